@@ -1,0 +1,88 @@
+//! The command line.
+
+use std::{num::NonZeroUsize, path::PathBuf};
+
+use clap::{Parser, Subcommand, ValueEnum};
+
+/// Check and explore NVIDIA PTX.
+#[derive(Debug, Parser)]
+#[command(
+    version,
+    after_help = "Exit status: 0 on success, 1 if the input has errors, 2 for bad usage or an unreadable file."
+)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Report errors, with source excerpts
+    Check(CheckArgs),
+    /// Count functions and instructions
+    Stats(StatsArgs),
+    /// Print the syntax tree with spans
+    Ast(AstArgs),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum TreeFormat {
+    Tree,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub struct ModuleChoice {
+    /// Look only at the Nth module of a dump, counting from 1
+    #[arg(long, value_name = "N")]
+    pub module: Option<NonZeroUsize>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct CheckArgs {
+    /// Report only what the parser finds
+    #[arg(long)]
+    pub syntax_only: bool,
+    /// `json` prints one object per line
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    #[command(flatten)]
+    pub choice: ModuleChoice,
+    /// PTX files, or `-` for standard input
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct StatsArgs {
+    /// `json` prints one object
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    #[command(flatten)]
+    pub choice: ModuleChoice,
+    /// A PTX file, or `-` for standard input
+    pub file: PathBuf,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct AstArgs {
+    /// An indented tree, or JSON
+    #[arg(long, value_enum, default_value_t = TreeFormat::Tree)]
+    pub format: TreeFormat,
+    /// Print JSON on one line, or stop the tree at statements
+    #[arg(long)]
+    pub compact: bool,
+    /// Write to this file instead of standard output
+    #[arg(long, short, value_name = "F")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub choice: ModuleChoice,
+    /// A PTX file, or `-` for standard input
+    pub file: PathBuf,
+}

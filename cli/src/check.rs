@@ -1,0 +1,98 @@
+//! `ptxplore check`, and the error report of the other commands.
+
+use std::io::{self, Write};
+
+use ptxplore_core::{Code, Diagnostic, Severity, Span};
+use serde::Serialize;
+
+use crate::{
+    Outcome,
+    args::{CheckArgs, Format},
+    excerpt,
+    input::Input,
+    output::{complain, counted, printable, to_stdout},
+};
+
+pub fn run(args: &CheckArgs) -> io::Result<Outcome> {
+    let mut worst = Outcome::Clean;
+    for path in &args.files {
+        worst = worst.max(match Input::read(path, args.choice) {
+            Ok(input) => check_file(&input, args)?,
+            Err(error) => complain(&error),
+        });
+    }
+    Ok(worst)
+}
+
+fn check_file(input: &Input, args: &CheckArgs) -> io::Result<Outcome> {
+    let diagnostics = input.in_chosen_modules(input.document.syntax_diagnostics());
+    to_stdout(|out| match args.format {
+        Format::Json => diagnostics.iter().try_for_each(|diagnostic| write_json(out, input, diagnostic)),
+        Format::Text => {
+            excerpt::write_all(out, input, &diagnostics)?;
+            writeln!(out, "{}: {}", printable(&input.name), summary(&diagnostics))
+        }
+    })?;
+    Ok(outcome(&diagnostics))
+}
+
+/// Shows syntax errors on standard error, for a command whose own output is something else.
+pub fn report_syntax_errors(input: &Input) -> Outcome {
+    let mut errors = input.in_chosen_modules(input.document.syntax_diagnostics());
+    errors.retain(Diagnostic::is_error);
+    // The exit status still tells of the errors if they cannot be shown.
+    let _ = excerpt::write_all(&mut anstream::stderr().lock(), input, &errors);
+    outcome(&errors)
+}
+
+fn outcome(diagnostics: &[Diagnostic]) -> Outcome {
+    if diagnostics.iter().any(Diagnostic::is_error) { Outcome::InputHasErrors } else { Outcome::Clean }
+}
+
+fn summary(diagnostics: &[Diagnostic]) -> String {
+    let listed = || diagnostics.iter().filter(|diagnostic| diagnostic.code != Code::TooMany);
+    let count = |severity| listed().filter(|diagnostic| diagnostic.severity == severity).count();
+    let mut parts = vec![match count(Severity::Error) {
+        0 => "no errors".to_owned(),
+        errors => counted(errors, "error"),
+    }];
+    for severity in [Severity::Warning, Severity::Note] {
+        parts.extend((count(severity) > 0).then(|| counted(count(severity), severity.name())));
+    }
+    parts.extend((listed().count() < diagnostics.len()).then(|| "and more".to_owned()));
+    parts.join(", ")
+}
+
+#[derive(Serialize)]
+struct Record<'a> {
+    file: &'a str,
+    severity: &'static str,
+    code: Code,
+    message: &'a str,
+    line: u32,
+    column: u32,
+    end_line: u32,
+    end_column: u32,
+    span: Span,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    help: Option<&'a str>,
+}
+
+fn write_json(out: &mut dyn Write, input: &Input, diagnostic: &Diagnostic) -> io::Result<()> {
+    let [start, end] =
+        [diagnostic.span.start, diagnostic.span.end].map(|offset| input.document.position(offset));
+    let record = Record {
+        file: &input.name,
+        severity: diagnostic.severity.name(),
+        code: diagnostic.code,
+        message: &diagnostic.message,
+        line: start.line,
+        column: start.column,
+        end_line: end.line,
+        end_column: end.column,
+        span: diagnostic.span,
+        help: diagnostic.help.as_deref(),
+    };
+    serde_json::to_writer(&mut *out, &record)?;
+    writeln!(out)
+}

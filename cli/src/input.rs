@@ -1,0 +1,69 @@
+//! Reading and parsing a file.
+
+use std::{
+    borrow::Cow,
+    fs::File,
+    io::{self, Read},
+    path::Path,
+};
+
+use ptxplore_core::{Diagnostic, Document, limits::MAX_TEXT_BYTES, syntax::Module};
+
+use crate::{args::ModuleChoice, output::with_path};
+
+pub struct Input {
+    /// The path as given.
+    pub name: String,
+    pub document: Document,
+    /// The index of the module that `--module` picked.
+    module: Option<usize>,
+}
+
+impl Input {
+    pub fn read(path: &Path, choice: ModuleChoice) -> io::Result<Self> {
+        let bytes = read_bytes(path).map_err(with_path(path))?;
+        let text = match encoding_rs::UTF_8.decode(&bytes).0 {
+            // Nothing was changed, so keep the buffer: a copy would double the peak memory.
+            Cow::Borrowed(text) if text.len() == bytes.len() => {
+                String::from_utf8(bytes).map_err(io::Error::other)?
+            }
+            text => text.into_owned(),
+        };
+        let document = Document::parse(text);
+        let count = document.modules().len();
+        if let Some(number) = choice.module.filter(|number| number.get() > count.max(1)) {
+            return Err(with_path(path)(io::Error::other(format!(
+                "there is no module {number}: the file has {count}"
+            ))));
+        }
+        let module = choice.module.map(|number| number.get() - 1);
+        Ok(Self { name: path.display().to_string(), document, module })
+    }
+
+    pub fn modules(&self) -> impl Iterator<Item = Module<'_>> + Clone {
+        self.document.modules().filter(|module| self.module.is_none_or(|chosen| chosen == module.index()))
+    }
+
+    /// Those of `diagnostics` that are about the chosen modules.
+    pub fn in_chosen_modules(&self, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        if let Some(span) = self.module.and(self.modules().next()).map(Module::span) {
+            diagnostics.retain(|diagnostic| span.covers(diagnostic.span));
+        }
+        diagnostics
+    }
+}
+
+/// Reads just enough of an endless or enormous file for the core to refuse it.
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    // Two bytes of UTF-16 may be one of text.
+    let limit = 2 * MAX_TEXT_BYTES as u64 + 4;
+    let mut bytes = Vec::new();
+    if path == Path::new("-") {
+        io::stdin().take(limit).read_to_end(&mut bytes)?;
+    } else {
+        let file = File::open(path)?;
+        bytes.reserve_exact(file.metadata()?.len().min(limit) as usize);
+        file.take(limit).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}

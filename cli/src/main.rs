@@ -1,0 +1,32 @@
+//! `ptxplore`: arguments, files and terminal output around `ptxplore-core`.
+
+mod args;
+mod ast;
+mod check;
+mod excerpt;
+mod input;
+mod output;
+mod stats;
+
+use std::{io, process::ExitCode};
+
+use clap::Parser;
+
+use crate::args::{Args, Command};
+
+/// How a command ended. The worst outcome over all files is the exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Outcome {
+    Clean = 0,
+    InputHasErrors = 1,
+    CannotRun = 2,
+}
+
+fn main() -> ExitCode {
+    let result = match Args::parse().command {
+        Command::Check(args) => check::run(&args),
+        Command::Stats(args) => stats::run(&args),
+        Command::Ast(args) => ast::run(&args),
+    };
+    ExitCode::from(result.unwrap_or_else(|error: io::Error| output::complain(&error)) as u8)
+}

@@ -1,0 +1,77 @@
+//! `ptxplore stats`
+
+use std::io::{self, Write};
+
+use ptxplore_core::{demangle, stats::Stats};
+
+use crate::{
+    Outcome,
+    args::{Format, StatsArgs},
+    check::report_syntax_errors,
+    input::Input,
+    output::{counted, printable, to_stdout},
+};
+
+/// Template names run to thousands of characters. JSON has the mangled name whole.
+const LONGEST_NAME: usize = 100;
+
+pub fn run(args: &StatsArgs) -> io::Result<Outcome> {
+    let input = Input::read(&args.file, args.choice)?;
+    let stats = Stats::of(input.modules());
+    to_stdout(|out| match args.format {
+        Format::Json => {
+            serde_json::to_writer(&mut *out, &stats).map_err(io::Error::from).and_then(|()| writeln!(out))
+        }
+        Format::Text => write_text(out, &input, &stats),
+    })?;
+    Ok(report_syntax_errors(&input))
+}
+
+fn write_text(out: &mut dyn Write, input: &Input, stats: &Stats<'_>) -> io::Result<()> {
+    let totals =
+        [(stats.entries, "kernel"), (stats.funcs, "device function"), (stats.instructions, "instruction")];
+    writeln!(
+        out,
+        "{}: {}",
+        printable(&input.name),
+        totals.map(|(count, noun)| counted(count, noun)).join(", ")
+    )?;
+
+    let mut functions = stats.functions.iter().peekable();
+    for module in &stats.modules {
+        let version = module.version.map_or("a snippet".to_owned(), |version| format!("PTX {version}"));
+        let target = module.target.map_or(String::new(), |target| format!(" for {target}"));
+        writeln!(out, "\nModule {}: {version}{target}", module.module)?;
+        if functions.peek().is_some_and(|function| function.module == module.module) {
+            writeln!(out, "{:>8}  {:>12}  kind   name", "line", "instructions")?;
+        }
+        while let Some(function) = functions.next_if(|function| function.module == module.module) {
+            let name = readable_name(function.name);
+            writeln!(
+                out,
+                "{:>8}  {:>12}  {:<5}  {}",
+                function.line,
+                function.instructions,
+                function.kind,
+                printable(&name)
+            )?;
+        }
+    }
+
+    let mut opcodes: Vec<_> = stats.opcodes.iter().collect();
+    opcodes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    if !opcodes.is_empty() {
+        writeln!(out, "\n{:>8}  {:>6}  opcode", "count", "share")?;
+    }
+    opcodes.iter().try_for_each(|&(opcode, &count)| {
+        writeln!(out, "{count:>8}  {:>5.1}%  {opcode}", 100.0 * count as f64 / stats.instructions as f64)
+    })
+}
+
+fn readable_name(name: &str) -> String {
+    match demangle(name) {
+        Some(demangled) if demangled.full.len() <= LONGEST_NAME => demangled.full,
+        Some(demangled) => demangled.short,
+        None => name.to_owned(),
+    }
+}

@@ -1,0 +1,79 @@
+//! Readable names for C++ and Rust functions.
+
+use alloc::{format, string::String};
+use core::fmt;
+
+use cpp_demangle::{DemangleOptions, Symbol};
+
+/// A mangled name can expand exponentially, so longer results are given up.
+const LONGEST_NAME: usize = 1 << 16;
+
+/// A name as its programmer would write it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Demangled {
+    /// With return type, template arguments and parameters: `void ns::sum<float>(float*)`.
+    pub full: String,
+    /// The function's own name, with `<…>` for any template arguments: `sum<…>`.
+    pub short: String,
+}
+
+/// Demangles a C++ or Rust name. Any other name gives `None`.
+///
+/// ```
+/// let name = ptxplore_core::demangle("_ZN2ns3sumIfEEvPT_").unwrap();
+/// assert_eq!(name.full, "void ns::sum<float>(float*)");
+/// assert_eq!(name.short, "sum<…>");
+/// ```
+pub fn demangle(name: &str) -> Option<Demangled> {
+    if name.len() > LONGEST_NAME {
+        return None;
+    }
+    if let Some(rust) = rustc_demangle::try_demangle(name).ok().filter(|_| is_rust(name)) {
+        let full = format!("{rust:#}");
+        return Some(Demangled { short: last_component(&full), full });
+    }
+    let symbol = Symbol::new(name.strip_prefix("_Z").map(|_| name)?).ok()?;
+    let print = |options: DemangleOptions| {
+        let mut output = Bounded(String::new());
+        symbol.structured_demangle(&mut output, &options).ok().map(|()| output.0)
+    };
+    let path = print(DemangleOptions::new().no_params().no_return_type())?;
+    Some(Demangled { full: print(DemangleOptions::new())?, short: last_component(&path) })
+}
+
+/// Rust's older mangling is C++'s with a hash of 16 digits as the last component.
+fn is_rust(name: &str) -> bool {
+    name.starts_with("_R") || name.len() >= 20 && name.as_bytes()[name.len() - 20..].starts_with(b"17h")
+}
+
+fn last_component(path: &str) -> String {
+    let mut short = String::new();
+    let mut depth = 0usize;
+    for character in path.chars() {
+        if depth == 0 && short.starts_with("operator") && character != ':' {
+            short.push(character);
+            continue;
+        }
+        match character {
+            '<' | '(' | '{' => depth += 1,
+            '>' | ')' | '}' => depth = depth.saturating_sub(1),
+            ':' if depth == 0 => short.clear(),
+            _ if depth == 0 => short.push(character),
+            _ => {}
+        }
+        if character == '>' && depth == 0 {
+            short.push_str("<…>");
+        }
+    }
+    if short.is_empty() { path.into() } else { short }
+}
+
+struct Bounded(String);
+
+impl fmt::Write for Bounded {
+    fn write_str(&mut self, piece: &str) -> fmt::Result {
+        self.0.push_str(piece);
+        if self.0.len() > LONGEST_NAME { Err(fmt::Error) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,223 @@
+//! What the library has to say about a piece of text.
+
+use alloc::{format, string::String, vec::Vec};
+
+use crate::{Span, limits::MAX_DIAGNOSTICS};
+
+/// How much a [`Diagnostic`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    /// Something that was assumed or skipped.
+    Note,
+    /// Something suspect that may still assemble.
+    Warning,
+    /// Something that `ptxas` would refuse.
+    Error,
+}
+
+impl Severity {
+    /// `"note"`, `"warning"` or `"error"`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+named_enum! {
+    /// The kind of a [`Diagnostic`]. Its name never changes, though the message may.
+    pub enum Code {
+        /// Something other than what the grammar needs here.
+        UnexpectedToken = "unexpected-token",
+        /// A statement without its closing `;`.
+        MissingSemicolon = "missing-semicolon",
+        /// A block, comment or string that never ends.
+        Unclosed = "unclosed",
+        /// A number that is misspelt or too large.
+        BadNumber = "bad-number",
+        /// A directive that PTX does not have.
+        UnknownDirective = "unknown-directive",
+        /// A directive or statement in a place that does not take it.
+        Misplaced = "misplaced",
+        /// Input past one of the [limits](crate::limits).
+        LimitExceeded = "limit-exceeded",
+        /// The text is in another language, or is not text.
+        NotPtx = "not-ptx",
+        /// There is no `.version`, so the text is read as a snippet.
+        Snippet = "snippet",
+        /// Code fences or a tool's banners were skipped.
+        Wrapper = "wrapper",
+        /// C++ names stand where PTX has mangled ones.
+        DemangledNames = "demangled-names",
+        /// Invisible or non-ASCII characters were read as spaces.
+        UnusualSpace = "unusual-space",
+        /// The text holds more than one module.
+        SeveralModules = "several-modules",
+        /// The module's `.version` is later than this library knows.
+        NewerVersion = "newer-version",
+        /// More diagnostics were found than are listed.
+        TooMany = "too-many",
+    }
+}
+
+/// An error, warning or note about a span of the text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// How much it matters.
+    pub severity: Severity,
+    /// What kind of thing it is.
+    pub code: Code,
+    /// What is wrong, with code in `backticks`.
+    pub message: String,
+    /// Where. It is empty when something is missing.
+    pub span: Span,
+    /// What to do about it.
+    pub help: Option<String>,
+    /// Another place that explains it.
+    pub related: Option<Related>,
+    /// An edit that mends it.
+    pub fix: Option<Fix>,
+}
+
+/// A second place that a [`Diagnostic`] points to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Related {
+    /// Where.
+    pub span: Span,
+    /// What is there.
+    pub message: String,
+}
+
+/// A replacement that mends a [`Diagnostic`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fix {
+    /// A few words for a button.
+    pub title: String,
+    /// The text to replace.
+    pub span: Span,
+    /// What to put there.
+    pub replacement: String,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(severity: Severity, code: Code, span: Span, message: impl Into<String>) -> Self {
+        Self { severity, code, message: message.into(), span, help: None, related: None, fix: None }
+    }
+
+    pub(crate) fn error(code: Code, span: Span, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, code, span, message)
+    }
+
+    pub(crate) fn note(code: Code, span: Span, message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, code, span, message)
+    }
+
+    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub(crate) fn with_related(self, span: Span, message: impl Into<String>) -> Self {
+        Self { related: Some(Related { span, message: message.into() }), ..self }
+    }
+
+    pub(crate) fn with_fix(
+        self,
+        title: impl Into<String>,
+        span: Span,
+        replacement: impl Into<String>,
+    ) -> Self {
+        Self { fix: Some(Fix { title: title.into(), span, replacement: replacement.into() }), ..self }
+    }
+
+    pub(crate) fn shifted(mut self, by: u32) -> Self {
+        self.span = self.span.shifted(by);
+        if let Some(related) = &mut self.related {
+            related.span = related.span.shifted(by);
+        }
+        if let Some(fix) = &mut self.fix {
+            fix.span = fix.span.shifted(by);
+        }
+        self
+    }
+
+    /// Whether `ptxas` would refuse the text because of this.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+/// Collects diagnostics, and only counts those past the limit.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Report {
+    pub listed: Vec<Diagnostic>,
+    pub omitted: usize,
+    omitted_error: bool,
+}
+
+impl Report {
+    pub fn is_full(&self) -> bool {
+        self.listed.len() >= MAX_DIAGNOSTICS
+    }
+
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        if self.is_full() {
+            self.omit(1, diagnostic.is_error());
+        } else {
+            self.listed.push(diagnostic);
+        }
+    }
+
+    pub fn omit(&mut self, count: usize, are_errors: bool) {
+        self.omitted += count;
+        self.omitted_error |= are_errors && count > 0;
+    }
+
+    /// Adds the diagnostics of a part of the document, each passed through `adjust`.
+    pub fn absorb(&mut self, part: &Self, adjust: impl Fn(Diagnostic) -> Diagnostic) {
+        for diagnostic in &part.listed {
+            self.push(adjust(diagnostic.clone()));
+        }
+        self.omit(part.omitted, part.omitted_error);
+    }
+
+    /// The diagnostics in text order, ending with a count of those left out.
+    pub fn finish(mut self) -> Vec<Diagnostic> {
+        self.listed.sort_by_key(|diagnostic| diagnostic.span.start);
+        if self.omitted > 0 {
+            let severity = if self.omitted_error { Severity::Error } else { Severity::Note };
+            let place = Span::at(self.listed.last().map_or(0, |last| last.span.start));
+            let message = format!("{} more problems are not listed", self.omitted);
+            self.listed.push(Diagnostic::new(severity, Code::TooMany, place, message));
+        }
+        self.listed
+    }
+}
+
+/// The start of `text` on one line, at most `limit` characters long, for quoting in a message.
+pub(crate) fn abbreviate(text: &str, limit: usize) -> String {
+    let mut short = String::new();
+    let mut length = 0;
+    for character in text.chars() {
+        let is_gap = character.is_whitespace();
+        if is_gap && (short.is_empty() || short.ends_with(' ')) {
+            continue;
+        }
+        if length == limit {
+            short.push('…');
+            break;
+        }
+        length += 1;
+        match character {
+            _ if is_gap => short.push(' '),
+            _ if character.is_control() => short.extend(character.escape_default()),
+            _ => short.push(character),
+        }
+    }
+    short.truncate(short.trim_end().len());
+    short
+}

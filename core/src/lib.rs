@@ -1,0 +1,36 @@
+//! A lossless, error-tolerant parser for NVIDIA PTX.
+//!
+//! ```
+//! use ptxplore_core::Document;
+//!
+//! let document = Document::parse(".version 8.0\n.target sm_80\n.entry idle() { ret; }");
+//! assert!(document.syntax_diagnostics().is_empty());
+//! let module = document.modules().next().unwrap();
+//! assert_eq!(module.target(), Some("sm_80"));
+//! assert_eq!(module.functions().next().unwrap().name(), "idle");
+//! ```
+//!
+//! The crate needs `alloc` but not `std`. Its features are `std` (on by default), `serde` and
+//! `demangle`.
+
+#![no_std]
+#![warn(missing_docs, missing_debug_implementations)]
+
+extern crate alloc;
+
+#[macro_use]
+mod macros;
+
+#[cfg(feature = "demangle")]
+mod demangle;
+mod diagnostic;
+pub mod limits;
+mod span;
+pub mod stats;
+pub mod syntax;
+
+#[cfg(feature = "demangle")]
+pub use demangle::{Demangled, demangle};
+pub use diagnostic::{Code, Diagnostic, Fix, Related, Severity};
+pub use span::{Position, Span};
+pub use syntax::Document;

@@ -1,0 +1,79 @@
+//! How a tree is stored: each top-level item has a flat array of nodes in pre-order.
+
+use alloc::{boxed::Box, vec::Vec};
+
+use once_cell::race::OnceBox;
+
+use super::{Field, Kind};
+use crate::{Span, diagnostic::Report};
+
+/// A node in 12 bytes. It is never empty, and its offsets count from the start of its item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct RawNode {
+    pub span: Span,
+    pub kind: Kind,
+    pub field: Field,
+    /// The top bit marks a syntax error. The rest count descendants, and saturate.
+    extent: u16,
+}
+
+const BROKEN: u16 = 1 << 15;
+const MANY: u16 = BROKEN - 1;
+
+impl RawNode {
+    pub fn leaf(kind: Kind, field: Field, span: Span) -> Self {
+        Self { span, kind, field, extent: 0 }
+    }
+
+    pub fn close(&mut self, end: u32, descendants: usize, is_broken: bool) {
+        self.span.end = end;
+        self.extent = descendants.min(MANY.into()) as u16 | if is_broken { BROKEN } else { 0 };
+    }
+
+    pub fn is_broken(self) -> bool {
+        self.extent & BROKEN != 0
+    }
+}
+
+/// The index just past the last descendant of `nodes[index]`.
+#[inline]
+pub(crate) fn subtree_end(nodes: &[RawNode], index: usize) -> usize {
+    let node = nodes[index];
+    match node.extent & MANY {
+        // Too many to count in place, but starts ascend, so the end can be searched for.
+        MANY => nodes.partition_point(|other| other.span.start < node.span.end),
+        descendants => index + 1 + usize::from(descendants),
+    }
+}
+
+/// One top-level item with the white space and comments before it. Items tile the text.
+#[derive(Debug)]
+pub(crate) struct ParsedItem {
+    pub span: Span,
+    /// How far past its end the parser looked. An edit up to there can change the item.
+    pub lookahead: u32,
+    pub instructions: u32,
+    pub nodes: Box<[RawNode]>,
+    pub rare: Option<Box<Rare>>,
+}
+
+/// What few items have.
+#[derive(Debug, Default)]
+pub(crate) struct Rare {
+    pub errors: Report,
+    pub first_demangled_name: Option<Span>,
+    pub first_unusual_space: Option<Span>,
+    /// The rows of a section's data runs, by the run's node index less one.
+    pub runs: Vec<OnceBox<Vec<RawNode>>>,
+}
+
+impl ParsedItem {
+    /// `None` for the comments and white space that end a text.
+    pub fn kind(&self) -> Option<Kind> {
+        self.nodes.first().map(|root| root.kind)
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.rare.as_ref().map_or(0, |rare| rare.errors.listed.len() + rare.errors.omitted)
+    }
+}

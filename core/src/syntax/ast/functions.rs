@@ -1,0 +1,98 @@
+use super::{Attribute, Block, Instruction, Pragma, Variable};
+use crate::syntax::{Field, Node};
+
+view! {
+    /// An `.entry` or a `.func`, with a body or without.
+    Function = Function
+}
+
+impl<'a> Function<'a> {
+    /// The name as typed, which may be mangled. Empty after a syntax error.
+    pub fn name(self) -> &'a str {
+        self.0.text_in(Field::Name).unwrap_or_default()
+    }
+
+    /// Whether it is a kernel, which the host launches.
+    pub fn is_entry(self) -> bool {
+        self.0.text_in(Field::Keyword) == Some(".entry")
+    }
+
+    /// `.visible`, `.extern` or `.weak`.
+    pub fn linkage(self) -> Option<&'a str> {
+        self.0.text_in(Field::Linkage)
+    }
+
+    /// What its `.attribute` lists.
+    pub fn attributes(self) -> impl Iterator<Item = Attribute<'a>> {
+        Attribute::of(self.0)
+    }
+
+    /// Its parameters and directives.
+    pub fn signature(self) -> Signature<'a> {
+        Signature(self.0)
+    }
+
+    /// The body. A prototype has none.
+    pub fn body(self) -> Option<Block<'a>> {
+        self.0.child(Field::Body).and_then(Block::cast)
+    }
+
+    /// Every instruction at any depth, in text order.
+    pub fn instructions(self) -> impl Iterator<Item = Instruction<'a>> {
+        self.0.descendants().filter_map(Instruction::cast)
+    }
+
+    /// The number of [`instructions`](Self::instructions), without visiting them.
+    pub fn instruction_count(self) -> usize {
+        let is_item = self.0.field() == Field::Item;
+        if is_item { self.0.document().items[self.0.id().item as usize].instructions as usize } else { 0 }
+    }
+}
+
+view! {
+    /// How a function, or a `.callprototype`, is called.
+    Signature = Function | CallPrototype
+}
+
+impl<'a> Signature<'a> {
+    /// The return parameters.
+    pub fn returns(self) -> impl Iterator<Item = Variable<'a>> + Clone {
+        self.list(Field::Returns)
+    }
+
+    /// The input parameters.
+    pub fn parameters(self) -> impl Iterator<Item = Variable<'a>> + Clone {
+        self.list(Field::Parameters)
+    }
+
+    fn list(self, field: Field) -> impl Iterator<Item = Variable<'a>> + Clone {
+        self.0.children_in(field).flat_map(Node::children).filter_map(Variable::cast)
+    }
+
+    /// The directives after the parameters, but for `.pragma`.
+    pub fn directives(self) -> impl Iterator<Item = FunctionDirective<'a>> {
+        self.0.children().filter_map(FunctionDirective::cast)
+    }
+
+    /// The `.pragma` directives after the parameters.
+    pub fn pragmas(self) -> impl Iterator<Item = Pragma<'a>> {
+        self.0.children().filter_map(Pragma::cast)
+    }
+}
+
+view! {
+    /// `.maxntid 256, 1, 1`, `.noreturn` and their kin.
+    FunctionDirective = FunctionDirective
+}
+
+impl<'a> FunctionDirective<'a> {
+    /// The directive, with its dot.
+    pub fn name(self) -> &'a str {
+        self.0.text_in(Field::Keyword).unwrap_or_default()
+    }
+
+    /// The numbers after it.
+    pub fn numbers(self) -> impl Iterator<Item = u64> {
+        self.0.children().filter_map(|value| value.value()?.as_u64())
+    }
+}

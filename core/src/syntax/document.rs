@@ -1,0 +1,231 @@
+//! A text and its tree, kept in step through edits.
+
+use alloc::{string::String, vec::Vec};
+use core::{fmt, ops::Range};
+
+use super::{
+    Kind, Module, Node, NodeId,
+    arena::{ParsedItem, RawNode},
+    ast::Instruction,
+    foreign::Foreign,
+    lines::LineIndex,
+    module,
+    parser::parse_item,
+};
+use crate::{Position, Span, limits::MAX_TEXT_BYTES};
+
+/// A text and its syntax tree.
+///
+/// ```
+/// use ptxplore_core::{Document, Span};
+///
+/// let mut document = Document::parse("add.s32 %r1, %r2, 4;");
+/// document.edit(Span::new(0, 3), "sub").unwrap();
+/// let instruction = document.instructions().next().unwrap();
+/// assert_eq!(instruction.opcode(), "sub");
+/// ```
+#[derive(Debug)]
+pub struct Document {
+    text: String,
+    pub(crate) items: Vec<ParsedItem>,
+    pub(crate) modules: Vec<Range<usize>>,
+    /// Set when the text is not PTX. There are then no modules.
+    pub(crate) foreign: Option<Foreign>,
+    lines: LineIndex,
+}
+
+impl Document {
+    /// Parses any text. Mistakes are in [`syntax_diagnostics`](Self::syntax_diagnostics).
+    pub fn parse(text: impl Into<String>) -> Self {
+        Loading::new(text).finish()
+    }
+
+    /// The whole text.
+    #[inline]
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The modules. A dump has several, and text that is empty or not PTX has none.
+    pub fn modules(&self) -> impl ExactSizeIterator<Item = Module<'_>> + Clone {
+        (0..self.modules.len()).map(|index| Module::new(self, index))
+    }
+
+    /// Every instruction of every module, in text order.
+    pub fn instructions(&self) -> impl Iterator<Item = Instruction<'_>> {
+        self.modules().flat_map(Module::instructions)
+    }
+
+    /// The node with this id, if it came from this document since its last edit.
+    pub fn node(&self, id: NodeId) -> Option<Node<'_>> {
+        Node::find(self, id)
+    }
+
+    /// The innermost node that holds the byte at `offset`.
+    pub fn node_at(&self, offset: u32) -> Option<Node<'_>> {
+        self.module_at(offset)?;
+        Node::root(self, self.item_index(offset))?.innermost(offset)
+    }
+
+    /// The module that holds `offset`. The last one holds the end of the text.
+    pub fn module_at(&self, offset: u32) -> Option<Module<'_>> {
+        let item = self.item_index(offset);
+        let index = self.modules.partition_point(|items| items.start <= item).checked_sub(1)?;
+        Some(Module::new(self, index))
+    }
+
+    pub(crate) fn item_index(&self, offset: u32) -> usize {
+        self.items.partition_point(|item| item.span.end <= offset)
+    }
+
+    /// The line and column of a byte offset. LF, CRLF and CR each end a line.
+    pub fn position(&self, offset: u32) -> Position {
+        self.lines.position(&self.text, offset)
+    }
+
+    /// The number of lines, counting the empty one after a final line break.
+    pub fn line_count(&self) -> u32 {
+        self.lines.line(&self.text, u32::MAX)
+    }
+
+    /// The bytes of a line, counted from 1, without its line break.
+    pub fn line_span(&self, line: u32) -> Span {
+        let start = self.lines.line_start(&self.text, line);
+        let next = self.lines.line_start(&self.text, line.max(1).saturating_add(1));
+        let content = self.text[start as usize..next as usize].trim_end_matches(['\r', '\n']);
+        Span::new(start, start + content.len() as u32)
+    }
+
+    /// Converts a byte offset to UTF-16 units, which JavaScript counts in.
+    pub fn utf16_offset(&self, offset: u32) -> u32 {
+        self.lines.utf16_offset(&self.text, offset)
+    }
+
+    /// Converts UTF-16 units to a byte offset, rounding down inside a surrogate pair.
+    pub fn byte_offset(&self, utf16_offset: u32) -> u32 {
+        self.lines.byte_offset(&self.text, utf16_offset)
+    }
+
+    /// Replaces `span` with `replacement`, re-parsing only the items that this can change.
+    ///
+    /// # Errors
+    ///
+    /// If the span is not in the text, or the text would grow too long. Nothing is changed then.
+    pub fn edit(&mut self, span: Span, replacement: &str) -> Result<(), EditError> {
+        let removed = self.text.get(span.range()).ok_or(EditError::BadSpan)?.len();
+        if self.text.len() - removed + replacement.len() > MAX_TEXT_BYTES {
+            return Err(EditError::TooLong);
+        }
+        let was_refused = self.foreign.is_some_and(Foreign::is_refusal);
+        self.text.replace_range(span.range(), replacement);
+        if was_refused || Foreign::refusal(&self.text).is_some() {
+            *self = Self::parse(core::mem::take(&mut self.text));
+        } else {
+            self.lines.edit(&self.text, span, replacement.len() as u32);
+            self.reparse(span, replacement.len() as u32);
+            self.survey();
+        }
+        Ok(())
+    }
+
+    /// Parses from the first item that looked at the edit, until an old boundary is met again.
+    fn reparse(&mut self, removed: Span, inserted: u32) {
+        let shift = inserted.wrapping_sub(removed.len());
+        let first =
+            self.items.iter().position(|item| item.span.end + item.lookahead >= removed.start).unwrap_or(0);
+        let mut kept = self
+            .items
+            .partition_point(|item| item.span.start < removed.end)
+            .max(first + 1)
+            .min(self.items.len());
+        let mut offset = self.items.get(first).map_or(0, |item| item.span.start);
+        for item in &mut self.items[kept..] {
+            item.span = item.span.shifted(shift);
+        }
+        let (mut fresh, mut scratch) = (Vec::new(), Vec::new());
+        loop {
+            kept += self.items[kept..].partition_point(|item| item.span.start < offset);
+            if self.items.get(kept).map_or(self.text.len() as u32, |item| item.span.start) == offset {
+                break;
+            }
+            let item = parse_item(&self.text, offset, &mut scratch);
+            offset = item.span.end;
+            fresh.push(item);
+        }
+        self.items.splice(first..kept, fresh);
+    }
+
+    /// Works out what depends on more than one item.
+    fn survey(&mut self) {
+        let has_structure =
+            self.items.iter().any(|item| matches!(item.kind(), Some(Kind::Version | Kind::Function)));
+        self.foreign = if has_structure {
+            None
+        } else {
+            Foreign::recognize(&self.text, self.items.iter().map(ParsedItem::error_count).sum())
+        };
+        self.modules = if self.foreign.is_some() { Vec::new() } else { module::split(&self.items) };
+    }
+}
+
+/// A parse that is under way, for a caller that must not be blocked for long.
+#[derive(Debug)]
+pub struct Loading {
+    document: Document,
+    scratch: Vec<RawNode>,
+    offset: usize,
+}
+
+impl Loading {
+    /// Starts to parse `text`.
+    pub fn new(text: impl Into<String>) -> Self {
+        let text = text.into();
+        let foreign = Foreign::refusal(&text);
+        let lines = LineIndex::new(if foreign == Some(Foreign::TooLong) { "" } else { &text });
+        let offset = if foreign.is_some() { text.len() } else { 0 };
+        let document = Document { text, items: Vec::new(), modules: Vec::new(), foreign, lines };
+        Self { document, scratch: Vec::new(), offset }
+    }
+
+    /// Parses whole items until `bytes` more are done, and returns the bytes still to do.
+    pub fn advance(&mut self, bytes: usize) -> usize {
+        let Document { text, items, .. } = &mut self.document;
+        let goal = self.offset.saturating_add(bytes).min(text.len());
+        while self.offset < goal {
+            let item = parse_item(text, self.offset as u32, &mut self.scratch);
+            self.offset = item.span.end as usize;
+            items.push(item);
+        }
+        text.len() - self.offset
+    }
+
+    /// Parses whatever is left.
+    pub fn finish(mut self) -> Document {
+        self.advance(usize::MAX);
+        if self.document.foreign.is_none() {
+            self.document.survey();
+        }
+        self.document
+    }
+}
+
+/// Why [`Document::edit`] refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EditError {
+    /// The span is backwards, past the end, or inside a character.
+    BadSpan,
+    /// The text would be longer than [`MAX_TEXT_BYTES`].
+    TooLong,
+}
+
+impl fmt::Display for EditError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::BadSpan => formatter.write_str("the span is not a range of the text"),
+            Self::TooLong => write!(formatter, "the text would be longer than {} MB", MAX_TEXT_BYTES >> 20),
+        }
+    }
+}
+
+impl core::error::Error for EditError {}

@@ -1,0 +1,123 @@
+//! The one lexer. It knows the shapes of words and numbers, and no keyword.
+
+use logos::{Lexer, Logos};
+
+#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+#[logos(skip r"[ \t\r\n\x0B\x0C]+")]
+pub(crate) enum Lexeme {
+    #[regex(r"[a-zA-Z][a-zA-Z0-9_$]*|[_$][a-zA-Z0-9_$]+")]
+    Word,
+    #[regex(r"%[a-zA-Z0-9_$]+")]
+    PercentWord,
+    /// A directive, modifier, type or selector: `.reg`, `.2d`, `.im2col::w::128`.
+    #[regex(r"\.[a-zA-Z0-9_$]+(::[a-zA-Z0-9_]+)*", priority = 1)]
+    Dotted,
+    #[regex(r"(0[0-7]*|[1-9][0-9]*|0[xX][0-9a-fA-F]+|0[bB][01]+)U?", priority = 5)]
+    Integer,
+    #[regex(r"([0-9]+\.[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|[0-9]+[eE][+-]?[0-9]+", priority = 4)]
+    #[regex(r"0[fF][0-9a-fA-F]{8}|0[dD][0-9a-fA-F]{16}", priority = 4)]
+    Float,
+    #[regex(r"[0-9][0-9a-zA-Z_]*|[0-9]+\.[0-9]*([eE][+-]?[0-9]+)?[fF]", priority = 1)]
+    BadNumber,
+    /// PTX strings have no escapes: `"c:\dir\"` is whole.
+    #[regex(r#""[^"\r\n]*""#)]
+    String,
+    #[regex(r#""[^"\r\n]*"#)]
+    UnclosedString,
+
+    #[token(";")]
+    Semicolon,
+    #[token(",")]
+    Comma,
+    #[token(":")]
+    Colon,
+    #[token("@")]
+    At,
+    #[token("_")]
+    Underscore,
+    #[token("=")]
+    Equals,
+    #[token("(")]
+    OpenParen,
+    #[token(")")]
+    CloseParen,
+    #[token("[")]
+    OpenBracket,
+    #[token("]")]
+    CloseBracket,
+    #[token("{")]
+    OpenBrace,
+    #[token("}")]
+    CloseBrace,
+    #[token("+")]
+    Plus,
+    #[token("-")]
+    Minus,
+    #[token("!")]
+    Bang,
+    #[token("~")]
+    Tilde,
+    #[token("?")]
+    Question,
+    #[token("|")]
+    Pipe,
+    #[token("<")]
+    Less,
+    #[token(">")]
+    Greater,
+    /// The binary operators that have no other job.
+    #[regex(r"[*/%&^]|<<|>>|<=|>=|==|!=|&&|\|\|")]
+    Operator,
+
+    #[token("@@DWARF", rest_of_line)]
+    DwarfLine,
+    #[token("#", rest_of_line)]
+    HashLine,
+    #[token("```", rest_of_line)]
+    #[token("~~~", rest_of_line)]
+    Fence,
+
+    #[token("//", rest_of_line)]
+    #[token("/*", block_comment)]
+    Comment,
+    UnclosedComment,
+    /// What web pages, editors and C buffers add: no-break and zero-width spaces, a BOM, a NUL.
+    #[regex(r"[\x00\x1A\u{85}\u{A0}\u{AD}\u{2000}-\u{200F}\u{2028}\u{2029}\u{202F}\u{205F}\u{2060}\u{3000}\u{FEFF}]+")]
+    UnusualSpace,
+    /// A character that PTX has no use for.
+    Stray,
+    End,
+}
+
+fn rest_of_line(lexer: &mut Lexer<'_, Lexeme>) {
+    lexer.bump(line_length(lexer.remainder()));
+}
+
+fn block_comment(lexer: &mut Lexer<'_, Lexeme>) -> Lexeme {
+    let rest = lexer.remainder();
+    let end = memchr::memmem::find(rest.as_bytes(), b"*/");
+    lexer.bump(end.map_or(rest.len(), |end| end + 2));
+    if end.is_some() { Lexeme::Comment } else { Lexeme::UnclosedComment }
+}
+
+/// The number of bytes before the first line break.
+pub(crate) fn line_length(text: &str) -> usize {
+    memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len())
+}
+
+/// The next lexeme, comments included, and [`Lexeme::End`] for ever after the last.
+#[inline(always)]
+pub(crate) fn next_lexeme(lexer: &mut Lexer<'_, Lexeme>) -> Lexeme {
+    match lexer.next() {
+        Some(Ok(lexeme)) => lexeme,
+        Some(Err(())) => Lexeme::Stray,
+        None => Lexeme::End,
+    }
+}
+
+/// A lexer over `text` that starts at `offset`.
+pub(crate) fn lexer_at(text: &str, offset: usize) -> Lexer<'_, Lexeme> {
+    let mut lexer = Lexeme::lexer(text);
+    lexer.bump(offset);
+    lexer
+}

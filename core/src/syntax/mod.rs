@@ -1,0 +1,29 @@
+//! Text to tree. This layer knows the shape of PTX, and nothing about any one instruction.
+//!
+//! A [`Document`] holds [`Module`]s, and those hold items. Walk them untyped as [`Node`]s, or
+//! through the typed views of [`ast`].
+
+mod arena;
+pub mod ast;
+pub(crate) mod constant;
+mod document;
+mod foreign;
+mod kind;
+mod lexer;
+mod lines;
+mod module;
+mod node;
+mod notes;
+mod parser;
+#[cfg(feature = "serde")]
+mod serialize;
+mod tokens;
+
+pub use self::{
+    constant::Constant,
+    document::{Document, EditError, Loading},
+    kind::{Field, Kind},
+    module::{Module, Version},
+    node::{Children, Node, NodeId},
+    tokens::{Token, TokenKind},
+};

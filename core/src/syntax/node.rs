@@ -1,0 +1,237 @@
+//! The untyped view of the tree.
+
+use alloc::{boxed::Box, string::String};
+use core::fmt;
+
+use super::{
+    Constant, Document, Field, Kind,
+    arena::{RawNode, subtree_end},
+    constant, parser,
+};
+use crate::{Position, Span, diagnostic::abbreviate};
+
+/// Names a [`Node`] without borrowing its document. An edit makes it meaningless.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId {
+    pub(crate) item: u32,
+    /// The index of the data run that holds the node, or 0 for the item's own arena.
+    pub(crate) run: u32,
+    pub(crate) index: u32,
+}
+
+/// A node of the syntax tree: a [`Kind`], a [`Span`] and children that each fill a [`Field`].
+///
+/// Punctuation, white space and comments are not nodes: [`Document::tokens`] has them.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    document: &'a Document,
+    nodes: &'a [RawNode],
+    id: NodeId,
+    item_start: u32,
+}
+
+impl<'a> Node<'a> {
+    /// The root of the item at this index, unless the item is only trailing comments.
+    pub(crate) fn root(document: &'a Document, item: usize) -> Option<Self> {
+        let parsed = document.items.get(item).filter(|parsed| !parsed.nodes.is_empty())?;
+        let id = NodeId { item: item as u32, run: 0, index: 0 };
+        Some(Self { document, nodes: &parsed.nodes, id, item_start: parsed.span.start })
+    }
+
+    pub(crate) fn find(document: &'a Document, id: NodeId) -> Option<Self> {
+        let mut holder = Self::root(document, id.item as usize)?;
+        if id.run != 0 {
+            holder = holder.get(id.run).filter(|run| run.kind() == Kind::DataRun)?.opened();
+        }
+        holder.get(id.index)
+    }
+
+    fn get(self, index: u32) -> Option<Self> {
+        ((index as usize) < self.nodes.len()).then(|| self.at(index as usize))
+    }
+
+    #[inline]
+    fn at(self, index: usize) -> Self {
+        Self { id: NodeId { index: index as u32, ..self.id }, ..self }
+    }
+
+    #[inline]
+    fn raw(self) -> RawNode {
+        self.nodes[self.id.index as usize]
+    }
+
+    /// This node in the arena that holds its children, which for a data run is parsed now.
+    #[inline]
+    fn opened(self) -> Self {
+        if self.kind() == Kind::DataRun { self.opened_run() } else { self }
+    }
+
+    #[cold]
+    fn opened_run(self) -> Self {
+        let item = &self.document.items[self.id.item as usize];
+        let Some(rows) = item.rare.as_ref().and_then(|rare| rare.runs.get(self.id.index as usize - 1)) else {
+            return self;
+        };
+        let text = &self.document.text()[self.item_start as usize..];
+        let nodes = rows.get_or_init(|| Box::new(parser::parse_data_run(text, self.raw().span)));
+        Self { nodes, id: NodeId { run: self.id.index, index: 0, ..self.id }, ..self }
+    }
+
+    /// The document that this node belongs to.
+    pub fn document(self) -> &'a Document {
+        self.document
+    }
+
+    /// A handle for [`Document::node`].
+    pub fn id(self) -> NodeId {
+        self.id
+    }
+
+    /// What this node is.
+    #[inline]
+    pub fn kind(self) -> Kind {
+        self.raw().kind
+    }
+
+    /// What this node is to its parent.
+    #[inline]
+    pub fn field(self) -> Field {
+        self.raw().field
+    }
+
+    /// From the first byte of its first token to the last of its last. Never empty.
+    #[inline]
+    pub fn span(self) -> Span {
+        self.raw().span.shifted(self.item_start)
+    }
+
+    /// The line and column at which it starts.
+    pub fn position(self) -> Position {
+        self.document.position(self.span().start)
+    }
+
+    /// Its text, as typed.
+    #[inline]
+    pub fn text(self) -> &'a str {
+        &self.document.text()[self.span().range()]
+    }
+
+    /// Its text on one line, cut to about `limit` characters.
+    pub fn preview(self, limit: usize) -> String {
+        abbreviate(self.text(), limit)
+    }
+
+    /// Whether a syntax error cut it short. A block is not broken by its statements.
+    #[inline]
+    pub fn is_broken(self) -> bool {
+        self.raw().is_broken()
+    }
+
+    /// The value of a literal or constant expression, unless it has none, like `1/0`.
+    pub fn value(self) -> Option<Constant> {
+        constant::evaluate(self).ok()
+    }
+
+    /// Whether it has any children.
+    pub fn has_children(self) -> bool {
+        self.kind() == Kind::DataRun || self.subtree_end() > self.id.index as usize + 1
+    }
+
+    #[inline]
+    fn subtree_end(self) -> usize {
+        subtree_end(self.nodes, self.id.index as usize)
+    }
+
+    /// Its children, in text order.
+    #[inline]
+    pub fn children(self) -> Children<'a> {
+        let parent = self.opened();
+        Children { parent, next: parent.id.index as usize + 1, end: parent.subtree_end() }
+    }
+
+    /// The children that fill `field`.
+    #[inline]
+    pub fn children_in(self, field: Field) -> impl Iterator<Item = Self> + Clone + use<'a> {
+        self.children().filter(move |child| child.field() == field)
+    }
+
+    /// The first child that fills `field`.
+    #[inline]
+    pub fn child(self, field: Field) -> Option<Self> {
+        self.children_in(field).next()
+    }
+
+    /// This node and all below it in text order, without the rows inside a [`Kind::DataRun`].
+    pub fn descendants(self) -> impl Iterator<Item = Self> + Clone + use<'a> {
+        (self.id.index as usize..self.subtree_end()).map(move |index| self.at(index))
+    }
+
+    /// The node that holds this one. An item has none.
+    pub fn parent(self) -> Option<Self> {
+        let start = self.raw().span.start;
+        match self.nodes[..self.id.index as usize].iter().rposition(|node| node.span.end > start)? {
+            0 if self.id.run != 0 => Some(self.item().at(self.id.run as usize)),
+            index => Some(self.at(index)),
+        }
+    }
+
+    /// This node, its parent, and so on up to its item.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> + use<'a> {
+        core::iter::successors(Some(self), |node| node.parent())
+    }
+
+    /// The top-level item that holds this node.
+    pub fn item(self) -> Self {
+        Self::root(self.document, self.id.item as usize).unwrap_or(self)
+    }
+
+    /// The last node of this one's arena that starts at or before `offset`, and all after it.
+    pub(crate) fn nodes_from(self, offset: u32) -> impl Iterator<Item = Self> + use<'a> {
+        let relative = offset.saturating_sub(self.item_start);
+        let first = self.nodes.partition_point(|node| node.span.start <= relative).saturating_sub(1);
+        (first..self.nodes.len()).map(move |index| self.at(index))
+    }
+
+    /// The innermost node of this item that holds the byte at `offset`.
+    pub(crate) fn innermost(self, offset: u32) -> Option<Self> {
+        let holder = |arena: Self| {
+            arena.nodes_from(offset).next()?.ancestors().find(|node| node.span().contains(offset))
+        };
+        let found = holder(self)?;
+        let row = (found.kind() == Kind::DataRun).then(|| holder(found.opened())).flatten();
+        Some(row.filter(|row| row.id.index != 0).unwrap_or(found))
+    }
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id && core::ptr::eq(self.document, other.document)
+    }
+}
+
+impl Eq for Node<'_> {}
+
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {:?} `{}`", self.kind(), self.span().range(), self.preview(60))
+    }
+}
+
+/// The children of a [`Node`].
+#[derive(Clone, Debug)]
+pub struct Children<'a> {
+    parent: Node<'a>,
+    next: usize,
+    end: usize,
+}
+
+impl<'a> Iterator for Children<'a> {
+    type Item = Node<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Node<'a>> {
+        let child = (self.next < self.end).then(|| self.parent.at(self.next))?;
+        self.next = child.subtree_end();
+        Some(child)
+    }
+}

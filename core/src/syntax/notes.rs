@@ -1,0 +1,135 @@
+//! A document's syntax diagnostics: its items' errors, and what only the whole text shows.
+
+use alloc::{format, vec::Vec};
+
+use super::{Document, Kind, Module, Node, Version, arena::Rare};
+use crate::{Code, Diagnostic, Severity, Span, diagnostic::Report};
+
+impl Document {
+    /// The syntax errors, and notes on what was assumed about pasted text, in text order.
+    pub fn syntax_diagnostics(&self) -> Vec<Diagnostic> {
+        self.syntax_report().finish()
+    }
+
+    pub(crate) fn syntax_report(&self) -> Report {
+        let mut report = Report::default();
+        if let Some(foreign) = self.foreign {
+            report.push(foreign.diagnostic());
+            return report;
+        }
+        self.paste_notes().into_iter().flatten().for_each(|note| report.push(note));
+        for module in self.modules() {
+            report_module(module, &mut report);
+        }
+        report
+    }
+
+    /// One note for each way in which the text differs from a file that `ptxas` would take.
+    fn paste_notes(&self) -> [Option<Diagnostic>; 4] {
+        let first = |pick: fn(&Rare) -> Option<Span>| {
+            self.items.iter().find_map(|item| Some(pick(item.rare.as_ref()?)?.shifted(item.span.start)))
+        };
+        let wrapper = self.modules().find_map(|module| module.directive(Kind::Wrapper));
+        let second_module = self.modules().nth(1).and_then(|module| module.directive(Kind::Version));
+        [
+            first(|rare| rare.first_unusual_space).map(|span| self.unusual_space_note(span)),
+            first(|rare| rare.first_demangled_name).map(|span| {
+                Diagnostic::note(
+                    Code::DemangledNames,
+                    span,
+                    "names are demangled C++, and each is read as one name",
+                )
+                .with_help(
+                    "`ptxas` needs the mangled names: in Compiler Explorer, turn off “Demangle identifiers”",
+                )
+            }),
+            wrapper.map(|wrapper| {
+                Diagnostic::note(
+                    Code::Wrapper,
+                    self.first_line_of(wrapper),
+                    "text around the PTX, such as this, is skipped",
+                )
+                .with_help("`ptxas` would refuse code fences and banners")
+            }),
+            second_module.map(|version| {
+                let message =
+                    format!("the text holds {} modules; the second starts here", self.modules.len());
+                Diagnostic::note(Code::SeveralModules, version.span(), message)
+                    .with_help("`ptxas` takes one module at a time")
+            }),
+        ]
+    }
+
+    fn unusual_space_note(&self, span: Span) -> Diagnostic {
+        let character = self.text()[span.range()].chars().next().unwrap_or_default();
+        let (name, help) = match character {
+            '\0' => ("a NUL byte", "a C string's closing NUL does not belong in a file"),
+            '\u{FEFF}' => ("a byte-order mark", "`ptxas` takes only ASCII outside comments"),
+            '\u{A0}' => {
+                ("a no-break space", "`ptxas` takes only ASCII outside comments; web pages add these")
+            }
+            _ => ("an invisible character", "`ptxas` takes only ASCII outside comments"),
+        };
+        let message =
+            format!("{name} (U+{:04X}), and any more like it, is read as a space", u32::from(character));
+        Diagnostic::note(Code::UnusualSpace, span, message).with_help(help)
+    }
+
+    fn first_line_of(&self, node: Node<'_>) -> Span {
+        let span = node.span();
+        Span::new(span.start, span.start + super::lexer::line_length(node.text()) as u32)
+    }
+}
+
+fn report_module(module: Module<'_>, report: &mut Report) {
+    let document = module.document();
+    let newer = module.version().filter(|&version| version > Version::LATEST);
+    for item in module.parsed_items() {
+        if let Some(rare) = &item.rare {
+            report.absorb(&rare.errors, |mut error| {
+                if error.code == Code::UnknownDirective && newer.is_some() {
+                    error.severity = Severity::Warning;
+                    error.help = Some(format!("it may be new since PTX {}", Version::LATEST));
+                }
+                error.shifted(item.span.start)
+            });
+        }
+    }
+    let Some(header) = module.directive(Kind::Version) else {
+        if let Some(first) = module.nodes().find(|node| node.kind() != Kind::Wrapper) {
+            let note = Diagnostic::note(
+                Code::Snippet,
+                document.first_line_of(first),
+                "there is no `.version`, so this is read as a snippet",
+            );
+            report.push(note.with_help(
+                "`ptxas` needs a whole module: `.version`, `.target`, declarations and functions",
+            ));
+        }
+        return;
+    };
+    if let Some(version) = newer {
+        let message = format!("PTX {version} is newer than {}, the latest known here", Version::LATEST);
+        report.push(Diagnostic::note(Code::NewerVersion, header.span(), message));
+    }
+    for fragment in module.nodes().filter(|node| node.kind() == Kind::Fragment) {
+        // A fragment that starts with an error is some other mistake, and has been reported.
+        if !fragment.children().next().is_some_and(Node::is_broken) {
+            report.push(outside_function(fragment));
+        }
+    }
+}
+
+fn outside_function(fragment: Node<'_>) -> Diagnostic {
+    let span = fragment.document().first_line_of(fragment);
+    if fragment.text().starts_with('}') {
+        let brace = Span::new(span.start, span.start + 1);
+        return Diagnostic::error(Code::UnexpectedToken, brace, "this `}` closes nothing").with_fix(
+            "Remove `}`",
+            brace,
+            "",
+        );
+    }
+    Diagnostic::error(Code::Misplaced, span, "this is outside any function")
+        .with_help("statements belong in the body of an `.entry` or `.func`; is there a `}` too many above?")
+}

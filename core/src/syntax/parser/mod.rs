@@ -1,0 +1,78 @@
+//! A recursive-descent parser for the shape of PTX. It knows every directive and no instruction.
+//!
+//! An item is parsed from its own first byte and with no knowledge of other items. That is what
+//! lets an edit re-parse only the items it touches.
+
+mod cursor;
+mod demangled;
+mod directive;
+mod errors;
+mod expression;
+mod function;
+mod instruction;
+mod item;
+mod keyword;
+mod section;
+mod statement;
+mod variable;
+mod wrapper;
+
+use alloc::{boxed::Box, vec::Vec};
+
+use self::cursor::Parser;
+pub(crate) use self::keyword::{Keyword, keyword};
+use super::{
+    Field, Kind,
+    arena::{ParsedItem, RawNode},
+};
+use crate::Span;
+
+/// A production gave up after reporting an error. The nearest statement recovers.
+struct Abandoned;
+
+type Parsed<T = ()> = Result<T, Abandoned>;
+
+/// Above this many nodes an arena is handed over rather than copied, to keep peak memory down.
+const LARGE_ARENA: usize = 1 << 16;
+
+/// Parses the item at `start`. `scratch` is working memory to share between calls.
+pub(crate) fn parse_item(text: &str, start: u32, scratch: &mut Vec<RawNode>) -> ParsedItem {
+    let rest = &text[start as usize..];
+    let mut parser = Parser::new(rest, 0, core::mem::take(scratch));
+    parser.item();
+
+    let length = if parser.nodes.is_empty() { rest.len() as u32 } else { parser.previous.span.end };
+    let lookahead = parser.reach().saturating_sub(length);
+    let mut rare = parser.rare;
+    rare.first_unusual_space.take_if(|space| space.start >= length);
+    let is_plain = rare.errors.listed.is_empty()
+        && rare.runs.is_empty()
+        && rare.first_demangled_name.or(rare.first_unusual_space).is_none();
+    let nodes = if parser.nodes.len() > LARGE_ARENA {
+        parser.nodes.into_boxed_slice()
+    } else {
+        let copy = Box::from(parser.nodes.as_slice());
+        *scratch = parser.nodes;
+        scratch.clear();
+        copy
+    };
+    ParsedItem {
+        span: Span::new(start, start + length),
+        lookahead,
+        instructions: parser.instructions,
+        nodes,
+        rare: (!is_plain).then(|| Box::new(rare)),
+    }
+}
+
+/// The nodes of the data run at `span` in an item's text, under a copy of the run.
+pub(crate) fn parse_data_run(item_text: &str, span: Span) -> Vec<RawNode> {
+    let mut parser = Parser::new(item_text, span.start, Vec::new());
+    let run = parser.open(Kind::DataRun, Field::Data);
+    while parser.current.span.start < span.end {
+        parser.data_row();
+    }
+    parser.close(run, false);
+    parser.nodes.shrink_to_fit();
+    parser.nodes
+}

@@ -1,0 +1,185 @@
+//! Blocks and what they hold.
+
+use alloc::format;
+
+use super::{Keyword, Parsed, cursor::Parser, demangled::Place, keyword};
+use crate::{
+    Code, Diagnostic, Span,
+    limits::MAX_BLOCK_DEPTH,
+    syntax::{Field, Kind, lexer::Lexeme},
+};
+
+impl Parser<'_> {
+    // { .reg .b32 t; mov.b32 t, 0; }
+    pub fn block(&mut self, field: Field) {
+        if self.block_depth == MAX_BLOCK_DEPTH {
+            return self.skip_deep_block();
+        }
+        let opening = self.current.span;
+        let block = self.open(Kind::Block, field);
+        let has_brace = self.eat(Lexeme::OpenBrace);
+        self.block_depth += 1;
+        while !self.eat(Lexeme::CloseBrace) {
+            if self.at_end_of_code() {
+                if has_brace {
+                    self.report(|parser| parser.unclosed_brace(opening));
+                }
+                break;
+            }
+            self.statement();
+        }
+        self.block_depth -= 1;
+        self.close(block, false);
+    }
+
+    pub fn unclosed_brace(&self, opening: Span) -> Diagnostic {
+        let end = Span::at(self.previous.span.end);
+        Diagnostic::error(Code::Unclosed, opening, "this `{` is never closed")
+            .with_related(end, "expected a `}` by here")
+            .with_fix("Add `}`", end, "\n}")
+    }
+
+    #[cold]
+    fn skip_deep_block(&mut self) {
+        self.report(|parser| {
+            let message = format!("blocks are nested more than {MAX_BLOCK_DEPTH} deep");
+            Diagnostic::error(Code::LimitExceeded, parser.current.span, message)
+        });
+        let mut depth = None;
+        self.skip_until(|parser| {
+            let is_done = depth == Some(0);
+            let step = i32::from(parser.at(Lexeme::OpenBrace)) - i32::from(parser.at(Lexeme::CloseBrace));
+            *depth.get_or_insert(0) += step;
+            is_done
+        });
+        if self.at(Lexeme::End) {
+            self.blamed = Some(self.current.span.start);
+        }
+    }
+
+    /// Whether the cursor is at something that no function can hold.
+    #[inline]
+    pub fn at_end_of_code(&self) -> bool {
+        match self.current.lexeme {
+            Lexeme::End | Lexeme::Fence | Lexeme::DwarfLine => true,
+            Lexeme::Dotted => match self.keyword() {
+                Keyword::Version | Keyword::Section | Keyword::SourceSection | Keyword::Entry => true,
+                Keyword::Func => self.at_definition(),
+                Keyword::Linkage => self.at_function() && self.at_definition(),
+                _ => false,
+            },
+            _ => false,
+        }
+    }
+
+    /// Whether the function at the cursor is other than a prototype with its `;`.
+    #[cold]
+    fn at_definition(&self) -> bool {
+        let end = self.upcoming().skip(1).find(|token| {
+            matches!(token.lexeme, Lexeme::Semicolon | Lexeme::OpenBrace | Lexeme::CloseBrace | Lexeme::End)
+                || matches!(keyword(self.text_of(*token)), Keyword::Func | Keyword::Entry | Keyword::Pragma)
+        });
+        end.is_none_or(|token| token.lexeme != Lexeme::Semicolon)
+    }
+
+    /// Parses one statement, taking at least one token.
+    pub fn statement(&mut self) {
+        match self.current.lexeme {
+            Lexeme::Word | Lexeme::PercentWord if self.at_label() => self.labelled(),
+            Lexeme::Word | Lexeme::At => self.instruction(),
+            Lexeme::Dotted => self.body_directive(),
+            Lexeme::OpenBrace => self.block(Field::Statement),
+            Lexeme::HashLine if self.at_line_marker() => self.leaf(Kind::LineMarker, Field::Statement),
+            _ => self.unexpected(Field::Statement, "an instruction, a label or a declaration"),
+        }
+    }
+
+    pub fn unexpected(&mut self, field: Field, what: &str) {
+        self.recovering(Kind::Error, field, |parser| {
+            let span = parser.current.span;
+            Err(match parser.current.lexeme {
+                Lexeme::Semicolon => parser.report(|_| {
+                    Diagnostic::error(Code::UnexpectedToken, span, "this `;` ends nothing").with_fix(
+                        "Remove `;`",
+                        span,
+                        "",
+                    )
+                }),
+                _ => parser.expected(what),
+            })
+        });
+    }
+
+    #[inline]
+    pub fn at_label(&self) -> bool {
+        match self.byte_after() {
+            b':' => true,
+            b'.' | b';' => false,
+            _ => self.peek().lexeme == Lexeme::Colon,
+        }
+    }
+
+    fn body_directive(&mut self) {
+        match self.keyword() {
+            Keyword::Loc => self.recovering(Kind::Loc, Field::Statement, Self::loc),
+            Keyword::IntermediateLoc => {
+                self.recovering(Kind::IntermediateLoc, Field::Statement, Self::intermediate_loc)
+            }
+            Keyword::Pragma => self.recovering(Kind::Pragma, Field::Statement, Self::pragma),
+            Keyword::Target => self.recovering(Kind::Target, Field::Statement, Self::target),
+            Keyword::Alias => self.recovering(Kind::Alias, Field::Statement, Self::alias),
+            Keyword::Func => self.function(Field::Statement),
+            Keyword::Linkage if self.at_function() => self.function(Field::Statement),
+            Keyword::Linkage | Keyword::Space | Keyword::Align | Keyword::Attribute => {
+                self.variable(Field::Statement)
+            }
+            _ => self.stray_directive(Field::Statement),
+        }
+    }
+
+    // LOOP:
+    // ways: .branchtargets A, B<3>;
+    // known: .calltargets f, g;
+    // shape: .callprototype (.param .b32 _) _ (.param .b64 _) .noreturn;
+    fn labelled(&mut self) {
+        let label = self.checkpoint();
+        self.recovering(Kind::Label, Field::Statement, |parser| {
+            parser.leaf(Kind::Name, Field::Name);
+            parser.bump();
+            let (kind, contents): (Kind, fn(&mut Self) -> Parsed) = match parser.keyword() {
+                Keyword::BranchTargets => {
+                    (Kind::BranchTargets, |parser| parser.separated(Self::branch_target))
+                }
+                Keyword::CallTargets => (Kind::CallTargets, |parser| parser.separated(Self::call_target)),
+                Keyword::CallPrototype => (Kind::CallPrototype, Self::call_prototype),
+                _ => return Ok(()),
+            };
+            parser.nodes[label.0].kind = kind;
+            parser.bump();
+            contents(parser)?;
+            parser.semicolon(if kind == Kind::CallPrototype { "`;`" } else { "`,` or `;`" })
+        });
+    }
+
+    fn branch_target(&mut self) -> Parsed {
+        let label = self.checkpoint();
+        self.name(Kind::Symbol, Field::Target, Place::Declaration, "a label")?;
+        if !self.at(Lexeme::Less) {
+            return Ok(());
+        }
+        let range = self.wrap(label, Kind::LabelRange, Field::Base);
+        self.fill(range, Self::count)
+    }
+
+    fn call_target(&mut self) -> Parsed {
+        self.name(Kind::Symbol, Field::Target, Place::Use, "the name of a function")
+    }
+
+    fn call_prototype(&mut self) -> Parsed {
+        if self.at(Lexeme::OpenParen) {
+            self.parameter_list(Field::Returns)?;
+        }
+        self.expect(Lexeme::Underscore, "`_` in place of the function's name")?;
+        self.parameters_and_directives()
+    }
+}
