@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Compiles each public/examples/ID.cu to ID.ptx with the nvcc on PATH.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+. scripts/common.sh
+
+for tool in nvcc ptxas; do
+  have $tool || die "$tool is not on PATH. It comes with the CUDA toolkit, and needs no GPU."
+done
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd public/examples
+
+for source in *.cu; do
+  id=${source%.cu}
+  grep -q "\"id\": *\"$id\"" index.json || die "public/examples/index.json does not list $id."
+  say "Compiling $source"
+  nvcc -ccbin "${NVCC_CCBIN:-g++}" -ptx -lineinfo -arch=sm_80 "$source" -o "$scratch/raw.ptx"
+  # nvcc records absolute paths. Base names are the same on every machine.
+  sed -E 's|^([[:space:]]*\.file[[:space:]]+[0-9]+[[:space:]]+")[^"]*/|\1|' \
+    "$scratch/raw.ptx" >"$scratch/$id.ptx"
+  ptxas -arch=sm_80 "$scratch/$id.ptx" -o /dev/null
+  cp "$scratch/$id.ptx" "$id.ptx"
+done
