@@ -15,3 +15,14 @@ run() {
   say "$*"
   "$@"
 }
+
+# Makes the paths in the named variables absolute, so that they survive a change of directory.
+make_absolute() {
+  local name
+  for name in "$@"; do
+    case ${!name:-} in
+      '' | /*) ;;
+      *) export "$name=$PWD/${!name}" ;;
+    esac
+  done
+}

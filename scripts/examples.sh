@@ -16,7 +16,10 @@ for source in *.cu; do
   id=${source%.cu}
   grep -q "\"id\": *\"$id\"" index.json || die "public/examples/index.json does not list $id."
   say "Compiling $source"
-  nvcc -ccbin "${NVCC_CCBIN:-g++}" -ptx -lineinfo -arch=sm_80 "$source" -o "$scratch/raw.ptx"
+  # The names of inlined static functions hold a hash of the source's absolute path, unless the
+  # front end (cicc) is given another path to hash.
+  nvcc -ccbin "${NVCC_CCBIN:-g++}" -ptx -lineinfo -arch=sm_80 \
+    -Xcicc --orig_src_path_name -Xcicc "$source" "$source" -o "$scratch/raw.ptx"
   # nvcc records absolute paths. Base names are the same on every machine.
   sed -E 's|^([[:space:]]*\.file[[:space:]]+[0-9]+[[:space:]]+")[^"]*/|\1|' \
     "$scratch/raw.ptx" >"$scratch/$id.ptx"

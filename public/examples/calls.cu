@@ -21,7 +21,7 @@ __global__ void quantise(int n, int shift, const float *brightness, int *levels)
 
     int source = clamp(i + shift, 0, n - 1);
     float value = brightness[source];
-    if (isnan(value)) {
+    if (value != value) { // Only a NaN differs from itself.
         // printf packs its arguments into local memory and calls vprintf.
         printf("pixel %d is not a number\n", source);
         value = 0.0f;

@@ -1,0 +1,90 @@
+#!/usr/bin/env bash
+# Sets up, serves, builds and tests PTX Explorer. See docs/development.md.
+set -euo pipefail
+# Some installers catch Ctrl-C and just fail, which must not start the next way of installing.
+trap 'exit 130' INT
+
+root=$(CDPATH='' cd "$(dirname "$0")" && pwd)
+# shellcheck source=scripts/common.sh
+. "$root/scripts/common.sh"
+# shellcheck source=scripts/toolchain.sh
+. "$root/scripts/toolchain.sh"
+# shellcheck source=scripts/test-setup.sh
+. "$root/scripts/test-setup.sh"
+make_absolute PTXPLORE_SHARED PTXPLORE_LARGE
+cd "$root"
+
+usage() {
+  cat <<'EOF'
+Usage: ./x COMMAND
+
+  serve [ARGS]  Serve the explorer and rebuild it on every change; ARGS go to trunk serve
+  build         Write the static site to dist/
+  test          Run every check: format, lints, Rust tests, docs and browser tests
+  bench         Measure the parser's speed and memory; needs the shared test data
+  examples      Compile public/examples/*.cu to PTX; needs nvcc
+
+serve, build, test and bench install the tools they need. See docs/development.md.
+EOF
+}
+
+BUILD_SITE=(trunk build --release --cargo-profile web)
+
+run_tests() {
+  setup_page
+  require_linters
+  setup_browser
+  setup_large_module
+
+  local bench=(--manifest-path bench/Cargo.toml)
+  run cargo fmt --all --check
+  run cargo fmt "${bench[@]}" --check
+  run cargo clippy --all-targets -- -D warnings
+  run cargo clippy -p ptxplore-app --target "$WASM" --all-targets -- -D warnings
+  run cargo clippy "${bench[@]}" --all-targets -- -D warnings
+  run cargo build -p ptxplore-core --no-default-features --features serde,demangle --target "$WASM"
+  run cargo test
+  RUSTDOCFLAGS="${RUSTDOCFLAGS:-} -D warnings" run cargo doc --no-deps -p ptxplore-core --all-features
+  run npm run lint
+  run npm run typecheck
+  run "${BUILD_SITE[@]}"
+  run npm test
+}
+
+run_benchmarks() {
+  export PTXPLORE_SHARED=${PTXPLORE_SHARED:-$(dirname "$root")/shared}
+  local module=$PTXPLORE_SHARED/corpus/nvcc/thrust_sort_scan.sm_80.ptx
+  [ -f "$module" ] || die "$module is missing. Set PTXPLORE_SHARED to the shared test data."
+  setup_native
+  setup_large_module
+
+  local bench=(cargo run --release --manifest-path bench/Cargo.toml --)
+  run "${bench[@]}" parse "$module"
+  [ -n "${PTXPLORE_LARGE:-}" ] || die "The memory benchmark needs the large module: set PTXPLORE_LARGE."
+  run "${bench[@]}" memory "$PTXPLORE_LARGE"
+}
+
+bad_usage() {
+  printf 'error: %s\n\n' "$*" >&2
+  usage >&2
+  exit 2
+}
+
+command=${1:-help}
+[ $# -le 1 ] || [ "$command" = serve ] || bad_usage "only serve takes arguments."
+case $command in
+  serve)
+    shift
+    setup_page
+    exec trunk serve --cargo-profile web-dev "$@"
+    ;;
+  build)
+    setup_page
+    run "${BUILD_SITE[@]}"
+    ;;
+  test) run_tests ;;
+  bench) run_benchmarks ;;
+  examples) exec bash scripts/examples.sh ;;
+  help | -h | --help) usage ;;
+  *) bad_usage "there is no command '$command'." ;;
+esac
