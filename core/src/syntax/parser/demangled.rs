@@ -5,6 +5,11 @@ use crate::syntax::{Field, Kind, lexer::Lexeme};
 
 const ANONYMOUS_NAMESPACE: &str = "(anonymous namespace)";
 
+/// The most bytes that matching one of the phrases here can read.
+const LONGEST_PHRASE: usize = 32;
+
+const NO_BREAK_SPACE: &[u8] = "\u{A0}".as_bytes();
+
 /// How a demangler words the names of compiler-made variables, which may have no other sign of C++.
 const SPECIAL_NAMES: [&str; 5] =
     ["vtable for ", "VTT for ", "typeinfo for ", "typeinfo name for ", "guard variable for "];
@@ -50,8 +55,8 @@ impl Parser<'_> {
     }
 
     pub fn at_anonymous_namespace(&self) -> bool {
-        self.looked_to(self.current.span.start as usize + ANONYMOUS_NAMESPACE.len());
-        self.rest().starts_with(ANONYMOUS_NAMESPACE)
+        self.looked_to(self.current.span.start as usize + LONGEST_PHRASE);
+        phrase_length(self.rest().as_bytes(), ANONYMOUS_NAMESPACE).is_some()
     }
 
     /// The length of the C++ name at the cursor, if there is one.
@@ -59,9 +64,8 @@ impl Parser<'_> {
         let rest = self.rest();
         let mut scanner = Scanner { text: rest.as_bytes(), at: 0, is_cpp: false };
         let end = scanner.scan();
-        let next = rest.as_bytes()[scanner.at..].iter().position(|byte| !byte.is_ascii_whitespace());
-        let next = next.map_or(rest.len(), |skipped| scanner.at + skipped);
-        self.looked_to(self.current.span.start as usize + next + ANONYMOUS_NAMESPACE.len());
+        let next = rest.len() - rest[scanner.at..].trim_start().len();
+        self.looked_to(self.current.span.start as usize + next + LONGEST_PHRASE);
 
         let mut name = rest[..end?].trim_end();
         match place {
@@ -70,9 +74,18 @@ impl Parser<'_> {
             Place::Declaration if is_counted_name(name) => return None,
             _ => {}
         }
-        let is_cpp = scanner.is_cpp || SPECIAL_NAMES.iter().any(|prefix| name.starts_with(prefix));
+        let is_cpp = scanner.is_cpp
+            || SPECIAL_NAMES.iter().any(|start| phrase_length(name.as_bytes(), start).is_some());
         (is_cpp && name.len() > self.word().len()).then_some(name.len())
     }
+}
+
+/// The length of `phrase` at the start of `text`, where a web page may have made its spaces no-break.
+fn phrase_length(text: &[u8], phrase: &str) -> Option<usize> {
+    let rest = phrase.bytes().try_fold(text, |rest, byte| {
+        rest.strip_prefix(&[byte]).or_else(|| rest.strip_prefix(NO_BREAK_SPACE).filter(|_| byte == b' '))
+    })?;
+    Some(text.len() - rest.len())
 }
 
 /// Whether `text` is like `r<4>`.
@@ -99,10 +112,13 @@ struct Scanner<'a> {
 
 impl Scanner<'_> {
     fn scan(&mut self) -> Option<usize> {
-        let (mut round, mut angle) = (0u32, 0u32);
+        let (mut round, mut curly, mut angle) = (0u32, 0u32, 0u32);
         loop {
             let rest = &self.text[self.at..];
-            let last = self.at.checked_sub(1).map_or(b' ', |before| self.text[before]);
+            let last = match self.text[..self.at] {
+                [] | [.., 0xC2, 0xA0] => b' ',
+                [.., last] => last,
+            };
             let is_outside = round == 0 && angle == 0;
             let mut length = 1;
             match rest {
@@ -118,11 +134,11 @@ impl Scanner<'_> {
                     return Some(self.at);
                 }
                 [b'(', ..] => (self.is_cpp, round) = (true, round + 1),
-                [b'{', ..] if !is_outside || last == b':' => round += 1,
-                [b'[', ..] if !is_outside || rest.starts_with(b"[abi:") || rest.starts_with(b"[clone") => {
-                    round += 1
-                }
-                [b')' | b'}' | b']', ..] if round > 0 => round -= 1,
+                [b'{', ..] if !is_outside || last == b':' => (round, curly) = (round + 1, curly + 1),
+                [b'}', ..] if curly == 0 => return is_outside.then_some(self.at),
+                [b'}', ..] => (round, curly) = (round.saturating_sub(1), curly - 1),
+                [b'[', ..] if !is_outside || rest.starts_with(b"[abi:") => round += 1,
+                [b')' | b']', ..] if round > 0 => round -= 1,
                 _ if round > 0 => {}
                 // After a parenthesis, `<` and `>=` compare.
                 [b'<', b'<' | b'=', b'(', ..] | [b'>', b'=', ..] if last == b')' => length = 2,
@@ -131,7 +147,8 @@ impl Scanner<'_> {
                 [b'<', ..] => (self.is_cpp, angle) = (true, angle + 1),
                 [b'>', ..] if angle > 0 => angle -= 1,
                 _ if angle > 0 => {}
-                [b' ' | b'*' | b'&' | b'~' | b'\'' | b'#', ..] | [0xC2, 0xA0, ..] | [0xA0, ..] => {}
+                [b' ' | b'*' | b'&' | b'~' | b'\'' | b'#', ..] => {}
+                [0xC2, 0xA0, ..] => length = NO_BREAK_SPACE.len(),
                 _ => return Some(self.at),
             }
             self.at += length;
@@ -144,11 +161,13 @@ impl Scanner<'_> {
         if &rest[..length] != b"operator" {
             return length;
         }
+        if let Some(array) = [" new[]", " delete[]"].iter().find_map(|it| phrase_length(&rest[length..], it))
+        {
+            return length + array;
+        }
         let symbol = match &rest[length..] {
             [b'(', b')', ..] | [b'[', b']', ..] => 2,
             [b',', b'(' | b'<', ..] => 1,
-            after if after.starts_with(b" new[]") => 6,
-            after if after.starts_with(b" delete[]") => 9,
             [b'<', b'<', b'<', ..] => 2,
             after @ [b'<', ..] => after.iter().take(3).take_while(|byte| b"<=>".contains(byte)).count(),
             after => after.iter().take(3).take_while(|byte| b"+-*/%^&|~!=>".contains(byte)).count(),
@@ -159,7 +178,8 @@ impl Scanner<'_> {
 
 /// Whether the text after a `(` is PTX's parameter list rather than C++'s.
 fn opens_ptx_list(inside: &[u8]) -> bool {
-    let first = inside.iter().position(|byte| !matches!(byte, b' ' | b'\t')).unwrap_or(inside.len());
+    let first =
+        inside.iter().position(|byte| !matches!(byte, b' ' | b'\t' | 0xC2 | 0xA0)).unwrap_or(inside.len());
     match &inside[first..] {
         [b'.', b'.', ..] => false,
         rest => matches!(rest, [] | [b'.' | b'\n' | b'\r' | b'/', ..]),
@@ -168,5 +188,7 @@ fn opens_ptx_list(inside: &[u8]) -> bool {
 
 /// Whether a `(` after a space goes on with a C++ return type, and not with PTX.
 fn follows_type(before: &[u8], rest: &[u8]) -> bool {
-    before.is_empty() || rest.starts_with(ANONYMOUS_NAMESPACE.as_bytes()) || before.ends_with(b"decltype ")
+    before.is_empty()
+        || phrase_length(rest, ANONYMOUS_NAMESPACE).is_some()
+        || before.strip_suffix(NO_BREAK_SPACE).unwrap_or(before.trim_ascii_end()).ends_with(b"decltype")
 }

@@ -2,7 +2,12 @@
 
 use alloc::format;
 
-use super::{Keyword, Parsed, cursor::Parser, demangled::Place};
+use super::{
+    Keyword, Parsed,
+    cursor::{Parser, Token},
+    demangled::Place,
+    keyword,
+};
 use crate::{
     Code, Diagnostic,
     syntax::{Field, Kind, lexer::Lexeme},
@@ -145,10 +150,26 @@ impl Parser<'_> {
         self.recovering(kind, field, |parser| {
             let abandoned = parser.report(Self::describe_stray_directive);
             if kind == Kind::UnknownDirective {
+                let has_contents = field == Field::Item && parser.at_section_shape();
                 parser.leaf(Kind::Keyword, Field::Keyword);
+                if has_contents {
+                    parser.skip_block();
+                }
             }
             Err(abandoned)
         });
+    }
+
+    /// Whether a `{` follows this token or the name after it, as with a misspelt `.section`.
+    pub fn at_section_shape(&self) -> bool {
+        let is_name = |token: &Token| {
+            matches!(token.lexeme, Lexeme::Dotted | Lexeme::Word)
+                && keyword(self.text_of(*token)) == Keyword::Other
+        };
+        self.upcoming()
+            .take(2)
+            .find(|token| !is_name(token))
+            .is_some_and(|token| token.lexeme == Lexeme::OpenBrace)
     }
 
     pub fn describe_stray_directive(&self) -> Diagnostic {

@@ -3,7 +3,7 @@
 use alloc::{format, string::String};
 
 use super::{
-    Abandoned, Parsed,
+    Abandoned, Keyword, Parsed,
     cursor::{Open, Parser, Token},
 };
 use crate::{
@@ -123,6 +123,9 @@ impl Parser<'_> {
                         stray.with_help("a minus sign is `-`").with_fix("Use `-`", span, "-")
                     }
                     '“' | '”' | '\'' => stray.with_help("a string is written in plain `\"` quotes"),
+                    '\u{1B}' => {
+                        stray.with_help("it starts a terminal colour code; save the PTX without colours")
+                    }
                     '\u{FFFD}' => {
                         stray.with_help("it stands for bytes that were not UTF-8; save the file as UTF-8")
                     }
@@ -181,16 +184,41 @@ impl Parser<'_> {
                 Lexeme::CloseBrace if self.brace_continues() => {}
                 Lexeme::OpenBrace if !self.at_line_start() || self.awaits_value() => braces += 1,
                 _ if has_begun && self.at_next_statement() => break,
+                _ if has_begun && matches!(self.keyword(), Keyword::Entry | Keyword::Func) => break,
                 _ => {}
             }
             self.skip_token();
-            if self.previous.lexeme == Lexeme::Semicolon {
+            if self.previous.lexeme == Lexeme::Semicolon && !self.at_rest_of_statement() {
                 break;
             }
         }
         if let Some(skipped) = skipped {
             self.close(skipped, true);
         }
+    }
+
+    /// Whether the line goes on, after a `;` typed by mistake, with what starts no statement.
+    fn at_rest_of_statement(&self) -> bool {
+        !self.at_line_start()
+            && match self.current.lexeme {
+                Lexeme::At | Lexeme::OpenBrace => false,
+                Lexeme::Word => self.peek().lexeme != Lexeme::Semicolon && !self.at_opcode_or_label(),
+                Lexeme::PercentWord => !self.at_label(),
+                Lexeme::Dotted => matches!(self.keyword(), Keyword::Other | Keyword::Vector),
+                _ => true,
+            }
+    }
+
+    /// Skips through the `}` that closes the next `{`.
+    #[cold]
+    pub fn skip_block(&mut self) {
+        let (mut depth, mut is_closed) = (0, false);
+        self.skip_until(|parser| {
+            let was_closed = is_closed;
+            depth += i32::from(parser.at(Lexeme::OpenBrace)) - i32::from(parser.at(Lexeme::CloseBrace));
+            is_closed = depth == 0 && parser.at(Lexeme::CloseBrace);
+            was_closed
+        });
     }
 
     /// Skips tokens up to the first for which `stop` holds.

@@ -14,24 +14,39 @@ impl Parser<'_> {
         matches!(keyword(self.text_of(self.peek())), Keyword::Entry | Keyword::Func)
     }
 
+    /// Whether a few words and a parameter list come, with `.entry` or `.func` misspelt or left out.
+    pub fn at_function_without_keyword(&self) -> bool {
+        let mut tokens = core::iter::once(self.current).chain(self.upcoming());
+        let end = tokens.by_ref().take(4).find(|&token| {
+            use Lexeme::*;
+            matches!(
+                token.lexeme,
+                OpenParen | Semicolon | Colon | OpenBrace | CloseBrace | Fence | HashLine | DwarfLine
+            ) || !matches!(keyword(self.text_of(token)), Keyword::Linkage | Keyword::Other)
+        });
+        end.is_some_and(|end| end.lexeme == Lexeme::OpenParen)
+            && tokens.next().is_some_and(|first| match self.text_of(first) {
+                ".param" | ".reg" => true,
+                // Without a dotted word, `main()` is more likely another language.
+                ")" => self.at(Lexeme::Dotted),
+                _ => false,
+            })
+    }
+
     // .visible .entry k(.param .u64 out) .maxntid 256 { … }
     // .extern .func (.param .b32 result) f(.param .b32 a);
     pub fn function(&mut self, field: Field) {
         let function = self.open(Kind::Function, field);
         let errors_before = self.blamed;
-        if self.function_header().is_err() {
-            self.skip_until(|parser| {
-                matches!(parser.current.lexeme, Lexeme::OpenBrace | Lexeme::Semicolon)
-                    || parser.at_line_start()
-                        && (parser.at_end_of_code() || parser.keyword() == Keyword::Linkage)
-            });
+        let parsed = self.function_header();
+        if parsed.is_ok() && self.blamed == errors_before {
+            self.check_end_of_header(field);
+        }
+        let is_broken = parsed.is_err() || self.blamed != errors_before;
+        if parsed.is_err() || is_broken && !self.at_next_statement() {
+            self.skip_header();
         }
         // Only a prototype may stand in a block, so functions never nest.
-        if field == Field::Item && self.at(Lexeme::Semicolon) && self.peek().lexeme == Lexeme::OpenBrace {
-            let _ = self.no_semicolon();
-            self.bump();
-        }
-        let is_broken = self.blamed != errors_before;
         if field == Field::Item && (self.at(Lexeme::OpenBrace) || self.at_body_without_brace()) {
             self.block(Field::Body);
         } else {
@@ -45,15 +60,59 @@ impl Parser<'_> {
         if self.keyword() == Keyword::Linkage {
             self.leaf(Kind::Keyword, Field::Linkage);
         }
+        let keyword = self.keyword();
+        if !matches!(keyword, Keyword::Entry | Keyword::Func) {
+            return Err(self.expected("`.entry` or `.func`"));
+        }
         self.leaf(Kind::Keyword, Field::Keyword);
         if self.keyword() == Keyword::Attribute {
             self.attribute_list()?;
         }
-        if self.at(Lexeme::OpenParen) && !self.at_anonymous_namespace() {
+        if keyword == Keyword::Func && self.at(Lexeme::OpenParen) && !self.at_anonymous_namespace() {
             self.parameter_list(Field::Returns)?;
         }
         self.name(Kind::Name, Field::Name, Place::FunctionHeader, "the function's name")?;
+        if self.word() == ".param" || self.word() == ".reg" && !self.at_line_start() {
+            return Err(self.expected("`(`"));
+        }
         self.parameters_and_directives()
+    }
+
+    /// Reports what is neither a body, nor the end of a prototype, nor the next item.
+    fn check_end_of_header(&mut self, field: Field) {
+        match self.current.lexeme {
+            Lexeme::Semicolon if field == Field::Item && self.header_continues() => {
+                let span = self.current.span;
+                self.report(|_| {
+                    Diagnostic::error(
+                        Code::UnexpectedToken,
+                        span,
+                        "a function with a body has no `;` before it",
+                    )
+                    .with_fix("Remove `;`", span, "")
+                });
+            }
+            Lexeme::Semicolon | Lexeme::OpenBrace | Lexeme::Dotted => {}
+            Lexeme::Word if self.at_line_start() => {}
+            _ if self.at_next_statement() || self.at_banner() => {}
+            _ => drop(self.expected("`{` or `;`")),
+        }
+    }
+
+    /// Whether the `;` at the cursor is followed by more of the function.
+    fn header_continues(&self) -> bool {
+        let next = self.peek();
+        matches!(next.lexeme, Lexeme::OpenBrace | Lexeme::Comma | Lexeme::CloseParen)
+            || matches!(keyword(self.text_of(next)), Keyword::Tuning(_))
+    }
+
+    #[cold]
+    fn skip_header(&mut self) {
+        self.skip_until(|parser| match parser.current.lexeme {
+            Lexeme::OpenBrace | Lexeme::CloseBrace => true,
+            Lexeme::Semicolon => !parser.header_continues(),
+            _ => parser.at_line_start() && (parser.at_end_of_code() || parser.keyword() == Keyword::Linkage),
+        });
     }
 
     pub fn parameters_and_directives(&mut self) -> Parsed {
@@ -122,10 +181,20 @@ impl Parser<'_> {
         let at_parameter = |parser: &Self| matches!(parser.word(), ".param" | ".reg" | ")");
         self.skip_until(|parser| {
             at_parameter(parser)
-                || matches!(parser.current.lexeme, Lexeme::OpenBrace | Lexeme::CloseBrace | Lexeme::Fence)
+                || matches!(
+                    parser.current.lexeme,
+                    Lexeme::OpenBrace | Lexeme::CloseBrace | Lexeme::OpenParen | Lexeme::Fence
+                )
+                || parser.at(Lexeme::Semicolon) && !parser.parameters_continue()
                 || matches!(parser.keyword(), Keyword::Linkage | Keyword::Entry | Keyword::Func)
         });
         if at_parameter(self) { Ok(()) } else { Err(Abandoned) }
+    }
+
+    /// Whether the `;` at the cursor is a slip inside a parameter list, rather than after one with no `)`.
+    fn parameters_continue(&self) -> bool {
+        let next = self.peek();
+        matches!(self.text_of(next), ".param" | ".reg" | ")") || !self.breaks_line(self.current, next)
     }
 
     // .noreturn

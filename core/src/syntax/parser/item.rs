@@ -10,6 +10,7 @@ impl Parser<'_> {
             return;
         }
         match self.current.lexeme {
+            _ if self.at_function_without_keyword() => self.function(Field::Item),
             Lexeme::Dotted => self.module_directive(),
             Lexeme::DwarfLine => self.leaf(Kind::DwarfLine, Field::Item),
             Lexeme::HashLine if self.at_line_marker() => self.leaf(Kind::LineMarker, Field::Item),

@@ -44,6 +44,7 @@ pub(crate) fn parse_item(text: &str, start: u32, scratch: &mut Vec<RawNode>) -> 
     let length = if parser.nodes.is_empty() { rest.len() as u32 } else { parser.previous.span.end };
     let lookahead = parser.reach().saturating_sub(length);
     let mut rare = parser.rare;
+    rare.errors.listed.shrink_to_fit();
     rare.first_unusual_space.take_if(|space| space.start >= length);
     let is_plain = rare.errors.listed.is_empty()
         && rare.runs.is_empty()

@@ -16,15 +16,16 @@ const ROWS_PER_RUN: usize = 256;
 impl Parser<'_> {
     // .section .debug_info { start: .b8 1, 17  .b32 .debug_abbrev+4  .b32 end-start }
     pub fn section(&mut self) -> Parsed {
-        self.bump();
-        if !self.at(Lexeme::Dotted) {
-            return Err(self.expected("a section name such as `.debug_info`"));
+        let opening = self.section_header();
+        if opening.is_err() {
+            self.skip_until(|parser| {
+                matches!(parser.current.lexeme, Lexeme::OpenBrace | Lexeme::Dotted | Lexeme::CloseBrace)
+                    || parser.at_name() && parser.at_label()
+            });
+            self.eat(Lexeme::OpenBrace);
         }
-        self.leaf(Kind::Name, Field::Name);
-        let opening = self.current.span;
-        self.expect(Lexeme::OpenBrace, "`{`")?;
         while !self.at_end_of_rows() {
-            // Runs are the only nodes kept after the name, so a run's index finds its rows.
+            // A section keeps few nodes besides its runs, so a run's index can find its rows.
             self.rare.runs.resize_with(self.nodes.len(), OnceBox::new);
             let run = self.open(Kind::DataRun, Field::Data);
             for _ in 0..ROWS_PER_RUN {
@@ -36,10 +37,23 @@ impl Parser<'_> {
             }
             self.close(run, false);
         }
-        if !self.eat(Lexeme::CloseBrace) {
+        if !self.eat(Lexeme::CloseBrace)
+            && let Ok(opening) = opening
+        {
             self.report(|parser| parser.unclosed_brace(opening));
         }
         Ok(())
+    }
+
+    /// Returns the place of the `{`.
+    fn section_header(&mut self) -> Parsed<Span> {
+        self.bump();
+        if !self.at(Lexeme::Dotted) {
+            return Err(self.expected("a section name such as `.debug_info`"));
+        }
+        self.leaf(Kind::Name, Field::Name);
+        self.expect(Lexeme::OpenBrace, "`{`")?;
+        Ok(self.previous.span)
     }
 
     #[inline]

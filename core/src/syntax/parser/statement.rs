@@ -2,7 +2,12 @@
 
 use alloc::format;
 
-use super::{Keyword, Parsed, cursor::Parser, demangled::Place, keyword};
+use super::{
+    Keyword, Parsed,
+    cursor::{Parser, Token},
+    demangled::Place,
+    keyword,
+};
 use crate::{
     Code, Diagnostic, Span,
     limits::MAX_BLOCK_DEPTH,
@@ -45,13 +50,7 @@ impl Parser<'_> {
             let message = format!("blocks are nested more than {MAX_BLOCK_DEPTH} deep");
             Diagnostic::error(Code::LimitExceeded, parser.current.span, message)
         });
-        let mut depth = None;
-        self.skip_until(|parser| {
-            let is_done = depth == Some(0);
-            let step = i32::from(parser.at(Lexeme::OpenBrace)) - i32::from(parser.at(Lexeme::CloseBrace));
-            *depth.get_or_insert(0) += step;
-            is_done
-        });
+        self.skip_block();
         if self.at(Lexeme::End) {
             self.blamed = Some(self.current.span.start);
         }
@@ -65,11 +64,23 @@ impl Parser<'_> {
             Lexeme::Dotted => match self.keyword() {
                 Keyword::Version | Keyword::Section | Keyword::SourceSection | Keyword::Entry => true,
                 Keyword::Func => self.at_definition(),
+                Keyword::File => self.at_closing_file(),
                 Keyword::Linkage => self.at_function() && self.at_definition(),
                 _ => false,
             },
             _ => false,
         }
+    }
+
+    /// Whether the `.file` at the cursor is one of those that compilers put after the last function.
+    #[cold]
+    fn at_closing_file(&self) -> bool {
+        let is_argument =
+            |token: &Token| matches!(token.lexeme, Lexeme::Integer | Lexeme::String | Lexeme::Comma);
+        self.upcoming().find(|token| !is_argument(token)).is_some_and(|next| {
+            next.lexeme == Lexeme::End
+                || matches!(keyword(self.text_of(next)), Keyword::File | Keyword::Section)
+        })
     }
 
     /// Whether the function at the cursor is other than a prototype with its `;`.
@@ -97,7 +108,7 @@ impl Parser<'_> {
     pub fn unexpected(&mut self, field: Field, what: &str) {
         self.recovering(Kind::Error, field, |parser| {
             let span = parser.current.span;
-            Err(match parser.current.lexeme {
+            let abandoned = match parser.current.lexeme {
                 Lexeme::Semicolon => parser.report(|_| {
                     Diagnostic::error(Code::UnexpectedToken, span, "this `;` ends nothing").with_fix(
                         "Remove `;`",
@@ -105,8 +116,16 @@ impl Parser<'_> {
                         "",
                     )
                 }),
+                Lexeme::PercentWord if parser.peek().lexeme == Lexeme::Equals => parser.expected_with_help(
+                    what,
+                    "PTX has no `=`: the result is the first operand, as in `add.s32 %r1, %r2, 1;`",
+                ),
                 _ => parser.expected(what),
-            })
+            };
+            if field == Field::Item && parser.at_section_shape() {
+                parser.skip_block();
+            }
+            Err(abandoned)
         });
     }
 
