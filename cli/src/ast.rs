@@ -13,7 +13,7 @@ use crate::{
     args::{AstArgs, TreeFormat},
     check::report_syntax_errors,
     input::Input,
-    output::{to_stdout, with_path},
+    output::{to_stdout, with_path, write_json},
 };
 
 const PREVIEW_LENGTH: usize = 72;
@@ -21,7 +21,9 @@ const PREVIEW_LENGTH: usize = 72;
 pub fn run(args: &AstArgs) -> io::Result<Outcome> {
     let input = Input::read(&args.file, args.choice)?;
     let write = |out: &mut dyn Write| match args.format {
-        TreeFormat::Json => write_json(out, &input, args.compact),
+        TreeFormat::Json => {
+            write_json(out, &BTreeMap::from([("modules", Vec::from_iter(input.modules()))]), !args.compact)
+        }
         TreeFormat::Tree => write_tree(out, &input, args.compact),
     };
     match args.output.as_deref().filter(|path| path.as_os_str() != "-") {
@@ -39,16 +41,6 @@ pub fn run(args: &AstArgs) -> io::Result<Outcome> {
         None => to_stdout(write)?,
     }
     Ok(report_syntax_errors(&input))
-}
-
-fn write_json(out: &mut dyn Write, input: &Input, compact: bool) -> io::Result<()> {
-    let tree = BTreeMap::from([("modules", input.modules().collect::<Vec<_>>())]);
-    if compact {
-        serde_json::to_writer(&mut *out, &tree)
-    } else {
-        serde_json::to_writer_pretty(&mut *out, &tree)
-    }?;
-    writeln!(out)
 }
 
 fn write_tree(out: &mut dyn Write, input: &Input, compact: bool) -> io::Result<()> {

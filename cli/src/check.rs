@@ -10,7 +10,7 @@ use crate::{
     args::{CheckArgs, Format},
     excerpt,
     input::Input,
-    output::{complain, counted, printable, to_stdout},
+    output::{complain, counted, printable, to_stdout, write_json},
 };
 
 pub fn run(args: &CheckArgs) -> io::Result<Outcome> {
@@ -25,9 +25,9 @@ pub fn run(args: &CheckArgs) -> io::Result<Outcome> {
 }
 
 fn check_file(input: &Input, args: &CheckArgs) -> io::Result<Outcome> {
-    let diagnostics = input.in_chosen_modules(input.document.syntax_diagnostics());
+    let diagnostics = input.syntax_diagnostics();
     to_stdout(|out| match args.format {
-        Format::Json => diagnostics.iter().try_for_each(|diagnostic| write_json(out, input, diagnostic)),
+        Format::Json => diagnostics.iter().try_for_each(|diagnostic| write_record(out, input, diagnostic)),
         Format::Text => {
             excerpt::write_all(out, input, &diagnostics)?;
             writeln!(out, "{}: {}", printable(&input.name), summary(&diagnostics))
@@ -38,7 +38,7 @@ fn check_file(input: &Input, args: &CheckArgs) -> io::Result<Outcome> {
 
 /// Shows syntax errors on standard error, for a command whose own output is something else.
 pub fn report_syntax_errors(input: &Input) -> Outcome {
-    let mut errors = input.in_chosen_modules(input.document.syntax_diagnostics());
+    let mut errors = input.syntax_diagnostics();
     errors.retain(Diagnostic::is_error);
     // The exit status still tells of the errors if they cannot be shown.
     let _ = excerpt::write_all(&mut anstream::stderr().lock(), input, &errors);
@@ -78,7 +78,7 @@ struct Record<'a> {
     help: Option<&'a str>,
 }
 
-fn write_json(out: &mut dyn Write, input: &Input, diagnostic: &Diagnostic) -> io::Result<()> {
+fn write_record(out: &mut dyn Write, input: &Input, diagnostic: &Diagnostic) -> io::Result<()> {
     let [start, end] =
         [diagnostic.span.start, diagnostic.span.end].map(|offset| input.document.position(offset));
     let record = Record {
@@ -93,6 +93,5 @@ fn write_json(out: &mut dyn Write, input: &Input, diagnostic: &Diagnostic) -> io
         span: diagnostic.span,
         help: diagnostic.help.as_deref(),
     };
-    serde_json::to_writer(&mut *out, &record)?;
-    writeln!(out)
+    write_json(out, &record, false)
 }

@@ -44,12 +44,10 @@ impl Input {
         self.document.modules().filter(|module| self.module.is_none_or(|chosen| chosen == module.index()))
     }
 
-    /// Those of `diagnostics` that are about the chosen modules.
-    pub fn in_chosen_modules(&self, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
-        if let Some(span) = self.module.and(self.modules().next()).map(Module::span) {
-            diagnostics.retain(|diagnostic| span.covers(diagnostic.span));
-        }
-        diagnostics
+    /// The syntax diagnostics of the chosen module, or of the whole file.
+    pub fn syntax_diagnostics(&self) -> Vec<Diagnostic> {
+        let chosen = self.module.and(self.modules().next());
+        chosen.map_or_else(|| self.document.syntax_diagnostics(), Module::syntax_diagnostics)
     }
 }
 

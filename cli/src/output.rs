@@ -6,6 +6,8 @@ use std::{
     path::Path,
 };
 
+use serde::Serialize;
+
 use crate::Outcome;
 
 /// Writes to standard output, with colour only on a terminal. A closed pipe just ends the writing.
@@ -14,6 +16,38 @@ pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Re
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,
+    }
+}
+
+/// Writes `value` as JSON, and ends the line.
+pub fn write_json(out: &mut dyn Write, value: &impl Serialize, is_indented: bool) -> io::Result<()> {
+    let escaping = EscapeControls(out);
+    if is_indented {
+        serde_json::to_writer_pretty(escaping, value)
+    } else {
+        serde_json::to_writer(escaping, value)
+    }?;
+    writeln!(out)
+}
+
+/// Escapes the control characters that JSON lets stand: a terminal obeys them, and `anstream` drops some.
+struct EscapeControls<'a>(&'a mut dyn Write);
+
+impl Write for EscapeControls<'_> {
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        let is_control = |at: usize| matches!(json[at..], [0x7F, ..] | [0xC2, 0x80..=0x9F, ..]);
+        match (json, (0..json.len()).find(|&at| is_control(at))) {
+            ([code @ 0x7F, ..], _) => write!(self.0, "\\u{code:04x}").map(|()| 1),
+            ([_, code, ..], Some(0)) => write!(self.0, "\\u{code:04x}").map(|()| 2),
+            (_, control) => {
+                let plain = &json[..control.unwrap_or(json.len())];
+                self.0.write_all(plain).map(|()| plain.len())
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }
 

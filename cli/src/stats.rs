@@ -9,7 +9,7 @@ use crate::{
     args::{Format, StatsArgs},
     check::report_syntax_errors,
     input::Input,
-    output::{counted, printable, to_stdout},
+    output::{counted, printable, to_stdout, write_json},
 };
 
 /// Template names run to thousands of characters. JSON has the mangled name whole.
@@ -19,9 +19,7 @@ pub fn run(args: &StatsArgs) -> io::Result<Outcome> {
     let input = Input::read(&args.file, args.choice)?;
     let stats = Stats::of(input.modules());
     to_stdout(|out| match args.format {
-        Format::Json => {
-            serde_json::to_writer(&mut *out, &stats).map_err(io::Error::from).and_then(|()| writeln!(out))
-        }
+        Format::Json => write_json(out, &stats, false),
         Format::Text => write_text(out, &input, &stats),
     })?;
     Ok(report_syntax_errors(&input))
