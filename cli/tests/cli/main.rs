@@ -1,0 +1,8 @@
+//! The `ptxplore` binary as a user runs it. One test binary, because each one costs a link.
+
+mod ast;
+mod check;
+mod messages;
+mod stats;
+mod support;
+mod terminal;

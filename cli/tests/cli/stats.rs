@@ -1,0 +1,49 @@
+//! `ptxplore stats`
+
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn text() {
+    insta::assert_snapshot!(run(&["stats", CLEAN]).stdout);
+}
+
+#[test]
+fn json() {
+    let source =
+        format!("{HEADER}.func p();\n.func f() {{ ret; }}\n.entry k(.param .b32 a) {{ {{ call f; }} ret; }}");
+    let expected = json!({
+        "entries": 1, "funcs": 1, "instructions": 3, "opcodes": {"call": 1, "ret": 2},
+        "functions": [
+            {"name": "f", "kind": "func", "module": 1, "line": 4, "parameters": 0, "instructions": 1},
+            {"name": "k", "kind": "entry", "module": 1, "line": 5, "parameters": 1, "instructions": 2},
+        ],
+        "modules": [{"module": 1, "version": "8.0", "target": "sm_80", "instructions": 3}],
+    });
+    assert_eq!(run_on(&["stats", "--format", "json", "-"], &source).json(), expected);
+}
+
+#[test]
+fn encodings_are_decoded() {
+    for name in ["powershell-redirect", "notepad-bom", "latin1-comment", "nvrtc-buffer"] {
+        let result = run(&["stats", "--format", "json", &format!("corpus/pasted/{name}.ptx")]);
+        assert_eq!((result.status, &result.json()["instructions"]), (0, &json!(19)), "{name}");
+    }
+}
+
+#[test]
+fn the_modules_of_a_dump_add_up() {
+    let count = |choice: &[&str]| {
+        run(&[&["stats", "--format", "json", DUMP], choice].concat()).json()["instructions"].as_u64().unwrap()
+    };
+    assert_eq!(count(&[]), 1332);
+    assert_eq!((1..=8).map(|module| count(&["--module", &module.to_string()])).sum::<u64>(), 1332);
+}
+
+#[test]
+fn errors_go_beside_the_result() {
+    let result = run_on(&["stats", "--format", "json", "-"], "mov.b32 %r1, ;\nret;");
+    assert_eq!((result.status, &result.json()["instructions"]), (1, &json!(2)));
+    assert!(result.stderr.contains("expected an operand"));
+}

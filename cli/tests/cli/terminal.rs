@@ -1,0 +1,56 @@
+//! Colour, pipes, and text that would steer a terminal.
+
+use std::process::Stdio;
+
+use crate::support::*;
+
+#[test]
+fn a_pipe_gets_colour_only_on_request() {
+    assert!(!run_on(&["check", "-"], "mov ?;").stdout.contains('\u{1B}'));
+    assert!(!run_on(&["stats", "-"], "mov ?;").stderr.contains('\u{1B}'));
+    let mut forced = command(&["check", "-"]);
+    forced.env("CLICOLOR_FORCE", "1");
+    assert!(finish(forced, "mov ?;").stdout.contains("\u{1B}["));
+}
+
+#[test]
+fn a_closed_pipe_ends_the_output_quietly() {
+    for arguments in
+        [&["ast", DUMP][..], &["ast", "--format", "json", DUMP], &["stats", DUMP], &["check", DUMP]]
+    {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = command(arguments).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &[][..]), "{arguments:?}");
+    }
+}
+
+/// Windows has no such file names.
+#[cfg(unix)]
+#[test]
+fn escapes_in_text_and_file_names_are_not_passed_on() {
+    const ESCAPES: &str = "\u{1B}]0;title\u{7}\u{9B}2J";
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(format!("{ESCAPES}.ptx"));
+    let padding = " ".repeat(1000);
+    let text = format!(
+        "{HEADER}{padding}\n.entry f<{ESCAPES}>() {{ }}\n.entry k() {{ mov \"{ESCAPES}\";\nret \u{1B}; }}"
+    );
+    std::fs::write(&path, text).unwrap();
+    for name in ["check", "stats", "ast"] {
+        for (path, status) in [(&path, 1), (&path.with_extension("absent"), 2)] {
+            let mut forced = command(&[name, path.to_str().unwrap()]);
+            forced.env("CLICOLOR_FORCE", "1");
+            let result = finish(forced, "");
+            let shown = result.stdout + &result.stderr;
+            assert_eq!(result.status, status, "{shown:?}");
+            assert!(!shown.contains("\u{1B}]") && !shown.contains(['\u{7}', '\u{9B}']), "{shown:?}");
+        }
+    }
+}
+
+#[test]
+fn an_error_on_an_enormous_line_has_a_place_and_no_excerpt() {
+    let result = run_on(&["check", "-"], &format!("{HEADER}.entry k() {{{}mov ?; }}", "ret;".repeat(50_000)));
+    assert!(result.stdout.contains("-:3:200017") && result.stdout.len() < 200, "{:.300}", result.stdout);
+}

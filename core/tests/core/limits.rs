@@ -1,0 +1,96 @@
+//! Extreme input ends in a diagnostic, not in a blown stack, memory or frame.
+
+use ptxplore_core::{
+    Code, Document,
+    limits::{MAX_BLOCK_DEPTH, MAX_DIAGNOSTICS, MAX_TEXT_BYTES},
+};
+
+use crate::support::*;
+
+const HEADER: &str = ".version 8.0\n.target sm_80\n";
+
+fn nested_blocks(depth: usize) -> Document {
+    Document::parse(format!(
+        "{HEADER}.entry k() {}ret;{}\n.entry after() {{ exit; }}",
+        "{".repeat(depth),
+        "}".repeat(depth)
+    ))
+}
+
+#[test]
+fn blocks_nest_up_to_the_limit() {
+    let document = nested_blocks(MAX_BLOCK_DEPTH as usize);
+    assert_eq!(codes(&document), []);
+    assert_eq!(
+        document.instructions().next().unwrap().node().ancestors().count(),
+        MAX_BLOCK_DEPTH as usize + 2
+    );
+}
+
+#[test]
+fn deeper_blocks_give_one_error() {
+    for depth in [MAX_BLOCK_DEPTH as usize + 1, 200_000] {
+        let document = nested_blocks(depth);
+        assert_eq!(codes(&document), [Code::LimitExceeded]);
+        assert_eq!(document.instructions().last().unwrap().opcode(), "exit");
+    }
+    assert_eq!(
+        codes(&Document::parse(format!("{HEADER}.entry k() {}", "{".repeat(200_000)))),
+        [Code::LimitExceeded]
+    );
+}
+
+#[test]
+fn deep_expressions_give_one_error() {
+    for (before, after) in
+        [("(", ")"), ("{", "}"), ("~", ""), ("- ", ""), ("1+", ""), ("1?1:", ""), ("(.u64)", "")]
+    {
+        let [before, after] = [before, after].map(|piece| format!("{piece} ").repeat(100_000));
+        let document =
+            Document::parse(format!("{HEADER}.global .u32 x = {before}1{after};\n.entry k() {{ ret; }}"));
+        assert_eq!(codes(&document), [Code::LimitExceeded], "{before:.6}");
+        assert_eq!(document.instructions().count(), 1);
+    }
+}
+
+#[test]
+fn a_million_errors_are_counted() {
+    let document = Document::parse(format!("{HEADER}.entry k() {{\n{}}}", "mov ?;\n".repeat(1_000_000)));
+    let errors = errors(&document);
+    assert_eq!(errors.len(), MAX_DIAGNOSTICS + 1);
+    assert_eq!(errors[MAX_DIAGNOSTICS].message, "999000 more problems are not listed");
+}
+
+#[test]
+fn a_number_in_the_input_costs_nothing() {
+    let document = parse_valid(".reg .b32 %r<4000000000>;\n.global .b8 x[4000000000];");
+    assert_eq!(all_nodes(&document).len(), 13);
+}
+
+#[test]
+fn too_long_a_text_is_refused() {
+    assert_eq!(codes(&Document::parse(" ".repeat(MAX_TEXT_BYTES + 1))), [Code::LimitExceeded]);
+}
+
+#[test]
+fn a_module_on_one_line_keeps_its_columns() {
+    let kernel = ".entry k(.param .u64 p) { ld.param.u64 a , [p ]; L: bra L ; } ";
+    let document = parse_valid(&format!("{HEADER}{}", kernel.repeat(20_000)));
+    assert_eq!(document.instructions().count(), 40_000);
+    for (index, function) in items(&document).skip(2).enumerate() {
+        assert_eq!(function.position().column as usize, index * kernel.len() + 1);
+    }
+}
+
+/// At this size, work that is quadratic in the length would not finish.
+#[test]
+fn repeated_garbage_is_read_to_the_end() {
+    let others = ["a a< } ", "a a((( } ", "1; ", ".func f ", ".file 1 ", "What now?\n", "a ", "a\n", ".x "];
+    for piece in SPLINTERS.iter().chain(&others).filter(|piece| !piece.is_empty()) {
+        for start in ["", ".entry k() { "] {
+            let document = Document::parse(format!("{HEADER}{start}{}", piece.repeat(200_000 / piece.len())));
+            assert_eq!(document.tokens(whole(&document)).last().unwrap().span.end, whole(&document).end);
+            assert!(document.syntax_diagnostics().len() <= MAX_DIAGNOSTICS + 1, "{piece:?}");
+        }
+    }
+}
