@@ -1,4 +1,7 @@
 //! The one lexer. It knows the shapes of words and numbers, and no keyword.
+//!
+//! A pattern may repeat without bound only over single bytes. Any longer cycle compiles to
+//! recursion, which overflows the stack in a build without tail calls.
 
 use logos::{Lexer, Logos};
 
@@ -10,7 +13,7 @@ pub(crate) enum Lexeme {
     #[regex(r"%[a-zA-Z0-9_$]+")]
     PercentWord,
     /// A directive, modifier, type or selector: `.reg`, `.2d`, `.im2col::w::128`.
-    #[regex(r"\.[a-zA-Z0-9_$]+(::[a-zA-Z0-9_]+)*", priority = 1)]
+    #[regex(r"\.[a-zA-Z0-9_$]+(::[a-zA-Z0-9_]+){0,6}", priority = 1)]
     Dotted,
     #[regex(r"(0[0-7]*|[1-9][0-9]*|0[xX][0-9a-fA-F]+|0[bB][01]+)U?", priority = 5)]
     Integer,
@@ -20,9 +23,8 @@ pub(crate) enum Lexeme {
     #[regex(r"[0-9][0-9a-zA-Z_]*|[0-9]+\.[0-9]*([eE][+-]?[0-9]+)?[fF]", priority = 1)]
     BadNumber,
     /// PTX strings have no escapes: `"c:\dir\"` is whole.
-    #[regex(r#""[^"\r\n]*""#)]
+    #[token("\"", string)]
     String,
-    #[regex(r#""[^"\r\n]*"#)]
     UnclosedString,
 
     #[token(";")]
@@ -82,7 +84,7 @@ pub(crate) enum Lexeme {
     Comment,
     UnclosedComment,
     /// What web pages, editors and C buffers add: no-break and zero-width spaces, a BOM, a NUL.
-    #[regex(r"[\x00\x1A\u{85}\u{A0}\u{AD}\u{2000}-\u{200F}\u{2028}\u{2029}\u{202F}\u{205F}\u{2060}\u{3000}\u{FEFF}]+")]
+    #[regex(r"[\x00\x1A\u{85}\u{A0}\u{AD}\u{2000}-\u{200F}\u{2028}\u{2029}\u{202F}\u{205F}\u{2060}\u{3000}\u{FEFF}]")]
     UnusualSpace,
     /// A character that PTX has no use for.
     Stray,
@@ -91,6 +93,14 @@ pub(crate) enum Lexeme {
 
 fn rest_of_line(lexer: &mut Lexer<'_, Lexeme>) {
     lexer.bump(line_length(lexer.remainder()));
+}
+
+fn string(lexer: &mut Lexer<'_, Lexeme>) -> Lexeme {
+    let rest = lexer.remainder().as_bytes();
+    let end = memchr::memchr3(b'"', b'\n', b'\r', rest).unwrap_or(rest.len());
+    let is_closed = rest.get(end) == Some(&b'"');
+    lexer.bump(end + usize::from(is_closed));
+    if is_closed { Lexeme::String } else { Lexeme::UnclosedString }
 }
 
 fn block_comment(lexer: &mut Lexer<'_, Lexeme>) -> Lexeme {

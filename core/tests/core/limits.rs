@@ -67,6 +67,19 @@ fn a_number_in_the_input_costs_nothing() {
     assert_eq!(all_nodes(&document).len(), 13);
 }
 
+/// This has teeth only without tail calls: `--config profile.dev.package.ptxplore-core.opt-level=0`.
+#[test]
+fn long_tokens_take_no_stack() {
+    let [letters, spaces, digits] = ["é😀", "\u{A0}", "0"].map(|piece| piece.repeat(300_000));
+    let document =
+        parse_valid(&format!("{HEADER}.pragma{spaces}\"{letters}\"; .global .f64 x{digits} = 1.{digits};"));
+    assert_eq!(items(&document).count(), 4);
+    assert_eq!(
+        errors(&Document::parse(format!("{HEADER}.entry k() {{ ld.a{}; }}", "::b".repeat(300_000)))).len(),
+        1
+    );
+}
+
 #[test]
 fn too_long_a_text_is_refused() {
     assert_eq!(codes(&Document::parse(" ".repeat(MAX_TEXT_BYTES + 1))), [Code::LimitExceeded]);
