@@ -7,6 +7,7 @@ mod arena;
 pub mod ast;
 pub(crate) mod constant;
 mod document;
+mod folds;
 mod foreign;
 mod kind;
 mod lexer;

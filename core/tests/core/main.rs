@@ -4,6 +4,7 @@ mod constants;
 mod corpus;
 mod demangled;
 mod edits;
+mod folds;
 mod invariants;
 mod limits;
 mod lines;

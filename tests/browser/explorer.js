@@ -1,0 +1,104 @@
+// The page as the tests drive it. Every test also fails on a script error or a request to another host.
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { test as base, expect } from "@playwright/test";
+
+export { expect };
+
+export const fixture = (path) => fileURLToPath(new URL(`../fixtures/${path}`, import.meta.url));
+export const fixtureText = (path) => readFileSync(fixture(path), "utf8");
+
+export class Explorer {
+  constructor(page) {
+    this.page = page;
+    this.source = page.getByRole("textbox", { name: "PTX source" });
+    this.tree = page.getByRole("tree", { name: "Syntax tree" });
+    this.table = page.getByRole("grid", { name: "Instructions" });
+    this.rows = this.table.locator("[role=row]:has([role=gridcell])");
+    this.problems = page.getByRole("listbox", { name: "Problems" }).getByRole("option");
+    this.status = page.getByRole("contentinfo");
+    this.filter = page.getByRole("searchbox", { name: "Filter instructions" });
+  }
+
+  async visit() {
+    await this.page.goto("./");
+    await expect(this.status).toContainText("instruction");
+  }
+
+  button(name) {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  /** Replaces the whole text through the editor's paste handler. */
+  async paste(text) {
+    await this.source.focus();
+    await this.page.keyboard.press("ControlOrMeta+a");
+    await this.source.evaluate((element, pasted) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text/plain", pasted);
+      element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+    }, text);
+    await this.page.keyboard.press("ControlOrMeta+Home");
+  }
+
+  async open(file) {
+    await this.page.locator("input[type=file]").setInputFiles(file);
+    await expect(this.page.getByRole("region", { name: "Source" })).toContainText(file.name ?? file.split("/").at(-1));
+  }
+
+  async example(title) {
+    await this.button("Examples").click();
+    await this.page.getByRole("button", { name: title }).click();
+  }
+
+  line(text) {
+    return this.source.locator(".cm-line", { hasText: text });
+  }
+
+  /** Moves the pointer to a word of a source line. The editor replaces elements as it marks them. */
+  async pointAt(lineText, word) {
+    const box = await this.line(lineText).getByText(word, { exact: true }).last().boundingBox();
+    await this.page.mouse.move(box.x + box.width / 2, box.y + box.height / 2);
+  }
+
+  async clickAt(lineText, word) {
+    await this.pointAt(lineText, word);
+    await this.page.mouse.down();
+    await this.page.mouse.up();
+  }
+
+  row(text) {
+    return this.rows.filter({ hasText: text });
+  }
+
+  column(name) {
+    return this.rows.locator(`[data-column=${name}]`);
+  }
+
+  treeRow(text) {
+    return this.tree.getByRole("treeitem").filter({ hasText: text });
+  }
+
+  async download(buttonName) {
+    const started = this.page.waitForEvent("download");
+    await this.button(buttonName).click();
+    return readFileSync(await (await started).path(), "utf8");
+  }
+}
+
+export const linked = (pane) => pane.locator("[data-linked=exact]");
+export const selected = (pane) => pane.locator("[aria-selected=true]");
+
+export const test = base.extend({
+  explorer: async ({ page, baseURL }, use) => {
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.stack));
+    page.on("request", (request) => {
+      if (!request.url().startsWith(baseURL) && !/^(blob|data):/.test(request.url())) faults.push(request.url());
+    });
+    const explorer = new Explorer(page);
+    await explorer.visit();
+    await use(explorer);
+    expect(faults).toEqual([]);
+  },
+});

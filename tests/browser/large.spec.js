@@ -1,0 +1,44 @@
+import { expect, linked, selected, test } from "./explorer.js";
+
+const generated = (text) => ({ name: "generated.ptx", mimeType: "text/plain", buffer: Buffer.from(text) });
+
+/** The real 8.7 MB module if ./x test has built it, or else one of the same size. */
+function largeModule() {
+  const body = "\t.loc 1 2 3\n\tadd.s32 %r1, %r1, 1; // a comment of about the usual length\n".repeat(60);
+  const kernel = (index) => `.visible .entry k${index}()\n{\n\t.reg .b32 %r1;\n${body}\tret;\n}\n`;
+  const kernels = Array.from({ length: 2000 }, (_, index) => kernel(index)).join("");
+  return process.env.PTXPLORE_LARGE ?? generated(`.version 8.0\n.target sm_80\n${kernels}.file 1 "a.cu"\n`);
+}
+
+const scrollToEnd = (list) => list.evaluate((element) => element.scrollTo(0, element.scrollHeight));
+
+async function expectLastRowInView(explorer) {
+  const last = await explorer.table.getAttribute("aria-rowcount");
+  const row = explorer.table.locator(`[aria-rowindex="${last}"]`);
+  await expect(row).toBeInViewport({ ratio: 0.3 });
+  return row;
+}
+
+test("a large module opens and scrolls with few elements", async ({ explorer, page }) => {
+  const expectFewElements = async () => expect(await page.locator("*").count()).toBeLessThan(5000);
+  await explorer.open(largeModule());
+  await expect(explorer.status).toContainText(/\d{3},\d{3} instructions/);
+  await expectFewElements();
+
+  await Promise.all([explorer.table, explorer.tree, page.locator(".cm-scroller")].map(scrollToEnd));
+  const last = await expectLastRowInView(explorer);
+  await expectFewElements();
+
+  await last.getByText("ret", { exact: true }).click();
+  await expect(selected(explorer.tree)).toBeInViewport();
+  await expect(linked(explorer.source)).toHaveText(["ret"]);
+  await explorer.button("Go to a kernel or module").click();
+  await expectFewElements();
+});
+
+test("a list taller than a browser allows reaches its last row", async ({ explorer }) => {
+  await explorer.open(generated("ret;\n".repeat(1_600_000)));
+  await expect(explorer.status).toContainText("1,600,000 instructions");
+  await scrollToEnd(explorer.table);
+  await expect(await expectLastRowInView(explorer)).toContainText("1600000");
+});

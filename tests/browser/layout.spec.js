@@ -1,0 +1,36 @@
+import { expect, selected, test } from "./explorer.js";
+
+test("all three panes are side by side at 1280 px, and a divider drags", async ({ explorer, page }) => {
+  await page.setViewportSize({ width: 1280, height: 720 });
+  await Promise.all([explorer.source, explorer.tree, explorer.table].map((pane) => expect(pane).toBeInViewport()));
+  const divider = await page.getByRole("separator", { name: "Resize source and tree" }).boundingBox();
+  await page.mouse.move(divider.x + 1, 300);
+  await page.mouse.down();
+  await page.mouse.move(300, 300);
+  await page.mouse.up();
+  await expect.poll(async () => Math.round((await explorer.tree.boundingBox()).x)).toBe(301);
+});
+
+test("a phone shows one pane at a time, each at the selection", async ({ explorer, page }) => {
+  await page.setViewportSize({ width: 390, height: 844 });
+  const tab = (name) => page.getByRole("navigation", { name: "Panes" }).getByRole("button", { name });
+  await expect(explorer.table).toBeHidden();
+  await tab("Instructions").click();
+  await explorer.row("ret").getByText("ret").click();
+  await tab("Tree").click();
+  await expect(selected(explorer.tree)).toBeInViewport();
+  await tab("Source").click();
+  await expect(explorer.source.locator("[data-selected]")).toBeInViewport();
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+});
+
+test("the theme follows the system until it is switched, and is remembered", async ({ explorer, page }) => {
+  const root = page.locator(".explorer");
+  const [light, dark] = ["rgb(255, 255, 255)", "rgb(20, 23, 28)"];
+  await expect(root).toHaveCSS("background-color", light);
+  await page.emulateMedia({ colorScheme: "dark" });
+  await expect(root).toHaveCSS("background-color", dark);
+  await explorer.button("Switch between light and dark").click();
+  await page.reload();
+  await expect(root).toHaveCSS("background-color", light);
+});

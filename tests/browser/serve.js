@@ -1,0 +1,13 @@
+// Serves the built site under a sub-path, as GitHub Pages would, and nothing at the root.
+import { createServer } from "node:http";
+import { fileURLToPath } from "node:url";
+import sirv from "sirv";
+
+const [port, prefix] = process.argv.slice(2);
+const site = sirv(fileURLToPath(new URL("../../dist", import.meta.url)), { dev: true });
+
+createServer((request, response) => {
+  if (!request.url.startsWith(prefix)) return response.writeHead(404).end();
+  request.url = request.url.slice(prefix.length - 1);
+  site(request, response);
+}).listen(Number(port), "127.0.0.1");

@@ -1,0 +1,79 @@
+import { expect, fixture, selected, test } from "./explorer.js";
+
+const TWO_FUNCTIONS = `.version 8.0
+.target sm_80
+.func _ZN2ns6helperEi() {
+  st.shared.u32 [%r1], 1;
+  ret;
+}
+.entry _Z4mainIfEvPT_() {
+  @!%p1 ld.global.u32 %r1, [%rd1];
+  add.s32 %r1, %r1, 1;
+  ld.shared.u32 %r2, [%r1];
+}`;
+
+test.beforeEach(async ({ explorer }) => {
+  await explorer.paste(TWO_FUNCTIONS);
+  await expect(explorer.rows).toHaveCount(5);
+});
+
+test("a row has its line, function, guard, opcode, modifiers and operands", async ({ explorer }) => {
+  const cells = explorer.row(".global").getByRole("gridcell");
+  await expect(cells).toHaveText(["8", "main<…>", "@!%p1", "ld", ".global.u32", "%r1, [%rd1]"]);
+});
+
+test("a heading sorts one way and then the other", async ({ explorer }) => {
+  await explorer.button("opcode").click();
+  await expect(explorer.column("opcode")).toHaveText(["add", "ld", "ld", "ret", "st"]);
+  await explorer.table.getByRole("button", { name: "opcode" }).click();
+  await expect(explorer.column("line")).toHaveText(["4", "5", "8", "10", "9"]);
+});
+
+test("the filter takes words, exclusions and columns", async ({ explorer, page }) => {
+  await explorer.filter.fill("ld.GLOBAL");
+  await expect(explorer.column("line")).toHaveText(["8"]);
+  await expect(page.getByText("1 of 5")).toBeVisible();
+  await explorer.filter.fill("shared -opcode:st");
+  await expect(explorer.column("line")).toHaveText(["10"]);
+  await explorer.filter.fill("wgmma");
+  await expect(page.getByText("No instruction matches.")).toBeVisible();
+});
+
+test("the table is filtered by function, through edits", async ({ explorer, page }) => {
+  await explorer.button("Filter by function").click();
+  await page.getByRole("option", { name: "ns::helper(int)" }).click();
+  await expect(explorer.column("opcode")).toHaveText(["st", "ret"]);
+  await explorer.source.focus();
+  await page.keyboard.type("// new\n");
+  await expect(explorer.column("line")).toHaveText(["5", "6"]);
+});
+
+test("the picker finds a kernel by its demangled name", async ({ explorer, page }) => {
+  await explorer.button("Go to a kernel or module").click();
+  await page.keyboard.type("main<float>");
+  await page.keyboard.press("Enter");
+  await expect(selected(explorer.tree)).toContainText("main<…>");
+  await expect(explorer.button("Go to a kernel or module")).toHaveText("main<…>");
+});
+
+test("the picker reaches each module of a dump", async ({ explorer, page }) => {
+  await explorer.open(fixture("corpus/pasted/cuobjdump-dump.txt"));
+  await explorer.button("Go to a kernel or module").click();
+  await page.getByRole("option", { name: "Module 2" }).click();
+  await expect(explorer.status).toContainText("Module 2 of 8");
+  await expect(explorer.source.locator("[data-selected]")).toBeInViewport();
+});
+
+test("CSV has the rows that are shown, and no cell is a formula", async ({ explorer }) => {
+  await explorer.filter.fill("global");
+  const [heading, ...rows] = (await explorer.download("Export the table as CSV")).trim().split("\n");
+  expect(heading).toBe("line,function,guard,opcode,modifiers,operands");
+  expect(rows).toEqual([`8,main<…>,'@!%p1,ld,.global.u32,"%r1, [%rd1]"`]);
+});
+
+test("JSON has the whole tree", async ({ explorer }) => {
+  const { modules } = JSON.parse(await explorer.download("Export the tree as JSON"));
+  expect(modules[0].items.map((item) => item.kind)).toEqual(["version", "target", "function", "function"]);
+  const body = modules[0].items[2].children.find((child) => child.field === "body");
+  expect(body.children.map((statement) => statement.line)).toEqual([4, 5]);
+});

@@ -1,0 +1,122 @@
+//! The frame of the explorer.
+
+use gloo::events::EventListener;
+use leptos::{ev::DragEvent, prelude::*};
+
+use crate::{
+    panes::{
+        details::DetailsPane,
+        source::{EditorHandle, SourcePane},
+        status::StatusLine,
+        table::TablePane,
+        tree::TreePane,
+    },
+    problems::Problems,
+    session::Session,
+    state::{Explorer, Pane},
+    storage::Store,
+    toolbar::Toolbar,
+    widgets::divider::{Axis, Divider},
+};
+
+pub fn app(store: Store) -> impl IntoView {
+    let explorer = Explorer::new();
+    let theme = RwSignal::new(store.theme());
+    let session = Session::new(explorer, store);
+    provide_context(explorer);
+    provide_context(session);
+    provide_context(Problems::watch(explorer));
+    provide_context(EditorHandle::new(explorer));
+    session.restore();
+    StoredValue::new_local([
+        EventListener::new(&window(), "pagehide", move |_| session.flush()),
+        EventListener::new(&document(), "visibilitychange", move |_| session.flush()),
+    ]);
+
+    let is_dropping = RwSignal::new(false);
+    let on_drag_over = move |event: DragEvent| {
+        if event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0)) {
+            event.prevent_default();
+            is_dropping.set(true);
+        }
+    };
+    let on_drop = move |event: DragEvent| {
+        is_dropping.set(false);
+        if let Some(file) = event.data_transfer().and_then(|data| data.files()?.get(0)) {
+            event.prevent_default();
+            session.open_file(file);
+        }
+    };
+
+    view! {
+        <div
+            class="explorer"
+            class:dropping=is_dropping
+            data-theme=theme
+            on:dragover=on_drag_over
+            on:dragleave=move |_| is_dropping.set(false)
+            on:drop=on_drop
+        >
+            <Toolbar theme />
+            <Notice />
+            <PaneTabs />
+            <Workspace />
+            <StatusLine />
+        </div>
+    }
+}
+
+#[component]
+fn Workspace() -> impl IntoView {
+    let explorer = expect_context::<Explorer>();
+    let (first, second, bottom) = (RwSignal::new(0.36), RwSignal::new(0.62), RwSignal::new(0.78));
+    let style =
+        move || format!("--first: {}; --second: {}; --bottom: {}", first.get(), second.get(), bottom.get());
+    let front = move || format!("{:?}", explorer.front.get()).to_lowercase();
+    view! {
+        <main class="workspace" style=style data-front=front>
+            <SourcePane />
+            <Divider label="Resize source and tree" axis=Axis::Across at=first bounds=move || (0.0, second.get()) />
+            <TreePane />
+            <Divider label="Resize tree and table" axis=Axis::Across at=second bounds=move || (first.get(), 1.0) />
+            <TablePane />
+            <Divider label="Resize the lower pane" axis=Axis::Down at=bottom bounds=|| (0.0, 1.04) />
+            <DetailsPane />
+        </main>
+    }
+}
+
+/// Shown in place of the dividers on a narrow screen.
+#[component]
+fn PaneTabs() -> impl IntoView {
+    let front = expect_context::<Explorer>().front;
+    let tab = move |(pane, label): (Pane, &'static str)| {
+        view! {
+            <button aria-pressed=move || (front.get() == pane).to_string() on:click=move |_| front.set(pane)>
+                {label}
+            </button>
+        }
+    };
+    let panes = [
+        (Pane::Source, "Source"),
+        (Pane::Tree, "Tree"),
+        (Pane::Table, "Instructions"),
+        (Pane::Details, "Problems"),
+    ];
+    view! { <nav class="pane-tabs" aria-label="Panes">{panes.map(tab)}</nav> }
+}
+
+#[component]
+fn Notice() -> impl IntoView {
+    let notice = expect_context::<Explorer>().notice;
+    move || {
+        notice.get().map(|text| {
+            view! {
+                <div class="notice" role="alert">
+                    <span>{text}</span>
+                    <button on:click=move |_| notice.set(None)>"Dismiss"</button>
+                </div>
+            }
+        })
+    }
+}

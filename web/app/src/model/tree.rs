@@ -1,0 +1,171 @@
+//! The syntax tree as a flat list of the rows that are not folded away.
+
+use std::collections::BTreeMap;
+
+use ptxplore_core::{
+    Document,
+    syntax::{Field, Kind, Module, Node, NodeId, ast::Function},
+};
+
+use super::{
+    anchor::{Anchor, Shift},
+    code::Piece,
+    counted,
+    names::{Names, module_summary},
+};
+
+/// In a document with more instructions, functions start closed so that they can be surveyed.
+const MOST_INSTRUCTIONS_OPEN: usize = 2000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Module(usize),
+    Node(NodeId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Row {
+    pub subject: Subject,
+    pub depth: u16,
+    /// `None` for a leaf.
+    pub is_open: Option<bool>,
+}
+
+/// Which rows are open.
+#[derive(Debug, Default)]
+pub struct Expansion {
+    chosen: BTreeMap<Anchor, bool>,
+    /// Open only until something else is revealed, so that moving the caret leaves no trail.
+    revealed: Vec<Anchor>,
+    closed_modules: Vec<usize>,
+}
+
+impl Expansion {
+    pub fn set(&mut self, document: &Document, subject: Subject, is_open: bool) {
+        match subject {
+            Subject::Module(index) if is_open => self.closed_modules.retain(|&closed| closed != index),
+            Subject::Module(index) => self.closed_modules.push(index),
+            Subject::Node(id) => {
+                self.chosen.extend(document.node(id).map(|node| (Anchor::of(node), is_open)))
+            }
+        }
+    }
+
+    /// Opens what hides `node`, and a function itself.
+    pub fn reveal(&mut self, node: Node<'_>) {
+        let module = node.document().module_at(node.span().start).map(Module::index);
+        self.closed_modules.retain(|&closed| Some(closed) != module);
+        self.revealed =
+            node.ancestors().skip(usize::from(node.kind() != Kind::Function)).map(Anchor::of).collect();
+        self.chosen.retain(|anchor, is_open| *is_open || !self.revealed.contains(anchor));
+    }
+
+    pub fn follow(&mut self, shift: Shift) {
+        let chosen = std::mem::take(&mut self.chosen).into_iter();
+        self.chosen =
+            chosen.filter_map(|(anchor, is_open)| Some((anchor.shifted(shift)?, is_open))).collect();
+        self.revealed = self.revealed.iter().filter_map(|anchor| anchor.shifted(shift)).collect();
+    }
+
+    pub fn rows(&self, document: &Document) -> Vec<Row> {
+        let is_small =
+            document.modules().map(Module::instruction_count).sum::<usize>() <= MOST_INSTRUCTIONS_OPEN;
+        let has_module_rows = document.modules().len() > 1;
+        let mut rows = Vec::new();
+        for module in document.modules() {
+            let is_open = !has_module_rows || !self.closed_modules.contains(&module.index());
+            if has_module_rows {
+                rows.push(Row { subject: Subject::Module(module.index()), depth: 0, is_open: Some(is_open) });
+            }
+            for item in module.nodes().filter(|_| is_open) {
+                self.add(item, has_module_rows.into(), is_small, &mut rows);
+            }
+        }
+        rows
+    }
+
+    fn add(&self, node: Node<'_>, depth: u16, is_small: bool, rows: &mut Vec<Row>) {
+        let is_open = node.has_children().then(|| {
+            let anchor = Anchor::of(node);
+            let by_default = match node.kind() {
+                Kind::Function => is_small && node.child(Field::Body).is_some(),
+                kind => matches!(kind, Kind::Block | Kind::Fragment),
+            };
+            self.chosen.get(&anchor).copied().unwrap_or_else(|| by_default || self.revealed.contains(&anchor))
+        });
+        rows.push(Row { subject: Subject::Node(node.id()), depth, is_open });
+        if is_open == Some(true) {
+            node.children().for_each(|child| self.add(child, depth + 1, is_small, rows));
+        }
+    }
+}
+
+/// What a row says.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Caption {
+    /// What the node is to its parent, where that adds something.
+    pub field: Option<String>,
+    pub kind: String,
+    pub name: Option<String>,
+    pub code: Option<Piece>,
+    /// A decoded value or a count.
+    pub detail: Option<String>,
+    pub tooltip: Option<String>,
+    pub is_broken: bool,
+}
+
+impl Caption {
+    pub fn of(document: &Document, names: &Names, subject: Subject) -> Option<Self> {
+        match subject {
+            Subject::Node(id) => Some(Self::of_node(document.node(id)?, names)),
+            Subject::Module(index) => Some(Self {
+                kind: format!("module {}", index + 1),
+                name: Some(module_summary(document.modules().nth(index)?)),
+                ..Self::default()
+            }),
+        }
+    }
+
+    fn of_node(node: Node<'_>, names: &Names) -> Self {
+        let (field, kind) = (node.field().name().replace('_', " "), node.kind().name().replace('_', " "));
+        let mut caption = Self { is_broken: node.is_broken(), ..Self::default() };
+        (caption.field, caption.kind) = match (node.field(), node.kind()) {
+            (Field::Item | Field::Statement | Field::Data, _) => (None, kind),
+            (Field::Body, _) | (_, Kind::Keyword | Kind::ParameterList) => (None, field),
+            _ => ((field != kind).then_some(field), kind),
+        };
+        let line = |offset| node.document().position(offset).line;
+        match node.kind() {
+            Kind::Function => caption.describe_function(node, names),
+            Kind::Block | Kind::Fragment => {
+                caption.detail = Some(counted(node.children().count(), "statement"))
+            }
+            Kind::ParameterList => {
+                caption.detail = Some(format!("({})", node.children_in(Field::Parameter).count()))
+            }
+            Kind::Section => caption.code = node.child(Field::Name).map(Piece::of),
+            Kind::DataRun => {
+                caption.detail = Some(format!("lines {}–{}", line(node.span().start), line(node.span().end)))
+            }
+            _ => {
+                caption.code = Some(Piece::of(node));
+                let value = node.value().map(|value| value.to_string());
+                caption.detail = value.filter(|value| value != node.text()).map(|value| format!("= {value}"));
+            }
+        }
+        caption
+    }
+
+    fn describe_function(&mut self, node: Node<'_>, names: &Names) {
+        let Some(function) = Function::cast(node) else { return };
+        let name = names.readable(function.name());
+        self.kind = if function.is_entry() { "entry" } else { "func" }.into();
+        self.name = Some(name.short.clone());
+        self.tooltip = Some(name.full.clone());
+        self.detail = Some(
+            function
+                .body()
+                .map_or("prototype".into(), |_| counted(function.instruction_count(), "instruction")),
+        );
+    }
+}

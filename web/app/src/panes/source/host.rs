@@ -1,0 +1,113 @@
+//! What the editor asks of the core. UTF-16 positions and byte offsets meet here and nowhere else.
+
+use leptos::prelude::*;
+use ptxplore_core::{
+    Document, Span,
+    syntax::{Node, NodeId, TokenKind},
+};
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+
+use crate::{
+    model::anchor::{caret_node, pointed_node},
+    session::Session,
+    state::{Explorer, Pane},
+    widgets::code::token_class,
+};
+
+/// A span in the editor's units.
+#[derive(Clone, Copy, Serialize)]
+pub struct Range {
+    pub from: u32,
+    pub to: u32,
+}
+
+impl Range {
+    pub fn of(document: &Document, span: Span) -> Self {
+        Self { from: document.utf16_offset(span.start), to: document.utf16_offset(span.end) }
+    }
+
+    fn span(self, document: &Document) -> Span {
+        Span::new(document.byte_offset(self.from), document.byte_offset(self.to))
+    }
+}
+
+pub fn to_js(value: &impl Serialize) -> JsValue {
+    serde_wasm_bindgen::to_value(value).unwrap_or_default()
+}
+
+/// The `Host` of `ts/host.ts`.
+#[wasm_bindgen]
+pub struct Host {
+    explorer: Explorer,
+    session: Session,
+}
+
+impl Host {
+    pub fn new(session: Session) -> Self {
+        Self { explorer: session.explorer, session }
+    }
+
+    fn find(&self, position: u32, find: fn(&Document, u32) -> Option<Node<'_>>) -> Option<NodeId> {
+        let document = self.explorer.document.read_untracked();
+        find(&document, document.byte_offset(position)).map(Node::id)
+    }
+}
+
+#[wasm_bindgen]
+impl Host {
+    pub fn edit(&self, from: u32, to: u32, insert: &str) -> Option<u32> {
+        let (span, length) = self
+            .explorer
+            .document
+            .with_untracked(|document| (Range { from, to }.span(document), document.text().len()));
+        let replaces_everything = span.len() as usize == length && length > 1;
+        if replaces_everything {
+            self.session.flush();
+        }
+        if let Err(error) = self.explorer.edit(span, insert) {
+            self.explorer.notice.set(Some(format!("That edit was not made: {error}.")));
+            return None;
+        }
+        self.session.edited(replaces_everything);
+        Some(self.explorer.document.read_untracked().utf16_offset(u32::MAX))
+    }
+
+    pub fn reset(&self, text: String) {
+        self.explorer.document.set(Document::parse(text));
+        self.session.edited(false);
+    }
+
+    #[wasm_bindgen(js_name = tokenClasses)]
+    pub fn token_classes(&self) -> Vec<String> {
+        TokenKind::ALL.iter().copied().map(token_class).collect()
+    }
+
+    pub fn tokens(&self, from: u32, to: u32) -> Vec<u32> {
+        let document = self.explorer.document.read_untracked();
+        let wanted = Range { from, to }.span(&document);
+        let (mut triples, mut position) = (Vec::new(), document.utf16_offset(wanted.start));
+        for token in document.tokens(wanted) {
+            let visible = Span::new(token.span.start.max(wanted.start), token.span.end.min(wanted.end));
+            let start = position;
+            position += document.text()[visible.range()].encode_utf16().count() as u32;
+            if !matches!(token.kind, TokenKind::Space | TokenKind::Punctuation) {
+                triples.extend([start, position, token.kind as u32]);
+            }
+        }
+        triples
+    }
+
+    pub fn fold(&self, line_start: u32) -> JsValue {
+        let document = self.explorer.document.read_untracked();
+        to_js(&document.fold_at(document.byte_offset(line_start)).map(|span| Range::of(&document, span)))
+    }
+
+    pub fn hover(&self, position: Option<u32>) {
+        self.explorer.hover(position.and_then(|position| self.find(position, pointed_node)));
+    }
+
+    pub fn caret(&self, position: u32) {
+        self.explorer.select(self.find(position, caret_node), Pane::Source);
+    }
+}

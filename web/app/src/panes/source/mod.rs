@@ -1,0 +1,159 @@
+//! The source pane: CodeMirror, and the effects that keep it in step with the explorer.
+
+mod host;
+
+use leptos::{html, prelude::*};
+use ptxplore_core::{Diagnostic, Document, Span};
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+
+use self::host::{Host, Range, to_js};
+use crate::{
+    problems::Problems,
+    session::Session,
+    state::{Explorer, Focus, Pane},
+};
+
+#[wasm_bindgen(raw_module = "./editor.js")]
+extern "C" {
+    #[derive(Clone)]
+    type Editor;
+
+    #[wasm_bindgen(constructor)]
+    fn new(parent: &web_sys::HtmlElement, host: Host) -> Editor;
+    #[wasm_bindgen(method)]
+    fn load(this: &Editor, text: &str);
+    #[wasm_bindgen(method)]
+    fn replace(this: &Editor, from: u32, to: u32, insert: &str);
+    #[wasm_bindgen(method, js_name = showLinked)]
+    fn show_linked(this: &Editor, range: JsValue);
+    #[wasm_bindgen(method, js_name = showSelected)]
+    fn show_selected(this: &Editor, range: JsValue);
+    #[wasm_bindgen(method, js_name = showProblems)]
+    fn show_problems(this: &Editor, problems: JsValue);
+    #[wasm_bindgen(method)]
+    fn reveal(this: &Editor, position: u32);
+    #[wasm_bindgen(method)]
+    fn focus(this: &Editor);
+}
+
+/// How other panes act on the text.
+#[derive(Clone, Copy)]
+pub struct EditorHandle {
+    explorer: Explorer,
+    editor: RwSignal<Option<Editor>, LocalStorage>,
+    /// The value of `Explorer::opened` for the text that the editor shows.
+    loaded: StoredValue<u32>,
+}
+
+impl EditorHandle {
+    pub fn new(explorer: Explorer) -> Self {
+        Self { explorer, editor: RwSignal::new_local(None), loaded: StoredValue::new(0) }
+    }
+
+    fn range(self, span: Span) -> Range {
+        Range::of(&self.explorer.document.read_untracked(), span)
+    }
+
+    /// Makes an edit that the user can undo.
+    pub fn replace(self, span: Span, text: &str) {
+        let Range { from, to } = self.range(span);
+        self.editor.get_untracked().inspect(|editor| editor.replace(from, to, text));
+    }
+
+    /// Shows the source with the caret at `offset`, ready for typing.
+    pub fn go_to(self, offset: u32) {
+        self.explorer.front.set(Pane::Source);
+        // On a narrow screen the editor is hidden until the next frame.
+        request_animation_frame(move || {
+            if let Some(editor) = self.editor.get_untracked() {
+                editor.reveal(self.range(Span::at(offset)).from);
+                editor.focus();
+            }
+        });
+    }
+
+    /// Runs `update` on the editor once it exists, and again when what `update` reads changes.
+    fn keep(self, update: impl Fn(&Editor) + 'static) {
+        Effect::new(move || {
+            let (Some(editor), opened) = (self.editor.get(), self.explorer.opened.get()) else { return };
+            // Effects run in no fixed order, so whichever is first hands over a new text.
+            if std::mem::replace(&mut *self.loaded.write_value(), opened) != opened {
+                editor.load(self.explorer.document.read_untracked().text());
+            }
+            update(&editor);
+        });
+    }
+}
+
+#[derive(Serialize)]
+struct Problem<'a> {
+    from: u32,
+    to: u32,
+    severity: &'static str,
+    message: &'a str,
+    help: Option<&'a str>,
+    fix: Option<Fix<'a>>,
+}
+
+#[derive(Serialize)]
+struct Fix<'a> {
+    from: u32,
+    to: u32,
+    title: &'a str,
+    insert: &'a str,
+}
+
+impl<'a> Problem<'a> {
+    fn of(document: &Document, diagnostic: &'a Diagnostic) -> Self {
+        let Range { from, to } = Range::of(document, diagnostic.span);
+        let fix = diagnostic.fix.as_ref().map(|fix| {
+            let Range { from, to } = Range::of(document, fix.span);
+            Fix { from, to, title: &fix.title, insert: &fix.replacement }
+        });
+        Self {
+            from,
+            to,
+            severity: diagnostic.severity.name(),
+            message: &diagnostic.message,
+            help: diagnostic.help.as_deref(),
+            fix,
+        }
+    }
+}
+
+#[component]
+pub fn SourcePane() -> impl IntoView {
+    let (explorer, session) = (expect_context::<Explorer>(), expect_context::<Session>());
+    let (handle, problems) = (expect_context::<EditorHandle>(), expect_context::<Problems>());
+    let parent = NodeRef::<html::Div>::new();
+    parent.on_load(move |parent| handle.editor.set(Some(Editor::new(&parent, Host::new(session)))));
+
+    let range =
+        move |focus: Memo<Focus>| to_js(&focus.with(|focus| focus.node().map(|_| handle.range(focus.span))));
+    handle.keep(move |editor| editor.show_linked(range(explorer.hovered)));
+    handle.keep(move |editor| editor.show_selected(range(explorer.selected)));
+    handle.keep(move |editor| {
+        explorer.front.track();
+        let selected = explorer.selected.get_untracked();
+        if explorer.selected_in.get().is_some_and(|pane| pane != Pane::Source) && selected.node().is_some() {
+            editor.reveal(handle.range(selected.span).from);
+        }
+    });
+    handle.keep(move |editor| {
+        let (list, document) = (problems.list.read(), explorer.document.read_untracked());
+        editor.show_problems(to_js(
+            &list.iter().map(|diagnostic| Problem::of(&document, diagnostic)).collect::<Vec<_>>(),
+        ));
+    });
+
+    view! {
+        <section class="pane source" aria-label="Source">
+            <div class="pane-bar">
+                <h2>"Source"</h2>
+                <span class="file-name">{session.name}</span>
+            </div>
+            <div class="editor" node_ref=parent></div>
+        </section>
+    }
+}

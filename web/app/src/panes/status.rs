@@ -1,0 +1,63 @@
+//! The line along the bottom.
+
+use leptos::prelude::*;
+use ptxplore_core::{Document, Severity, syntax::Module};
+
+use crate::{
+    model::{counted, names::module_summary},
+    problems::Problems,
+    session::{Keeping, Session},
+    state::Explorer,
+    storage::SaveError,
+};
+
+#[component]
+pub fn StatusLine() -> impl IntoView {
+    let (explorer, session, problems) =
+        (expect_context::<Explorer>(), expect_context::<Session>(), expect_context::<Problems>());
+    let contents = Memo::new(move |_| contents(&explorer.document.read()));
+    let module = move || {
+        let document = explorer.document.read();
+        let module = document.module_at(explorer.selected.read().span.start)?;
+        Some(match document.modules().len() {
+            1 => module_summary(module),
+            count => format!("Module {} of {count} · {}", module.index() + 1, module_summary(module)),
+        })
+    };
+    let errors = move || {
+        Some(problems.count(Severity::Error)).filter(|&count| count > 0).map(|count| counted(count, "error"))
+    };
+    let keeping = move || match session.keeping.get() {
+        Keeping::NotNeeded => "",
+        Keeping::Pending => "Saving…",
+        Keeping::Saved => "Draft saved",
+        Keeping::Failed(SaveError::TooLarge) => "Too large to keep as a draft: a reload will lose it",
+        Keeping::Failed(SaveError::Blocked) => "Storage is blocked: a reload will lose this text",
+    };
+    view! {
+        <footer class="status">
+            <span class="contents">{move || module().map(|module| format!("{module} · "))}{contents}</span>
+            <span class="errors" role="status">{errors}</span>
+            {move || session.progress.get().map(|done| view! { <progress aria-label="Opening" value=done></progress> })}
+            <span class="keeping" class:failed=move || matches!(session.keeping.get(), Keeping::Failed(_))>{keeping}</span>
+        </footer>
+    }
+}
+
+fn contents(document: &Document) -> String {
+    if document.modules().len() == 0 {
+        return "No PTX".into();
+    }
+    let defined = document.modules().flat_map(Module::functions).filter(|function| function.body().is_some());
+    let (kernels, others) =
+        defined.fold(
+            (0, 0),
+            |(kernels, others), function| {
+                if function.is_entry() { (kernels + 1, others) } else { (kernels, others + 1) }
+            },
+        );
+    let mut parts = vec![counted(kernels, "kernel")];
+    parts.extend((others > 0).then(|| counted(others, "device function")));
+    parts.push(counted(document.modules().map(Module::instruction_count).sum(), "instruction"));
+    parts.join(" · ")
+}

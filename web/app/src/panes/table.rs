@@ -1,0 +1,247 @@
+//! The instruction table pane.
+
+use leptos::{ev::KeyboardEvent, prelude::*};
+use ptxplore_core::syntax::{Kind, Node, NodeId, ast::Instruction};
+
+use super::source::EditorHandle;
+use crate::{
+    files::download,
+    model::{
+        grouped,
+        table::{self, Cell, Column, Sort},
+    },
+    session::Session,
+    state::{Explorer, Pane},
+    widgets::{
+        code::code,
+        picker::ScopePicker,
+        virtual_list::{Viewport, VirtualList},
+    },
+};
+
+const FILTER_HELP: &str =
+    "Every word must match. Write -word to exclude, or column:word to look in one column, as in opcode:ld.";
+
+#[derive(Clone, Copy)]
+struct Table {
+    explorer: Explorer,
+    filter: RwSignal<String>,
+    sort: RwSignal<Sort>,
+    rows: Memo<Vec<NodeId>>,
+    viewport: Viewport,
+    /// The row that holds the selection.
+    active: Memo<Option<usize>>,
+}
+
+impl Table {
+    fn new(explorer: Explorer) -> Self {
+        let (filter, sort) = (RwSignal::new(String::new()), RwSignal::new(Sort::SOURCE_ORDER));
+        let rows = Memo::new(move |_| {
+            let document = explorer.document.read();
+            let scope = explorer.scope.get().and_then(|scope| scope.span(&document));
+            table::rows(&document, &explorer.names.read_value(), scope, &filter.read(), sort.get())
+        });
+        let active = Memo::new(move |_| {
+            let document = explorer.document.read();
+            let mut path = explorer.selected.read().node().and_then(|id| document.node(id))?.ancestors();
+            let instruction = path.find(|node| node.kind() == Kind::Instruction)?.id();
+            rows.read().iter().position(|&id| id == instruction)
+        });
+        Self {
+            explorer,
+            filter,
+            sort,
+            rows,
+            viewport: Viewport::new(move || rows.read().len()).with_heading(),
+            active,
+        }
+    }
+
+    /// The row of the selection or else, for a label or function, the first row from there on.
+    fn row_near_selection(self) -> Option<usize> {
+        self.active.get_untracked().or_else(|| {
+            let (selected, rows) =
+                (self.explorer.selected.read_untracked().node()?, self.rows.read_untracked());
+            let is_in_order = self.sort.get_untracked() == Sort::SOURCE_ORDER;
+            is_in_order.then(|| rows.partition_point(|&id| id < selected).min(rows.len().saturating_sub(1)))
+        })
+    }
+
+    /// The next or previous part of the selected row, with the whole instruction before the first.
+    fn part_beside_selection(self, step: isize) -> Option<NodeId> {
+        let (document, selected) =
+            (self.explorer.document.read_untracked(), self.explorer.selected.read_untracked());
+        let instruction = document.node(*self.rows.read_untracked().get(self.active.get_untracked()?)?)?;
+        let parts: Vec<_> =
+            std::iter::once(instruction).chain(instruction.children()).map(Node::id).collect();
+        let here = parts.iter().rposition(|part| selected.path.contains(part))?;
+        parts.get(here.checked_add_signed(step)?).copied()
+    }
+
+    /// Acts on a key, and tells whether it meant anything.
+    fn press(self, key: &str, editor: EditorHandle) -> bool {
+        let active = self.active.get_untracked();
+        let target = match key {
+            "ArrowRight" => self.part_beside_selection(1),
+            "ArrowLeft" => self.part_beside_selection(-1),
+            "Enter" if active.is_some() => {
+                editor.go_to(self.explorer.selected.read_untracked().span.start);
+                return true;
+            }
+            _ => self.viewport.row_after_key(key, active).and_then(|row| {
+                self.viewport.reveal(row);
+                self.rows.read_untracked().get(row).copied()
+            }),
+        };
+        target.inspect(|&id| self.explorer.select(Some(id), Pane::Table)).is_some()
+    }
+}
+
+#[component]
+pub fn TablePane() -> impl IntoView {
+    let (explorer, editor) = (expect_context::<Explorer>(), expect_context::<EditorHandle>());
+    let table = Table::new(explorer);
+    Effect::new(move || {
+        explorer.opened.track();
+        table.filter.set(String::new());
+    });
+    let query = Memo::new(move |_| {
+        (table.filter.get(), table.sort.get(), explorer.scope.get().map(|_| table.rows.read().len()))
+    });
+    Effect::new(move || {
+        query.track();
+        explorer.opened.track();
+        table.viewport.reveal(0);
+    });
+    Effect::new(move || {
+        if explorer.selected_in.get().is_some_and(|pane| pane != Pane::Table) {
+            table.row_near_selection().into_iter().for_each(|row| table.viewport.reveal(row));
+        }
+    });
+    let on_key = move |event: KeyboardEvent| {
+        let is_on_grid = event.target() == event.current_target();
+        if is_on_grid && !event.alt_key() && table.press(&event.key(), editor) {
+            event.prevent_default();
+        }
+    };
+    let total = Memo::new(move |_| {
+        explorer.document.read().modules().map(|module| module.instruction_count()).sum::<usize>()
+    });
+    let widths = Memo::new(move |_| {
+        let (document, names, rows) =
+            (explorer.document.read(), explorer.names.read_value(), table.rows.read());
+        Column::ALL
+            .map(|column| format!("--{}: {}ch;", column.name(), column.width(&document, &names, &rows)))
+            .concat()
+    });
+    let why_empty = move || match (table.rows.read().len(), total.get()) {
+        (0, 0) => Some("No instructions yet. Paste a kernel, or pick an example."),
+        (0, _) => Some("No instruction matches. Shorten the filter, or choose all functions."),
+        _ => None,
+    };
+    view! {
+        <section class="pane table" aria-label="Table" style=widths>
+            <TableBar table total />
+            <VirtualList
+                viewport=table.viewport
+                heading=move || heading(table.sort)
+                row=move |index| table_row(table, index)
+                attr:role="grid"
+                attr:aria-label="Instructions"
+                attr:tabindex="0"
+                attr:aria-rowcount=move || table.rows.read().len() + 1
+                attr:aria-activedescendant=move || table.active.get().map(|index| format!("table-row-{index}"))
+                on:keydown=on_key
+                on:mouseleave=move |_| explorer.hover(None)
+            />
+            {move || why_empty().map(|text| view! { <p class="empty">{text}</p> })}
+        </section>
+    }
+}
+
+#[component]
+fn TableBar(table: Table, total: Memo<usize>) -> impl IntoView {
+    let (explorer, session) = (table.explorer, expect_context::<Session>());
+    let export = move |_| {
+        download(session, "csv", |out, document| {
+            table::write_csv(out, document, &explorer.names.read_value(), &table.rows.read_untracked())
+        });
+    };
+    view! {
+        <div class="pane-bar">
+            <h2>"Instructions"</h2>
+            <input type="search" placeholder="Filter" aria-label="Filter instructions" title=FILTER_HELP spellcheck="false" bind:value=table.filter />
+            <ScopePicker
+                name="Filter by function"
+                nothing="All functions"
+                offers_nothing=true
+                value=explorer.scope
+                on_pick=move |scope| explorer.scope.set(scope)
+            />
+            <span class="count">{move || format!("{} of {}", grouped(table.rows.read().len()), grouped(total.get()))}</span>
+            <button class="export" aria-label="Export the table as CSV" on:click=export>"CSV"</button>
+        </div>
+    }
+}
+
+fn width_of(column: Column) -> String {
+    format!("--width: var(--{})", column.name())
+}
+
+fn heading(sort: RwSignal<Sort>) -> impl IntoView {
+    let cell = move |column: Column| {
+        let order = move || {
+            (sort.get().column == column)
+                .then(|| if sort.get().is_descending { "descending" } else { "ascending" })
+        };
+        view! {
+            <div role="columnheader" data-column=column.name() style=width_of(column) aria-sort=order>
+                <button on:click=move |_| sort.set(sort.get().toggled(column))>{column.name()}</button>
+            </div>
+        }
+    };
+    view! { <div class="row heading" role="row" aria-rowindex="1">{Column::ALL.map(cell)}</div> }
+}
+
+fn table_row(table: Table, index: usize) -> AnyView {
+    let explorer = table.explorer;
+    let id = Memo::new(move |_| table.rows.read().get(index).copied());
+    let cells = Memo::new(move |_| {
+        let document = explorer.document.read();
+        let instruction = Instruction::cast(document.node(id.get()?)?)?;
+        Some(Column::ALL.map(|column| (column, column.cell(instruction, &explorer.names.read_value()))))
+    });
+    let linked = move || {
+        let (hovered, id) = (explorer.hovered.read(), id.get()?);
+        let is_inside = || {
+            explorer.document.read_untracked().node(id).is_some_and(|node| hovered.span.covers(node.span()))
+        };
+        hovered.mark(id).or_else(|| is_inside().then_some("inside"))
+    };
+    let cell = move |(column, cell): (Column, Cell)| {
+        let contents = match cell {
+            Cell::Plain(text) => text.into_any(),
+            Cell::Code(pieces) => pieces
+                .into_iter()
+                .map(|piece| code(explorer, Pane::Table, None, piece))
+                .collect_view()
+                .into_any(),
+        };
+        view! { <div role="gridcell" data-column=column.name() style=width_of(column)>{contents}</div> }
+    };
+    view! {
+        <div
+            class="row"
+            role="row"
+            id=format!("table-row-{index}")
+            aria-rowindex=index + 2
+            aria-selected=move || (table.active.get() == Some(index)).to_string()
+            data-linked=linked
+            on:mouseover=move |_| explorer.hover(id.get())
+            on:click=move |_| explorer.select(id.get(), Pane::Table)
+        >
+            {move || cells.get().map(|cells| cells.map(cell))}
+        </div>
+    }
+    .into_any()
+}

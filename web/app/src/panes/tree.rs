@@ -1,0 +1,199 @@
+//! The syntax tree pane.
+
+use leptos::{
+    attr::custom::custom_attribute,
+    ev::{KeyboardEvent, MouseEvent},
+    prelude::*,
+};
+use ptxplore_core::syntax::NodeId;
+
+use super::source::EditorHandle;
+use crate::{
+    files::download,
+    model::tree::{Caption, Row, Subject},
+    session::Session,
+    state::{Explorer, Focus, Pane},
+    widgets::{
+        code::code,
+        virtual_list::{Viewport, VirtualList},
+    },
+};
+
+#[derive(Clone, Copy)]
+struct Tree {
+    explorer: Explorer,
+    rows: Memo<Vec<Row>>,
+    viewport: Viewport,
+    /// A module's row is no node, so it holds the keyboard's place without being the selection.
+    active_module: RwSignal<Option<usize>>,
+    active: Memo<Option<usize>>,
+}
+
+impl Tree {
+    fn new(explorer: Explorer) -> Self {
+        let rows = Memo::new(move |_| explorer.expansion.read().rows(&explorer.document.read()));
+        let active_module = RwSignal::new(None);
+        let active = Memo::new(move |_| {
+            let (rows, selected) = (rows.read(), explorer.selected.read());
+            let subjects = selected
+                .path
+                .iter()
+                .copied()
+                .map(Subject::Node)
+                .chain(active_module.get().map(Subject::Module));
+            subjects.into_iter().find_map(|subject| rows.iter().position(|row| row.subject == subject))
+        });
+        Self { explorer, rows, viewport: Viewport::new(move || rows.read().len()), active_module, active }
+    }
+
+    fn row(self, index: usize) -> Option<Row> {
+        self.rows.read_untracked().get(index).copied()
+    }
+
+    fn activate(self, index: usize) {
+        let Some(row) = self.row(index) else { return };
+        self.active_module.set(if let Subject::Module(module) = row.subject { Some(module) } else { None });
+        self.explorer.select(node_of(row), Pane::Tree);
+        self.viewport.reveal(index);
+    }
+
+    fn set_open(self, row: Row, is_open: bool) {
+        if row.is_open.is_some() {
+            self.explorer.expansion.write().set(
+                &self.explorer.document.read_untracked(),
+                row.subject,
+                is_open,
+            );
+        }
+    }
+
+    fn toggle(self, row: Row) {
+        self.set_open(row, row.is_open == Some(false));
+    }
+
+    /// Acts on a key, and tells whether it meant anything.
+    fn press(self, key: &str, editor: EditorHandle) -> bool {
+        let active = self.active.get_untracked();
+        if let Some(next) = self.viewport.row_after_key(key, active) {
+            self.activate(next);
+            return true;
+        }
+        let Some((index, row)) = active.and_then(|index| Some((index, self.row(index)?))) else {
+            return false;
+        };
+        match (key, row.is_open) {
+            ("ArrowRight", Some(false)) | ("ArrowLeft", Some(true)) | (" ", _) | ("Enter", Some(_)) => {
+                self.toggle(row)
+            }
+            ("ArrowRight", Some(true)) => self.activate(index + 1),
+            ("ArrowLeft", _) => {
+                let parent =
+                    self.rows.read_untracked()[..index].iter().rposition(|other| other.depth < row.depth);
+                parent.into_iter().for_each(|parent| self.activate(parent));
+            }
+            ("Enter", None) => editor.go_to(self.explorer.selected.read_untracked().span.start),
+            _ => return false,
+        }
+        true
+    }
+}
+
+fn node_of(row: Row) -> Option<NodeId> {
+    if let Subject::Node(id) = row.subject { Some(id) } else { None }
+}
+
+#[component]
+pub fn TreePane() -> impl IntoView {
+    let (explorer, session, editor) =
+        (expect_context::<Explorer>(), expect_context::<Session>(), expect_context::<EditorHandle>());
+    let tree = Tree::new(explorer);
+    Effect::new(move || {
+        explorer.opened.track();
+        tree.viewport.reveal(0);
+    });
+    Effect::new(move || {
+        if explorer.selected_in.get().is_some_and(|pane| pane != Pane::Tree) {
+            tree.active_module.set(None);
+            tree.active.get_untracked().into_iter().for_each(|row| tree.viewport.reveal(row));
+        }
+    });
+    let on_key = move |event: KeyboardEvent| {
+        if !event.alt_key() && tree.press(&event.key(), editor) {
+            event.prevent_default();
+        }
+    };
+    let export =
+        move |_| download(session, "json", |out, document| Ok(serde_json::to_writer(out, document)?));
+    let is_empty = move || tree.rows.read().is_empty();
+    view! {
+        <section class="pane tree" aria-label="Tree">
+            <div class="pane-bar">
+                <h2>"Tree"</h2>
+                <button class="export" aria-label="Export the tree as JSON" on:click=export>"JSON"</button>
+            </div>
+            <VirtualList
+                viewport=tree.viewport
+                row=move |index| tree_row(tree, index)
+                attr:role="tree"
+                attr:aria-label="Syntax tree"
+                attr:tabindex="0"
+                attr:aria-activedescendant=move || tree.active.get().map(|index| format!("tree-row-{index}"))
+                on:keydown=on_key
+                on:mouseleave=move |_| explorer.hover(None)
+            />
+            {move || is_empty().then(|| view! { <p class="empty">"Paste PTX into the source pane to see its structure here."</p> })}
+        </section>
+    }
+}
+
+fn tree_row(tree: Tree, index: usize) -> AnyView {
+    let explorer = tree.explorer;
+    let row = Memo::new(move |_| tree.rows.read().get(index).copied());
+    let id = move || row.get().and_then(node_of);
+    let caption = Memo::new(move |_| {
+        Caption::of(&explorer.document.read(), &explorer.names.read_value(), row.get()?.subject)
+    });
+    // An open row leaves the marking of a part to that part's own row.
+    let mark = move |focus: Memo<Focus>| {
+        move || {
+            focus
+                .read()
+                .mark(id()?)
+                .filter(|&mark| mark == "exact" || row.get().is_some_and(|row| row.is_open != Some(true)))
+        }
+    };
+    let toggle = move |event: MouseEvent| {
+        event.stop_propagation();
+        row.get().into_iter().for_each(|row| tree.toggle(row));
+    };
+    let contents = move || {
+        caption.get().map(|caption| {
+            view! {
+                {caption.field.map(|field| view! { <span class="field">{field}</span> })}
+                <span class="kind" class:broken=caption.is_broken>{caption.kind}</span>
+                {caption.name.map(|name| view! { <span class="name" title=caption.tooltip>{name}</span> })}
+                {caption.code.map(|piece| view! { <span class="code">{code(explorer, Pane::Tree, untrack(id), piece)}</span> })}
+                {caption.detail.map(|detail| view! { <span class="detail">{detail}</span> })}
+            }
+        })
+    };
+    view! {
+        <div
+            class="row"
+            role="treeitem"
+            id=format!("tree-row-{index}")
+            style=move || row.get().map(|row| format!("--depth: {}", row.depth))
+            {..custom_attribute("aria-level", move || row.get().map(|row| row.depth + 1))}
+            aria-expanded=move || row.get()?.is_open.map(|is_open| is_open.to_string())
+            aria-selected=move || (tree.active.get() == Some(index)).to_string()
+            data-linked=mark(explorer.hovered)
+            on:mouseover=move |_| explorer.hover(id())
+            on:click=move |_| tree.activate(index)
+            on:dblclick=toggle
+        >
+            <span class="twisty" on:click=toggle on:dblclick=|event: MouseEvent| event.stop_propagation()></span>
+            {contents}
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,46 @@
+//! Keeping the diagnostics up to date with the text.
+
+use gloo::timers::future::TimeoutFuture;
+use leptos::{prelude::*, task::spawn_local};
+use ptxplore_core::{Diagnostic, Severity};
+
+use crate::state::Explorer;
+
+/// Half-typed words are not worth an underline.
+const TYPING_PAUSE_MS: u32 = 150;
+
+#[derive(Clone, Copy)]
+pub struct Problems {
+    pub list: RwSignal<Vec<Diagnostic>>,
+    /// False from an edit until the list has caught up. Its spans are of no use meanwhile.
+    pub is_current: RwSignal<bool>,
+}
+
+impl Problems {
+    pub fn watch(explorer: Explorer) -> Self {
+        let problems = Self { list: RwSignal::default(), is_current: RwSignal::new(true) };
+        let revision = StoredValue::new(0u32);
+        Effect::new(move || {
+            explorer.opened.track();
+            problems.list.set(Vec::new());
+        });
+        Effect::new(move || {
+            explorer.document.track();
+            problems.is_current.set(false);
+            *revision.write_value() += 1;
+            let started = revision.get_value();
+            spawn_local(async move {
+                TimeoutFuture::new(TYPING_PAUSE_MS).await;
+                if revision.try_get_value() == Some(started) {
+                    problems.list.set(explorer.document.read_untracked().syntax_diagnostics());
+                    problems.is_current.set(true);
+                }
+            });
+        });
+        problems
+    }
+
+    pub fn count(self, severity: Severity) -> usize {
+        self.list.read().iter().filter(|diagnostic| diagnostic.severity == severity).count()
+    }
+}

@@ -1,0 +1,244 @@
+//! Where the text comes from, and keeping it as a draft.
+
+use gloo::timers::{callback::Timeout, future::TimeoutFuture};
+use leptos::{prelude::*, task::spawn_local};
+use ptxplore_core::{limits::MAX_TEXT_BYTES, syntax::Loading};
+use serde::Deserialize;
+
+use crate::{
+    state::{Explorer, Pane},
+    storage::{Current, SaveError, Store},
+};
+
+/// About a frame's worth of parsing.
+const BYTES_PER_SLICE: usize = 2 << 20;
+
+/// A shorter text is saved on every key, and a longer one when the typing pauses.
+const LONGEST_SAVED_AT_ONCE: usize = 100_000;
+const SAVE_DELAY_MS: u32 = 500;
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Example {
+    pub id: String,
+    pub title: String,
+    pub description: String,
+}
+
+pub fn examples() -> Vec<Example> {
+    serde_json::from_str(include_str!("../../../public/examples/index.json")).unwrap_or_default()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keeping {
+    /// An untouched example needs no draft.
+    NotNeeded,
+    Pending,
+    Saved,
+    Failed(SaveError),
+}
+
+/// The stored draft that the text continues.
+#[derive(Clone)]
+struct Lineage {
+    id: String,
+    saved: f64,
+}
+
+enum Origin {
+    Example(String),
+    Draft(Lineage),
+    File,
+    Blank,
+}
+
+#[derive(Clone, Copy)]
+pub struct Session {
+    pub explorer: Explorer,
+    pub store: StoredValue<Store, LocalStorage>,
+    pub name: RwSignal<String>,
+    pub keeping: RwSignal<Keeping>,
+    /// The share that is done, while a text is being opened.
+    pub progress: RwSignal<Option<f64>>,
+    lineage: StoredValue<Option<Lineage>>,
+    save_timer: StoredValue<Option<Timeout>, LocalStorage>,
+    /// Counts requests to open something, so that a slow one cannot overtake a later one.
+    request: StoredValue<u32>,
+}
+
+impl Session {
+    pub fn new(explorer: Explorer, store: Store) -> Self {
+        Self {
+            explorer,
+            store: StoredValue::new_local(store),
+            name: RwSignal::default(),
+            keeping: RwSignal::new(Keeping::NotNeeded),
+            progress: RwSignal::new(None),
+            lineage: StoredValue::new(None),
+            save_timer: StoredValue::new_local(None),
+            request: StoredValue::new(0),
+        }
+    }
+
+    /// Opens what this tab had open, or else the newest draft, or else the first example.
+    pub fn restore(self) {
+        let store = self.store.read_value();
+        let current = store
+            .current()
+            .filter(|current| !matches!(current, Current::Draft(id) if store.draft(id).is_none()));
+        let current = current
+            .or_else(|| store.drafts().into_iter().next().map(|(id, _)| Current::Draft(id)))
+            .or_else(|| examples().into_iter().next().map(|example| Current::Example(example.id)));
+        match current {
+            Some(Current::Draft(id)) => self.open_draft(id),
+            Some(Current::Example(id)) => self.open_example(id),
+            None => self.open_blank(),
+        }
+    }
+
+    pub fn open_blank(self) {
+        self.open("untitled.ptx".into(), Origin::Blank, async { Ok(String::new()) });
+    }
+
+    pub fn open_draft(self, id: String) {
+        self.flush();
+        if let Some(draft) = self.store.read_value().draft(&id) {
+            self.open(draft.name, Origin::Draft(Lineage { id, saved: draft.saved }), async {
+                Ok(draft.text)
+            });
+        }
+    }
+
+    pub fn open_example(self, id: String) {
+        let url = format!("examples/{id}.ptx");
+        self.open(format!("{id}.ptx"), Origin::Example(id), async move {
+            let response =
+                gloo::net::http::Request::get(&url).send().await.map_err(|error| error.to_string())?;
+            if !response.ok() {
+                return Err(format!("the server answered {}", response.status()));
+            }
+            response.text().await.map_err(|error| error.to_string())
+        });
+    }
+
+    pub fn open_file(self, file: web_sys::File) {
+        let file = gloo::file::File::from(file);
+        self.open(file.name(), Origin::File, async move {
+            if file.size() > MAX_TEXT_BYTES as u64 {
+                return Err(format!("it is larger than the limit of {} MB", MAX_TEXT_BYTES >> 20));
+            }
+            gloo::file::futures::read_as_text(&file).await.map_err(|error| error.to_string())
+        });
+    }
+
+    fn open(
+        self,
+        name: String,
+        origin: Origin,
+        read: impl Future<Output = Result<String, String>> + 'static,
+    ) {
+        *self.request.write_value() += 1;
+        let request = self.request.get_value();
+        let is_wanted = move || self.request.try_get_value() == Some(request);
+        self.progress.set(Some(0.0));
+        spawn_local(async move {
+            let text = match read.await {
+                _ if !is_wanted() => return,
+                Ok(text) => with_editor_line_ends(text),
+                Err(reason) => {
+                    self.progress.set(None);
+                    return self.explorer.notice.set(Some(format!("Could not open {name}: {reason}.")));
+                }
+            };
+            let length = text.len() as f64;
+            let mut loading = Loading::new(text);
+            while let left @ 1.. = loading.advance(BYTES_PER_SLICE) {
+                self.progress.set(Some(1.0 - left as f64 / length));
+                TimeoutFuture::new(0).await;
+                if !is_wanted() {
+                    return;
+                }
+            }
+            self.flush();
+            self.explorer.open(loading.finish());
+            self.adopt(name, origin);
+        });
+    }
+
+    fn adopt(self, name: String, origin: Origin) {
+        self.progress.set(None);
+        self.explorer.notice.set(None);
+        self.name.set(name);
+        self.lineage.set_value(None);
+        self.keeping.set(Keeping::NotNeeded);
+        match origin {
+            Origin::Example(id) => {
+                self.store.read_value().set_current(&Current::Example(id));
+                // Bring the code into view in every pane, past the compiler's preamble.
+                let first = self
+                    .explorer
+                    .document
+                    .read_untracked()
+                    .instructions()
+                    .next()
+                    .map(|first| first.node().id());
+                self.explorer.select(first, Pane::Details);
+            }
+            Origin::Draft(lineage) => self.continue_draft(lineage),
+            Origin::File => self.save(false),
+            Origin::Blank => {}
+        }
+    }
+
+    fn continue_draft(self, lineage: Lineage) {
+        self.store.read_value().set_current(&Current::Draft(lineage.id.clone()));
+        self.lineage.set_value(Some(lineage));
+        self.keeping.set(Keeping::Saved);
+    }
+
+    /// Notes an edit by the user. One that replaces the whole text starts a new draft.
+    pub fn edited(self, replaces_everything: bool) {
+        if replaces_everything {
+            self.lineage.set_value(None);
+            self.name.set("untitled.ptx".into());
+        }
+        if !matches!(self.keeping.get_untracked(), Keeping::Failed(_)) {
+            self.keeping.set(Keeping::Pending);
+        }
+        if self.explorer.document.read_untracked().text().len() <= LONGEST_SAVED_AT_ONCE {
+            self.save(true);
+        } else {
+            self.save_timer.set_value(Some(Timeout::new(SAVE_DELAY_MS, move || self.flush())));
+        }
+    }
+
+    /// Saves now what was to be saved soon.
+    pub fn flush(self) {
+        if self.save_timer.write_value().take().is_some() {
+            self.save(true);
+        }
+    }
+
+    fn save(self, edited: bool) {
+        let (store, document) = (self.store.read_value(), self.explorer.document.read_untracked());
+        // If another tab has saved over this draft, both versions are kept.
+        let own = self
+            .lineage
+            .get_value()
+            .filter(|own| store.draft(&own.id).is_none_or(|stored| stored.saved == own.saved));
+        let id = own.map(|own| own.id).unwrap_or_else(|| {
+            let displaced =
+                store.drafts().into_iter().filter(|(_, draft)| !draft.edited || draft.text.trim().is_empty());
+            displaced.for_each(|(id, _)| store.delete_draft(&id));
+            format!("{:x}-{:x}", js_sys::Date::now() as u64, (js_sys::Math::random() * 1e9) as u64)
+        });
+        match store.save_draft(&id, &self.name.read_untracked(), edited, document.text()) {
+            Ok(saved) => self.continue_draft(Lineage { id, saved }),
+            Err(error) => self.keeping.set(Keeping::Failed(error)),
+        }
+    }
+}
+
+/// CodeMirror ends every line with LF, and the core must have the very same text.
+fn with_editor_line_ends(text: String) -> String {
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+}

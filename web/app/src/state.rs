@@ -1,0 +1,154 @@
+//! What the panes of one explorer share.
+
+use leptos::prelude::*;
+use ptxplore_core::{
+    Document, Span,
+    syntax::{EditError, Node, NodeId},
+};
+
+use crate::model::{
+    anchor::{Anchor, Shift},
+    names::Names,
+    tree::Expansion,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pane {
+    Source,
+    Tree,
+    Table,
+    Details,
+}
+
+/// The part of the document that the table is limited to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Module(usize),
+    Function(Anchor),
+}
+
+impl Scope {
+    pub fn span(self, document: &Document) -> Option<Span> {
+        match self {
+            Self::Module(index) => document.modules().nth(index).map(|module| module.span()),
+            Self::Function(anchor) => anchor.resolve(document).map(Node::span),
+        }
+    }
+}
+
+/// A hovered or selected node, as the panes compare themselves with it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Focus {
+    /// The node and its ancestors, innermost first. Empty if there is no node.
+    pub path: Vec<NodeId>,
+    pub span: Span,
+}
+
+impl Focus {
+    fn on(node: Option<Node<'_>>) -> Self {
+        node.map_or_else(Self::default, |node| Self {
+            path: node.ancestors().map(Node::id).collect(),
+            span: node.span(),
+        })
+    }
+
+    pub fn node(&self) -> Option<NodeId> {
+        self.path.first().copied()
+    }
+
+    /// The value of `data-linked` or `data-selected` on a row that stands for all of `id`.
+    pub fn mark(&self, id: NodeId) -> Option<&'static str> {
+        self.path.iter().position(|&step| step == id).map(|depth| if depth == 0 { "exact" } else { "part" })
+    }
+}
+
+/// The state of one explorer. There is one hovered node and one selected node for all panes.
+#[derive(Clone, Copy)]
+pub struct Explorer {
+    pub document: RwSignal<Document>,
+    pub names: StoredValue<Names>,
+    hovered_id: RwSignal<Option<NodeId>>,
+    selected_anchor: RwSignal<Option<Anchor>>,
+    pub hovered: Memo<Focus>,
+    pub selected: Memo<Focus>,
+    /// Set on every selection, to the pane that made it. The others scroll to it.
+    pub selected_in: RwSignal<Option<Pane>>,
+    pub expansion: RwSignal<Expansion>,
+    pub scope: RwSignal<Option<Scope>>,
+    /// Counts the texts that have been opened.
+    pub opened: RwSignal<u32>,
+    /// The pane that a narrow screen shows.
+    pub front: RwSignal<Pane>,
+    /// Something that went wrong, shown until dismissed.
+    pub notice: RwSignal<Option<String>>,
+}
+
+impl Explorer {
+    pub fn new() -> Self {
+        let document = RwSignal::new(Document::parse(""));
+        let hovered_id = RwSignal::new(None);
+        let selected_anchor = RwSignal::new(None::<Anchor>);
+        Self {
+            document,
+            names: StoredValue::default(),
+            hovered_id,
+            selected_anchor,
+            hovered: Memo::new(move |_| {
+                document.with(|document| Focus::on(hovered_id.get().and_then(|id| document.node(id))))
+            }),
+            selected: Memo::new(move |_| {
+                document.with(|document| {
+                    Focus::on(selected_anchor.get().and_then(|anchor| anchor.resolve(document)))
+                })
+            }),
+            selected_in: RwSignal::new(None),
+            expansion: RwSignal::default(),
+            scope: RwSignal::new(None),
+            opened: RwSignal::new(0),
+            front: RwSignal::new(Pane::Source),
+            notice: RwSignal::new(None),
+        }
+    }
+
+    pub fn hover(self, id: Option<NodeId>) {
+        if self.hovered_id.get_untracked() != id {
+            self.hovered_id.set(id);
+        }
+    }
+
+    pub fn select(self, id: Option<NodeId>, pane: Pane) {
+        let document = self.document.read_untracked();
+        let node = id.and_then(|id| document.node(id));
+        if let Some(node) = node.filter(|_| pane != Pane::Tree) {
+            self.expansion.write().reveal(node);
+        }
+        self.selected_anchor.set(node.map(Anchor::of));
+        self.selected_in.set(Some(pane));
+    }
+
+    pub fn open(self, document: Document) {
+        self.hovered_id.set(None);
+        self.selected_anchor.set(None);
+        self.selected_in.set(None);
+        self.expansion.set(Expansion::default());
+        self.scope.set(None);
+        self.document.set(document);
+        *self.opened.write() += 1;
+    }
+
+    /// Edits the text, and moves everything that is anchored in it.
+    pub fn edit(self, removed: Span, replacement: &str) -> Result<(), EditError> {
+        self.document.write().edit(removed, replacement)?;
+        let shift = Shift { removed, inserted: replacement.len() as u32 };
+        self.hover(None);
+        self.selected_anchor.update(|selected| *selected = selected.and_then(|anchor| anchor.shifted(shift)));
+        self.expansion.write().follow(shift);
+        self.scope.update(|scope| {
+            if let Some(Scope::Function(anchor)) = *scope {
+                *scope = anchor.shifted(shift).map(Scope::Function);
+            }
+            scope.take_if(|scope| scope.span(&self.document.read_untracked()).is_none());
+        });
+        Ok(())
+    }
+}

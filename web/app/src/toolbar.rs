@@ -1,0 +1,151 @@
+//! The bar along the top.
+
+use leptos::{html, prelude::*};
+use ptxplore_core::syntax::{Kind, Node};
+
+use crate::{
+    files::download,
+    model::{anchor::Anchor, counted},
+    session::{Example, Session, examples},
+    state::{Explorer, Pane, Scope},
+    storage::Draft,
+    widgets::{picker::ScopePicker, popup::Popup},
+};
+
+#[component]
+pub fn Toolbar(theme: RwSignal<Option<String>>) -> impl IntoView {
+    let session = expect_context::<Session>();
+    let toggle_theme = move |_| {
+        let system_is_dark = || {
+            window()
+                .match_media("(prefers-color-scheme: dark)")
+                .ok()
+                .flatten()
+                .is_some_and(|query| query.matches())
+        };
+        let next =
+            if theme.get().map_or_else(system_is_dark, |theme| theme == "dark") { "light" } else { "dark" };
+        session.store.read_value().set_theme(next);
+        theme.set(Some(next.into()));
+    };
+    view! {
+        <header class="toolbar">
+            <h1><span class="logo" aria-hidden="true"></span><span class="wordmark">"PTX Explorer"</span></h1>
+            <ExampleMenu />
+            <OpenButton />
+            <DraftMenu />
+            <SaveButton />
+            <FunctionJump />
+            <button class="theme" aria-label="Switch between light and dark" title="Light or dark" on:click=toggle_theme></button>
+        </header>
+    }
+}
+
+#[component]
+fn ExampleMenu() -> impl IntoView {
+    let session = expect_context::<Session>();
+    let entries = move || {
+        let entry = |example: Example| {
+            view! {
+                <button class="entry" data-closes on:click=move |_| session.open_example(example.id.clone())>
+                    <strong>{example.title}</strong>
+                    <small>{example.description}</small>
+                </button>
+            }
+        };
+        examples().into_iter().map(entry).collect_view()
+    };
+    view! { <Popup label="Examples">{entries}</Popup> }
+}
+
+#[component]
+fn OpenButton() -> impl IntoView {
+    let session = expect_context::<Session>();
+    let input = NodeRef::<html::Input>::new();
+    let on_change = move |_| {
+        let Some(input) = input.get() else { return };
+        if let Some(file) = input.files().and_then(|files| files.get(0)) {
+            session.open_file(file);
+        }
+        // Otherwise choosing the same file again, after rebuilding it, would do nothing.
+        input.set_value("");
+    };
+    view! {
+        <button on:click=move |_| input.get().into_iter().for_each(|input| input.click())>"Open"</button>
+        <input type="file" hidden node_ref=input on:change=on_change />
+    }
+}
+
+#[component]
+fn DraftMenu() -> impl IntoView {
+    let session = expect_context::<Session>();
+    let deleted = Trigger::new();
+    let entries = move || {
+        deleted.track();
+        let drafts =
+            session.store.read_value().drafts().into_iter().filter(|(_, draft)| !draft.text.is_empty());
+        let entry = |(id, draft): (String, Draft)| {
+            let date =
+                js_sys::Date::new(&draft.saved.into()).to_locale_string("default", &js_sys::Object::new());
+            let (to_delete, label) = (id.clone(), format!("Delete {}", draft.name));
+            let delete = move |_| {
+                session.store.read_value().delete_draft(&to_delete);
+                deleted.notify();
+            };
+            view! {
+                <div class="entry-row">
+                    <button class="entry" data-closes on:click=move |_| session.open_draft(id.clone())>
+                        <strong>{draft.name}</strong>
+                        <small>{format!("{} · {date}", counted(draft.text.lines().count(), "line"))}</small>
+                    </button>
+                    <button aria-label=label title="Delete this draft" on:click=delete>"×"</button>
+                </div>
+            }
+        };
+        drafts.map(entry).collect_view()
+    };
+    view! {
+        <Popup label="Drafts">
+            <button class="entry" data-closes on:click=move |_| session.open_blank()>
+                <strong>"New"</strong>
+                <small>"What you paste, open or edit is kept in this browser."</small>
+            </button>
+            {entries}
+        </Popup>
+    }
+}
+
+#[component]
+fn SaveButton() -> impl IntoView {
+    let session = expect_context::<Session>();
+    let save = move |_| download(session, "ptx", |out, document| out.write_all(document.text().as_bytes()));
+    view! { <button class="optional" title="Download the text" on:click=save>"Save"</button> }
+}
+
+/// Names the function that holds the selection, and jumps to another.
+#[component]
+fn FunctionJump() -> impl IntoView {
+    let explorer = expect_context::<Explorer>();
+    let current = Memo::new(move |_| {
+        let document = explorer.document.read();
+        let item = explorer.selected.read().path.last().and_then(|&id| document.node(id));
+        item.filter(|item| item.kind() == Kind::Function).map(|item| Scope::Function(Anchor::of(item)))
+    });
+    let jump = move |scope: Option<Scope>| {
+        let target = explorer.document.with_untracked(|document| match scope? {
+            Scope::Function(anchor) => anchor.resolve(document).map(Node::id),
+            Scope::Module(index) => {
+                document.modules().nth(index)?.nodes().find(|node| node.kind() != Kind::Wrapper).map(Node::id)
+            }
+        });
+        if explorer.scope.get_untracked().is_some() {
+            explorer.scope.set(scope);
+        }
+        explorer.select(target, Pane::Details);
+    };
+    view! {
+        <div class="jump">
+            <ScopePicker name="Go to a kernel or module" nothing="Go to kernel" value=current on_pick=jump />
+        </div>
+    }
+}

@@ -1,0 +1,156 @@
+//! A list of any length that keeps only the rows in view in the DOM.
+
+use std::ops::Range;
+
+use leptos::{html, prelude::*};
+use wasm_bindgen::{JsCast, closure::Closure};
+use web_sys::ResizeObserver;
+
+/// The height of every row, in pixels. The style sheets know it as `--row`.
+const ROW: f64 = 22.0;
+
+/// Browsers cap an element's height, Firefox lowest. A longer list scrolls faster than its bar.
+const TALLEST: f64 = 8_000_000.0;
+
+/// Rows drawn beyond each edge, so that a quick scroll shows no gap.
+const SPARE_ROWS: usize = 4;
+
+/// The scroll state of a [`VirtualList`], through which its owner can move it.
+#[derive(Clone, Copy)]
+pub struct Viewport {
+    scroller: NodeRef<html::Div>,
+    rows: Signal<usize>,
+    /// The rows' worth of height that a sticky heading takes.
+    heading_rows: f64,
+    top: RwSignal<f64>,
+    height: RwSignal<f64>,
+    /// A row to show once the list is visible and as tall as its rows.
+    wanted: RwSignal<Option<usize>>,
+}
+
+impl Viewport {
+    pub fn new(rows: impl Fn() -> usize + Send + Sync + 'static) -> Self {
+        Self {
+            scroller: NodeRef::new(),
+            rows: Memo::new(move |_| rows()).into(),
+            heading_rows: 0.0,
+            top: RwSignal::new(0.0),
+            height: RwSignal::new(0.0),
+            wanted: RwSignal::new(None),
+        }
+    }
+
+    pub fn with_heading(self) -> Self {
+        Self { heading_rows: 1.0, ..self }
+    }
+
+    /// Scrolls `row` into view, if it is not.
+    pub fn reveal(self, row: usize) {
+        self.wanted.set(Some(row));
+    }
+
+    /// The row that a navigation key leads to from `row`.
+    pub fn row_after_key(self, key: &str, row: Option<usize>) -> Option<usize> {
+        let last = self.rows.get_untracked().checked_sub(1)?;
+        let page = ((self.height.get_untracked() / ROW) as usize).saturating_sub(1).max(1);
+        let step = |by: isize| row.map_or(0, |row| row.saturating_add_signed(by).min(last));
+        match key {
+            "ArrowDown" => Some(step(1)),
+            "ArrowUp" => Some(step(-1)),
+            "PageDown" => Some(step(page as isize)),
+            "PageUp" => Some(step(-(page as isize))),
+            "Home" => Some(0),
+            "End" => Some(last),
+            _ => None,
+        }
+    }
+
+    fn full_height(self) -> f64 {
+        self.rows.get() as f64 * ROW
+    }
+
+    /// How many pixels of rows pass for each pixel scrolled.
+    fn scale(self) -> f64 {
+        ((self.full_height() - self.height.get()) / (TALLEST - self.height.get())).max(1.0)
+    }
+
+    /// How far down the rows the top of the view is.
+    fn offset(self) -> f64 {
+        (self.top.get() * self.scale()).min(self.full_height() - self.height.get()).max(0.0)
+    }
+
+    fn drawn(self) -> Range<usize> {
+        let (first, last) =
+            ((self.offset() / ROW) as usize, ((self.offset() + self.height.get()) / ROW) as usize);
+        first.saturating_sub(SPARE_ROWS)..(last + 1 + SPARE_ROWS).min(self.rows.get())
+    }
+
+    fn measure(self) {
+        // A hidden pane measures as nothing, and keeps its scroll position for later.
+        if let Some(scroller) = self.scroller.try_get_untracked().flatten() {
+            self.height.set((f64::from(scroller.client_height()) - self.heading_rows * ROW).max(0.0));
+            self.top.set(scroller.scroll_top().into());
+        }
+    }
+
+    fn scroll_to(self, row: usize) {
+        let (start, offset, height) = (row as f64 * ROW, self.offset(), self.height.get());
+        let target = match start - offset {
+            above if above < -ROW || above > height + ROW => start - (height - ROW) / 3.0,
+            above if above < 0.0 => start,
+            above if above + ROW > height => start + ROW - height + self.scale() - 1.0,
+            _ => return,
+        };
+        if let Some(scroller) = self.scroller.get() {
+            scroller.set_scroll_top((target / self.scale()) as i32);
+            self.measure();
+        }
+    }
+
+    fn follow_element(self) {
+        Effect::new(move || {
+            let Some(scroller) = self.scroller.get() else { return };
+            let on_resize = Closure::<dyn Fn()>::new(move || self.measure());
+            let Ok(observer) = ResizeObserver::new(on_resize.as_ref().unchecked_ref()) else { return };
+            observer.observe(&scroller);
+            let kept = StoredValue::new_local((observer, on_resize));
+            on_cleanup(move || kept.with_value(|(observer, _)| observer.disconnect()));
+        });
+    }
+}
+
+/// `row` draws the row at an index. Attributes given to the list go to its scrolling element.
+#[component]
+pub fn VirtualList(
+    viewport: Viewport,
+    #[prop(into)] row: Callback<usize, AnyView>,
+    #[prop(optional, into)] heading: ViewFn,
+) -> impl IntoView {
+    viewport.follow_element();
+    let track = NodeRef::<html::Div>::new();
+    let drawn = Memo::new(move |_| viewport.drawn());
+    // One effect, so that the track has its new height before it is scrolled.
+    Effect::new(move || {
+        let Some(track) = track.get() else { return };
+        let _ = web_sys::HtmlElement::style(&track)
+            .set_property("height", &format!("{}px", viewport.full_height().min(TALLEST)));
+        if let Some(row) = viewport.wanted.get().filter(|_| viewport.height.get() > 0.0) {
+            *viewport.wanted.write_untracked() = None;
+            untrack(|| viewport.scroll_to(row));
+        }
+    });
+    let shift = move || {
+        let top = viewport.top.get().min(viewport.offset());
+        format!("translateY({}px)", (top + drawn.read().start as f64 * ROW - viewport.offset()).round())
+    };
+    view! {
+        <div class="list" node_ref=viewport.scroller on:scroll=move |_| viewport.measure()>
+            {heading.run()}
+            <div class="track" role="none" node_ref=track>
+                <div role="none" style:transform=shift>
+                    <For each=move || drawn.get() key=|index| *index children=move |index| row.run(index) />
+                </div>
+            </div>
+        </div>
+    }
+}

@@ -1,0 +1,151 @@
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { foldGutter, foldKeymap, foldService } from "@codemirror/language";
+import { lintKeymap, setDiagnostics, type Diagnostic } from "@codemirror/lint";
+import { search, searchKeymap } from "@codemirror/search";
+import { Annotation, EditorState, type Extension, type Transaction } from "@codemirror/state";
+import {
+  EditorView,
+  highlightActiveLineGutter,
+  highlightSpecialChars,
+  keymap,
+  lineNumbers,
+  placeholder,
+} from "@codemirror/view";
+import type { Host, Problem, Range } from "./host";
+import { colouring, MovingMark } from "./marks";
+
+/** Marks a caret move that the host asked for, and so need not hear of. */
+const fromHost = Annotation.define<boolean>();
+
+/** CodeMirror, kept in step with the host's copy of the text. */
+export class Editor {
+  readonly #host: Host;
+  readonly #view: EditorView;
+  readonly #extensions: Extension;
+  readonly #linked = new MovingMark("data-linked");
+  readonly #selected = new MovingMark("data-selected");
+
+  constructor(parent: HTMLElement, host: Host) {
+    this.#host = host;
+    this.#extensions = [
+      lineNumbers(),
+      highlightActiveLineGutter(),
+      foldGutter({ openText: "▾", closedText: "▸" }),
+      foldService.of((_state, lineStart) => host.fold(lineStart) ?? null),
+      highlightSpecialChars(),
+      history(),
+      search({ top: true }),
+      keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, ...foldKeymap, ...lintKeymap]),
+      placeholder("Paste PTX here, drop a file, or pick an example."),
+      colouring(host),
+      this.#linked.extension,
+      this.#selected.extension,
+      EditorState.tabSize.of(4),
+      EditorView.contentAttributes.of({ "aria-label": "PTX source" }),
+      EditorView.domEventHandlers({
+        mousemove: (event, view) => host.hover(event.buttons ? undefined : characterAt(view, event)),
+        mouseleave: () => host.hover(undefined),
+        // The page opens a dropped file. CodeMirror would insert it.
+        drop: (event) => Boolean(event.dataTransfer?.files.length),
+      }),
+    ];
+    this.#view = new EditorView({
+      parent,
+      state: this.#stateFor(""),
+      dispatchTransactions: (transactions) => this.#dispatch(transactions),
+    });
+  }
+
+  #stateFor(text: string): EditorState {
+    return EditorState.create({ doc: text, extensions: this.#extensions });
+  }
+
+  /** The host hears of an edit first, because drawing it needs the host's new tokens. */
+  #dispatch(transactions: readonly Transaction[]): void {
+    for (const transaction of transactions) {
+      if (transaction.docChanged && !this.#offer(transaction)) return;
+      this.#view.update([transaction]);
+      if ((transaction.docChanged || transaction.selection) && !transaction.annotation(fromHost)) {
+        this.#host.caret(transaction.newSelection.main.from);
+      }
+    }
+  }
+
+  /** Passes a transaction's changes on as one edit, and tells whether the host took it. */
+  #offer({ changes, newDoc }: Transaction): boolean {
+    let [from, oldEnd, newEnd] = [Infinity, 0, 0];
+    changes.iterChangedRanges((fromA, toA, _fromB, toB) => {
+      [from, oldEnd, newEnd] = [Math.min(from, fromA), toA, toB];
+    });
+    const length = this.#host.edit(from, oldEnd, newDoc.sliceString(from, newEnd));
+    // An edit inside a surrogate pair has no counterpart in UTF-8.
+    if (length !== undefined && length !== newDoc.length) this.#host.reset(newDoc.toString());
+    return length !== undefined;
+  }
+
+  /** Shows another text, which the host already has, with no history. */
+  load(text: string): void {
+    this.#view.setState(this.#stateFor(text));
+    this.#view.scrollDOM.scrollTo(0, 0);
+  }
+
+  /** Makes an edit that the user can undo. */
+  replace(from: number, to: number, insert: string): void {
+    this.#view.dispatch({ changes: { from, to, insert }, userEvent: "input.replace" });
+  }
+
+  showLinked(range: Range | undefined): void {
+    this.#view.dispatch({ effects: this.#linked.moveTo(range) });
+  }
+
+  showSelected(range: Range | undefined): void {
+    this.#view.dispatch({ effects: this.#selected.moveTo(range) });
+  }
+
+  /** Moves the caret, and centres it unless it is in view with some lines after it. */
+  reveal(position: number): void {
+    const frame = this.#view.scrollDOM.getBoundingClientRect();
+    const place = this.#view.coordsAtPos(position);
+    const isInView = place !== null && place.top >= frame.top && place.bottom <= frame.bottom - frame.height / 5;
+    this.#view.dispatch({
+      selection: { anchor: position },
+      effects: EditorView.scrollIntoView(position, { y: isInView ? "nearest" : "center", xMargin: 80 }),
+      annotations: fromHost.of(true),
+    });
+  }
+
+  focus(): void {
+    this.#view.focus();
+  }
+
+  showProblems(problems: Problem[]): void {
+    this.#view.dispatch(setDiagnostics(this.#view.state, problems.map(toDiagnostic)));
+  }
+}
+
+/** The position of the character under the pointer, as opposed to the nearest gap between two. */
+function characterAt(view: EditorView, { clientX: x, clientY: y }: MouseEvent): number | undefined {
+  const gap = view.posAtCoords({ x, y });
+  if (gap === null) return undefined;
+  return [gap, gap - 1].find((position) => {
+    const box = position >= 0 ? view.coordsForChar(position) : null;
+    return box !== null && box.left <= x && x <= box.right && box.top - 4 <= y && y <= box.bottom + 4;
+  });
+}
+
+function toDiagnostic({ from, to, severity, message, help, fix }: Problem): Diagnostic {
+  return {
+    from,
+    to,
+    severity: severity === "note" ? "info" : severity,
+    message: help ? `${message}\n${help}` : message,
+    actions: fix && [
+      {
+        name: fix.title,
+        // Edits since the check have moved the fix as far as they have moved the problem.
+        apply: (view, nowFrom) =>
+          view.dispatch({ changes: { from: fix.from + nowFrom - from, to: fix.to + nowFrom - from, insert: fix.insert } }),
+      },
+    ],
+  };
+}

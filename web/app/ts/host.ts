@@ -1,0 +1,27 @@
+/** A range of the editor's text, in UTF-16 units. */
+export interface Range {
+  from: number;
+  to: number;
+}
+
+export interface Problem extends Range {
+  severity: "error" | "warning" | "note";
+  message: string;
+  help?: string;
+  fix?: Range & { title: string; insert: string };
+}
+
+/** The Rust side of the editor, which has all knowledge of PTX: see panes/source/host.rs. */
+export interface Host {
+  /** Returns the text's new length, or undefined if the edit is refused. */
+  edit(from: number, to: number, insert: string): number | undefined;
+  /** Replaces the host's copy of the text. */
+  reset(text: string): void;
+  /** The CSS class of each token kind. */
+  tokenClasses(): string[];
+  /** Triples of start, end and kind. */
+  tokens(from: number, to: number): Uint32Array;
+  fold(lineStart: number): Range | undefined;
+  hover(position: number | undefined): void;
+  caret(position: number): void;
+}

@@ -1,0 +1,55 @@
+import { RangeSetBuilder, StateEffect, StateField, type Extension } from "@codemirror/state";
+import { Decoration, EditorView, ViewPlugin, type DecorationSet, type ViewUpdate } from "@codemirror/view";
+import type { Host, Range } from "./host";
+
+/** Colours the text in view with the host's tokens. */
+export function colouring(host: Host): Extension {
+  const marks = host.tokenClasses().map((name) => Decoration.mark({ class: name }));
+
+  function colour(view: EditorView): DecorationSet {
+    const builder = new RangeSetBuilder<Decoration>();
+    for (const { from, to } of view.visibleRanges) {
+      const tokens = host.tokens(from, to);
+      for (let index = 0; index < tokens.length; index += 3) {
+        const [start = 0, end = 0, kind = 0] = tokens.subarray(index, index + 3);
+        const mark = marks[kind];
+        if (mark) builder.add(start, end, mark);
+      }
+    }
+    return builder.finish();
+  }
+
+  return ViewPlugin.define(
+    (view) => ({
+      decorations: colour(view),
+      update(update: ViewUpdate): void {
+        if (update.docChanged || update.viewportChanged) this.decorations = colour(update.view);
+      },
+    }),
+    { decorations: (plugin) => plugin.decorations },
+  );
+}
+
+/** One marked range that the host moves about. It wraps the tokens inside it as one element. */
+export class MovingMark {
+  readonly extension: Extension;
+  readonly #move = StateEffect.define<Range | undefined>();
+
+  constructor(attribute: string) {
+    const mark = Decoration.mark({ attributes: { [attribute]: "exact" } });
+    this.extension = StateField.define<DecorationSet>({
+      create: () => Decoration.none,
+      update: (marked, transaction) => {
+        const move = transaction.effects.find((effect) => effect.is(this.#move));
+        if (!move) return marked.map(transaction.changes);
+        const range = move.value as Range | undefined;
+        return range && range.from < range.to ? Decoration.set(mark.range(range.from, range.to)) : Decoration.none;
+      },
+      provide: (field) => EditorView.outerDecorations.from(field),
+    });
+  }
+
+  moveTo(range: Range | undefined): StateEffect<Range | undefined> {
+    return this.#move.of(range);
+  }
+}
