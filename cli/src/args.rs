@@ -23,6 +23,8 @@ pub enum Command {
     Stats(StatsArgs),
     /// Print the syntax tree with spans
     Ast(AstArgs),
+    /// Say what an instruction does
+    Explain(ExplainArgs),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -85,4 +87,13 @@ pub struct AstArgs {
     pub choice: ModuleChoice,
     /// A PTX file, or `-` for standard input
     pub file: PathBuf,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct ExplainArgs {
+    /// `json` prints one object per instruction
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    /// One instruction or several, or `-` to read them from standard input
+    pub instruction: String,
 }

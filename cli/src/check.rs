@@ -25,7 +25,7 @@ pub fn run(args: &CheckArgs) -> io::Result<Outcome> {
 }
 
 fn check_file(input: &Input, args: &CheckArgs) -> io::Result<Outcome> {
-    let diagnostics = input.syntax_diagnostics();
+    let diagnostics = if args.syntax_only { input.syntax_diagnostics() } else { input.diagnostics() };
     to_stdout(|out| match args.format {
         Format::Json => diagnostics.iter().try_for_each(|diagnostic| write_record(out, input, diagnostic)),
         Format::Text => {
@@ -38,7 +38,11 @@ fn check_file(input: &Input, args: &CheckArgs) -> io::Result<Outcome> {
 
 /// Shows syntax errors on standard error, for a command whose own output is something else.
 pub fn report_syntax_errors(input: &Input) -> Outcome {
-    let mut errors = input.syntax_diagnostics();
+    report_errors(input, input.syntax_diagnostics())
+}
+
+/// Shows the errors among some diagnostics on standard error.
+pub fn report_errors(input: &Input, mut errors: Vec<Diagnostic>) -> Outcome {
     errors.retain(Diagnostic::is_error);
     // The exit status still tells of the errors if they cannot be shown.
     let _ = excerpt::write_all(&mut anstream::stderr().lock(), input, &errors);

@@ -7,7 +7,12 @@ use std::{
     path::Path,
 };
 
-use ptxplore_core::{Diagnostic, Document, limits::MAX_TEXT_BYTES, syntax::Module};
+use ptxplore_core::{
+    Diagnostic, Document,
+    check::{check, check_module},
+    limits::MAX_TEXT_BYTES,
+    syntax::Module,
+};
 
 use crate::{args::ModuleChoice, output::with_path};
 
@@ -40,8 +45,18 @@ impl Input {
         Ok(Self { name: path.display().to_string(), document, module })
     }
 
+    /// Text that came from the command line.
+    pub fn of_document(name: &str, document: Document) -> Self {
+        Self { name: name.to_owned(), document, module: None }
+    }
+
     pub fn modules(&self) -> impl Iterator<Item = Module<'_>> + Clone {
         self.document.modules().filter(|module| self.module.is_none_or(|chosen| chosen == module.index()))
+    }
+
+    /// Every diagnostic of the chosen module, or of the whole file.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        self.module.and(self.modules().next()).map_or_else(|| check(&self.document), check_module)
     }
 
     /// The syntax diagnostics of the chosen module, or of the whole file.

@@ -4,6 +4,7 @@ mod args;
 mod ast;
 mod check;
 mod excerpt;
+mod explain;
 mod input;
 mod output;
 mod stats;
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
     let result = match Args::parse().command {
         Command::Check(args) => check::run(&args),
         Command::Stats(args) => stats::run(&args),
+        Command::Explain(args) => explain::run(&args),
         Command::Ast(args) => ast::run(&args),
     };
     ExitCode::from(result.unwrap_or_else(|error: io::Error| output::complain(&error)) as u8)

@@ -57,6 +57,36 @@ named_enum! {
         SeveralModules = "several-modules",
         /// The module's `.version` is later than this library knows.
         NewerVersion = "newer-version",
+        /// An opcode that PTX does not have.
+        UnknownInstruction = "unknown-instruction",
+        /// A modifier that the instruction does not take, or not with the others.
+        BadModifier = "bad-modifier",
+        /// A modifier that the instruction needs.
+        MissingModifier = "missing-modifier",
+        /// The right modifiers in an order that `ptxas` refuses.
+        ModifierOrder = "modifier-order",
+        /// Too few operands, or too many.
+        OperandCount = "operand-count",
+        /// The wrong kind of operand, such as a constant for a result.
+        OperandKind = "operand-kind",
+        /// An operand of the wrong type.
+        OperandType = "operand-type",
+        /// A constant that is out of range, or has no value.
+        BadConstant = "bad-constant",
+        /// A variable in the wrong state space.
+        WrongSpace = "wrong-space",
+        /// A name that is not declared where it is used.
+        Undeclared = "undeclared",
+        /// A name that is declared twice in one scope.
+        Duplicate = "duplicate",
+        /// Something that the module's `.version` does not have yet.
+        NeedsVersion = "needs-version",
+        /// Something that the module's `.target` does not have.
+        NeedsTarget = "needs-target",
+        /// Something that the module's `.version` no longer has.
+        Removed = "removed",
+        /// Something that `ptxas` takes although the manual forbids it.
+        Tolerated = "tolerated",
         /// More diagnostics were found than are listed.
         TooMany = "too-many",
     }
@@ -111,6 +141,10 @@ impl Diagnostic {
 
     pub(crate) fn error(code: Code, span: Span, message: impl Into<String>) -> Self {
         Self::new(Severity::Error, code, span, message)
+    }
+
+    pub(crate) fn warning(code: Code, span: Span, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, span, message)
     }
 
     pub(crate) fn note(code: Code, span: Span, message: impl Into<String>) -> Self {

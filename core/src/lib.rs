@@ -21,13 +21,18 @@ extern crate alloc;
 #[macro_use]
 mod macros;
 
+pub mod check;
 #[cfg(feature = "demangle")]
 mod demangle;
 mod diagnostic;
+#[cfg(feature = "explain")]
+pub mod explain;
+pub mod isa;
 pub mod limits;
 mod span;
 pub mod stats;
 pub mod syntax;
+mod words;
 
 #[cfg(feature = "demangle")]
 pub use demangle::{Demangled, demangle};

@@ -51,6 +51,11 @@ impl Document {
         (0..self.modules.len()).map(|index| Module::new(self, index))
     }
 
+    /// The module at this index, from 0.
+    pub fn module(&self, index: usize) -> Option<Module<'_>> {
+        (index < self.modules.len()).then(|| Module::new(self, index))
+    }
+
     /// Every instruction of every module, in text order.
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'_>> {
         self.modules().flat_map(Module::instructions)

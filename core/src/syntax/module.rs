@@ -81,6 +81,11 @@ impl<'a> Module<'a> {
         self.item_range().filter_map(move |item| Node::root(self.document, item))
     }
 
+    /// Its top-level nodes but the first `skipped`.
+    pub(crate) fn nodes_after(self, skipped: usize) -> impl Iterator<Item = Node<'a>> + use<'a> {
+        self.item_range().skip(skipped).filter_map(move |item| Node::root(self.document, item))
+    }
+
     /// Its top-level nodes, typed.
     pub fn items(self) -> impl Iterator<Item = Item<'a>> + Clone + use<'a> {
         self.nodes().map(Item::new)

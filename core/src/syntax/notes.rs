@@ -85,11 +85,15 @@ impl Module<'_> {
     /// Those of the document's [syntax diagnostics](Document::syntax_diagnostics) that are about this
     /// module. Other modules' errors do not count toward the limit.
     pub fn syntax_diagnostics(self) -> Vec<Diagnostic> {
+        self.syntax_report().finish()
+    }
+
+    pub(crate) fn syntax_report(self) -> Report {
         let mut report = Report::default();
         let notes = self.document().paste_notes().into_iter().flatten();
         notes.filter(|note| self.span().covers(note.span)).for_each(|note| report.push(note));
         report_module(self, &mut report);
-        report.finish()
+        report
     }
 }
 

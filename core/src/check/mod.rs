@@ -1,0 +1,90 @@
+//! Checking a document as `ptxas` would.
+//!
+//! An error means that `ptxas` would refuse the module. What it takes although the manual forbids
+//! it is a warning. A snippet with no `.version` is not blamed for what it leaves undeclared.
+//!
+//! ```
+//! use ptxplore_core::{Document, check::check};
+//!
+//! let document = Document::parse(".reg .f32 %f<3>; add.s32 %r1, %f2, 1;");
+//! let error = check(&document).into_iter().find(|diagnostic| diagnostic.is_error()).unwrap();
+//! assert_eq!(error.message, "`%f2` is `.f32`, but `add.s32` needs a 32-bit integer");
+//! ```
+
+mod address;
+mod context;
+mod gates;
+mod instruction;
+mod mnemonic;
+mod names;
+mod operand;
+mod scalar;
+pub(crate) mod symbols;
+mod vector;
+mod walk;
+
+use alloc::vec::Vec;
+
+use self::context::{Context, ModuleState};
+use crate::{Diagnostic, Document, diagnostic::Report, isa::Resolver, syntax::Module};
+
+/// Every diagnostic of a document, those of its syntax included, in text order.
+pub fn check(document: &Document) -> Vec<Diagnostic> {
+    Checking::new(document).finish(document)
+}
+
+/// The diagnostics of one module of a document.
+pub fn check_module(module: Module<'_>) -> Vec<Diagnostic> {
+    let mut checking = Checking::over(module.index()..module.index() + 1, module.syntax_report());
+    checking.advance(module.document(), usize::MAX);
+    checking.report.finish()
+}
+
+/// A check that is under way, for a caller that must not be blocked for long.
+///
+/// Each call must be given the same document, with no edit in between.
+#[derive(Debug)]
+pub struct Checking {
+    modules: core::ops::Range<usize>,
+    /// The module that is partly checked.
+    current: Option<ModuleState>,
+    resolver: Resolver,
+    report: Report,
+}
+
+impl Checking {
+    /// Starts to check `document`.
+    pub fn new(document: &Document) -> Self {
+        Self::over(0..document.modules().len(), document.syntax_report())
+    }
+
+    fn over(modules: core::ops::Range<usize>, report: Report) -> Self {
+        Self { modules, current: None, resolver: Resolver::default(), report }
+    }
+
+    /// Checks whole items until about `bytes` more are done, and tells whether any are left.
+    pub fn advance(&mut self, document: &Document, bytes: usize) -> bool {
+        let mut done = 0;
+        while let Some(module) = self.modules.clone().next().and_then(|index| document.module(index)) {
+            let state = self.current.get_or_insert_with(|| ModuleState::new(module));
+            let mut context = Context::new(module, state, &mut self.report);
+            for item in module.nodes_after(context.state.items_done) {
+                if done >= bytes {
+                    return true;
+                }
+                context.item(item, &mut self.resolver);
+                context.state.items_done += 1;
+                done += item.span().len() as usize;
+            }
+            self.current = None;
+            self.modules.next();
+        }
+        false
+    }
+
+    /// Checks whatever is left, and gives every diagnostic in text order.
+    pub fn finish(mut self, document: &Document) -> Vec<Diagnostic> {
+        self.advance(document, usize::MAX);
+        self.report.finish()
+    }
+}

@@ -1,0 +1,189 @@
+//! What each name means at a point of a module.
+
+use alloc::vec::Vec;
+use core::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+use crate::{
+    Span,
+    isa::Type,
+    syntax::{
+        Field, Node, NodeId,
+        ast::{Declarator, Function, Variable},
+    },
+};
+
+/// Which list of a function's header, if any, declares a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    KernelParameter,
+    Parameter,
+    Result,
+    Statement,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Storage {
+    /// With its dot.
+    pub space: &'static str,
+    pub value_type: &'static Type,
+    /// The 4 of `.v4`, or 1.
+    pub lanes: u8,
+    pub is_array: bool,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Meaning {
+    Register(Storage),
+    Variable(Storage),
+    Function,
+    Label,
+    BranchTargets,
+    CallTargets,
+    CallPrototype,
+    /// Its declaration is broken or missing. That has been reported, so every use passes.
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Symbol {
+    /// The declarator, function or labelled statement.
+    pub declaration: NodeId,
+    pub name: Span,
+    /// The 4 of `%r<4>`.
+    pub count: Option<u64>,
+    pub meaning: Meaning,
+}
+
+impl Symbol {
+    /// The symbol that a node with a `name` field declares.
+    pub fn named_by(declaration: Node<'_>, meaning: Meaning) -> Option<Self> {
+        Some(Self {
+            declaration: declaration.id(),
+            name: declaration.child(Field::Name)?.span(),
+            count: None,
+            meaning,
+        })
+    }
+
+    pub fn of_function(function: Function<'_>) -> Option<Self> {
+        Self::named_by(function.node(), Meaning::Function)
+    }
+
+    pub fn of_variable(variable: Variable<'_>, declarator: Declarator<'_>, origin: Origin) -> Option<Self> {
+        let space = crate::isa::state_spaces()
+            .iter()
+            .map(|space| space.name())
+            .find(|&name| Some(name) == variable.space());
+        let meaning = match space.zip(variable.type_name().and_then(Type::from_name)) {
+            Some((space, value_type)) if !declarator.node().is_broken() => {
+                let (lanes, is_array) =
+                    (variable.vector_length().unwrap_or(1), declarator.dimensions().next().is_some());
+                let storage = Storage { space, value_type, lanes, is_array, origin };
+                if space == ".reg" { Meaning::Register(storage) } else { Meaning::Variable(storage) }
+            }
+            _ => Meaning::Unknown,
+        };
+        let is_range = declarator.node().text()[declarator.name().len()..].trim_start().starts_with('<');
+        let count = declarator.count().or(is_range.then_some(u64::MAX));
+        Some(Self { count, ..Self::named_by(declarator.node(), meaning)? })
+    }
+}
+
+#[derive(Debug)]
+struct Declared {
+    symbol: Symbol,
+    hash: u64,
+    /// The index of the declaration with the same name that this one hides.
+    hidden: Option<u32>,
+}
+
+/// Nested scopes. Names are spans of the document's text, which every call is given.
+#[derive(Debug, Default)]
+pub(crate) struct Scopes {
+    /// Oldest first.
+    declared: Vec<Declared>,
+    /// Where in `declared` each open scope starts.
+    starts: Vec<usize>,
+    /// The innermost declaration of each name. A range is filed apart, under its stem.
+    innermost: HashTable<u32>,
+    hasher: DefaultHashBuilder,
+}
+
+impl Scopes {
+    pub fn enter(&mut self) {
+        self.starts.push(self.declared.len());
+    }
+
+    pub fn leave(&mut self) {
+        let start = self.starts.pop().unwrap_or(0);
+        for (index, leaving) in self.declared.drain(start..).enumerate().rev() {
+            if let Ok(mut entry) =
+                self.innermost.find_entry(leaving.hash, |&found| found as usize == start + index)
+            {
+                match leaving.hidden {
+                    Some(hidden) => *entry.get_mut() = hidden,
+                    None => drop(entry.remove()),
+                }
+            }
+        }
+    }
+
+    fn find(&self, text: &str, name: &str, is_range: bool) -> (u64, Option<u32>) {
+        let hash = self.hasher.hash_one(name) ^ u64::from(is_range);
+        let is_it = |&index: &u32| {
+            let symbol = &self.declared[index as usize].symbol;
+            symbol.count.is_some() == is_range && &text.as_bytes()[symbol.name.range()] == name.as_bytes()
+        };
+        (hash, self.innermost.find(hash, is_it).copied())
+    }
+
+    /// Adds a symbol, and returns the one that already had its name in this same scope.
+    pub fn declare(&mut self, text: &str, symbol: Symbol) -> Option<Symbol> {
+        let index = self.declared.len() as u32;
+        let (hash, mut hidden) = self.find(text, &text[symbol.name.range()], symbol.count.is_some());
+        match self.innermost.find_mut(hash, |&found| Some(found) == hidden) {
+            Some(innermost) => *innermost = index,
+            None => {
+                drop(self.innermost.insert_unique(hash, index, |&other| self.declared[other as usize].hash))
+            }
+        }
+        let rival = hidden.filter(|&hidden| hidden as usize >= self.starts.last().copied().unwrap_or(0));
+        if let Some(rival) = rival {
+            // A scope adds at most one link to a name's chain, which keeps lookups short.
+            hidden = self.declared[rival as usize].hidden;
+        }
+        self.declared.push(Declared { symbol, hash, hidden });
+        rival.map(|rival| self.declared[rival as usize].symbol)
+    }
+
+    pub fn lookup(&self, text: &str, name: &str) -> Option<&Symbol> {
+        let in_range = split_number(name).and_then(|(stem, number)| {
+            let mut ranges = core::iter::successors(self.find(text, stem, true).1, |&index| {
+                self.declared[index as usize].hidden
+            });
+            ranges.find(|&index| self.declared[index as usize].symbol.count > Some(number))
+        });
+        let index = in_range.max(self.find(text, name, false).1)?;
+        Some(&self.declared[index as usize].symbol)
+    }
+
+    /// The innermost range with this stem, whatever its count.
+    pub fn range(&self, text: &str, stem: &str) -> Option<&Symbol> {
+        self.find(text, stem, true).1.map(|index| &self.declared[index as usize].symbol)
+    }
+
+    /// Every declaration in the open scopes, innermost first.
+    pub fn visible(&self) -> impl Iterator<Item = &Symbol> {
+        self.declared.iter().rev().map(|declared| &declared.symbol)
+    }
+}
+
+/// `%r12` as `%r` and 12.
+pub(crate) fn split_number(name: &str) -> Option<(&str, u64)> {
+    let digits = name.bytes().rev().take_while(u8::is_ascii_digit).count();
+    let (stem, number) = name.split_at(name.len() - digits);
+    Some((stem, number.parse().ok()?))
+}

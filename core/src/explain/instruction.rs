@@ -1,0 +1,108 @@
+//! The explanation of one instruction.
+
+use alloc::{format, string::String, vec::Vec};
+
+use super::template::{Style, operand_words};
+use crate::{
+    Span,
+    isa::{Class, Needs, Opcode, Resolved, Role},
+    syntax::ast::Operand,
+};
+
+/// What one instruction does, with its own modifiers and operands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Explanation {
+    /// Which instruction it is.
+    pub opcode: Opcode,
+    /// The kind of work that it does.
+    pub class: Class,
+    /// One sentence.
+    pub summary: String,
+    /// The same as a formula, where one helps.
+    pub formula: Option<String>,
+    /// The modifiers, in the order written.
+    pub modifiers: Vec<ModifierMeaning>,
+    /// The operands in the order written, with the parts of a pair or tuple one by one.
+    pub operands: Vec<OperandMeaning>,
+    /// The lowest version and target that have it.
+    pub needs: Needs,
+}
+
+/// A modifier of an [`Explanation`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct ModifierMeaning {
+    /// As written.
+    pub text: String,
+    /// Where it is written.
+    pub span: Span,
+    /// The name of the slot that it fills.
+    pub slot: &'static str,
+    /// What it means in this instruction.
+    pub meaning: String,
+}
+
+/// An operand of an [`Explanation`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct OperandMeaning {
+    /// As written.
+    pub text: String,
+    /// Where it is written.
+    pub span: Span,
+    /// Its name in the form.
+    pub name: &'static str,
+    /// Whether it is read or written.
+    pub role: Role,
+    /// What it is for.
+    pub meaning: String,
+}
+
+/// Explains an instruction.
+pub fn instruction(resolved: &Resolved<'_>) -> Explanation {
+    let prose = resolved.prose();
+    let sentence = |text| resolved.render(text, Style::Sentence);
+    let modifiers = resolved.modifiers().map(|modifier| ModifierMeaning {
+        text: modifier.node.text().into(),
+        span: modifier.node.span(),
+        slot: modifier.slot.name(),
+        meaning: resolved
+            .modifier_prose(modifier.slot_index)
+            .map(|prose| sentence(prose.meaning))
+            .unwrap_or_default(),
+    });
+    let operands = resolved.operands().map(|operand| OperandMeaning {
+        text: operand.operand.node().text().into(),
+        span: operand.operand.node().span(),
+        name: operand.slot.name(),
+        role: operand.role,
+        meaning: sentence(prose.operands[usize::from(operand.slot_index)]),
+    });
+    let (mut summary, mut formula) = (sentence(prose.says), resolved.render(prose.formula, Style::Formula));
+    if let Some(guard) = resolved.instruction().guard()
+        && let Some(predicate) = guard.predicate()
+    {
+        let name = operand_words(Operand::Reference(predicate), Style::Formula);
+        let (truth, sign) = if guard.is_negated() { ("false", "!") } else { ("true", "") };
+        if let Some(first_letter) = summary.get_mut(..1) {
+            first_letter.make_ascii_lowercase();
+        }
+        summary = format!("If `{name}` is {truth}, {summary}");
+        if !formula.is_empty() {
+            formula = format!("if ({sign}{name}) {formula}");
+        }
+    }
+    Explanation {
+        opcode: resolved.opcode(),
+        class: resolved.form().class(),
+        summary,
+        formula: Some(formula).filter(|formula| !formula.is_empty()),
+        modifiers: modifiers.collect(),
+        operands: operands.collect(),
+        needs: resolved.needs(),
+    }
+}

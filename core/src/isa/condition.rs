@@ -1,0 +1,138 @@
+//! Conditions and numbers over the modifiers and operands of one instruction.
+
+use core::cmp::Ordering;
+
+use super::{MODIFIERS, form::ModifierInfo};
+
+/// The most slots, and the most operands, that a form may have.
+pub(crate) const MOST_PARTS: usize = 16;
+
+/// What conditions can ask about an operand.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Traits(pub u8);
+
+impl Traits {
+    pub const PRESENT: Self = Self(1);
+    pub const CONST: Self = Self(2);
+    pub const SINK: Self = Self(4);
+    pub const MINUS: Self = Self(8);
+    pub const SELECTED: Self = Self(16);
+    pub const VECTOR: Self = Self(32);
+    pub const ADDRESS: Self = Self(64);
+}
+
+/// An instruction as a form sees it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Facts {
+    /// The id of the modifier in each slot, or 0.
+    pub modifiers: [u16; MOST_PARTS],
+    pub operands: [Traits; MOST_PARTS],
+}
+
+impl Facts {
+    pub fn modifier(&self, slot: u8) -> &'static ModifierInfo {
+        &MODIFIERS[usize::from(self.modifiers[usize::from(slot)])]
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Condition {
+    /// The slot holds one of these modifiers.
+    Holds(u8, &'static [u16]),
+    Same(u8, u8),
+    Operand(u8, Traits),
+    Compare(&'static Number, Ordering, &'static Number),
+    Not(&'static Condition),
+    All(&'static [Condition]),
+    Any(&'static [Condition]),
+}
+
+impl Condition {
+    pub fn holds(&self, facts: &Facts) -> bool {
+        match *self {
+            Self::Holds(slot, values) => values.contains(&facts.modifiers[usize::from(slot)]),
+            Self::Same(first, second) => {
+                facts.modifiers[usize::from(first)] == facts.modifiers[usize::from(second)]
+            }
+            Self::Operand(operand, wanted) => facts.operands[usize::from(operand)].0 & wanted.0 != 0,
+            Self::Compare(left, ordering, right) => left.value(facts).cmp(&right.value(facts)) == ordering,
+            Self::Not(inner) => !inner.holds(facts),
+            Self::All(parts) => parts.iter().all(|part| part.holds(facts)),
+            Self::Any(parts) => parts.iter().any(|part| part.holds(facts)),
+        }
+    }
+
+    /// The first operand that it asks about.
+    pub fn first_operand(&self) -> Option<usize> {
+        match *self {
+            Self::Operand(operand, _) => Some(operand.into()),
+            Self::Not(inner) => inner.first_operand(),
+            Self::All(parts) | Self::Any(parts) => parts.iter().find_map(Self::first_operand),
+            _ => None,
+        }
+    }
+
+    /// The slots that it asks about, as bits.
+    pub fn slots(&self) -> u16 {
+        match *self {
+            Self::Holds(slot, _) => 1 << slot,
+            Self::Same(first, second) => 1 << first | 1 << second,
+            Self::Operand(..) => 0,
+            Self::Compare(left, _, right) => left.slots() | right.slots(),
+            Self::Not(inner) => inner.slots(),
+            Self::All(parts) | Self::Any(parts) => parts.iter().fold(0, |slots, part| slots | part.slots()),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Number {
+    Fixed(u32),
+    /// The first number in a slot's modifier, as in `.v4` or `.3d`, or else 1.
+    Count(u8),
+    /// The bits of a slot's type.
+    Size(u8),
+    /// The number after a letter in a shape such as `.m16n8k32`.
+    Dimension(u8, u8),
+    Sum(&'static Number, &'static Number),
+    Difference(&'static Number, &'static Number),
+    Product(&'static Number, &'static Number),
+    Quotient(&'static Number, &'static Number),
+    Larger(&'static Number, &'static Number),
+}
+
+impl Number {
+    pub fn value(&self, facts: &Facts) -> i64 {
+        let first_number = |text: &str| {
+            text.split(|character: char| !character.is_ascii_digit()).find_map(|digits| digits.parse().ok())
+        };
+        match *self {
+            Self::Fixed(value) => value.into(),
+            Self::Count(slot) => first_number(facts.modifier(slot).name).unwrap_or(1),
+            Self::Size(slot) => facts.modifier(slot).as_type().map_or(0, |of| of.bits.into()),
+            Self::Dimension(slot, letter) => facts
+                .modifier(slot)
+                .name
+                .split_once(char::from(letter))
+                .and_then(|(_, after)| first_number(after))
+                .unwrap_or(0),
+            Self::Sum(left, right) => left.value(facts) + right.value(facts),
+            Self::Difference(left, right) => left.value(facts) - right.value(facts),
+            Self::Product(left, right) => left.value(facts) * right.value(facts),
+            Self::Quotient(left, right) => left.value(facts).checked_div(right.value(facts)).unwrap_or(0),
+            Self::Larger(left, right) => left.value(facts).max(right.value(facts)),
+        }
+    }
+
+    fn slots(&self) -> u16 {
+        match *self {
+            Self::Fixed(_) => 0,
+            Self::Count(slot) | Self::Size(slot) | Self::Dimension(slot, _) => 1 << slot,
+            Self::Sum(left, right)
+            | Self::Difference(left, right)
+            | Self::Product(left, right)
+            | Self::Quotient(left, right)
+            | Self::Larger(left, right) => left.slots() | right.slots(),
+        }
+    }
+}

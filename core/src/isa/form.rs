@@ -1,0 +1,230 @@
+//! The forms of instructions.
+
+use super::{
+    FORMS, FORMS_OF_OPCODE, MODIFIERS, MODIFIERS_BY_NAME, Opcode, OperandSlot, TYPES, Type,
+    condition::Condition,
+    gate::{Gate, Needs},
+};
+
+named_enum! {
+    /// The kind of work that an instruction does.
+    pub enum Class {
+        /// Integer arithmetic.
+        Integer = "integer",
+        /// Floating-point arithmetic.
+        Float = "float",
+        /// Comparison and selection.
+        Compare = "compare",
+        /// Bit operations and shifts.
+        Logic = "logic",
+        /// Copies between registers.
+        Move = "move",
+        /// Conversion between types, or between kinds of address.
+        Convert = "convert",
+        /// Loads, stores and cache control.
+        Memory = "memory",
+        /// Atomic updates and reductions in memory.
+        Atomic = "atomic",
+        /// Asynchronous copies.
+        Copy = "copy",
+        /// Textures and surfaces.
+        Texture = "texture",
+        /// Branches, calls and exits.
+        Control = "control",
+        /// Barriers and fences.
+        Sync = "sync",
+        /// Exchanges between the lanes of a warp.
+        Warp = "warp",
+        /// Tensor cores.
+        Tensor = "tensor",
+        /// Video arithmetic on parts of a register.
+        Video = "video",
+        /// The stack, debugging and the rest.
+        System = "system",
+    }
+}
+
+named_enum! {
+    /// What an instruction does besides reading and writing its operands.
+    pub enum Effect {
+        /// It reads memory.
+        Load = "load",
+        /// It writes memory.
+        Store = "store",
+        /// It jumps within the function.
+        Branch = "branch",
+        /// It calls a function.
+        Call = "call",
+        /// It leaves the function, or ends the thread.
+        Exit = "exit",
+        /// It waits for other threads.
+        Barrier = "barrier",
+        /// It orders memory accesses.
+        Fence = "fence",
+        /// Several threads must run it together.
+        Collective = "collective",
+        /// Its work goes on after it.
+        Async = "async",
+    }
+}
+
+impl Opcode {
+    /// The ways in which it can be written.
+    pub fn forms(self) -> &'static [Form] {
+        let range = &FORMS_OF_OPCODE[self as usize];
+        &FORMS[range.start.into()..range.end.into()]
+    }
+
+    /// The `cp` of `cp.async.wait_all`.
+    pub(crate) fn first_word(self) -> &'static str {
+        self.name().split('.').next().unwrap_or_default()
+    }
+
+    /// The instructions whose names start with this whole word.
+    pub(crate) fn starting_with(word: &str) -> &'static [Self] {
+        let from = &Self::ALL[Self::ALL.partition_point(|opcode| opcode.first_word() < word)..];
+        &from[..from.partition_point(|opcode| opcode.first_word() == word)]
+    }
+}
+
+/// One way to write an instruction: its modifier slots and its operands.
+#[derive(Debug)]
+pub struct Form {
+    pub(crate) opcode: Opcode,
+    #[cfg_attr(not(feature = "explain"), expect(dead_code, reason = "an index into the prose"))]
+    pub(crate) index: u16,
+    pub(crate) syntax: &'static str,
+    pub(crate) class: Class,
+    pub(crate) effects: u16,
+    /// How many of the slots belong to the name, and so have fixed places.
+    pub(crate) head: u8,
+    pub(crate) slots: &'static [Slot],
+    pub(crate) operands: &'static [OperandSlot],
+    pub(crate) rules: &'static [Rule],
+}
+
+impl Form {
+    /// The instruction.
+    pub fn opcode(&self) -> Opcode {
+        self.opcode
+    }
+
+    /// The form on one line, with optional parts in braces: `add{.sat}.type d, a, b`.
+    pub fn syntax(&self) -> &'static str {
+        self.syntax
+    }
+
+    /// The kind of work that it does.
+    pub fn class(&self) -> Class {
+        self.class
+    }
+
+    /// Whether it has this effect.
+    pub fn has_effect(&self, effect: Effect) -> bool {
+        self.effects & 1 << effect as u16 != 0
+    }
+
+    /// The places for dotted words after the first word, those of the name included.
+    pub fn slots(&self) -> &'static [Slot] {
+        self.slots
+    }
+
+    /// The operands, with the parts of a pair or tuple listed one by one.
+    pub fn operands(&self) -> &'static [OperandSlot] {
+        self.operands
+    }
+
+    /// What every use of it needs. Some modifiers need more: see [`Resolved::needs`](super::Resolved::needs).
+    pub fn needs(&self) -> Needs {
+        Needs::of(
+            self.rules.iter().filter(|rule| matches!(rule.when, Condition::All([]))).filter_map(Rule::gate),
+        )
+    }
+}
+
+/// A place for one modifier out of a set.
+#[derive(Debug)]
+pub struct Slot {
+    pub(crate) name: &'static str,
+    pub(crate) values: &'static [u16],
+    pub(crate) is_optional: bool,
+}
+
+impl Slot {
+    /// Its name, without a dot: `type`, `rnd`, or `sat` for the slot that only takes `.sat`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The modifiers that it takes, with their dots.
+    pub fn modifiers(&self) -> impl Iterator<Item = &'static str> + Clone + use<> {
+        self.values.iter().map(|&id| MODIFIERS[usize::from(id)].name)
+    }
+
+    /// Whether it may stay empty.
+    pub fn is_optional(&self) -> bool {
+        self.is_optional
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Rule {
+    pub when: &'static Condition,
+    /// If not, it can be judged from the modifiers alone.
+    pub is_about_operands: bool,
+    pub then: Then,
+}
+
+#[derive(Debug)]
+pub(crate) enum Then {
+    /// What must hold too, and perhaps why.
+    Require(&'static Condition, Option<&'static str>),
+    Gate(Gate),
+    /// `ptxas` takes it, although the manual does not.
+    Warn(&'static str),
+}
+
+impl Rule {
+    pub fn gate(&self) -> Option<&Gate> {
+        if let Then::Gate(gate) = &self.then { Some(gate) } else { None }
+    }
+}
+
+/// Modifiers of one group, other than `Free`, must fill their slots in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Group {
+    Free,
+    /// With an index into `TYPES`.
+    Type(u8),
+    Space,
+    Ordered(u8),
+}
+
+impl Group {
+    pub fn keeps_order_with(self, other: Self) -> bool {
+        matches!((self, other), (Self::Type(_), Self::Type(_))) || self == other && self != Self::Free
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct ModifierInfo {
+    pub name: &'static str,
+    pub group: Group,
+    /// Whether `ptxas` takes it twice.
+    pub is_repeatable: bool,
+}
+
+impl ModifierInfo {
+    pub fn as_type(&self) -> Option<&'static Type> {
+        if let Group::Type(index) = self.group { Some(&TYPES[usize::from(index)]) } else { None }
+    }
+}
+
+/// The id of a modifier, or 0 if no instruction takes it.
+pub(crate) fn modifier_id(text: &str) -> u16 {
+    // Before PTX 2.2 the constant space could name a bank, as in `.const[2]`.
+    let name = text.split('[').next().unwrap_or(text);
+    MODIFIERS_BY_NAME
+        .binary_search_by(|&id| MODIFIERS[usize::from(id)].name.cmp(name))
+        .map_or(0, |at| MODIFIERS_BY_NAME[at])
+}

@@ -1,0 +1,196 @@
+//! Which versions and targets have a feature.
+
+use alloc::{format, string::String, vec::Vec};
+use core::fmt;
+
+use super::TARGETS;
+use crate::syntax::Version;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Features {
+    /// `sm_90`: what every later architecture has too.
+    Portable,
+    /// `sm_100f`: also what later members of the family have.
+    Family,
+    /// `sm_100a`: also what only this architecture has.
+    Specific,
+}
+
+/// A GPU architecture as `.target` names it: `sm_80`, `sm_90a` or `sm_100f`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Architecture {
+    pub(crate) number: u16,
+    pub(crate) features: Features,
+}
+
+impl Architecture {
+    /// Reads a name such as `sm_90a`, or its synonym `compute_90a`. It need not exist.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let name = name.strip_prefix("sm_").or_else(|| name.strip_prefix("compute_"))?;
+        let (digits, features) = match (name.strip_suffix('a'), name.strip_suffix('f')) {
+            (Some(digits), _) => (digits, Features::Specific),
+            (_, Some(digits)) => (digits, Features::Family),
+            _ => (name, Features::Portable),
+        };
+        Some(Self { number: digits.parse().ok()?, features })
+    }
+
+    /// Whether code for this architecture may use what `other` introduced.
+    pub fn includes(self, other: Self) -> bool {
+        match other.features {
+            Features::Portable => self.number >= other.number,
+            Features::Family => {
+                self.features >= Features::Family
+                    && self.family() == other.family()
+                    && self.number >= other.number
+            }
+            Features::Specific => self == other,
+        }
+    }
+
+    fn family(self) -> u16 {
+        // sm_101 is the old name of sm_110, and no member of sm_100's family.
+        if self.number == 101 { self.number } else { self.number / 10 }
+    }
+
+    /// Every known architecture, with the version that introduced it.
+    pub(crate) fn all() -> impl Iterator<Item = (Self, Version)> {
+        TARGETS.iter().filter_map(|target| {
+            let architecture = Self::from_name(target.name)?;
+            Some((
+                architecture,
+                target.gates.iter().filter_map(|gate| gate.first_version(Some(architecture))).max()?,
+            ))
+        })
+    }
+}
+
+impl fmt::Display for Architecture {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "sm_{}{}", self.number, ["", "f", "a"][self.features as usize])
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Architecture {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// What a module's header says. A snippet says nothing, and so is barred from nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Platform {
+    pub version: Option<Version>,
+    pub target: Option<Architecture>,
+}
+
+/// One way to have a feature: this version or later, with one of these targets if any are listed.
+#[derive(Debug)]
+pub(crate) struct Way {
+    pub version: Version,
+    pub targets: &'static [Architecture],
+}
+
+#[derive(Debug)]
+pub(crate) enum Gate {
+    Since(&'static [Way]),
+    /// Removed from this version on, for this architecture and later ones.
+    Until(Version, Architecture),
+}
+
+impl Gate {
+    /// The first version in which `target` has the feature, if there is one.
+    pub fn first_version(&self, target: Option<Architecture>) -> Option<Version> {
+        let Self::Since(ways) = self else { return Some(Version::new(1, 0)) };
+        let serves = |way: &&Way| {
+            way.targets.is_empty()
+                || target.is_none_or(|target| way.targets.iter().any(|&needed| target.includes(needed)))
+        };
+        ways.iter().filter(serves).map(|way| way.version).min()
+    }
+
+    pub fn admits(&self, platform: Platform) -> bool {
+        match *self {
+            Self::Since(_) => self
+                .first_version(platform.target)
+                .is_some_and(|first| platform.version.is_none_or(|version| version >= first)),
+            Self::Until(removed, from) => {
+                !(platform.version.is_some_and(|version| version >= removed)
+                    && platform.target.is_some_and(|target| target.includes(from)))
+            }
+        }
+    }
+}
+
+/// The lowest `.version` and `.target` with which something assembles.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Needs {
+    /// The first version that has it, for any target.
+    pub version: Version,
+    /// The targets that have it, less those that [include](Architecture::includes) a listed one.
+    /// Empty if every target has it.
+    pub targets: Vec<Architecture>,
+    /// The version that removed it, and the first architecture that lost it then.
+    pub removed: Option<(Version, Architecture)>,
+}
+
+impl Needs {
+    pub(crate) fn of<'a>(gates: impl Iterator<Item = &'a Gate> + Clone) -> Self {
+        let first_version = |target| {
+            gates.clone().try_fold(Version::new(1, 0), |latest, gate| {
+                Some(latest.max(gate.first_version(Some(target))?))
+            })
+        };
+        let mut able: Vec<_> = Architecture::all()
+            .filter_map(|(target, introduced)| Some((target, first_version(target)?.max(introduced))))
+            .collect();
+        able.sort();
+        let mut targets: Vec<Architecture> = Vec::new();
+        for &(target, _) in &able {
+            if !targets.iter().any(|&listed| target.includes(listed)) {
+                targets.push(target);
+            }
+        }
+        targets.retain(|target| target.number > 10);
+        let removed = gates
+            .filter_map(
+                |gate| if let Gate::Until(version, from) = *gate { Some((version, from)) } else { None },
+            )
+            .min();
+        Self {
+            version: able.iter().map(|&(_, version)| version).min().unwrap_or(Version::LATEST),
+            targets,
+            removed,
+        }
+    }
+
+    /// `sm_80 or newer`, or `sm_100f, sm_101a or sm_110f`.
+    pub(crate) fn describe_targets(&self) -> String {
+        let name = |target: &Architecture| match target.features {
+            Features::Portable => format!("{target} or newer"),
+            _ => format!("{target}"),
+        };
+        if self.targets.is_empty() {
+            "any target".into()
+        } else {
+            crate::words::list(self.targets.iter().map(name), "or")
+        }
+    }
+}
+
+/// `PTX 7.0, sm_80 or newer`
+impl fmt::Display for Needs {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "PTX {}, {}", self.version, self.describe_targets())?;
+        match self.removed {
+            Some((version, from)) if from.number > 10 => {
+                write!(formatter, "; removed in PTX {version} for {from} and newer")
+            }
+            Some((version, _)) => write!(formatter, "; removed in PTX {version}"),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Fitting an instruction's operands into the named operands of a form, by their shapes alone.
+
+use alloc::vec::Vec;
+
+use super::{
+    Form,
+    bind::Binding,
+    condition::{Facts, MOST_PARTS, Traits},
+    operand::{Flags, Place, Shape},
+};
+use crate::syntax::{Field, Kind, Node, ast::Instruction};
+
+/// An operand, or one part of a pair or tuple.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Part<'a> {
+    pub place: Place,
+    pub node: Node<'a>,
+}
+
+/// Lists the parts of an instruction's operands in `parts`, stopping once no form could take them.
+pub(crate) fn flatten<'a>(instruction: Instruction<'a>, parts: &mut Vec<Part<'a>>) {
+    parts.clear();
+    for node in instruction.node().children_in(Field::Operand) {
+        let inner = node.children().filter(|child| !matches!(child.field(), Field::Offset | Field::Modifier));
+        let placed = |first, others| {
+            inner
+                .enumerate()
+                .map(move |(index, node)| Part { place: if index == 0 { first } else { others }, node })
+        };
+        match node.kind() {
+            Kind::Pair => parts.extend(placed(Place::Alone, Place::AfterBar)),
+            Kind::Tuple => parts.extend(placed(Place::TupleBase, Place::TupleElement).take(MOST_PARTS + 1)),
+            _ => parts.push(Part { place: Place::Alone, node }),
+        }
+        if parts.len() > MOST_PARTS {
+            break;
+        }
+    }
+}
+
+/// One way to give the parts to a form's operands.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    pub form: &'static Form,
+    pub facts: Facts,
+    /// The operands that get a part, as bits.
+    present: u16,
+}
+
+impl Layout {
+    /// The index in the form of each part's operand.
+    pub fn operands(&self) -> impl Iterator<Item = usize> + use<> {
+        let present = self.present;
+        (0..self.form.operands.len()).filter(move |index| present & 1 << index != 0)
+    }
+
+    /// How many parts have a shape that their operand never takes, and how many rules break.
+    pub fn misfits(&self, parts: &[Part<'_>]) -> usize {
+        let fits = |(index, part): &(usize, &Part<'_>)| {
+            self.form.operands[*index]
+                .variant(&self.facts)
+                .shapes
+                .iter()
+                .any(|shape| shape.could_be(part.node))
+        };
+        let broken =
+            self.form.rules.iter().filter(|rule| rule.is_about_operands && rule.is_broken(&self.facts));
+        self.operands().zip(parts).filter(|pair| !fits(pair)).count() + broken.count()
+    }
+}
+
+/// Every choice of optional operands that gives each part an operand in the right place.
+pub(crate) fn layouts<'a>(binding: &'a Binding, parts: &'a [Part<'_>]) -> impl Iterator<Item = Layout> + 'a {
+    let operands = binding.form.operands;
+    let mask = |is_optional| {
+        operands
+            .iter()
+            .rev()
+            .fold(0u16, |bits, operand| bits << 1 | u16::from(operand.is_optional == is_optional))
+    };
+    let (required, optional) = (mask(false), mask(true));
+    // Subsets of `optional` in ascending order, so that earlier operands are preferred.
+    let choices = core::iter::successors(Some(0u16), move |&choice| {
+        (choice != optional).then(|| choice.wrapping_sub(optional) & optional)
+    });
+    choices
+        .map(move |choice| required | choice)
+        .filter(|present| present.count_ones() as usize == parts.len())
+        .filter_map(move |present| {
+            let mut layout = Layout { form: binding.form, facts: binding.facts, present };
+            for (index, part) in layout.operands().zip(parts) {
+                if operands[index].place != part.place {
+                    return None;
+                }
+                layout.facts.operands[index] = traits(part.node);
+            }
+            Some(layout)
+        })
+}
+
+fn traits(node: Node<'_>) -> Traits {
+    let own = match node.kind() {
+        Kind::Sink => Traits::SINK,
+        Kind::Vector => Traits::VECTOR,
+        Kind::Address if node.child(Field::Modifier).is_some() => {
+            Traits(Traits::ADDRESS.0 | Traits::SELECTED.0)
+        }
+        Kind::Address => Traits::ADDRESS,
+        Kind::Negate => Traits::MINUS,
+        Kind::Component => Traits::SELECTED,
+        _ if is_constant(node) => Traits::CONST,
+        _ => Traits::PRESENT,
+    };
+    Traits(own.0 | Traits::PRESENT.0)
+}
+
+pub(crate) fn is_constant(node: Node<'_>) -> bool {
+    crate::syntax::ast::Expression::cast(node).is_some()
+}
+
+impl Shape {
+    /// Whether `node` is written like this shape, whatever its names turn out to be.
+    pub fn could_be(&self, node: Node<'_>) -> bool {
+        let is_name = matches!(node.kind(), Kind::Register | Kind::Symbol);
+        match *self {
+            Self::Scalar(scalar) if is_constant(node) => scalar.flags.has(Flags::CONSTANT),
+            Self::Scalar(scalar) => {
+                scalar.flags.has(Flags::REGISTER)
+                    && (is_name
+                        || matches!(node.kind(), Kind::Component | Kind::Not | Kind::Negate | Kind::Offset))
+            }
+            Self::Vector { elements, may_be_bare, .. } => {
+                is_name
+                    || node.kind() == Kind::Vector
+                    || may_be_bare && elements.iter().any(|element| element.could_be(node))
+            }
+            Self::Address(..) => matches!(node.kind(), Kind::Address | Kind::Element),
+            Self::Variable(..) => is_name || matches!(node.kind(), Kind::Offset | Kind::Element),
+            Self::Sink => node.kind() == Kind::Sink,
+            Self::List => node.kind() == Kind::List,
+            Self::Opaque(_) | Self::Label | Self::BranchTargets | Self::Function | Self::Prototype => is_name,
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The instruction set, compiled from the data files that `docs/isa.md` describes.
+//!
+//! It can be listed and looked up without a parse:
+//!
+//! ```
+//! use ptxplore_core::isa::{Class, Opcode};
+//!
+//! let add = Opcode::from_name("add").unwrap();
+//! assert!(add.forms().iter().any(|form| form.class() == Class::Float));
+//! ```
+//!
+//! [`resolve`] finds the form of a parsed instruction, and names its parts:
+//!
+//! ```
+//! use ptxplore_core::{Document, isa::{self, Opcode}};
+//!
+//! let document = Document::parse("cp.async.bulk.prefetch.tensor.2d.L2.global.tile [%rd1, {%r1, %r2}];");
+//! let resolved = isa::resolve(document.instructions().next().unwrap()).unwrap();
+//! assert_eq!(resolved.opcode(), Opcode::CpAsyncBulkPrefetchTensor);
+//! assert_eq!(resolved.modifier("load_mode"), Some(".tile"));
+//! assert_eq!(resolved.operand("tensorMap").unwrap().node().text(), "%rd1");
+//! ```
+
+pub(crate) mod bind;
+mod catalog;
+pub(crate) mod condition;
+mod form;
+pub(crate) mod gate;
+pub(crate) mod layout;
+pub(crate) mod operand;
+mod resolve;
+
+pub(crate) use self::{
+    catalog::Holds,
+    form::{Group, Rule, Then, modifier_id},
+    resolve::{mnemonic_span, modifier_ids},
+    tables::*,
+};
+pub use self::{
+    catalog::{Entry, SpecialRegister, Type, directives, special_registers, state_spaces, targets, types},
+    form::{Class, Effect, Form, Slot},
+    gate::{Architecture, Needs},
+    operand::{OperandSlot, Role},
+    resolve::{Resolved, ResolvedModifier, ResolvedOperand, Resolver, resolve},
+};
+
+include!(concat!(env!("OUT_DIR"), "/opcodes.rs"));
+
+#[allow(clippy::identity_op, reason = "generated")]
+mod tables {
+    use core::cmp::Ordering;
+
+    use super::{Opcode, catalog::*, condition::*, form::*, gate::*, operand::*};
+    use crate::syntax::Version;
+
+    include!(concat!(env!("OUT_DIR"), "/tables.rs"));
+}

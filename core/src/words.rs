@@ -1,0 +1,63 @@
+//! Small pieces of English for messages and explanations.
+
+use alloc::{format, string::String, vec::Vec};
+
+use crate::diagnostic::abbreviate;
+
+/// Longer lists end in "…".
+const MOST_LISTED: usize = 12;
+
+/// `a`, `a or b`, `a, b or c`.
+pub(crate) fn list(items: impl IntoIterator<Item = String>, conjunction: &str) -> String {
+    let mut items: Vec<_> = items.into_iter().take(MOST_LISTED + 1).collect();
+    match items.pop() {
+        None => String::new(),
+        Some(only) if items.is_empty() => only,
+        Some(_) if items.len() == MOST_LISTED => format!("{}, …", items.join(", ")),
+        Some(last) => format!("{} {conjunction} {last}", items.join(", ")),
+    }
+}
+
+/// Some of the user's text, as code in a message.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("`{}`", abbreviate(text, 96).replace('`', "'"))
+}
+
+/// `a 32-bit float` or `an 8-bit integer`.
+pub(crate) fn with_article(noun: &str) -> String {
+    let starts_with_vowel = noun.starts_with(['a', 'e', 'i', 'o', 'u', '8']) && !noun.starts_with("uni");
+    format!("{} {noun}", if starts_with_vowel { "an" } else { "a" })
+}
+
+/// `1 operand` or `3 operands`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // The distance takes quadratic time, and nobody types a mangled name.
+    if word.len() > 64 {
+        return None;
+    }
+    let (lower, allowed) = (word.to_ascii_lowercase(), (word.len() / 3).clamp(1, 3));
+    let close = candidates
+        .into_iter()
+        .filter(|candidate| *candidate != word && candidate.len().abs_diff(word.len()) <= allowed);
+    let scored = close.map(|candidate| (distance(&lower, &candidate.to_ascii_lowercase()), candidate));
+    scored
+        .filter(|&(distance, _)| distance <= allowed)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// The number of slips between two words. Two letters swapped are one slip.
+fn distance(first: &str, second: &str) -> usize {
+    let letter_sum = |word: &str| word.bytes().map(usize::from).sum::<usize>();
+    let edits = textdistance::str::levenshtein(first, second);
+    if edits == 2 && first.len() == second.len() && letter_sum(first) == letter_sum(second) {
+        1
+    } else {
+        edits
+    }
+}
