@@ -118,7 +118,12 @@ impl Catalog {
             ("type", "TYPES", "Type", &["bits", "holds", "declarable", "one", "many"][..]),
             ("space", "SPACES", "Entry", &["one"]),
             ("target", "TARGETS", "Entry", &[]),
-            ("register", "SPECIAL_REGISTERS", "SpecialRegister", &["type", "components", "narrowest"]),
+            (
+                "register",
+                "SPECIAL_REGISTERS",
+                "SpecialRegister",
+                &["type", "components", "narrowest", "cuda"],
+            ),
             ("directive", "DIRECTIVES", "Entry", &[]),
         ];
         for (keyword, table, type_name, properties) in tables {
@@ -184,10 +189,11 @@ impl Catalog {
             |name| self.type_index(name).ok_or_else(|| entry.error(format!("`{name}` is not a type")));
         let own = entry.required("type")?;
         Ok(format!(
-            "SpecialRegister {{ entry: {common}, type_index: {}, narrowest: {}, has_components: {} }}",
+            "SpecialRegister {{ entry: {common}, type_index: {}, narrowest: {}, has_components: {}, in_cuda: {:?} }}",
             index(own)?,
             index(entry.property("narrowest").unwrap_or(own))?,
             entry.property("components").is_some(),
+            entry.property("cuda"),
         ))
     }
 }

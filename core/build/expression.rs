@@ -78,7 +78,7 @@ impl Condition {
 }
 
 const MEASURES: [&str; 5] = ["count", "size", "m", "n", "k"];
-const TRAITS: [&str; 6] = ["const", "sink", "minus", "selected", "vector", "address"];
+const TRAITS: [&str; 8] = ["special", "name", "const", "sink", "minus", "selected", "vector", "address"];
 
 impl Form<'_> {
     /// The condition under which a line applies.

@@ -8,8 +8,9 @@ use crate::{
     words::Words,
 };
 
-const FLAGS: [&str; 9] =
-    ["wider", "exact", "special", "minus", "lax", "unified", "absolute", "bare", "selected"];
+const FLAGS: [&str; 11] = [
+    "wider", "exact", "special", "minus", "lax", "unified", "absolute", "bare", "selected", "indexed", "odd",
+];
 
 pub fn emit(form: &Form<'_>, pool: &mut Pool) -> Result<String> {
     let mut operands = Vec::new();
@@ -140,7 +141,8 @@ fn type_of(form: &Form<'_>, words: &mut Words<'_>) -> Result<String> {
 /// `.space else .global .shared`: the slot's state space, or the listed ones if it is empty.
 fn spaces(form: &Form<'_>, words: &mut Words<'_>) -> Result<String> {
     let (mut slot, mut listed) = (None, Vec::new());
-    if words.peek().starts_with('.') && !form.catalog.is_space(words.peek()) {
+    let is_listed = |word| form.catalog.is_space(word) || form.catalog.type_index(word).is_some();
+    if words.peek().starts_with('.') && !is_listed(words.peek()) {
         slot = form.mentioned_slot(words.line, words.take());
         if !words.eat("else") {
             listed = vec![".global", ".shared", ".local"];
@@ -151,7 +153,7 @@ fn spaces(form: &Form<'_>, words: &mut Words<'_>) -> Result<String> {
     } else if words.eat("any") {
         listed = vec![".global", ".shared", ".local", ".const", ".param"];
     } else if !words.eat("none") {
-        while form.catalog.is_space(words.peek()) {
+        while is_listed(words.peek()) {
             listed.push(words.take());
         }
     }

@@ -138,6 +138,9 @@ impl<'a> Form<'a> {
             Some(("a", name)) if name.starts_with('.') => {
                 format!("Modifier({}, Grammar::WithArticle)", slot(name)?)
             }
+            Some(("bare", name)) => {
+                format!("BareOperand({})", self.operand(name).ok_or_else(|| unknown(name))?)
+            }
             Some(("many", name)) => format!("Modifier({}, Grammar::Plural)", slot(name)?),
             None if inside.starts_with('.') => format!("Modifier({}, Grammar::Bare)", slot(inside)?),
             _ if inside.contains('(') => {

@@ -65,6 +65,11 @@ impl<'a> Trial<'_, 'a, '_> {
                     .parameter_access(base.node(), storage, self.named_space(spaces))
                     .map_err(|error| Box::new(found.cite(*error)));
             }
+            (_, Some(Meaning::Variable(storage)))
+                if spaces.otherwise.contains(&storage.value_type.name()) =>
+            {
+                return Ok(());
+            }
             _ if node.kind() == Kind::Element => None,
             (_, Some(Meaning::Register(storage))) => {
                 Some(self.component(base, storage.lanes).map(|()| storage.value_type)?)
@@ -160,7 +165,8 @@ impl<'a> Trial<'_, 'a, '_> {
                 .chain(spaces.otherwise.iter().copied().filter(|_| named.is_none()))
                 .map(whole_space)
         };
-        if allowed().any(|space| space == storage.space) {
+        // Before PTX 1.5 a texture was an integer in the `.tex` space.
+        if allowed().any(|space| space == storage.space || (space, storage.space) == (".texref", ".tex")) {
             return Ok(());
         }
         let allowed: Vec<_> = allowed().map(|space| format!("`{space}`")).collect();
@@ -199,6 +205,9 @@ impl<'a> Trial<'_, 'a, '_> {
                 "is an input parameter, which cannot be written"
             }
             (Origin::Result, _) if !is_store => "is a return parameter, which cannot be read",
+            (Origin::Statement, _) if storage.space == ".param" && self.instruction.guard().is_some() => {
+                "belongs to a call, so its loads and stores take no guard"
+            }
             (Origin::KernelParameter, Some(".param::func")) => {
                 "is a kernel's parameter, so it is in `.param::entry`"
             }

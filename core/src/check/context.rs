@@ -34,10 +34,7 @@ impl ModuleState {
         };
         Self {
             items_done: 0,
-            platform: Platform {
-                version: module.version(),
-                target: module.target().and_then(Architecture::from_name),
-            },
+            platform: Platform::of(module),
             is_snippet: module.is_snippet(),
             version_node: words(Kind::Version).next().map(Node::id),
             target_node: words(Kind::Target)

@@ -21,6 +21,8 @@ mod operand;
 mod scalar;
 pub(crate) mod symbols;
 mod vector;
+#[cfg(feature = "explain")]
+pub(crate) mod visible;
 mod walk;
 
 use alloc::vec::Vec;

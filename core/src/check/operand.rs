@@ -48,7 +48,8 @@ impl<'a> Context<'a, '_> {
             Found::Special(register) if register.value_type().holds == Holds::Predicate => {
                 return self.gate_error(register.entry.gates.iter(), name.span(), &|| quoted(name.text()));
             }
-            _ if matches!(found.meaning(), Some(Meaning::Register(storage)) if storage.value_type.holds == Holds::Predicate) => {
+            _ if matches!(found.meaning(), Some(Meaning::Register(storage)) if storage.value_type.holds == Holds::Predicate) =>
+            {
                 return None;
             }
             _ => {}
@@ -101,6 +102,16 @@ impl<'t, 'a, 's> Trial<'t, 'a, 's> {
         let mut best: Option<Verdict<Vec<Diagnostic>>> = None;
         for shape in shapes.iter().filter(|shape| shape.could_be(node)) {
             let verdict = self.shape(node, shape, shapes);
+            if verdict.is_ok() && shape.is_odd() && self.diagnostics.len() == known {
+                self.tolerate(
+                    node,
+                    format!(
+                        "{} is not how this operand of {} is written",
+                        quoted(node.text()),
+                        self.mnemonic()
+                    ),
+                );
+            }
             if verdict.is_ok() && self.diagnostics.len() == known {
                 return Ok(());
             }
@@ -175,7 +186,12 @@ impl<'t, 'a, 's> Trial<'t, 'a, 's> {
             (_, Kind::Register | Kind::Component) => "a register".into(),
             _ => "a name".into(),
         };
-        let mut wanted: Vec<_> = shapes.iter().flat_map(|shape| self.describe(shape)).flatten().collect();
+        let mut wanted: Vec<_> = shapes
+            .iter()
+            .filter(|shape| !shape.is_odd() || shapes.len() == 1)
+            .flat_map(|shape| self.describe(shape))
+            .flatten()
+            .collect();
         wanted.dedup();
         let place = if self.role == Role::Read { "here" } else { "to write to" };
         let message = format!(

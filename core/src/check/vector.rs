@@ -98,7 +98,9 @@ impl<'a> Trial<'_, 'a, '_> {
     fn braced(&mut self, vector: Node<'a>, scalar: &Scalar, shapes: &'static [Shape]) -> Verdict {
         let wanted = scalar.type_of.resolve(self.facts);
         let (mut first, mut previous, mut is_uniform) = (None::<Element<'a>>, None::<Element<'a>>, true);
-        for node in vector.children() {
+        let indices = usize::from(scalar.flags.has(Flags::INDEXED));
+        vector.children().take(indices).try_for_each(|index| self.layer_index(index, scalar, shapes))?;
+        for node in vector.children().skip(indices) {
             let Some(element) = self.element(node, scalar, shapes)? else { continue };
             if let Some(previous) = previous.replace(element).filter(|previous| previous.held != element.held)
             {
@@ -114,7 +116,7 @@ impl<'a> Trial<'_, 'a, '_> {
                 "a vector needs at least one register",
             )));
         }
-        self.constants(vector, scalar, first)?;
+        self.constants(vector.children().skip(indices), scalar, first)?;
         let (Some(first), Some(wanted)) = (first, wanted) else { return Ok(()) };
         // Integers, and any mixture, count as untyped bits.
         let keeps_type = is_uniform && matches!(first.held.holds, Holds::Float | Holds::Predicate)
@@ -128,6 +130,18 @@ impl<'a> Trial<'_, 'a, '_> {
             (_, own) => own.max(Fit::Tolerated),
         };
         self.judge(first.node, first.found, first.held, wanted, fit, scalar)
+    }
+
+    /// The first coordinate of a layered texture is an integer, whatever the others are.
+    fn layer_index(&mut self, node: Node<'a>, scalar: &Scalar, shapes: &'static [Shape]) -> Verdict {
+        let wanted = Type::of(Holds::Unsigned, 32);
+        match self.element(node, scalar, shapes)?.zip(wanted) {
+            Some((Element { found, held, .. }, wanted)) => {
+                self.judge(node, found, held, wanted, register_fit(held, wanted, Flags::NONE), scalar)
+            }
+            None if is_constant(node) => self.constant(node, scalar, wanted),
+            None => Ok(()),
+        }
     }
 
     /// The register that an element names. Constants, sinks and unknown names give `None`.
@@ -186,8 +200,13 @@ impl<'a> Trial<'_, 'a, '_> {
     }
 
     /// Constants take their type from the registers beside them, or else from the instruction.
-    fn constants(&mut self, vector: Node<'a>, scalar: &Scalar, register: Option<Element<'a>>) -> Verdict {
-        for node in vector.children().filter(|&node| is_constant(node)) {
+    fn constants(
+        &mut self,
+        elements: impl Iterator<Item = Node<'a>>,
+        scalar: &Scalar,
+        register: Option<Element<'a>>,
+    ) -> Verdict {
+        for node in elements.filter(|&node| is_constant(node)) {
             let beside = register.map(|register| register.held);
             if beside.is_some_and(|held| held.holds == Holds::Bits) {
                 self.within_ranges(node, value_of(node)?, scalar.ranges)?;

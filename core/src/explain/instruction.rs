@@ -1,12 +1,23 @@
 //! The explanation of one instruction.
 
 use alloc::{format, string::String, vec::Vec};
+use core::cell::OnceCell;
 
-use super::template::{Style, operand_words};
+use super::template::{Style, Subject, operand_words};
 use crate::{
     Span,
-    isa::{Class, Needs, Opcode, Resolved, Role},
-    syntax::ast::Operand,
+    check::{
+        symbols::{Meaning, split_number},
+        visible::scopes_at,
+    },
+    isa::{
+        Class, Needs, Opcode, Resolved, Role, SpecialRegister,
+        condition::{Facts, Traits},
+    },
+    syntax::{
+        Field,
+        ast::{Operand, Reference},
+    },
 };
 
 /// What one instruction does, with its own modifiers and operands.
@@ -64,13 +75,15 @@ pub struct OperandMeaning {
 
 /// Explains an instruction.
 pub fn instruction(resolved: &Resolved<'_>) -> Explanation {
-    let prose = resolved.prose();
-    let sentence = |text| resolved.render(text, Style::Sentence);
+    let subject =
+        Subject { form: resolved.form(), facts: &facts_with_names(resolved), resolved: Some(resolved) };
+    let prose = subject.prose();
+    let sentence = |text| subject.render(text, Style::Sentence);
     let modifiers = resolved.modifiers().map(|modifier| ModifierMeaning {
         text: modifier.node.text().into(),
         span: modifier.node.span(),
         slot: modifier.slot.name(),
-        meaning: resolved
+        meaning: subject
             .modifier_prose(modifier.slot_index)
             .map(|prose| sentence(prose.meaning))
             .unwrap_or_default(),
@@ -82,7 +95,7 @@ pub fn instruction(resolved: &Resolved<'_>) -> Explanation {
         role: operand.role,
         meaning: sentence(prose.operands[usize::from(operand.slot_index)]),
     });
-    let (mut summary, mut formula) = (sentence(prose.says), resolved.render(prose.formula, Style::Formula));
+    let (mut summary, mut formula) = (sentence(prose.says), subject.render(prose.formula, Style::Formula));
     if let Some(guard) = resolved.instruction().guard()
         && let Some(predicate) = guard.predicate()
     {
@@ -105,4 +118,35 @@ pub fn instruction(resolved: &Resolved<'_>) -> Explanation {
         operands: operands.collect(),
         needs: resolved.needs(),
     }
+}
+
+/// The instruction's facts, with which operands name a special register, and which a variable or function.
+fn facts_with_names(resolved: &Resolved<'_>) -> Facts {
+    let mut facts = *resolved.facts();
+    let (instruction, scopes) = (resolved.instruction().node(), OnceCell::new());
+    let document = instruction.document();
+    for operand in resolved.operands() {
+        let node = operand.operand.node();
+        let Some(name) =
+            Reference::cast(node).or_else(|| Reference::cast(node.child(Field::Base)?)).map(Reference::name)
+        else {
+            continue;
+        };
+        let declared = scopes
+            .get_or_init(|| scopes_at(document, instruction.span().start))
+            .lookup(document.text(), name);
+        facts.operands[usize::from(operand.slot_index)].0 |= match declared.map(|symbol| symbol.meaning) {
+            Some(Meaning::Variable(_) | Meaning::Function) => Traits::NAME.0,
+            None if SpecialRegister::from_name(name).is_some() => Traits::SPECIAL.0,
+            // In a snippet only the spelling tells.
+            None if !name.starts_with('%') && !looks_numbered(name) => Traits::NAME.0,
+            _ => 0,
+        };
+    }
+    facts
+}
+
+/// `r1` or `$rd12`, as people name registers by hand.
+fn looks_numbered(name: &str) -> bool {
+    split_number(name).map_or(name, |(stem, _)| stem).trim_start_matches('$').len() <= 2
 }

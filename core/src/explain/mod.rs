@@ -11,11 +11,17 @@
 //! assert_eq!(explanation.formula.unwrap(), "%r1 = low 32 bits of (%r3 × %r4) + %r5");
 //! ```
 
+mod completion;
 mod instruction;
 mod template;
+mod topic;
 
-pub use self::instruction::{Explanation, ModifierMeaning, OperandMeaning, instruction};
 use self::template::{ENTRY_PROSE, OPCODE_PROSE};
+pub use self::{
+    completion::{Completion, Completions, complete},
+    instruction::{Explanation, ModifierMeaning, OperandMeaning, instruction},
+    topic::{Topic, topic, word},
+};
 use crate::isa::{Entry, Opcode};
 
 impl Opcode {

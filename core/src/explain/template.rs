@@ -4,8 +4,8 @@ use alloc::{format, string::String, vec::Vec};
 
 use crate::{
     isa::{
-        Resolved,
-        condition::{Condition, Number},
+        Form, Resolved, SpecialRegister,
+        condition::{Condition, Facts, Number, Traits},
     },
     syntax::{
         Constant, Node,
@@ -35,6 +35,8 @@ pub(super) type Text = &'static [Part];
 pub(crate) enum Part {
     Words(&'static str),
     Operand(u8),
+    /// An operand with no words around it, as a formula has it.
+    BareOperand(u8),
     Modifier(u8, Grammar),
     Number(&'static Number),
     If(&'static Condition, Text, Text),
@@ -67,36 +69,60 @@ pub(super) enum Style {
     Formula,
 }
 
-impl Resolved<'_> {
-    pub(super) fn prose(&self) -> &'static FormProse {
-        &FORM_PROSE[usize::from(self.form().index)]
+/// What a text is filled in for: a whole instruction, or only some modifiers in a form.
+pub(super) struct Subject<'r, 'a> {
+    pub form: &'static Form,
+    pub facts: &'r Facts,
+    pub resolved: Option<&'r Resolved<'a>>,
+}
+
+impl Subject<'_, '_> {
+    pub fn prose(&self) -> &'static FormProse {
+        &FORM_PROSE[usize::from(self.form.index)]
     }
 
-    pub(super) fn modifier_prose(&self, slot: u8) -> Option<&'static ModifierProse> {
+    pub fn modifier_prose(&self, slot: u8) -> Option<&'static ModifierProse> {
         let slot = usize::from(slot);
-        let value =
-            self.form().slots[slot].values.iter().position(|&id| id == self.facts().modifiers[slot])?;
+        let value = self.form.slots[slot].values.iter().position(|&id| id == self.facts.modifiers[slot])?;
         Some(&self.prose().slots[slot][value])
     }
 
-    pub(super) fn render(&self, text: Text, style: Style) -> String {
+    pub fn render(&self, text: Text, style: Style) -> String {
         let part = |part: &Part| match *part {
             Part::Words(words) => words.into(),
-            Part::Number(number) => format!("{}", number.value(self.facts())),
+            Part::Number(number) => format!("{}", number.value(self.facts)),
             Part::If(condition, then, otherwise) => {
-                self.render(if condition.holds(self.facts()) { then } else { otherwise }, style)
+                self.render(if condition.holds(self.facts) { then } else { otherwise }, style)
             }
             Part::Modifier(slot, grammar) => self.modifier_words(slot, grammar, style),
-            Part::Operand(index) => match self.operands().find(|operand| operand.slot_index == index) {
-                Some(written) => operand_words(written.operand, style),
-                None => code(self.form().operands[usize::from(index)].name.into(), style),
-            },
+            Part::Operand(index) => self.operand(index, style),
+            Part::BareOperand(index) => code(self.operand(index, Style::Formula), style),
         };
         text.iter().map(part).collect()
     }
 
+    fn operand(&self, index: u8, style: Style) -> String {
+        let written = self
+            .resolved
+            .into_iter()
+            .flat_map(Resolved::operands)
+            .find(|operand| operand.slot_index == index);
+        let is = |wanted: Traits| self.facts.operands[usize::from(index)].0 & wanted.0 != 0;
+        match written.map(|written| written.operand) {
+            None => code(self.form.operands[usize::from(index)].name.into(), style),
+            Some(Operand::Address(address)) => address_words(address, is(Traits::NAME), style),
+            Some(operand @ Operand::Reference(name)) if is(Traits::SPECIAL) && style == Style::Sentence => {
+                let in_cuda = SpecialRegister::from_name(name.name()).and_then(|register| register.in_cuda);
+                let aside =
+                    in_cuda.map(|cuda| format!(" (CUDA's `{cuda}{}`)", name.selector().unwrap_or_default()));
+                operand_words(operand, style) + &aside.unwrap_or_default()
+            }
+            Some(operand) => operand_words(operand, style),
+        }
+    }
+
     fn modifier_words(&self, slot: u8, grammar: Grammar, style: Style) -> String {
-        let modifier = self.facts().modifier(slot);
+        let modifier = self.facts.modifier(slot);
         let Some(phrase) = self.modifier_prose(slot).and_then(|prose| prose.phrase) else {
             return if modifier.name.is_empty() { String::new() } else { code(modifier.name.into(), style) };
         };
@@ -116,7 +142,6 @@ fn code(text: String, style: Style) -> String {
 /// An operand as a sentence or formula names it.
 pub(super) fn operand_words(operand: Operand<'_>, style: Style) -> String {
     match operand {
-        Operand::Address(address) => address_words(address, style),
         Operand::Constant(constant) => match constant.value() {
             Some(value @ (Constant::Single(_) | Constant::Double(_))) => format!("{value}"),
             _ => short(operand.node()),
@@ -136,13 +161,13 @@ pub(super) fn operand_words(operand: Operand<'_>, style: Style) -> String {
     }
 }
 
-fn address_words(address: Address<'_>, style: Style) -> String {
+fn address_words(address: Address<'_>, is_variable: bool, style: Style) -> String {
     let offset = address.offset().unwrap_or(0);
     let Some(base) = address.base() else {
         return if style == Style::Sentence { format!("address {offset}") } else { format!("{offset}") };
     };
     let (name, distance) = (short(base.node()), offset.unsigned_abs());
-    let place = if name.starts_with('%') { format!("the address in `{name}`") } else { format!("`{name}`") };
+    let place = if !is_variable { format!("the address in `{name}`") } else { format!("`{name}`") };
     match (style, offset.signum()) {
         (Style::Sentence, 0) => place,
         (Style::Sentence, sign) => format!("{place} {} {distance}", if sign > 0 { "plus" } else { "minus" }),

@@ -130,6 +130,8 @@ pub struct SpecialRegister {
     /// The narrowest type that old code may read it as.
     pub(crate) narrowest: u8,
     pub(crate) has_components: bool,
+    #[cfg_attr(not(feature = "explain"), expect(dead_code, reason = "only prose names it"))]
+    pub(crate) in_cuda: Option<&'static str>,
 }
 
 impl SpecialRegister {

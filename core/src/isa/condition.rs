@@ -9,7 +9,7 @@ pub(crate) const MOST_PARTS: usize = 16;
 
 /// What conditions can ask about an operand.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Traits(pub u8);
+pub(crate) struct Traits(pub u16);
 
 impl Traits {
     pub const PRESENT: Self = Self(1);
@@ -19,6 +19,11 @@ impl Traits {
     pub const SELECTED: Self = Self(16);
     pub const VECTOR: Self = Self(32);
     pub const ADDRESS: Self = Self(64);
+    /// These two take a look at the declarations, so only prose may ask for them.
+    #[cfg(feature = "explain")]
+    pub const SPECIAL: Self = Self(128);
+    #[cfg(feature = "explain")]
+    pub const NAME: Self = Self(256);
 }
 
 /// An instruction as a form sees it.
@@ -59,6 +64,28 @@ impl Condition {
             Self::Not(inner) => !inner.holds(facts),
             Self::All(parts) => parts.iter().all(|part| part.holds(facts)),
             Self::Any(parts) => parts.iter().any(|part| part.holds(facts)),
+        }
+    }
+
+    /// Whether it holds however the empty slots and the operands are filled. `None` if that depends.
+    #[cfg(feature = "explain")]
+    pub fn so_far(&self, facts: &Facts) -> Option<bool> {
+        let combined = |parts: &[Self], decisive: bool| {
+            let values = || parts.iter().map(|part| part.so_far(facts));
+            if values().any(|value| value == Some(decisive)) {
+                Some(decisive)
+            } else {
+                values().all(|value| value.is_some()).then_some(!decisive)
+            }
+        };
+        match *self {
+            Self::Operand(..) => None,
+            Self::Not(inner) => inner.so_far(facts).map(|value| !value),
+            Self::All(parts) => combined(parts, false),
+            Self::Any(parts) => combined(parts, true),
+            _ => (0..MOST_PARTS)
+                .all(|slot| self.slots() & 1 << slot == 0 || facts.modifiers[slot] != 0)
+                .then(|| self.holds(facts)),
         }
     }
 

@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 use core::fmt;
 
 use super::TARGETS;
-use crate::syntax::Version;
+use crate::syntax::{Module, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Features {
@@ -83,6 +83,12 @@ impl serde::Serialize for Architecture {
 pub(crate) struct Platform {
     pub version: Option<Version>,
     pub target: Option<Architecture>,
+}
+
+impl Platform {
+    pub fn of(module: Module<'_>) -> Self {
+        Self { version: module.version(), target: module.target().and_then(Architecture::from_name) }
+    }
 }
 
 /// One way to have a feature: this version or later, with one of these targets if any are listed.

@@ -88,6 +88,17 @@ pub(crate) enum Shape {
 }
 
 impl Shape {
+    /// Whether `ptxas` takes it although the manual does not.
+    pub fn is_odd(&self) -> bool {
+        match *self {
+            Self::Scalar(details) | Self::Address(_, details) | Self::Variable(_, details) => {
+                details.flags.has(Flags::ODD)
+            }
+            Self::Vector { elements, .. } => elements[0].is_odd(),
+            _ => false,
+        }
+    }
+
     /// Whether it names a place in the code, as opposed to data.
     pub fn is_code(&self) -> bool {
         matches!(self, Self::Label | Self::BranchTargets | Self::Function | Self::Prototype)
@@ -136,6 +147,8 @@ impl Flags {
     pub const ABSOLUTE: Self = Self(1 << 8);
     pub const BARE: Self = Self(1 << 9);
     pub const SELECTED: Self = Self(1 << 10);
+    pub const INDEXED: Self = Self(1 << 11);
+    pub const ODD: Self = Self(1 << 12);
 
     pub const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)

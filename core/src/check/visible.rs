@@ -1,0 +1,81 @@
+//! What is declared at one place of a document, for questions about that place alone.
+
+use super::symbols::{Meaning, Origin, Scopes, Symbol};
+use crate::syntax::{
+    Document, Kind, Node,
+    ast::{Function, Variable},
+};
+
+/// The declarations that a name at `offset` could refer to.
+pub(crate) fn scopes_at(document: &Document, offset: u32) -> Scopes {
+    let mut walk = Walk { text: document.text(), offset, scopes: Scopes::default() };
+    let items = document.module_at(offset).into_iter().flat_map(|module| module.nodes());
+    items.take_while(|item| item.span().start <= offset).for_each(|item| walk.node(item, Origin::Statement));
+    walk.scopes
+}
+
+struct Walk<'a> {
+    text: &'a str,
+    offset: u32,
+    scopes: Scopes,
+}
+
+impl Walk<'_> {
+    fn declare(&mut self, symbol: Option<Symbol>) {
+        if let Some(symbol) = symbol {
+            self.scopes.declare(self.text, symbol);
+        }
+    }
+
+    fn node(&mut self, node: Node<'_>, origin: Origin) {
+        // A half-typed statement ends at the caret, so the end counts as inside.
+        let is_around = (node.span().start..=node.span().end).contains(&self.offset);
+        if let Some(variable) = Variable::cast(node) {
+            variable
+                .declarators()
+                .for_each(|declarator| self.declare(Symbol::of_variable(variable, declarator, origin)));
+        } else if let Some(function) = Function::cast(node) {
+            self.declare(Symbol::of_function(function));
+            if is_around {
+                self.function(function);
+            }
+        } else if is_around && matches!(node.kind(), Kind::Block | Kind::Fragment) {
+            self.block(node);
+        }
+    }
+
+    fn function(&mut self, function: Function<'_>) {
+        self.scopes.enter();
+        let origin = if function.is_entry() { Origin::KernelParameter } else { Origin::Parameter };
+        function.signature().returns().for_each(|result| self.node(result.node(), Origin::Result));
+        function.signature().parameters().for_each(|parameter| self.node(parameter.node(), origin));
+        function.body().into_iter().for_each(|body| self.block(body.node()));
+    }
+
+    fn block(&mut self, block: Node<'_>) {
+        self.scopes.enter();
+        for statement in block.children() {
+            self.declare(
+                Meaning::of_label(statement.kind()).and_then(|meaning| Symbol::named_by(statement, meaning)),
+            );
+        }
+        let offset = self.offset;
+        block
+            .children()
+            .take_while(|statement| statement.span().start <= offset)
+            .for_each(|statement| self.node(statement, Origin::Statement));
+    }
+}
+
+impl Meaning {
+    /// What the label of a statement of this kind names, if it has a label.
+    pub fn of_label(kind: Kind) -> Option<Self> {
+        Some(match kind {
+            Kind::Label => Self::Label,
+            Kind::BranchTargets => Self::BranchTargets,
+            Kind::CallTargets => Self::CallTargets,
+            Kind::CallPrototype => Self::CallPrototype,
+            _ => return None,
+        })
+    }
+}
