@@ -21,6 +21,8 @@ pub struct Catalog {
     pub gates: HashMap<String, String>,
     /// What `{.slot}` says for a type or state space, by modifier: one, and many.
     pub nouns: HashMap<String, (String, String)>,
+    /// The `since` lines of types and state spaces.
+    pub own_gates: HashMap<String, Line>,
     repeatable: HashSet<String>,
     /// The modifiers that keep their order among themselves, besides types and spaces.
     ordered: Vec<HashSet<String>>,
@@ -40,6 +42,11 @@ impl Catalog {
                 if let Some(one) = entry.property("one") {
                     let many = entry.property("many").map_or_else(|| format!("{one}s"), str::to_owned);
                     catalog.nouns.insert(name.clone(), (one.to_owned(), many));
+                }
+                if let ("type" | "space", Some(since)) =
+                    (entry.keyword(), entry.children.iter().find(|line| line.keyword() == "since"))
+                {
+                    catalog.own_gates.insert(name.clone(), since.clone());
                 }
                 match entry.keyword() {
                     "type" => catalog.types.push(name),

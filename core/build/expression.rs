@@ -176,7 +176,7 @@ impl Form<'_> {
         Ok(self.holds(slot, &values))
     }
 
-    fn holds(&self, index: usize, values: &[String]) -> Condition {
+    pub fn holds(&self, index: usize, values: &[String]) -> Condition {
         let slot = &self.slots[index];
         let possible: Vec<_> = slot.values.iter().filter(|value| values.contains(value)).cloned().collect();
         match possible.len() {

@@ -8,8 +8,9 @@ use crate::{
     words::Words,
 };
 
-const FLAGS: [&str; 11] = [
+const FLAGS: [&str; 12] = [
     "wider", "exact", "special", "minus", "lax", "unified", "absolute", "bare", "selected", "indexed", "odd",
+    "strict",
 ];
 
 pub fn emit(form: &Form<'_>, pool: &mut Pool) -> Result<String> {

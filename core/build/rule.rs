@@ -21,6 +21,13 @@ pub fn emit(form: &Form<'_>, pool: &mut Pool) -> Result<String> {
     for stated in &form.scope {
         rules.add(stated)?;
     }
+    for (index, slot) in form.slots.iter().enumerate() {
+        for (value, line) in
+            slot.values.iter().filter_map(|value| form.catalog.own_gates.get_key_value(value))
+        {
+            rules.since(line, &form.holds(index, std::slice::from_ref(value)), line.rest())?;
+        }
+    }
     Ok(rules.pool.slice("Rule", &rules.rules))
 }
 

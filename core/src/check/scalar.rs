@@ -238,7 +238,7 @@ impl<'a> Trial<'_, 'a, '_> {
             self.mnemonic(),
             describe_wanted(wanted, scalar.flags)
         );
-        if fit == Fit::Tolerated {
+        if fit == Fit::Tolerated && !scalar.flags.has(Flags::STRICT) {
             self.tolerate(node, message);
             return Ok(());
         }

@@ -107,6 +107,16 @@ impl<'a> Trial<'_, 'a, '_> {
                 self.neighbours(previous, element, scalar)?;
                 is_uniform = false;
             }
+            if let Some(wanted) = wanted.filter(|_| scalar.flags.has(Flags::STRICT)) {
+                self.judge(
+                    node,
+                    element.found,
+                    element.held,
+                    wanted,
+                    register_fit(element.held, wanted, scalar.flags),
+                    scalar,
+                )?;
+            }
             first.get_or_insert(element);
         }
         if vector.children().all(|node| node.kind() == Kind::Sink) {

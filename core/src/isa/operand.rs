@@ -149,6 +149,7 @@ impl Flags {
     pub const SELECTED: Self = Self(1 << 10);
     pub const INDEXED: Self = Self(1 << 11);
     pub const ODD: Self = Self(1 << 12);
+    pub const STRICT: Self = Self(1 << 13);
 
     pub const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
