@@ -47,7 +47,7 @@ pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a s
     let scored = close.map(|candidate| (distance(&lower, &candidate.to_ascii_lowercase()), candidate));
     scored
         .filter(|&(distance, _)| distance <= allowed)
-        .min_by_key(|&(distance, _)| distance)
+        .min_by_key(|&(distance, candidate)| (distance, candidate.bytes().next() != lower.bytes().next()))
         .map(|(_, candidate)| candidate)
 }
 

@@ -21,7 +21,8 @@ impl Context<'_, '_> {
         let failed = gates.clone().find(|gate| !gate.admits(platform))?;
         let subject = subject();
         if let Gate::Until(version, from) = *failed {
-            let targets = if from.number > 10 { format!(" for {from} and newer") } else { "".into() };
+            let targets =
+                if from != Architecture::OLDEST { format!(" for {from} and newer") } else { "".into() };
             let removed = Diagnostic::error(
                 Code::Removed,
                 span,

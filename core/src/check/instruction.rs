@@ -4,16 +4,17 @@ use alloc::{format, string::String, vec::Vec};
 
 use super::{context::Context, mnemonic, operand::Trial};
 use crate::{
-    Code, Diagnostic, Span,
+    Code, Diagnostic, Severity, Span,
     isa::{
-        Resolver, Rule, Then,
+        Architecture, Resolver, Rule, Then,
         bind::Binding,
         condition::{Condition, Traits},
+        gate::{Gate, Platform},
         layout::{Layout, Part, flatten, layouts},
         mnemonic_span,
         operand::Place,
     },
-    syntax::{Field, Kind, ast::Instruction},
+    syntax::{Field, Kind, Version, ast::Instruction},
     words::{counted, list, quoted},
 };
 
@@ -104,11 +105,31 @@ impl<'a> Context<'a, '_> {
         let mut diagnostics = trial.diagnostics;
         let applying = || layout.form.rules.iter().filter(|rule| rule.when.holds(&layout.facts));
         let subject = |rule: &Rule| subject(instruction, binding, layout, parts, rule.when);
-        if let Some(rule) =
-            applying().find(|rule| rule.gate().is_some_and(|gate| !gate.admits(self.state.platform)))
-        {
+        // A snippet is taken to be written today, though that is no more than a guess.
+        let today = Platform { version: Some(Version::LATEST), target: Some(Architecture::OLDEST) };
+        let fails = |gate: &Gate| {
+            !gate.admits(if self.state.is_snippet && matches!(gate, Gate::Until(..)) {
+                today
+            } else {
+                self.state.platform
+            })
+        };
+        if let Some(rule) = applying().find(|rule| rule.gate().is_some_and(fails)) {
             let (span, name) = subject(rule);
-            diagnostics.extend(self.gate_error(applying().filter_map(Rule::gate), span, &|| name.clone()));
+            let lacking = match rule.then {
+                Then::Gate(Gate::Until(version, _)) => {
+                    mnemonic::now_required(instruction, binding, rule.when).map(|mut error| {
+                        error.severity =
+                            if self.state.is_snippet { Severity::Warning } else { Severity::Error };
+                        error.with_help(format!("only PTX before {version} could leave it out"))
+                    })
+                }
+                _ => None,
+            };
+            diagnostics.extend(
+                lacking
+                    .or_else(|| self.gate_error(applying().filter_map(Rule::gate), span, &|| name.clone())),
+            );
         }
         for rule in applying() {
             match rule.then {

@@ -15,13 +15,7 @@ use crate::{
 };
 
 pub(super) fn diagnose(instruction: Instruction<'_>) -> Diagnostic {
-    let mnemonic = Mnemonic {
-        instruction,
-        word: instruction.opcode(),
-        ids: modifier_ids(instruction),
-        nodes: instruction.modifiers().take(MOST_MODIFIERS).collect(),
-        span: mnemonic_span(instruction),
-    };
+    let mnemonic = Mnemonic::of(instruction);
     if Opcode::starting_with(mnemonic.word).is_empty() {
         return mnemonic.unknown_opcode();
     }
@@ -31,6 +25,16 @@ pub(super) fn diagnose(instruction: Instruction<'_>) -> Diagnostic {
             Diagnostic::error(Code::BadModifier, mnemonic.span, "no instruction takes this many modifiers")
         }
     }
+}
+
+/// The error for an instruction that leaves empty a slot that `when` asks about, as only old PTX could.
+pub(super) fn now_required(
+    instruction: Instruction<'_>,
+    binding: &Binding,
+    when: &Condition,
+) -> Option<Diagnostic> {
+    let slot = positions(when.slots().into()).find(|&slot| binding.facts.modifiers[slot] == 0)?;
+    Mnemonic::of(instruction).with_addition(binding, slot, &[])
 }
 
 fn name_of(id: u16) -> &'static str {
@@ -50,7 +54,17 @@ struct Mnemonic<'a> {
     span: Span,
 }
 
-impl Mnemonic<'_> {
+impl<'a> Mnemonic<'a> {
+    fn of(instruction: Instruction<'a>) -> Self {
+        Self {
+            instruction,
+            word: instruction.opcode(),
+            ids: modifier_ids(instruction),
+            nodes: instruction.modifiers().take(MOST_MODIFIERS).collect(),
+            span: mnemonic_span(instruction),
+        }
+    }
+
     fn unknown_opcode(&self) -> Diagnostic {
         let span = self.instruction.node().child(Field::Opcode).map_or(self.span, Node::span);
         let error = Diagnostic::error(
@@ -156,7 +170,10 @@ impl Mnemonic<'_> {
 
     fn unplaced(&self, closest: &Binding, position: usize, is_stranger: bool) -> Diagnostic {
         let (node, id) = (self.nodes[position], self.ids[position]);
-        let (modifier, opcode) = (quoted(node.text()), closest.form.opcode);
+        let modifier = quoted(node.text());
+        let name_so_far =
+            closest.facts.modifiers[..closest.form.head.into()].iter().copied().take_while(|&id| id != 0);
+        let name = self.spelled(&name_so_far.collect::<Vec<_>>());
         let rival = (0..position).find(|&earlier| {
             closest.unplaced & 1 << earlier == 0
                 && closest.form.slots[usize::from(closest.slot_of[earlier])].values.contains(&id)
@@ -166,10 +183,7 @@ impl Mnemonic<'_> {
             Some(earlier) if closest.missing == 0 => {
                 format!("{} and {modifier} exclude each other", quoted(self.nodes[earlier].text()))
             }
-            _ if is_stranger && closest.missing & 1 != 0 && closest.form.head > 0 && position == 0 => {
-                format!("{} is not a PTX instruction", quoted(&format!("{}{}", self.word, node.text())))
-            }
-            _ if is_stranger => format!("`{opcode}` does not take {modifier}"),
+            _ if is_stranger => format!("`{name}` does not take {modifier}"),
             _ => format!("{modifier} does not go with the rest of {}", quoted(&self.instruction.mnemonic())),
         };
         self.with_repair(Diagnostic::error(Code::BadModifier, node.span(), message), position, closest)
@@ -195,17 +209,15 @@ impl Mnemonic<'_> {
         }
     }
 
-    /// The error if adding one modifier gives a valid instruction.
-    fn with_addition(&self, closest: &Binding, slot: usize, reason: Option<&str>) -> Option<Diagnostic> {
+    /// The error if adding one modifier, of the slot's or of `others`, gives a valid instruction.
+    fn with_addition(&self, closest: &Binding, slot: usize, others: &[u16]) -> Option<Diagnostic> {
         // Where the form has it: before the first modifier that fills a later slot.
         let position = (0..self.ids.len())
             .find(|&position| usize::from(closest.slot_of[position]) > slot)
             .unwrap_or(self.ids.len());
         let added = |id: u16| [&self.ids[..position], &[id], &self.ids[position..]].concat();
         let mut additions = closest.form.slots[slot].values.to_vec();
-        additions.extend(
-            self.all_modifiers().into_iter().filter(|id| !closest.form.slots[slot].values.contains(id)),
-        );
+        additions.extend(others.iter().filter(|id| !closest.form.slots[slot].values.contains(id)));
         additions.retain(|&id| self.is_valid(&added(id)));
         // Rounding to nearest is what a programmer gets without asking.
         let first = additions
@@ -215,6 +227,7 @@ impl Mnemonic<'_> {
             .or(additions.first().copied())?;
         let is = |test: fn(u16) -> bool| additions.iter().copied().all(test);
         let what = match additions[..] {
+            [only] if self.ids.contains(&only) => "another ",
             [_] => "",
             _ if is(|id| MODIFIERS[usize::from(id)].as_type().is_some()) => "a type: ",
             _ if is(|id| MODIFIERS[usize::from(id)].group == Group::Space) => "a state space: ",
@@ -225,8 +238,7 @@ impl Mnemonic<'_> {
             _ => "one of ",
         };
         let message = format!("{} needs {what}{}", quoted(&self.instruction.mnemonic()), one_of(&additions));
-        let mut error = Diagnostic::error(Code::MissingModifier, self.span, message);
-        error.help = reason.map(String::from);
+        let error = Diagnostic::error(Code::MissingModifier, self.span, message);
         let place = Span::at(self.nodes.get(position).map_or(self.span.end, |next| next.span().start));
         // A type cannot be guessed.
         Some(if what == "a type: " {
@@ -237,7 +249,7 @@ impl Mnemonic<'_> {
     }
 
     fn missing(&self, closest: &Binding, slot: usize) -> Diagnostic {
-        self.with_addition(closest, slot, None).unwrap_or_else(|| {
+        self.with_addition(closest, slot, &self.all_modifiers()).unwrap_or_else(|| {
             let lacking =
                 positions(closest.missing.into()).map(|slot| format!("`.{}`", closest.form.slots[slot].name));
             let message = format!("{} lacks {}", quoted(&self.instruction.mnemonic()), list(lacking, "and"));
@@ -252,15 +264,15 @@ impl Mnemonic<'_> {
             _ => (&Condition::All(&[]), &Condition::All(&[]), None),
         };
         let mut empty = positions(needed.slots().into()).filter(|&slot| closest.facts.modifiers[slot] == 0);
-        if let Some(error) = empty.find_map(|slot| self.with_addition(closest, slot, reason)) {
-            return error;
+        if let Some(error) = empty.find_map(|slot| self.with_addition(closest, slot, &self.all_modifiers())) {
+            return Diagnostic { help: reason.map(String::from), ..error };
         }
         let slots = when.slots() | needed.slots();
         let involved: Vec<_> =
             (0..self.ids.len()).filter(|&position| slots & 1 << closest.slot_of[position] != 0).collect();
         let culprit = involved.iter().find(|&&position| self.is_valid(&self.without(position)));
         let culprit = culprit
-            .or_else(|| involved.iter().find(|&&position| !self.replacements(position).is_empty()))
+            .or_else(|| involved.iter().rfind(|&&position| !self.replacements(position).is_empty()))
             .or(involved.first());
         let Some(&culprit) = culprit else {
             return Diagnostic::error(

@@ -8,7 +8,7 @@ use crate::{
     isa::{
         Holds, Role, SpecialRegister, TYPES, Type,
         layout::is_constant,
-        operand::{Flags, Scalar, Shape, ValueRange},
+        operand::{Flags, Scalar, Shape, TypeOf, ValueRange},
     },
     syntax::{
         Constant, Field, Kind, Node,

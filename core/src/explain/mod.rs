@@ -12,6 +12,7 @@
 //! ```
 
 mod completion;
+mod form;
 mod instruction;
 mod template;
 mod topic;

@@ -24,6 +24,8 @@ pub struct Architecture {
 }
 
 impl Architecture {
+    pub(crate) const OLDEST: Self = Self { number: 10, features: Features::Portable };
+
     /// Reads a name such as `sm_90a`, or its synonym `compute_90a`. It need not exist.
     pub fn from_name(name: &str) -> Option<Self> {
         let name = name.strip_prefix("sm_").or_else(|| name.strip_prefix("compute_"))?;
@@ -160,7 +162,7 @@ impl Needs {
                 targets.push(target);
             }
         }
-        targets.retain(|target| target.number > 10);
+        targets.retain(|target| *target != Architecture::OLDEST);
         let removed = gates
             .filter_map(
                 |gate| if let Gate::Until(version, from) = *gate { Some((version, from)) } else { None },
@@ -192,7 +194,7 @@ impl fmt::Display for Needs {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "PTX {}, {}", self.version, self.describe_targets())?;
         match self.removed {
-            Some((version, from)) if from.number > 10 => {
+            Some((version, from)) if from != Architecture::OLDEST => {
                 write!(formatter, "; removed in PTX {version} for {from} and newer")
             }
             Some((version, _)) => write!(formatter, "; removed in PTX {version}"),
