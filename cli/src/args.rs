@@ -94,6 +94,7 @@ pub struct ExplainArgs {
     /// `json` prints one object per instruction
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub format: Format,
-    /// One instruction or several, or `-` to read them from standard input
+    /// Instructions; an opcode, directive, special register or literal; or `-` for standard input
+    #[arg(allow_negative_numbers = true)]
     pub instruction: String,
 }

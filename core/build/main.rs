@@ -11,6 +11,8 @@ mod prose;
 mod rule;
 mod scope;
 mod source;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use std::{env, fs, path::Path, process::ExitCode};

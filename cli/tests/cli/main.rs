@@ -2,6 +2,7 @@
 
 mod ast;
 mod check;
+mod explain;
 mod messages;
 mod stats;
 mod support;

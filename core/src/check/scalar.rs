@@ -209,12 +209,15 @@ impl<'a> Trial<'_, 'a, '_> {
             }
             _ => return Err(self.wrong_kind(node, Some(found), all)),
         };
-        match wanted {
-            Some(wanted) => {
-                self.judge(node, found, held, wanted, register_fit(held, wanted, scalar.flags), scalar)
+        let Some(wanted) = wanted else { return Ok(()) };
+        let fit = match register_fit(held, wanted, scalar.flags) {
+            // `ptxas` is lenient only about operands of the instruction's own type.
+            Fit::Tolerated if matches!(scalar.type_of, TypeOf::Fixed(_)) && wanted.holds != Holds::Halves => {
+                Fit::No
             }
-            None => Ok(()),
-        }
+            fit => fit,
+        };
+        self.judge(node, found, held, wanted, fit, scalar)
     }
 
     /// Reports a register whose type does not quite fit.

@@ -8,10 +8,11 @@ use crate::{
         symbols::{Meaning, Origin, Storage, Symbol},
         visible::scopes_at,
     },
-    isa::{self, Entry, Holds, Needs, SpecialRegister, Type},
+    isa::{self, Entry, Holds, Needs, Opcode, SpecialRegister, Type},
     syntax::{
         Constant, Field, Kind, Node,
         ast::{Declarator, File, Function, Guard, Loc, Variable},
+        constant::decode_literal,
     },
     words::{counted, quoted, with_article},
 };
@@ -46,8 +47,15 @@ impl Topic {
     }
 }
 
-/// Explains a word of the language: a directive, type, state space, target or special register.
+/// Explains one word: an opcode, a directive, a type, a state space, a target, a special register or a literal.
 pub fn word(word: &str) -> Option<Topic> {
+    let plain = |summary| Topic { title: word.into(), summary, needs: None, declaration: None };
+    let opcode =
+        || Opcode::from_name(word).map(|opcode| plain(format!("{}. {}", opcode.title(), opcode.about())));
+    entry(word).or_else(opcode).or_else(|| decode_literal(word).map(|value| plain(literal(word, value))))
+}
+
+fn entry(word: &str) -> Option<Topic> {
     if let Some((name, selector)) = word.split_once('.').filter(|(name, _)| name.starts_with('%')) {
         return SpecialRegister::from_name(name).map(|register| component(register, selector));
     }
@@ -65,15 +73,15 @@ pub fn word(word: &str) -> Option<Topic> {
 /// Explains a node by itself. An instruction and its modifiers have [`instruction`](super::instruction) instead.
 pub fn topic(node: Node<'_>) -> Option<Topic> {
     if let Some(value) = node.value() {
-        return word(node.text()).or_else(|| Some(Topic::new(node, literal(node.text(), value))));
+        return entry(node.text()).or_else(|| Some(Topic::new(node, literal(node.text(), value))));
     }
     match node.kind() {
         Kind::Register | Kind::Symbol | Kind::Name => name(node),
         Kind::Component => name(node.child(Field::Base)?)
             .filter(|base| base.declaration.is_some())
-            .or_else(|| word(node.text())),
+            .or_else(|| entry(node.text())),
         Kind::Keyword if node.field() == Field::Selector => topic(node.parent()?),
-        Kind::Keyword => word(node.text()).or_else(|| topic(node.parent()?)),
+        Kind::Keyword => entry(node.text()).or_else(|| topic(node.parent()?)),
         Kind::Declarator | Kind::Label => topic(node.child(Field::Name)?),
         Kind::Variable | Kind::Parameter => declaration(Variable::cast(node)?),
         Kind::Function => topic(node.child(Field::Keyword)?),
@@ -110,7 +118,7 @@ fn leading_word(node: Node<'_>) -> Option<Topic> {
     let tokens = document.tokens(Span::new(start, span.end.min(start + 64)));
     let mut words =
         tokens.iter().filter_map(|token| document.text()[token.span.range()].split_whitespace().next());
-    word(words.find(|&text| text != ":")?)
+    entry(words.find(|&text| text != ":")?)
 }
 
 fn component(register: &SpecialRegister, selector: &str) -> Topic {
@@ -160,7 +168,7 @@ fn name(node: Node<'_>) -> Option<Topic> {
     let Some(symbol) =
         (if node.kind() == Kind::Name { declared_here() } else { scopes.lookup(document.text(), text) })
     else {
-        return word(text);
+        return entry(text);
     };
     let summary = match (symbol.meaning, symbol.count.filter(|_| node.kind() == Kind::Name)) {
         (Meaning::Register(storage), Some(count @ 1..)) => {
@@ -238,7 +246,7 @@ fn capitalised(text: &str) -> String {
 
 /// What the first name of a statement is, and then what its state space is.
 fn declaration(variable: Variable<'_>) -> Option<Topic> {
-    let space = word(variable.space()?)?;
+    let space = entry(variable.space()?)?;
     let first = variable.declarators().next().and_then(|declarator| topic(declarator.node()));
     let summary = first.map_or(space.summary.clone(), |first| format!("{} {}", first.summary, space.summary));
     Some(Topic::new(variable.node(), summary))

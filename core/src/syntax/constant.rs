@@ -137,6 +137,21 @@ pub(crate) fn decode_float(text: &str) -> Result<Constant, NoValue> {
     }
 }
 
+/// Decodes a text that is one literal, perhaps with a minus sign.
+#[cfg(feature = "explain")]
+pub(crate) fn decode_literal(text: &str) -> Option<Constant> {
+    use super::lexer::{Lexeme, lexer_at, next_lexeme};
+
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    let mut lexer = lexer_at(digits, 0);
+    match next_lexeme(&mut lexer) {
+        _ if lexer.slice() != digits => None,
+        Lexeme::Integer => decode_integer(text).ok(),
+        Lexeme::Float => decode_float(text).ok(),
+        _ => None,
+    }
+}
+
 pub(crate) fn evaluate(node: Node<'_>) -> Result<Constant, NoValue> {
     let child = |field| node.child(field).ok_or(NoValue::NotConstant);
     let value = |field| evaluate(child(field)?);

@@ -1,11 +1,15 @@
 //! The core through its public interface. One binary, because each one costs a link.
 
+mod check;
+mod conformance;
 mod constants;
 mod corpus;
 mod demangled;
 mod edits;
+mod explain;
 mod folds;
 mod invariants;
+mod isa;
 mod limits;
 mod lines;
 mod recovery;

@@ -1,0 +1,59 @@
+//! A mistake in a data file must fail the build with its file and line.
+
+use std::{fs, path::Path};
+
+const SOUND: &str = "class integer
+instruction twice
+  title Double
+  about Doubles a value.
+  .type = .u32 .s32
+  d = write reg(.type): the result
+  a = value(.type): the input
+  form twice{.ftz}.type d, a
+    when .ftz require .s32
+    since 7.0 sm_80
+    says Double {a} into {d}.
+";
+
+/// The error for a folder whose one instruction file is `SOUND` with `from` changed to `to`.
+fn mistake(from: &str, to: &str) -> Option<String> {
+    let folder = tempfile::tempdir().unwrap();
+    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/isa")).unwrap().flatten() {
+        if entry.path().is_file() && entry.file_name() != "common.isa" {
+            fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
+        }
+    }
+    fs::write(folder.path().join("common.isa"), ".type: the type\n.ftz: flush\n").unwrap();
+    fs::create_dir(folder.path().join("instructions")).unwrap();
+    let file = folder.path().join(Path::new("instructions/one.isa"));
+    assert!(SOUND.contains(from));
+    fs::write(&file, SOUND.replace(from, to)).unwrap();
+    super::compile(folder.path()).err().map(|error| error.replace(&file.display().to_string(), "one.isa"))
+}
+
+#[test]
+fn a_sound_file_compiles() {
+    assert_eq!(mistake("", ""), None);
+}
+
+#[test]
+fn each_kind_of_mistake_is_placed() {
+    let mistakes = [
+        ("class integer", "class intger", "one.isa:1: `intger` is not one of"),
+        ("  title Double\n", "", "one.isa:2: `title` is missing"),
+        ("about Doubles", "abuot Doubles", "one.isa:4: this is not a keyword"),
+        ("reg(.type)", "register(.type)", "one.isa:6: `register` is not a kind of operand"),
+        ("value(.type)", "value(.s33)", "one.isa:7: `.s33` is not a type"),
+        (": the input", "", "one.isa:8: the operand `a` has no meaning"),
+        ("{.ftz}", "{.ftz}{.fast}", "one.isa:8: `.fast` has no meaning"),
+        ("d, a", "d, a, b", "one.isa:8: `b = …` is missing"),
+        ("when .ftz", "when .fzt", "one.isa:9: no form that this line applies to has `.fzt`"),
+        ("sm_80", "sm_81", "one.isa:10: `sm_81` is not an architecture"),
+        ("{a} into", "{b} into", "one.isa:11: the form at one.isa:8 has no `b`"),
+        ("{d}.", "{d.", "one.isa:11: a `{` is never closed"),
+    ];
+    for (from, to, expected) in mistakes {
+        let error = mistake(from, to).unwrap_or_default();
+        assert!(error.starts_with(expected), "{to}: {error}");
+    }
+}
