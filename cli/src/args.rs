@@ -23,6 +23,8 @@ pub enum Command {
     Stats(StatsArgs),
     /// Print the syntax tree with spans
     Ast(AstArgs),
+    /// Print PTX in columns, or as short as it can be
+    Fmt(FmtArgs),
     /// Say what an instruction does
     Explain(ExplainArgs),
 }
@@ -66,6 +68,23 @@ pub struct StatsArgs {
     /// `json` prints one object
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub format: Format,
+    #[command(flatten)]
+    pub choice: ModuleChoice,
+    /// A PTX file, or `-` for standard input
+    pub file: PathBuf,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct FmtArgs {
+    /// Print the shortest text, with no comments
+    #[arg(long)]
+    pub compact: bool,
+    /// Print nothing, and exit with 1 if the file would change
+    #[arg(long)]
+    pub check: bool,
+    /// Replace the file instead of printing
+    #[arg(long, conflicts_with_all = ["check", "module"])]
+    pub write: bool,
     #[command(flatten)]
     pub choice: ModuleChoice,
     /// A PTX file, or `-` for standard input

@@ -16,10 +16,22 @@ use ptxplore_core::{
 
 use crate::{args::ModuleChoice, output::with_path};
 
+/// How a file's bytes became its text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    /// They are the text, as UTF-8.
+    Plain,
+    /// They start with a byte-order mark.
+    Marked,
+    /// Some did not decode, and were replaced.
+    Damaged,
+}
+
 pub struct Input {
     /// The path as given.
     pub name: String,
     pub document: Document,
+    pub encoding: Encoding,
     /// The index of the module that `--module` picked.
     module: Option<usize>,
 }
@@ -27,7 +39,13 @@ pub struct Input {
 impl Input {
     pub fn read(path: &Path, choice: ModuleChoice) -> io::Result<Self> {
         let bytes = read_bytes(path).map_err(with_path(path))?;
-        let text = match encoding_rs::UTF_8.decode(&bytes).0 {
+        let (decoded, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+        let encoding = match encoding_rs::Encoding::for_bom(&bytes) {
+            _ if is_damaged => Encoding::Damaged,
+            Some(_) => Encoding::Marked,
+            None => Encoding::Plain,
+        };
+        let text = match decoded {
             // Nothing was changed, so keep the buffer: a copy would double the peak memory.
             Cow::Borrowed(text) if text.len() == bytes.len() => {
                 String::from_utf8(bytes).map_err(io::Error::other)?
@@ -42,12 +60,12 @@ impl Input {
             ))));
         }
         let module = choice.module.map(|number| number.get() - 1);
-        Ok(Self { name: path.display().to_string(), document, module })
+        Ok(Self { name: path.display().to_string(), document, encoding, module })
     }
 
     /// Text that came from the command line.
     pub fn of_document(name: &str, document: Document) -> Self {
-        Self { name: name.to_owned(), document, module: None }
+        Self { name: name.to_owned(), document, encoding: Encoding::Plain, module: None }
     }
 
     pub fn modules(&self) -> impl Iterator<Item = Module<'_>> + Clone {

@@ -5,6 +5,7 @@ mod ast;
 mod check;
 mod excerpt;
 mod explain;
+mod fmt;
 mod input;
 mod output;
 mod stats;
@@ -28,6 +29,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Stats(args) => stats::run(&args),
         Command::Explain(args) => explain::run(&args),
+        Command::Fmt(args) => fmt::run(&args),
         Command::Ast(args) => ast::run(&args),
     };
     ExitCode::from(result.unwrap_or_else(|error: io::Error| output::complain(&error)) as u8)

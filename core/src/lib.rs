@@ -29,6 +29,7 @@ mod diagnostic;
 pub mod explain;
 pub mod isa;
 pub mod limits;
+pub mod print;
 mod span;
 pub mod stats;
 pub mod syntax;

@@ -1,0 +1,92 @@
+//! Tree to text.
+//!
+//! ```
+//! use ptxplore_core::{Document, print::{Style, format}};
+//!
+//! let document = Document::parse("mov.b32 %r1,1 ; mul.lo.s32 %r2,%r1,%r1; // square");
+//! assert_eq!(format(&document, Style::Aligned), "mov.b32    %r1, 1;\nmul.lo.s32 %r2, %r1, %r1;  // square\n");
+//! assert_eq!(format(&document, Style::Compact), "mov.b32%r1,1;mul.lo.s32%r2,%r1,%r1;");
+//! ```
+
+mod layout;
+mod page;
+mod printer;
+mod spacing;
+mod walk;
+mod words;
+
+use alloc::string::String;
+
+use self::walk::print;
+use crate::{
+    Diagnostic, Document, Span,
+    syntax::{Module, Node},
+};
+
+/// How to lay out the text. Statements with errors, banners, fences and demangled names stay as typed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Style {
+    /// For people: a statement to a line, in columns, with every comment.
+    #[default]
+    Aligned,
+    /// The shortest text: no comments, and only the white space that keeps tokens apart.
+    Compact,
+}
+
+/// Prints a document. The result parses to the same tree, with the same errors.
+///
+/// Text that is not PTX comes back unchanged. So does text so broken that a new layout would change
+/// how it is read.
+pub fn format(document: &Document, style: Style) -> String {
+    if document.foreign.is_some() {
+        return document.text().into();
+    }
+    let span = Span::new(0, document.text().len() as u32);
+    print_checked(document, span, items(document), &document.syntax_diagnostics(), style)
+}
+
+/// Prints one module with the comments and banners around it, as [`format()`] would.
+pub fn format_module(module: Module<'_>, style: Style) -> String {
+    print_checked(module.document(), module.span(), module.nodes(), &module.syntax_diagnostics(), style)
+}
+
+/// Prints one node, such as a function, a statement or an operand, with no final line break.
+pub fn format_node(node: Node<'_>, style: Style) -> String {
+    let mut text = print(node.document(), node.span(), core::iter::once(node), style);
+    text.truncate(text.trim_end_matches('\n').len());
+    text
+}
+
+/// Recovery from an error goes by line breaks, near and far, so only a second parse can vouch for a layout.
+fn print_checked<'a>(
+    document: &'a Document,
+    span: Span,
+    nodes: impl Iterator<Item = Node<'a>> + Clone,
+    diagnostics: &[Diagnostic],
+    style: Style,
+) -> String {
+    let typed = &document.text()[span.range()];
+    let text = print(document, span, nodes.clone(), style);
+    if text == typed {
+        return text;
+    }
+    let printed = Document::parse(text);
+    let errors = |all| <[Diagnostic]>::iter(all).filter(|found| found.is_error()).map(|error| error.code);
+    let new_diagnostics = printed.syntax_diagnostics();
+    let is_same = errors(diagnostics).eq(errors(&new_diagnostics))
+        && nodes
+            .flat_map(Node::descendants)
+            .map(shape)
+            .eq(items(&printed).flat_map(Node::descendants).map(shape));
+    if is_same { printed.text() } else { typed }.into()
+}
+
+fn items(document: &Document) -> impl Iterator<Item = Node<'_>> + Clone {
+    document.modules().flat_map(Module::nodes)
+}
+
+fn shape(node: Node<'_>) -> impl PartialEq + use<> {
+    let word = if node.kind().is_atom() { node.text() } else { "" };
+    (node.kind(), node.field(), node.is_broken(), word.bytes().filter(u8::is_ascii_graphic).count())
+}

@@ -1,0 +1,187 @@
+//! Going through the tree a statement at a time.
+
+use alloc::string::String;
+
+use super::{
+    Style,
+    layout::{Layout, STEP},
+    printer::{Place, Printer},
+    words::{Word, Words, locate},
+};
+use crate::{
+    Document, Span,
+    syntax::{Field, Kind, Node, TokenKind},
+};
+
+/// The indentation of a function's body, which leaves room for labels and guards.
+const MARGIN: usize = 2 * STEP;
+
+/// Deeper blocks are indented no further, or the output could be a thousand times the input.
+const DEEPEST_INDENT: usize = 16 * STEP;
+
+/// Prints `span`, which holds `nodes` and otherwise only comments.
+pub(super) fn print<'a>(
+    document: &'a Document,
+    span: Span,
+    nodes: impl Iterator<Item = Node<'a>>,
+    style: Style,
+) -> String {
+    let mut walk = Walk { words: Words::new(document, span), printer: Printer::new(document.text(), style) };
+    nodes.for_each(|node| walk.node(node, 0));
+    walk.printer.finish(&walk.words.into_comments())
+}
+
+struct Walk<'a> {
+    words: Words<'a>,
+    printer: Printer<'a>,
+}
+
+impl<'a> Walk<'a> {
+    fn node(&mut self, node: Node<'a>, indent: usize) {
+        let end = node.span().end;
+        match node.kind() {
+            Kind::Function => self.function(node, indent),
+            Kind::Block if node.field() == Field::Body => self.contents(node, 0, MARGIN),
+            Kind::Block => self.contents(node, indent, DEEPEST_INDENT.min(indent + STEP)),
+            Kind::Fragment => {
+                let needs_margin =
+                    node.descendants().any(|inner| matches!(inner.kind(), Kind::Label | Kind::Guard));
+                self.contents(node, 0, if needs_margin { MARGIN } else { 0 })
+            }
+            Kind::Section => self.section(node),
+            Kind::DataRun => self.data_run(node, indent),
+            Kind::Wrapper | Kind::LineMarker | Kind::DwarfLine => self.keep(end, 0),
+            _ if node.descendants().any(Node::is_broken) => self.keep(end, indent),
+            Kind::Label => self.statement(node, end, label_place(indent)),
+            _ => self.statement(node, end, Place::at(indent)),
+        }
+    }
+
+    fn keep(&mut self, end: u32, indent: usize) {
+        self.printer.keep(&self.words.take(end), Place::at(indent));
+    }
+
+    fn statement(&mut self, node: Node<'a>, end: u32, place: Place) {
+        let mut words = self.words.take(end);
+        locate(&mut words, node);
+        self.printer.statement(&words, place, Layout::new(node, &words, place.indent));
+    }
+
+    fn function(&mut self, function: Node<'a>, indent: usize) {
+        let body = function.child(Field::Body);
+        let end = body.map_or(function.span().end, |body| body.span().start);
+        if body.is_some() {
+            self.printer.separate();
+        }
+        if function.is_broken() || body.is_some_and(|body| !body.text().starts_with('{')) {
+            self.keep(end, indent);
+        } else {
+            self.statement(function, end, Place::at(indent));
+        }
+        if let Some(body) = body {
+            self.node(body, indent);
+            self.printer.separate();
+        }
+    }
+
+    /// The children of a node, and its braces. Either brace may be missing.
+    fn contents(&mut self, node: Node<'a>, outer: usize, inner: usize) {
+        for child in node.children().filter(|child| child.field() != Field::Name) {
+            self.braces(child.span().start, outer, inner);
+            self.node(child, inner);
+        }
+        self.braces(node.span().end, outer, inner);
+    }
+
+    fn braces(&mut self, end: u32, outer: usize, inner: usize) {
+        for words in self.words.take(end).split_inclusive(|word| !word.is_comment()) {
+            let closes = words.last().is_some_and(|brace| brace.text == "}");
+            self.printer
+                .brace(words, Place { indent: outer, comment_indent: if closes { inner } else { outer } });
+        }
+    }
+
+    fn section(&mut self, section: Node<'a>) {
+        let Some(name) = section.child(Field::Name).filter(|name| opens_after(section, *name)) else {
+            return self.keep(section.span().end, 0);
+        };
+        self.statement(section, name.span().end, Place::at(0));
+        self.contents(section, 0, STEP);
+    }
+
+    /// Rows are most of a debug build, so they become nodes only if their words cannot be trusted.
+    fn data_run(&mut self, run: Node<'a>, indent: usize) {
+        let item = &run.document().items[run.id().item as usize];
+        if item.error_count() == 0
+            && item.rare.as_ref().is_none_or(|rare| rare.first_demangled_name.is_none())
+        {
+            self.rows(run.span().end, indent);
+        } else {
+            let is_demangled =
+                |node: Node<'_>| node.kind() == Kind::Symbol && node.text().contains(is_only_in_cpp);
+            for row in run.children() {
+                if row.descendants().any(|node| node.is_broken() || is_demangled(node)) {
+                    self.keep(row.span().end, indent);
+                } else {
+                    self.rows(row.span().end, indent);
+                }
+            }
+        }
+        self.printer.end_run();
+    }
+
+    fn rows(&mut self, end: u32, indent: usize) {
+        let mut words = self.words.take(end);
+        let mut rest = words.as_mut_slice();
+        while !rest.is_empty() {
+            let row;
+            (row, rest) = rest.split_at_mut(row_length(rest));
+            for index in 1..row.len() {
+                if row[index].text == "-"
+                    && row[index - 1].kind != TokenKind::Type
+                    && row[index - 1].text != ","
+                {
+                    row[index].field = Field::Operator;
+                }
+            }
+            let is_label = row.last().is_some_and(|last| last.text == ":");
+            self.printer.statement(
+                row,
+                if is_label { label_place(indent) } else { Place::at(indent) },
+                Layout::default(),
+            );
+        }
+    }
+}
+
+fn label_place(indent: usize) -> Place {
+    Place { indent: indent.saturating_sub(MARGIN), comment_indent: indent }
+}
+
+fn is_only_in_cpp(character: char) -> bool {
+    !character.is_ascii_alphanumeric() && !"_$%.".contains(character)
+}
+
+/// Whether a section's `{` comes straight after its name.
+fn opens_after(section: Node<'_>, name: Node<'_>) -> bool {
+    let document = section.document();
+    let end = section.children().nth(1).map_or(section.span().end, |next| next.span().start);
+    let tokens = document.tokens(Span::new(name.span().end, end));
+    let next = tokens.iter().find(|token| !matches!(token.kind, TokenKind::Space | TokenKind::Comment));
+    next.is_some_and(|token| &document.text()[token.span.range()] == "{")
+}
+
+/// The number of words in the first label or row, with the comments before it.
+fn row_length(words: &[Word<'_>]) -> usize {
+    let mut code = words.iter().enumerate().filter(|(_, word)| !word.is_comment()).peekable();
+    let mut length = 0;
+    while let Some((index, word)) = code.next() {
+        let is_name = matches!(word.kind, TokenKind::Symbol | TokenKind::Register | TokenKind::Directive);
+        let is_label = is_name && code.peek().is_some_and(|(_, next)| next.text == ":");
+        if length > 0 && (is_label || word.kind == TokenKind::Type) {
+            break;
+        }
+        length = index + 1;
+    }
+    length
+}
