@@ -20,7 +20,7 @@ pub(super) fn diagnose(instruction: Instruction<'_>) -> Diagnostic {
         return mnemonic.unknown_opcode();
     }
     match bindings(mnemonic.word, &mnemonic.ids).min_by_key(|binding| mnemonic.distance(binding)) {
-        Some(closest) => mnemonic.reordered().unwrap_or_else(|| mnemonic.explain(&closest)),
+        Some(closest) => mnemonic.reordered(&closest).unwrap_or_else(|| mnemonic.explain(&closest)),
         None => {
             Diagnostic::error(Code::BadModifier, mnemonic.span, "no instruction takes this many modifiers")
         }
@@ -102,7 +102,9 @@ impl<'a> Mnemonic<'a> {
     }
 
     /// The error if moving one modifier gives a valid instruction.
-    fn reordered(&self) -> Option<Diagnostic> {
+    fn reordered(&self, closest: &Binding) -> Option<Diagnostic> {
+        // `cvt.f32.f64` lacks a rounding mode, although `cvt.f64.f32` is valid too.
+        let may_swap_types = positions(closest.unplaced).any(|position| is_type(self.ids[position]));
         let count = self.ids.len();
         let moves = (0..count)
             .flat_map(|to| (0..count).map(move |from| (from, to)))
@@ -114,7 +116,7 @@ impl<'a> Mnemonic<'a> {
                 ids.insert(to, moved);
                 (from, ids)
             })
-            .find(|(_, ids)| self.is_valid(ids))?;
+            .find(|(_, ids)| (may_swap_types || types(ids).eq(types(&self.ids))) && self.is_valid(ids))?;
         let (moved, better) = (self.nodes[from], self.spelled(&ids));
         let reason = match MODIFIERS[usize::from(self.ids[from])].group {
             Group::Type(_) => "types keep their order, with the result's first",

@@ -12,8 +12,8 @@ pub(crate) enum Lexeme {
     Word,
     #[regex(r"%[a-zA-Z0-9_$]+")]
     PercentWord,
-    /// A directive, modifier, type or selector: `.reg`, `.2d`, `.im2col::w::128`.
-    #[regex(r"\.[a-zA-Z0-9_$]+(::[a-zA-Z0-9_]+){0,6}", priority = 1)]
+    /// A directive, modifier, type or selector: `.reg`, `.2d`, `.im2col::w::128`, `.sp::2:4`.
+    #[regex(r"\.[a-zA-Z0-9_$]+(::[a-zA-Z0-9_]+){0,6}|\.sp::[0-9]:[0-9]{1,2}", priority = 1)]
     Dotted,
     #[regex(r"(0[0-7]*|[1-9][0-9]*|0[xX][0-9a-fA-F]+|0[bB][01]+)U?", priority = 5)]
     Integer,
