@@ -5,7 +5,7 @@ use crate::{
     form::Form,
     gate,
     pool::Pool,
-    scope::{Stated, Statement},
+    scope::{Stated, Statement, lists},
     source::{Line, Result},
     words::Words,
 };
@@ -25,7 +25,9 @@ pub fn emit(form: &Form<'_>, pool: &mut Pool) -> Result<String> {
         for (value, line) in
             slot.values.iter().filter_map(|value| form.catalog.own_gates.get_key_value(value))
         {
-            rules.since(line, &form.holds(index, std::slice::from_ref(value)), line.rest())?;
+            if !form.innermost("ungated").is_some_and(|(_, names)| lists(names, value)) {
+                rules.since(line, &form.holds(index, std::slice::from_ref(value)), line.rest())?;
+            }
         }
     }
     Ok(rules.pool.slice("Rule", &rules.rules))

@@ -11,8 +11,9 @@ use crate::{
 const ACTIONS: [&str; 9] =
     ["require", "forbid", "since", "until", "warn", "says", "formula", "table", "then"];
 
-const KEYWORDS: [&str; 12] = [
+const KEYWORDS: [&str; 13] = [
     "together",
+    "ungated",
     "class",
     "effects",
     "text",

@@ -1,5 +1,19 @@
 //! A mistake in a data file must fail the build with its file and line.
 
+mod catalog;
+mod compile;
+mod expression;
+mod form;
+mod gate;
+mod instruction;
+mod operand;
+mod pool;
+mod prose;
+mod rule;
+mod scope;
+mod source;
+mod words;
+
 use std::{fs, path::Path};
 
 const SOUND: &str = "class integer
@@ -28,7 +42,7 @@ fn mistake(from: &str, to: &str) -> Option<String> {
     let file = folder.path().join(Path::new("instructions/one.isa"));
     assert!(SOUND.contains(from));
     fs::write(&file, SOUND.replace(from, to)).unwrap();
-    super::compile(folder.path()).err().map(|error| error.replace(&file.display().to_string(), "one.isa"))
+    compile::compile(folder.path()).err().map(|error| error.replace(&file.display().to_string(), "one.isa"))
 }
 
 #[test]

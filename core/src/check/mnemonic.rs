@@ -83,9 +83,8 @@ impl<'a> Mnemonic<'a> {
     /// How far the modifiers are from a form. Straying from its name counts most.
     fn distance(&self, binding: &Binding) -> u32 {
         let name_slots = (1u32 << binding.form.head) - 1;
-        let is_type =
-            |position: &usize| matches!(MODIFIERS[usize::from(self.ids[*position])].group, Group::Type(_));
-        let unplaced_types = positions(binding.unplaced).filter(is_type).count() as u32;
+        let unplaced_types =
+            positions(binding.unplaced).filter(|&position| is_type(self.ids[position])).count() as u32;
         let mistakes =
             3 * binding.unplaced.count_ones() + 2 * unplaced_types + 2 * binding.missing.count_ones();
         mistakes
@@ -231,12 +230,10 @@ impl<'a> Mnemonic<'a> {
         let what = match additions[..] {
             [only] if self.ids.contains(&only) => "another ",
             [_] => "",
-            _ if is(|id| MODIFIERS[usize::from(id)].as_type().is_some()) => "a type: ",
+            _ if is(is_type) => "a type: ",
             _ if is(|id| MODIFIERS[usize::from(id)].group == Group::Space) => "a state space: ",
             _ if is(|id| ROUNDING_MODES.contains(&name_of(id))) => "a rounding mode: ",
-            _ if additions.iter().any(|&id| ROUNDING_MODES.contains(&name_of(id))) => {
-                "a rounding mode or its like: "
-            }
+            _ if additions.iter().any(|&id| ROUNDING_MODES.contains(&name_of(id))) => "a way to round: ",
             _ => "one of ",
         };
         let message = format!("{} needs {what}{}", quoted(&self.instruction.mnemonic()), one_of(&additions));
@@ -310,6 +307,14 @@ impl<'a> Mnemonic<'a> {
 
 const ROUNDING_MODES: [&str; 10] =
     [".rn", ".rz", ".rm", ".rp", ".rna", ".rs", ".rni", ".rzi", ".rmi", ".rpi"];
+
+fn is_type(id: u16) -> bool {
+    MODIFIERS[usize::from(id)].as_type().is_some()
+}
+
+fn types(ids: &[u16]) -> impl Iterator<Item = u16> {
+    ids.iter().copied().filter(|&id| is_type(id))
+}
 
 fn positions(bits: u32) -> impl Iterator<Item = usize> {
     (0..32).filter(move |position| bits & 1 << position != 0)

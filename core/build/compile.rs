@@ -1,0 +1,26 @@
+//! From a folder of data files to Rust code.
+
+use std::path::Path;
+
+use crate::{
+    catalog, instruction, pool,
+    source::{self, Line, Result},
+};
+
+/// The generated files, by name.
+pub fn compile(folder: &Path) -> Result<[(&'static str, String); 3]> {
+    let read = |name: &str| source::read(&folder.join(name));
+    let mut entries: Vec<Line> = Vec::new();
+    for name in ["types.isa", "spaces.isa", "targets.isa", "special_registers.isa", "directives.isa"] {
+        entries.extend(read(name)?);
+    }
+    let common = read("common.isa")?;
+    let families = source::read_folder(&folder.join("instructions"))?;
+
+    let mut output = pool::Output::default();
+    let catalog = catalog::Catalog::new(&entries, &common, &families)?;
+    catalog.emit(&entries, &mut output)?;
+    let opcodes = instruction::emit_all(&catalog, &common, &families, &mut output)?;
+    catalog.emit_modifiers(&mut output);
+    Ok([("opcodes.rs", opcodes), ("tables.rs", output.tables.code), ("prose.rs", output.prose.code)])
+}
