@@ -100,7 +100,7 @@ impl Rules<'_> {
         if reason.is_none() && format!("{when:?}{needed:?}").contains("Compare(") {
             return Err(line.error("a rule that compares numbers needs a `because`"));
         }
-        if needed != Condition::Known(true) {
+        if needed != Condition::Known(true) && when != Condition::Known(false) {
             let then = format!("Require({}, {reason:?})", needed.emit(self.pool));
             self.push(&when, needed.is_about_operands(), &then);
         }

@@ -1,4 +1,4 @@
-//! A lossless, error-tolerant parser for NVIDIA PTX.
+//! A lossless, error-tolerant parser for NVIDIA PTX, with a checker, explanations and a printer.
 //!
 //! ```
 //! use ptxplore_core::Document;
@@ -10,8 +10,8 @@
 //! assert_eq!(module.functions().next().unwrap().name(), "idle");
 //! ```
 //!
-//! The crate needs `alloc` but not `std`. Its features are `std` (on by default), `serde` and
-//! `demangle`.
+//! The crate needs `alloc` but not `std`. Its features are `std` (on by default), `serde`,
+//! `demangle` and `explain`.
 
 #![no_std]
 #![warn(missing_docs, missing_debug_implementations)]

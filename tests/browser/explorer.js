@@ -16,6 +16,7 @@ export class Explorer {
     this.table = page.getByRole("grid", { name: "Instructions" });
     this.rows = this.table.locator("[role=row]:has([role=gridcell])");
     this.problems = page.getByRole("listbox", { name: "Problems" }).getByRole("option");
+    this.inspector = page.getByRole("region", { name: "Inspector" });
     this.status = page.getByRole("contentinfo");
     this.filter = page.getByRole("searchbox", { name: "Filter instructions" });
   }

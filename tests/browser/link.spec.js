@@ -23,7 +23,8 @@ test.beforeEach(async ({ explorer }) => {
 
 async function expectLinkedEverywhere(explorer, text) {
   await expect(linked(explorer.source)).toHaveText([text]);
-  await expect(linked(explorer.table)).toHaveText([text]);
+  await expect(linked(explorer.table).first()).toHaveText(text);
+  await expect(linked(explorer.table).filter({ hasNotText: text })).toHaveCount(0);
   await expect(linked(explorer.tree)).toContainText([text]);
 }
 
@@ -70,10 +71,10 @@ test("the caret selects, and the tree opens to the decoded value", async ({ expl
 test("a selection scrolls the other panes, and a hover does not", async ({ explorer }) => {
   await explorer.paste(Array.from({ length: 400 }, (_, index) => `mov.u32 %r${index}, ${index};`).join("\n"));
   await explorer.table.evaluate((list) => list.scrollTo(0, list.scrollHeight));
-  await explorer.row("%r399").getByText("%r399").hover();
-  await expect(linked(explorer.table)).toHaveText(["%r399"]);
+  await explorer.column("operands").getByText("%r399").hover();
+  await expect(linked(explorer.column("operands"))).toHaveText(["%r399"]);
   await expect(explorer.line("%r0,")).toBeInViewport();
-  await explorer.row("%r399").getByText("%r399").click();
+  await explorer.column("operands").getByText("%r399").click();
   await expect(explorer.source.locator("[data-selected]")).toHaveText("%r399");
   await expect(explorer.source.locator("[data-selected]")).toBeInViewport();
   await expect(selected(explorer.tree)).toContainText("%r399");

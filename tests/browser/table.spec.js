@@ -17,9 +17,10 @@ test.beforeEach(async ({ explorer }) => {
   await expect(explorer.rows).toHaveCount(5);
 });
 
-test("a row has its line, function, guard, opcode, modifiers and operands", async ({ explorer }) => {
+test("a row has the instruction as written, and what it means", async ({ explorer }) => {
   const cells = explorer.row(".global").getByRole("gridcell");
-  await expect(cells).toHaveText(["8", "main<…>", "@!%p1", "ld", ".global.u32", "%r1, [%rd1]"]);
+  const written = ["8", "main<…>", "@!%p1", "ld", ".global.u32", "%r1, [%rd1]"];
+  await expect(cells).toHaveText([...written, "memory", ".u32", ".global", "%r1", "%p1, %rd1"]);
 });
 
 test("a heading sorts one way and then the other", async ({ explorer }) => {
@@ -37,6 +38,27 @@ test("the filter takes words, exclusions and columns", async ({ explorer, page }
   await expect(explorer.column("line")).toHaveText(["10"]);
   await explorer.filter.fill("wgmma");
   await expect(page.getByText("No instruction matches.")).toBeVisible();
+});
+
+for (const [filter, lines] of [
+  ["class:integer", ["9"]],
+  ["type:s32", ["9"]],
+  ["space:shared", ["4", "10"]],
+  ["writes:%r1", ["8", "9"]],
+  ["reads:%r1", ["4", "9", "10"]],
+  ["reads:%r", []],
+]) {
+  test(`the filter ${filter} keeps its rows`, async ({ explorer }) => {
+    await explorer.filter.fill(filter);
+    await expect(explorer.column("line")).toHaveText(lines);
+  });
+}
+
+test("a column can be hidden", async ({ explorer, page }) => {
+  await explorer.button("Columns").click();
+  await page.getByRole("checkbox", { name: "function" }).uncheck();
+  await expect(explorer.table.getByRole("columnheader")).toContainText(["line", "guard"]);
+  await expect(explorer.column("function")).toHaveCount(0);
 });
 
 test("the table is filtered by function, through edits", async ({ explorer, page }) => {
@@ -67,8 +89,8 @@ test("the picker reaches each module of a dump", async ({ explorer, page }) => {
 test("CSV has the rows that are shown, and no cell is a formula", async ({ explorer }) => {
   await explorer.filter.fill("global");
   const [heading, ...rows] = (await explorer.download("Export the table as CSV")).trim().split("\n");
-  expect(heading).toBe("line,function,guard,opcode,modifiers,operands");
-  expect(rows).toEqual([`8,main<…>,'@!%p1,ld,.global.u32,"%r1, [%rd1]"`]);
+  expect(heading).toBe("line,function,guard,opcode,modifiers,operands,class,type,space,writes,reads");
+  expect(rows).toEqual([`8,main<…>,'@!%p1,ld,.global.u32,"%r1, [%rd1]",memory,.u32,.global,%r1,"%p1, %rd1"`]);
 });
 
 test("JSON has the whole tree", async ({ explorer }) => {

@@ -10,7 +10,7 @@ use crate::{
     Document, Span,
     check::{symbols::Meaning, visible::scopes_at},
     isa::{
-        self, Entry, MODIFIERS, Opcode, Then,
+        self, Entry, Group, MODIFIERS, Opcode, Then,
         bind::{Binding, MOST_MODIFIERS, bindings},
         gate::Platform,
         modifier_id,
@@ -124,7 +124,7 @@ fn modifiers(instruction: Instruction<'_>, span: Span, platform: Platform) -> Ve
     let forms: Vec<_> = bindings(instruction.opcode(), &ids).map(|binding| binding.form).collect();
     ids.insert(position, 0);
 
-    let mut found: Vec<Completion> = Vec::new();
+    let mut found: Vec<(bool, Completion)> = Vec::new();
     for form in forms {
         for &id in form.slots.iter().flat_map(|slot| slot.values) {
             let text = MODIFIERS[usize::from(id)].name;
@@ -133,17 +133,20 @@ fn modifiers(instruction: Instruction<'_>, span: Span, platform: Platform) -> Ve
             if binding.unplaced | binding.repeated == 0
                 && !binding.skips_a_slot()
                 && binding.could_work(platform)
-                && found.iter().all(|known| known.text != text)
+                && found.iter().all(|(_, known)| known.text != text)
             {
                 let subject = Subject { form, facts: &binding.facts, resolved: None };
                 let meaning = subject
                     .modifier_prose(binding.slot_of[position])
                     .map(|prose| subject.render(prose.meaning, Style::Sentence));
-                found.push(Completion { text: text.into(), meaning: meaning.unwrap_or_default() });
+                let is_needed = !form.slots[usize::from(binding.slot_of[position])].is_optional;
+                let is_rare = !is_needed && MODIFIERS[usize::from(id)].group != Group::Space;
+                found.push((is_rare, Completion { text: text.into(), meaning: meaning.unwrap_or_default() }));
             }
         }
     }
-    found
+    found.sort_by_key(|&(is_rare, _)| is_rare);
+    found.into_iter().map(|(_, word)| word).collect()
 }
 
 impl Binding {

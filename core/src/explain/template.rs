@@ -16,7 +16,7 @@ use crate::{
 
 pub(super) use self::tables::{ENTRY_PROSE, FORM_PROSE, OPCODE_PROSE};
 
-#[allow(unused_imports, reason = "generated")]
+#[allow(dead_code, unused_imports, reason = "generated")]
 mod tables {
     use core::cmp::Ordering;
 

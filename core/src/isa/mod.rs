@@ -46,7 +46,7 @@ pub use self::{
 
 include!(concat!(env!("OUT_DIR"), "/opcodes.rs"));
 
-#[allow(clippy::identity_op, reason = "generated")]
+#[allow(dead_code, clippy::identity_op, reason = "generated")]
 mod tables {
     use core::cmp::Ordering;
 

@@ -93,6 +93,8 @@ fn a_fix_gives_valid_ptx() {
         ("ld.golbal.f32 %f1, [%rd1];", "ld.global.f32 %f1, [%rd1];"),
         ("div.f32 %f1, %f2, %f3;", "div.rn.f32 %f1, %f2, %f3;"),
         ("cvt.f32.s32 %f1, %r1;", "cvt.rn.f32.s32 %f1, %r1;"),
+        ("cvt.f32.f64 %f1, %rd1;", "cvt.rn.f32.f64 %f1, %rd1;"),
+        ("cvt.rn.f64.f32 %rd1, %f1;", "cvt.f64.f32 %rd1, %f1;"),
         ("mul.s32.lo %r1, %r2, %r3;", "mul.lo.s32 %r1, %r2, %r3;"),
         ("add.rn.rz.f32 %f1, %f2, %f3;", "add.rn.f32 %f1, %f2, %f3;"),
         ("add.f32 %f1, %f2, 1;", "add.f32 %f1, %f2, 1.0;"),

@@ -5,7 +5,8 @@ use leptos::{ev::DragEvent, prelude::*};
 
 use crate::{
     panes::{
-        details::DetailsPane,
+        inspector::InspectorPane,
+        problems::ProblemsPane,
         source::{EditorHandle, SourcePane},
         status::StatusLine,
         table::TablePane,
@@ -69,7 +70,7 @@ pub fn app(store: Store) -> impl IntoView {
 #[component]
 fn Workspace() -> impl IntoView {
     let explorer = expect_context::<Explorer>();
-    let (first, second, bottom) = (RwSignal::new(0.36), RwSignal::new(0.62), RwSignal::new(0.78));
+    let (first, second, bottom) = (RwSignal::new(0.33), RwSignal::new(0.58), RwSignal::new(0.73));
     let style =
         move || format!("--first: {}; --second: {}; --bottom: {}", first.get(), second.get(), bottom.get());
     let front = move || format!("{:?}", explorer.front.get()).to_lowercase();
@@ -81,7 +82,10 @@ fn Workspace() -> impl IntoView {
             <Divider label="Resize tree and table" axis=Axis::Across at=second bounds=move || (first.get(), 1.0) />
             <TablePane />
             <Divider label="Resize the lower pane" axis=Axis::Down at=bottom bounds=|| (0.0, 1.04) />
-            <DetailsPane />
+            <div class="details">
+                <InspectorPane />
+                <ProblemsPane />
+            </div>
         </main>
     }
 }

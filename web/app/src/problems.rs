@@ -2,12 +2,15 @@
 
 use gloo::timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
-use ptxplore_core::{Diagnostic, Severity};
+use ptxplore_core::{Diagnostic, Document, Severity, check::Checking};
 
 use crate::state::Explorer;
 
 /// Half-typed words are not worth an underline.
 const TYPING_PAUSE_MS: u32 = 150;
+
+/// About a frame's worth of checking.
+const BYTES_PER_SLICE: usize = 400 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Problems {
@@ -31,13 +34,28 @@ impl Problems {
             let started = revision.get_value();
             spawn_local(async move {
                 TimeoutFuture::new(TYPING_PAUSE_MS).await;
-                if revision.try_get_value() == Some(started) {
-                    problems.list.set(explorer.document.read_untracked().syntax_diagnostics());
-                    problems.is_current.set(true);
+                let mut checking = None;
+                while revision.try_get_value() == Some(started) {
+                    if !explorer.document.with_untracked(|document| problems.advance(&mut checking, document))
+                    {
+                        return;
+                    }
+                    TimeoutFuture::new(0).await;
                 }
             });
         });
         problems
+    }
+
+    /// Checks one slice, and tells whether more are left.
+    fn advance(self, checking: &mut Option<Checking>, document: &Document) -> bool {
+        let has_more =
+            checking.get_or_insert_with(|| Checking::new(document)).advance(document, BYTES_PER_SLICE);
+        if let Some(done) = checking.take_if(|_| !has_more) {
+            self.list.set(done.finish(document));
+            self.is_current.set(true);
+        }
+        has_more
     }
 
     pub fn count(self, severity: Severity) -> usize {

@@ -8,7 +8,7 @@ use ptxplore_core::{
 
 use crate::model::{
     anchor::{Anchor, Shift},
-    names::Names,
+    knowledge::Knowledge,
     tree::Expansion,
 };
 
@@ -66,7 +66,7 @@ impl Focus {
 #[derive(Clone, Copy)]
 pub struct Explorer {
     pub document: RwSignal<Document>,
-    pub names: StoredValue<Names>,
+    pub knowledge: StoredValue<Knowledge>,
     hovered_id: RwSignal<Option<NodeId>>,
     selected_anchor: RwSignal<Option<Anchor>>,
     pub hovered: Memo<Focus>,
@@ -90,7 +90,7 @@ impl Explorer {
         let selected_anchor = RwSignal::new(None::<Anchor>);
         Self {
             document,
-            names: StoredValue::default(),
+            knowledge: StoredValue::default(),
             hovered_id,
             selected_anchor,
             hovered: Memo::new(move |_| {

@@ -1,11 +1,16 @@
 //! The bar along the top.
 
 use leptos::{html, prelude::*};
-use ptxplore_core::syntax::{Kind, Node};
+use ptxplore_core::{
+    Span,
+    print::{Style, format},
+    syntax::{Kind, Node},
+};
 
 use crate::{
     files::download,
     model::{anchor::Anchor, counted},
+    panes::source::EditorHandle,
     session::{Example, Session, examples},
     state::{Explorer, Pane, Scope},
     storage::Draft,
@@ -34,6 +39,7 @@ pub fn Toolbar(theme: RwSignal<Option<String>>) -> impl IntoView {
             <ExampleMenu />
             <OpenButton />
             <DraftMenu />
+            <FormatButton />
             <SaveButton />
             <FunctionJump />
             <button class="theme" aria-label="Switch between light and dark" title="Light or dark" on:click=toggle_theme></button>
@@ -120,6 +126,27 @@ fn SaveButton() -> impl IntoView {
     let session = expect_context::<Session>();
     let save = move |_| download(session, "ptx", |out, document| out.write_all(document.text().as_bytes()));
     view! { <button class="optional" title="Download the text" on:click=save>"Save"</button> }
+}
+
+#[component]
+fn FormatButton() -> impl IntoView {
+    let (explorer, editor) = (expect_context::<Explorer>(), expect_context::<EditorHandle>());
+    let tidy = move |_| {
+        let (formatted, length, place) = explorer.document.with_untracked(|document| {
+            let selected = explorer.selected.read_untracked().node();
+            (
+                Some(format(document, Style::Aligned)).filter(|text| text != document.text()),
+                document.text().len(),
+                selected,
+            )
+        });
+        if let Some(text) = formatted {
+            editor.replace(Span::new(0, length as u32), &text);
+            // Formatting keeps the tree, and so the ids of its nodes.
+            explorer.select(place, Pane::Details);
+        }
+    };
+    view! { <button title="Indent and align the text" on:click=tidy>"Format"</button> }
 }
 
 /// Names the function that holds the selection, and jumps to another.

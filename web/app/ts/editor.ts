@@ -2,7 +2,7 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { foldGutter, foldKeymap, foldService } from "@codemirror/language";
 import { lintKeymap, setDiagnostics, type Diagnostic } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
-import { Annotation, EditorState, type Extension, type Transaction } from "@codemirror/state";
+import { Annotation, EditorState, type Extension, type Text, type Transaction } from "@codemirror/state";
 import {
   EditorView,
   highlightActiveLineGutter,
@@ -11,11 +11,15 @@ import {
   lineNumbers,
   placeholder,
 } from "@codemirror/view";
+import { completion, hoverCards, prose } from "./assist";
 import type { Host, Problem, Range } from "./host";
 import { colouring, MovingMark } from "./marks";
 
 /** Marks a caret move that the host asked for, and so need not hear of. */
 const fromHost = Annotation.define<boolean>();
+
+/** An edit that the page makes for the user, such as a fix or formatting. */
+const REWRITE = "input.rewrite";
 
 /** CodeMirror, kept in step with the host's copy of the text. */
 export class Editor {
@@ -38,6 +42,8 @@ export class Editor {
       keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, ...foldKeymap, ...lintKeymap]),
       placeholder("Paste PTX here, drop a file, or pick an example."),
       colouring(host),
+      hoverCards(host),
+      completion(host),
       this.#linked.extension,
       this.#selected.extension,
       EditorState.tabSize.of(4),
@@ -72,12 +78,13 @@ export class Editor {
   }
 
   /** Passes a transaction's changes on as one edit, and tells whether the host took it. */
-  #offer({ changes, newDoc }: Transaction): boolean {
+  #offer(transaction: Transaction): boolean {
+    const { changes, newDoc } = transaction;
     let [from, oldEnd, newEnd] = [Infinity, 0, 0];
     changes.iterChangedRanges((fromA, toA, _fromB, toB) => {
       [from, oldEnd, newEnd] = [Math.min(from, fromA), toA, toB];
     });
-    const length = this.#host.edit(from, oldEnd, newDoc.sliceString(from, newEnd));
+    const length = this.#host.edit(from, oldEnd, newDoc.sliceString(from, newEnd), transaction.isUserEvent(REWRITE));
     // An edit inside a surrogate pair has no counterpart in UTF-8.
     if (length !== undefined && length !== newDoc.length) this.#host.reset(newDoc.toString());
     return length !== undefined;
@@ -91,7 +98,7 @@ export class Editor {
 
   /** Makes an edit that the user can undo. */
   replace(from: number, to: number, insert: string): void {
-    this.#view.dispatch({ changes: { from, to, insert }, userEvent: "input.replace" });
+    this.#view.dispatch({ changes: { from, to, insert }, userEvent: REWRITE });
   }
 
   showLinked(range: Range | undefined): void {
@@ -119,7 +126,7 @@ export class Editor {
   }
 
   showProblems(problems: Problem[]): void {
-    this.#view.dispatch(setDiagnostics(this.#view.state, problems.map(toDiagnostic)));
+    this.#view.dispatch(setDiagnostics(this.#view.state, problems.map((problem) => toDiagnostic(problem, this.#view.state.doc))));
   }
 }
 
@@ -133,18 +140,22 @@ function characterAt(view: EditorView, { clientX: x, clientY: y }: MouseEvent): 
   });
 }
 
-function toDiagnostic({ from, to, severity, message, help, fix }: Problem): Diagnostic {
+/** `checked` is the text that the problem was found in. Its fix is right for no other. */
+function toDiagnostic({ from, to, severity, message, help, fix }: Problem, checked: Text): Diagnostic {
   return {
     from,
     to,
     severity: severity === "note" ? "info" : severity,
-    message: help ? `${message}\n${help}` : message,
+    message,
+    renderMessage: () => {
+      const paragraphs = document.createDocumentFragment();
+      paragraphs.append(...(help ? [message, help] : [message]).map((text) => prose("p", text)));
+      return paragraphs;
+    },
     actions: fix && [
       {
-        name: fix.title,
-        // Edits since the check have moved the fix as far as they have moved the problem.
-        apply: (view, nowFrom) =>
-          view.dispatch({ changes: { from: fix.from + nowFrom - from, to: fix.to + nowFrom - from, insert: fix.insert } }),
+        name: fix.title.replaceAll("`", ""),
+        apply: (view) => view.state.doc === checked && view.dispatch({ changes: fix, userEvent: REWRITE }),
       },
     ],
   };

@@ -14,7 +14,7 @@ export interface Problem extends Range {
 /** The Rust side of the editor, which has all knowledge of PTX: see panes/source/host.rs. */
 export interface Host {
   /** Returns the text's new length, or undefined if the edit is refused. */
-  edit(from: number, to: number, insert: string): number | undefined;
+  edit(from: number, to: number, insert: string, isRewrite: boolean): number | undefined;
   /** Replaces the host's copy of the text. */
   reset(text: string): void;
   /** The CSS class of each token kind. */
@@ -22,6 +22,9 @@ export interface Host {
   /** Triples of start, end and kind. */
   tokens(from: number, to: number): Uint32Array;
   fold(lineStart: number): Range | undefined;
+  card(position: number): (Range & { title: string; paragraphs: string[] }) | undefined;
+  /** Words, each with its meaning, that could replace the text from `from` to the position. */
+  complete(position: number): { from: number; words: [string, string][] } | undefined;
   hover(position: number | undefined): void;
   caret(position: number): void;
 }

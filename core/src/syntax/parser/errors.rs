@@ -122,6 +122,7 @@ impl Parser<'_> {
                     '\u{2010}'..='\u{2015}' | '\u{2212}' => {
                         stray.with_help("a minus sign is `-`").with_fix("Use `-`", span, "-")
                     }
+                    '.' => Diagnostic { message: "a `.` needs a word right after it".into(), ..stray },
                     '“' | '”' | '\'' => stray.with_help("a string is written in plain `\"` quotes"),
                     '\u{1B}' => {
                         stray.with_help("it starts a terminal colour code; save the PTX without colours")

@@ -7,6 +7,8 @@ use ptxplore_core::{
     syntax::{Node, NodeId, Token, TokenKind},
 };
 
+use super::{knowledge::Knowledge, paint::Paint};
+
 /// No row has room for more tokens, or needs more text to find them in.
 const MOST_TOKENS: usize = 48;
 const MOST_BYTES: u32 = 8 << 10;
@@ -17,48 +19,49 @@ const LONGEST_WORD: usize = 40;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Piece {
     /// A node that is one token.
-    Word(NodeId, TokenKind, String),
+    Word(NodeId, Paint, String),
     Group(NodeId, Vec<Piece>),
     /// A token that is no node.
-    Text(TokenKind, String),
+    Text(Paint, String),
 }
 
 impl Piece {
-    pub fn of(node: Node<'_>) -> Self {
+    pub fn of(node: Node<'_>, knowledge: &Knowledge) -> Self {
         let span = node.span();
         let mut tokens = node.document().tokens(Span::new(span.start, span.end.min(span.start + MOST_BYTES)));
         tokens.retain(|token| token.kind != TokenKind::Comment);
         tokens.dedup_by(|next, last| next.kind == TokenKind::Space && last.kind == TokenKind::Space);
         tokens.truncate(MOST_TOKENS);
         let is_cut = tokens.last().is_some_and(|last| last.span.end < span.end);
-        let mut piece = build(node, &mut tokens.into_iter().peekable());
+        let mut piece = build(node, knowledge, &mut tokens.into_iter().peekable());
         if let (Self::Group(_, pieces), true) = (&mut piece, is_cut) {
-            pieces.push(Self::Text(TokenKind::Punctuation, " …".into()));
+            pieces.push(Self::Text(Paint::Kind(TokenKind::Punctuation), " …".into()));
         }
         piece
     }
 
     pub fn comma() -> Self {
-        Self::Text(TokenKind::Punctuation, ", ".into())
+        Self::Text(Paint::Kind(TokenKind::Punctuation), ", ".into())
     }
 }
 
-fn build(node: Node<'_>, tokens: &mut Peekable<vec::IntoIter<Token>>) -> Piece {
+fn build(node: Node<'_>, knowledge: &Knowledge, tokens: &mut Peekable<vec::IntoIter<Token>>) -> Piece {
     let text = |token: Token| match token.kind {
         TokenKind::Space => " ".to_owned(),
         _ => shortened(&node.document().text()[token.span.range()]),
     };
+    let paint = |token| Paint::of(node.document(), knowledge, token);
     if let Some(token) = tokens.next_if(|token| token.span == node.span() && !node.has_children()) {
-        return Piece::Word(node.id(), token.kind, text(token));
+        return Piece::Word(node.id(), paint(token), text(token));
     }
     let mut pieces = Vec::new();
     let mut children = node.children().peekable();
     while let Some(&token) = tokens.peek().filter(|token| token.span.start < node.span().end) {
         pieces.push(match children.next_if(|child| child.span().start <= token.span.start) {
-            Some(child) => build(child, tokens),
+            Some(child) => build(child, knowledge, tokens),
             None => {
                 tokens.next();
-                Piece::Text(token.kind, text(token))
+                Piece::Text(paint(token), text(token))
             }
         });
     }

@@ -2,7 +2,9 @@
 
 pub mod anchor;
 pub mod code;
-pub mod names;
+pub mod inspection;
+pub mod knowledge;
+pub mod paint;
 pub mod table;
 pub mod tree;
 

@@ -4,10 +4,14 @@ use std::io;
 
 use ptxplore_core::{
     Document, Span,
-    syntax::{Field, Node, NodeId, ast::Instruction},
+    isa::{Class, Resolved},
+    syntax::{
+        Field, Node, NodeId,
+        ast::{Instruction, Reference},
+    },
 };
 
-use super::{code::Piece, names::Names};
+use super::{code::Piece, knowledge::Knowledge};
 
 const WIDTH_SAMPLE: usize = 200;
 
@@ -19,17 +23,25 @@ pub enum Column {
     Opcode,
     Modifiers,
     Operands,
+    Class,
+    Type,
+    Space,
+    Writes,
+    Reads,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
     Plain(String),
+    Class(Class),
     Code(Vec<Piece>),
 }
 
 impl Column {
-    pub const ALL: [Self; 6] =
-        [Self::Line, Self::Function, Self::Guard, Self::Opcode, Self::Modifiers, Self::Operands];
+    pub const ALL: [Self; 11] = {
+        use Column::*;
+        [Line, Function, Guard, Opcode, Modifiers, Operands, Class, Type, Space, Writes, Reads]
+    };
 
     pub fn name(self) -> &'static str {
         match self {
@@ -39,53 +51,85 @@ impl Column {
             Self::Opcode => "opcode",
             Self::Modifiers => "modifiers",
             Self::Operands => "operands",
+            Self::Class => "class",
+            Self::Type => "type",
+            Self::Space => "space",
+            Self::Writes => "writes",
+            Self::Reads => "reads",
         }
     }
 
     /// The parts of an instruction that this column holds.
-    fn nodes(self, instruction: Instruction<'_>) -> Vec<Node<'_>> {
-        let field = match self {
-            Self::Line | Self::Function => return Vec::new(),
-            Self::Guard => Field::Guard,
-            Self::Opcode => Field::Opcode,
-            Self::Modifiers => Field::Modifier,
-            Self::Operands => Field::Operand,
+    fn nodes<'a>(self, instruction: Instruction<'a>, knowledge: &Knowledge) -> Vec<Node<'a>> {
+        let written = |field| instruction.node().children_in(field).collect();
+        let resolved = |pick: fn(&Resolved<'a>) -> Vec<Node<'a>>| {
+            knowledge.resolve(instruction).as_ref().map(pick).unwrap_or_default()
         };
-        instruction.node().children_in(field).collect()
+        match self {
+            Self::Line | Self::Function | Self::Class => Vec::new(),
+            Self::Guard => written(Field::Guard),
+            Self::Opcode => written(Field::Opcode),
+            Self::Modifiers => written(Field::Modifier),
+            Self::Operands => written(Field::Operand),
+            Self::Type => resolved(|resolved| resolved.types().collect()),
+            Self::Space => resolved(|resolved| resolved.spaces().collect()),
+            Self::Writes => resolved(|resolved| resolved.writes().into_iter().map(Reference::node).collect()),
+            Self::Reads => resolved(|resolved| resolved.reads().into_iter().map(Reference::node).collect()),
+        }
+    }
+
+    fn has_commas(self) -> bool {
+        matches!(self, Self::Operands | Self::Writes | Self::Reads)
     }
 
     /// The whole value, for filtering, sorting and export.
-    fn text(self, instruction: Instruction<'_>, names: &Names) -> String {
+    fn text(self, instruction: Instruction<'_>, knowledge: &Knowledge) -> String {
         match self {
             Self::Line => instruction.node().position().line.to_string(),
             Self::Function => instruction
                 .function()
-                .map_or_else(String::new, |function| names.readable(function.name()).short.clone()),
+                .map_or_else(String::new, |function| knowledge.readable(function.name()).short.clone()),
+            Self::Class => knowledge
+                .resolve(instruction)
+                .map_or_else(String::new, |resolved| resolved.form().class().to_string()),
             _ => {
                 let parts: Vec<_> =
-                    self.nodes(instruction).iter().map(|node| node.preview(usize::MAX)).collect();
-                parts.join(if self == Self::Modifiers { "" } else { ", " })
+                    self.nodes(instruction, knowledge).iter().map(|node| node.preview(usize::MAX)).collect();
+                parts.join(if self.has_commas() { ", " } else { "" })
             }
         }
     }
 
     /// A width in characters that fits nearly all of `rows`, judged from a sample.
-    pub fn width(self, document: &Document, names: &Names, rows: &[NodeId]) -> usize {
+    pub fn width(self, document: &Document, knowledge: &Knowledge, rows: &[NodeId]) -> usize {
         let sample = rows.iter().step_by(rows.len() / WIDTH_SAMPLE + 1).chain(rows.last());
-        let texts = sample.filter_map(|&id| Some(self.text(Instruction::cast(document.node(id)?)?, names)));
-        let widest = if self == Self::Function { 12 } else { 30 };
-        texts.map(|text| text.chars().count()).max().unwrap_or(0).clamp(self.name().len().min(7) + 1, widest)
+        let texts =
+            sample.filter_map(|&id| Some(self.text(Instruction::cast(document.node(id)?)?, knowledge)));
+        let mut lengths: Vec<_> = texts.map(|text| text.chars().count()).collect();
+        lengths.sort_unstable();
+        // A few long cells, such as those with mangled names, are cut rather than widening every row.
+        let usual = lengths.get(lengths.len() * 9 / 10).map_or(0, |usual| usual + 4);
+        let longest = lengths.last().copied().unwrap_or(0);
+        let widest = match self {
+            Self::Function => 11,
+            Self::Modifiers => 22,
+            _ => 44,
+        };
+        longest.min(usual.max(14)).clamp(self.name().len().min(7) + 1, widest)
     }
 
-    pub fn cell(self, instruction: Instruction<'_>, names: &Names) -> Cell {
+    pub fn cell(self, instruction: Instruction<'_>, knowledge: &Knowledge) -> Cell {
+        if let Some(resolved) = (self == Self::Class).then(|| knowledge.resolve(instruction)).flatten() {
+            return Cell::Class(resolved.form().class());
+        }
         if matches!(self, Self::Line | Self::Function) {
-            return Cell::Plain(self.text(instruction, names));
+            return Cell::Plain(self.text(instruction, knowledge));
         }
         let mut pieces = Vec::new();
         // A row has room for a few operands, and a statement may have a million.
-        for node in self.nodes(instruction).into_iter().take(24) {
-            pieces.extend((self != Self::Modifiers && !pieces.is_empty()).then(Piece::comma));
-            pieces.push(Piece::of(node));
+        for node in self.nodes(instruction, knowledge).into_iter().take(24) {
+            pieces.extend((self.has_commas() && !pieces.is_empty()).then(Piece::comma));
+            pieces.push(Piece::of(node, knowledge));
         }
         Cell::Code(pieces)
     }
@@ -124,19 +168,26 @@ impl Term {
         Self { column, needle: needle.to_owned(), is_excluded: excluded.is_some() }
     }
 
-    fn admits(&self, instruction: Instruction<'_>, names: &Names) -> bool {
+    fn admits(&self, instruction: Instruction<'_>, knowledge: &Knowledge) -> bool {
         let text = match self.column {
-            Some(column) => column.text(instruction, names).to_ascii_lowercase(),
+            Some(column) => column.text(instruction, knowledge).to_ascii_lowercase(),
             None => instruction.node().text().to_ascii_lowercase(),
         };
-        text.contains(&self.needle) != self.is_excluded
+        let is_found = match self.column {
+            // `%r1` is not a part of `%r12`, but `%tid` is of `%tid.x`.
+            Some(Column::Writes | Column::Reads) if !self.needle.is_empty() => text
+                .split(", ")
+                .any(|name| name == self.needle || name.split('.').next() == Some(&self.needle)),
+            _ => !text.is_empty() && text.contains(&self.needle),
+        };
+        is_found != self.is_excluded
     }
 }
 
 /// The instructions inside `scope` that pass `filter`, in the order of `sort`.
 pub fn rows(
     document: &Document,
-    names: &Names,
+    knowledge: &Knowledge,
     scope: Option<Span>,
     filter: &str,
     sort: Sort,
@@ -147,7 +198,7 @@ pub fn rows(
         .filter(|item| scope.is_none_or(|scope| scope.covers(item.span())))
         .flat_map(Node::descendants)
         .filter_map(Instruction::cast)
-        .filter(|&instruction| terms.iter().all(|term| term.admits(instruction, names)));
+        .filter(|&instruction| terms.iter().all(|term| term.admits(instruction, knowledge)));
     if sort.column == Column::Line {
         let mut ids: Vec<_> = passing.map(|instruction| instruction.node().id()).collect();
         if sort.is_descending {
@@ -155,18 +206,24 @@ pub fn rows(
         }
         return ids;
     }
-    let mut keyed: Vec<_> =
-        passing.map(|instruction| (sort.column.text(instruction, names), instruction.node().id())).collect();
+    let mut keyed: Vec<_> = passing
+        .map(|instruction| (sort.column.text(instruction, knowledge), instruction.node().id()))
+        .collect();
     // Stable in both directions, so equal rows stay in source order.
     keyed.sort_by(|(a, _), (b, _)| if sort.is_descending { b.cmp(a) } else { a.cmp(b) });
     keyed.into_iter().map(|(_, id)| id).collect()
 }
 
-pub fn write_csv(out: impl io::Write, document: &Document, names: &Names, rows: &[NodeId]) -> io::Result<()> {
+pub fn write_csv(
+    out: impl io::Write,
+    document: &Document,
+    knowledge: &Knowledge,
+    rows: &[NodeId],
+) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(out);
     csv.write_record(Column::ALL.map(Column::name))?;
     for instruction in rows.iter().filter_map(|&id| Instruction::cast(document.node(id)?)) {
-        csv.write_record(Column::ALL.map(|column| inert(column.text(instruction, names))))?;
+        csv.write_record(Column::ALL.map(|column| inert(column.text(instruction, knowledge))))?;
     }
     csv.flush()
 }

@@ -4,14 +4,18 @@ use std::collections::BTreeMap;
 
 use ptxplore_core::{
     Document,
-    syntax::{Field, Kind, Module, Node, NodeId, ast::Function},
+    syntax::{
+        Field, Kind, Module, Node, NodeId,
+        ast::{Function, Instruction},
+    },
 };
 
 use super::{
     anchor::{Anchor, Shift},
     code::Piece,
     counted,
-    names::{Names, module_summary},
+    inspection::role_word,
+    knowledge::{Knowledge, module_summary},
 };
 
 /// In a document with more instructions, functions start closed so that they can be surveyed.
@@ -115,9 +119,9 @@ pub struct Caption {
 }
 
 impl Caption {
-    pub fn of(document: &Document, names: &Names, subject: Subject) -> Option<Self> {
+    pub fn of(document: &Document, knowledge: &Knowledge, subject: Subject) -> Option<Self> {
         match subject {
-            Subject::Node(id) => Some(Self::of_node(document.node(id)?, names)),
+            Subject::Node(id) => Some(Self::of_node(document.node(id)?, knowledge)),
             Subject::Module(index) => Some(Self {
                 kind: format!("module {}", index + 1),
                 name: Some(module_summary(document.modules().nth(index)?)),
@@ -126,7 +130,7 @@ impl Caption {
         }
     }
 
-    fn of_node(node: Node<'_>, names: &Names) -> Self {
+    fn of_node(node: Node<'_>, knowledge: &Knowledge) -> Self {
         let (field, kind) = (node.field().name().replace('_', " "), node.kind().name().replace('_', " "));
         let mut caption = Self { is_broken: node.is_broken(), ..Self::default() };
         (caption.field, caption.kind) = match (node.field(), node.kind()) {
@@ -134,21 +138,22 @@ impl Caption {
             (Field::Body, _) | (_, Kind::Keyword | Kind::ParameterList) => (None, field),
             _ => ((field != kind).then_some(field), kind),
         };
+        caption.field = slot_name(node, knowledge).or(caption.field);
         let line = |offset| node.document().position(offset).line;
         match node.kind() {
-            Kind::Function => caption.describe_function(node, names),
+            Kind::Function => caption.describe_function(node, knowledge),
             Kind::Block | Kind::Fragment => {
                 caption.detail = Some(counted(node.children().count(), "statement"))
             }
             Kind::ParameterList => {
                 caption.detail = Some(format!("({})", node.children_in(Field::Parameter).count()))
             }
-            Kind::Section => caption.code = node.child(Field::Name).map(Piece::of),
+            Kind::Section => caption.code = node.child(Field::Name).map(|name| Piece::of(name, knowledge)),
             Kind::DataRun => {
                 caption.detail = Some(format!("lines {}–{}", line(node.span().start), line(node.span().end)))
             }
             _ => {
-                caption.code = Some(Piece::of(node));
+                caption.code = Some(Piece::of(node, knowledge));
                 let value = node.value().map(|value| value.to_string());
                 caption.detail = value.filter(|value| value != node.text()).map(|value| format!("= {value}"));
             }
@@ -156,9 +161,9 @@ impl Caption {
         caption
     }
 
-    fn describe_function(&mut self, node: Node<'_>, names: &Names) {
+    fn describe_function(&mut self, node: Node<'_>, knowledge: &Knowledge) {
         let Some(function) = Function::cast(node) else { return };
-        let name = names.readable(function.name());
+        let name = knowledge.readable(function.name());
         self.kind = if function.is_entry() { "entry" } else { "func" }.into();
         self.name = Some(name.short.clone());
         self.tooltip = Some(name.full.clone());
@@ -168,4 +173,19 @@ impl Caption {
                 .map_or("prototype".into(), |_| counted(function.instruction_count(), "instruction")),
         );
     }
+}
+
+/// The name that an instruction's form gives to a modifier or an operand.
+fn slot_name(node: Node<'_>, knowledge: &Knowledge) -> Option<String> {
+    let holders =
+        node.ancestors().take_while(|holder| !matches!(holder.field(), Field::Statement | Field::Item));
+    let resolved = knowledge.resolve(Instruction::cast(holders.take(2).last()?.parent()?)?)?;
+    let modifier = resolved
+        .modifiers()
+        .find(|modifier| modifier.node == node)
+        .map(|modifier| modifier.slot.name().to_owned());
+    modifier.or_else(|| {
+        let operand = resolved.operands().find(|operand| operand.operand.node() == node)?;
+        Some(format!("{} ({})", operand.slot.name(), role_word(operand.role)))
+    })
 }

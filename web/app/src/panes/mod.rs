@@ -1,7 +1,7 @@
 //! The views of the document.
 
-pub mod details;
-mod problem_list;
+pub mod inspector;
+pub mod problems;
 pub mod source;
 pub mod status;
 pub mod table;

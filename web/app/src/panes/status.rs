@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use ptxplore_core::{Document, Severity, syntax::Module};
 
 use crate::{
-    model::{counted, names::module_summary},
+    model::{counted, knowledge::module_summary},
     problems::Problems,
     session::{Keeping, Session},
     state::Explorer,

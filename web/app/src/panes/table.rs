@@ -15,6 +15,7 @@ use crate::{
     widgets::{
         code::code,
         picker::ScopePicker,
+        popup::Popup,
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -27,6 +28,7 @@ struct Table {
     explorer: Explorer,
     filter: RwSignal<String>,
     sort: RwSignal<Sort>,
+    columns: RwSignal<Vec<Column>>,
     rows: Memo<Vec<NodeId>>,
     viewport: Viewport,
     /// The row that holds the selection.
@@ -39,7 +41,7 @@ impl Table {
         let rows = Memo::new(move |_| {
             let document = explorer.document.read();
             let scope = explorer.scope.get().and_then(|scope| scope.span(&document));
-            table::rows(&document, &explorer.names.read_value(), scope, &filter.read(), sort.get())
+            table::rows(&document, &explorer.knowledge.read_value(), scope, &filter.read(), sort.get())
         });
         let active = Memo::new(move |_| {
             let document = explorer.document.read();
@@ -51,6 +53,7 @@ impl Table {
             explorer,
             filter,
             sort,
+            columns: RwSignal::new(Column::ALL.into()),
             rows,
             viewport: Viewport::new(move || rows.read().len()).with_heading(),
             active,
@@ -128,10 +131,10 @@ pub fn TablePane() -> impl IntoView {
         explorer.document.read().modules().map(|module| module.instruction_count()).sum::<usize>()
     });
     let widths = Memo::new(move |_| {
-        let (document, names, rows) =
-            (explorer.document.read(), explorer.names.read_value(), table.rows.read());
+        let (document, knowledge, rows) =
+            (explorer.document.read(), explorer.knowledge.read_value(), table.rows.read());
         Column::ALL
-            .map(|column| format!("--{}: {}ch;", column.name(), column.width(&document, &names, &rows)))
+            .map(|column| format!("--{}: {}ch;", column.name(), column.width(&document, &knowledge, &rows)))
             .concat()
     });
     let why_empty = move || match (table.rows.read().len(), total.get()) {
@@ -144,7 +147,7 @@ pub fn TablePane() -> impl IntoView {
             <TableBar table total />
             <VirtualList
                 viewport=table.viewport
-                heading=move || heading(table.sort)
+                heading=move || heading(table)
                 row=move |index| table_row(table, index)
                 attr:role="grid"
                 attr:aria-label="Instructions"
@@ -164,13 +167,13 @@ fn TableBar(table: Table, total: Memo<usize>) -> impl IntoView {
     let (explorer, session) = (table.explorer, expect_context::<Session>());
     let export = move |_| {
         download(session, "csv", |out, document| {
-            table::write_csv(out, document, &explorer.names.read_value(), &table.rows.read_untracked())
+            table::write_csv(out, document, &explorer.knowledge.read_value(), &table.rows.read_untracked())
         });
     };
     view! {
         <div class="pane-bar">
             <h2>"Instructions"</h2>
-            <input type="search" placeholder="Filter" aria-label="Filter instructions" title=FILTER_HELP spellcheck="false" bind:value=table.filter />
+            <input type="search" placeholder="Filter, as in space:global" aria-label="Filter instructions" title=FILTER_HELP spellcheck="false" bind:value=table.filter />
             <ScopePicker
                 name="Filter by function"
                 nothing="All functions"
@@ -179,16 +182,38 @@ fn TableBar(table: Table, total: Memo<usize>) -> impl IntoView {
                 on_pick=move |scope| explorer.scope.set(scope)
             />
             <span class="count">{move || format!("{} of {}", grouped(table.rows.read().len()), grouped(total.get()))}</span>
+            <ColumnMenu columns=table.columns />
             <button class="export" aria-label="Export the table as CSV" on:click=export>"CSV"</button>
         </div>
     }
+}
+
+#[component]
+fn ColumnMenu(columns: RwSignal<Vec<Column>>) -> impl IntoView {
+    let choice = move |column: Column| {
+        let toggle = move |_| {
+            columns.set(
+                Column::ALL
+                    .into_iter()
+                    .filter(|&other| columns.read().contains(&other) != (other == column))
+                    .collect(),
+            )
+        };
+        view! {
+            <label class="check">
+                <input type="checkbox" prop:checked=move || columns.read().contains(&column) on:change=toggle />
+                {column.name()}
+            </label>
+        }
+    };
+    view! { <Popup label="Columns">{Column::ALL.map(choice)}</Popup> }
 }
 
 fn width_of(column: Column) -> String {
     format!("--width: var(--{})", column.name())
 }
 
-fn heading(sort: RwSignal<Sort>) -> impl IntoView {
+fn heading(Table { sort, columns, .. }: Table) -> impl IntoView {
     let cell = move |column: Column| {
         let order = move || {
             (sort.get().column == column)
@@ -200,7 +225,7 @@ fn heading(sort: RwSignal<Sort>) -> impl IntoView {
             </div>
         }
     };
-    view! { <div class="row heading" role="row" aria-rowindex="1">{Column::ALL.map(cell)}</div> }
+    view! { <div class="row heading" role="row" aria-rowindex="1">{move || columns.get().into_iter().map(cell).collect_view()}</div> }
 }
 
 fn table_row(table: Table, index: usize) -> AnyView {
@@ -209,7 +234,8 @@ fn table_row(table: Table, index: usize) -> AnyView {
     let cells = Memo::new(move |_| {
         let document = explorer.document.read();
         let instruction = Instruction::cast(document.node(id.get()?)?)?;
-        Some(Column::ALL.map(|column| (column, column.cell(instruction, &explorer.names.read_value()))))
+        let cell = |&column: &Column| (column, column.cell(instruction, &explorer.knowledge.read_value()));
+        Some(table.columns.read().iter().map(cell).collect::<Vec<_>>())
     });
     let linked = move || {
         let (hovered, id) = (explorer.hovered.read(), id.get()?);
@@ -221,6 +247,7 @@ fn table_row(table: Table, index: usize) -> AnyView {
     let cell = move |(column, cell): (Column, Cell)| {
         let contents = match cell {
             Cell::Plain(text) => text.into_any(),
+            Cell::Class(class) => view! { <span class=format!("c-{class}")>{class.name()}</span> }.into_any(),
             Cell::Code(pieces) => pieces
                 .into_iter()
                 .map(|piece| code(explorer, Pane::Table, None, piece))
@@ -240,7 +267,7 @@ fn table_row(table: Table, index: usize) -> AnyView {
             on:mouseover=move |_| explorer.hover(id.get())
             on:click=move |_| explorer.select(id.get(), Pane::Table)
         >
-            {move || cells.get().map(|cells| cells.map(cell))}
+            {move || cells.get().map(|cells| cells.into_iter().map(cell).collect_view())}
         </div>
     }
     .into_any()

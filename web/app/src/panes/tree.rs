@@ -151,7 +151,7 @@ fn tree_row(tree: Tree, index: usize) -> AnyView {
     let row = Memo::new(move |_| tree.rows.read().get(index).copied());
     let id = move || row.get().and_then(node_of);
     let caption = Memo::new(move |_| {
-        Caption::of(&explorer.document.read(), &explorer.names.read_value(), row.get()?.subject)
+        Caption::of(&explorer.document.read(), &explorer.knowledge.read_value(), row.get()?.subject)
     });
     // An open row leaves the marking of a part to that part's own row.
     let mark = move |focus: Memo<Focus>| {

@@ -4,20 +4,16 @@ use leptos::{ev::MouseEvent, prelude::*};
 use ptxplore_core::syntax::{NodeId, TokenKind};
 
 use crate::{
-    model::code::Piece,
+    model::{code::Piece, paint::Paint},
     state::{Explorer, Focus, Pane},
 };
-
-pub fn token_class(kind: TokenKind) -> String {
-    format!("t-{kind}")
-}
 
 /// `piece`, inside a row of `pane` that stands for the node `row`.
 pub fn code(explorer: Explorer, pane: Pane, row: Option<NodeId>, piece: Piece) -> AnyView {
     let (id, class, contents) = match piece {
-        Piece::Text(TokenKind::Space, text) => return text.into_any(),
-        Piece::Text(kind, text) => return view! { <span class=token_class(kind)>{text}</span> }.into_any(),
-        Piece::Word(id, kind, text) => (id, Some(token_class(kind)), text.into_any()),
+        Piece::Text(Paint::Kind(TokenKind::Space), text) => return text.into_any(),
+        Piece::Text(paint, text) => return view! { <span class=paint.css_class()>{text}</span> }.into_any(),
+        Piece::Word(id, paint, text) => (id, Some(paint.css_class()), text.into_any()),
         Piece::Group(id, pieces) => (
             id,
             None,

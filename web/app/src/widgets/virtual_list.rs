@@ -6,8 +6,8 @@ use leptos::{html, prelude::*};
 use wasm_bindgen::{JsCast, closure::Closure};
 use web_sys::ResizeObserver;
 
-/// The height of every row, in pixels. The style sheets know it as `--row`.
-const ROW: f64 = 22.0;
+/// The height of a line of a row, in pixels. The style sheets know it as `--row`.
+const LINE: f64 = 22.0;
 
 /// Browsers cap an element's height, Firefox lowest. A longer list scrolls faster than its bar.
 const TALLEST: f64 = 8_000_000.0;
@@ -22,6 +22,8 @@ pub struct Viewport {
     rows: Signal<usize>,
     /// The rows' worth of height that a sticky heading takes.
     heading_rows: f64,
+    /// The height of a row.
+    row: f64,
     top: RwSignal<f64>,
     height: RwSignal<f64>,
     /// A row to show once the list is visible and as tall as its rows.
@@ -34,10 +36,15 @@ impl Viewport {
             scroller: NodeRef::new(),
             rows: Memo::new(move |_| rows()).into(),
             heading_rows: 0.0,
+            row: LINE,
             top: RwSignal::new(0.0),
             height: RwSignal::new(0.0),
             wanted: RwSignal::new(None),
         }
+    }
+
+    pub fn with_lines(self, lines: u8) -> Self {
+        Self { row: f64::from(lines) * LINE, ..self }
     }
 
     pub fn with_heading(self) -> Self {
@@ -52,7 +59,7 @@ impl Viewport {
     /// The row that a navigation key leads to from `row`.
     pub fn row_after_key(self, key: &str, row: Option<usize>) -> Option<usize> {
         let last = self.rows.get_untracked().checked_sub(1)?;
-        let page = ((self.height.get_untracked() / ROW) as usize).saturating_sub(1).max(1);
+        let page = ((self.height.get_untracked() / self.row) as usize).saturating_sub(1).max(1);
         let step = |by: isize| row.map_or(0, |row| row.saturating_add_signed(by).min(last));
         match key {
             "ArrowDown" => Some(step(1)),
@@ -66,7 +73,7 @@ impl Viewport {
     }
 
     fn full_height(self) -> f64 {
-        self.rows.get() as f64 * ROW
+        self.rows.get() as f64 * self.row
     }
 
     /// How many pixels of rows pass for each pixel scrolled.
@@ -81,24 +88,24 @@ impl Viewport {
 
     fn drawn(self) -> Range<usize> {
         let (first, last) =
-            ((self.offset() / ROW) as usize, ((self.offset() + self.height.get()) / ROW) as usize);
+            ((self.offset() / self.row) as usize, ((self.offset() + self.height.get()) / self.row) as usize);
         first.saturating_sub(SPARE_ROWS)..(last + 1 + SPARE_ROWS).min(self.rows.get())
     }
 
     fn measure(self) {
         // A hidden pane measures as nothing, and keeps its scroll position for later.
         if let Some(scroller) = self.scroller.try_get_untracked().flatten() {
-            self.height.set((f64::from(scroller.client_height()) - self.heading_rows * ROW).max(0.0));
+            self.height.set((f64::from(scroller.client_height()) - self.heading_rows * LINE).max(0.0));
             self.top.set(scroller.scroll_top().into());
         }
     }
 
     fn scroll_to(self, row: usize) {
-        let (start, offset, height) = (row as f64 * ROW, self.offset(), self.height.get());
+        let (start, offset, height) = (row as f64 * self.row, self.offset(), self.height.get());
         let target = match start - offset {
-            above if above < -ROW || above > height + ROW => start - (height - ROW) / 3.0,
+            above if above < -self.row || above > height + self.row => start - (height - self.row) / 3.0,
             above if above < 0.0 => start,
-            above if above + ROW > height => start + ROW - height + self.scale() - 1.0,
+            above if above + self.row > height => start + self.row - height + self.scale() - 1.0,
             _ => return,
         };
         if let Some(scroller) = self.scroller.get() {
@@ -141,7 +148,10 @@ pub fn VirtualList(
     });
     let shift = move || {
         let top = viewport.top.get().min(viewport.offset());
-        format!("translateY({}px)", (top + drawn.read().start as f64 * ROW - viewport.offset()).round())
+        format!(
+            "translateY({}px)",
+            (top + drawn.read().start as f64 * viewport.row - viewport.offset()).round()
+        )
     };
     view! {
         <div class="list" node_ref=viewport.scroller on:scroll=move |_| viewport.measure()>

@@ -3,16 +3,20 @@
 use leptos::prelude::*;
 use ptxplore_core::{
     Document, Span,
+    explain::complete,
     syntax::{Node, NodeId, TokenKind},
 };
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use crate::{
-    model::anchor::{caret_node, pointed_node},
+    model::{
+        anchor::{caret_node, pointed_node},
+        inspection::card,
+        paint::Paint,
+    },
     session::Session,
     state::{Explorer, Pane},
-    widgets::code::token_class,
 };
 
 /// A span in the editor's units.
@@ -30,6 +34,20 @@ impl Range {
     fn span(self, document: &Document) -> Span {
         Span::new(document.byte_offset(self.from), document.byte_offset(self.to))
     }
+}
+
+#[derive(Serialize)]
+struct Card {
+    from: u32,
+    to: u32,
+    title: String,
+    paragraphs: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Words {
+    from: u32,
+    words: Vec<(String, String)>,
 }
 
 pub fn to_js(value: &impl Serialize) -> JsValue {
@@ -56,12 +74,12 @@ impl Host {
 
 #[wasm_bindgen]
 impl Host {
-    pub fn edit(&self, from: u32, to: u32, insert: &str) -> Option<u32> {
+    pub fn edit(&self, from: u32, to: u32, insert: &str, is_rewrite: bool) -> Option<u32> {
         let (span, length) = self
             .explorer
             .document
             .with_untracked(|document| (Range { from, to }.span(document), document.text().len()));
-        let replaces_everything = span.len() as usize == length && length > 1;
+        let replaces_everything = span.len() as usize == length && length > 1 && !is_rewrite;
         if replaces_everything {
             self.session.flush();
         }
@@ -80,7 +98,7 @@ impl Host {
 
     #[wasm_bindgen(js_name = tokenClasses)]
     pub fn token_classes(&self) -> Vec<String> {
-        TokenKind::ALL.iter().copied().map(token_class).collect()
+        Paint::all().map(Paint::css_class).collect()
     }
 
     pub fn tokens(&self, from: u32, to: u32) -> Vec<u32> {
@@ -92,7 +110,11 @@ impl Host {
             let start = position;
             position += document.text()[visible.range()].encode_utf16().count() as u32;
             if !matches!(token.kind, TokenKind::Space | TokenKind::Punctuation) {
-                triples.extend([start, position, token.kind as u32]);
+                triples.extend([
+                    start,
+                    position,
+                    Paint::of(&document, &self.explorer.knowledge.read_value(), token).index() as u32,
+                ]);
             }
         }
         triples
@@ -101,6 +123,28 @@ impl Host {
     pub fn fold(&self, line_start: u32) -> JsValue {
         let document = self.explorer.document.read_untracked();
         to_js(&document.fold_at(document.byte_offset(line_start)).map(|span| Range::of(&document, span)))
+    }
+
+    pub fn card(&self, position: u32) -> JsValue {
+        let document = self.explorer.document.read_untracked();
+        to_js(&pointed_node(&document, document.byte_offset(position)).and_then(|node| {
+            let (title, paragraphs) = card(node, &self.explorer.knowledge.read_value())?;
+            // The card of a whole directive belongs to the word under the pointer.
+            let Range { from, to } = if node.has_children() {
+                Range { from: position, to: position + 1 }
+            } else {
+                Range::of(&document, node.span())
+            };
+            Some(Card { from, to, title, paragraphs })
+        }))
+    }
+
+    pub fn complete(&self, position: u32) -> JsValue {
+        let document = self.explorer.document.read_untracked();
+        to_js(&complete(&document, document.byte_offset(position)).map(|found| Words {
+            from: document.utf16_offset(found.span.start),
+            words: found.words.into_iter().map(|word| (word.text, word.meaning)).collect(),
+        }))
     }
 
     pub fn hover(&self, position: Option<u32>) {

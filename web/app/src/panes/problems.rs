@@ -1,6 +1,9 @@
 //! The list of errors, warnings and notes.
 
-use leptos::{ev::KeyboardEvent, prelude::*};
+use leptos::{
+    ev::{KeyboardEvent, MouseEvent},
+    prelude::*,
+};
 use ptxplore_core::syntax::Node;
 
 use super::source::EditorHandle;
@@ -15,10 +18,10 @@ use crate::{
 };
 
 #[component]
-pub fn ProblemList() -> impl IntoView {
+pub fn ProblemsPane() -> impl IntoView {
     let (explorer, editor, problems) =
         (expect_context::<Explorer>(), expect_context::<EditorHandle>(), expect_context::<Problems>());
-    let viewport = Viewport::new(move || problems.list.read().len());
+    let viewport = Viewport::new(move || problems.list.read().len()).with_lines(2);
     let active = RwSignal::new(None);
     let visit = move |index: usize| {
         let Some(offset) = problems.list.read().get(index).map(|problem| problem.span.start) else { return };
@@ -34,7 +37,12 @@ pub fn ProblemList() -> impl IntoView {
             viewport.reveal(next);
         } else if let ("Enter", Some(index)) = (event.key().as_str(), active.get()) {
             event.prevent_default();
-            visit(index);
+            match problems.list.read_untracked().get(index).and_then(|problem| problem.fix.clone()) {
+                Some(fix) if event.shift_key() && problems.is_current.get() => {
+                    editor.replace(fix.span, &fix.replacement)
+                }
+                _ => visit(index),
+            }
         }
     };
     let row = move |index: usize| {
@@ -46,8 +54,16 @@ pub fn ProblemList() -> impl IntoView {
                 .flatten()
                 .collect::<Vec<_>>()
                 .join("\n");
+            let related = problem.related.map(|related| {
+                let line = explorer.document.read_untracked().position(related.span.start).line;
+                let go = move |event: MouseEvent| {
+                    event.stop_propagation();
+                    editor.go_to(related.span.start);
+                };
+                view! { <button class="related" tabindex="-1" on:click=go>{prose(&format!("{} (line {line})", related.message))}</button> }
+            });
             let fix = problem.fix.map(|fix| {
-                let apply = move |event: leptos::ev::MouseEvent| {
+                let apply = move |event: MouseEvent| {
                     event.stop_propagation();
                     editor.replace(fix.span, &fix.replacement);
                 };
@@ -58,7 +74,7 @@ pub fn ProblemList() -> impl IntoView {
                 <span class="place">{format!("{}:{}", position.line, position.column)}</span>
                 <span class="message" title=tooltip>{prose(&problem.message)}</span>
                 {fix}
-                <span class="help">{problem.help.as_deref().map(prose)}</span>
+                <span class="help">{related}{problem.help.as_deref().map(prose)}</span>
             })
         };
         view! {
@@ -74,18 +90,29 @@ pub fn ProblemList() -> impl IntoView {
         }
         .into_any()
     };
-    let is_clean = move || problems.list.read().is_empty();
+    let why_empty = move || {
+        let text = if problems.is_current.get() {
+            "No problems. Mistakes appear here as you type."
+        } else {
+            "Checking…"
+        };
+        problems.list.read().is_empty().then_some(text)
+    };
     view! {
-        <VirtualList
-            viewport
-            row
-            class:problems=true
-            attr:role="listbox"
-            attr:aria-label="Problems"
-            attr:tabindex="0"
-            attr:aria-activedescendant=move || active.get().map(|index| format!("problem-{index}"))
-            on:keydown=on_key
-        />
-        {move || is_clean().then(|| view! { <p class="empty">"No problems. Mistakes appear here as you type."</p> })}
+        <section class="pane problems" aria-label="Problem list">
+            <div class="pane-bar">
+                <h2>{move || format!("Problems ({})", problems.list.read().len())}</h2>
+            </div>
+            <VirtualList
+                viewport
+                row
+                attr:role="listbox"
+                attr:aria-label="Problems"
+                attr:tabindex="0"
+                attr:aria-activedescendant=move || active.get().map(|index| format!("problem-{index}"))
+                on:keydown=on_key
+            />
+            {move || why_empty().map(|text| view! { <p class="empty">{text}</p> })}
+        </section>
     }
 }

@@ -1,11 +1,15 @@
-//! Names of functions and modules as people read them.
+//! Answers of the core that are worth remembering, and that no edit can make wrong.
 
 use std::{
     collections::HashMap,
     sync::{Arc, Mutex, PoisonError},
 };
 
-use ptxplore_core::{demangle, syntax::Module};
+use ptxplore_core::{
+    demangle,
+    isa::{Resolved, Resolver},
+    syntax::{Module, ast::Instruction},
+};
 
 /// Past this many the cache starts again, so that typing names cannot grow it for ever.
 const MOST_CACHED: usize = 20_000;
@@ -16,13 +20,20 @@ pub struct ReadableName {
     pub full: String,
 }
 
-/// Demangles each name once: a template's name can take a millisecond.
 #[derive(Default)]
-pub struct Names(Mutex<HashMap<String, Arc<ReadableName>>>);
+pub struct Knowledge {
+    /// A template's name can take a millisecond to demangle.
+    names: Mutex<HashMap<String, Arc<ReadableName>>>,
+    resolver: Mutex<Resolver>,
+}
 
-impl Names {
+impl Knowledge {
+    pub fn resolve<'a>(&self, instruction: Instruction<'a>) -> Option<Resolved<'a>> {
+        self.resolver.lock().unwrap_or_else(PoisonError::into_inner).resolve(instruction)
+    }
+
     pub fn readable(&self, name: &str) -> Arc<ReadableName> {
-        let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = self.names.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = cache.get(name) {
             return known.clone();
         }

@@ -1,0 +1,143 @@
+//! What the Inspector and the hover cards say about a node.
+
+use ptxplore_core::{
+    Span,
+    explain::{self, Explanation, Topic},
+    isa::{Opcode, Role},
+    syntax::{Kind, Node, NodeId, ast::Instruction},
+};
+
+use super::{code::Piece, knowledge::Knowledge};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Inspection {
+    pub summary: String,
+    pub formula: Option<String>,
+    /// Small print: what the instruction is in general, its form and its needs.
+    pub about: Option<&'static str>,
+    pub form: Option<&'static str>,
+    pub needs: Option<String>,
+    pub parts: Vec<Part>,
+}
+
+/// One word or operand, and what it means.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Part {
+    pub node: NodeId,
+    pub span: Span,
+    pub code: Piece,
+    /// `read` or `written`, for an operand.
+    pub role: Option<&'static str>,
+    pub meaning: String,
+}
+
+impl Inspection {
+    /// Of the instruction that holds `node`, or else of the nearest thing that can be explained.
+    pub fn of(node: Node<'_>, knowledge: &Knowledge) -> Option<Self> {
+        let Some(instruction) = instruction_around(node) else {
+            return node
+                .ancestors()
+                .take(3)
+                .find_map(|node| Some(Self::of_topic(explain::topic(node)?, node, knowledge)));
+        };
+        let Some(resolved) = knowledge.resolve(instruction) else {
+            let about = Opcode::from_name(instruction.opcode()).map(Opcode::about);
+            let summary = "This is not a whole, valid instruction yet. The list of problems says why.".into();
+            return Some(Self { summary, about, ..Self::default() });
+        };
+        let explanation = explain::instruction(&resolved);
+        Some(Self {
+            parts: parts(instruction, &explanation, knowledge),
+            about: Some(explanation.opcode.about()),
+            form: Some(resolved.form().syntax()),
+            needs: Some(explanation.needs.to_string()),
+            summary: explanation.summary,
+            formula: explanation.formula,
+        })
+    }
+
+    fn of_topic(topic: Topic, node: Node<'_>, knowledge: &Knowledge) -> Self {
+        let words = node.children().take(12).filter(|child| {
+            matches!(child.kind(), Kind::Keyword | Kind::Alignment | Kind::Pointer | Kind::FunctionDirective)
+        });
+        let explained =
+            words.filter_map(|word| Some(Part::new(word, knowledge, None, explain::topic(word)?.summary)));
+        let parts = explained.filter(|part| !topic.summary.contains(&part.meaning)).collect();
+        Self {
+            summary: with_declaration(&topic, node),
+            needs: topic.needs.map(|needs| needs.to_string()),
+            parts,
+            ..Self::default()
+        }
+    }
+}
+
+impl Part {
+    fn new(node: Node<'_>, knowledge: &Knowledge, role: Option<&'static str>, meaning: String) -> Self {
+        Self { node: node.id(), span: node.span(), code: Piece::of(node, knowledge), role, meaning }
+    }
+}
+
+fn instruction_around(node: Node<'_>) -> Option<Instruction<'_>> {
+    node.ancestors().take_while(|node| node.kind() != Kind::Block).find_map(Instruction::cast)
+}
+
+pub fn role_word(role: Role) -> &'static str {
+    match role {
+        Role::Read => "read",
+        Role::Write => "written",
+        _ => "updated",
+    }
+}
+
+fn parts(instruction: Instruction<'_>, explanation: &Explanation, knowledge: &Knowledge) -> Vec<Part> {
+    let part = |node: Node<'_>| {
+        let modifier = || explanation.modifiers.iter().find(|modifier| modifier.span == node.span());
+        let operand = || explanation.operands.iter().find(|operand| operand.span == node.span());
+        let (role, meaning) = match node.kind() {
+            Kind::Guard => (None, "the instruction runs only in the threads where this is true".to_owned()),
+            Kind::Opcode => (None, explanation.opcode.title().to_owned()),
+            Kind::Modifier => (None, modifier()?.meaning.clone()),
+            _ => operand().map(|operand| (Some(role_word(operand.role)), operand.meaning.clone()))?,
+        };
+        let decoded = node.value().map(|value| value.to_string()).filter(|value| value != node.text());
+        Some(Part::new(
+            node,
+            knowledge,
+            role,
+            decoded.map_or(meaning.clone(), |value| format!("{meaning}: {value}")),
+        ))
+    };
+    instruction.node().descendants().skip(1).take(1000).filter_map(part).collect()
+}
+
+fn with_declaration(topic: &Topic, node: Node<'_>) -> String {
+    match topic.declaration {
+        Some(span) => {
+            format!("{} Declared on line {}.", topic.summary, node.document().position(span.start).line)
+        }
+        None => topic.summary.clone(),
+    }
+}
+
+/// What a hover card says: a heading, and a paragraph or two.
+pub fn card(node: Node<'_>, knowledge: &Knowledge) -> Option<(String, Vec<String>)> {
+    let own = explain::topic(node).map(|topic| (with_declaration(&topic, node), topic.title));
+    let inspection =
+        instruction_around(node).and_then(|_| Inspection::of(node, knowledge)).unwrap_or_default();
+    let part = inspection.parts.into_iter().find(|part| part.span.covers(node.span()));
+    let (title, paragraphs) = match (node.kind(), part, own) {
+        (Kind::Opcode, Some(part), _) => (
+            part.meaning,
+            vec![Some(inspection.summary), inspection.formula.map(|formula| format!("`{formula}`"))],
+        ),
+        (Kind::Modifier, Some(part), _) => (format!("`{}`", node.text()), vec![Some(part.meaning)]),
+        (_, Some(Part { role: Some(role), meaning, .. }), own) => (
+            format!("{meaning} ({role})"),
+            vec![own.map(|(summary, title)| format!("`{title}` · {summary}"))],
+        ),
+        (_, _, Some((summary, title))) => (format!("`{title}`"), vec![Some(summary)]),
+        _ => return None,
+    };
+    Some((title, paragraphs.into_iter().flatten().collect()))
+}
