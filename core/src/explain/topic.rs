@@ -84,7 +84,7 @@ pub fn topic(node: Node<'_>) -> Option<Topic> {
         Kind::Keyword => entry(node.text()).or_else(|| topic(node.parent()?)),
         Kind::Declarator | Kind::Label => topic(node.child(Field::Name)?),
         Kind::Variable | Kind::Parameter => declaration(Variable::cast(node)?),
-        Kind::Function => topic(node.child(Field::Keyword)?),
+        Kind::Function => entry(node.child(Field::Keyword)?.text()),
         Kind::Loc | Kind::InlinedAt => location(Loc::cast(node)?),
         Kind::Guard => {
             let guard = Guard::cast(node)?;
