@@ -30,6 +30,7 @@ pub mod explain;
 pub mod isa;
 pub mod limits;
 pub mod print;
+pub mod rewrite;
 mod span;
 pub mod stats;
 pub mod syntax;

@@ -3,6 +3,7 @@
 mod ast;
 mod check;
 mod explain;
+mod fmt;
 mod messages;
 mod stats;
 mod support;

@@ -20,7 +20,7 @@ use alloc::string::String;
 use self::walk::print;
 use crate::{
     Diagnostic, Document, Span,
-    syntax::{Module, Node},
+    syntax::{Kind, Module, Node},
 };
 
 /// How to lay out the text. Statements with errors, banners, fences and demangled names stay as typed.
@@ -87,6 +87,7 @@ fn items(document: &Document) -> impl Iterator<Item = Node<'_>> + Clone {
 }
 
 fn shape(node: Node<'_>) -> impl PartialEq + use<> {
-    let word = if node.kind().is_atom() { node.text() } else { "" };
-    (node.kind(), node.field(), node.is_broken(), word.bytes().filter(u8::is_ascii_graphic).count())
+    let word = if node.kind().is_atom() || node.kind() == Kind::Error { node.text() } else { "" };
+    let length = word.bytes().filter(u8::is_ascii_graphic).count();
+    (node.kind(), node.field(), node.is_broken(), node.children().count(), length)
 }

@@ -115,7 +115,7 @@ impl<'a> Printer<'a> {
         let mut is_apart = false;
         if must_share_line {
             self.page.interrupt();
-            is_apart = first.is_apart || !comments.is_empty();
+            is_apart = first.is_apart;
         } else if self.is_aligned {
             // A comment that starts a line stays in front of its statement.
             if comments.is_empty() || first.breaks > 0 || self.page.has_code() {

@@ -29,7 +29,9 @@ pub(super) fn is_needed(left: &Word<'_>, right: &Word<'_>) -> bool {
 
 /// Whether a reader expects a space between the words.
 pub(super) fn is_usual(left: &Word<'_>, right: &Word<'_>) -> bool {
-    !clings_to_next(left) && !clings_to_previous(right) || is_needed(left, right)
+    // The `_` of a call prototype is no name to call.
+    let is_prototype = (left.text, right.text) == ("_", "(");
+    !clings_to_next(left) && !clings_to_previous(right) || is_prototype || is_needed(left, right)
 }
 
 fn clings_to_next(word: &Word<'_>) -> bool {

@@ -20,7 +20,7 @@ pub(super) struct Word<'a> {
     pub kind: TokenKind,
     /// The line breaks typed before it, counted up to 2.
     pub breaks: u8,
-    /// Whether any white space was typed before it.
+    /// Whether white space or a comment was typed before it.
     pub is_apart: bool,
     /// The innermost node around it that is more than one word.
     pub holder: Kind,
@@ -111,7 +111,7 @@ impl<'a> Words<'a> {
                 start: token.span.start,
                 kind: token.kind,
                 breaks: core::mem::take(&mut self.breaks),
-                is_apart: core::mem::take(&mut self.is_apart),
+                is_apart: core::mem::replace(&mut self.is_apart, token.kind == TokenKind::Comment),
                 holder: Kind::DataRow,
                 field: Field::Data,
                 part: None,

@@ -12,6 +12,8 @@ mod invariants;
 mod isa;
 mod limits;
 mod lines;
+mod print;
 mod recovery;
+mod rewrite;
 mod support;
 mod views;
