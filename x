@@ -12,6 +12,7 @@ root=$(CDPATH='' cd "$(dirname "$0")" && pwd)
 # shellcheck source=scripts/test-setup.sh
 . "$root/scripts/test-setup.sh"
 make_absolute PTXPLORE_SHARED PTXPLORE_LARGE
+caller=$PWD
 cd "$root"
 
 usage() {
@@ -23,6 +24,8 @@ Usage: ./x COMMAND
   test          Run every check: format, lints, Rust tests, docs and browser tests
   bench         Measure the parser's speed and memory; needs the shared test data
   examples      Compile public/examples/*.cu to PTX; needs nvcc
+  same-sass [FILES]
+                Check that formatting changes no SASS, by default in the shared corpus; needs ptxas
 
 serve, build, test and bench install the tools they need. See docs/development.md.
 EOF
@@ -65,6 +68,20 @@ run_benchmarks() {
   run "${bench[@]}" memory "$PTXPLORE_LARGE"
 }
 
+run_same_sass() {
+  local file files=() corpus=${PTXPLORE_SHARED:-$(dirname "$root")/shared}/corpus
+  for file in "$@"; do
+    case $file in /*) files+=("$file") ;; *) files+=("$caller/$file") ;; esac
+  done
+  if [ $# = 0 ]; then
+    [ -f "$corpus/MANIFEST.tsv" ] || die "$corpus is missing. Name some files, or set PTXPLORE_SHARED."
+    while read -r file _; do files+=("$corpus/$file"); done < <(sed 1d "$corpus/MANIFEST.tsv")
+  fi
+  setup_native
+  run cargo build -p ptxplore
+  bash scripts/same-sass.sh "${CARGO_TARGET_DIR:-target}/debug/ptxplore" "${files[@]}"
+}
+
 bad_usage() {
   printf 'error: %s\n\n' "$*" >&2
   usage >&2
@@ -72,7 +89,7 @@ bad_usage() {
 }
 
 command=${1:-help}
-[ $# -le 1 ] || [ "$command" = serve ] || bad_usage "only serve takes arguments."
+[ $# -le 1 ] || [[ $command = serve || $command = same-sass ]] || bad_usage "$command takes no arguments."
 case $command in
   serve)
     shift
@@ -86,6 +103,7 @@ case $command in
   test) run_tests ;;
   bench) run_benchmarks ;;
   examples) exec bash scripts/examples.sh ;;
+  same-sass) run_same_sass "${@:2}" ;;
   help | -h | --help) usage ;;
   *) bad_usage "there is no command '$command'." ;;
 esac

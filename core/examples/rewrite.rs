@@ -21,7 +21,7 @@ const HALVE: &str = "\
     ld.param.u64 %rd0, [data];
     cvta.to.global.u64 %rd1, %rd0;
     ld.global.f32 %f0, [%rd1];
-    div.rn.f32 %f1, %f0, 2.0; // the same, since 2 is a power of two
+    div.rn.f32 %f1, %f0, 2.0; // halve it
     membar.gl;
     st.global.f32 [%rd1], %f1;
     ret;
@@ -42,10 +42,9 @@ fn main() -> Result<(), Box<dyn Error>> {
             "membar" => edits.remove(old.node())?,
             // Store only what is a number.
             "st" => {
-                let test =
-                    Builder::new("testp.number.f32").operands(["%is_number", "%f1"].map(Operand::name));
-                let store = Builder::new("st.global.f32").when("%is_number").operands(old.operands());
-                edits.insert_before(old.node(), &Statement::parse(".reg .pred %is_number;")?)?;
+                let test = Builder::new("testp.number.f32").operands(["%valid", "%f1"].map(Operand::name));
+                let store = Builder::new("st.global.f32").when("%valid").operands(old.operands());
+                edits.insert_before(old.node(), &Statement::parse(".reg .pred %valid;")?)?;
                 edits.insert_before(old.node(), &test.build()?)?;
                 edits.replace(old.node(), &store.build()?)?;
             }

@@ -124,8 +124,13 @@ impl Page {
     /// Writes out the finished lines.
     pub fn end_run(&mut self) {
         let guards = column(self.run.iter().map(|line| line.guard.len()), USUAL_GUARD);
+        // Guards too wide for the indentation move everything but the labels.
+        if let Some(indent) = self.run.iter().find(|line| !line.guard.is_empty()).map(|line| line.indent) {
+            let moved = self.run.iter_mut().filter(|line| guards > 0 && line.indent >= indent);
+            moved.for_each(|line| line.indent += (guards + 1).saturating_sub(indent));
+        }
         let heads = column(self.run.iter().map(|line| line.head.len()), USUAL_HEAD);
-        let code: Vec<_> = self.run.iter().map(|line| lay_out(line, guards, heads)).collect();
+        let code: Vec<_> = self.run.iter().map(|line| lay_out(line, heads)).collect();
         let width = |code: &str| code.rsplit('\n').next().unwrap_or_default().chars().count();
         let commented =
             self.run.iter().zip(&code).filter(|(line, _)| line.has_code() && !line.comment.is_empty());
@@ -151,13 +156,12 @@ impl Page {
 }
 
 /// A line up to its comment. A guard hangs in the indentation, as in a listing of SASS.
-fn lay_out(line: &Line, guards: usize, heads: usize) -> String {
+fn lay_out(line: &Line, heads: usize) -> String {
     let mut text = String::new();
-    let after_guards = if guards > 0 { line.indent.max(guards + 1) } else { line.indent };
     if line.guard.is_empty() {
-        pad(&mut text, if line.head.is_empty() { line.indent } else { after_guards });
+        pad(&mut text, line.indent);
     } else {
-        pad(&mut text, after_guards.saturating_sub(line.guard.len() + 1));
+        pad(&mut text, line.indent.saturating_sub(line.guard.len() + 1));
         text.extend([&line.guard, " "]);
     }
     if !line.head.is_empty() {
@@ -172,7 +176,7 @@ fn column(cells: impl Iterator<Item = usize>, usual: usize) -> usize {
     let mut widths: Vec<_> = cells.filter(|&width| width > 0).collect();
     let Some(last) = widths.len().checked_sub(1) else { return 0 };
     let limit = usual.max(*widths.select_nth_unstable(last / 2).1 + TOLERANCE);
-    // Even the usual width of a run must not cost every short line that much padding.
+    // Without a bound, a few huge cells could have every other line padded to their width.
     widths.into_iter().filter(|&width| width <= limit.min(3 * usual)).max().unwrap_or(0)
 }
 

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Tokens are fetched in windows to save memory. Each may lex from far back, so there are only a few.
-const MOST_WINDOWS: u32 = 64;
+const MOST_WINDOWS: u32 = 16;
 const SMALLEST_WINDOW: u32 = 1 << 16;
 
 /// Any token but white space.

@@ -90,7 +90,6 @@ fn damage_stays_the_same_damage() {
             total += STYLES.len();
         }
     }
-    eprintln!("{changed} of {total}");
     assert!(changed * 100 >= total * 95, "only {changed} of {total} were laid out");
 }
 
@@ -186,6 +185,12 @@ start:
 }
 ";
     assert_eq!(print(MESSY, Style::Aligned), expected);
+}
+
+#[test]
+fn a_wide_guard_moves_its_run_but_not_the_labels() {
+    let expected = "L:\n@!%is_last bra L;\n           ret;\n\n        trap;\n";
+    assert_eq!(print("L: @!%is_last bra L; ret;\n\ntrap;", Style::Aligned), expected);
 }
 
 #[test]
