@@ -68,6 +68,9 @@ impl<'a> Printer<'a> {
             if self.is_aligned {
                 let gap = layout.gap(&code[left], &code[right..], self.page.column());
                 self.inner_gap(gap, &code[left + 1..=right], place.indent);
+            } else if code[left].is_source_text() {
+                // `ptxas` finds `.source_end` only at the end of a line.
+                self.page.start(0);
             }
             let is_apart = if self.is_aligned { spacing::is_usual } else { spacing::is_needed };
             self.page.word(&code[right].printed(), is_apart(&code[left], &code[right]));

@@ -37,6 +37,10 @@ impl<'a> Word<'a> {
         self.kind == TokenKind::Comment && (self.text.starts_with("//") || self.text[2..].ends_with("*/"))
     }
 
+    pub fn is_source_text(&self) -> bool {
+        self.kind == TokenKind::Foreign && self.text.starts_with(".source_begin")
+    }
+
     pub fn end(&self) -> u32 {
         self.start + self.text.len() as u32
     }
@@ -46,7 +50,7 @@ impl<'a> Word<'a> {
         match self.kind {
             TokenKind::Comment if self.text.starts_with("//") => self.text.trim_end().into(),
             TokenKind::Comment | TokenKind::String => with_lf(self.text),
-            TokenKind::Foreign if self.text.starts_with(".source_begin") => with_lf(self.text),
+            TokenKind::Foreign if self.is_source_text() => with_lf(self.text),
             TokenKind::Foreign => String::from(with_plain_spaces(self.text).trim_end()).into(),
             _ => with_plain_spaces(self.text),
         }

@@ -214,6 +214,14 @@ fn compact_keeps_only_the_spaces_that_part_tokens() {
 }
 
 #[test]
+fn embedded_source_keeps_its_text_and_its_last_line_break() {
+    let text = ".version 9.4 .nv_intermediate_source_section { .code_block { .ir_name: \"a\" .sourceFileName: 2\n\
+                .source_begin\n a  // b\n.source_end\n} }";
+    assert!(print(text, Style::Compact).ends_with(":2 .source_begin\n a  // b\n.source_end\n}}"));
+    assert!(print(text, Style::Aligned).ends_with(" .source_begin\n a  // b\n.source_end\n    }\n}\n"));
+}
+
+#[test]
 fn mistakes_and_pasted_text_stay_as_typed() {
     let text = "Try  this:\r\n```ptx\r\n.entry ns::f<int>(int,  char)(){add.s32  %r1 ,%r2\nld.b32  a,[b-4] ;ret\u{A0};}\n```\n";
     let aligned = "Try  this:\n```ptx\n.entry ns::f<int>(int,  char)()\n{\n        add.s32  %r1 ,%r2\n        \
