@@ -212,7 +212,11 @@ impl<'a> Trial<'_, 'a, '_> {
         let Some(wanted) = wanted else { return Ok(()) };
         let fit = match register_fit(held, wanted, scalar.flags) {
             // `ptxas` is lenient only about operands of the instruction's own type.
-            Fit::Tolerated if matches!(scalar.type_of, TypeOf::Fixed(_)) && wanted.holds != Holds::Halves => {
+            Fit::Tolerated
+                if matches!(scalar.type_of, TypeOf::Fixed(_))
+                    && wanted.holds != Holds::Halves
+                    && !scalar.flags.has(Flags::WIDER) =>
+            {
                 Fit::No
             }
             fit => fit,

@@ -107,16 +107,6 @@ impl<'a> Trial<'_, 'a, '_> {
                 self.neighbours(previous, element, scalar)?;
                 is_uniform = false;
             }
-            if let Some(wanted) = wanted.filter(|_| scalar.flags.has(Flags::STRICT)) {
-                self.judge(
-                    node,
-                    element.found,
-                    element.held,
-                    wanted,
-                    register_fit(element.held, wanted, scalar.flags),
-                    scalar,
-                )?;
-            }
             first.get_or_insert(element);
         }
         if vector.children().all(|node| node.kind() == Kind::Sink) {
@@ -129,14 +119,16 @@ impl<'a> Trial<'_, 'a, '_> {
         self.constants(vector.children().skip(indices), scalar, first)?;
         let (Some(first), Some(wanted)) = (first, wanted) else { return Ok(()) };
         // Integers, and any mixture, count as untyped bits.
-        let keeps_type = is_uniform && matches!(first.held.holds, Holds::Float | Holds::Predicate)
-            || scalar.flags.has(Flags::EXACT);
+        let is_picky = scalar.flags.has(Flags::EXACT) || scalar.flags.has(Flags::STRICT);
+        let keeps_type =
+            is_uniform && (is_picky || matches!(first.held.holds, Holds::Float | Holds::Predicate));
         let merged = Type::of(Holds::Bits, width(first.held)).filter(|_| !keeps_type).unwrap_or(first.held);
         let fit = match (
             register_fit(merged, wanted, scalar.flags),
             register_fit(first.held, wanted, scalar.flags),
         ) {
             (Fit::No, _) => Fit::No,
+            (merged, _) if !is_uniform => merged,
             (_, own) => own.max(Fit::Tolerated),
         };
         self.judge(first.node, first.found, first.held, wanted, fit, scalar)
