@@ -6,7 +6,7 @@ use crate::{
     Code, Diagnostic, Span,
     isa::{
         Group, MODIFIERS, Opcode, Then,
-        bind::{Binding, MOST_MODIFIERS, bindings},
+        bind::{Binding, MOST_MODIFIERS, bindings, valid_bindings},
         condition::Condition,
         mnemonic_span, modifier_ids,
     },
@@ -73,7 +73,7 @@ impl<'a> Mnemonic<'a> {
             format!("{} is not a PTX instruction", quoted(self.word)),
         );
         let words = || Opcode::ALL.iter().map(|opcode| opcode.first_word());
-        let fitting = words().filter(|word| bindings(word, &self.ids).any(|binding| binding.is_valid()));
+        let fitting = words().filter(|word| valid_bindings(word, &self.ids).next().is_some());
         match nearest(self.word, fitting).or_else(|| nearest(self.word, words())) {
             Some(similar) => suggest(error, span, similar),
             None => error,
@@ -93,7 +93,7 @@ impl<'a> Mnemonic<'a> {
     }
 
     fn is_valid(&self, ids: &[u16]) -> bool {
-        bindings(self.word, ids).any(|binding| binding.is_valid())
+        valid_bindings(self.word, ids).next().is_some()
     }
 
     fn spelled(&self, ids: &[u16]) -> String {

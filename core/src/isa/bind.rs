@@ -1,7 +1,5 @@
 //! Fitting an instruction's modifiers into the slots of a form.
 
-use alloc::vec::Vec;
-
 use super::{Form, MODIFIERS, Opcode, Rule, Then, condition::Facts};
 
 /// No instruction has more modifiers, even with repeats. The bound keeps the sets below in one word.
@@ -90,13 +88,28 @@ impl Rule {
     }
 }
 
+/// The forms of every instruction that starts with `word`.
+fn forms(word: &str, modifiers: &[u16]) -> impl Iterator<Item = &'static Form> + use<> {
+    let opcodes = if modifiers.len() <= MOST_MODIFIERS { Opcode::starting_with(word) } else { &[] };
+    opcodes.iter().flat_map(|opcode| opcode.forms())
+}
+
 /// The modifiers in every form of every instruction that starts with `word`.
 pub(crate) fn bindings<'a>(word: &str, modifiers: &'a [u16]) -> impl Iterator<Item = Binding> + use<'a> {
-    let opcodes = if modifiers.len() <= MOST_MODIFIERS { Opcode::starting_with(word) } else { &[] };
-    opcodes.iter().flat_map(|opcode| opcode.forms()).map(|form| Binding::new(form, modifiers))
+    forms(word, modifiers).map(|form| Binding::new(form, modifiers))
 }
 
 /// The forms that take these modifiers.
-pub(crate) fn valid_bindings(word: &str, modifiers: &[u16]) -> Vec<Binding> {
-    bindings(word, modifiers).filter(Binding::is_valid).collect()
+pub(crate) fn valid_bindings<'a>(
+    word: &str,
+    modifiers: &'a [u16],
+) -> impl Iterator<Item = Binding> + use<'a> {
+    // Most forms lack one of their required modifiers, which is quicker to see than to bind.
+    let has_required = |form: &&Form| {
+        form.slots.iter().all(|slot| slot.is_optional || modifiers.iter().any(|id| slot.values.contains(id)))
+    };
+    forms(word, modifiers)
+        .filter(has_required)
+        .map(|form| Binding::new(form, modifiers))
+        .filter(Binding::is_valid)
 }

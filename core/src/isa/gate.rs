@@ -156,23 +156,24 @@ impl Needs {
             .filter_map(|(target, introduced)| Some((target, first_version(target)?.max(introduced))))
             .collect();
         able.sort();
-        let mut targets: Vec<Architecture> = Vec::new();
-        for &(target, _) in &able {
-            if !targets.iter().any(|&listed| target.includes(listed)) {
-                targets.push(target);
+        let version = able.iter().map(|&(_, version)| version).min().unwrap_or(Version::LATEST);
+        let mut listed: Vec<(Architecture, Version)> = Vec::new();
+        for (target, first) in able {
+            // sm_100a is older than sm_100f, so it stays if the first version is its own.
+            let is_first = first == version && target.features == Features::Specific;
+            if !listed.iter().any(|&(other, since)| target.includes(other) && !(is_first && since > version))
+            {
+                listed.push((target, first));
             }
         }
+        let mut targets: Vec<_> = listed.into_iter().map(|(target, _)| target).collect();
         targets.retain(|target| *target != Architecture::OLDEST);
         let removed = gates
             .filter_map(
                 |gate| if let Gate::Until(version, from) = *gate { Some((version, from)) } else { None },
             )
             .min();
-        Self {
-            version: able.iter().map(|&(_, version)| version).min().unwrap_or(Version::LATEST),
-            targets,
-            removed,
-        }
+        Self { version, targets, removed }
     }
 
     /// `sm_80 or newer`, or `sm_100f, sm_101a or sm_110f`.

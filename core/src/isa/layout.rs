@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::{
-    Form,
+    Form, Holds,
     bind::Binding,
     condition::{Facts, MOST_PARTS, Traits},
     operand::{Flags, Place, Shape},
@@ -52,6 +52,19 @@ impl Layout {
     pub fn operands(&self) -> impl Iterator<Item = usize> + use<> {
         let present = self.present;
         (0..self.form.operands.len()).filter(move |index| present & 1 << index != 0)
+    }
+
+    /// How many names are spelt like a predicate where none is taken, or the reverse.
+    ///
+    /// Some forms differ only in that, and without declarations the spelling is the best guess.
+    pub fn unlikely_predicates(&self, parts: &[Part<'_>]) -> usize {
+        let is_predicate = |shape: &Shape| matches!(shape, Shape::Scalar(scalar) if scalar.type_of.resolve(&self.facts).is_some_and(|of| of.holds == Holds::Predicate));
+        let is_unlikely = |(index, part): &(usize, &Part<'_>)| {
+            let is_spelt_so = part.node.kind() == Kind::Not
+                || part.node.text().trim_start_matches(['%', '$']).starts_with('p');
+            is_spelt_so != self.form.operands[*index].variant(&self.facts).shapes.iter().any(is_predicate)
+        };
+        self.operands().zip(parts).filter(is_unlikely).count()
     }
 
     /// How many parts have a shape that their operand never takes, and how many rules break.

@@ -42,7 +42,7 @@ impl Resolver {
         let mnemonic = &instruction.node().document().text()[mnemonic_span(instruction).range()];
         self.forms
             .entry_ref(mnemonic)
-            .or_insert_with(|| valid_bindings(instruction.opcode(), &modifier_ids(instruction)).into())
+            .or_insert_with(|| valid_bindings(instruction.opcode(), &modifier_ids(instruction)).collect())
     }
 
     /// The form of an instruction, if its opcode and modifiers name one.
@@ -54,7 +54,8 @@ impl Resolver {
         flatten(instruction, &mut parts);
         let fits =
             bindings.iter().flat_map(|binding| layouts(binding, &parts).map(move |layout| (binding, layout)));
-        let best = fits.min_by_key(|(_, layout)| layout.misfits(&parts));
+        let best =
+            fits.min_by_key(|(_, layout)| (layout.misfits(&parts), layout.unlikely_predicates(&parts)));
         let binding = *best.map(|(binding, _)| binding).or(bindings.first())?;
         Some(Resolved { instruction, binding, layout: best.map(|(_, layout)| layout), parts })
     }

@@ -102,6 +102,7 @@ fn needs_follow_the_modifiers_and_special_registers() {
     assert_eq!(needs("add.s32 %r1, %r2, 1;"), "PTX 1.0, any target");
     assert_eq!(needs("add.bf16 %rs1, %rs2, %rs3;"), "PTX 7.8, sm_90 or newer");
     assert_eq!(needs("mov.u32 %r1, %clusterid.x;"), "PTX 7.8, sm_90 or newer");
+    assert!(needs("tcgen05.wait::ld.sync.aligned;").starts_with("PTX 8.6, sm_100f, sm_100a"));
     assert_eq!(needs("wgmma.fence.sync.aligned;"), "PTX 8.0, sm_90a");
     assert_eq!(
         needs("vote.all.pred %p1, %p2;"),

@@ -74,6 +74,13 @@ fn reads_and_writes_follow_the_roles() {
 }
 
 #[test]
+fn spelling_chooses_between_forms_that_differ_only_in_a_predicate() {
+    let last_operand = |text| resolved(text, |copy| copy.operands().last().unwrap().slot.name());
+    assert_eq!(last_operand("cp.async.cg.shared.global [%r1], [%rd1], 16, %p1;"), "ignore_src");
+    assert_eq!(last_operand("cp.async.cg.shared.global [%r1], [%rd1], 16, %r2;"), "src_size");
+}
+
+#[test]
 fn what_names_no_form_does_not_resolve() {
     let document = Document::parse("frobnicate.u32 %r1; add.wide.u32 %r1, %r2, %r3;");
     assert_eq!(document.instructions().filter_map(isa::resolve).count(), 0);
