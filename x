@@ -26,6 +26,7 @@ Usage: ./x COMMAND
   examples      Compile public/examples/*.cu to PTX; needs nvcc
   same-sass [FILES]
                 Check that formatting changes no SASS, by default in the shared corpus; needs ptxas
+  verdicts      Ask ptxas about the cases in tests/conformance/modules/; --write records its answers
 
 serve, build, test and bench install the tools they need. See docs/development.md.
 EOF
@@ -89,7 +90,7 @@ bad_usage() {
 }
 
 command=${1:-help}
-[ $# -le 1 ] || [[ $command = serve || $command = same-sass ]] || bad_usage "$command takes no arguments."
+[ $# -le 1 ] || [[ $command =~ ^(serve|same-sass|verdicts)$ ]] || bad_usage "$command takes no arguments."
 case $command in
   serve)
     shift
@@ -104,6 +105,7 @@ case $command in
   bench) run_benchmarks ;;
   examples) exec bash scripts/examples.sh ;;
   same-sass) run_same_sass "${@:2}" ;;
+  verdicts) exec node scripts/verdicts.mjs "${@:2}" ;;
   help | -h | --help) usage ;;
   *) bad_usage "there is no command '$command'." ;;
 esac

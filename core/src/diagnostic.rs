@@ -79,6 +79,18 @@ named_enum! {
         Undeclared = "undeclared",
         /// A name that is declared twice in one scope.
         Duplicate = "duplicate",
+        /// A type, target, attribute or other word that PTX does not have in this place.
+        UnknownWord = "unknown-word",
+        /// A `.version`, `.target` or `.address_size` that is missing, out of order or impossible.
+        BadHeader = "bad-header",
+        /// A variable, parameter or function that cannot be declared like this.
+        BadDeclaration = "bad-declaration",
+        /// An initial value that does not suit its variable.
+        BadInitializer = "bad-initializer",
+        /// A call, definition or alias that disagrees with a declaration.
+        Mismatch = "mismatch",
+        /// A function that is declared but never gets a body.
+        Undefined = "undefined",
         /// Something that the module's `.version` does not have yet.
         NeedsVersion = "needs-version",
         /// Something that the module's `.target` does not have.

@@ -3,7 +3,7 @@
 use alloc::{boxed::Box, format, vec::Vec};
 
 use super::{
-    context::Verdict,
+    context::{Verdict, refuse},
     names::Found,
     operand::Trial,
     scalar::{register_fit, value_of},
@@ -18,10 +18,6 @@ use crate::{
     syntax::{Field, Kind, Node, ast::Reference},
     words::{list, quoted},
 };
-
-fn refuse(code: Code, node: Node<'_>, message: impl Into<alloc::string::String>) -> Verdict {
-    Err(Box::new(Diagnostic::error(code, node.span(), message)))
-}
 
 /// `.shared` for `.shared::cluster`.
 fn whole_space(space: &str) -> &str {

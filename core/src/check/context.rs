@@ -1,9 +1,14 @@
 //! What every check can see, and where it reports.
 
-use alloc::{boxed::Box, format, vec::Vec};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 use core::cell::Cell;
 
-use super::symbols::{Scopes, Symbol};
+use super::{
+    debug::DebugInfo,
+    header::Header,
+    linkage::Functions,
+    symbols::{Scopes, Symbol},
+};
 use crate::{
     Code, Diagnostic, Severity,
     diagnostic::Report,
@@ -13,6 +18,11 @@ use crate::{
 
 /// The first mistake in an operand, or in some other small part.
 pub(super) type Verdict<T = ()> = Result<T, Box<Diagnostic>>;
+
+/// The verdict that `node` is a mistake.
+pub(super) fn refuse<T>(code: Code, node: Node<'_>, message: impl Into<String>) -> Verdict<T> {
+    Err(Box::new(Diagnostic::error(code, node.span(), message)))
+}
 
 /// What is carried from one item of a module to the next. It borrows nothing.
 #[derive(Debug)]
@@ -25,6 +35,11 @@ pub(super) struct ModuleState {
     /// The architecture after `.target`.
     pub target_node: Option<NodeId>,
     pub scopes: Scopes,
+    pub header: Header,
+    pub functions: Functions,
+    pub debug: DebugInfo,
+    /// Whether a syntax error spoilt an item, which may be the very thing that seems to be missing.
+    pub has_broken_item: bool,
 }
 
 impl ModuleState {
@@ -41,6 +56,10 @@ impl ModuleState {
                 .find(|word| Architecture::from_name(word.text()).is_some())
                 .map(Node::id),
             scopes: Scopes::default(),
+            header: Header::default(),
+            functions: Functions::default(),
+            debug: DebugInfo::default(),
+            has_broken_item: false,
         }
     }
 
@@ -86,6 +105,12 @@ impl<'a, 's> Context<'a, 's> {
         self.report.is_full()
     }
 
+    pub fn report_failure(&mut self, verdict: Verdict) {
+        if let Err(diagnostic) = verdict {
+            self.report(*diagnostic);
+        }
+    }
+
     pub fn report(&mut self, mut diagnostic: Diagnostic) {
         let may_be_new = matches!(
             diagnostic.code,
@@ -93,6 +118,7 @@ impl<'a, 's> Context<'a, 's> {
                 | Code::BadModifier
                 | Code::MissingModifier
                 | Code::OperandCount
+                | Code::UnknownWord
                 | Code::NeedsTarget
         );
         if may_be_new && self.state.is_newer() {

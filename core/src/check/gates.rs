@@ -1,15 +1,65 @@
 //! Saying which `.version` or `.target` something needs.
 
-use alloc::format;
+use alloc::{boxed::Box, format};
 
-use super::context::Context;
+use super::context::{Context, Verdict};
 use crate::{
     Code, Diagnostic, Span,
-    isa::{Architecture, Needs, gate::Gate},
-    syntax::NodeId,
+    isa::{self, Architecture, Entry, Needs, gate::Gate},
+    syntax::{Node, NodeId, Version},
+    words::quoted,
 };
 
+/// The gate of a feature that is no single word, and so has no entry in the data: `since!(6, 0, sm 30)`.
+macro_rules! since {
+    ($major:literal, $minor:literal $(, sm $number:literal)?) => {{
+        use $crate::{isa::gate, syntax::Version};
+        const GATE: gate::Gate = gate::Gate::Since(&[gate::Way {
+            version: Version::new($major, $minor),
+            targets: &[$(gate::Architecture { number: $number, features: gate::Features::Portable })?],
+        }]);
+        &GATE
+    }};
+}
+pub(super) use since;
+
 impl Context<'_, '_> {
+    /// Whether the module's version is known, and earlier than this one.
+    pub fn is_before(&self, major: u16, minor: u16) -> bool {
+        self.state.platform.version.is_some_and(|version| version < Version::new(major, minor))
+    }
+
+    /// Whether the module's version is known, and this one or later.
+    pub fn is_from(&self, major: u16, minor: u16) -> bool {
+        self.state.platform.version >= Some(Version::new(major, minor))
+    }
+
+    /// Checks that the module may use the feature at `node`.
+    pub fn feature(&self, gate: &Gate, node: Node<'_>, subject: &str) -> Verdict {
+        self.gate_error([gate].into_iter(), node.span(), &|| subject.into())
+            .map_or(Ok(()), |error| Err(Box::new(error)))
+    }
+
+    /// Checks that the module may use `entry`, which is written at `span`.
+    pub fn entry_gate(&self, entry: &Entry, span: Span) -> Verdict {
+        self.gate_error(entry.gates.iter(), span, &|| quoted(entry.name))
+            .map_or(Ok(()), |error| Err(Box::new(error)))
+    }
+
+    /// Checks that the module may use a word of `directives.isa`, with which `node` starts or which it holds.
+    pub fn directive_gate(&self, word: &str, node: Node<'_>) -> Verdict {
+        let start = node.span().start;
+        let span = if node.text().starts_with(word) {
+            Span::new(start, start + word.len() as u32)
+        } else {
+            node.span()
+        };
+        isa::directives()
+            .iter()
+            .find(|entry| entry.name == word)
+            .map_or(Ok(()), |entry| self.entry_gate(entry, span))
+    }
+
     /// The error for the first of `gates` that the module's header fails, if any. `subject` names what has them.
     pub fn gate_error<'g>(
         &self,
@@ -62,7 +112,7 @@ impl Context<'_, '_> {
         ))
     }
 
-    fn cite_header(
+    pub fn cite_header(
         &self,
         diagnostic: Diagnostic,
         value: Option<NodeId>,

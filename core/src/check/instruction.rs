@@ -6,7 +6,7 @@ use super::{context::Context, mnemonic, operand::Trial};
 use crate::{
     Code, Diagnostic, Severity, Span,
     isa::{
-        Architecture, Resolver, Rule, Then,
+        Architecture, Effect, Resolver, Rule, Then,
         bind::Binding,
         condition::{Condition, Traits},
         gate::{Gate, Platform},
@@ -36,6 +36,10 @@ impl<'a> Context<'a, '_> {
             None => diagnostics.push(wrong_count(instruction, bindings)),
         }
         self.parts = parts;
+        let is_call = bindings.first().is_some_and(|binding| binding.form.has_effect(Effect::Call));
+        if is_call && !diagnostics.iter().any(Diagnostic::is_error) {
+            diagnostics.extend(self.call(instruction).err().map(|error| *error));
+        }
         diagnostics.into_iter().for_each(|diagnostic| self.report(diagnostic));
         if self.met_undeclared.take() {
             for name in instruction

@@ -12,9 +12,17 @@
 //! ```
 
 mod address;
+mod call;
 mod context;
+mod debug;
+mod declaration;
+mod function;
 mod gates;
+mod header;
+mod initializer;
 mod instruction;
+mod labels;
+mod linkage;
 mod mnemonic;
 mod names;
 mod operand;
@@ -78,6 +86,7 @@ impl Checking {
                 context.state.items_done += 1;
                 done += item.span().len() as usize;
             }
+            context.end_of_module();
             self.current = None;
             self.modules.next();
         }

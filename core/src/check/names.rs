@@ -54,6 +54,15 @@ impl Found {
         }
     }
 
+    /// The same, where it matters that a register is one and its type does not.
+    pub fn describe_kind(self) -> String {
+        if matches!(self.meaning(), Some(Meaning::Register(_))) {
+            "a register".into()
+        } else {
+            self.describe()
+        }
+    }
+
     /// Points the diagnostic at the declaration too.
     pub fn cite(self, diagnostic: Diagnostic) -> Diagnostic {
         match self {

@@ -151,7 +151,8 @@ impl<'t, 'a, 's> Trial<'t, 'a, 's> {
                 matches!(meaning, Meaning::Variable(storage) if storage.value_type.index == index || storage.space == ".tex")
             }),
             Shape::Label => named(&|meaning| matches!(meaning, Meaning::Label)),
-            Shape::BranchTargets => named(&|meaning| matches!(meaning, Meaning::BranchTargets)),
+            Shape::BranchTargets => named(&|meaning| matches!(meaning, Meaning::BranchTargets))
+                .and_then(|()| self.context.declared_above(node)),
             Shape::Function => named(&|meaning| matches!(meaning, Meaning::Function)),
             Shape::Prototype => named(&|meaning| {
                 matches!(meaning, Meaning::CallPrototype | Meaning::CallTargets | Meaning::Variable(_))

@@ -9,7 +9,7 @@ use crate::{
     Span,
     isa::Type,
     syntax::{
-        Field, Node, NodeId,
+        Field, Kind, Node, NodeId,
         ast::{Declarator, Function, Variable},
     },
 };
@@ -31,7 +31,54 @@ pub(crate) struct Storage {
     /// The 4 of `.v4`, or 1.
     pub lanes: u8,
     pub is_array: bool,
+    pub is_extern: bool,
+    /// The exponent of the alignment, written or natural.
+    pub alignment_log2: u8,
     pub origin: Origin,
+}
+
+impl Storage {
+    /// `None` if the state space or the type is missing, or is none that a variable can have.
+    pub fn of(variable: Variable<'_>, declarator: Declarator<'_>, origin: Origin) -> Option<Self> {
+        let written = variable.space()?;
+        let space =
+            crate::isa::state_spaces().iter().map(|space| space.name()).find(|&name| name == written)?;
+        let value_type = Type::from_name(variable.type_name()?).filter(|known| known.is_declarable)?;
+        let mut storage = Self {
+            space,
+            value_type,
+            lanes: 1,
+            is_array: false,
+            is_extern: false,
+            alignment_log2: 0,
+            origin,
+        };
+        let mut alignment = None;
+        // An `.align` after a parameter's type is about what the parameter points to.
+        for part in variable.node().children().take_while(|part| part.field() != Field::Type) {
+            match part.field() {
+                Field::Linkage => storage.is_extern = part.text() == ".extern",
+                Field::Vector => storage.lanes = part.text()[2..].parse().unwrap_or(1),
+                Field::Alignment => {
+                    alignment = part.child(Field::Value).and_then(|bytes| bytes.value()?.as_u64())
+                }
+                _ => {}
+            }
+        }
+        storage.is_array = declarator.node().child(Field::Dimension).is_some();
+        storage.alignment_log2 =
+            alignment.unwrap_or(storage.element_bytes()).checked_ilog2().unwrap_or(0) as u8;
+        Some(storage)
+    }
+
+    /// The size of one scalar or vector.
+    pub fn element_bytes(self) -> u64 {
+        u64::from(self.value_type.bits.div_ceil(8)) * u64::from(self.lanes)
+    }
+
+    pub fn alignment(self) -> u64 {
+        1 << self.alignment_log2
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +92,24 @@ pub(crate) enum Meaning {
     CallPrototype,
     /// Its declaration is broken or missing. That has been reported, so every use passes.
     Unknown,
+}
+
+impl Meaning {
+    /// How a register or variable is stored.
+    pub fn storage(self) -> Option<Storage> {
+        if let Self::Register(storage) | Self::Variable(storage) = self { Some(storage) } else { None }
+    }
+
+    /// What the label of a statement of this kind names, if it has a label.
+    pub fn of_label(kind: Kind) -> Option<Self> {
+        Some(match kind {
+            Kind::Label => Self::Label,
+            Kind::BranchTargets => Self::BranchTargets,
+            Kind::CallTargets => Self::CallTargets,
+            Kind::CallPrototype => Self::CallPrototype,
+            _ => return None,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -73,19 +138,12 @@ impl Symbol {
     }
 
     pub fn of_variable(variable: Variable<'_>, declarator: Declarator<'_>, origin: Origin) -> Option<Self> {
-        let space = crate::isa::state_spaces()
-            .iter()
-            .map(|space| space.name())
-            .find(|&name| Some(name) == variable.space());
-        let meaning = match space.zip(variable.type_name().and_then(Type::from_name)) {
-            Some((space, value_type)) if !declarator.node().is_broken() => {
-                let (lanes, is_array) =
-                    (variable.vector_length().unwrap_or(1), declarator.dimensions().next().is_some());
-                let storage = Storage { space, value_type, lanes, is_array, origin };
-                if space == ".reg" { Meaning::Register(storage) } else { Meaning::Variable(storage) }
-            }
-            _ => Meaning::Unknown,
-        };
+        let meaning =
+            match Storage::of(variable, declarator, origin).filter(|_| !declarator.node().is_broken()) {
+                Some(storage) if storage.space == ".reg" => Meaning::Register(storage),
+                Some(storage) => Meaning::Variable(storage),
+                None => Meaning::Unknown,
+            };
         let is_range = declarator.node().text()[declarator.name().len()..].trim_start().starts_with('<');
         let count = declarator.count().or(is_range.then_some(u64::MAX));
         Some(Self { count, ..Self::named_by(declarator.node(), meaning)? })
@@ -173,6 +231,25 @@ impl Scopes {
     /// The innermost range with this stem, whatever its count.
     pub fn range(&self, text: &str, stem: &str) -> Option<&Symbol> {
         self.find(text, stem, true).1.map(|index| &self.declared[index as usize].symbol)
+    }
+
+    /// Each single name of the innermost scope that a range of that scope declares too, with the range.
+    pub fn overlaps(&self, text: &str) -> Vec<(Symbol, Symbol)> {
+        let start = self.starts.last().copied().unwrap_or(0);
+        let own = || self.declared[start..].iter().map(|declared| declared.symbol);
+        if own().all(|symbol| symbol.count.is_none()) {
+            return Vec::new();
+        }
+        let with_range = |member: Symbol| {
+            let (stem, number) = split_number(&text[member.name.range()])?;
+            let index = self.find(text, stem, true).1.filter(|&index| index as usize >= start)?;
+            let range = self.declared[index as usize].symbol;
+            (range.count > Some(number)).then_some((member, range))
+        };
+        own()
+            .filter(|symbol| symbol.count.is_none() && symbol.meaning.storage().is_some())
+            .filter_map(with_range)
+            .collect()
     }
 
     /// Every declaration in the open scopes, innermost first.

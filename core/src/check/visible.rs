@@ -66,16 +66,3 @@ impl Walk<'_> {
             .for_each(|statement| self.node(statement, Origin::Statement));
     }
 }
-
-impl Meaning {
-    /// What the label of a statement of this kind names, if it has a label.
-    pub fn of_label(kind: Kind) -> Option<Self> {
-        Some(match kind {
-            Kind::Label => Self::Label,
-            Kind::BranchTargets => Self::BranchTargets,
-            Kind::CallTargets => Self::CallTargets,
-            Kind::CallPrototype => Self::CallPrototype,
-            _ => return None,
-        })
-    }
-}

@@ -10,7 +10,7 @@ mod document;
 mod folds;
 mod foreign;
 mod kind;
-mod lexer;
+pub(crate) mod lexer;
 mod lines;
 mod module;
 mod node;

@@ -12,6 +12,7 @@ mod invariants;
 mod isa;
 mod limits;
 mod lines;
+mod modules;
 mod print;
 mod recovery;
 mod rewrite;

@@ -19,7 +19,7 @@ impl Parser<'_> {
     /// An integer literal, where the grammar takes no expression.
     #[inline]
     pub fn integer(&mut self, field: Field, what: &str) -> Parsed {
-        if !self.at(Lexeme::Integer) {
+        if !self.at(Lexeme::Integer) && self.word() != WARP_SIZE_NAME {
             return Err(self.expected(what));
         }
         self.number(Kind::Integer, field)

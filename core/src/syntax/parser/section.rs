@@ -96,6 +96,9 @@ impl Parser<'_> {
         self.leaf(Kind::Keyword, Field::Type);
         match self.current.lexeme {
             Lexeme::Word | Lexeme::PercentWord | Lexeme::Dotted if self.data_bits().is_none() => {
+                if bits < 32 {
+                    return Err(self.expected_with_help("a number", "a label needs `.b32` or `.b64`"));
+                }
                 self.label_value()?
             }
             _ => self.separated(|parser| parser.data_number(bits))?,
