@@ -20,7 +20,7 @@ fn file_with(bytes: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
 fn prints_either_style() {
     let aligned = run_on(&["fmt", "-"], MESSY);
     assert_eq!((aligned.status, &*aligned.stdout, &*aligned.stderr), (0, ALIGNED, ""));
-    assert_eq!(run_on(&["fmt", "--compact", "-"], ALIGNED).stdout, "mov.b32%r1,1;ret;");
+    assert_eq!(run_on(&["fmt", "--compact", "-"], ALIGNED).stdout, "mov.b32%r1,1;ret;\n");
 }
 
 #[test]

@@ -5,7 +5,7 @@
 //!
 //! let document = Document::parse("mov.b32 %r1,1 ; mul.lo.s32 %r2,%r1,%r1; // square");
 //! assert_eq!(format(&document, Style::Aligned), "mov.b32    %r1, 1;\nmul.lo.s32 %r2, %r1, %r1;  // square\n");
-//! assert_eq!(format(&document, Style::Compact), "mov.b32%r1,1;mul.lo.s32%r2,%r1,%r1;");
+//! assert_eq!(format(&document, Style::Compact), "mov.b32%r1,1;mul.lo.s32%r2,%r1,%r1;\n");
 //! ```
 
 mod layout;
@@ -30,7 +30,7 @@ pub enum Style {
     /// For people: a statement to a line, in columns, with every comment.
     #[default]
     Aligned,
-    /// The shortest text: no comments, and only the white space that keeps tokens apart.
+    /// The shortest text: no comments, only the spaces that keep tokens apart, and a final line break.
     Compact,
 }
 

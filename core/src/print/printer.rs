@@ -93,12 +93,8 @@ impl<'a> Printer<'a> {
             self.wants_blank_line = false;
             self.comments(comments, 0);
         }
-        let mut text = self.page.finish();
-        // `ptxas` takes a line marker only with its line break.
-        if !self.is_aligned && !self.previous_was_kept {
-            text.pop();
-        }
-        text
+        // Even compact text ends its line: `ptxas` 13.2 can crash on a debug module with no line break.
+        self.page.finish()
     }
 
     /// Prints the comments before a statement and its first word, and returns its words from that one on.

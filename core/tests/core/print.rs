@@ -209,7 +209,7 @@ fn compact_keeps_only_the_spaces_that_part_tokens() {
             ".version 1.4\n@@DWARF .byte 1\n.entry k{ret;\n# 4 \"a\"\nret;}",
         ),
     ] {
-        assert_eq!(print(text, Style::Compact), expected);
+        assert_eq!(print(text, Style::Compact), format!("{expected}\n"));
     }
 }
 
@@ -217,7 +217,7 @@ fn compact_keeps_only_the_spaces_that_part_tokens() {
 fn embedded_source_keeps_its_text_and_its_last_line_break() {
     let text = ".version 9.4 .nv_intermediate_source_section { .code_block { .ir_name: \"a\" .sourceFileName: 2\n\
                 .source_begin\n a  // b\n.source_end\n} }";
-    assert!(print(text, Style::Compact).ends_with(":2 .source_begin\n a  // b\n.source_end\n}}"));
+    assert!(print(text, Style::Compact).ends_with(":2 .source_begin\n a  // b\n.source_end\n}}\n"));
     assert!(print(text, Style::Aligned).ends_with(" .source_begin\n a  // b\n.source_end\n    }\n}\n"));
 }
 
@@ -241,7 +241,7 @@ fn invisible_characters_become_spaces_outside_comments() {
 fn modules_and_nodes() {
     let document = parse_valid(".version 8.0 // one\n.version 7.0 .entry k(){@%p ld.b32 %r,[ a+4 ];}");
     let second = document.module(1).unwrap();
-    assert_eq!(format_module(second, Style::Compact), ".version 7.0.entry k(){@%p ld.b32%r,[a+4];}");
+    assert_eq!(format_module(second, Style::Compact), ".version 7.0.entry k(){@%p ld.b32%r,[a+4];}\n");
     let load = second.instructions().next().unwrap();
     assert_eq!(format_node(load.node(), Style::Aligned), "@%p ld.b32 %r, [a+4];");
     assert_eq!(format_node(load.operands().nth(1).unwrap().node(), Style::Aligned), "[a+4]");
