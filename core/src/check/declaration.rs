@@ -4,20 +4,19 @@ use alloc::{format, string::String};
 
 use super::{
     context::{Context, Verdict, refuse},
+    qualifiers::unless_overlooked,
     symbols::{Origin, Storage},
 };
 use crate::{
     Code, Diagnostic,
-    isa::{self, Holds, SpecialRegister, Type},
+    isa::{Holds, SpecialRegister, Type},
     syntax::{
-        Field, Kind, Node,
-        ast::{Attribute, Declarator, Variable},
+        Field, Node,
+        ast::{Declarator, Variable},
     },
     words::{list, nearest, quoted},
 };
 
-const WIDEST_VECTOR_BYTES: u64 = 16;
-const LAST_CONSTANT_BANK: u64 = 10;
 const WIDEST_ARGUMENT_ALIGNMENT: u64 = 128;
 
 /// Where a variable statement stands.
@@ -94,30 +93,19 @@ pub(super) fn small_number(number: Node<'_>) -> Verdict<u32> {
     u32::try_from(value).or_else(|_| refuse(Code::BadConstant, number, "this number does not fit in 32 bits"))
 }
 
-pub(super) fn alignment(alignment: Node<'_>) -> Verdict {
-    let Some(number) = alignment.child(Field::Value) else { return Ok(()) };
-    let bytes = small_number(number)?;
-    if bytes.is_power_of_two() {
-        return Ok(());
-    }
-    let error = Diagnostic::error(
-        Code::BadConstant,
-        number.span(),
-        format!("an alignment is a power of two, and {bytes} is not"),
-    );
-    let next = format!("{}", bytes.checked_next_power_of_two().unwrap_or(1 << 31));
-    Err(error.with_fix(format!("Align to {next}"), number.span(), next).into())
-}
-
 impl<'a> Context<'a, '_> {
     pub fn variable_statement(&mut self, variable: Variable<'a>, place: Place) {
         if variable.node().is_broken() {
             return;
         }
-        if let Err(error) =
-            self.qualifiers(variable).and_then(|value_type| self.placement(variable, value_type, place))
-        {
-            return self.report(*error);
+        if let Err(error) = self.qualifiers(variable).and_then(|value_type| {
+            self.placement(variable, value_type, place).and_then(|()| self.type_gate(variable, value_type))
+        }) {
+            let is_error = error.is_error();
+            self.report(*error);
+            if is_error {
+                return;
+            }
         }
         let is_private = place == Place::Module && variable.linkage().is_none();
         for declarator in variable.declarators() {
@@ -138,129 +126,6 @@ impl<'a> Context<'a, '_> {
         }
     }
 
-    /// Checks each word before the names of a variable or parameter, and gives the type.
-    pub fn qualifiers(&self, variable: Variable<'a>) -> Verdict<&'static Type> {
-        let node = variable.node();
-        let value_type = self.declarable_type(node.child(Field::Type).unwrap_or(node))?;
-        for part in node.children().take_while(|part| part.kind() != Kind::Declarator) {
-            match part.field() {
-                Field::Linkage => self.directive_gate(part.text(), part)?,
-                Field::Space if part.text() == ".sreg" => {
-                    return refuse(
-                        Code::BadDeclaration,
-                        part,
-                        "special registers are built in, and cannot be declared",
-                    );
-                }
-                Field::Space if part.text() == ".tex" => {
-                    isa::state_spaces()
-                        .iter()
-                        .filter(|space| space.name == ".tex")
-                        .try_for_each(|space| self.entry_gate(space, part.span()))?;
-                }
-                Field::Bank => self.bank(variable, part)?,
-                Field::Alignment => alignment(part)?,
-                Field::Vector => vector(part, value_type)?,
-                Field::Attribute => self.attributes(part, variable.space())?,
-                _ => {}
-            }
-        }
-        Ok(value_type)
-    }
-
-    fn declarable_type(&self, word: Node<'a>) -> Verdict<&'static Type> {
-        let Some(known) = Type::from_name(word.text()) else {
-            return unknown_word(
-                word,
-                "a type",
-                isa::types().iter().filter(|known| known.is_declarable).map(Type::name),
-            );
-        };
-        if !known.is_declarable {
-            let bits = format!(".b{}", known.bits.max(8));
-            let message =
-                format!("only an instruction can have the type `{}`; declare this as `{bits}`", known.name());
-            return Err(Diagnostic::error(Code::UnknownWord, word.span(), message)
-                .with_fix(format!("Write `{bits}`"), word.span(), bits)
-                .into());
-        }
-        self.entry_gate(&known.entry, word.span())?;
-        if known.name() == ".samplerref"
-            && !self.state.is_snippet
-            && self.texture_mode() != "texmode_independent"
-        {
-            let error = Diagnostic::error(
-                Code::BadDeclaration,
-                word.span(),
-                "a sampler needs `texmode_independent` in the `.target`",
-            );
-            return Err(self.cite_header(error, self.state.target_node, None).into());
-        }
-        Ok(known)
-    }
-
-    fn bank(&self, variable: Variable<'a>, bank: Node<'a>) -> Verdict {
-        let number = u64::from(small_number(bank)?);
-        let is_open_array = variable.linkage() == Some(".extern")
-            && variable
-                .declarators()
-                .all(|declarator| matches!(declarator.dimensions().next(), Some(None | Some(0))));
-        match number {
-            _ if variable.space() != Some(".const") => {
-                refuse(Code::BadDeclaration, bank, "only `.const` memory has banks")
-            }
-            _ if self.is_from(2, 2) => {
-                refuse(Code::Removed, bank, "numbered constant banks were removed in PTX 2.2")
-            }
-            0 => Ok(()),
-            1..=LAST_CONSTANT_BANK if is_open_array => Ok(()),
-            1..=LAST_CONSTANT_BANK => refuse(
-                Code::BadDeclaration,
-                bank,
-                "a bank other than 0 holds only `.extern` arrays with no size",
-            ),
-            _ => refuse(
-                Code::BadConstant,
-                bank,
-                format!("the constant banks are numbered 0 to {LAST_CONSTANT_BANK}"),
-            ),
-        }
-    }
-
-    /// An `.attribute` list. `space` is the variable's, and `None` for a function.
-    pub fn attributes(&self, attributes: Node<'a>, space: Option<&str>) -> Verdict {
-        self.directive_gate(".attribute", attributes)?;
-        for attribute in attributes.children().filter_map(Attribute::cast) {
-            let (node, name) = (attribute.node(), attribute.name());
-            let (count, form) = match name {
-                ".managed" => (0, "`.managed` takes no numbers"),
-                ".unified" => (2, "`.unified` takes the two halves of an id, as in `.unified(19, 95)`"),
-                _ => {
-                    return unknown_word(
-                        node.child(Field::Name).unwrap_or(node),
-                        "an attribute",
-                        [".managed", ".unified"].into_iter(),
-                    );
-                }
-            };
-            self.directive_gate(name, node)?;
-            if attribute.numbers().count() != count {
-                return refuse(Code::BadDeclaration, node, form);
-            }
-            if space != Some(".global") && (space, name) != (None, ".unified") {
-                return refuse(
-                    Code::BadDeclaration,
-                    node,
-                    format!(
-                        "a {} cannot be `{name}`; a `.global` variable can",
-                        space.map_or("function".into(), |space| format!("`{space}` variable"))
-                    ),
-                );
-            }
-        }
-        Ok(())
-    }
-
     /// Whether the state space and the linkage suit each other, the type and the place.
     fn placement(&self, variable: Variable<'a>, value_type: &Type, place: Place) -> Verdict {
         let Some(space) = variable.node().child(Field::Space) else { return Ok(()) };
@@ -274,11 +139,16 @@ impl<'a> Context<'a, '_> {
                 );
             }
             if linkage.text() == ".common" && (space.text() != ".global" || is_opaque) {
-                return refuse(
+                let verdict = refuse(
                     Code::BadDeclaration,
                     linkage,
                     "only `.global` numbers and arrays of them can be `.common`",
                 );
+                return if space.text() == ".global" {
+                    unless_overlooked(variable, value_type, verdict)
+                } else {
+                    verdict
+                };
             }
         }
         let (code, message) = match (space.text(), place) {
@@ -290,7 +160,11 @@ impl<'a> Context<'a, '_> {
                 ),
             ),
             (".global", _) | (".param", Place::Unknown) => return Ok(()),
-            _ if is_opaque => (Code::WrongSpace, format!("a `{}` must be `.global`", value_type.name())),
+            _ if is_opaque => {
+                let verdict =
+                    refuse(Code::WrongSpace, space, format!("a `{}` must be `.global`", value_type.name()));
+                return unless_overlooked(variable, value_type, verdict);
+            }
             (name @ (".reg" | ".local"), Place::Module) if self.is_from(3, 0) => {
                 (Code::Misplaced, format!("a `{name}` variable belongs inside a function"))
             }
@@ -354,26 +228,6 @@ impl<'a> Context<'a, '_> {
         };
         refuse(Code::BadDeclaration, declared.name(), message)
     }
-}
-
-fn vector(word: Node<'_>, element: &Type) -> Verdict {
-    let lanes = match word.text() {
-        ".v2" => 2,
-        ".v4" => 4,
-        _ => return refuse(Code::UnknownWord, word, "a vector variable is `.v2` or `.v4`"),
-    };
-    let bytes = lanes * u64::from(element.bits) / 8;
-    let message = match element.holds {
-        Holds::Predicate | Holds::Opaque => format!("there are no vectors of `{}`", element.name()),
-        _ if bytes > WIDEST_VECTOR_BYTES => format!(
-            "a vector has at most 128 bits, but `{} {}` has {}",
-            word.text(),
-            element.name(),
-            bytes * 8
-        ),
-        _ => return Ok(()),
-    };
-    refuse(Code::BadDeclaration, word, message)
 }
 
 fn bounds(declared: Declared<'_>) -> Verdict {

@@ -4,8 +4,9 @@ use alloc::{format, vec::Vec};
 
 use super::{
     context::{Context, Verdict, refuse},
-    declaration::{Declared, alignment, small_number, unknown_word},
+    declaration::{Declared, small_number, unknown_word},
     gates::since,
+    qualifiers::alignment,
     symbols::Origin,
 };
 use crate::{
@@ -131,7 +132,8 @@ impl<'a> Context<'a, '_> {
                     .into());
             }
         }
-        if value_type.holds == Holds::Opaque && owner != Owner::Kernel {
+        self.type_gate(parameter, value_type)?;
+        if value_type.holds == Holds::Opaque && owner != Owner::Kernel && !declared.storage.is_array {
             return refuse(
                 Code::BadDeclaration,
                 node,

@@ -30,16 +30,13 @@ impl<'a> Context<'a, '_> {
     pub fn initializer(&mut self, declared: Declared<'a>) -> Verdict {
         let Some(value) = declared.declarator.node().child(Field::Initializer) else { return Ok(()) };
         let storage = declared.storage;
+        let is_empty = value.kind() == Kind::InitializerList && !value.has_children();
         let message = match storage.space {
             _ if storage.is_extern => "an `.extern` variable gets its value where it is defined".into(),
-            ".global" | ".const" if storage.value_type.name() == ".f16" => {
+            ".global" | ".const" if storage.value_type.name() == ".f16" && !is_empty => {
                 "an `.f16` variable takes no initial value; declare it as `.b16` and give its bits".into()
             }
-            ".global" | ".const"
-                if declared.is_unsized()
-                    && value.kind() == Kind::InitializerList
-                    && !value.has_children() =>
-            {
+            ".global" | ".const" if declared.is_unsized() && is_empty => {
                 "an array with no size needs at least one value".into()
             }
             ".global" | ".const" => {

@@ -60,7 +60,8 @@ impl Storage {
                 Field::Linkage => storage.is_extern = part.text() == ".extern",
                 Field::Vector => storage.lanes = part.text()[2..].parse().unwrap_or(1),
                 Field::Alignment => {
-                    alignment = part.child(Field::Value).and_then(|bytes| bytes.value()?.as_u64())
+                    alignment =
+                        alignment.max(part.child(Field::Value).and_then(|bytes| bytes.value()?.as_u64()))
                 }
                 _ => {}
             }
