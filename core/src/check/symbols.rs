@@ -206,7 +206,7 @@ impl Scopes {
         match self.innermost.find_mut(hash, |&found| Some(found) == hidden) {
             Some(innermost) => *innermost = index,
             None => {
-                drop(self.innermost.insert_unique(hash, index, |&other| self.declared[other as usize].hash))
+                self.innermost.insert_unique(hash, index, |&other| self.declared[other as usize].hash);
             }
         }
         let rival = hidden.filter(|&hidden| hidden as usize >= self.starts.last().copied().unwrap_or(0));
