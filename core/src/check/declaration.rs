@@ -160,7 +160,7 @@ impl<'a> Context<'a, '_> {
                 ),
             ),
             (".global", _) | (".param", Place::Unknown) => return Ok(()),
-            _ if is_opaque => {
+            (name, _) if is_opaque && name != ".param" => {
                 let verdict =
                     refuse(Code::WrongSpace, space, format!("a `{}` must be `.global`", value_type.name()));
                 return unless_overlooked(variable, value_type, verdict);

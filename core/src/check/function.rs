@@ -77,6 +77,9 @@ impl<'a> Context<'a, '_> {
                     }
                     word => self.directive_gate(word, part)?,
                 },
+                (Field::Keyword, _) if function.is_entry() && !has_body => {
+                    self.feature(since!(3, 0), part, "a kernel's prototype")?
+                }
                 (Field::Attribute, _) if function.is_entry() => {
                     return refuse(Code::BadDeclaration, part, "a kernel takes no `.attribute`");
                 }
