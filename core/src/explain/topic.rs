@@ -207,7 +207,7 @@ pub(super) fn describe(symbol: &Symbol, declaration: Node<'_>) -> String {
 fn contents(storage: Storage) -> String {
     match storage.lanes {
         1 => with_article(storage.value_type.noun),
-        lanes => format!("a vector of {lanes} {}", storage.value_type.plural),
+        lanes => format!("a vector of {lanes} elements, each {}", with_article(storage.value_type.noun)),
     }
 }
 
@@ -219,7 +219,9 @@ fn variable(storage: Storage, declarator: Node<'_>) -> String {
     let what = match elements {
         _ if storage.value_type.holds == Holds::Opaque || !storage.is_array => contents(storage),
         Some(count) if storage.value_type.bits == 8 => format!("an array of {count} bytes"),
-        Some(count) => format!("an array of {count} {}", storage.value_type.plural),
+        Some(count) => {
+            format!("an array of {count} elements, each {}", with_article(storage.value_type.noun))
+        }
         None => "an array whose size is set elsewhere".into(),
     };
     let space = match storage.space {

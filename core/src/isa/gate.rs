@@ -138,9 +138,10 @@ impl Gate {
 pub struct Needs {
     /// The first version that has it, for any target.
     pub version: Version,
-    /// The targets that have it, less those that [include](Architecture::includes) a listed one.
-    /// Empty if every target has it.
-    pub targets: Vec<Architecture>,
+    /// The lowest targets that have it, each with its first version. Empty if every target has it.
+    ///
+    /// A target that [includes](Architecture::includes) a listed one is left out, unless it had it earlier.
+    pub targets: Vec<(Architecture, Version)>,
     /// The version that removed it, and the first architecture that lost it then.
     pub removed: Option<(Version, Architecture)>,
 }
@@ -157,17 +158,21 @@ impl Needs {
             .collect();
         able.sort();
         let version = able.iter().map(|&(_, version)| version).min().unwrap_or(Version::LATEST);
-        let mut listed: Vec<(Architecture, Version)> = Vec::new();
+        let mut targets: Vec<(Architecture, Version)> = Vec::new();
         for (target, first) in able {
-            // sm_100a is older than sm_100f, so it stays if the first version is its own.
-            let is_first = first == version && target.features == Features::Specific;
-            if !listed.iter().any(|&(other, since)| target.includes(other) && !(is_first && since > version))
-            {
-                listed.push((target, first));
+            match targets.iter_mut().find(|(listed, _)| target.includes(*listed)) {
+                // "sm_32 or newer" goes back as far as sm_35, which came first.
+                Some((listed, since))
+                    if listed.features == Features::Portable && target.features == Features::Portable =>
+                {
+                    *since = first.min(*since)
+                }
+                Some((_, since)) if *since <= first => {}
+                _ => targets.push((target, first)),
             }
         }
-        let mut targets: Vec<_> = listed.into_iter().map(|(target, _)| target).collect();
-        targets.retain(|target| *target != Architecture::OLDEST);
+        targets.retain(|&(target, _)| target != Architecture::OLDEST);
+        targets.sort_by_key(|&(target, since)| (since, target));
         let removed = gates
             .filter_map(
                 |gate| if let Gate::Until(version, from) = *gate { Some((version, from)) } else { None },
@@ -176,24 +181,36 @@ impl Needs {
         Self { version, targets, removed }
     }
 
-    /// `sm_80 or newer`, or `sm_100f, sm_101a or sm_110f`.
+    /// `sm_80 or newer`, or `sm_100f or sm_110f`.
     pub(crate) fn describe_targets(&self) -> String {
-        let name = |target: &Architecture| match target.features {
-            Features::Portable => format!("{target} or newer"),
-            _ => format!("{target}"),
+        let is_implied = |target: Architecture| {
+            self.targets.iter().any(|&(other, _)| other != target && target.includes(other))
         };
-        if self.targets.is_empty() {
-            "any target".into()
-        } else {
-            crate::words::list(self.targets.iter().map(name), "or")
-        }
+        let mut targets: Vec<_> =
+            self.targets.iter().map(|&(target, _)| target).filter(|&target| !is_implied(target)).collect();
+        targets.sort();
+        describe(targets)
     }
 }
 
-/// `PTX 7.0, sm_80 or newer`
+fn describe(targets: impl IntoIterator<Item = Architecture>) -> String {
+    let name = |target: Architecture| match target.features {
+        Features::Portable => format!("{target} or newer"),
+        _ => format!("{target}"),
+    };
+    crate::words::list(targets.into_iter().map(name), "or")
+}
+
+/// `PTX 7.0, sm_80 or newer`, or `PTX 8.6, sm_100a; or PTX 8.8, sm_100f`.
 impl fmt::Display for Needs {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "PTX {}, {}", self.version, self.describe_targets())?;
+        if self.targets.is_empty() {
+            write!(formatter, "PTX {}, any target", self.version)?;
+        }
+        for (index, group) in self.targets.chunk_by(|(_, first), (_, second)| first == second).enumerate() {
+            let targets = describe(group.iter().map(|&(target, _)| target));
+            write!(formatter, "{}PTX {}, {targets}", if index > 0 { "; or " } else { "" }, group[0].1)?;
+        }
         match self.removed {
             Some((version, from)) if from != Architecture::OLDEST => {
                 write!(formatter, "; removed in PTX {version} for {from} and newer")

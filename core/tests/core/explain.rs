@@ -102,7 +102,10 @@ fn needs_follow_the_modifiers_and_special_registers() {
     assert_eq!(needs("add.s32 %r1, %r2, 1;"), "PTX 1.0, any target");
     assert_eq!(needs("add.bf16 %rs1, %rs2, %rs3;"), "PTX 7.8, sm_90 or newer");
     assert_eq!(needs("mov.u32 %r1, %clusterid.x;"), "PTX 7.8, sm_90 or newer");
-    assert!(needs("tcgen05.wait::ld.sync.aligned;").starts_with("PTX 8.6, sm_100f, sm_100a"));
+    assert_eq!(
+        needs("tcgen05.wait::ld.sync.aligned;"),
+        "PTX 8.6, sm_100a or sm_101a; or PTX 8.8, sm_100f or sm_101f; or PTX 9.0, sm_110f"
+    );
     assert_eq!(needs("wgmma.fence.sync.aligned;"), "PTX 8.0, sm_90a");
     assert_eq!(
         needs("vote.all.pred %p1, %p2;"),
@@ -128,7 +131,7 @@ fn a_name_is_explained_by_the_declaration_in_scope() {
     let text = ".shared .f32 tile[4][8]; .entry k(.param .u64 out) { .reg .f32 n; { .reg .pred n; @n ret; } mov.f32 n, 1.0; mov.u32 %r1, tile; }";
     assert_eq!(topic_at(text, "n ret"), "A register that holds a predicate.");
     assert_eq!(topic_at(text, "n, 1.0"), "A register that holds a 32-bit float.");
-    assert_eq!(topic_at(text, "tile"), "An array of 32 32-bit floats, in shared memory.");
+    assert_eq!(topic_at(text, "tile"), "An array of 32 elements, each a 32-bit float, in shared memory.");
     assert_eq!(topic_at(text, "out"), "A parameter of the kernel: a 64-bit unsigned integer.");
 }
 
