@@ -23,6 +23,8 @@ pub enum Command {
     Stats(StatsArgs),
     /// Print the syntax tree with spans
     Ast(AstArgs),
+    /// Print each function's control-flow graph
+    Cfg(CfgArgs),
     /// Print PTX in columns, or as short as it can be
     Fmt(FmtArgs),
     /// Say what an instruction does
@@ -116,4 +118,24 @@ pub struct ExplainArgs {
     /// Instructions; an opcode, directive, special register or literal; or `-` for standard input
     #[arg(allow_negative_numbers = true)]
     pub instruction: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum GraphFormat {
+    Dot,
+    Json,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct CfgArgs {
+    /// Only the functions with this name, mangled or not
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
+    /// Graphviz's language, or JSON
+    #[arg(long, value_enum, default_value_t = GraphFormat::Dot)]
+    pub format: GraphFormat,
+    #[command(flatten)]
+    pub choice: ModuleChoice,
+    /// A PTX file, or `-` for standard input
+    pub file: PathBuf,
 }

@@ -2,6 +2,7 @@
 
 mod args;
 mod ast;
+mod cfg;
 mod check;
 mod excerpt;
 mod explain;
@@ -30,6 +31,7 @@ fn main() -> ExitCode {
         Command::Stats(args) => stats::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Fmt(args) => fmt::run(&args),
+        Command::Cfg(args) => cfg::run(&args),
         Command::Ast(args) => ast::run(&args),
     };
     ExitCode::from(result.unwrap_or_else(|error: io::Error| output::complain(&error)) as u8)

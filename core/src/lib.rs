@@ -27,6 +27,7 @@ mod demangle;
 mod diagnostic;
 #[cfg(feature = "explain")]
 pub mod explain;
+pub mod flow;
 pub mod isa;
 pub mod limits;
 pub mod print;

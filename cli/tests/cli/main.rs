@@ -1,6 +1,7 @@
 //! The `ptxplore` binary as a user runs it. One test binary, because each one costs a link.
 
 mod ast;
+mod cfg;
 mod check;
 mod explain;
 mod fmt;

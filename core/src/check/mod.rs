@@ -30,7 +30,6 @@ mod qualifiers;
 mod scalar;
 pub(crate) mod symbols;
 mod vector;
-#[cfg(feature = "explain")]
 pub(crate) mod visible;
 mod walk;
 

@@ -7,6 +7,7 @@ mod corpus;
 mod demangled;
 mod edits;
 mod explain;
+mod flow;
 mod folds;
 mod invariants;
 mod isa;

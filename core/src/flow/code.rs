@@ -1,0 +1,294 @@
+//! A function's instructions, with each name resolved through its scopes.
+
+use alloc::vec::Vec;
+
+use hashbrown::HashMap;
+
+use super::Flow;
+use crate::{
+    check::{
+        symbols::{Meaning, Origin, Scopes, Symbol, split_number},
+        visible::scopes_at,
+    },
+    isa::{Effect, Resolved, Resolver, Role, SpecialRegister},
+    syntax::{
+        Field, Kind, Node, NodeId,
+        ast::{BranchTargets, Function, Instruction, Reference, Variable},
+    },
+};
+
+/// One mention of a name in an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Access {
+    /// The name, without any selector.
+    pub node: NodeId,
+    /// The index of the instruction.
+    pub instruction: usize,
+    /// What the instruction does with it. Labels, functions and addresses are read.
+    pub role: Role,
+    /// Whether a write leaves nothing of the old value, as one with a guard or a selector may.
+    pub(super) overwrites: bool,
+    /// An index into [`Code::names`].
+    pub(super) name: usize,
+}
+
+impl Access {
+    pub(super) fn reads(&self) -> bool {
+        self.role != Role::Write
+    }
+
+    pub(super) fn writes(&self) -> bool {
+        self.role != Role::Read
+    }
+}
+
+/// One register, variable, label or function that the code mentions.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Name {
+    pub is_register: bool,
+    /// Indices into [`Code::accesses`], ascending.
+    pub accesses: Vec<usize>,
+    pub writes: Vec<usize>,
+}
+
+/// An instruction after which control need not go on to the next.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Jump {
+    pub instruction: usize,
+    pub is_guarded: bool,
+    pub is_indexed: bool,
+    /// Whether it returns, exits or goes to a label that is not there.
+    pub leaves: bool,
+    pub labels: Vec<NodeId>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Code {
+    pub instructions: Vec<NodeId>,
+    /// In text order.
+    pub accesses: Vec<Access>,
+    pub names: Vec<Name>,
+    pub jumps: Vec<Jump>,
+    /// The index of the instruction after each label.
+    pub labels: HashMap<NodeId, usize>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Key<'a> {
+    /// With the number in a range such as `%r<4>`.
+    Local(NodeId, u64),
+    /// Declared outside the function, or nowhere.
+    Outer(&'a str),
+}
+
+struct Reader<'a, 'r> {
+    text: &'a str,
+    resolver: &'r mut Resolver,
+    scopes: Scopes,
+    keys: HashMap<Key<'a>, usize>,
+    /// The labels of each `.branchtargets`, as its own scope sees them.
+    tables: HashMap<NodeId, Vec<NodeId>>,
+    code: Code,
+}
+
+impl Code {
+    pub fn of<'a>(item: Node<'a>, body: Node<'a>, resolver: &mut Resolver) -> Self {
+        let (text, scopes) = (item.document().text(), Scopes::default());
+        let mut reader = Reader {
+            text,
+            resolver,
+            scopes,
+            keys: HashMap::new(),
+            tables: HashMap::new(),
+            code: Self::default(),
+        };
+        if let Some(signature) = Function::cast(item).map(Function::signature) {
+            signature.returns().for_each(|result| reader.variable(result, Origin::Result));
+            signature.parameters().for_each(|parameter| reader.variable(parameter, Origin::Parameter));
+        }
+        reader.block(body);
+        reader.code
+    }
+
+    /// The accesses of one instruction, with the index of the first.
+    pub fn accesses_in(&self, instruction: usize) -> core::ops::Range<usize> {
+        let start = self.accesses.partition_point(|access| access.instruction < instruction);
+        start
+            ..start
+                + self.accesses[start..].iter().take_while(|access| access.instruction == instruction).count()
+    }
+
+    pub fn access_at(&self, node: NodeId) -> Option<&Access> {
+        self.accesses
+            .binary_search_by_key(&node, |access| access.node)
+            .ok()
+            .map(|index| &self.accesses[index])
+    }
+}
+
+impl<'a> Reader<'a, '_> {
+    fn variable(&mut self, variable: Variable<'a>, origin: Origin) {
+        for symbol in
+            variable.declarators().filter_map(|declarator| Symbol::of_variable(variable, declarator, origin))
+        {
+            self.scopes.declare(self.text, symbol);
+        }
+    }
+
+    fn block(&mut self, block: Node<'a>) {
+        self.scopes.enter();
+        for symbol in
+            block.children().filter_map(|node| Symbol::named_by(node, Meaning::of_label(node.kind())?))
+        {
+            self.scopes.declare(self.text, symbol);
+        }
+        for table in block.children().filter_map(BranchTargets::cast) {
+            self.tables.insert(table.node().id(), self.table(table));
+        }
+        for statement in block.children() {
+            match statement.kind() {
+                Kind::Block => self.block(statement),
+                Kind::Label => drop(self.code.labels.insert(statement.id(), self.code.instructions.len())),
+                _ => {
+                    Variable::cast(statement)
+                        .into_iter()
+                        .for_each(|variable| self.variable(variable, Origin::Statement));
+                    Instruction::cast(statement)
+                        .into_iter()
+                        .for_each(|instruction| self.instruction(instruction));
+                }
+            }
+        }
+        self.scopes.leave();
+    }
+
+    fn label(&self, name: &str) -> Option<NodeId> {
+        self.scopes
+            .lookup(self.text, name)
+            .filter(|symbol| matches!(symbol.meaning, Meaning::Label))
+            .map(|symbol| symbol.declaration)
+    }
+
+    fn table(&self, table: BranchTargets<'a>) -> Vec<NodeId> {
+        let mut labels = Vec::new();
+        for (target, count) in table.targets() {
+            match count {
+                // The first missing label ends a range, so that its count costs nothing.
+                Some(count) => labels.extend(
+                    (0..count).map_while(|number| self.label(&alloc::format!("{}{number}", target.name()))),
+                ),
+                None => labels.extend(self.label(target.name())),
+            }
+        }
+        labels
+    }
+
+    fn instruction(&mut self, instruction: Instruction<'a>) {
+        let resolved = self.resolver.resolve(instruction);
+        let is_guarded = instruction.guard().is_some();
+        let mut written = resolved
+            .iter()
+            .flat_map(Resolved::operands)
+            .filter(|operand| operand.role != Role::Read)
+            .peekable();
+        let is_store = resolved.as_ref().is_some_and(|resolved| resolved.form().has_effect(Effect::Store));
+        for node in instruction
+            .node()
+            .descendants()
+            .filter(|node| matches!(node.kind(), Kind::Register | Kind::Symbol))
+        {
+            while written.next_if(|operand| operand.operand.node().span().end <= node.span().start).is_some()
+            {
+            }
+            let holder = written.peek().filter(|operand| operand.operand.node().span().covers(node.span()));
+            let role = holder.map_or(Role::Read, |operand| operand.role);
+            self.access(node, role, !is_guarded && node.field() != Field::Base, is_store);
+        }
+        drop(written);
+        if let Some(resolved) = resolved {
+            self.jump(&resolved, is_guarded);
+        }
+        self.code.instructions.push(instruction.node().id());
+    }
+
+    fn access(&mut self, node: Node<'a>, mut role: Role, overwrites: bool, is_store: bool) {
+        let (text, symbol) = (node.text(), self.scopes.lookup(self.text, node.text()).copied());
+        let key = match symbol {
+            Some(symbol) => Key::Local(
+                symbol.declaration,
+                symbol.count.and(split_number(text)).map_or(0, |(_, number)| number),
+            ),
+            None => Key::Outer(text),
+        };
+        // Arguments reach a call through `.param` variables, so a store to one defines it.
+        let storage = symbol.and_then(|symbol| symbol.meaning.storage());
+        if is_store && node.field() == Field::Base && storage.is_some_and(|storage| storage.space == ".param")
+        {
+            role = Role::Write;
+        }
+        let Code { names, accesses, instructions, .. } = &mut self.code;
+        let index = *self.keys.entry(key).or_insert_with(|| {
+            let is_register = match symbol {
+                Some(symbol) => matches!(symbol.meaning, Meaning::Register(_)),
+                None => text.starts_with('%') && SpecialRegister::from_name(text).is_none(),
+            };
+            names.push(Name { is_register, ..Name::default() });
+            names.len() - 1
+        });
+        let access =
+            Access { node: node.id(), instruction: instructions.len(), role, overwrites, name: index };
+        names[index].accesses.push(accesses.len());
+        names[index].writes.extend(access.writes().then_some(accesses.len()));
+        accesses.push(access);
+    }
+
+    fn jump(&mut self, resolved: &Resolved<'a>, is_guarded: bool) {
+        let form = resolved.form();
+        if !form.has_effect(Effect::Branch) && !form.has_effect(Effect::Exit) {
+            return;
+        }
+        let target = resolved.operands().last().and_then(|operand| Reference::cast(operand.operand.node()));
+        let symbol = target.and_then(|target| self.scopes.lookup(self.text, target.name()));
+        let table = symbol.and_then(|symbol| self.tables.get(&symbol.declaration));
+        let labels = table
+            .cloned()
+            .unwrap_or_else(|| Vec::from_iter(target.and_then(|target| self.label(target.name()))));
+        let instruction = self.code.instructions.len();
+        self.code.jumps.push(Jump {
+            instruction,
+            is_guarded,
+            is_indexed: table.is_some(),
+            leaves: labels.is_empty(),
+            labels,
+        });
+    }
+}
+
+impl Flow {
+    /// Every mention in this function of what the name at `node` means, in text order.
+    ///
+    /// The node is a name in an instruction. A name in another scope is another thing, however it is spelt.
+    pub fn accesses(&self, node: NodeId) -> impl Iterator<Item = &Access> {
+        let name = self.code.access_at(node).map(|access| &self.code.names[access.name]);
+        name.into_iter().flat_map(|name| &name.accesses).map(|&index| &self.code.accesses[index])
+    }
+}
+
+/// Where the register, variable, label or function named at `node` is declared.
+///
+/// For a function this is its definition, if the module has one.
+pub fn declaration(node: Node<'_>) -> Option<Node<'_>> {
+    let (document, name) = (node.document(), Reference::cast(node)?.name());
+    let declared = scopes_at(document, node.span().start).lookup(document.text(), name).copied();
+    let definition = || {
+        let mut functions = document.module_at(node.span().start)?.functions();
+        functions.find(|function| function.name() == name && function.body().is_some()).map(Function::node)
+    };
+    let may_be_function = declared.is_none_or(|symbol| matches!(symbol.meaning, Meaning::Function));
+    may_be_function
+        .then(definition)
+        .flatten()
+        .or_else(|| document.node(declared?.declaration))?
+        .child(Field::Name)
+}

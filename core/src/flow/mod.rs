@@ -1,0 +1,97 @@
+//! Control flow and data flow within one function.
+//!
+//! ```
+//! use ptxplore_core::{Document, flow::Flow, isa::Resolver};
+//!
+//! let document = Document::parse(".entry k() { mov.u32 %r1, 0; L: add.u32 %r1, %r1, 1; @%p1 bra L; ret; }");
+//! let function = document.modules().next().unwrap().functions().next().unwrap();
+//! let flow = Flow::of(function.node(), &mut Resolver::default()).unwrap();
+//! assert_eq!((flow.blocks().len(), flow.loops().len()), (3, 1));
+//! assert_eq!([0, 1, 2, 3].map(|instruction| flow.loop_depth(instruction)), [0, 1, 1, 0]);
+//! ```
+
+mod code;
+mod dominators;
+mod graph;
+mod layout;
+mod liveness;
+mod loops;
+mod reaching;
+
+use alloc::vec::Vec;
+
+use self::{code::Code, graph::Graph};
+pub use self::{
+    code::{Access, declaration},
+    graph::{BasicBlock, Edge, EdgeKind},
+    layout::{Frame, Layout, Rectangle, Route},
+    loops::Loop,
+};
+use crate::{
+    isa::Resolver,
+    syntax::{Field, Kind, Node, NodeId},
+};
+
+/// The analysis of one function. It borrows nothing, and an edit to the document makes it meaningless.
+///
+/// Instructions, blocks and loops are named by their indices, each counted from 0 in text order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Flow {
+    code: Code,
+    graph: Graph,
+    loops: Vec<Loop>,
+}
+
+impl Flow {
+    /// Analyses a function with a body, or the bare statements of a snippet. Any other item gives `None`.
+    pub fn of(item: Node<'_>, resolver: &mut Resolver) -> Option<Self> {
+        let body = if item.kind() == Kind::Fragment { item } else { item.child(Field::Body)? };
+        let code = Code::of(item, body, resolver);
+        let mut graph = Graph::of(&code);
+        let dominance = dominators::find(&mut graph);
+        let loops = loops::find(&mut graph, &dominance);
+        Some(Self { code, graph, loops })
+    }
+
+    /// Every instruction.
+    pub fn instructions(&self) -> &[NodeId] {
+        &self.code.instructions
+    }
+
+    /// The index of an instruction's node.
+    pub fn index_of(&self, instruction: NodeId) -> Option<usize> {
+        self.code.instructions.binary_search(&instruction).ok()
+    }
+
+    /// The basic blocks. The first is where the function starts.
+    pub fn blocks(&self) -> &[BasicBlock] {
+        &self.graph.blocks
+    }
+
+    /// The edges, ordered by the block that they leave.
+    pub fn edges(&self) -> &[Edge] {
+        &self.graph.edges
+    }
+
+    /// The natural loops, ordered by their headers.
+    pub fn loops(&self) -> &[Loop] {
+        &self.loops
+    }
+
+    /// The block that holds an instruction.
+    pub fn block_of(&self, instruction: usize) -> usize {
+        self.graph.blocks.partition_point(|block| block.instructions.start <= instruction).saturating_sub(1)
+    }
+
+    /// How many loops an instruction is inside.
+    pub fn loop_depth(&self, instruction: usize) -> usize {
+        self.graph.blocks[self.block_of(instruction)]
+            .innermost_loop
+            .map_or(0, |index| self.loops[index].depth)
+    }
+
+    /// The loops around a block, innermost first.
+    pub fn loops_around(&self, block: usize) -> impl Iterator<Item = usize> {
+        core::iter::successors(self.graph.blocks[block].innermost_loop, |&index| self.loops[index].parent)
+    }
+}

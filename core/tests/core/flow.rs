@@ -1,0 +1,327 @@
+//! Control flow and data flow, by example and against naive versions on random programs.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use ptxplore_core::{
+    Document,
+    flow::{EdgeKind, Flow, declaration},
+    isa::Resolver,
+    syntax::{Kind, Node, NodeId},
+};
+
+use crate::support::{items, samples};
+
+fn analysed(body: &str) -> (Document, Flow) {
+    let document = Document::parse(format!(".entry k(.param .u64 out) {{\n{body}\n}}"));
+    let flow = Flow::of(items(&document).next().unwrap(), &mut Resolver::default()).unwrap();
+    (document, flow)
+}
+
+fn last<'a>(document: &'a Document, word: &str) -> Node<'a> {
+    document.node_at(document.text().rfind(word).unwrap() as u32).unwrap()
+}
+
+fn edges(flow: &Flow) -> Vec<(usize, usize, EdgeKind)> {
+    flow.edges().iter().map(|edge| (edge.from, edge.to, edge.kind)).collect()
+}
+
+#[test]
+fn branches_split_blocks_and_other_labels_do_not() {
+    use EdgeKind::*;
+    let (_, flow) = analysed(
+        "mov.u32 %r1, 0; $L__tmp0: @%p1 bra A; @%p2 ret; T: .branchtargets A, B<2>; brx.idx %r1, T; trap; A: B0: exit; B1:",
+    );
+    assert_eq!(
+        flow.blocks().iter().map(|block| block.instructions.clone()).collect::<Vec<_>>(),
+        [0..2, 2..3, 3..4, 4..5, 5..6, 6..6]
+    );
+    assert_eq!(
+        edges(&flow),
+        [(0, 4, Taken), (0, 1, FallThrough), (1, 2, FallThrough), (2, 4, Indexed), (2, 5, Indexed)]
+    );
+    assert_eq!(
+        flow.blocks().iter().map(|block| (block.is_reachable, block.exits)).collect::<Vec<_>>(),
+        [(true, false), (true, true), (true, false), (false, true), (true, true), (true, true)]
+    );
+}
+
+#[test]
+fn a_label_belongs_to_its_block() {
+    let (_, flow) = analysed("{ L: @%p1 bra L; } { L: @%p1 bra L; } ret;");
+    assert_eq!(flow.loops().iter().map(|found| found.header).collect::<Vec<_>>(), [0, 1]);
+}
+
+#[test]
+fn a_cycle_with_two_entries_is_no_loop() {
+    let (_, flow) = analysed("@%p1 bra B; A: mov.u32 %r1, 1; B: @%p2 bra A; ret;");
+    assert!(flow.loops().is_empty());
+    assert_eq!(flow.edges().iter().filter(|edge| edge.is_irreducible).count(), 1);
+}
+
+#[test]
+fn a_guarded_write_lets_the_one_before_through_and_an_inner_name_is_another() {
+    let (document, flow) = analysed(
+        ".reg .b32 n; mov.u32 n, 1; mov.u32 n, 2; @%p1 mov.u32 n, 3; { .reg .b32 n; mov.u32 n, 4; } st.u32 [%rd1], n;",
+    );
+    let read = last(&document, "n;\n");
+    assert_eq!(
+        flow.reaching_definitions(read.id()).iter().map(|write| write.instruction).collect::<Vec<_>>(),
+        [1, 2]
+    );
+    assert_eq!(flow.accesses(read.id()).map(|access| access.instruction).collect::<Vec<_>>(), [0, 1, 2, 4]);
+    assert_eq!(declaration(read).unwrap().span().start as usize, document.text().find("n;").unwrap());
+}
+
+#[test]
+fn a_trace_leads_through_a_call_to_the_kernel_s_parameter() {
+    let (document, flow) = analysed(
+        "ld.param.u64 %rd1, [out]; mov.u32 %r1, 7; { .param .b64 a; .param .b64 r; st.param.b64 [a], %rd1; call (r), f, (a); ld.param.b64 %rd2, [r]; } st.u32 [%rd2], %r1;",
+    );
+    assert_eq!(flow.trace([last(&document, "%rd2").id()]), [0, 2, 3, 4]);
+}
+
+#[test]
+fn a_callee_leads_to_its_definition_and_not_its_prototype() {
+    let document = Document::parse(".func f();\n.entry k() { call f, (); }\n.func f() { ret; }");
+    assert_eq!(declaration(last(&document, "f, ()")).unwrap().position().line, 3);
+}
+
+/// One instruction of a random program, as the naive analyses see it.
+struct Step {
+    reads: Vec<usize>,
+    write: Option<usize>,
+    is_guarded: bool,
+    next: Vec<usize>,
+}
+
+const REGISTERS: usize = 5;
+
+/// Instruction `i` has the label `Li`. Register 0 is the guard.
+fn random_program(rng: &mut Rng) -> (String, Vec<Step>) {
+    let count = rng.usize(1..30);
+    let (mut text, mut steps) = (String::new(), Vec::new());
+    for index in 0..count {
+        let (is_guarded, [d, a, b], [first, second]) =
+            (rng.u8(0..5) < 2, [0; 3].map(|_| rng.usize(1..REGISTERS)), [0; 2].map(|_| rng.usize(0..count)));
+        let (code, mut reads, write, jumps) = match rng.u8(0..12) {
+            0..3 => (format!("bra L{first}"), vec![], None, Some(vec![first])),
+            3 => (
+                format!("brx.idx %r{a}, T{index}; T{index}: .branchtargets L{first}, L{second}"),
+                vec![a],
+                None,
+                Some(vec![first, second]),
+            ),
+            4 => ("ret".into(), vec![], None, Some(vec![])),
+            5 => (format!("setp.eq.u32 %r0, %r{a}, 1"), vec![a], Some(0), None),
+            _ => (format!("add.u32 %r{d}, %r{a}, %r{b}"), vec![a, b], Some(d), None),
+        };
+        reads.extend(is_guarded.then_some(0));
+        let goes_on = (jumps.is_none() || is_guarded) && index + 1 < count;
+        text += &format!("L{index}: {}{code};\n", if is_guarded { "@%r0 " } else { "" });
+        steps.push(Step {
+            reads,
+            write,
+            is_guarded,
+            next: jumps.into_iter().flatten().chain(goes_on.then_some(index + 1)).collect(),
+        });
+    }
+    (text, steps)
+}
+
+fn for_random_programs(check: impl Fn(&Document, &Flow, &[Step])) {
+    let mut rng = Rng::with_seed(4);
+    for _ in 0..600 {
+        let (text, steps) = random_program(&mut rng);
+        let (document, flow) = analysed(&text);
+        check(&document, &flow, &steps);
+    }
+}
+
+/// Everything that `next` leads to from `starts`, those included.
+fn closure<I: IntoIterator<Item = usize>>(
+    starts: impl IntoIterator<Item = usize>,
+    next: impl Fn(usize) -> I,
+) -> BTreeSet<usize> {
+    let (mut seen, mut pending) = (BTreeSet::new(), Vec::from_iter(starts));
+    while let Some(node) = pending.pop() {
+        if seen.insert(node) {
+            pending.extend(next(node));
+        }
+    }
+    seen
+}
+
+/// The instructions before which a value of `register` from before `starts` may still be there.
+fn survives(steps: &[Step], register: usize, starts: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
+    closure(starts, |at| {
+        if steps[at].write == Some(register) && !steps[at].is_guarded {
+            vec![]
+        } else {
+            steps[at].next.clone()
+        }
+    })
+}
+
+fn naive_definitions(steps: &[Step], register: usize, read: usize) -> Vec<usize> {
+    (0..steps.len())
+        .filter(|&at| {
+            steps[at].write == Some(register)
+                && survives(steps, register, steps[at].next.clone()).contains(&read)
+        })
+        .collect()
+}
+
+/// Each read of a register: its node, its instruction and its number.
+fn reads(document: &Document, flow: &Flow, steps: &[Step]) -> Vec<(NodeId, usize, usize)> {
+    let of_instruction = |(at, &id): (usize, &NodeId)| {
+        let registers = document.node(id).unwrap().descendants().filter(|node| node.kind() == Kind::Register);
+        let mut found: Vec<_> =
+            registers.map(|node| (node.id(), at, node.text()[2..].parse().unwrap())).collect();
+        if steps[at].write.is_some() {
+            found.remove(usize::from(steps[at].is_guarded));
+        }
+        found
+    };
+    flow.instructions().iter().enumerate().flat_map(of_instruction).collect()
+}
+
+#[test]
+fn reaching_definitions_and_traces_agree_with_a_search_forwards() {
+    for_random_programs(|document, flow, steps| {
+        for (node, at, register) in reads(document, flow, steps) {
+            let expected = naive_definitions(steps, register, at);
+            assert_eq!(
+                flow.reaching_definitions(node).iter().map(|write| write.instruction).collect::<Vec<_>>(),
+                expected,
+                "{}",
+                document.text()
+            );
+            if at == steps.len() - 1 {
+                let sources = |at: usize| {
+                    steps[at].reads.iter().flat_map(move |&read| naive_definitions(steps, read, at))
+                };
+                assert_eq!(
+                    flow.trace([node]),
+                    Vec::from_iter(closure(expected, sources)),
+                    "{}",
+                    document.text()
+                );
+            }
+        }
+    });
+}
+
+#[test]
+fn liveness_agrees_with_a_search_forwards() {
+    for_random_programs(|document, flow, steps| {
+        let is_live = |register, at| {
+            survives(steps, register, [at]).iter().any(|&later| steps[later].reads.contains(&register))
+        };
+        let expected: Vec<_> = (0..steps.len())
+            .map(|at| (0..REGISTERS).filter(|&register| is_live(register, at)).count() as u32)
+            .collect();
+        assert_eq!(flow.live_registers(), expected, "{}", document.text());
+    });
+}
+
+#[test]
+fn dominators_and_loops_agree_with_their_definitions() {
+    for_random_programs(|document, flow, _| {
+        let blocks = 0..flow.blocks().len();
+        let after = |block| flow.edges().iter().filter(move |edge| edge.from == block).map(|edge| edge.to);
+        let reachable = closure([0], after);
+        let avoiding: Vec<_> = blocks
+            .clone()
+            .map(|cut| closure([0], |block| after(block).filter(move |_| block != cut)))
+            .collect();
+        let dominates = |above: usize, below| {
+            reachable.contains(&below) && (above == below || !avoiding[above].contains(&below))
+        };
+        for block in blocks.clone() {
+            let chain = closure(reachable.get(&block).copied(), |block| flow.blocks()[block].dominator);
+            assert_eq!(
+                chain,
+                blocks.clone().filter(|&above| dominates(above, block)).collect(),
+                "{}",
+                document.text()
+            );
+            assert_eq!(flow.blocks()[block].is_reachable, reachable.contains(&block));
+        }
+
+        let before = |block| flow.edges().iter().filter(move |edge| edge.to == block).map(|edge| edge.from);
+        for header in blocks.clone() {
+            let latches = before(header).filter(|&latch| dominates(header, latch));
+            let body = closure(latches, |block| {
+                before(block).filter(|earlier| reachable.contains(earlier)).filter(move |_| block != header)
+            });
+            let index = flow.loops().iter().position(|found| found.header == header);
+            let found: BTreeSet<_> = blocks
+                .clone()
+                .filter(|&block| flow.loops_around(block).any(|around| Some(around) == index))
+                .collect();
+            assert_eq!(found, body, "{}", document.text());
+            if let Some(found) = index.map(|index| &flow.loops()[index]) {
+                assert_eq!(found.depth, flow.loops_around(header).count());
+                assert_eq!(
+                    found.instructions,
+                    body.iter().map(|&block| flow.blocks()[block].instructions.len()).sum::<usize>()
+                );
+            }
+        }
+    });
+}
+
+#[test]
+fn no_edge_crosses_a_block_and_frames_hold_just_their_loops() {
+    for_random_programs(|document, flow, _| {
+        let layout = flow.layout(200.0, |block| 30.0 + 10.0 * block as f64);
+        assert!(layout.blocks.windows(2).all(|pair| pair[0].bottom() < pair[1].y));
+        for pair in layout.routes.iter().flat_map(|route| route.points.windows(2)) {
+            let [[x1, y1], [x2, y2]] = [pair[0], pair[1]];
+            let crosses = layout.blocks.iter().any(|block| {
+                x1.max(x2) > block.x
+                    && x1.min(x2) < block.x + block.width
+                    && y1.max(y2) > block.y
+                    && y1.min(y2) < block.bottom()
+            });
+            assert!(
+                !crosses && (layout.bounds.x..layout.bounds.x + layout.bounds.width).contains(&x2),
+                "{}",
+                document.text()
+            );
+        }
+        for (index, block) in layout.blocks.iter().enumerate() {
+            let around = layout
+                .frames
+                .iter()
+                .rev()
+                .filter(|frame| frame.place.y < block.y && block.bottom() < frame.place.bottom());
+            assert!(around.map(|frame| frame.of_loop).eq(flow.loops_around(index)), "{}", document.text());
+        }
+    });
+}
+
+#[test]
+fn every_real_function_is_analysed() {
+    let mut resolver = Resolver::default();
+    for (name, text) in samples() {
+        let document = Document::parse(text);
+        let mut instructions = 0;
+        for flow in items(&document).filter_map(|item| Flow::of(item, &mut resolver)) {
+            instructions += flow.blocks().iter().map(|block| block.instructions.len()).sum::<usize>();
+            assert_eq!(flow.live_registers().len(), flow.instructions().len(), "{name}");
+            assert_eq!(flow.layout(200.0, |_| 30.0).routes.len(), flow.edges().len(), "{name}");
+        }
+        assert_eq!(instructions, document.instructions().count(), "{name}");
+    }
+}
+
+#[test]
+fn a_long_chain_of_nested_loops_needs_no_deep_stack() {
+    let depth = 20_000;
+    let opening: String = (0..depth).map(|level| format!("L{level}: add.u32 %r1, %r1, 1;\n")).collect();
+    let closing: String = (0..depth).rev().map(|level| format!("@%p1 bra L{level};\n")).collect();
+    let (_, flow) = analysed(&(opening + &closing));
+    assert_eq!(flow.loop_depth(depth - 1), depth);
+}
