@@ -6,10 +6,7 @@ use hashbrown::HashMap;
 
 use super::Flow;
 use crate::{
-    check::{
-        symbols::{Meaning, Origin, Scopes, Symbol, split_number},
-        visible::scopes_at,
-    },
+    check::symbols::{Meaning, Origin, Scopes, Symbol, split_number},
     isa::{Effect, Resolved, Resolver, Role, SpecialRegister},
     syntax::{
         Field, Kind, Node, NodeId,
@@ -273,22 +270,4 @@ impl Flow {
         let name = self.code.access_at(node).map(|access| &self.code.names[access.name]);
         name.into_iter().flat_map(|name| &name.accesses).map(|&index| &self.code.accesses[index])
     }
-}
-
-/// Where the register, variable, label or function named at `node` is declared.
-///
-/// For a function this is its definition, if the module has one.
-pub fn declaration(node: Node<'_>) -> Option<Node<'_>> {
-    let (document, name) = (node.document(), Reference::cast(node)?.name());
-    let declared = scopes_at(document, node.span().start).lookup(document.text(), name).copied();
-    let definition = || {
-        let mut functions = document.module_at(node.span().start)?.functions();
-        functions.find(|function| function.name() == name && function.body().is_some()).map(Function::node)
-    };
-    let may_be_function = declared.is_none_or(|symbol| matches!(symbol.meaning, Meaning::Function));
-    may_be_function
-        .then(definition)
-        .flatten()
-        .or_else(|| document.node(declared?.declaration))?
-        .child(Field::Name)
 }

@@ -16,17 +16,19 @@ mod graph;
 mod layout;
 mod liveness;
 mod loops;
+mod mentions;
 mod reaching;
 
 use alloc::vec::Vec;
 
-use self::{code::Code, graph::Graph};
 pub use self::{
-    code::{Access, declaration},
+    code::Access,
     graph::{BasicBlock, Edge, EdgeKind},
     layout::{Frame, Layout, Rectangle, Route},
     loops::Loop,
+    mentions::{declaration, uses},
 };
+use self::{code::Code, graph::Graph};
 use crate::{
     isa::Resolver,
     syntax::{Field, Kind, Node, NodeId},

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use ptxplore_core::{
     Document,
-    flow::{EdgeKind, Flow, declaration},
+    flow::{EdgeKind, Flow, declaration, uses},
     isa::Resolver,
     syntax::{Kind, Node, NodeId},
 };
@@ -85,6 +85,23 @@ fn a_trace_leads_through_a_call_to_the_kernel_s_parameter() {
 fn a_callee_leads_to_its_definition_and_not_its_prototype() {
     let document = Document::parse(".func f();\n.entry k() { call f, (); }\n.func f() { ret; }");
     assert_eq!(declaration(last(&document, "f, ()")).unwrap().position().line, 3);
+}
+
+#[test]
+fn uses_are_listed_from_a_declaration_or_a_use_and_skip_what_is_hidden() {
+    let text = ".global .u32 g;\n.global .u64 p = g;\n.entry k(.param .u64 out) {\nld.u32 %r1, [g];\n{ .reg .b64 g;\nld.param.u64 g, [out]; }\n}";
+    let document = Document::parse(text);
+    let lines = |word: &str| {
+        let node = document.node_at(text.find(word).unwrap() as u32).unwrap();
+        uses(node, Flow::of(node.item(), &mut Resolver::default()).as_ref())
+            .iter()
+            .map(|(name, _)| name.position().line)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        [lines("g;"), lines("g]"), lines("g, "), lines("out")],
+        [vec![2, 4], vec![2, 4], vec![6], vec![6]]
+    );
 }
 
 /// One instruction of a random program, as the naive analyses see it.

@@ -2,22 +2,28 @@
 
 use gloo::events::EventListener;
 use leptos::{ev::DragEvent, prelude::*};
+use ptxplore_core::Severity;
 
 use crate::{
     panes::{
+        graph::GraphPane,
         inspector::InspectorPane,
         problems::ProblemsPane,
         source::{EditorHandle, SourcePane},
         status::StatusLine,
         table::TablePane,
         tree::TreePane,
+        uses::UsesPane,
     },
     problems::Problems,
     session::Session,
     state::{Explorer, Pane},
     storage::Store,
     toolbar::Toolbar,
-    widgets::divider::{Axis, Divider},
+    widgets::{
+        divider::{Axis, Divider},
+        tabs::Tabs,
+    },
 };
 
 pub fn app(store: Store) -> impl IntoView {
@@ -73,6 +79,18 @@ fn Workspace() -> impl IntoView {
     let (first, second, bottom) = (RwSignal::new(0.33), RwSignal::new(0.58), RwSignal::new(0.73));
     let style =
         move || format!("--first: {}; --second: {}; --bottom: {}", first.get(), second.get(), bottom.get());
+    let problems = expect_context::<Problems>();
+    let right = Tabs::new(|| ["Instructions".into(), "Graph".into()]);
+    let lower = Tabs::new(move || {
+        [
+            format!("Problems ({})", problems.list.read().len()),
+            format!("Uses ({})", explorer.uses.read().all.len()),
+        ]
+    });
+    // A selected name brings up its uses, unless that would hide an error.
+    let has_uses_to_show =
+        Memo::new(move |_| explorer.uses.read().len() > 0 && problems.count(Severity::Error) == 0);
+    Effect::new(move || lower.chosen.set(has_uses_to_show.get().into()));
     let front = move || format!("{:?}", explorer.front.get()).to_lowercase();
     view! {
         <main class="workspace" style=style data-front=front>
@@ -80,11 +98,12 @@ fn Workspace() -> impl IntoView {
             <Divider label="Resize source and tree" axis=Axis::Across at=first bounds=move || (0.0, second.get()) />
             <TreePane />
             <Divider label="Resize tree and table" axis=Axis::Across at=second bounds=move || (first.get(), 1.0) />
-            <TablePane />
+            <TablePane tabs=right />
+            {move || (right.chosen.get() == 1).then(|| view! { <GraphPane tabs=right /> })}
             <Divider label="Resize the lower pane" axis=Axis::Down at=bottom bounds=|| (0.0, 1.04) />
             <div class="details">
                 <InspectorPane />
-                <ProblemsPane />
+                {move || if lower.chosen.get() == 0 { view! { <ProblemsPane tabs=lower /> }.into_any() } else { view! { <UsesPane tabs=lower /> }.into_any() }}
             </div>
         </main>
     }

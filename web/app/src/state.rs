@@ -10,6 +10,7 @@ use crate::model::{
     anchor::{Anchor, Shift},
     knowledge::Knowledge,
     tree::Expansion,
+    uses::{Uses, trace},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +74,13 @@ pub struct Explorer {
     pub selected: Memo<Focus>,
     /// Set on every selection, to the pane that made it. The others scroll to it.
     pub selected_in: RwSignal<Option<Pane>>,
+    /// Of the selection, if it is a name.
+    pub uses: Memo<Uses>,
+    /// What is being traced, and the instructions that it is computed from.
+    pub trace_start: RwSignal<Option<Anchor>>,
+    pub traced: Memo<Vec<NodeId>>,
+    /// The selections that jumps have left, for going back.
+    pub trail: RwSignal<Vec<Anchor>>,
     pub expansion: RwSignal<Expansion>,
     pub scope: RwSignal<Option<Scope>>,
     /// Counts the texts that have been opened.
@@ -88,19 +96,42 @@ impl Explorer {
         let document = RwSignal::new(Document::parse(""));
         let hovered_id = RwSignal::new(None);
         let selected_anchor = RwSignal::new(None::<Anchor>);
+        let trace_start = RwSignal::new(None::<Anchor>);
+        let knowledge = StoredValue::<Knowledge>::default();
+        let selected = Memo::new(move |_| {
+            document
+                .with(|document| Focus::on(selected_anchor.get().and_then(|anchor| anchor.resolve(document))))
+        });
         Self {
             document,
-            knowledge: StoredValue::default(),
+            knowledge,
             hovered_id,
             selected_anchor,
             hovered: Memo::new(move |_| {
                 document.with(|document| Focus::on(hovered_id.get().and_then(|id| document.node(id))))
             }),
-            selected: Memo::new(move |_| {
+            selected,
+            uses: Memo::new(move |_| {
                 document.with(|document| {
-                    Focus::on(selected_anchor.get().and_then(|anchor| anchor.resolve(document)))
+                    selected
+                        .read()
+                        .node()
+                        .and_then(|id| document.node(id))
+                        .map(|node| Uses::of(node, &knowledge.read_value()))
+                        .unwrap_or_default()
                 })
             }),
+            trace_start,
+            traced: Memo::new(move |_| {
+                document.with(|document| {
+                    trace_start
+                        .get()
+                        .and_then(|anchor| anchor.resolve(document))
+                        .map(|node| trace(node, &knowledge.read_value()))
+                        .unwrap_or_default()
+                })
+            }),
+            trail: RwSignal::default(),
             selected_in: RwSignal::new(None),
             expansion: RwSignal::default(),
             scope: RwSignal::new(None),
@@ -126,13 +157,37 @@ impl Explorer {
         self.selected_in.set(Some(pane));
     }
 
+    /// Selects a node elsewhere, remembering the way back.
+    pub fn jump(self, id: NodeId) {
+        self.trail.write().extend(self.selected_anchor.get_untracked());
+        self.select(Some(id), Pane::Details);
+    }
+
+    pub fn go_back(self) {
+        let anchor = self.trail.write().pop();
+        let id = anchor.and_then(|anchor| anchor.resolve(&self.document.read_untracked()).map(Node::id));
+        self.select(id, Pane::Details);
+    }
+
+    pub fn is_traced(self, instruction: NodeId) -> bool {
+        self.traced.read().binary_search(&instruction).is_ok()
+    }
+
+    /// Puts another parse in the place of the document.
+    pub fn replace(self, document: Document) {
+        self.knowledge.read_value().forget_flows();
+        self.document.set(document);
+    }
+
     pub fn open(self, document: Document) {
         self.hovered_id.set(None);
         self.selected_anchor.set(None);
         self.selected_in.set(None);
         self.expansion.set(Expansion::default());
         self.scope.set(None);
-        self.document.set(document);
+        self.trace_start.set(None);
+        self.trail.set(Vec::new());
+        self.replace(document);
         *self.opened.write() += 1;
     }
 
@@ -140,7 +195,10 @@ impl Explorer {
     pub fn edit(self, removed: Span, replacement: &str) -> Result<(), EditError> {
         self.document.write().edit(removed, replacement)?;
         let shift = Shift { removed, inserted: replacement.len() as u32 };
+        self.knowledge.read_value().forget_flows();
         self.hover(None);
+        self.trace_start.update(|start| *start = start.and_then(|anchor| anchor.shifted(shift)));
+        self.trail.update(|trail| *trail = trail.iter().filter_map(|anchor| anchor.shifted(shift)).collect());
         self.selected_anchor.update(|selected| *selected = selected.and_then(|anchor| anchor.shifted(shift)));
         self.expansion.write().follow(shift);
         self.scope.update(|scope| {

@@ -26,8 +26,11 @@ export class Editor {
   readonly #host: Host;
   readonly #view: EditorView;
   readonly #extensions: Extension;
-  readonly #linked = new MovingMark("data-linked");
-  readonly #selected = new MovingMark("data-selected");
+  readonly #linked = new MovingMark("data-linked", "exact");
+  readonly #selected = new MovingMark("data-selected", "exact");
+  readonly #read = new MovingMark("data-access", "read");
+  readonly #written = new MovingMark("data-access", "written");
+  readonly #traced = new MovingMark("data-traced", "");
 
   constructor(parent: HTMLElement, host: Host) {
     this.#host = host;
@@ -44,8 +47,7 @@ export class Editor {
       colouring(host),
       hoverCards(host),
       completion(host),
-      this.#linked.extension,
-      this.#selected.extension,
+      [this.#read, this.#written, this.#linked, this.#selected, this.#traced].map((mark) => mark.extension),
       EditorState.tabSize.of(4),
       EditorView.contentAttributes.of({ "aria-label": "PTX source" }),
       EditorView.domEventHandlers({
@@ -101,12 +103,20 @@ export class Editor {
     this.#view.dispatch({ changes: { from, to, insert }, userEvent: REWRITE });
   }
 
-  showLinked(range: Range | undefined): void {
-    this.#view.dispatch({ effects: this.#linked.moveTo(range) });
+  showLinked(ranges: Range[]): void {
+    this.#view.dispatch({ effects: this.#linked.moveTo(ranges) });
   }
 
-  showSelected(range: Range | undefined): void {
-    this.#view.dispatch({ effects: this.#selected.moveTo(range) });
+  showSelected(ranges: Range[]): void {
+    this.#view.dispatch({ effects: this.#selected.moveTo(ranges) });
+  }
+
+  showUses(reads: Range[], writes: Range[]): void {
+    this.#view.dispatch({ effects: [this.#read.moveTo(reads), this.#written.moveTo(writes)] });
+  }
+
+  showTraced(ranges: Range[]): void {
+    this.#view.dispatch({ effects: this.#traced.moveTo(ranges) });
   }
 
   /** Moves the caret, and centres it unless it is in view with some lines after it. */

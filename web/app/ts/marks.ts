@@ -30,26 +30,26 @@ export function colouring(host: Host): Extension {
   );
 }
 
-/** One marked range that the host moves about. It wraps the tokens inside it as one element. */
+/** Marked ranges that the host moves about. Each wraps the tokens inside it as one element. */
 export class MovingMark {
   readonly extension: Extension;
-  readonly #move = StateEffect.define<Range | undefined>();
+  readonly #move = StateEffect.define<Range[]>();
 
-  constructor(attribute: string) {
-    const mark = Decoration.mark({ attributes: { [attribute]: "exact" } });
+  constructor(attribute: string, value: string) {
+    const mark = Decoration.mark({ attributes: { [attribute]: value } });
     this.extension = StateField.define<DecorationSet>({
       create: () => Decoration.none,
       update: (marked, transaction) => {
         const move = transaction.effects.find((effect) => effect.is(this.#move));
         if (!move) return marked.map(transaction.changes);
-        const range = move.value as Range | undefined;
-        return range && range.from < range.to ? Decoration.set(mark.range(range.from, range.to)) : Decoration.none;
+        const ranges = (move.value as Range[]).filter(({ from, to }) => from < to);
+        return Decoration.set(ranges.map(({ from, to }) => mark.range(from, to)));
       },
       provide: (field) => EditorView.outerDecorations.from(field),
     });
   }
 
-  moveTo(range: Range | undefined): StateEffect<Range | undefined> {
-    return this.#move.of(range);
+  moveTo(ranges: Range[]): StateEffect<Range[]> {
+    return this.#move.of(ranges);
   }
 }

@@ -1,14 +1,15 @@
-//! Answers of the core that are worth remembering, and that no edit can make wrong.
+//! Answers of the core that are worth remembering.
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use ptxplore_core::{
     demangle,
+    flow::Flow,
     isa::{Resolved, Resolver},
-    syntax::{Module, ast::Instruction},
+    syntax::{Module, Node, NodeId, ast::Instruction},
 };
 
 /// Past this many the cache starts again, so that typing names cannot grow it for ever.
@@ -25,15 +26,28 @@ pub struct Knowledge {
     /// A template's name can take a millisecond to demangle.
     names: Mutex<HashMap<String, Arc<ReadableName>>>,
     resolver: Mutex<Resolver>,
+    /// By item. These alone are made wrong by an edit.
+    flows: Mutex<HashMap<NodeId, Option<Arc<Flow>>>>,
 }
 
 impl Knowledge {
     pub fn resolve<'a>(&self, instruction: Instruction<'a>) -> Option<Resolved<'a>> {
-        self.resolver.lock().unwrap_or_else(PoisonError::into_inner).resolve(instruction)
+        locked(&self.resolver).resolve(instruction)
+    }
+
+    pub fn flow(&self, item: Node<'_>) -> Option<Arc<Flow>> {
+        locked(&self.flows)
+            .entry(item.id())
+            .or_insert_with(|| Flow::of(item, &mut locked(&self.resolver)).map(Arc::new))
+            .clone()
+    }
+
+    pub fn forget_flows(&self) {
+        locked(&self.flows).clear();
     }
 
     pub fn readable(&self, name: &str) -> Arc<ReadableName> {
-        let mut cache = self.names.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = locked(&self.names);
         if let Some(known) = cache.get(name) {
             return known.clone();
         }
@@ -47,6 +61,10 @@ impl Knowledge {
         cache.insert(name.to_owned(), readable.clone());
         readable
     }
+}
+
+fn locked<T>(cache: &Mutex<T>) -> MutexGuard<'_, T> {
+    cache.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// `PTX 9.2 · sm_80`

@@ -2,11 +2,13 @@
 
 pub mod anchor;
 pub mod code;
+pub mod graph;
 pub mod inspection;
 pub mod knowledge;
 pub mod paint;
 pub mod table;
 pub mod tree;
+pub mod uses;
 
 /// `1 kernel` or `12,345 kernels`.
 pub fn counted(count: usize, noun: &str) -> String {

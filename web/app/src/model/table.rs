@@ -28,6 +28,7 @@ pub enum Column {
     Space,
     Writes,
     Reads,
+    Depth,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,9 +39,9 @@ pub enum Cell {
 }
 
 impl Column {
-    pub const ALL: [Self; 11] = {
+    pub const ALL: [Self; 12] = {
         use Column::*;
-        [Line, Function, Guard, Opcode, Modifiers, Operands, Class, Type, Space, Writes, Reads]
+        [Line, Function, Depth, Guard, Opcode, Modifiers, Operands, Class, Type, Space, Writes, Reads]
     };
 
     pub fn name(self) -> &'static str {
@@ -56,6 +57,7 @@ impl Column {
             Self::Space => "space",
             Self::Writes => "writes",
             Self::Reads => "reads",
+            Self::Depth => "loop",
         }
     }
 
@@ -66,7 +68,7 @@ impl Column {
             knowledge.resolve(instruction).as_ref().map(pick).unwrap_or_default()
         };
         match self {
-            Self::Line | Self::Function | Self::Class => Vec::new(),
+            Self::Line | Self::Function | Self::Class | Self::Depth => Vec::new(),
             Self::Guard => written(Field::Guard),
             Self::Opcode => written(Field::Opcode),
             Self::Modifiers => written(Field::Modifier),
@@ -89,6 +91,11 @@ impl Column {
             Self::Function => instruction
                 .function()
                 .map_or_else(String::new, |function| knowledge.readable(function.name()).short.clone()),
+            Self::Depth => {
+                let (node, flow) = (instruction.node(), knowledge.flow(instruction.node().item()));
+                let depth = flow.and_then(|flow| Some(flow.loop_depth(flow.index_of(node.id())?)));
+                depth.filter(|&depth| depth > 0).map_or_else(String::new, |depth| depth.to_string())
+            }
             Self::Class => knowledge
                 .resolve(instruction)
                 .map_or_else(String::new, |resolved| resolved.form().class().to_string()),
@@ -102,6 +109,10 @@ impl Column {
 
     /// A width in characters that fits nearly all of `rows`, judged from a sample.
     pub fn width(self, document: &Document, knowledge: &Knowledge, rows: &[NodeId]) -> usize {
+        // Measuring it would analyse every function in the sample.
+        if self == Self::Depth {
+            return self.name().len();
+        }
         let sample = rows.iter().step_by(rows.len() / WIDTH_SAMPLE + 1).chain(rows.last());
         let texts =
             sample.filter_map(|&id| Some(self.text(Instruction::cast(document.node(id)?)?, knowledge)));
@@ -122,7 +133,7 @@ impl Column {
         if let Some(resolved) = (self == Self::Class).then(|| knowledge.resolve(instruction)).flatten() {
             return Cell::Class(resolved.form().class());
         }
-        if matches!(self, Self::Line | Self::Function) {
+        if matches!(self, Self::Line | Self::Function | Self::Depth) {
             return Cell::Plain(self.text(instruction, knowledge));
         }
         let mut pieces = Vec::new();
@@ -168,7 +179,15 @@ impl Term {
         Self { column, needle: needle.to_owned(), is_excluded: excluded.is_some() }
     }
 
-    fn admits(&self, instruction: Instruction<'_>, knowledge: &Knowledge) -> bool {
+    fn admits(
+        &self,
+        instruction: Instruction<'_>,
+        knowledge: &Knowledge,
+        is_traced: impl Fn(NodeId) -> bool,
+    ) -> bool {
+        if self.needle == "is:traced" {
+            return is_traced(instruction.node().id()) != self.is_excluded;
+        }
         let text = match self.column {
             Some(column) => column.text(instruction, knowledge).to_ascii_lowercase(),
             None => instruction.node().text().to_ascii_lowercase(),
@@ -191,6 +210,7 @@ pub fn rows(
     scope: Option<Span>,
     filter: &str,
     sort: Sort,
+    is_traced: impl Fn(NodeId) -> bool,
 ) -> Vec<NodeId> {
     let terms: Vec<_> = filter.split_whitespace().map(Term::new).collect();
     let items = document.modules().flat_map(|module| module.nodes());
@@ -198,7 +218,7 @@ pub fn rows(
         .filter(|item| scope.is_none_or(|scope| scope.covers(item.span())))
         .flat_map(Node::descendants)
         .filter_map(Instruction::cast)
-        .filter(|&instruction| terms.iter().all(|term| term.admits(instruction, knowledge)));
+        .filter(|&instruction| terms.iter().all(|term| term.admits(instruction, knowledge, &is_traced)));
     if sort.column == Column::Line {
         let mut ids: Vec<_> = passing.map(|instruction| instruction.node().id()).collect();
         if sort.is_descending {

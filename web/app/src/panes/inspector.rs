@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use super::uses::TraceButton;
 use crate::{
     model::inspection::{Inspection, Part},
     state::{Explorer, Focus, Pane},
@@ -27,6 +28,7 @@ pub fn InspectorPane() -> impl IntoView {
         <section class="pane inspector" aria-label="Inspector">
             <div class="pane-bar">
                 <h2>"Inspector"</h2>
+                <TraceButton />
                 <span class="needs">{needs}</span>
             </div>
             <div class="inspection" tabindex="0" on:mouseleave=move |_| explorer.hover(None)>{contents}</div>

@@ -1,8 +1,10 @@
 //! The views of the document.
 
+pub mod graph;
 pub mod inspector;
 pub mod problems;
 pub mod source;
 pub mod status;
 pub mod table;
 pub mod tree;
+pub mod uses;

@@ -13,12 +13,13 @@ use crate::{
     state::{Explorer, Pane},
     widgets::{
         code::prose,
+        tabs::Tabs,
         virtual_list::{Viewport, VirtualList},
     },
 };
 
 #[component]
-pub fn ProblemsPane() -> impl IntoView {
+pub fn ProblemsPane(tabs: Tabs) -> impl IntoView {
     let (explorer, editor, problems) =
         (expect_context::<Explorer>(), expect_context::<EditorHandle>(), expect_context::<Problems>());
     let viewport = Viewport::new(move || problems.list.read().len()).with_lines(2);
@@ -101,7 +102,7 @@ pub fn ProblemsPane() -> impl IntoView {
     view! {
         <section class="pane problems" aria-label="Problem list">
             <div class="pane-bar">
-                <h2>{move || format!("Problems ({})", problems.list.read().len())}</h2>
+                {tabs.view()}
             </div>
             <VirtualList
                 viewport

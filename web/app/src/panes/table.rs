@@ -16,12 +16,12 @@ use crate::{
         code::code,
         picker::ScopePicker,
         popup::Popup,
+        tabs::Tabs,
         virtual_list::{Viewport, VirtualList},
     },
 };
 
-const FILTER_HELP: &str =
-    "Every word must match. Write -word to exclude, or column:word to look in one column, as in opcode:ld.";
+const FILTER_HELP: &str = "Every word must match. Write -word to exclude, or column:word to look in one column, as in opcode:ld. is:traced keeps what Trace marks.";
 
 #[derive(Clone, Copy)]
 struct Table {
@@ -41,7 +41,14 @@ impl Table {
         let rows = Memo::new(move |_| {
             let document = explorer.document.read();
             let scope = explorer.scope.get().and_then(|scope| scope.span(&document));
-            table::rows(&document, &explorer.knowledge.read_value(), scope, &filter.read(), sort.get())
+            table::rows(
+                &document,
+                &explorer.knowledge.read_value(),
+                scope,
+                &filter.read(),
+                sort.get(),
+                |id| explorer.is_traced(id),
+            )
         });
         let active = Memo::new(move |_| {
             let document = explorer.document.read();
@@ -101,7 +108,7 @@ impl Table {
 }
 
 #[component]
-pub fn TablePane() -> impl IntoView {
+pub fn TablePane(tabs: Tabs) -> impl IntoView {
     let (explorer, editor) = (expect_context::<Explorer>(), expect_context::<EditorHandle>());
     let table = Table::new(explorer);
     Effect::new(move || {
@@ -117,7 +124,11 @@ pub fn TablePane() -> impl IntoView {
         table.viewport.reveal(0);
     });
     Effect::new(move || {
-        if explorer.selected_in.get().is_some_and(|pane| pane != Pane::Table) {
+        if explorer
+            .selected_in
+            .get()
+            .is_some_and(|pane| pane != Pane::Table || tabs.chosen.get_untracked() != 0)
+        {
             table.row_near_selection().into_iter().for_each(|row| table.viewport.reveal(row));
         }
     });
@@ -143,8 +154,8 @@ pub fn TablePane() -> impl IntoView {
         _ => None,
     };
     view! {
-        <section class="pane table" aria-label="Table" style=widths>
-            <TableBar table total />
+        <section class="pane table" aria-label="Table" hidden=move || tabs.chosen.get() != 0 style=widths>
+            <TableBar table total tabs />
             <VirtualList
                 viewport=table.viewport
                 heading=move || heading(table)
@@ -163,7 +174,7 @@ pub fn TablePane() -> impl IntoView {
 }
 
 #[component]
-fn TableBar(table: Table, total: Memo<usize>) -> impl IntoView {
+fn TableBar(table: Table, total: Memo<usize>, tabs: Tabs) -> impl IntoView {
     let (explorer, session) = (table.explorer, expect_context::<Session>());
     let export = move |_| {
         download(session, "csv", |out, document| {
@@ -172,7 +183,7 @@ fn TableBar(table: Table, total: Memo<usize>) -> impl IntoView {
     };
     view! {
         <div class="pane-bar">
-            <h2>"Instructions"</h2>
+            {tabs.view()}
             <input type="search" placeholder="Filter, as in space:global" aria-label="Filter instructions" title=FILTER_HELP spellcheck="false" bind:value=table.filter />
             <ScopePicker
                 name="Filter by function"
@@ -264,6 +275,7 @@ fn table_row(table: Table, index: usize) -> AnyView {
             aria-rowindex=index + 2
             aria-selected=move || (table.active.get() == Some(index)).to_string()
             data-linked=linked
+            data-traced=move || id.get().is_some_and(|id| explorer.is_traced(id))
             on:mouseover=move |_| explorer.hover(id.get())
             on:click=move |_| explorer.select(id.get(), Pane::Table)
         >

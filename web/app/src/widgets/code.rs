@@ -28,6 +28,7 @@ pub fn code(explorer: Explorer, pane: Pane, row: Option<NodeId>, piece: Piece) -
             class=class
             data-linked=mark(explorer.hovered)
             data-selected=mark(explorer.selected)
+            data-access=move || explorer.uses.read().mark(id)
             on:mouseover=move |event: MouseEvent| {
                 event.stop_propagation();
                 explorer.hover(Some(id));

@@ -1,7 +1,9 @@
 //! Parts that several panes use.
 
+pub mod camera;
 pub mod code;
 pub mod divider;
 pub mod picker;
 pub mod popup;
+pub mod tabs;
 pub mod virtual_list;

@@ -92,7 +92,7 @@ impl Host {
     }
 
     pub fn reset(&self, text: String) {
-        self.explorer.document.set(Document::parse(text));
+        self.explorer.replace(Document::parse(text));
         self.session.edited(false);
     }
 

@@ -9,6 +9,7 @@ use wasm_bindgen::prelude::*;
 
 use self::host::{Host, Range, to_js};
 use crate::{
+    model::uses::Relation,
     problems::Problems,
     session::Session,
     state::{Explorer, Focus, Pane},
@@ -26,9 +27,13 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn replace(this: &Editor, from: u32, to: u32, insert: &str);
     #[wasm_bindgen(method, js_name = showLinked)]
-    fn show_linked(this: &Editor, range: JsValue);
+    fn show_linked(this: &Editor, ranges: JsValue);
     #[wasm_bindgen(method, js_name = showSelected)]
-    fn show_selected(this: &Editor, range: JsValue);
+    fn show_selected(this: &Editor, ranges: JsValue);
+    #[wasm_bindgen(method, js_name = showUses)]
+    fn show_uses(this: &Editor, reads: JsValue, writes: JsValue);
+    #[wasm_bindgen(method, js_name = showTraced)]
+    fn show_traced(this: &Editor, ranges: JsValue);
     #[wasm_bindgen(method, js_name = showProblems)]
     fn show_problems(this: &Editor, problems: JsValue);
     #[wasm_bindgen(method)]
@@ -129,10 +134,34 @@ pub fn SourcePane() -> impl IntoView {
     let parent = NodeRef::<html::Div>::new();
     parent.on_load(move |parent| handle.editor.set(Some(Editor::new(&parent, Host::new(session)))));
 
-    let range =
-        move |focus: Memo<Focus>| to_js(&focus.with(|focus| focus.node().map(|_| handle.range(focus.span))));
+    let range = move |focus: Memo<Focus>| {
+        to_js(&focus.with(|focus| Vec::from_iter(focus.node().map(|_| handle.range(focus.span)))))
+    };
     handle.keep(move |editor| editor.show_linked(range(explorer.hovered)));
     handle.keep(move |editor| editor.show_selected(range(explorer.selected)));
+    handle.keep(move |editor| {
+        let uses = explorer.uses.read();
+        let ranges = |relation| {
+            to_js(
+                &uses
+                    .all
+                    .iter()
+                    .filter(|found| found.relation == relation)
+                    .map(|found| handle.range(found.span))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        editor.show_uses(ranges(Relation::Read), ranges(Relation::Written));
+    });
+    handle.keep(move |editor| {
+        let (traced, document) = (explorer.traced.read(), explorer.document.read_untracked());
+        editor.show_traced(to_js(
+            &traced
+                .iter()
+                .filter_map(|&id| Some(handle.range(document.node(id)?.span())))
+                .collect::<Vec<_>>(),
+        ));
+    });
     handle.keep(move |editor| {
         explorer.front.track();
         let selected = explorer.selected.get_untracked();

@@ -1,0 +1,127 @@
+//! A function's control-flow graph as shapes and text.
+
+use std::{fmt::Write, sync::Arc};
+
+use ptxplore_core::{
+    Document,
+    flow::{EdgeKind, Flow, Layout, Rectangle, Route},
+    syntax::{Field, NodeId},
+};
+
+use super::counted;
+
+pub const WIDTH: f64 = 340.0;
+pub const LINE: f64 = 16.0;
+pub const HEADING: f64 = 22.0;
+
+/// What fits in [`WIDTH`].
+pub const LONGEST_LINE: usize = 48;
+
+/// A longer block shows its first and last instructions, and counts the rest.
+const MOST_LINES: usize = 8;
+const LAST_LINES: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Line {
+    Instruction(NodeId),
+    /// So many instructions are left out, from this one on.
+    Hidden(usize, NodeId),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Drawing {
+    pub flow: Arc<Flow>,
+    pub layout: Layout,
+}
+
+impl Drawing {
+    pub fn of(flow: Arc<Flow>) -> Self {
+        let layout = flow.layout(WIDTH, |block| {
+            HEADING + LINE * flow.blocks()[block].instructions.len().min(MOST_LINES) as f64 + 6.0
+        });
+        Self { flow, layout }
+    }
+
+    pub fn lines(&self, block: usize) -> Vec<Line> {
+        let ids = &self.flow.instructions()[self.flow.blocks()[block].instructions.clone()];
+        let shown = |ids: &[NodeId]| ids.iter().copied().map(Line::Instruction).collect::<Vec<_>>();
+        if ids.len() <= MOST_LINES {
+            return shown(ids);
+        }
+        let (first, last) = (MOST_LINES - LAST_LINES - 1, ids.len() - LAST_LINES);
+        [shown(&ids[..first]), vec![Line::Hidden(last - first, ids[first])], shown(&ids[last..])].concat()
+    }
+
+    /// A block's name, and what is special about it.
+    pub fn heading(&self, document: &Document, index: usize) -> (String, String) {
+        let block = &self.flow.blocks()[index];
+        let label = || Some(document.node(block.label?)?.child(Field::Name)?.preview(22));
+        let line = || {
+            Some(format!(
+                "line {}",
+                document.node(*self.flow.instructions().get(block.instructions.start)?)?.position().line
+            ))
+        };
+        let headed =
+            block.innermost_loop.map(|found| &self.flow.loops()[found]).filter(|found| found.header == index);
+        let note = match headed {
+            Some(found) => {
+                format!("loop of {}, depth {}", counted(found.instructions, "instruction"), found.depth)
+            }
+            None if !block.is_reachable => "unreachable".into(),
+            None => counted(block.instructions.len(), "instruction"),
+        };
+        (label().or_else(line).unwrap_or_default(), note)
+    }
+
+    /// The block that holds an instruction.
+    pub fn block_of(&self, instruction: NodeId) -> Option<usize> {
+        self.flow.index_of(instruction).map(|index| self.flow.block_of(index))
+    }
+
+    /// Paths of the loops' frames, one for each depth, outermost first.
+    pub fn frame_paths(&self) -> Vec<String> {
+        let mut paths = Vec::new();
+        for frame in &self.layout.frames {
+            let depth = self.flow.loops()[frame.of_loop].depth;
+            paths.resize(paths.len().max(depth), String::new());
+            paths[depth - 1] += &outline(frame.place);
+        }
+        paths
+    }
+
+    /// One path for all the edges of a style, with their arrows.
+    pub fn edge_path(&self, style: &str) -> String {
+        let mut path = String::new();
+        for route in self.layout.routes.iter().filter(|route| edge_style(route) == style) {
+            let [.., [before_x, before_y], [x, y]] = route.points[..] else { continue };
+            let corners: Vec<_> = route.points.iter().map(|[x, y]| format!("{x} {y}")).collect();
+            let length = (x - before_x).hypot(y - before_y);
+            let (dx, dy) = (4.0 * (x - before_x) / length, 4.0 * (y - before_y) / length);
+            let _ = write!(
+                path,
+                "M{}M{} {}L{x} {y}L{} {}",
+                corners.join("L"),
+                x - dx - dy,
+                y - dy + dx,
+                x - dx + dy,
+                y - dy - dx
+            );
+        }
+        path
+    }
+}
+
+pub const EDGE_STYLES: [&str; 3] = ["fall-through", "taken", "back"];
+
+fn edge_style(Route { edge, .. }: &Route) -> &'static str {
+    EDGE_STYLES[if edge.is_back || edge.is_irreducible {
+        2
+    } else {
+        usize::from(edge.kind != EdgeKind::FallThrough)
+    }]
+}
+
+pub fn outline(Rectangle { x, y, width, height }: Rectangle) -> String {
+    format!("M{x} {y}h{width}v{height}h-{width}z")
+}

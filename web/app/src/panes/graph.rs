@@ -1,0 +1,198 @@
+//! The control-flow graph of the function that holds the selection.
+
+use leptos::prelude::*;
+use ptxplore_core::syntax::{Module, Node, NodeId, ast::Instruction};
+
+use crate::{
+    model::{
+        counted,
+        graph::{Drawing, EDGE_STYLES, HEADING, LINE, LONGEST_LINE, Line, WIDTH, outline},
+    },
+    state::{Explorer, Focus, Pane},
+    widgets::{camera::Camera, tabs::Tabs},
+};
+
+/// Below this zoom nobody could read the text, and the blocks are drawn as one shape.
+const LEAST_READABLE_ZOOM: f64 = 0.3;
+
+#[component]
+pub fn GraphPane(tabs: Tabs) -> impl IntoView {
+    let explorer = expect_context::<Explorer>();
+    // A selection outside any function leaves the last one in view.
+    let function = Memo::new(move |before: Option<&Option<NodeId>>| {
+        let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
+        let recent = [explorer.selected.read().path.last().copied(), before.copied().flatten()];
+        let mut items = recent
+            .into_iter()
+            .filter_map(|id| document.node(id?))
+            .chain(document.modules().flat_map(Module::nodes));
+        items.find(|&item| knowledge.flow(item).is_some()).map(Node::id)
+    });
+    let drawing = Memo::new(move |_| {
+        explorer.knowledge.read_value().flow(explorer.document.read().node(function.get()?)?).map(Drawing::of)
+    });
+    let camera = Camera::new();
+    let fit = move |whole| {
+        drawing.read_untracked().iter().for_each(|drawing| camera.fit(drawing.layout.bounds, whole))
+    };
+    Effect::new(move |before: Option<_>| {
+        let shown =
+            (function.get(), explorer.opened.get(), explorer.front.get(), camera.frame.get().is_some());
+        if before != Some(shown) {
+            fit(false);
+        }
+        if let Some(drawing) = drawing
+            .read_untracked()
+            .as_ref()
+            .filter(|_| explorer.selected_in.get() != Some(Pane::Table) || before.is_none())
+        {
+            block_in(drawing, &explorer.selected.read_untracked())
+                .into_iter()
+                .for_each(|block| camera.reveal(drawing.layout.blocks[block]));
+        }
+        shown
+    });
+
+    let in_view = Memo::new(move |_| {
+        let ((top, bottom), drawing) = (camera.heights(), drawing.read());
+        let blocks = drawing
+            .as_ref()
+            .filter(|_| camera.shot.get().zoom >= LEAST_READABLE_ZOOM)
+            .map_or(&[][..], |drawing| &drawing.layout.blocks);
+        blocks.partition_point(|block| block.bottom() < top)..blocks.partition_point(|block| block.y < bottom)
+    });
+    let counts = move || {
+        drawing.read().as_ref().map(|drawing| {
+            format!(
+                "{}, {}",
+                counted(drawing.flow.blocks().len(), "block"),
+                counted(drawing.flow.loops().len(), "loop")
+            )
+        })
+    };
+    let transform = move || {
+        camera
+            .shot
+            .with(|shot| format!("translate({} {}) scale({})", shot.x.round(), shot.y.round(), shot.zoom))
+    };
+    view! {
+        <section class="pane table graph" aria-label="Graph">
+            <div class="pane-bar">
+                {tabs.view()}
+                <span class="count">{counts}</span>
+                <button class="export" aria-label="Zoom out" on:click=move |_| camera.zoom(-1)>"−"</button>
+                <button aria-label="Zoom in" on:click=move |_| camera.zoom(1)>"+"</button>
+                <button on:click=move |_| fit(true)>"Fit"</button>
+            </div>
+            <div
+                class="canvas"
+                role="group"
+                aria-label="Control-flow graph"
+                tabindex="0"
+                node_ref=camera.frame
+                on:wheel=move |event| camera.on_wheel(event)
+                on:pointerdown=move |event| camera.on_pointer(event)
+                on:pointermove=move |event| camera.on_pointer(event)
+                on:keydown=move |event| camera.on_key(event)
+                on:mouseleave=move |_| explorer.hover(None)
+            >
+                <svg>
+                    <g transform=transform>
+                        {move || drawing.read().as_ref().map(backdrop)}
+                        <For each=move || in_view.get() key=|index| *index children=move |index| block(explorer, drawing, index) />
+                    </g>
+                </svg>
+            </div>
+            {move || drawing.read().is_none().then(|| view! { <p class="empty">"Paste a function to see its branches and loops."</p> })}
+        </section>
+    }
+}
+
+fn block_in(drawing: &Drawing, focus: &Focus) -> Option<usize> {
+    let labelled = |id| drawing.flow.blocks().iter().position(|block| block.label == Some(id));
+    focus.path.iter().find_map(|&id| drawing.block_of(id).or_else(|| labelled(id)))
+}
+
+/// Everything but the text, in a few elements however large the function is.
+fn backdrop(drawing: &Drawing) -> impl IntoView + use<> {
+    let frames =
+        drawing.frame_paths().into_iter().map(|path| view! { <path class="loop" d=path /> }).collect_view();
+    let edges =
+        EDGE_STYLES.map(|style| view! { <path class="edge" data-style=style d=drawing.edge_path(style) /> });
+    let blocks: String = drawing.layout.blocks.iter().copied().map(outline).collect();
+    view! {
+        {frames}
+        {edges}
+        <path class="blocks" d=blocks />
+    }
+}
+
+fn block(explorer: Explorer, drawing: Memo<Option<Drawing>>, index: usize) -> impl IntoView {
+    let holds = move |focus: Memo<Focus>| {
+        move || (block_in(drawing.read().as_ref()?, &focus.read()) == Some(index)).then_some("part")
+    };
+    move || {
+        let (document, drawing) = (explorer.document.read(), drawing.read());
+        let drawing = drawing.as_ref()?;
+        let place = *drawing.layout.blocks.get(index)?;
+        let (name, note) = drawing.heading(&document, index);
+        let lines = drawing
+            .lines(index)
+            .into_iter()
+            .enumerate()
+            .map(|(row, shown)| line(explorer, shown, HEADING + LINE * row as f64))
+            .collect_view();
+        Some(view! {
+            <g
+                class="block"
+                class:unreachable=!drawing.flow.blocks()[index].is_reachable
+                transform=format!("translate(0 {})", place.y)
+                data-linked=holds(explorer.hovered)
+                data-selected=holds(explorer.selected)
+            >
+                <rect class="border" width=WIDTH height=place.height />
+                <text class="name" x="8" y="15">{name}</text>
+                <text class="note" x=WIDTH - 8.0 y="15">{note}</text>
+                {lines}
+            </g>
+        })
+    }
+}
+
+fn line(explorer: Explorer, line: Line, y: f64) -> impl IntoView + use<> {
+    let (Line::Instruction(id) | Line::Hidden(_, id)) = line;
+    let document = explorer.document.read_untracked();
+    let instruction = document.node(id).and_then(Instruction::cast);
+    let (text, class) = match (line, instruction) {
+        (Line::Hidden(count, _), _) => (format!("… {count} more"), None),
+        (_, instruction) => (
+            instruction.map(|instruction| instruction.node().preview(LONGEST_LINE)).unwrap_or_default(),
+            instruction
+                .and_then(|instruction| explorer.knowledge.read_value().resolve(instruction))
+                .map(|resolved| resolved.form().class()),
+        ),
+    };
+    let opcode = instruction.filter(|_| class.is_some()).map_or("", Instruction::opcode);
+    let guard_length = if text.starts_with('@') { text.find(' ').unwrap_or(0) } else { 0 };
+    let (before, rest) = text.split_at(text[guard_length..].find(opcode).map_or(0, |at| guard_length + at));
+    let (word, after) = rest.split_at(if rest.starts_with(opcode) { opcode.len() } else { 0 });
+    let mark =
+        move |focus: Memo<Focus>| move || focus.read().mark(id).filter(|_| line == Line::Instruction(id));
+    view! {
+        <g
+            class="line"
+            data-linked=mark(explorer.hovered)
+            data-selected=mark(explorer.selected)
+            data-traced=move || explorer.is_traced(id)
+            on:mouseover=move |_| explorer.hover(Some(id))
+            on:click=move |_| explorer.select(Some(id), Pane::Table)
+        >
+            <rect x="1" y=y width=WIDTH - 2.0 height=LINE />
+            <text x="8" y=y + 12.0>
+                {before.to_owned()}
+                <tspan class=class.map(|class| format!("t-opcode c-{class}"))>{word.to_owned()}</tspan>
+                {after.to_owned()}
+            </text>
+        </g>
+    }
+}
