@@ -25,6 +25,8 @@ pub enum Command {
     Ast(AstArgs),
     /// Print each function's control-flow graph
     Cfg(CfgArgs),
+    /// Show what changed, ignoring comments, debug information and numbering
+    Diff(DiffArgs),
     /// Print PTX in columns, or as short as it can be
     Fmt(FmtArgs),
     /// Say what an instruction does
@@ -74,6 +76,21 @@ pub struct StatsArgs {
     pub choice: ModuleChoice,
     /// A PTX file, or `-` for standard input
     pub file: PathBuf,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct DiffArgs {
+    /// `json` prints one object
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    #[command(flatten)]
+    pub choice: ModuleChoice,
+    /// The old PTX file, or `-` for standard input
+    #[arg(value_name = "A")]
+    pub old: PathBuf,
+    /// The new one
+    #[arg(value_name = "B")]
+    pub new: PathBuf,
 }
 
 #[derive(Debug, clap::Args)]

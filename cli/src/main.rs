@@ -4,6 +4,7 @@ mod args;
 mod ast;
 mod cfg;
 mod check;
+mod diff;
 mod excerpt;
 mod explain;
 mod fmt;
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
         Command::Explain(args) => explain::run(&args),
         Command::Fmt(args) => fmt::run(&args),
         Command::Cfg(args) => cfg::run(&args),
+        Command::Diff(args) => diff::run(&args),
         Command::Ast(args) => ast::run(&args),
     };
     ExitCode::from(result.unwrap_or_else(|error: io::Error| output::complain(&error)) as u8)

@@ -25,6 +25,7 @@ pub mod check;
 #[cfg(feature = "demangle")]
 mod demangle;
 mod diagnostic;
+pub mod diff;
 #[cfg(feature = "explain")]
 pub mod explain;
 pub mod flow;

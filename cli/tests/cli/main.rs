@@ -3,6 +3,7 @@
 mod ast;
 mod cfg;
 mod check;
+mod diff;
 mod explain;
 mod fmt;
 mod messages;

@@ -5,6 +5,7 @@ mod conformance;
 mod constants;
 mod corpus;
 mod demangled;
+mod diff;
 mod edits;
 mod explain;
 mod flow;

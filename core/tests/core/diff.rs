@@ -1,0 +1,173 @@
+//! Comparing modules: what is ignored, and that one edit is one row.
+
+use fastrand::Rng;
+use ptxplore_core::{
+    Document, Span,
+    diff::{self, Count, Part, Status, Status::*},
+    isa::SpecialRegister,
+    print::{Style, format},
+    syntax::{Field, Kind, Node},
+};
+
+use crate::support::{errors, items, parse_valid, samples};
+
+fn compare(old: &Document, new: &Document) -> Vec<Part> {
+    assert_eq!(old.modules().len(), new.modules().len());
+    old.modules().zip(new.modules()).flat_map(|(old, new)| diff::modules(Some(old), Some(new))).collect()
+}
+
+fn differences(old: &Document, new: &Document) -> Vec<Status> {
+    compare(old, new).iter().flat_map(Part::differences).map(|row| row.status).collect()
+}
+
+fn between(old: &str, new: &str) -> Vec<Status> {
+    differences(&parse_valid(old), &parse_valid(new))
+}
+
+fn edited(document: &Document, edits: &[(Span, String)]) -> Document {
+    let (mut text, mut done) = (String::new(), 0);
+    for (span, replacement) in edits {
+        text.extend([&document.text()[done..span.range().start], replacement]);
+        done = span.range().end;
+    }
+    parse_valid(&(text + &document.text()[done..]))
+}
+
+fn is_numbered(name: &str) -> bool {
+    name.ends_with(|last: char| last.is_ascii_digit())
+        && (name.starts_with('%') && SpecialRegister::from_name(name).is_none() || name.starts_with("$L"))
+}
+
+/// Gives the registers of ranges, and the compilers' labels, other numbers.
+fn renumbered(document: &Document) -> Document {
+    let mut edits = Vec::new();
+    for item in items(document).filter(|item| matches!(item.kind(), Kind::Function | Kind::Fragment)) {
+        let ranges = item.descendants().filter(|node| node.kind() == Kind::Declarator);
+        let stems: Vec<_> = ranges
+            .filter_map(|range| range.child(Field::Count).and(range.child(Field::Name)))
+            .map(Node::text)
+            .collect();
+        for node in item.descendants() {
+            let stem = node.text().trim_end_matches(|last: char| last.is_ascii_digit());
+            let is_name =
+                matches!(node.kind(), Kind::Register | Kind::Symbol | Kind::Name) && is_numbered(node.text());
+            let is_count = node.field() == Field::Count && node.parent().unwrap().kind() == Kind::Declarator;
+            if is_count {
+                edits.push((node.span(), (node.value().unwrap().as_u64().unwrap() + 1000).to_string()));
+            } else if is_name && (stems.contains(&stem) || stem.starts_with("$L__BB")) {
+                edits.push((
+                    node.span(),
+                    format!("{stem}{}", node.text()[stem.len()..].parse::<u64>().unwrap() + 1000),
+                ));
+            }
+        }
+    }
+    edited(document, &edits)
+}
+
+fn valid_samples() -> impl Iterator<Item = (String, Document)> {
+    samples()
+        .map(|(name, text)| (name, Document::parse(text)))
+        .filter(|(_, document)| errors(document).is_empty())
+}
+
+#[test]
+fn a_formatted_and_renumbered_copy_is_the_same() {
+    for (name, document) in valid_samples() {
+        let copy = parse_valid(&format(&renumbered(&document), Style::Compact));
+        assert_eq!(differences(&document, &copy), [], "{name}");
+    }
+}
+
+#[test]
+fn one_seeded_edit_is_one_row() {
+    let (mut rng, mut tried, mut wrong) = (Rng::with_seed(7), 0, Vec::new());
+    for (name, document) in valid_samples() {
+        let functions: Vec<_> = document.modules().flat_map(|module| module.functions()).collect();
+        for _ in 0..functions.len().min(8) {
+            let function = parse_valid(rng.choice(&functions).unwrap().node().text());
+            let Some(instruction) = rng.choice(function.instructions().collect::<Vec<_>>()) else { continue };
+            let (node, operands) =
+                (instruction.node(), Vec::from_iter(instruction.operands().map(|it| it.node())));
+            let put = |at: Node<'_>, text: &str| (at.span(), text.to_owned());
+            let before = |text: String| vec![(Span::at(node.span().start), text)];
+            let mut edits = vec![(Added, before(node.text().to_owned()))];
+            if let Some(result) = operands.first().filter(|result| result.kind() == Kind::Register) {
+                edits.push((Added, before(node.text().replacen(result.text(), "%fresh", 1))));
+            }
+            if let Some(&number) = operands.iter().find(|operand| operand.kind() == Kind::Integer) {
+                edits.push((Changed, vec![put(number, "123456")]));
+            }
+            if let [_, a, b, ..] = operands[..]
+                && a.text() != b.text()
+                && [a, b].iter().all(|operand| operand.kind() == Kind::Register)
+            {
+                edits.push((Changed, vec![put(a, b.text())]));
+                edits.push((Changed, vec![put(a, b.text()), put(b, a.text())]));
+            }
+            for (status, edit) in edits {
+                let found = differences(&function, &renumbered(&edited(&function, &edit)));
+                tried += 1;
+                wrong
+                    .extend((found != [status]).then(|| format!("{name}: {node:?} {edit:?} gave {found:?}")));
+            }
+        }
+    }
+    assert!(tried > 100 && wrong.is_empty(), "of {tried}:\n{}", wrong.join("\n"));
+}
+
+#[test]
+fn spelling_and_debug_information_are_ignored() {
+    let old = ".version 8.0 .target sm_80 .entry k(.param .u64 a) { .reg .f32 %f<2>;
+        A: mov.f32 %f1, 1.0; st.f32 [a], %f1; bar.sync 8; bra A; }";
+    let new = ".version 8.0 .target sm_80, debug .file 1 \"k.cu\" .entry k(.param .u64 b) { .reg .f32 %f<9>;
+        B: .loc 1 2 3\n mov.f32 %f8, 0f3F800000; T: st.f32 [b+0], %f8; bar.sync 1 << 3; bra B; }
+        .section .debug_info { .b64 T }";
+    assert_eq!(between(old, new), []);
+}
+
+#[test]
+fn each_kind_of_change_is_one_row() {
+    let old = ".version 8.0 .target sm_80 .global .u32 g = 1; .global .u32 h; .extern .func f(.param .b32 x);
+        .entry k(.param .u64 a, .param .u64 b) .maxntid 64 { .reg .b32 %r<9>; .reg .pred p; .shared .b8 s[16];
+        ld.param.u32 %r1, [a]; A: mov.u32 %r2, %tid.x; B: sub.s32 %r3, %r1, %r2; setp.eq.u32 p, %r3, %r2;
+        @p bra A; st.u32 [g+4], %r3; }";
+    #[rustfmt::skip]
+    let edits = [
+        ("8.0", "8.1"), ("sm_80", "sm_90"), ("g = 1", "g = 2"), (".b32 x", ".b64 x"), ("entry k", "entry j"),
+        (".u64 b", ".u32 b"), ("id 64", "id 32"), ("s[16]", "s[32]"), ("[a]", "[b]"), ("tid.x", "tid.y"),
+        ("%tid", "%ntid"), ("sub", "add"), ("%r1, %r2", "%r2, %r1"), ("s32 %r3", "s32 %r8"), ("@p", "@!p"),
+        ("bra A", "bra B"), ("g+4", "h+4"), ("g+4", "g+-4"), (".eq", ".ne"),
+    ];
+    for (from, to) in edits {
+        assert_eq!(between(old, &old.replace(from, to)), [Changed], "{from} to {to}");
+    }
+}
+
+#[test]
+fn a_swap_shows_where_the_registers_are_never_written() {
+    assert_eq!(between("sub.s32 %r3, %r1, %r2;", "sub.s32 %r3, %r2, %r1;"), [Changed]);
+    assert_eq!(between("sub.s32 %r3, %r1, %r2;", "sub.s32 %r4, %r2, %r3;"), []);
+}
+
+#[test]
+fn functions_are_matched_by_name_or_by_choice() {
+    let old = parse_valid(".entry a() { ret; } .entry b() { exit; }");
+    assert_eq!(differences(&old, &parse_valid(".entry b() { exit; } .entry a() { ret; }")), []);
+    assert_eq!(differences(&old, &parse_valid(".entry b() { exit; }")), [Removed; 2]);
+    let [a, b] = [0, 1].map(|index| items(&old).nth(index).unwrap());
+    assert_eq!(Vec::from_iter(diff::functions(a, b).rows.iter().map(|row| row.status)), [Changed; 2]);
+}
+
+#[test]
+fn the_mix_and_memory_are_totalled() {
+    let old = parse_valid(".entry k() { .shared .v2 .f32 s[4][2]; ret; }");
+    let new = parse_valid(".entry k() { .shared .b8 s[4000000000]; future.b32 %r1; ret; }");
+    let part = &compare(&old, &new)[1];
+    let plain = |counts: &[Count]| {
+        Vec::from_iter(counts.iter().map(|it| format!("{} {} {}", it.name, it.old, it.new)))
+    };
+    assert_eq!(plain(&part.bytes), [".shared 64 4000000000"]);
+    assert_eq!(plain(&part.classes), ["unknown 0 1"]);
+    assert_eq!(plain(&part.opcodes), ["future 0 1"]);
+}
