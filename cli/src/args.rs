@@ -69,6 +69,9 @@ pub struct CheckArgs {
 
 #[derive(Debug, clap::Args)]
 pub struct StatsArgs {
+    /// Summarise only the functions with this name, mangled or not
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
     /// `json` prints one object
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub format: Format,

@@ -33,9 +33,7 @@ pub fn run(args: &CfgArgs) -> io::Result<Outcome> {
     let graphs: Vec<_> =
         chosen.filter_map(|item| Some(Graph { item, flow: Flow::of(item, &mut resolver)? })).collect();
     if let Some(wanted) = args.function.as_ref().filter(|_| graphs.is_empty()) {
-        return Err(with_path(&args.file)(io::Error::other(format!(
-            "no function is named `{wanted}`; `ptxplore stats` lists them"
-        ))));
+        return Err(with_path(&args.file)(no_such_function(wanted)));
     }
     to_stdout(|out| match args.format {
         GraphFormat::Dot => graphs.iter().try_for_each(|graph| graph.write_dot(out)),
@@ -48,11 +46,15 @@ pub fn run(args: &CfgArgs) -> io::Result<Outcome> {
     Ok(report_syntax_errors(&input))
 }
 
+pub fn no_such_function(wanted: &str) -> io::Error {
+    io::Error::other(format!("no function is named `{wanted}`; `ptxplore stats` lists them"))
+}
+
 fn name_of(item: Node<'_>) -> &str {
     Function::cast(item).map_or("", Function::name)
 }
 
-fn is_named(item: Node<'_>, wanted: &str) -> bool {
+pub fn is_named(item: Node<'_>, wanted: &str) -> bool {
     let is_readable_name =
         |full: &str, short: &str| [full, short, short.trim_end_matches("<…>")].contains(&wanted);
     name_of(item) == wanted

@@ -35,6 +35,7 @@ pub mod print;
 pub mod rewrite;
 mod span;
 pub mod stats;
+pub mod summary;
 pub mod syntax;
 mod words;
 

@@ -21,7 +21,33 @@ fn json() {
         ],
         "modules": [{"module": 1, "version": "8.0", "target": "sm_80", "instructions": 3}],
     });
-    assert_eq!(run_on(&["stats", "--format", "json", "-"], &source).json(), expected);
+    let mut actual = run_on(&["stats", "--format", "json", "-"], &source).json();
+    let [f, k] =
+        [0, 1].map(|index| actual["functions"][index].as_object_mut().unwrap().remove("summary").unwrap());
+    assert_eq!(actual, expected);
+    assert_eq!((&f["callers"], &k["callees"]), (&json!(["k"]), &json!(["f"])));
+    assert_eq!(k["memory"]["parameters"], json!({"bytes": 4, "dynamic": false}));
+    assert_eq!(k["mix"], json!({"control": 2}));
+}
+
+#[test]
+fn one_function_is_chosen_by_name() {
+    let file = "corpus/nvcc/hopper.sm_90a.ptx";
+    let text = run(&["stats", "--function", "tma_wgmma", file]).stdout;
+    assert!(
+        text.starts_with("Kernel tma_wgmma(") && text.contains("1024 bytes, and more set at launch"),
+        "{text}"
+    );
+    let json = run(&["stats", "--function", "cluster_histogram", "--format", "json", file]).json();
+    let [function] = &json["functions"].as_array().unwrap()[..] else { panic!("{json}") };
+    assert!(function["name"].as_str().unwrap().contains("cluster_histogram"));
+    assert_eq!(run(&["stats", "--function", "absent", file]).status, 2);
+}
+
+#[test]
+fn findings_do_not_fail() {
+    let result = run_on(&["stats", "-"], ".entry k() {\nL: rem.u32 %r1, %r1, %r2; bra L; }");
+    assert_eq!((result.status, result.stdout.contains("note[division-in-loop]: line 2\n")), (0, true));
 }
 
 #[test]

@@ -18,9 +18,11 @@ mod liveness;
 mod loops;
 mod mentions;
 mod reaching;
+mod uniformity;
 
 use alloc::vec::Vec;
 
+pub(crate) use self::uniformity::Varies;
 pub use self::{
     code::Access,
     graph::{BasicBlock, Edge, EdgeKind},

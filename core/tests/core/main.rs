@@ -18,5 +18,6 @@ mod modules;
 mod print;
 mod recovery;
 mod rewrite;
+mod summary;
 mod support;
 mod views;

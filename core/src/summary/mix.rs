@@ -1,0 +1,106 @@
+//! Static counts of instructions: by class, and by the memory that they move.
+
+use alloc::{collections::BTreeMap, string::String, vec::Vec};
+
+use super::{Body, space};
+use crate::{
+    isa::{Class, Effect, Resolved, Role, Type},
+    syntax::{NodeId, ast::Operand},
+};
+
+/// How many instructions there are of each class. `None` counts those that have no known form.
+pub type Mix = BTreeMap<Option<Class>, usize>;
+
+/// The instructions of one loop.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LoopMix {
+    /// The first instruction of its header.
+    pub start: NodeId,
+    /// The index of the loop directly around it.
+    pub parent: Option<usize>,
+    /// 1 for a loop inside no other.
+    pub depth: usize,
+    /// Its instructions, those of inner loops included.
+    pub mix: Mix,
+}
+
+/// The loads, or the stores, of one width in one state space.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// [`Effect::Load`] or [`Effect::Store`].
+    pub effect: Effect,
+    /// Such as `global`, or `generic` if the instruction names none.
+    pub space: String,
+    /// What one thread moves with one instruction.
+    pub bytes: u32,
+    /// The instructions.
+    pub instructions: Vec<NodeId>,
+}
+
+pub(super) fn by_class(body: &Body<'_>) -> (Mix, Vec<LoopMix>) {
+    let flow = &body.flow;
+    let loops = flow.loops().iter().map(|found| LoopMix {
+        start: flow.instructions()[flow.blocks()[found.header].instructions.start],
+        parent: found.parent,
+        depth: found.depth,
+        mix: Mix::new(),
+    });
+    let (mut whole, mut loops) = (Mix::new(), loops.collect::<Vec<_>>());
+    for index in 0..body.resolved.len() {
+        *whole.entry(body.class(index)).or_default() += 1;
+        if let Some(innermost) = body.innermost_loop(index) {
+            *loops[innermost].mix.entry(body.class(index)).or_default() += 1;
+        }
+    }
+    let mut by_depth: Vec<_> = (0..loops.len()).collect();
+    by_depth.sort_unstable_by_key(|&index| loops[index].depth);
+    for inner in by_depth.into_iter().rev() {
+        let Some(parent) = loops[inner].parent else { continue };
+        for (class, count) in loops[inner].mix.clone() {
+            *loops[parent].mix.entry(class).or_default() += count;
+        }
+    }
+    (whole, loops)
+}
+
+pub(super) fn traffic(body: &Body<'_>) -> Vec<Traffic> {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (index, resolved) in body.known() {
+        if let Some((effect, bytes)) = transfer(resolved) {
+            let space = space(resolved).map_or("generic", |space| space.trim_start_matches('.'));
+            groups.entry((effect, space, bytes)).or_default().push(body.flow.instructions()[index]);
+        }
+    }
+    let traffic = groups.into_iter().map(|((effect, space, bytes), instructions)| Traffic {
+        effect,
+        space: String::from(space),
+        bytes,
+        instructions,
+    });
+    traffic.collect()
+}
+
+/// The direction and the bytes of an instruction that moves data between registers and memory.
+pub(super) fn transfer(resolved: &Resolved<'_>) -> Option<(Effect, u32)> {
+    let form = resolved.form();
+    let effect = match (form.class(), form.has_effect(Effect::Load), form.has_effect(Effect::Store)) {
+        (Class::Memory, true, false) => Effect::Load,
+        (Class::Memory, false, true) => Effect::Store,
+        _ => return None,
+    };
+    let element = Type::from_name(resolved.types().next()?.text())?.bits() / 8;
+    if form.has_effect(Effect::Collective) {
+        // A matrix's type is that of its elements, which come packed in 32-bit registers.
+        let data = resolved.operands().find(|data| {
+            (data.role == Role::Write) == (effect == Effect::Load)
+                && !matches!(data.operand, Operand::Address(_))
+        })?;
+        let registers =
+            if let Operand::Vector(vector) = data.operand { vector.elements().count() } else { 1 };
+        return Some((effect, (registers as u32).saturating_mul(4)));
+    }
+    let lanes = resolved.modifier("vec").and_then(|vector| vector.strip_prefix(".v")?.parse().ok());
+    Some((effect, element * lanes.unwrap_or(1u32)))
+}
