@@ -26,6 +26,17 @@ pub struct Demangled {
 /// assert_eq!(name.short, "sum<…>");
 /// ```
 pub fn demangle(name: &str) -> Option<Demangled> {
+    // A parameter is named after its function.
+    let stem = name.trim_end_matches(|character: char| character.is_ascii_digit()).strip_suffix("_param_");
+    match stem.and_then(|stem| Some((demangle_whole(stem)?, &name[stem.len()..]))) {
+        Some((function, suffix)) => {
+            Some(Demangled { full: function.full + suffix, short: function.short + suffix })
+        }
+        None => demangle_whole(name),
+    }
+}
+
+fn demangle_whole(name: &str) -> Option<Demangled> {
     if name.len() > LONGEST_NAME {
         return None;
     }

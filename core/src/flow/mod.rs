@@ -18,6 +18,7 @@ mod liveness;
 mod loops;
 mod mentions;
 mod reaching;
+mod source;
 mod uniformity;
 
 use alloc::vec::Vec;
@@ -29,6 +30,7 @@ pub use self::{
     layout::{Frame, Layout, Rectangle, Route},
     loops::Loop,
     mentions::{declaration, uses},
+    source::{SourceLine, SourceMap},
 };
 use self::{code::Code, graph::Graph};
 use crate::{

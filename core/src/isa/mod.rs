@@ -25,6 +25,7 @@ pub(crate) mod bind;
 mod catalog;
 pub(crate) mod condition;
 mod form;
+mod fragments;
 pub(crate) mod gate;
 pub(crate) mod layout;
 pub(crate) mod operand;
@@ -39,6 +40,7 @@ pub(crate) use self::{
 pub use self::{
     catalog::{Entry, SpecialRegister, Type, directives, special_registers, state_spaces, targets, types},
     form::{Class, Effect, Form, Slot},
+    fragments::{FragmentMap, Holder},
     gate::{Architecture, Needs},
     operand::{OperandSlot, Role},
     resolve::{Resolved, ResolvedModifier, ResolvedOperand, Resolver, resolve},

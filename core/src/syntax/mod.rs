@@ -14,6 +14,7 @@ pub(crate) mod lexer;
 mod lines;
 mod module;
 mod node;
+mod noise;
 mod notes;
 mod parser;
 #[cfg(feature = "serde")]
@@ -26,5 +27,6 @@ pub use self::{
     kind::{Field, Kind},
     module::{Module, Version},
     node::{Children, Node, NodeId},
+    noise::Noise,
     tokens::{Token, TokenKind},
 };

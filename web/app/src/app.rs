@@ -8,6 +8,7 @@ use crate::{
     panes::{
         graph::GraphPane,
         inspector::InspectorPane,
+        lines::LinesPane,
         problems::ProblemsPane,
         source::{EditorHandle, SourcePane},
         status::StatusLine,
@@ -49,9 +50,11 @@ pub fn app(store: Store) -> impl IntoView {
     };
     let on_drop = move |event: DragEvent| {
         is_dropping.set(false);
-        if let Some(file) = event.data_transfer().and_then(|data| data.files()?.get(0)) {
+        if let Some(files) =
+            event.data_transfer().and_then(|data| data.files()).filter(|files| files.length() > 0)
+        {
             event.prevent_default();
-            session.open_file(file);
+            session.open_files(files);
         }
     };
 
@@ -80,6 +83,7 @@ fn Workspace() -> impl IntoView {
     let style =
         move || format!("--first: {}; --second: {}; --bottom: {}", first.get(), second.get(), bottom.get());
     let problems = expect_context::<Problems>();
+    let middle = Tabs::new(|| ["Tree".into(), "Lines".into()]);
     let right = Tabs::new(|| ["Instructions".into(), "Graph".into()]);
     let lower = Tabs::new(move || {
         [
@@ -96,7 +100,8 @@ fn Workspace() -> impl IntoView {
         <main class="workspace" style=style data-front=front>
             <SourcePane />
             <Divider label="Resize source and tree" axis=Axis::Across at=first bounds=move || (0.0, second.get()) />
-            <TreePane />
+            <TreePane tabs=middle />
+            {move || (middle.chosen.get() == 1).then(|| view! { <LinesPane tabs=middle /> })}
             <Divider label="Resize tree and table" axis=Axis::Across at=second bounds=move || (first.get(), 1.0) />
             <TablePane tabs=right />
             {move || (right.chosen.get() == 1).then(|| view! { <GraphPane tabs=right /> })}

@@ -2,10 +2,14 @@
 
 use gloo::timers::{callback::Timeout, future::TimeoutFuture};
 use leptos::{prelude::*, task::spawn_local};
-use ptxplore_core::{limits::MAX_TEXT_BYTES, syntax::Loading};
+use ptxplore_core::{
+    limits::MAX_TEXT_BYTES,
+    syntax::{Loading, ast},
+};
 use serde::Deserialize;
 
 use crate::{
+    model::lines::base_name,
     state::{Explorer, Pane},
     storage::{Current, SaveError, Store},
 };
@@ -109,24 +113,38 @@ impl Session {
     }
 
     pub fn open_example(self, id: String) {
-        let url = format!("examples/{id}.ptx");
-        self.open(format!("{id}.ptx"), Origin::Example(id), async move {
-            let response =
-                gloo::net::http::Request::get(&url).send().await.map_err(|error| error.to_string())?;
-            if !response.ok() {
-                return Err(format!("the server answered {}", response.status()));
-            }
-            response.text().await.map_err(|error| error.to_string())
-        });
+        let (ptx, cuda) = (format!("{id}.ptx"), format!("{id}.cu"));
+        self.open(ptx.clone(), Origin::Example(id), fetch_example(ptx));
+        self.attach(cuda.clone(), fetch_example(cuda));
     }
 
-    pub fn open_file(self, file: web_sys::File) {
-        let file = gloo::file::File::from(file);
-        self.open(file.name(), Origin::File, async move {
-            if file.size() > MAX_TEXT_BYTES as u64 {
-                return Err(format!("it is larger than the limit of {} MB", MAX_TEXT_BYTES >> 20));
+    /// Opens one of some files, and keeps those that are the source of some PTX to show beside it.
+    pub fn open_files(self, files: web_sys::FileList) {
+        let mut files = gloo::file::FileList::from(files).to_vec();
+        let is_named_in_text = |file: &gloo::file::File| {
+            let document = self.explorer.document.read_untracked();
+            let mut paths = document
+                .modules()
+                .flat_map(|module| module.nodes())
+                .filter_map(|item| ast::File::cast(item)?.path());
+            paths.any(|path| base_name(path) == file.name())
+        };
+        let main = files
+            .iter()
+            .position(|file| file.name().ends_with(".ptx"))
+            .or_else(|| files.iter().position(|file| !is_named_in_text(file)));
+        if let Some(file) = main.map(|index| files.remove(index)) {
+            self.open(file.name(), Origin::File, read_file(file));
+        }
+        files.into_iter().for_each(|file| self.attach(file.name(), read_file(file)));
+    }
+
+    fn attach(self, name: String, read: impl Future<Output = Result<String, String>> + 'static) {
+        spawn_local(async move {
+            match read.await {
+                Ok(text) => drop(self.explorer.companions.write().insert(name, text)),
+                Err(reason) => self.explorer.notice.set(Some(format!("Could not open {name}: {reason}."))),
             }
-            gloo::file::futures::read_as_text(&file).await.map_err(|error| error.to_string())
         });
     }
 
@@ -140,6 +158,7 @@ impl Session {
         let request = self.request.get_value();
         let is_wanted = move || self.request.try_get_value() == Some(request);
         self.progress.set(Some(0.0));
+        self.explorer.companions.write().clear();
         spawn_local(async move {
             let text = match read.await {
                 _ if !is_wanted() => return,
@@ -198,6 +217,7 @@ impl Session {
     /// Notes an edit by the user. One that replaces the whole text starts a new draft.
     pub fn edited(self, replaces_everything: bool) {
         if replaces_everything {
+            self.explorer.companions.write().clear();
             self.lineage.set_value(None);
             self.name.set("untitled.ptx".into());
         }
@@ -241,4 +261,22 @@ impl Session {
 /// CodeMirror ends every line with LF, and the core must have the very same text.
 fn with_editor_line_ends(text: String) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+}
+
+async fn fetch_example(name: String) -> Result<String, String> {
+    let response = gloo::net::http::Request::get(&format!("examples/{name}"))
+        .send()
+        .await
+        .map_err(|error| error.to_string())?;
+    if !response.ok() {
+        return Err(format!("the server answered {}", response.status()));
+    }
+    response.text().await.map_err(|error| error.to_string())
+}
+
+async fn read_file(file: gloo::file::File) -> Result<String, String> {
+    if file.size() > MAX_TEXT_BYTES as u64 {
+        return Err(format!("it is larger than the limit of {} MB", MAX_TEXT_BYTES >> 20));
+    }
+    gloo::file::futures::read_as_text(&file).await.map_err(|error| error.to_string())
 }

@@ -3,12 +3,13 @@
 use leptos::prelude::*;
 use ptxplore_core::{
     Document, Span,
-    syntax::{EditError, Node, NodeId},
+    syntax::{EditError, Module, Node, NodeId, Noise},
 };
 
 use crate::model::{
     anchor::{Anchor, Shift},
     knowledge::Knowledge,
+    lines::Companions,
     tree::Expansion,
     uses::{Uses, trace},
 };
@@ -71,6 +72,8 @@ pub struct Explorer {
     hovered_id: RwSignal<Option<NodeId>>,
     selected_anchor: RwSignal<Option<Anchor>>,
     pub hovered: Memo<Focus>,
+    /// The instructions of a hovered source line, in text order.
+    pub hovered_group: RwSignal<Vec<NodeId>>,
     pub selected: Memo<Focus>,
     /// Set on every selection, to the pane that made it. The others scroll to it.
     pub selected_in: RwSignal<Option<Pane>>,
@@ -81,6 +84,9 @@ pub struct Explorer {
     pub traced: Memo<Vec<NodeId>>,
     /// The selections that jumps have left, for going back.
     pub trail: RwSignal<Vec<Anchor>>,
+    pub hidden: RwSignal<Vec<Noise>>,
+    /// Source files that came with the text.
+    pub companions: RwSignal<Companions>,
     pub expansion: RwSignal<Expansion>,
     pub scope: RwSignal<Option<Scope>>,
     /// Counts the texts that have been opened.
@@ -132,6 +138,9 @@ impl Explorer {
                 })
             }),
             trail: RwSignal::default(),
+            hovered_group: RwSignal::default(),
+            hidden: RwSignal::default(),
+            companions: RwSignal::default(),
             selected_in: RwSignal::new(None),
             expansion: RwSignal::default(),
             scope: RwSignal::new(None),
@@ -155,6 +164,25 @@ impl Explorer {
         }
         self.selected_anchor.set(node.map(Anchor::of));
         self.selected_in.set(Some(pane));
+    }
+
+    pub fn hover_all(self, instructions: &[NodeId]) {
+        if self.hovered_group.try_with_untracked(|group| group != instructions) == Some(true) {
+            self.hovered_group.set(instructions.to_vec());
+        }
+    }
+
+    /// The function that holds the selection. A selection outside any leaves the last one.
+    pub fn current_function(self) -> Memo<Option<NodeId>> {
+        Memo::new(move |before: Option<&Option<NodeId>>| {
+            let (document, knowledge) = (self.document.read(), self.knowledge.read_value());
+            let recent = [self.selected.read().path.last().copied(), before.copied().flatten()];
+            let mut items = recent
+                .into_iter()
+                .filter_map(|id| document.node(id?))
+                .chain(document.modules().flat_map(Module::nodes));
+            items.find(|&item| knowledge.flow(item).is_some()).map(Node::id)
+        })
     }
 
     /// Selects a node elsewhere, remembering the way back.
@@ -197,6 +225,7 @@ impl Explorer {
         let shift = Shift { removed, inserted: replacement.len() as u32 };
         self.knowledge.read_value().forget_flows();
         self.hover(None);
+        self.hover_all(&[]);
         self.trace_start.update(|start| *start = start.and_then(|anchor| anchor.shifted(shift)));
         self.trail.update(|trail| *trail = trail.iter().filter_map(|anchor| anchor.shifted(shift)).collect());
         self.selected_anchor.update(|selected| *selected = selected.and_then(|anchor| anchor.shifted(shift)));

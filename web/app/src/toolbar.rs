@@ -70,15 +70,15 @@ fn OpenButton() -> impl IntoView {
     let input = NodeRef::<html::Input>::new();
     let on_change = move |_| {
         let Some(input) = input.get() else { return };
-        if let Some(file) = input.files().and_then(|files| files.get(0)) {
-            session.open_file(file);
+        if let Some(files) = input.files() {
+            session.open_files(files);
         }
         // Otherwise choosing the same file again, after rebuilding it, would do nothing.
         input.set_value("");
     };
     view! {
         <button on:click=move |_| input.get().into_iter().for_each(|input| input.click())>"Open"</button>
-        <input type="file" hidden node_ref=input on:change=on_change />
+        <input type="file" multiple hidden node_ref=input on:change=on_change />
     }
 }
 

@@ -14,6 +14,7 @@ import {
 import { completion, hoverCards, prose } from "./assist";
 import type { Host, Problem, Range } from "./host";
 import { colouring, MovingMark } from "./marks";
+import { hide, quiet } from "./quiet";
 
 /** Marks a caret move that the host asked for, and so need not hear of. */
 const fromHost = Annotation.define<boolean>();
@@ -45,6 +46,7 @@ export class Editor {
       keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, ...foldKeymap, ...lintKeymap]),
       placeholder("Paste PTX here, drop a file, or pick an example."),
       colouring(host),
+      quiet(host),
       hoverCards(host),
       completion(host),
       [this.#read, this.#written, this.#linked, this.#selected, this.#traced].map((mark) => mark.extension),
@@ -117,6 +119,10 @@ export class Editor {
 
   showTraced(ranges: Range[]): void {
     this.#view.dispatch({ effects: this.#traced.moveTo(ranges) });
+  }
+
+  hide(bounds: Uint32Array): void {
+    this.#view.dispatch({ effects: hide.of(bounds) });
   }
 
   /** Moves the caret, and centres it unless it is in view with some lines after it. */

@@ -21,6 +21,8 @@ export interface Host {
   tokenClasses(): string[];
   /** Triples of start, end and kind. */
   tokens(from: number, to: number): Uint32Array;
+  /** The names to show in place of mangled ones. */
+  readableNames(from: number, to: number): [Range, string][];
   fold(lineStart: number): Range | undefined;
   card(position: number): (Range & { title: string; paragraphs: string[] }) | undefined;
   /** Words, each with its meaning, that could replace the text from `from` to the position. */

@@ -48,7 +48,10 @@ impl Piece {
 fn build(node: Node<'_>, knowledge: &Knowledge, tokens: &mut Peekable<vec::IntoIter<Token>>) -> Piece {
     let text = |token: Token| match token.kind {
         TokenKind::Space => " ".to_owned(),
-        _ => shortened(&node.document().text()[token.span.range()]),
+        kind => {
+            let written = &node.document().text()[token.span.range()];
+            shortened(knowledge.stand_in(kind, written).as_deref().unwrap_or(written))
+        }
     };
     let paint = |token| Paint::of(node.document(), knowledge, token);
     if let Some(token) = tokens.next_if(|token| token.span == node.span() && !node.has_children()) {

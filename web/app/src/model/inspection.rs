@@ -3,7 +3,7 @@
 use ptxplore_core::{
     Span,
     explain::{self, Explanation, Topic},
-    isa::{Opcode, Role},
+    isa::{FragmentMap, Opcode, Role},
     syntax::{Kind, Node, NodeId, ast::Instruction},
 };
 
@@ -18,6 +18,14 @@ pub struct Inspection {
     pub form: Option<&'static str>,
     pub needs: Option<String>,
     pub parts: Vec<Part>,
+    pub fragments: Vec<Fragment>,
+}
+
+/// A matrix operand, and each of its registers as written.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fragment {
+    pub map: FragmentMap,
+    pub registers: Vec<(NodeId, String)>,
 }
 
 /// One word or operand, and what it means.
@@ -48,6 +56,23 @@ impl Inspection {
         let explanation = explain::instruction(&resolved);
         Some(Self {
             parts: parts(instruction, &explanation, knowledge),
+            fragments: resolved
+                .fragment_maps()
+                .into_iter()
+                .map(|map| {
+                    let registers = resolved
+                        .operand(map.operand)
+                        .into_iter()
+                        .flat_map(|operand| operand.node().children());
+                    Fragment {
+                        map,
+                        registers: registers
+                            .take(map.registers as usize)
+                            .map(|register| (register.id(), register.preview(24)))
+                            .collect(),
+                    }
+                })
+                .collect(),
             about: Some(explanation.opcode.about()),
             form: Some(resolved.form().syntax()),
             needs: Some(explanation.needs.to_string()),

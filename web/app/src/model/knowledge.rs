@@ -5,11 +5,12 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+use leptos::prelude::{Get, RwSignal};
 use ptxplore_core::{
     demangle,
-    flow::Flow,
+    flow::{Flow, SourceMap},
     isa::{Resolved, Resolver},
-    syntax::{Module, Node, NodeId, ast::Instruction},
+    syntax::{Module, Node, NodeId, TokenKind, ast::Instruction},
 };
 
 /// Past this many the cache starts again, so that typing names cannot grow it for ever.
@@ -26,8 +27,11 @@ pub struct Knowledge {
     /// A template's name can take a millisecond to demangle.
     names: Mutex<HashMap<String, Arc<ReadableName>>>,
     resolver: Mutex<Resolver>,
-    /// By item. These alone are made wrong by an edit.
+    /// By item. These two alone are made wrong by an edit.
     flows: Mutex<HashMap<NodeId, Option<Arc<Flow>>>>,
+    source_maps: Mutex<HashMap<NodeId, Arc<SourceMap>>>,
+    /// Whether code is shown with demangled names.
+    pub demangles: RwSignal<bool>,
 }
 
 impl Knowledge {
@@ -44,6 +48,17 @@ impl Knowledge {
 
     pub fn forget_flows(&self) {
         locked(&self.flows).clear();
+        locked(&self.source_maps).clear();
+    }
+
+    pub fn source_map(&self, item: Node<'_>) -> Arc<SourceMap> {
+        locked(&self.source_maps).entry(item.id()).or_insert_with(|| Arc::new(SourceMap::of(item))).clone()
+    }
+
+    /// What to show in place of a token's text, if names are being demangled.
+    pub fn stand_in(&self, kind: TokenKind, text: &str) -> Option<String> {
+        let is_wanted = matches!(kind, TokenKind::Symbol | TokenKind::Function) && self.demangles.get();
+        is_wanted.then(|| self.readable(text).short.clone()).filter(|short| short != text)
     }
 
     pub fn readable(&self, name: &str) -> Arc<ReadableName> {

@@ -1,10 +1,11 @@
-//! What the panes show, as plain data with no DOM and no signals.
+//! What the panes show, as plain data with no DOM.
 
 pub mod anchor;
 pub mod code;
 pub mod graph;
 pub mod inspection;
 pub mod knowledge;
+pub mod lines;
 pub mod paint;
 pub mod table;
 pub mod tree;

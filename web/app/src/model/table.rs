@@ -11,7 +11,11 @@ use ptxplore_core::{
     },
 };
 
-use super::{code::Piece, knowledge::Knowledge};
+use super::{
+    code::Piece,
+    knowledge::Knowledge,
+    lines::{base_name, chain, path_of},
+};
 
 const WIDTH_SAMPLE: usize = 200;
 
@@ -29,6 +33,7 @@ pub enum Column {
     Writes,
     Reads,
     Depth,
+    Source,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,9 +44,9 @@ pub enum Cell {
 }
 
 impl Column {
-    pub const ALL: [Self; 12] = {
+    pub const ALL: [Self; 13] = {
         use Column::*;
-        [Line, Function, Depth, Guard, Opcode, Modifiers, Operands, Class, Type, Space, Writes, Reads]
+        [Line, Function, Depth, Guard, Opcode, Modifiers, Operands, Class, Type, Space, Writes, Reads, Source]
     };
 
     pub fn name(self) -> &'static str {
@@ -58,6 +63,7 @@ impl Column {
             Self::Writes => "writes",
             Self::Reads => "reads",
             Self::Depth => "loop",
+            Self::Source => "source",
         }
     }
 
@@ -68,7 +74,7 @@ impl Column {
             knowledge.resolve(instruction).as_ref().map(pick).unwrap_or_default()
         };
         match self {
-            Self::Line | Self::Function | Self::Class | Self::Depth => Vec::new(),
+            Self::Line | Self::Function | Self::Class | Self::Depth | Self::Source => Vec::new(),
             Self::Guard => written(Field::Guard),
             Self::Opcode => written(Field::Opcode),
             Self::Modifiers => written(Field::Modifier),
@@ -96,6 +102,13 @@ impl Column {
                 let depth = flow.and_then(|flow| Some(flow.loop_depth(flow.index_of(node.id())?)));
                 depth.filter(|&depth| depth > 0).map_or_else(String::new, |depth| depth.to_string())
             }
+            Self::Source => {
+                let chain = chain(instruction.node(), knowledge).into_iter();
+                let places = chain.map(|place| {
+                    format!("{}:{}", base_name(&path_of(place, instruction.node())), place.line)
+                });
+                places.collect::<Vec<_>>().join(" ← ")
+            }
             Self::Class => knowledge
                 .resolve(instruction)
                 .map_or_else(String::new, |resolved| resolved.form().class().to_string()),
@@ -110,7 +123,7 @@ impl Column {
     /// A width in characters that fits nearly all of `rows`, judged from a sample.
     pub fn width(self, document: &Document, knowledge: &Knowledge, rows: &[NodeId]) -> usize {
         // Measuring it would analyse every function in the sample.
-        if self == Self::Depth {
+        if matches!(self, Self::Depth | Self::Source) {
             return self.name().len();
         }
         let sample = rows.iter().step_by(rows.len() / WIDTH_SAMPLE + 1).chain(rows.last());
@@ -133,7 +146,7 @@ impl Column {
         if let Some(resolved) = (self == Self::Class).then(|| knowledge.resolve(instruction)).flatten() {
             return Cell::Class(resolved.form().class());
         }
-        if matches!(self, Self::Line | Self::Function | Self::Depth) {
+        if matches!(self, Self::Line | Self::Function | Self::Depth | Self::Source) {
             return Cell::Plain(self.text(instruction, knowledge));
         }
         let mut pieces = Vec::new();

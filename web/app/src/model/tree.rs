@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ptxplore_core::{
     Document,
     syntax::{
-        Field, Kind, Module, Node, NodeId,
+        Field, Kind, Module, Node, NodeId, Noise,
         ast::{Function, Instruction},
     },
 };
@@ -71,7 +71,7 @@ impl Expansion {
         self.revealed = self.revealed.iter().filter_map(|anchor| anchor.shifted(shift)).collect();
     }
 
-    pub fn rows(&self, document: &Document) -> Vec<Row> {
+    pub fn rows(&self, document: &Document, hidden: &[Noise]) -> Vec<Row> {
         let is_small =
             document.modules().map(Module::instruction_count).sum::<usize>() <= MOST_INSTRUCTIONS_OPEN;
         let has_module_rows = document.modules().len() > 1;
@@ -82,13 +82,16 @@ impl Expansion {
                 rows.push(Row { subject: Subject::Module(module.index()), depth: 0, is_open: Some(is_open) });
             }
             for item in module.nodes().filter(|_| is_open) {
-                self.add(item, has_module_rows.into(), is_small, &mut rows);
+                self.add(item, has_module_rows.into(), is_small, hidden, &mut rows);
             }
         }
         rows
     }
 
-    fn add(&self, node: Node<'_>, depth: u16, is_small: bool, rows: &mut Vec<Row>) {
+    fn add(&self, node: Node<'_>, depth: u16, is_small: bool, hidden: &[Noise], rows: &mut Vec<Row>) {
+        if Noise::of(node).is_some_and(|noise| hidden.contains(&noise)) {
+            return;
+        }
         let is_open = node.has_children().then(|| {
             let anchor = Anchor::of(node);
             let by_default = match node.kind() {
@@ -99,7 +102,7 @@ impl Expansion {
         });
         rows.push(Row { subject: Subject::Node(node.id()), depth, is_open });
         if is_open == Some(true) {
-            node.children().for_each(|child| self.add(child, depth + 1, is_small, rows));
+            node.children().for_each(|child| self.add(child, depth + 1, is_small, hidden, rows));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The control-flow graph of the function that holds the selection.
 
 use leptos::prelude::*;
-use ptxplore_core::syntax::{Module, Node, NodeId, ast::Instruction};
+use ptxplore_core::syntax::ast::Instruction;
 
 use crate::{
     model::{
@@ -18,16 +18,7 @@ const LEAST_READABLE_ZOOM: f64 = 0.3;
 #[component]
 pub fn GraphPane(tabs: Tabs) -> impl IntoView {
     let explorer = expect_context::<Explorer>();
-    // A selection outside any function leaves the last one in view.
-    let function = Memo::new(move |before: Option<&Option<NodeId>>| {
-        let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
-        let recent = [explorer.selected.read().path.last().copied(), before.copied().flatten()];
-        let mut items = recent
-            .into_iter()
-            .filter_map(|id| document.node(id?))
-            .chain(document.modules().flat_map(Module::nodes));
-        items.find(|&item| knowledge.flow(item).is_some()).map(Node::id)
-    });
+    let function = explorer.current_function();
     let drawing = Memo::new(move |_| {
         explorer.knowledge.read_value().flow(explorer.document.read().node(function.get()?)?).map(Drawing::of)
     });

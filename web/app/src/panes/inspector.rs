@@ -6,7 +6,10 @@ use super::uses::TraceButton;
 use crate::{
     model::inspection::{Inspection, Part},
     state::{Explorer, Focus, Pane},
-    widgets::code::{code, prose},
+    widgets::{
+        code::{code, prose},
+        fragments::fragments,
+    },
 };
 
 #[component]
@@ -54,6 +57,7 @@ fn explanation(explorer: Explorer, inspection: Inspection) -> impl IntoView {
     };
     view! {
         <div class="whole">
+            {(!inspection.fragments.is_empty()).then(|| fragments(explorer, inspection.fragments))}
             <p class="summary">{prose(&inspection.summary)}</p>
             {inspection.formula.map(|formula| view! { <p class="formula">{formula}</p> })}
             {inspection.about.map(|about| view! { <p class="about">{prose(about)}</p> })}

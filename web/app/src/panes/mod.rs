@@ -2,6 +2,7 @@
 
 pub mod graph;
 pub mod inspector;
+pub mod lines;
 pub mod problems;
 pub mod source;
 pub mod status;

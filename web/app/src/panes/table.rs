@@ -8,6 +8,7 @@ use crate::{
     files::download,
     model::{
         grouped,
+        lines::{band, chain},
         table::{self, Cell, Column, Sort},
     },
     session::Session,
@@ -253,7 +254,8 @@ fn table_row(table: Table, index: usize) -> AnyView {
         let is_inside = || {
             explorer.document.read_untracked().node(id).is_some_and(|node| hovered.span.covers(node.span()))
         };
-        hovered.mark(id).or_else(|| is_inside().then_some("inside"))
+        let is_in_group = explorer.hovered_group.read().binary_search(&id).is_ok();
+        hovered.mark(id).or(is_in_group.then_some("exact")).or_else(|| is_inside().then_some("inside"))
     };
     let cell = move |(column, cell): (Column, Cell)| {
         let contents = match cell {
@@ -275,6 +277,7 @@ fn table_row(table: Table, index: usize) -> AnyView {
             aria-rowindex=index + 2
             aria-selected=move || (table.active.get() == Some(index)).to_string()
             data-linked=linked
+            data-band=move || chain(explorer.document.read().node(id.get()?)?, &explorer.knowledge.read_value()).pop().map(band)
             data-traced=move || id.get().is_some_and(|id| explorer.is_traced(id))
             on:mouseover=move |_| explorer.hover(id.get())
             on:click=move |_| explorer.select(id.get(), Pane::Table)

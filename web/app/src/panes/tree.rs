@@ -15,6 +15,7 @@ use crate::{
     state::{Explorer, Focus, Pane},
     widgets::{
         code::code,
+        tabs::Tabs,
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -31,7 +32,9 @@ struct Tree {
 
 impl Tree {
     fn new(explorer: Explorer) -> Self {
-        let rows = Memo::new(move |_| explorer.expansion.read().rows(&explorer.document.read()));
+        let rows = Memo::new(move |_| {
+            explorer.expansion.read().rows(&explorer.document.read(), &explorer.hidden.read())
+        });
         let active_module = RwSignal::new(None);
         let active = Memo::new(move |_| {
             let (rows, selected) = (rows.read(), explorer.selected.read());
@@ -103,7 +106,7 @@ fn node_of(row: Row) -> Option<NodeId> {
 }
 
 #[component]
-pub fn TreePane() -> impl IntoView {
+pub fn TreePane(tabs: Tabs) -> impl IntoView {
     let (explorer, session, editor) =
         (expect_context::<Explorer>(), expect_context::<Session>(), expect_context::<EditorHandle>());
     let tree = Tree::new(explorer);
@@ -126,9 +129,9 @@ pub fn TreePane() -> impl IntoView {
         move |_| download(session, "json", |out, document| Ok(serde_json::to_writer(out, document)?));
     let is_empty = move || tree.rows.read().is_empty();
     view! {
-        <section class="pane tree" aria-label="Tree">
+        <section class="pane tree" aria-label="Tree" hidden=move || tabs.chosen.get() != 0>
             <div class="pane-bar">
-                <h2>"Tree"</h2>
+                {tabs.view()}
                 <button class="export" aria-label="Export the tree as JSON" on:click=export>"JSON"</button>
             </div>
             <VirtualList

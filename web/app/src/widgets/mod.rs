@@ -3,6 +3,7 @@
 pub mod camera;
 pub mod code;
 pub mod divider;
+pub mod fragments;
 pub mod picker;
 pub mod popup;
 pub mod tabs;

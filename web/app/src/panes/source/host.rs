@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use ptxplore_core::{
     Document, Span,
     explain::complete,
-    syntax::{Node, NodeId, TokenKind},
+    syntax::{Node, NodeId, Token, TokenKind},
 };
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
@@ -118,6 +118,22 @@ impl Host {
             }
         }
         triples
+    }
+
+    #[wasm_bindgen(js_name = readableNames)]
+    pub fn readable_names(&self, from: u32, to: u32) -> JsValue {
+        let (document, knowledge) =
+            (self.explorer.document.read_untracked(), self.explorer.knowledge.read_value());
+        let wanted = Range { from, to }.span(&document);
+        let tokens = if knowledge.demangles.get_untracked() { document.tokens(wanted) } else { Vec::new() };
+        let name =
+            |token: &Token| untrack(|| knowledge.stand_in(token.kind, &document.text()[token.span.range()]));
+        let whole = tokens.iter().filter(|token| wanted.covers(token.span));
+        to_js(
+            &whole
+                .filter_map(|token| Some((Range::of(&document, token.span), name(token)?)))
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub fn fold(&self, line_start: u32) -> JsValue {

@@ -1,13 +1,17 @@
 //! The source pane: CodeMirror, and the effects that keep it in step with the explorer.
 
 mod host;
+mod view_menu;
 
 use leptos::{html, prelude::*};
-use ptxplore_core::{Diagnostic, Document, Span};
+use ptxplore_core::{Diagnostic, Document, Span, syntax::NodeId};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use self::host::{Host, Range, to_js};
+use self::{
+    host::{Host, Range, to_js},
+    view_menu::ViewMenu,
+};
 use crate::{
     model::uses::Relation,
     problems::Problems,
@@ -34,6 +38,8 @@ extern "C" {
     fn show_uses(this: &Editor, reads: JsValue, writes: JsValue);
     #[wasm_bindgen(method, js_name = showTraced)]
     fn show_traced(this: &Editor, ranges: JsValue);
+    #[wasm_bindgen(method)]
+    fn hide(this: &Editor, bounds: Vec<u32>);
     #[wasm_bindgen(method, js_name = showProblems)]
     fn show_problems(this: &Editor, problems: JsValue);
     #[wasm_bindgen(method)]
@@ -58,6 +64,11 @@ impl EditorHandle {
 
     fn range(self, span: Span) -> Range {
         Range::of(&self.explorer.document.read_untracked(), span)
+    }
+
+    fn ranges(self, nodes: &[NodeId]) -> JsValue {
+        let document = self.explorer.document.read_untracked();
+        to_js(&nodes.iter().filter_map(|&id| Some(self.range(document.node(id)?.span()))).collect::<Vec<_>>())
     }
 
     /// Makes an edit that the user can undo.
@@ -137,7 +148,25 @@ pub fn SourcePane() -> impl IntoView {
     let range = move |focus: Memo<Focus>| {
         to_js(&focus.with(|focus| Vec::from_iter(focus.node().map(|_| handle.range(focus.span)))))
     };
-    handle.keep(move |editor| editor.show_linked(range(explorer.hovered)));
+    handle.keep(move |editor| {
+        let group = explorer.hovered_group.read();
+        editor.show_linked(if group.is_empty() { range(explorer.hovered) } else { handle.ranges(&group) });
+    });
+    handle.keep(move |editor| {
+        // Like the checker, this waits for a pause in the typing.
+        if problems.is_current.get() {
+            explorer.knowledge.read_value().demangles.track();
+            let (hidden, document) = (explorer.hidden.read(), explorer.document.read_untracked());
+            let spans = if hidden.is_empty() { Vec::new() } else { document.noise(&hidden) };
+            editor.hide(
+                spans
+                    .into_iter()
+                    .map(|span| handle.range(span))
+                    .flat_map(|Range { from, to }| [from, to])
+                    .collect(),
+            );
+        }
+    });
     handle.keep(move |editor| editor.show_selected(range(explorer.selected)));
     handle.keep(move |editor| {
         let uses = explorer.uses.read();
@@ -153,15 +182,7 @@ pub fn SourcePane() -> impl IntoView {
         };
         editor.show_uses(ranges(Relation::Read), ranges(Relation::Written));
     });
-    handle.keep(move |editor| {
-        let (traced, document) = (explorer.traced.read(), explorer.document.read_untracked());
-        editor.show_traced(to_js(
-            &traced
-                .iter()
-                .filter_map(|&id| Some(handle.range(document.node(id)?.span())))
-                .collect::<Vec<_>>(),
-        ));
-    });
+    handle.keep(move |editor| editor.show_traced(handle.ranges(&explorer.traced.read())));
     handle.keep(move |editor| {
         explorer.front.track();
         let selected = explorer.selected.get_untracked();
@@ -181,6 +202,7 @@ pub fn SourcePane() -> impl IntoView {
             <div class="pane-bar">
                 <h2>"Source"</h2>
                 <span class="file-name">{session.name}</span>
+                <ViewMenu />
             </div>
             <div class="editor" node_ref=parent></div>
         </section>

@@ -1,0 +1,56 @@
+//! Source lines, and the noise that can be hidden.
+
+use ptxplore_core::{
+    Document, demangle,
+    flow::{SourceLine, SourceMap},
+    syntax::Noise,
+};
+
+use crate::support::{items, samples};
+
+#[test]
+fn inlined_instructions_count_for_each_call_on_their_chain() {
+    let document = Document::parse(
+        ".entry k() { trap;\n//k.cu:12   f(x);\n\t.loc 1 12 20\nret;
+        .loc 2 216 16, function_name a, inlined_at 1 12 20
+        .loc 2 196 12, function_name b, inlined_at 2 216 16\nexit;\n.loc 1 0 0\nret; }\n.file 2 \"lib.h\"",
+    );
+    let map = SourceMap::of(items(&document).next().unwrap());
+    let chains =
+        [0, 1, 2, 3].map(|instruction| map.chain(instruction).map(|place| place.line).collect::<Vec<_>>());
+    assert_eq!(chains, [vec![], vec![12], vec![196, 216, 12], vec![]]);
+
+    let call = SourceLine { file: 1, line: 12 };
+    assert_eq!(map.lines()[&call], [1, 2]);
+    assert_eq!(&document.text()[map.embedded_text(call).unwrap().range()], "  f(x);");
+    assert_eq!(SourceLine { file: 2, line: 196 }.path(document.module(0).unwrap()), Some("lib.h"));
+}
+
+fn shown(text: &str, kinds: &[Noise]) -> String {
+    let mut shown = text.to_owned();
+    for span in Document::parse(text).noise(kinds).iter().rev() {
+        shown.replace_range(span.range(), "");
+    }
+    shown
+}
+
+#[test]
+fn noise_takes_whole_lines_only_when_nothing_else_is_on_them() {
+    let text = "{\n\t.loc 1 2 3 // a.py\n\t.reg .b32 a; ret; // done\n\t.reg .b32 b;\n}";
+    assert_eq!(shown(text, Noise::ALL), "{\n ret;\n}");
+    assert_eq!(shown(text, &[Noise::Declarations]), "{\n\t.loc 1 2 3 // a.py\n ret; // done\n}");
+}
+
+#[test]
+fn hiding_all_noise_hides_no_instruction() {
+    for (name, text) in samples().filter(|(_, text)| text.len() < 100_000) {
+        let count = |text: &str| Document::parse(text).instructions().count();
+        assert_eq!(count(&shown(&text, Noise::ALL)), count(&text), "{name}");
+    }
+}
+
+#[test]
+fn a_parameter_is_demangled_with_its_function() {
+    let name = demangle("_ZN2ns3sumIfEEvPT__param_12").unwrap();
+    assert_eq!([name.short, name.full], ["sum<…>_param_12", "void ns::sum<float>(float*)_param_12"]);
+}

@@ -1,0 +1,114 @@
+//! The source lines that the current function was compiled from.
+
+use leptos::{ev::KeyboardEvent, prelude::*};
+use ptxplore_core::syntax::NodeId;
+
+use crate::{
+    model::{
+        grouped,
+        lines::{self, LineRow, band, base_name},
+    },
+    state::{Explorer, Focus, Pane},
+    widgets::{
+        tabs::Tabs,
+        virtual_list::{Viewport, VirtualList},
+    },
+};
+
+fn instructions(row: &LineRow) -> &[NodeId] {
+    if let LineRow::Line { instructions, .. } = row { instructions } else { &[] }
+}
+
+fn holds(row: &LineRow, focus: &Focus) -> bool {
+    focus.path.iter().any(|id| instructions(row).binary_search(id).is_ok())
+}
+
+#[component]
+pub fn LinesPane(tabs: Tabs) -> impl IntoView {
+    let explorer = expect_context::<Explorer>();
+    let function = explorer.current_function();
+    let rows = Memo::new(move |_| {
+        let document = explorer.document.read();
+        let function = function.get().and_then(|id| document.node(id));
+        function
+            .map(|function| {
+                lines::rows(function, &explorer.knowledge.read_value(), &explorer.companions.read())
+            })
+            .unwrap_or_default()
+    });
+    let viewport = Viewport::new(move || rows.read().len());
+    let active = RwSignal::new(None);
+    Effect::new(move || {
+        if explorer.selected_in.get() != Some(Pane::Tree) {
+            active.set(
+                rows.read_untracked().iter().position(|row| holds(row, &explorer.selected.read_untracked())),
+            );
+        }
+        active.get_untracked().into_iter().for_each(|row| viewport.reveal(row));
+    });
+    let visit = move |index: usize| {
+        active.set(Some(index));
+        viewport.reveal(index);
+        if let Some(first) = rows.with_untracked(|rows| instructions(rows.get(index)?).first().copied()) {
+            explorer.select(Some(first), Pane::Tree);
+        }
+    };
+    let on_key = move |event: KeyboardEvent| {
+        if let Some(next) = viewport.row_after_key(&event.key(), active.get()) {
+            event.prevent_default();
+            visit(next);
+        }
+    };
+    on_cleanup(move || explorer.hover_all(&[]));
+    let row = move |index: usize| {
+        view! {
+            <div
+                class="row"
+                role="option"
+                id=format!("source-line-{index}")
+                aria-selected=move || (active.get() == Some(index)).to_string()
+                data-linked=move || holds(rows.read().get(index)?, &explorer.hovered.read()).then_some("part")
+                on:mouseover=move |_| explorer.hover_all(rows.read().get(index).map_or(&[], instructions))
+                on:click=move |_| visit(index)
+            >
+                {move || rows.read().get(index).map(contents)}
+            </div>
+        }
+        .into_any()
+    };
+    let why_empty = "This function names no source lines. Compile with -lineinfo, and drop the .cu or .py file here to see its text.";
+    view! {
+        <section class="pane tree lines" aria-label="Source lines">
+            <div class="pane-bar">{tabs.view()}</div>
+            <VirtualList
+                viewport
+                row
+                attr:role="listbox"
+                attr:aria-label="Source lines"
+                attr:tabindex="0"
+                attr:aria-activedescendant=move || active.get().map(|index| format!("source-line-{index}"))
+                on:keydown=on_key
+                on:mouseleave=move |_| explorer.hover_all(&[])
+            />
+            {move || rows.read().is_empty().then(|| view! { <p class="empty">{why_empty}</p> })}
+        </section>
+    }
+}
+
+fn contents(row: &LineRow) -> AnyView {
+    match row {
+        LineRow::File { path, has_text } => view! {
+            <span class="name" title=path.clone()>{base_name(path).to_owned()}</span>
+            {(!has_text).then(|| view! { <span class="detail">"Drop this file here to see its text."</span> })}
+        }
+        .into_any(),
+        LineRow::Line { place, text, instructions } => view! {
+            <span class="tally" title="Instructions" data-band=(!instructions.is_empty()).then(|| band(*place))>
+                {(!instructions.is_empty()).then(|| grouped(instructions.len()))}
+            </span>
+            <span class="place">{place.line}</span>
+            <span class="code" title=text.clone()>{text.clone()}</span>
+        }
+        .into_any(),
+    }
+}
