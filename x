@@ -22,7 +22,7 @@ Usage: ./x COMMAND
   serve [ARGS]  Serve the explorer and rebuild it on every change; ARGS go to trunk serve
   build         Write the static site to dist/
   test          Run every check: format, lints, Rust tests, docs and browser tests
-  bench         Measure the parser's speed and memory; needs the shared test data
+  bench         Measure parsing, memory and graph layout; needs the shared test data
   examples      Compile public/examples/*.cu to PTX; needs nvcc
   same-sass [FILES]
                 Check that formatting changes no SASS, by default in the shared corpus; needs ptxas
@@ -65,6 +65,7 @@ run_benchmarks() {
 
   local bench=(cargo run --release --manifest-path bench/Cargo.toml --)
   run "${bench[@]}" parse "$module"
+  run "${bench[@]}" layout
   [ -n "${PTXPLORE_LARGE:-}" ] || die "The memory benchmark needs the large module: set PTXPLORE_LARGE."
   run "${bench[@]}" memory "$PTXPLORE_LARGE"
 }

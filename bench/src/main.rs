@@ -1,4 +1,6 @@
-//! Measures the parser. `docs/performance.md` has the method and the results.
+//! Measures the core. `docs/performance.md` has the method and the results.
+
+mod layout;
 
 use std::{
     env,
@@ -22,7 +24,8 @@ fn main() -> ExitCode {
     let outcome = match arguments.as_slice() {
         [command, path] if command == "parse" => compare_speed(path),
         [command, path] if command == "memory" => measure_memory(path),
-        _ => Err("usage: ptxplore-bench (parse | memory) FILE".into()),
+        [command] if command == "layout" => layout::measure(),
+        _ => Err("usage: ptxplore-bench (parse FILE | memory FILE | layout)".into()),
     };
     outcome.map_or_else(
         |error| {
@@ -52,11 +55,11 @@ fn compare_speed(path: &str) -> Outcome {
 }
 
 /// The fastest run of one turn. Freeing the result is not timed.
-fn fastest<T>(parse: impl Fn() -> T) -> Duration {
+fn fastest<T>(work: impl Fn() -> T) -> Duration {
     let (turn, mut best) = (Instant::now(), Duration::MAX);
     while turn.elapsed() < TURN {
         let start = Instant::now();
-        let _tree = black_box(parse());
+        let _result = black_box(work());
         best = best.min(start.elapsed());
     }
     best

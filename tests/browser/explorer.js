@@ -44,7 +44,7 @@ export class Explorer {
 
   async open(file) {
     await this.page.locator("input[type=file]").setInputFiles(file);
-    await expect(this.page.getByRole("region", { name: "Source" })).toContainText(file.name ?? file.split("/").at(-1));
+    await expect(this.page.getByRole("region", { name: "Source", exact: true })).toContainText(file.name ?? file.split("/").at(-1));
   }
 
   async example(title) {

@@ -6,12 +6,14 @@ use ptxplore_core::Severity;
 
 use crate::{
     panes::{
+        compare::ComparePane,
         graph::GraphPane,
         inspector::InspectorPane,
         lines::LinesPane,
         problems::ProblemsPane,
         source::{EditorHandle, SourcePane},
         status::StatusLine,
+        summary::SummaryPane,
         table::TablePane,
         tree::TreePane,
         uses::UsesPane,
@@ -83,7 +85,7 @@ fn Workspace() -> impl IntoView {
     let style =
         move || format!("--first: {}; --second: {}; --bottom: {}", first.get(), second.get(), bottom.get());
     let problems = expect_context::<Problems>();
-    let middle = Tabs::new(|| ["Tree".into(), "Lines".into()]);
+    let middle = Tabs::new(|| ["Tree".into(), "Summary".into(), "Lines".into()]);
     let right = Tabs::new(|| ["Instructions".into(), "Graph".into()]);
     let lower = Tabs::new(move || {
         [
@@ -95,17 +97,24 @@ fn Workspace() -> impl IntoView {
     let has_uses_to_show =
         Memo::new(move |_| explorer.uses.read().len() > 0 && problems.count(Severity::Error) == 0);
     Effect::new(move || lower.chosen.set(has_uses_to_show.get().into()));
+    Effect::new(move || {
+        if explorer.picked.read().is_some() {
+            right.chosen.set(0);
+        }
+    });
     let front = move || format!("{:?}", explorer.front.get()).to_lowercase();
     view! {
-        <main class="workspace" style=style data-front=front>
+        <main class="workspace" style=style data-front=front class:comparing=explorer.is_comparing>
             <SourcePane />
             <Divider label="Resize source and tree" axis=Axis::Across at=first bounds=move || (0.0, second.get()) />
             <TreePane tabs=middle />
-            {move || (middle.chosen.get() == 1).then(|| view! { <LinesPane tabs=middle /> })}
+            {move || (middle.chosen.get() == 1).then(|| view! { <SummaryPane tabs=middle /> })}
+            {move || (middle.chosen.get() == 2).then(|| view! { <LinesPane tabs=middle /> })}
             <Divider label="Resize tree and table" axis=Axis::Across at=second bounds=move || (first.get(), 1.0) />
             <TablePane tabs=right />
             {move || (right.chosen.get() == 1).then(|| view! { <GraphPane tabs=right /> })}
             <Divider label="Resize the lower pane" axis=Axis::Down at=bottom bounds=|| (0.0, 1.04) />
+            {move || explorer.is_comparing.get().then(|| view! { <ComparePane /> })}
             <div class="details">
                 <InspectorPane />
                 {move || if lower.chosen.get() == 0 { view! { <ProblemsPane tabs=lower /> }.into_any() } else { view! { <UsesPane tabs=lower /> }.into_any() }}

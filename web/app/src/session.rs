@@ -274,7 +274,7 @@ async fn fetch_example(name: String) -> Result<String, String> {
     response.text().await.map_err(|error| error.to_string())
 }
 
-async fn read_file(file: gloo::file::File) -> Result<String, String> {
+pub async fn read_file(file: gloo::file::File) -> Result<String, String> {
     if file.size() > MAX_TEXT_BYTES as u64 {
         return Err(format!("it is larger than the limit of {} MB", MAX_TEXT_BYTES >> 20));
     }

@@ -84,6 +84,9 @@ pub struct Explorer {
     pub traced: Memo<Vec<NodeId>>,
     /// The selections that jumps have left, for going back.
     pub trail: RwSignal<Vec<Anchor>>,
+    /// The figure of the summary that the table is limited to, with its instructions in text order.
+    pub picked: RwSignal<Option<(String, Vec<NodeId>)>>,
+    pub is_comparing: RwSignal<bool>,
     pub hidden: RwSignal<Vec<Noise>>,
     /// Source files that came with the text.
     pub companions: RwSignal<Companions>,
@@ -139,6 +142,8 @@ impl Explorer {
             }),
             trail: RwSignal::default(),
             hovered_group: RwSignal::default(),
+            picked: RwSignal::default(),
+            is_comparing: RwSignal::default(),
             hidden: RwSignal::default(),
             companions: RwSignal::default(),
             selected_in: RwSignal::new(None),
@@ -201,14 +206,28 @@ impl Explorer {
         self.traced.read().binary_search(&instruction).is_ok()
     }
 
+    /// Limits the table to the instructions behind a figure.
+    pub fn pick(self, figure: String, mut instructions: Vec<NodeId>) {
+        instructions.sort_unstable();
+        self.picked.set(Some((figure, instructions)));
+        self.front.set(Pane::Table);
+    }
+
+    /// Drops all that names nodes by their ids, which no change of the text leaves true.
+    fn forget_node_ids(self) {
+        self.knowledge.read_value().forget_analyses();
+        self.hover(None);
+        self.hover_all(&[]);
+        self.picked.maybe_update(|picked| picked.take().is_some());
+    }
+
     /// Puts another parse in the place of the document.
     pub fn replace(self, document: Document) {
-        self.knowledge.read_value().forget_flows();
+        self.forget_node_ids();
         self.document.set(document);
     }
 
     pub fn open(self, document: Document) {
-        self.hovered_id.set(None);
         self.selected_anchor.set(None);
         self.selected_in.set(None);
         self.expansion.set(Expansion::default());
@@ -223,9 +242,7 @@ impl Explorer {
     pub fn edit(self, removed: Span, replacement: &str) -> Result<(), EditError> {
         self.document.write().edit(removed, replacement)?;
         let shift = Shift { removed, inserted: replacement.len() as u32 };
-        self.knowledge.read_value().forget_flows();
-        self.hover(None);
-        self.hover_all(&[]);
+        self.forget_node_ids();
         self.trace_start.update(|start| *start = start.and_then(|anchor| anchor.shifted(shift)));
         self.trail.update(|trail| *trail = trail.iter().filter_map(|anchor| anchor.shifted(shift)).collect());
         self.selected_anchor.update(|selected| *selected = selected.and_then(|anchor| anchor.shifted(shift)));

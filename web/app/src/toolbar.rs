@@ -40,6 +40,7 @@ pub fn Toolbar(theme: RwSignal<Option<String>>) -> impl IntoView {
             <OpenButton />
             <DraftMenu />
             <FormatButton />
+            <button class="optional" title="Compare with another build" on:click=move |_| session.explorer.is_comparing.set(true)>"Compare"</button>
             <SaveButton />
             <FunctionJump />
             <button class="theme" aria-label="Switch between light and dark" title="Light or dark" on:click=toggle_theme></button>

@@ -10,7 +10,11 @@ use ptxplore_core::{
     demangle,
     flow::{Flow, SourceMap},
     isa::{Resolved, Resolver},
-    syntax::{Module, Node, NodeId, TokenKind, ast::Instruction},
+    summary::{Summarizer, Summary},
+    syntax::{
+        Module, Node, NodeId, TokenKind,
+        ast::{Function, Instruction},
+    },
 };
 
 /// Past this many the cache starts again, so that typing names cannot grow it for ever.
@@ -27,9 +31,11 @@ pub struct Knowledge {
     /// A template's name can take a millisecond to demangle.
     names: Mutex<HashMap<String, Arc<ReadableName>>>,
     resolver: Mutex<Resolver>,
-    /// By item. These two alone are made wrong by an edit.
+    /// By item. These, the source maps and the summarisers are made wrong by an edit.
     flows: Mutex<HashMap<NodeId, Option<Arc<Flow>>>>,
     source_maps: Mutex<HashMap<NodeId, Arc<SourceMap>>>,
+    /// By module.
+    summarizers: Mutex<HashMap<usize, Summarizer>>,
     /// Whether code is shown with demangled names.
     pub demangles: RwSignal<bool>,
 }
@@ -46,9 +52,19 @@ impl Knowledge {
             .clone()
     }
 
-    pub fn forget_flows(&self) {
+    pub fn forget_analyses(&self) {
         locked(&self.flows).clear();
         locked(&self.source_maps).clear();
+        locked(&self.summarizers).clear();
+    }
+
+    pub fn summary(&self, function: Function<'_>) -> Option<Summary> {
+        let module = function.node().document().module_at(function.node().span().start)?;
+        let (mut summarizers, mut resolver) = (locked(&self.summarizers), locked(&self.resolver));
+        summarizers
+            .entry(module.index())
+            .or_insert_with(|| Summarizer::new(module, &mut resolver))
+            .summarize(function, &mut resolver)
     }
 
     pub fn source_map(&self, item: Node<'_>) -> Arc<SourceMap> {

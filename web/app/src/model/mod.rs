@@ -2,6 +2,7 @@
 
 pub mod anchor;
 pub mod code;
+pub mod comparison;
 pub mod graph;
 pub mod inspection;
 pub mod knowledge;

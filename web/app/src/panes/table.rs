@@ -42,14 +42,18 @@ impl Table {
         let rows = Memo::new(move |_| {
             let document = explorer.document.read();
             let scope = explorer.scope.get().and_then(|scope| scope.span(&document));
-            table::rows(
+            let mut rows = table::rows(
                 &document,
                 &explorer.knowledge.read_value(),
                 scope,
                 &filter.read(),
                 sort.get(),
                 |id| explorer.is_traced(id),
-            )
+            );
+            if let Some((_, picked)) = explorer.picked.read().as_ref() {
+                rows.retain(|id| picked.binary_search(id).is_ok());
+            }
+            rows
         });
         let active = Memo::new(move |_| {
             let document = explorer.document.read();
@@ -121,6 +125,7 @@ pub fn TablePane(tabs: Tabs) -> impl IntoView {
     });
     Effect::new(move || {
         query.track();
+        explorer.picked.track();
         explorer.opened.track();
         table.viewport.reveal(0);
     });
@@ -157,6 +162,12 @@ pub fn TablePane(tabs: Tabs) -> impl IntoView {
     view! {
         <section class="pane table" aria-label="Table" hidden=move || tabs.chosen.get() != 0 style=widths>
             <TableBar table total tabs />
+            {move || explorer.picked.read().as_ref().map(|(figure, _)| view! {
+                <p class="limit">
+                    {format!("From the summary: {figure}")}
+                    <button on:click=move |_| explorer.picked.set(None)>"Show all"</button>
+                </p>
+            })}
             <VirtualList
                 viewport=table.viewport
                 heading=move || heading(table)
@@ -185,7 +196,7 @@ fn TableBar(table: Table, total: Memo<usize>, tabs: Tabs) -> impl IntoView {
     view! {
         <div class="pane-bar">
             {tabs.view()}
-            <input type="search" placeholder="Filter, as in space:global" aria-label="Filter instructions" title=FILTER_HELP spellcheck="false" bind:value=table.filter />
+            <input type="search" placeholder="Filter: space:global" aria-label="Filter instructions" title=FILTER_HELP spellcheck="false" bind:value=table.filter />
             <ScopePicker
                 name="Filter by function"
                 nothing="All functions"

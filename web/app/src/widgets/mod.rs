@@ -1,6 +1,7 @@
 //! Parts that several panes use.
 
 pub mod camera;
+pub mod chart;
 pub mod code;
 pub mod divider;
 pub mod fragments;

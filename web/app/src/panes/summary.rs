@@ -1,0 +1,322 @@
+//! What the current function uses, and what in it deserves a look.
+
+use std::collections::HashSet;
+
+use leptos::prelude::*;
+use ptxplore_core::{
+    Document,
+    isa::Class,
+    summary::{Assembled, Call, Footprint, Mix, Summary},
+    syntax::{
+        Kind, Module, Node, NodeId,
+        ast::{Declarator, Function, Instruction},
+    },
+};
+
+use crate::{
+    model::{counted, grouped},
+    state::{Explorer, Pane},
+    widgets::{chart::step_chart, code::prose, tabs::Tabs},
+};
+
+/// Longer lists are cut, to keep the pane light.
+const MOST_LISTED: usize = 30;
+
+#[component]
+pub fn SummaryPane(tabs: Tabs) -> impl IntoView {
+    let explorer = expect_context::<Explorer>();
+    let function = explorer.current_function();
+    let log = RwSignal::new(String::new());
+    let contents = move || {
+        let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
+        let function = Function::cast(document.node(function.get()?)?)?;
+        let report =
+            Report { explorer, document: &document, function, summary: knowledge.summary(function)? };
+        Some((
+            report.heading(),
+            report.findings(),
+            report.memory(log),
+            report.mixes(),
+            report.traffic(),
+            report.calls(),
+            report.overview(),
+        ))
+    };
+    view! {
+        <section class="pane tree" aria-label="Summary">
+            <div class="pane-bar">{tabs.view()}</div>
+            <div class="report" tabindex="0">
+                {move || contents().map_or_else(|| view! { <p class="empty">"Paste a whole function to see what it uses."</p> }.into_any(), IntoAny::into_any)}
+                <textarea rows="2" aria-label="Output of ptxas -v" placeholder="Paste the output of ptxas -v here to see real registers and spills." bind:value=log></textarea>
+            </div>
+        </section>
+    }
+}
+
+struct Report<'a> {
+    explorer: Explorer,
+    document: &'a Document,
+    function: Function<'a>,
+    summary: Summary,
+}
+
+fn section(title: &'static str, rows: Vec<AnyView>) -> AnyView {
+    let more = rows
+        .len()
+        .checked_sub(MOST_LISTED)
+        .filter(|&more| more > 0)
+        .map(|more| view! { <p class="aside">{format!("and {more} more")}</p> });
+    (!rows.is_empty())
+        .then(|| view! { <h3>{title}</h3> {rows.into_iter().take(MOST_LISTED).collect_view()} {more} })
+        .into_any()
+}
+
+/// A label and a value, over a bar for `share` of the width.
+fn figure(
+    label: String,
+    value: String,
+    bar: Option<(f64, String)>,
+    on_click: impl Fn() + 'static,
+) -> AnyView {
+    let bar = bar.map(|(share, class)| view! { <span class=format!("bar {class}") style:width=format!("{:.1}%", 100.0 * share)></span> });
+    view! { <button class="figure" on:click=move |_| on_click()>{bar}<span class="label">{label}</span>" "<span class="value">{value}</span></button> }.into_any()
+}
+
+impl Report<'_> {
+    /// A figure that filters the table to its instructions.
+    fn filtering(
+        &self,
+        label: String,
+        value: String,
+        bar: Option<(f64, String)>,
+        instructions: Vec<NodeId>,
+    ) -> AnyView {
+        let (explorer, name) = (self.explorer, label.clone());
+        figure(label, value, bar, move || explorer.pick(name.clone(), instructions.clone()))
+    }
+
+    fn leading_to(&self, function: Function<'_>, value: String, bar: Option<(f64, String)>) -> AnyView {
+        let (explorer, id) = (self.explorer, function.node().id());
+        figure(
+            explorer.knowledge.read_value().readable(function.name()).short.clone(),
+            value,
+            bar,
+            move || explorer.jump(id),
+        )
+    }
+
+    fn heading(&self) -> AnyView {
+        let name = self.explorer.knowledge.read_value().readable(self.function.name());
+        let types: Vec<_> = self
+            .function
+            .signature()
+            .parameters()
+            .take(MOST_LISTED)
+            .filter_map(|parameter| parameter.type_name())
+            .collect();
+        let signature = format!(
+            "{} ({})",
+            if self.function.is_entry() { "kernel" } else { "device function" },
+            types.join(", ")
+        );
+        let bound = |(name, numbers): &(String, Vec<u64>)| {
+            format!(" · {name} {}", numbers.iter().map(u64::to_string).collect::<Vec<_>>().join(", "))
+        };
+        view! {
+            <h2 title=name.full.clone()>{name.short.clone()}</h2>
+            <p>{signature}{self.summary.launch_bounds.iter().map(bound).collect::<Vec<_>>().concat()}</p>
+            <p>{format!("Needs {}.", self.summary.needs)}</p>
+            <p class="aside">"Counts are static: an instruction counts once, however often it runs. Click a figure to list its instructions."</p>
+        }
+        .into_any()
+    }
+
+    fn findings(&self) -> AnyView {
+        let rows = self.summary.findings.iter().map(|finding| {
+            let line = self.document.node(finding.places[0]).map_or(0, |place| place.position().line);
+            let (explorer, first, name, instructions) = (self.explorer, finding.places[0], finding.kind.to_string(), self.users(&finding.places));
+            let show = move |_| {
+                explorer.pick(name.clone(), instructions.clone());
+                explorer.jump(first);
+            };
+            view! { <button class="finding" on:click=show><strong>{format!("Line {line}. ")}</strong>{prose(&finding.reason)}</button> }.into_any()
+        });
+        section("Worth a look", rows.collect())
+    }
+
+    /// Those of `places` that are instructions, and the instructions that name those that are declarators.
+    fn users(&self, places: &[NodeId]) -> Vec<NodeId> {
+        let declarators = places.iter().filter_map(|&id| Declarator::cast(self.document.node(id)?));
+        let names: HashSet<_> = declarators.map(Declarator::name).collect();
+        let is_user = |node: &Node<'_>| {
+            places.binary_search(&node.id()).is_ok()
+                || node.descendants().any(|name| name.kind() == Kind::Symbol && names.contains(name.text()))
+        };
+        self.function.instructions().map(Instruction::node).filter(is_user).map(Node::id).collect()
+    }
+
+    fn memory(&self, log: RwSignal<String>) -> AnyView {
+        let memory = &self.summary.memory;
+        let row = |(label, used): (&str, &Footprint)| {
+            let value =
+                match (usize::try_from(used.bytes).map_or("too many".into(), grouped), used.is_dynamic) {
+                    (_, true) if used.bytes == 0 => "set at launch".to_owned(),
+                    (bytes, true) => format!("{bytes} B, and more set at launch"),
+                    (bytes, false) => format!("{bytes} B"),
+                };
+            self.filtering(label.into(), value, None, self.users(&used.variables))
+        };
+        let spaces = [
+            ("shared", &memory.shared),
+            ("local", &memory.local),
+            ("constant", &memory.constant),
+            ("parameters", &memory.parameters),
+        ];
+        let (explorer, name) = (self.explorer, self.function.name().to_owned());
+        let real = move || {
+            let found = Assembled::read(&log.read()).into_iter().find(|found| found.name == name);
+            let figures = found.map(|found| {
+                [
+                    (found.registers, "real registers"),
+                    (found.spill_stores, "B spill stores"),
+                    (found.spill_loads, "B spill loads"),
+                    (found.stack, "B stack"),
+                    (found.shared, "B shared"),
+                ]
+            });
+            match figures {
+                Some(figures) => format!(
+                    "ptxas: {}.",
+                    figures
+                        .iter()
+                        .filter_map(|(value, unit)| Some(format!("{} {unit}", (*value)?)))
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                ),
+                None if log.read().trim().is_empty() => {
+                    "Registers here are virtual: ptxas assigns the real ones.".into()
+                }
+                None => "The pasted output of ptxas does not name this function.".into(),
+            }
+        };
+        let flow = explorer.knowledge.read_value().flow(self.function.node());
+        let chart = flow.map(|flow| {
+            step_chart("Live virtual registers along the function", flow.live_registers(), move |index| {
+                explorer.select(Some(flow.instructions()[index]), Pane::Details)
+            })
+        });
+        let peak = self.summary.peak_registers.map(|(count, place)| {
+            figure("most live at once".into(), count.to_string(), None, move || explorer.jump(place))
+        });
+        view! {
+            {section("Memory", spaces.map(row).into())}
+            <h3>"Virtual registers"</h3>
+            {chart}
+            {peak}
+            <p class="aside" role="status">{real}</p>
+        }
+        .into_any()
+    }
+
+    fn bars(&self, mix: &Mix, within: Option<usize>) -> Vec<AnyView> {
+        let mut classes: Vec<_> = mix.iter().collect();
+        classes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        let most = classes.first().map_or(1, |&(_, &count)| count) as f64;
+        let bar = |(&class, &count): (&Option<_>, &usize)| {
+            let name = class.map_or("unknown", Class::name);
+            self.filtering(
+                name.into(),
+                grouped(count),
+                Some((count as f64 / most, format!("c-{name}"))),
+                self.summary.instructions(class, within),
+            )
+        };
+        classes.into_iter().map(bar).collect()
+    }
+
+    fn mixes(&self) -> AnyView {
+        let loops = self.summary.loops.iter().enumerate().map(|(index, found)| {
+            if index >= MOST_LISTED {
+                return ().into_any();
+            }
+            let label = format!(
+                "loop at line {}, depth {}",
+                self.document.node(found.start).map_or(0, |start| start.position().line),
+                found.depth
+            );
+            let all =
+                found.mix.keys().flat_map(|&class| self.summary.instructions(class, Some(index))).collect();
+            let total = self.filtering(label, grouped(found.mix.values().sum()), None, all);
+            view! { <div class="loop-mix">{total}{self.bars(&found.mix, Some(index))}</div> }.into_any()
+        });
+        (section("Instruction mix", self.bars(&self.summary.mix, None)), section("Loops", loops.collect()))
+            .into_any()
+    }
+
+    fn traffic(&self) -> AnyView {
+        let counting = |label, instructions: Vec<NodeId>| {
+            self.filtering(label, grouped(instructions.len()), None, instructions)
+        };
+        let accesses = self.summary.traffic.iter().map(|group| {
+            counting(
+                format!("{} {}, {} B", group.space, group.effect, group.bytes),
+                group.instructions.clone(),
+            )
+        });
+        let branches = [(true, "uniform"), (false, "possibly divergent")].into_iter().filter_map(
+            |(is_uniform, label)| {
+                let found: Vec<_> = self
+                    .summary
+                    .branches
+                    .iter()
+                    .filter(|branch| branch.is_uniform == is_uniform)
+                    .map(|branch| branch.instruction)
+                    .collect();
+                (!found.is_empty()).then(|| counting(label.into(), found))
+            },
+        );
+        (section("Loads and stores", accesses.collect()), section("Branches", branches.collect())).into_any()
+    }
+
+    fn calls(&self) -> AnyView {
+        let rows = |calls: &[Call]| {
+            let row = |call: &Call| {
+                Some(self.leading_to(
+                    Function::cast(self.document.node(call.function)?)?,
+                    counted(call.instructions.len(), "call"),
+                    None,
+                ))
+            };
+            calls.iter().filter_map(row).collect::<Vec<_>>()
+        };
+        let (mut callees, indirect) = (rows(&self.summary.callees), &self.summary.indirect_calls);
+        callees.extend((!indirect.is_empty()).then(|| {
+            self.filtering(
+                "through a pointer".into(),
+                counted(indirect.len(), "call"),
+                None,
+                indirect.clone(),
+            )
+        }));
+        (section("Calls", callees), section("Called by", rows(&self.summary.callers))).into_any()
+    }
+
+    fn overview(&self) -> AnyView {
+        let module = self.document.module_at(self.function.node().span().start);
+        let mut functions: Vec<_> = module
+            .into_iter()
+            .flat_map(Module::functions)
+            .filter(|function| function.body().is_some())
+            .collect();
+        functions.sort_by_key(|function| std::cmp::Reverse(function.instruction_count()));
+        let most = functions[0].instruction_count().max(1) as f64;
+        let row = |(index, &function): (usize, &Function<'_>)| match function.instruction_count() {
+            _ if index >= MOST_LISTED => ().into_any(),
+            count => self.leading_to(function, grouped(count), Some((count as f64 / most, String::new()))),
+        };
+        section(
+            "The module's functions, by size",
+            functions.iter().enumerate().filter(|_| functions.len() > 1).map(row).collect(),
+        )
+    }
+}
