@@ -62,6 +62,21 @@ test("the graph shows the loop and the unreachable block, and is linked", async 
   await expect(graph(page).locator(".line[data-linked]")).toContainText("mad.wide");
 });
 
+test("the graph says which branches may split a warp", async ({ explorer, page }) => {
+  await explorer.paste(`.entry k(.param .u32 n) {
+    ld.param.u32 %r1, [n];
+    setp.eq.u32 %p1, %r1, 0;
+    @%p1 bra DONE;
+    mov.u32 %r2, %tid.x;
+    setp.eq.u32 %p2, %r2, 0;
+    @%p2 bra DONE;
+    trap;
+    DONE: ret;
+  }`);
+  await explorer.button("Graph").click();
+  await expect(graph(page).locator(".verdict")).toHaveText(["uniform", "may diverge"]);
+});
+
 test("the graph of a thousand blocks pans, zooms and fits with few elements", async ({ explorer, page }) => {
   const blocks = Array.from({ length: 1000 }, (_, index) => `L${index}: @%p1 bra L${(index * 37) % 1000};`);
   await explorer.paste(blocks.join("\n"));

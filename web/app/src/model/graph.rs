@@ -1,10 +1,11 @@
 //! A function's control-flow graph as shapes and text.
 
-use std::{fmt::Write, sync::Arc};
+use std::{collections::HashMap, fmt::Write, sync::Arc};
 
 use ptxplore_core::{
     Document,
     flow::{EdgeKind, Flow, Layout, Rectangle, Route},
+    summary::Summary,
     syntax::{Field, NodeId},
 };
 
@@ -32,14 +33,21 @@ pub enum Line {
 pub struct Drawing {
     pub flow: Arc<Flow>,
     pub layout: Layout,
+    /// What each conditional branch does to a warp.
+    pub verdicts: HashMap<NodeId, &'static str>,
 }
 
 impl Drawing {
-    pub fn of(flow: Arc<Flow>) -> Self {
+    pub fn of(flow: Arc<Flow>, summary: Option<&Summary>) -> Self {
         let layout = flow.layout(WIDTH, |block| {
             HEADING + LINE * flow.blocks()[block].instructions.len().min(MOST_LINES) as f64 + 6.0
         });
-        Self { flow, layout }
+        let verdicts = summary
+            .into_iter()
+            .flat_map(|summary| &summary.branches)
+            .map(|branch| (branch.instruction, if branch.is_uniform { "uniform" } else { "may diverge" }))
+            .collect();
+        Self { flow, layout, verdicts }
     }
 
     pub fn lines(&self, block: usize) -> Vec<Line> {

@@ -1,7 +1,7 @@
 //! The control-flow graph of the function that holds the selection.
 
 use leptos::prelude::*;
-use ptxplore_core::syntax::ast::Instruction;
+use ptxplore_core::syntax::ast::{Function, Instruction};
 
 use crate::{
     model::{
@@ -20,7 +20,10 @@ pub fn GraphPane(tabs: Tabs) -> impl IntoView {
     let explorer = expect_context::<Explorer>();
     let function = explorer.current_function();
     let drawing = Memo::new(move |_| {
-        explorer.knowledge.read_value().flow(explorer.document.read().node(function.get()?)?).map(Drawing::of)
+        let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
+        let item = document.node(function.get()?)?;
+        let summary = Function::cast(item).and_then(|function| knowledge.summary(function));
+        Some(Drawing::of(knowledge.flow(item)?, summary.as_ref()))
     });
     let camera = Camera::new();
     let fit = move |whole| {
@@ -131,7 +134,7 @@ fn block(explorer: Explorer, drawing: Memo<Option<Drawing>>, index: usize) -> im
             .lines(index)
             .into_iter()
             .enumerate()
-            .map(|(row, shown)| line(explorer, shown, HEADING + LINE * row as f64))
+            .map(|(row, shown)| line(explorer, drawing, shown, HEADING + LINE * row as f64))
             .collect_view();
         Some(view! {
             <g
@@ -150,14 +153,16 @@ fn block(explorer: Explorer, drawing: Memo<Option<Drawing>>, index: usize) -> im
     }
 }
 
-fn line(explorer: Explorer, line: Line, y: f64) -> impl IntoView + use<> {
+fn line(explorer: Explorer, drawing: &Drawing, line: Line, y: f64) -> impl IntoView + use<> {
     let (Line::Instruction(id) | Line::Hidden(_, id)) = line;
     let document = explorer.document.read_untracked();
     let instruction = document.node(id).and_then(Instruction::cast);
+    let verdict = drawing.verdicts.get(&id).copied().filter(|_| line == Line::Instruction(id));
+    let room = LONGEST_LINE - verdict.map_or(0, str::len);
     let (text, class) = match (line, instruction) {
         (Line::Hidden(count, _), _) => (format!("… {count} more"), None),
         (_, instruction) => (
-            instruction.map(|instruction| instruction.node().preview(LONGEST_LINE)).unwrap_or_default(),
+            instruction.map(|instruction| instruction.node().preview(room)).unwrap_or_default(),
             instruction
                 .and_then(|instruction| explorer.knowledge.read_value().resolve(instruction))
                 .map(|resolved| resolved.form().class()),
@@ -184,6 +189,7 @@ fn line(explorer: Explorer, line: Line, y: f64) -> impl IntoView + use<> {
                 <tspan class=class.map(|class| format!("t-opcode c-{class}"))>{word.to_owned()}</tspan>
                 {after.to_owned()}
             </text>
+            {verdict.map(|verdict| view! { <text class="verdict" x=WIDTH - 8.0 y=y + 12.0>{verdict}</text> })}
         </g>
     }
 }
