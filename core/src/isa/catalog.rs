@@ -75,6 +75,7 @@ pub struct Type {
     pub(crate) holds: Holds,
     pub(crate) is_declarable: bool,
     pub(crate) noun: &'static str,
+    #[cfg_attr(not(feature = "explain"), expect(dead_code, reason = "only explanations use it"))]
     pub(crate) plural: &'static str,
 }
 
