@@ -1,6 +1,6 @@
 import { defineConfig } from "@playwright/test";
 
-const [port, prefix] = [8917, "/some/course/"];
+const [port, prefix] = [process.env.PTXPLORE_PORT ?? 8917, "/some/course/"];
 const baseURL = `http://127.0.0.1:${port}${prefix}`;
 
 export default defineConfig({
