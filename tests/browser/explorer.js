@@ -1,6 +1,7 @@
 // The page as the tests drive it. Every test also fails on a script error or a request to another host.
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, expect } from "@playwright/test";
 
 export { expect };
@@ -89,6 +90,13 @@ export class Explorer {
 
 export const linked = (pane) => pane.locator("[data-linked=exact]");
 export const selected = (pane) => pane.locator("[aria-selected=true]");
+
+/** What axe-core finds serious or critical on the page as it is now. */
+export async function seriousViolations(page) {
+  const { violations } = await new AxeBuilder({ page }).analyze();
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  return serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}: ${node.failureSummary}`));
+}
 
 export const test = base.extend({
   explorer: async ({ page, baseURL }, use) => {

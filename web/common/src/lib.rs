@@ -1,0 +1,3 @@
+//! What the explorer and the static site around it agree on. It knows nothing of the DOM.
+
+pub mod link;

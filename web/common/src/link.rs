@@ -1,0 +1,111 @@
+//! Share links. `docs/architecture.md` describes the format.
+
+use std::fmt;
+
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use miniz_oxide::{
+    deflate::compress_to_vec_zlib,
+    inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit},
+};
+use serde::{Deserialize, Serialize};
+
+const VERSION: u32 = 1;
+
+/// Every current browser opens an address of this length.
+pub const LONGEST_FRAGMENT: usize = 64_000;
+
+/// Real PTX shrinks about tenfold, so no link that fits holds more, unless it was made to.
+pub const MOST_BYTES: usize = 4 << 20;
+
+const COMPRESSION_LEVEL: u8 = 9;
+
+/// What a link carries.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Shared {
+    pub name: String,
+    pub text: String,
+    /// The start and end of the selected node, in bytes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub selection: Option<(u32, u32)>,
+    /// The names of the open panes. A reader passes over those that it does not know.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub panes: Vec<String>,
+}
+
+/// The text does not fit in a link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TooLarge;
+
+/// Why a link cannot be opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LinkError {
+    Newer,
+    Damaged,
+    Inflates,
+}
+
+impl Shared {
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { name: name.into(), text: text.into(), ..Self::default() }
+    }
+
+    /// What follows the `#` of a link.
+    pub fn to_fragment(&self) -> Result<String, TooLarge> {
+        let json = serde_json::to_vec(self).ok().filter(|json| json.len() <= MOST_BYTES).ok_or(TooLarge)?;
+        let packed = BASE64_URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(&json, COMPRESSION_LEVEL));
+        // Chat programs leave a final `-` or `_` out of a link, so a letter ends it.
+        Some(format!("v{VERSION}.{packed}z"))
+            .filter(|fragment| fragment.len() <= LONGEST_FRAGMENT)
+            .ok_or(TooLarge)
+    }
+
+    /// Reads what follows the `#` of an address. That is `None` if it was never a share link.
+    pub fn from_fragment(fragment: &str) -> Option<Result<Self, LinkError>> {
+        let rest = fragment.strip_prefix('v')?;
+        let (version, packed) = rest.split_once('.').unwrap_or((rest, ""));
+        Some(match version.parse::<u32>().ok()? {
+            VERSION => Self::unpack(packed),
+            0 => Err(LinkError::Damaged),
+            _ => Err(LinkError::Newer),
+        })
+    }
+
+    fn unpack(packed: &str) -> Result<Self, LinkError> {
+        // The sentence around a link often lends it a full stop or a bracket.
+        let packed = packed.trim_end_matches(['.', ',', ';', ')', ']']).strip_suffix('z');
+        let bytes = packed.and_then(|packed| BASE64_URL_SAFE_NO_PAD.decode(packed).ok());
+        let json = decompress_to_vec_zlib_with_limit(&bytes.ok_or(LinkError::Damaged)?, MOST_BYTES).map_err(
+            |error| {
+                if error.status == TINFLStatus::HasMoreOutput {
+                    LinkError::Inflates
+                } else {
+                    LinkError::Damaged
+                }
+            },
+        )?;
+        serde_json::from_slice(&json).map_err(|_| LinkError::Damaged)
+    }
+}
+
+impl fmt::Display for TooLarge {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("This text is too large for a link.")
+    }
+}
+
+impl fmt::Display for LinkError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Newer => formatter.write_str("This link was made by a newer version of PTX Explorer."),
+            Self::Damaged => formatter.write_str(
+                "This link is damaged or was cut short. Ask its sender for the whole link, or for the file.",
+            ),
+            Self::Inflates => {
+                write!(formatter, "This link unpacks to more than the limit of {} MB.", MOST_BYTES >> 20)
+            }
+        }
+    }
+}
+
+impl std::error::Error for TooLarge {}
+impl std::error::Error for LinkError {}
