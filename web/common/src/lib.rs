@@ -1,3 +1,4 @@
 //! What the explorer and the static site around it agree on. It knows nothing of the DOM.
 
 pub mod link;
+pub mod pages;

@@ -1,0 +1,19 @@
+//! The static pages around the explorer: the reference, the lessons and the manual.
+
+pub mod code;
+pub mod markdown;
+pub mod shell;
+mod site;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+pub use self::site::Site;
+
+/// Makes every page from the checkout at `repository`.
+pub fn build(repository: &Path) -> Result<Site> {
+    let mut site = Site::new(repository);
+    site.copy("public/styles/site.css", "site/site.css")?;
+    Ok(site)
+}
