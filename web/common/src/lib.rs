@@ -1,4 +1,5 @@
 //! What the explorer and the static site around it agree on. It knows nothing of the DOM.
 
+pub mod exercise;
 pub mod link;
 pub mod pages;
