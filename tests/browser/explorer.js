@@ -1,4 +1,5 @@
-// The page as the tests drive it. Every test also fails on a script error or a request to another host.
+// The page as the tests drive it. Every test also fails on a script error, a breach of the
+// Content-Security-Policy or a request to another host.
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { AxeBuilder } from "@axe-core/playwright";
@@ -104,6 +105,9 @@ export const test = base.extend({
     page.on("pageerror", (error) => faults.push(error.stack));
     page.on("request", (request) => {
       if (!request.url().startsWith(baseURL) && !/^(blob|data):/.test(request.url())) faults.push(request.url());
+    });
+    page.on("console", (message) => {
+      if (message.text().includes("Content Security Policy")) faults.push(message.text());
     });
     const explorer = new Explorer(page);
     await explorer.visit();

@@ -1,10 +1,13 @@
-// Serves the built site under a sub-path, as GitHub Pages would, and nothing at the root.
+// Serves the built site under a sub-path, and to other origins, as GitHub Pages would. Nothing is at the root.
 import { createServer } from "node:http";
 import { fileURLToPath } from "node:url";
 import sirv from "sirv";
 
 const [port, prefix] = process.argv.slice(2);
-const site = sirv(fileURLToPath(new URL("../../dist", import.meta.url)), { dev: true });
+const site = sirv(fileURLToPath(new URL("../../dist", import.meta.url)), {
+  dev: true,
+  setHeaders: (response) => response.setHeader("access-control-allow-origin", "*"),
+});
 
 createServer((request, response) => {
   if (!request.url.startsWith(prefix)) return response.writeHead(404).end();

@@ -27,6 +27,10 @@ impl Write for Chunks {
     }
 }
 
+pub fn download_text(session: Session) {
+    download(session, "ptx", |out, document| out.write_all(document.text().as_bytes()));
+}
+
 /// Downloads what `write` makes of the document, named as the open text with another extension.
 pub fn download(
     session: Session,

@@ -6,11 +6,14 @@ use ptxplore_core::{
     limits::MAX_TEXT_BYTES,
     syntax::{Loading, ast},
 };
+use ptxplore_web::link::Shared;
 use serde::Deserialize;
 
 use crate::{
     model::lines::base_name,
-    state::{Explorer, Pane},
+    setting::{Happening, Setting},
+    share,
+    state::Explorer,
     storage::{Current, SaveError, Store},
 };
 
@@ -34,7 +37,7 @@ pub fn examples() -> Vec<Example> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Keeping {
-    /// An untouched example needs no draft.
+    /// An untouched example or link needs no draft.
     NotNeeded,
     Pending,
     Saved,
@@ -52,14 +55,22 @@ enum Origin {
     Example(String),
     Draft(Lineage),
     File,
-    Blank,
+    Link(Shared),
+    /// Edits that could not be stored.
+    Rescued,
+    /// A blank text, or what the embedding page gave.
+    Given,
 }
 
 #[derive(Clone, Copy)]
 pub struct Session {
     pub explorer: Explorer,
     pub store: StoredValue<Store, LocalStorage>,
+    pub setting: Setting,
     pub name: RwSignal<String>,
+    /// The names and texts of edited work that storage refused, and that something else then replaced.
+    pub rescued: StoredValue<Vec<(String, js_sys::JsString)>, LocalStorage>,
+    is_edited: StoredValue<bool>,
     pub keeping: RwSignal<Keeping>,
     /// The share that is done, while a text is being opened.
     pub progress: RwSignal<Option<f64>>,
@@ -70,11 +81,14 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(explorer: Explorer, store: Store) -> Self {
+    pub fn new(explorer: Explorer, store: Store, setting: Setting) -> Self {
         Self {
             explorer,
             store: StoredValue::new_local(store),
+            setting,
             name: RwSignal::default(),
+            rescued: StoredValue::new_local(Vec::new()),
+            is_edited: StoredValue::new(false),
             keeping: RwSignal::new(Keeping::NotNeeded),
             progress: RwSignal::new(None),
             lineage: StoredValue::new(None),
@@ -100,7 +114,38 @@ impl Session {
     }
 
     pub fn open_blank(self) {
-        self.open("untitled.ptx".into(), Origin::Blank, async { Ok(String::new()) });
+        self.open_text("untitled.ptx".into(), String::new());
+    }
+
+    pub fn open_text(self, name: String, text: String) {
+        self.open(name, Origin::Given, async { Ok(text) });
+    }
+
+    pub fn open_file(self, file: gloo::file::File) {
+        self.open(file.name(), Origin::File, read_file(file));
+    }
+
+    /// Opens what follows the `#` of an address, and tells whether that was meant as a share link.
+    pub fn open_link(self, fragment: &str) -> bool {
+        match Shared::from_fragment(fragment) {
+            Some(Ok(mut shared)) => {
+                let text = std::mem::take(&mut shared.text);
+                self.open(shared.name.clone(), Origin::Link(shared), async { Ok(text) });
+            }
+            Some(Err(error)) => {
+                if self.setting.is_page && self.request.get_value() == 0 {
+                    self.restore();
+                }
+                self.explorer.notice.set(Some(error.to_string()));
+            }
+            None => return false,
+        }
+        true
+    }
+
+    pub fn open_rescued(self, index: usize) {
+        let (name, text) = self.rescued.write_value().remove(index);
+        self.open(name, Origin::Rescued, async move { Ok(text.into()) });
     }
 
     pub fn open_draft(self, id: String) {
@@ -114,8 +159,8 @@ impl Session {
 
     pub fn open_example(self, id: String) {
         let (ptx, cuda) = (format!("{id}.ptx"), format!("{id}.cu"));
-        self.open(ptx.clone(), Origin::Example(id), fetch_example(ptx));
-        self.attach(cuda.clone(), fetch_example(cuda));
+        self.open(ptx.clone(), Origin::Example(id), fetch_text(self.setting.url(&format!("examples/{ptx}"))));
+        self.attach(cuda.clone(), fetch_text(self.setting.url(&format!("examples/{cuda}"))));
     }
 
     /// Opens one of some files, and keeps those that are the source of some PTX to show beside it.
@@ -134,7 +179,7 @@ impl Session {
             .position(|file| file.name().ends_with(".ptx"))
             .or_else(|| files.iter().position(|file| !is_named_in_text(file)));
         if let Some(file) = main.map(|index| files.remove(index)) {
-            self.open(file.name(), Origin::File, read_file(file));
+            self.open_file(file);
         }
         files.into_iter().for_each(|file| self.attach(file.name(), read_file(file)));
     }
@@ -158,6 +203,7 @@ impl Session {
         let request = self.request.get_value();
         let is_wanted = move || self.request.try_get_value() == Some(request);
         self.progress.set(Some(0.0));
+        self.explorer.notice.set(None);
         self.explorer.companions.write().clear();
         spawn_local(async move {
             let text = match read.await {
@@ -177,7 +223,7 @@ impl Session {
                     return;
                 }
             }
-            self.flush();
+            self.set_aside();
             self.explorer.open(loading.finish());
             self.adopt(name, origin);
         });
@@ -185,26 +231,23 @@ impl Session {
 
     fn adopt(self, name: String, origin: Origin) {
         self.progress.set(None);
-        self.explorer.notice.set(None);
         self.name.set(name);
+        self.is_edited.set_value(matches!(origin, Origin::Rescued));
+        if !matches!(origin, Origin::Link(_)) {
+            self.setting.announce(Happening::Open);
+        }
         self.lineage.set_value(None);
         self.keeping.set(Keeping::NotNeeded);
         match origin {
             Origin::Example(id) => {
                 self.store.read_value().set_current(&Current::Example(id));
-                // Bring the code into view in every pane, past the compiler's preamble.
-                let first = self
-                    .explorer
-                    .document
-                    .read_untracked()
-                    .instructions()
-                    .next()
-                    .map(|first| first.node().id());
-                self.explorer.select(first, Pane::Details);
+                self.explorer.select_first_instruction();
             }
             Origin::Draft(lineage) => self.continue_draft(lineage),
-            Origin::File => self.save(false),
-            Origin::Blank => {}
+            Origin::File if self.setting.is_page => self.save(false),
+            Origin::Link(shared) => share::arrange(self.explorer, &shared),
+            Origin::Rescued => self.save(true),
+            Origin::File | Origin::Given => {}
         }
     }
 
@@ -216,6 +259,11 @@ impl Session {
 
     /// Notes an edit by the user. One that replaces the whole text starts a new draft.
     pub fn edited(self, replaces_everything: bool) {
+        self.setting.announce(Happening::Change);
+        if !self.setting.is_page {
+            return;
+        }
+        self.is_edited.set_value(true);
         if replaces_everything {
             self.explorer.companions.write().clear();
             self.lineage.set_value(None);
@@ -228,6 +276,15 @@ impl Session {
             self.save(true);
         } else {
             self.save_timer.set_value(Some(Timeout::new(SAVE_DELAY_MS, move || self.flush())));
+        }
+    }
+
+    /// Keeps the user's work, before another text takes its place.
+    fn set_aside(self) {
+        self.flush();
+        if self.is_edited.get_value() && matches!(self.keeping.get_untracked(), Keeping::Failed(_)) {
+            let text = self.explorer.document.read_untracked().text().into();
+            self.rescued.write_value().push((self.name.get_untracked(), text));
         }
     }
 
@@ -263,11 +320,8 @@ fn with_editor_line_ends(text: String) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 
-async fn fetch_example(name: String) -> Result<String, String> {
-    let response = gloo::net::http::Request::get(&format!("examples/{name}"))
-        .send()
-        .await
-        .map_err(|error| error.to_string())?;
+async fn fetch_text(url: String) -> Result<String, String> {
+    let response = gloo::net::http::Request::get(&url).send().await.map_err(|error| error.to_string())?;
     if !response.ok() {
         return Err(format!("the server answered {}", response.status()));
     }

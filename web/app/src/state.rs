@@ -6,21 +6,16 @@ use ptxplore_core::{
     syntax::{EditError, Module, Node, NodeId, Noise},
 };
 
-use crate::model::{
-    anchor::{Anchor, Shift},
-    knowledge::Knowledge,
-    lines::Companions,
-    tree::Expansion,
-    uses::{Uses, trace},
+use crate::{
+    layout::{Layout, Pane, View},
+    model::{
+        anchor::{Anchor, Shift},
+        knowledge::Knowledge,
+        lines::Companions,
+        tree::Expansion,
+        uses::{Uses, trace},
+    },
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pane {
-    Source,
-    Tree,
-    Table,
-    Details,
-}
 
 /// The part of the document that the table is limited to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,14 +89,13 @@ pub struct Explorer {
     pub scope: RwSignal<Option<Scope>>,
     /// Counts the texts that have been opened.
     pub opened: RwSignal<u32>,
-    /// The pane that a narrow screen shows.
-    pub front: RwSignal<Pane>,
+    pub layout: Layout,
     /// Something that went wrong, shown until dismissed.
     pub notice: RwSignal<Option<String>>,
 }
 
 impl Explorer {
-    pub fn new() -> Self {
+    pub fn new(layout: Layout) -> Self {
         let document = RwSignal::new(Document::parse(""));
         let hovered_id = RwSignal::new(None);
         let selected_anchor = RwSignal::new(None::<Anchor>);
@@ -150,7 +144,7 @@ impl Explorer {
             expansion: RwSignal::default(),
             scope: RwSignal::new(None),
             opened: RwSignal::new(0),
-            front: RwSignal::new(Pane::Source),
+            layout,
             notice: RwSignal::new(None),
         }
     }
@@ -169,6 +163,12 @@ impl Explorer {
         }
         self.selected_anchor.set(node.map(Anchor::of));
         self.selected_in.set(Some(pane));
+    }
+
+    /// Brings the code into view in every pane, past the compiler's preamble.
+    pub fn select_first_instruction(self) {
+        let first = self.document.read_untracked().instructions().next().map(|first| first.node().id());
+        self.select(first, Pane::Details);
     }
 
     pub fn hover_all(self, instructions: &[NodeId]) {
@@ -210,7 +210,7 @@ impl Explorer {
     pub fn pick(self, figure: String, mut instructions: Vec<NodeId>) {
         instructions.sort_unstable();
         self.picked.set(Some((figure, instructions)));
-        self.front.set(Pane::Table);
+        self.layout.show(View::Table);
     }
 
     /// Drops all that names nodes by their ids, which no change of the text leaves true.

@@ -8,14 +8,19 @@ use ptxplore_core::{
 };
 
 use crate::{
-    files::download,
+    files::download_text,
+    layout::Pane,
     model::{anchor::Anchor, counted},
     panes::source::EditorHandle,
     session::{Example, Session, examples},
-    state::{Explorer, Pane, Scope},
+    share::ShareMenu,
+    state::{Explorer, Scope},
     storage::Draft,
     widgets::{picker::ScopePicker, popup::Popup},
 };
+
+const SITE_LINKS: [(&str, &str); 3] =
+    [("Reference", "reference/"), ("Learn", "learn/"), ("Manual", "manual/")];
 
 #[component]
 pub fn Toolbar(theme: RwSignal<Option<String>>) -> impl IntoView {
@@ -39,13 +44,30 @@ pub fn Toolbar(theme: RwSignal<Option<String>>) -> impl IntoView {
             <ExampleMenu />
             <OpenButton />
             <DraftMenu />
-            <FormatButton />
-            <button class="optional" title="Compare with another build" on:click=move |_| session.explorer.is_comparing.set(true)>"Compare"</button>
-            <SaveButton />
+            <span class="optional"><TextActions /></span>
+            <ShareMenu />
             <FunctionJump />
+            <nav class="site-links optional" aria-label="Site"><SiteLinks /></nav>
+            <div class="more"><Popup label="More"><div data-closes><TextActions /><SiteLinks /></div></Popup></div>
             <button class="theme" aria-label="Switch between light and dark" title="Light or dark" on:click=toggle_theme></button>
         </header>
     }
+}
+
+#[component]
+fn TextActions() -> impl IntoView {
+    let session = expect_context::<Session>();
+    view! {
+        <FormatButton />
+        <button title="Compare with another build" on:click=move |_| session.explorer.is_comparing.set(true)>"Compare"</button>
+        <button title="Download the text" on:click=move |_| download_text(session)>"Save"</button>
+    }
+}
+
+#[component]
+fn SiteLinks() -> impl IntoView {
+    let setting = expect_context::<Session>().setting;
+    SITE_LINKS.map(|(label, path)| view! { <a href=setting.url(path)>{label}</a> })
 }
 
 #[component]
@@ -111,22 +133,27 @@ fn DraftMenu() -> impl IntoView {
         };
         drafts.map(entry).collect_view()
     };
+    let rescued = move || {
+        let entry = |(index, (name, _)): (usize, &(String, _))| {
+            view! {
+                <button class="entry" data-closes on:click=move |_| session.open_rescued(index)>
+                    <strong>{name.clone()}</strong>
+                    <small>"Could not be stored: kept until this tab closes."</small>
+                </button>
+            }
+        };
+        session.rescued.read_value().iter().enumerate().map(entry).collect_view()
+    };
     view! {
         <Popup label="Drafts">
             <button class="entry" data-closes on:click=move |_| session.open_blank()>
                 <strong>"New"</strong>
                 <small>"What you paste, open or edit is kept in this browser."</small>
             </button>
+            {rescued}
             {entries}
         </Popup>
     }
-}
-
-#[component]
-fn SaveButton() -> impl IntoView {
-    let session = expect_context::<Session>();
-    let save = move |_| download(session, "ptx", |out, document| out.write_all(document.text().as_bytes()));
-    view! { <button class="optional" title="Download the text" on:click=save>"Save"</button> }
 }
 
 #[component]

@@ -2,7 +2,7 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { foldGutter, foldKeymap, foldService } from "@codemirror/language";
 import { lintKeymap, setDiagnostics, type Diagnostic } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
-import { Annotation, EditorState, type Extension, type Text, type Transaction } from "@codemirror/state";
+import { Annotation, EditorState, type Extension, type Transaction } from "@codemirror/state";
 import {
   EditorView,
   highlightActiveLineGutter,
@@ -15,6 +15,7 @@ import { completion, hoverCards, prose } from "./assist";
 import type { Host, Problem, Range } from "./host";
 import { colouring, MovingMark } from "./marks";
 import { hide, quiet } from "./quiet";
+import "./styling";
 
 /** Marks a caret move that the host asked for, and so need not hear of. */
 const fromHost = Annotation.define<boolean>();
@@ -33,7 +34,7 @@ export class Editor {
   readonly #written = new MovingMark("data-access", "written");
   readonly #traced = new MovingMark("data-traced", "");
 
-  constructor(parent: HTMLElement, host: Host) {
+  constructor(parent: HTMLElement, host: Host, isReadOnly: boolean) {
     this.#host = host;
     this.#extensions = [
       lineNumbers(),
@@ -50,8 +51,9 @@ export class Editor {
       hoverCards(host),
       completion(host),
       [this.#read, this.#written, this.#linked, this.#selected, this.#traced].map((mark) => mark.extension),
+      EditorState.readOnly.of(isReadOnly),
       EditorState.tabSize.of(4),
-      EditorView.contentAttributes.of({ "aria-label": "PTX source" }),
+      EditorView.contentAttributes.of({ "aria-label": "PTX source", tabindex: "0" }),
       EditorView.domEventHandlers({
         mousemove: (event, view) => host.hover(event.buttons ? undefined : characterAt(view, event)),
         mouseleave: () => host.hover(undefined),
@@ -73,7 +75,7 @@ export class Editor {
   /** The host hears of an edit first, because drawing it needs the host's new tokens. */
   #dispatch(transactions: readonly Transaction[]): void {
     for (const transaction of transactions) {
-      if (transaction.docChanged && !this.#offer(transaction)) return;
+      if (transaction.docChanged && !(this.isWritable() && this.#offer(transaction))) return;
       this.#view.update([transaction]);
       if ((transaction.docChanged || transaction.selection) && !transaction.annotation(fromHost)) {
         this.#host.caret(transaction.newSelection.main.from);
@@ -92,6 +94,10 @@ export class Editor {
     // An edit inside a surrogate pair has no counterpart in UTF-8.
     if (length !== undefined && length !== newDoc.length) this.#host.reset(newDoc.toString());
     return length !== undefined;
+  }
+
+  isWritable(): boolean {
+    return !this.#view.state.readOnly;
   }
 
   /** Shows another text, which the host already has, with no history. */
@@ -141,8 +147,12 @@ export class Editor {
     this.#view.focus();
   }
 
+  destroy(): void {
+    this.#view.destroy();
+  }
+
   showProblems(problems: Problem[]): void {
-    this.#view.dispatch(setDiagnostics(this.#view.state, problems.map((problem) => toDiagnostic(problem, this.#view.state.doc))));
+    this.#view.dispatch(setDiagnostics(this.#view.state, problems.map((problem) => toDiagnostic(problem, this.#view.state))));
   }
 }
 
@@ -156,8 +166,8 @@ function characterAt(view: EditorView, { clientX: x, clientY: y }: MouseEvent): 
   });
 }
 
-/** `checked` is the text that the problem was found in. Its fix is right for no other. */
-function toDiagnostic({ from, to, severity, message, help, fix }: Problem, checked: Text): Diagnostic {
+/** `checked` has the text that the problem was found in. Its fix is right for no other. */
+function toDiagnostic({ from, to, severity, message, help, fix }: Problem, checked: EditorState): Diagnostic {
   return {
     from,
     to,
@@ -168,10 +178,10 @@ function toDiagnostic({ from, to, severity, message, help, fix }: Problem, check
       paragraphs.append(...(help ? [message, help] : [message]).map((text) => prose("p", text)));
       return paragraphs;
     },
-    actions: fix && [
+    actions: checked.readOnly ? undefined : fix && [
       {
         name: fix.title.replaceAll("`", ""),
-        apply: (view) => view.state.doc === checked && view.dispatch({ changes: fix, userEvent: REWRITE }),
+        apply: (view) => view.state.doc === checked.doc && view.dispatch({ changes: fix, userEvent: REWRITE }),
       },
     ],
   };

@@ -1,3 +1,28 @@
-// What wasm-bindgen generates from web/app/src/lib.rs.
+// What wasm-bindgen generates from web/app/src/handle.rs.
+import type { Range } from "./host";
+
 export default function init(): Promise<unknown>;
-export function mount(root: HTMLElement, lasting: Storage | undefined, perTab: Storage | undefined): void;
+
+export interface Options {
+  /** The address of the site's root, with its final slash. */
+  site: string;
+  embedded?: { panes: string[]; readonly: boolean };
+}
+
+/** An edit by the user, a new selection, or a text opened from anywhere but a link. */
+export type Happening = "change" | "select" | "open";
+
+export class Handle {
+  constructor(root: HTMLElement, options: Options, listener: (happening: Happening) => void, lasting?: Storage, perTab?: Storage);
+  /** Opens what the user had open last. */
+  restore(): void;
+  /** Tells whether the fragment was meant as a share link. */
+  openLink(fragment: string): boolean;
+  openText(name: string, text: string): void;
+  openFile(file: File): void;
+  isOpening(): boolean;
+  text(): string;
+  selection(): Range | undefined;
+  judge(exercise: string): { passed: boolean; message: string };
+  free(): void;
+}

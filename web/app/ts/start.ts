@@ -1,4 +1,4 @@
-import init, { mount } from "./ptxplore-app.js";
+import init, { Handle, type Happening } from "./ptxplore-app.js";
 
 /** Even reading `localStorage` throws when the user has blocked site data. */
 function ifAllowed(storage: () => Storage): Storage | undefined {
@@ -9,11 +9,20 @@ function ifAllowed(storage: () => Storage): Storage | undefined {
   }
 }
 
+/** Once the text is no longer a link's, a reload must not bring the link back. */
+function leaveLink(happening: Happening): void {
+  if (happening !== "select" && location.hash) history.replaceState(null, "", location.pathname + location.search);
+}
+
 const root = document.getElementById("explorer") as HTMLElement;
 try {
   await init();
   root.replaceChildren();
-  mount(root, ifAllowed(() => localStorage), ifAllowed(() => sessionStorage));
+  const options = { site: new URL(".", import.meta.url).href };
+  const explorer = new Handle(root, options, leaveLink, ifAllowed(() => localStorage), ifAllowed(() => sessionStorage));
+  const openLink = (): boolean => explorer.openLink(location.hash.slice(1));
+  addEventListener("hashchange", openLink);
+  if (!openLink()) explorer.restore();
 } catch (error) {
   const message = document.createElement("p");
   message.className = "splash";

@@ -7,6 +7,8 @@ use ptxplore_core::{
     syntax::{Kind, Node, NodeId, ast::Instruction},
 };
 
+use ptxplore_web::pages;
+
 use super::{code::Piece, knowledge::Knowledge};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,6 +19,8 @@ pub struct Inspection {
     pub about: Option<&'static str>,
     pub form: Option<&'static str>,
     pub needs: Option<String>,
+    /// Words with the paths of their pages in the reference.
+    pub pages: Vec<(String, String)>,
     pub parts: Vec<Part>,
     pub fragments: Vec<Fragment>,
 }
@@ -49,12 +53,16 @@ impl Inspection {
                 .find_map(|node| Some(Self::of_topic(explain::topic(node)?, node, knowledge)));
         };
         let Some(resolved) = knowledge.resolve(instruction) else {
-            let about = Opcode::from_name(instruction.opcode()).map(Opcode::about);
+            let opcode = Opcode::from_name(instruction.opcode());
+            let (about, pages) = (opcode.map(Opcode::about), opcode.map(opcode_page).into_iter().collect());
             let summary = "This is not a whole, valid instruction yet. The list of problems says why.".into();
-            return Some(Self { summary, about, ..Self::default() });
+            return Some(Self { summary, about, pages, ..Self::default() });
         };
         let explanation = explain::instruction(&resolved);
         Some(Self {
+            pages: std::iter::once(opcode_page(explanation.opcode))
+                .chain(word_page(&node.preview(40)))
+                .collect(),
             parts: parts(instruction, &explanation, knowledge),
             fragments: resolved
                 .fragment_maps()
@@ -90,6 +98,7 @@ impl Inspection {
         let parts = explained.filter(|part| !topic.summary.contains(&part.meaning)).collect();
         Self {
             summary: with_declaration(&topic, node),
+            pages: word_page(&topic.title).into_iter().collect(),
             needs: topic.needs.map(|needs| needs.to_string()),
             parts,
             ..Self::default()
@@ -101,6 +110,14 @@ impl Part {
     fn new(node: Node<'_>, knowledge: &Knowledge, role: Option<&'static str>, meaning: String) -> Self {
         Self { node: node.id(), span: node.span(), code: Piece::of(node, knowledge), role, meaning }
     }
+}
+
+fn opcode_page(opcode: Opcode) -> (String, String) {
+    (opcode.name().into(), pages::instruction(opcode))
+}
+
+fn word_page(word: &str) -> Option<(String, String)> {
+    Some((word.into(), pages::word(word)?))
 }
 
 fn instruction_around(node: Node<'_>) -> Option<Instruction<'_>> {

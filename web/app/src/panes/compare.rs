@@ -8,12 +8,13 @@ use ptxplore_core::{
 };
 
 use crate::{
+    layout::Pane,
     model::{
         comparison::{self, ComparisonRow, cell_text},
         counted,
     },
     session::{Session, read_file},
-    state::{Explorer, Pane},
+    state::Explorer,
     widgets::virtual_list::{Viewport, VirtualList},
 };
 

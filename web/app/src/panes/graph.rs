@@ -4,11 +4,12 @@ use leptos::prelude::*;
 use ptxplore_core::syntax::ast::{Function, Instruction};
 
 use crate::{
+    layout::Pane,
     model::{
         counted,
         graph::{Drawing, EDGE_STYLES, HEADING, LINE, LONGEST_LINE, Line, WIDTH, outline},
     },
-    state::{Explorer, Focus, Pane},
+    state::{Explorer, Focus},
     widgets::{camera::Camera, tabs::Tabs},
 };
 
@@ -16,7 +17,7 @@ use crate::{
 const LEAST_READABLE_ZOOM: f64 = 0.3;
 
 #[component]
-pub fn GraphPane(tabs: Tabs) -> impl IntoView {
+pub fn GraphPane() -> impl IntoView {
     let explorer = expect_context::<Explorer>();
     let function = explorer.current_function();
     let drawing = Memo::new(move |_| {
@@ -30,8 +31,12 @@ pub fn GraphPane(tabs: Tabs) -> impl IntoView {
         drawing.read_untracked().iter().for_each(|drawing| camera.fit(drawing.layout.bounds, whole))
     };
     Effect::new(move |before: Option<_>| {
-        let shown =
-            (function.get(), explorer.opened.get(), explorer.front.get(), camera.frame.get().is_some());
+        let shown = (
+            function.get(),
+            explorer.opened.get(),
+            explorer.layout.front.get(),
+            camera.frame.get().is_some(),
+        );
         if before != Some(shown) {
             fit(false);
         }
@@ -72,7 +77,7 @@ pub fn GraphPane(tabs: Tabs) -> impl IntoView {
     view! {
         <section class="pane table graph" aria-label="Graph">
             <div class="pane-bar">
-                {tabs.view()}
+                <Tabs pane=Pane::Table />
                 <span class="count">{counts}</span>
                 <button class="export" aria-label="Zoom out" on:click=move |_| camera.zoom(-1)>"−"</button>
                 <button aria-label="Zoom in" on:click=move |_| camera.zoom(1)>"+"</button>

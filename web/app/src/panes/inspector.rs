@@ -4,8 +4,10 @@ use leptos::prelude::*;
 
 use super::uses::TraceButton;
 use crate::{
+    layout::Pane,
     model::inspection::{Inspection, Part},
-    state::{Explorer, Focus, Pane},
+    setting::Setting,
+    state::{Explorer, Focus},
     widgets::{
         code::{code, prose},
         fragments::fragments,
@@ -20,6 +22,13 @@ pub fn InspectorPane() -> impl IntoView {
         Inspection::of(document.node(explorer.selected.read().node()?)?, &explorer.knowledge.read_value())
     });
     let needs = move || inspection.read().as_ref()?.needs.as_ref().map(|needs| format!("Needs {needs}"));
+    let setting = expect_context::<Setting>();
+    let links = move || {
+        let link = |(word, path): &(String, String)| {
+            view! { <a href=setting.url(path) target="_blank" rel="noopener" aria-label=format!("Reference for {word}")><code>{word.clone()}</code>" reference ↗"</a> }
+        };
+        inspection.read().as_ref().map(|inspection| inspection.pages.iter().map(link).collect_view())
+    };
     let contents = move || match inspection.get() {
         Some(inspection) => explanation(explorer, inspection).into_any(),
         None => {
@@ -33,6 +42,7 @@ pub fn InspectorPane() -> impl IntoView {
                 <h2>"Inspector"</h2>
                 <TraceButton />
                 <span class="needs">{needs}</span>
+                {links}
             </div>
             <div class="inspection" tabindex="0" on:mouseleave=move |_| explorer.hover(None)>{contents}</div>
         </section>

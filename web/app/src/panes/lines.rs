@@ -4,11 +4,12 @@ use leptos::{ev::KeyboardEvent, prelude::*};
 use ptxplore_core::syntax::NodeId;
 
 use crate::{
+    layout::Pane,
     model::{
         grouped,
         lines::{self, LineRow, band, base_name},
     },
-    state::{Explorer, Focus, Pane},
+    state::{Explorer, Focus},
     widgets::{
         tabs::Tabs,
         virtual_list::{Viewport, VirtualList},
@@ -24,7 +25,7 @@ fn holds(row: &LineRow, focus: &Focus) -> bool {
 }
 
 #[component]
-pub fn LinesPane(tabs: Tabs) -> impl IntoView {
+pub fn LinesPane() -> impl IntoView {
     let explorer = expect_context::<Explorer>();
     let function = explorer.current_function();
     let rows = Memo::new(move |_| {
@@ -79,7 +80,7 @@ pub fn LinesPane(tabs: Tabs) -> impl IntoView {
     let why_empty = "This function names no source lines. Compile with -lineinfo, and drop the .cu or .py file here to see its text.";
     view! {
         <section class="pane tree lines" aria-label="Source lines">
-            <div class="pane-bar">{tabs.view()}</div>
+            <div class="pane-bar"><Tabs pane=Pane::Tree /></div>
             <VirtualList
                 viewport
                 row

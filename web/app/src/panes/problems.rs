@@ -8,9 +8,10 @@ use ptxplore_core::syntax::Node;
 
 use super::source::EditorHandle;
 use crate::{
+    layout::Pane,
     model::anchor::caret_node,
     problems::Problems,
-    state::{Explorer, Pane},
+    state::Explorer,
     widgets::{
         code::prose,
         tabs::Tabs,
@@ -19,7 +20,7 @@ use crate::{
 };
 
 #[component]
-pub fn ProblemsPane(tabs: Tabs) -> impl IntoView {
+pub fn ProblemsPane() -> impl IntoView {
     let (explorer, editor, problems) =
         (expect_context::<Explorer>(), expect_context::<EditorHandle>(), expect_context::<Problems>());
     let viewport = Viewport::new(move || problems.list.read().len()).with_lines(2);
@@ -55,20 +56,23 @@ pub fn ProblemsPane(tabs: Tabs) -> impl IntoView {
                 .flatten()
                 .collect::<Vec<_>>()
                 .join("\n");
+            // An option may hold nothing focusable, so these are no <button>s. The list has keys for them.
             let related = problem.related.map(|related| {
                 let line = explorer.document.read_untracked().position(related.span.start).line;
                 let go = move |event: MouseEvent| {
                     event.stop_propagation();
                     editor.go_to(related.span.start);
                 };
-                view! { <button class="related" tabindex="-1" on:click=go>{prose(&format!("{} (line {line})", related.message))}</button> }
+                view! { <span class="related" role="button" on:click=go>{prose(&format!("{} (line {line})", related.message))}</span> }
             });
-            let fix = problem.fix.map(|fix| {
+            let fix = problem.fix.filter(|_| editor.is_writable()).map(|fix| {
                 let apply = move |event: MouseEvent| {
                     event.stop_propagation();
-                    editor.replace(fix.span, &fix.replacement);
+                    if problems.is_current.get() {
+                        editor.replace(fix.span, &fix.replacement);
+                    }
                 };
-                view! { <button class="fix" tabindex="-1" disabled=move || !problems.is_current.get() on:click=apply>{prose(&fix.title)}</button> }
+                view! { <span class="fix" role="button" aria-disabled=move || (!problems.is_current.get()).to_string() on:click=apply>{prose(&fix.title)}</span> }
             });
             Some(view! {
                 <span class="severity" data-severity=problem.severity.name()>{problem.severity.name()}</span>
@@ -102,7 +106,7 @@ pub fn ProblemsPane(tabs: Tabs) -> impl IntoView {
     view! {
         <section class="pane problems" aria-label="Problem list">
             <div class="pane-bar">
-                {tabs.view()}
+                <Tabs pane=Pane::Details />
             </div>
             <VirtualList
                 viewport

@@ -7,6 +7,7 @@ use crate::{
     model::{counted, knowledge::module_summary},
     problems::Problems,
     session::{Keeping, Session},
+    share::OpenInPage,
     state::Explorer,
     storage::SaveError,
 };
@@ -15,6 +16,7 @@ use crate::{
 pub fn StatusLine() -> impl IntoView {
     let (explorer, session, problems) =
         (expect_context::<Explorer>(), expect_context::<Session>(), expect_context::<Problems>());
+    let is_page = session.setting.is_page;
     let contents = Memo::new(move |_| contents(&explorer.document.read()));
     let module = move || {
         let document = explorer.document.read();
@@ -35,12 +37,13 @@ pub fn StatusLine() -> impl IntoView {
         Keeping::Failed(SaveError::Blocked) => "Storage is blocked: a reload will lose this text",
     };
     view! {
-        <footer class="status">
+        <div class="status" role=is_page.then_some("contentinfo")>
             <span class="contents">{move || module().map(|module| format!("{module} · "))}{contents}</span>
             <span class="errors" role="status">{errors}</span>
             {move || session.progress.get().map(|done| view! { <progress aria-label="Opening" value=done></progress> })}
             <span class="keeping" class:failed=move || matches!(session.keeping.get(), Keeping::Failed(_))>{keeping}</span>
-        </footer>
+            {(!is_page).then(|| view! { <OpenInPage /> })}
+        </div>
     }
 }
 

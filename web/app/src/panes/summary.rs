@@ -14,8 +14,9 @@ use ptxplore_core::{
 };
 
 use crate::{
+    layout::Pane,
     model::{counted, grouped},
-    state::{Explorer, Pane},
+    state::Explorer,
     widgets::{chart::step_chart, code::prose, tabs::Tabs},
 };
 
@@ -23,7 +24,7 @@ use crate::{
 const MOST_LISTED: usize = 30;
 
 #[component]
-pub fn SummaryPane(tabs: Tabs) -> impl IntoView {
+pub fn SummaryPane() -> impl IntoView {
     let explorer = expect_context::<Explorer>();
     let function = explorer.current_function();
     let log = RwSignal::new(String::new());
@@ -44,7 +45,7 @@ pub fn SummaryPane(tabs: Tabs) -> impl IntoView {
     };
     view! {
         <section class="pane tree" aria-label="Summary">
-            <div class="pane-bar">{tabs.view()}</div>
+            <div class="pane-bar"><Tabs pane=Pane::Tree /></div>
             <div class="report" tabindex="0">
                 {move || contents().map_or_else(|| view! { <p class="empty">"Paste a whole function to see what it uses."</p> }.into_any(), IntoAny::into_any)}
                 <textarea rows="2" aria-label="Output of ptxas -v" placeholder="Paste the output of ptxas -v here to see real registers and spills." bind:value=log></textarea>

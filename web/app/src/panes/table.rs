@@ -6,13 +6,14 @@ use ptxplore_core::syntax::{Kind, Node, NodeId, ast::Instruction};
 use super::source::EditorHandle;
 use crate::{
     files::download,
+    layout::{Pane, View},
     model::{
         grouped,
         lines::{band, chain},
         table::{self, Cell, Column, Sort},
     },
     session::Session,
-    state::{Explorer, Pane},
+    state::Explorer,
     widgets::{
         code::code,
         picker::ScopePicker,
@@ -113,7 +114,7 @@ impl Table {
 }
 
 #[component]
-pub fn TablePane(tabs: Tabs) -> impl IntoView {
+pub fn TablePane() -> impl IntoView {
     let (explorer, editor) = (expect_context::<Explorer>(), expect_context::<EditorHandle>());
     let table = Table::new(explorer);
     Effect::new(move || {
@@ -133,7 +134,7 @@ pub fn TablePane(tabs: Tabs) -> impl IntoView {
         if explorer
             .selected_in
             .get()
-            .is_some_and(|pane| pane != Pane::Table || tabs.chosen.get_untracked() != 0)
+            .is_some_and(|pane| pane != Pane::Table || !untrack(|| explorer.layout.is_chosen(View::Table)))
         {
             table.row_near_selection().into_iter().for_each(|row| table.viewport.reveal(row));
         }
@@ -160,8 +161,8 @@ pub fn TablePane(tabs: Tabs) -> impl IntoView {
         _ => None,
     };
     view! {
-        <section class="pane table" aria-label="Table" hidden=move || tabs.chosen.get() != 0 style=widths>
-            <TableBar table total tabs />
+        <section class="pane table" aria-label="Table" hidden=move || !explorer.layout.is_chosen(View::Table) prop:style=widths>
+            <TableBar table total />
             {move || explorer.picked.read().as_ref().map(|(figure, _)| view! {
                 <p class="limit">
                     {format!("From the summary: {figure}")}
@@ -186,7 +187,7 @@ pub fn TablePane(tabs: Tabs) -> impl IntoView {
 }
 
 #[component]
-fn TableBar(table: Table, total: Memo<usize>, tabs: Tabs) -> impl IntoView {
+fn TableBar(table: Table, total: Memo<usize>) -> impl IntoView {
     let (explorer, session) = (table.explorer, expect_context::<Session>());
     let export = move |_| {
         download(session, "csv", |out, document| {
@@ -195,7 +196,7 @@ fn TableBar(table: Table, total: Memo<usize>, tabs: Tabs) -> impl IntoView {
     };
     view! {
         <div class="pane-bar">
-            {tabs.view()}
+            <Tabs pane=Pane::Table />
             <input type="search" placeholder="Filter: space:global" aria-label="Filter instructions" title=FILTER_HELP spellcheck="false" bind:value=table.filter />
             <ScopePicker
                 name="Filter by function"
@@ -243,7 +244,7 @@ fn heading(Table { sort, columns, .. }: Table) -> impl IntoView {
                 .then(|| if sort.get().is_descending { "descending" } else { "ascending" })
         };
         view! {
-            <div role="columnheader" data-column=column.name() style=width_of(column) aria-sort=order>
+            <div role="columnheader" data-column=column.name() prop:style=width_of(column) aria-sort=order>
                 <button on:click=move |_| sort.set(sort.get().toggled(column))>{column.name()}</button>
             </div>
         }
@@ -278,7 +279,7 @@ fn table_row(table: Table, index: usize) -> AnyView {
                 .collect_view()
                 .into_any(),
         };
-        view! { <div role="gridcell" data-column=column.name() style=width_of(column)>{contents}</div> }
+        view! { <div role="gridcell" data-column=column.name() prop:style=width_of(column)>{contents}</div> }
     };
     view! {
         <div

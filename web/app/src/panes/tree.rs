@@ -10,9 +10,10 @@ use ptxplore_core::syntax::NodeId;
 use super::source::EditorHandle;
 use crate::{
     files::download,
+    layout::{Pane, View},
     model::tree::{Caption, Row, Subject},
     session::Session,
-    state::{Explorer, Focus, Pane},
+    state::{Explorer, Focus},
     widgets::{
         code::code,
         tabs::Tabs,
@@ -106,7 +107,7 @@ fn node_of(row: Row) -> Option<NodeId> {
 }
 
 #[component]
-pub fn TreePane(tabs: Tabs) -> impl IntoView {
+pub fn TreePane() -> impl IntoView {
     let (explorer, session, editor) =
         (expect_context::<Explorer>(), expect_context::<Session>(), expect_context::<EditorHandle>());
     let tree = Tree::new(explorer);
@@ -129,9 +130,9 @@ pub fn TreePane(tabs: Tabs) -> impl IntoView {
         move |_| download(session, "json", |out, document| Ok(serde_json::to_writer(out, document)?));
     let is_empty = move || tree.rows.read().is_empty();
     view! {
-        <section class="pane tree" aria-label="Tree" hidden=move || tabs.chosen.get() != 0>
+        <section class="pane tree" aria-label="Tree" hidden=move || !explorer.layout.is_chosen(View::Tree)>
             <div class="pane-bar">
-                {tabs.view()}
+                <Tabs pane=Pane::Tree />
                 <button class="export" aria-label="Export the tree as JSON" on:click=export>"JSON"</button>
             </div>
             <VirtualList
@@ -185,7 +186,7 @@ fn tree_row(tree: Tree, index: usize) -> AnyView {
             class="row"
             role="treeitem"
             id=format!("tree-row-{index}")
-            style=move || row.get().map(|row| format!("--depth: {}", row.depth))
+            prop:style=move || row.get().map(|row| format!("--depth: {}", row.depth))
             {..custom_attribute("aria-level", move || row.get().map(|row| row.depth + 1))}
             aria-expanded=move || row.get()?.is_open.map(|is_open| is_open.to_string())
             aria-selected=move || (tree.active.get() == Some(index)).to_string()

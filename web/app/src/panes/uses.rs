@@ -4,8 +4,9 @@ use leptos::{ev::KeyboardEvent, prelude::*};
 use ptxplore_core::syntax::{Field, Kind, Node};
 
 use crate::{
+    layout::Pane,
     model::{anchor::Anchor, code::Piece, counted},
-    state::{Explorer, Pane},
+    state::Explorer,
     widgets::{
         code::code,
         tabs::Tabs,
@@ -14,7 +15,7 @@ use crate::{
 };
 
 #[component]
-pub fn UsesPane(tabs: Tabs) -> impl IntoView {
+pub fn UsesPane() -> impl IntoView {
     let explorer = expect_context::<Explorer>();
     let viewport = Viewport::new(move || explorer.uses.read().len());
     let active = RwSignal::new(None);
@@ -61,7 +62,7 @@ pub fn UsesPane(tabs: Tabs) -> impl IntoView {
     view! {
         <section class="pane problems uses" aria-label="Use list">
             <div class="pane-bar">
-                {tabs.view()}
+                <Tabs pane=Pane::Details />
                 <button class="export" disabled=move || explorer.trail.read().is_empty() on:click=move |_| explorer.go_back()>"Back"</button>
             </div>
             <VirtualList

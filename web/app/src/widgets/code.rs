@@ -4,8 +4,9 @@ use leptos::{ev::MouseEvent, prelude::*};
 use ptxplore_core::syntax::{NodeId, TokenKind};
 
 use crate::{
+    layout::Pane,
     model::{code::Piece, paint::Paint},
-    state::{Explorer, Focus, Pane},
+    state::{Explorer, Focus},
 };
 
 /// `piece`, inside a row of `pane` that stands for the node `row`.

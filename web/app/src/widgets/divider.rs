@@ -19,7 +19,7 @@ pub enum Axis {
 /// `at` is its place as a share of its parent. `bounds` gives those of its neighbours.
 #[component]
 pub fn Divider(
-    label: &'static str,
+    #[prop(into)] label: String,
     axis: Axis,
     at: RwSignal<f64>,
     bounds: impl Fn() -> (f64, f64) + Copy + 'static,

@@ -7,5 +7,6 @@ pub mod divider;
 pub mod fragments;
 pub mod picker;
 pub mod popup;
+pub mod resize;
 pub mod tabs;
 pub mod virtual_list;

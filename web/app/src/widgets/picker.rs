@@ -153,7 +153,7 @@ fn Choices(
         .into_any()
     };
     view! {
-        <div class="choices" style=move || format!("--rows: {}", choices.read().len())>
+        <div class="choices" prop:style=move || format!("--rows: {}", choices.read().len())>
             <input
                 type="search"
                 role="combobox"

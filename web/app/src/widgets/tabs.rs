@@ -1,26 +1,27 @@
-//! A choice between the panes that share one place.
+//! A choice between the views that share one pane.
 
 use leptos::prelude::*;
 
-#[derive(Clone, Copy)]
-pub struct Tabs {
-    pub chosen: RwSignal<usize>,
-    labels: Signal<Vec<String>>,
-}
+use crate::{
+    layout::{Pane, View},
+    problems::Problems,
+    state::Explorer,
+};
 
-impl Tabs {
-    pub fn new<const N: usize>(labels: impl Fn() -> [String; N] + Send + Sync + 'static) -> Self {
-        Self { chosen: RwSignal::new(0), labels: Signal::derive(move || labels().into()) }
-    }
-
-    pub fn view(self) -> impl IntoView {
-        let tab = move |index: usize| {
-            view! {
-                <button class="tab" aria-pressed=move || (self.chosen.get() == index).to_string() on:click=move |_| self.chosen.set(index)>
-                    {move || self.labels.read()[index].clone()}
-                </button>
-            }
+#[component]
+pub fn Tabs(pane: Pane) -> impl IntoView {
+    let (explorer, problems) = (expect_context::<Explorer>(), expect_context::<Problems>());
+    let tab = move |view: View| {
+        let label = move || match view {
+            View::Problems => format!("{} ({})", view.label(), problems.list.read().len()),
+            View::Uses => format!("{} ({})", view.label(), explorer.uses.read().all.len()),
+            _ => view.label().into(),
         };
-        (0..self.labels.read_untracked().len()).map(tab).collect_view()
-    }
+        view! {
+            <button class="tab" aria-pressed=move || explorer.layout.is_chosen(view).to_string() on:click=move |_| explorer.layout.choose(view)>
+                {label}
+            </button>
+        }
+    };
+    explorer.layout.views_in(pane).into_iter().map(tab).collect_view()
 }

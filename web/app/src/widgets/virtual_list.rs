@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use leptos::{html, prelude::*};
-use wasm_bindgen::{JsCast, closure::Closure};
-use web_sys::ResizeObserver;
+
+use super::resize::on_resize;
 
 /// The height of a line of a row, in pixels. The style sheets know it as `--row`.
 const LINE: f64 = 22.0;
@@ -113,17 +113,6 @@ impl Viewport {
             self.measure();
         }
     }
-
-    fn follow_element(self) {
-        Effect::new(move || {
-            let Some(scroller) = self.scroller.get() else { return };
-            let on_resize = Closure::<dyn Fn()>::new(move || self.measure());
-            let Ok(observer) = ResizeObserver::new(on_resize.as_ref().unchecked_ref()) else { return };
-            observer.observe(&scroller);
-            let kept = StoredValue::new_local((observer, on_resize));
-            on_cleanup(move || kept.with_value(|(observer, _)| observer.disconnect()));
-        });
-    }
 }
 
 /// `row` draws the row at an index. Attributes given to the list go to its scrolling element.
@@ -133,7 +122,7 @@ pub fn VirtualList(
     #[prop(into)] row: Callback<usize, AnyView>,
     #[prop(optional, into)] heading: ViewFn,
 ) -> impl IntoView {
-    viewport.follow_element();
+    on_resize(viewport.scroller, move || viewport.measure());
     let track = NodeRef::<html::Div>::new();
     let drawn = Memo::new(move |_| viewport.drawn());
     // One effect, so that the track has its new height before it is scrolled.

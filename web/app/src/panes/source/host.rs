@@ -10,13 +10,14 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use crate::{
+    layout::Pane,
     model::{
         anchor::{caret_node, pointed_node},
         inspection::card,
         paint::Paint,
     },
     session::Session,
-    state::{Explorer, Pane},
+    state::Explorer,
 };
 
 /// A span in the editor's units.
@@ -144,7 +145,7 @@ impl Host {
     pub fn card(&self, position: u32) -> JsValue {
         let document = self.explorer.document.read_untracked();
         to_js(&pointed_node(&document, document.byte_offset(position)).and_then(|node| {
-            let (title, paragraphs) = card(node, &self.explorer.knowledge.read_value())?;
+            let (title, paragraphs) = untrack(|| card(node, &self.explorer.knowledge.read_value()))?;
             // The card of a whole directive belongs to the word under the pointer.
             let Range { from, to } = if node.has_children() {
                 Range { from: position, to: position + 1 }

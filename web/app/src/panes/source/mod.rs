@@ -8,15 +8,14 @@ use ptxplore_core::{Diagnostic, Document, Span, syntax::NodeId};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use self::{
-    host::{Host, Range, to_js},
-    view_menu::ViewMenu,
-};
+pub use self::host::{Range, to_js};
+use self::{host::Host, view_menu::ViewMenu};
 use crate::{
+    layout::{Pane, View},
     model::uses::Relation,
     problems::Problems,
     session::Session,
-    state::{Explorer, Focus, Pane},
+    state::{Explorer, Focus},
 };
 
 #[wasm_bindgen(raw_module = "./editor.js")]
@@ -25,7 +24,9 @@ extern "C" {
     type Editor;
 
     #[wasm_bindgen(constructor)]
-    fn new(parent: &web_sys::HtmlElement, host: Host) -> Editor;
+    fn new(parent: &web_sys::HtmlElement, host: Host, is_read_only: bool) -> Editor;
+    #[wasm_bindgen(method, js_name = isWritable)]
+    fn is_writable(this: &Editor) -> bool;
     #[wasm_bindgen(method)]
     fn load(this: &Editor, text: &str);
     #[wasm_bindgen(method)]
@@ -46,6 +47,8 @@ extern "C" {
     fn reveal(this: &Editor, position: u32);
     #[wasm_bindgen(method)]
     fn focus(this: &Editor);
+    #[wasm_bindgen(method)]
+    fn destroy(this: &Editor);
 }
 
 /// How other panes act on the text.
@@ -59,7 +62,9 @@ pub struct EditorHandle {
 
 impl EditorHandle {
     pub fn new(explorer: Explorer) -> Self {
-        Self { explorer, editor: RwSignal::new_local(None), loaded: StoredValue::new(0) }
+        let editor = RwSignal::new_local(None);
+        on_cleanup(move || editor.try_get_untracked().flatten().iter().for_each(Editor::destroy));
+        Self { explorer, editor, loaded: StoredValue::new(0) }
     }
 
     fn range(self, span: Span) -> Range {
@@ -71,6 +76,10 @@ impl EditorHandle {
         to_js(&nodes.iter().filter_map(|&id| Some(self.range(document.node(id)?.span()))).collect::<Vec<_>>())
     }
 
+    pub fn is_writable(self) -> bool {
+        self.editor.read().as_ref().is_some_and(Editor::is_writable)
+    }
+
     /// Makes an edit that the user can undo.
     pub fn replace(self, span: Span, text: &str) {
         let Range { from, to } = self.range(span);
@@ -79,10 +88,10 @@ impl EditorHandle {
 
     /// Shows the source with the caret at `offset`, ready for typing.
     pub fn go_to(self, offset: u32) {
-        self.explorer.front.set(Pane::Source);
+        self.explorer.layout.show(View::Source);
         // On a narrow screen the editor is hidden until the next frame.
         request_animation_frame(move || {
-            if let Some(editor) = self.editor.get_untracked() {
+            if let Some(editor) = self.editor.try_get_untracked().flatten() {
                 editor.reveal(self.range(Span::at(offset)).from);
                 editor.focus();
             }
@@ -143,7 +152,9 @@ pub fn SourcePane() -> impl IntoView {
     let (explorer, session) = (expect_context::<Explorer>(), expect_context::<Session>());
     let (handle, problems) = (expect_context::<EditorHandle>(), expect_context::<Problems>());
     let parent = NodeRef::<html::Div>::new();
-    parent.on_load(move |parent| handle.editor.set(Some(Editor::new(&parent, Host::new(session)))));
+    parent.on_load(move |parent| {
+        handle.editor.set(Some(Editor::new(&parent, Host::new(session), session.setting.is_read_only)))
+    });
 
     let range = move |focus: Memo<Focus>| {
         to_js(&focus.with(|focus| Vec::from_iter(focus.node().map(|_| handle.range(focus.span)))))
@@ -184,7 +195,7 @@ pub fn SourcePane() -> impl IntoView {
     });
     handle.keep(move |editor| editor.show_traced(handle.ranges(&explorer.traced.read())));
     handle.keep(move |editor| {
-        explorer.front.track();
+        explorer.layout.front.track();
         let selected = explorer.selected.get_untracked();
         if explorer.selected_in.get().is_some_and(|pane| pane != Pane::Source) && selected.node().is_some() {
             editor.reveal(handle.range(selected.span).from);

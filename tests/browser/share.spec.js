@@ -1,0 +1,85 @@
+import { randomBytes } from "node:crypto";
+import { deflateSync } from "node:zlib";
+import { Explorer, expect, fixtureText, selected, test } from "./explorer.js";
+
+const LINK = fixtureText("storage/link-v1.txt").trim();
+const OWN = "// my own work\nadd.s32 %r1, %r2, 41;";
+
+const pressed = (explorer, name) => expect(explorer.button(name).first()).toHaveAttribute("aria-pressed", "true");
+
+async function drafts(explorer) {
+  await explorer.button("Drafts").click();
+  return explorer.page.locator(".panel .entry");
+}
+
+test("a link carries the text, the selection and the open panes, and nothing reaches the server", async ({ explorer, page, browser }) => {
+  await explorer.paste("// größe 😀\n.entry k() {\n mov.u32 %r1, %tid.x;\n shl.b32 %r2, %r1, 2;\n}");
+  await explorer.clickAt("shl.b32", "%r2");
+  await explorer.button("Graph").click();
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await explorer.button("Share").click();
+  await expect(page.getByText("Copied.")).toBeVisible();
+  const link = await page.getByRole("textbox", { name: "Share link" }).inputValue();
+  expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(link);
+  expect(new URL(link).search).toBe("");
+
+  const reader = new Explorer(await browser.newPage());
+  await reader.page.goto(link);
+  await expect(reader.source).toContainText("// größe 😀");
+  await expect(reader.source.locator("[data-selected]")).toHaveText("%r2");
+  await expect(selected(reader.tree)).toContainText("%r2");
+  await expect(reader.page.getByRole("group", { name: "Control-flow graph" })).toContainText("shl.b32");
+  await reader.page.close();
+});
+
+test("a version 1 link opens whole, and leaves the user's draft alone even when edited", async ({ explorer, page }) => {
+  await explorer.paste(OWN);
+  await page.goto(`./#${LINK}`);
+  await expect(explorer.source.locator("[data-selected]")).toHaveText("add.s32 %r2, %r1, 7;");
+  await pressed(explorer, "Summary");
+  await pressed(explorer, "Graph");
+
+  await explorer.source.press("ControlOrMeta+End");
+  await page.keyboard.type("// seen");
+  await expect.poll(() => page.url()).not.toContain("#");
+  await page.reload();
+  await expect(explorer.source).toContainText("// seen");
+  await (await drafts(explorer)).filter({ hasText: "untitled.ptx" }).click();
+  await expect(explorer.source).toContainText("my own work");
+});
+
+test("work that storage refused survives opening a link or an example", async ({ explorer, page }) => {
+  await page.evaluate(() => {
+    Storage.prototype.setItem = () => {
+      throw new DOMException("full", "QuotaExceededError");
+    };
+  });
+  await explorer.paste(OWN);
+  await page.goto(`./#${LINK}`);
+  await expect(explorer.source).toContainText("shared_kernel");
+  await (await drafts(explorer)).filter({ hasText: "Could not be stored" }).click();
+  await expect(explorer.source).toContainText("my own work");
+});
+
+for (const [kind, fragment, message] of [
+  ["truncated", LINK.slice(0, -20), "damaged or was cut short"],
+  ["damaged", `${LINK.slice(0, 40)}AAAA${LINK.slice(44)}`, "damaged or was cut short"],
+  ["over-inflating", `v1.${deflateSync(Buffer.alloc(40 << 20, 32)).toString("base64url")}z`, "more than the limit of 4 MB"],
+  ["newer", "v7.abc", "newer version"],
+]) {
+  test(`a ${kind} link says so, over the user's own text`, async ({ explorer, page }) => {
+    await explorer.paste(OWN);
+    await page.goto("about:blank");
+    await page.goto(`./#${fragment}`);
+    await expect(page.getByRole("alert")).toContainText(message);
+    await expect(explorer.source).toContainText("my own work");
+  });
+}
+
+test("a text too large for a link is offered as a download", async ({ explorer, page }) => {
+  const text = `${randomBytes(80_000).toString("base64").replace(/.{80}/g, "// $&\n").replace(/[^\n]*$/, "")}ret;`;
+  await explorer.paste(text);
+  await explorer.button("Share").click();
+  await expect(page.getByRole("alert")).toContainText("too large for a link");
+  expect(await explorer.download("Download")).toBe(text);
+});

@@ -1,0 +1,118 @@
+//! How a script starts an explorer and talks to it. `ts/ptxplore-app.d.ts` has the types.
+
+use std::any::Any;
+
+use leptos::prelude::*;
+use ptxplore_core::Span;
+use ptxplore_web::exercise::Exercise;
+use serde::Deserialize;
+use wasm_bindgen::prelude::*;
+use web_sys::{HtmlElement, Storage};
+
+use crate::{
+    app::App,
+    layout::{Layout, View},
+    panes::source::{Range, to_js},
+    session::Session,
+    setting::Setting,
+    state::Explorer,
+    storage::Store,
+};
+
+#[derive(Deserialize)]
+struct Options {
+    site: String,
+    embedded: Option<Embedded>,
+}
+
+#[derive(Deserialize)]
+struct Embedded {
+    panes: Vec<String>,
+    readonly: bool,
+}
+
+/// One explorer. Freeing it takes the explorer off the page.
+#[wasm_bindgen]
+pub struct Handle {
+    session: Session,
+    _mounted: Box<dyn Any>,
+    _owner: Owner,
+}
+
+#[wasm_bindgen]
+impl Handle {
+    /// Starts an explorer in `root`. Drafts and settings go to `lasting`, and which draft is open to `per_tab`.
+    #[wasm_bindgen(constructor)]
+    pub fn new(
+        root: HtmlElement,
+        options: JsValue,
+        listener: js_sys::Function,
+        lasting: Option<Storage>,
+        per_tab: Option<Storage>,
+    ) -> Result<Self, JsError> {
+        let Options { site, embedded } = serde_wasm_bindgen::from_value(options)?;
+        let views = match &embedded {
+            Some(embedded) => embedded.panes.iter().map(|name| view_named(name)).collect::<Result<_, _>>()?,
+            None => View::all().collect(),
+        };
+        let is_read_only = embedded.as_ref().is_some_and(|embedded| embedded.readonly);
+        // Mounting would do this, but the state is made first. It fails only if it is done already.
+        let _ = any_spawner::Executor::init_wasm_bindgen();
+        let owner = Owner::new_root(None);
+        Ok(owner.clone().with(|| {
+            let setting = Setting::new(embedded.is_none(), is_read_only, site, listener);
+            let session =
+                Session::new(Explorer::new(Layout::new(views)), Store::new(lasting, per_tab), setting);
+            let mounted = leptos::mount::mount_to(root, move || view! { <App session /> });
+            Self { session, _mounted: Box::new(mounted), _owner: owner }
+        }))
+    }
+
+    pub fn restore(&self) {
+        self.session.restore();
+    }
+
+    #[wasm_bindgen(js_name = openLink)]
+    pub fn open_link(&self, fragment: &str) -> bool {
+        self.session.open_link(fragment)
+    }
+
+    #[wasm_bindgen(js_name = openText)]
+    pub fn open_text(&self, name: String, text: String) {
+        self.session.open_text(name, text);
+    }
+
+    #[wasm_bindgen(js_name = openFile)]
+    pub fn open_file(&self, file: web_sys::File) {
+        self.session.open_file(file.into());
+    }
+
+    #[wasm_bindgen(js_name = isOpening)]
+    pub fn is_opening(&self) -> bool {
+        self.session.progress.read_untracked().is_some()
+    }
+
+    pub fn text(&self) -> JsValue {
+        self.session.explorer.document.read_untracked().text().into()
+    }
+
+    pub fn judge(&self, exercise: &str) -> Result<JsValue, JsError> {
+        let (exercise, explorer) = (serde_json::from_str::<Exercise>(exercise)?, self.session.explorer);
+        Ok(to_js(
+            &exercise.judge(&explorer.document.read_untracked(), explorer.selected.read_untracked().node()),
+        ))
+    }
+
+    pub fn selection(&self) -> JsValue {
+        let explorer = self.session.explorer;
+        let span: Option<Span> = explorer.selected.with_untracked(|focus| focus.node().map(|_| focus.span));
+        to_js(&span.map(|span| Range::of(&explorer.document.read_untracked(), span)))
+    }
+}
+
+fn view_named(name: &str) -> Result<View, JsError> {
+    View::from_name(name).ok_or_else(|| {
+        let known: Vec<_> = View::all().map(View::name).collect();
+        JsError::new(&format!("there is no pane named \"{name}\"; the panes are {}", known.join(", ")))
+    })
+}

@@ -1,0 +1,53 @@
+//! What an explorer is told by whoever mounts it.
+
+use leptos::prelude::*;
+use wasm_bindgen::JsValue;
+
+/// What the host hears of. `ts/ptxplore-app.d.ts` lists the names.
+#[derive(Clone, Copy)]
+pub enum Happening {
+    /// The user edited the text.
+    Change,
+    Select,
+    /// A text was opened from somewhere other than a link.
+    Open,
+}
+
+#[derive(Clone, Copy)]
+pub struct Setting {
+    /// False inside another page, where there is no toolbar and nothing is stored.
+    pub is_page: bool,
+    pub is_read_only: bool,
+    site: StoredValue<String>,
+    listener: StoredValue<js_sys::Function, LocalStorage>,
+}
+
+impl Setting {
+    pub fn new(is_page: bool, is_read_only: bool, site: String, listener: js_sys::Function) -> Self {
+        Self {
+            is_page,
+            is_read_only,
+            site: StoredValue::new(site),
+            listener: StoredValue::new_local(listener),
+        }
+    }
+
+    /// The whole address of a path on this site.
+    pub fn url(self, path: &str) -> String {
+        format!("{}{path}", self.site.read_value())
+    }
+
+    /// Tells the host once the work in hand is done, so that it may call straight back.
+    pub fn announce(self, happening: Happening) {
+        let name = match happening {
+            Happening::Change => "change",
+            Happening::Select => "select",
+            Happening::Open => "open",
+        };
+        queue_microtask(move || {
+            if let Some(listener) = self.listener.try_get_value() {
+                let _ = listener.call1(&JsValue::NULL, &name.into());
+            }
+        });
+    }
+}

@@ -1,0 +1,107 @@
+//! Putting what is on screen into a link, and back.
+
+use leptos::{html, prelude::*, task::spawn_local};
+use ptxplore_core::Span;
+use ptxplore_web::link::{MOST_BYTES, Shared, TooLarge};
+use wasm_bindgen_futures::JsFuture;
+
+use crate::{
+    files::download_text,
+    layout::{Pane, View},
+    model::grouped,
+    session::Session,
+    state::Explorer,
+    widgets::popup::Popup,
+};
+
+/// Some chat and mail programs cut an address that is longer.
+const LONGEST_SAFE_LINK: usize = 2000;
+
+/// A link that opens the text in the explorer's own page.
+pub fn link(session: Session) -> Result<String, TooLarge> {
+    let explorer = session.explorer;
+    untrack(|| {
+        let document = explorer.document.read();
+        if document.text().len() > MOST_BYTES {
+            return Err(TooLarge);
+        }
+        let shared = Shared {
+            selection: explorer
+                .selected
+                .with(|focus| focus.node().map(|_| (focus.span.start, focus.span.end))),
+            panes: explorer.layout.open_views().into_iter().map(|view| view.name().into()).collect(),
+            ..Shared::new(session.name.get(), document.text())
+        };
+        Ok(session.setting.url(&format!("#{}", shared.to_fragment()?)))
+    })
+}
+
+/// Restores the panes and the selection of a link whose text is open.
+pub fn arrange(explorer: Explorer, shared: &Shared) {
+    shared.panes.iter().filter_map(|name| View::from_name(name)).for_each(|view| explorer.layout.show(view));
+    let document = explorer.document.read_untracked();
+    let selected = shared.selection.and_then(|(start, end)| {
+        document.node_at(start)?.ancestors().find(|node| node.span().covers(Span::new(start, end.max(start))))
+    });
+    match selected {
+        Some(node) => explorer.select(Some(node.id()), Pane::Details),
+        None => explorer.select_first_instruction(),
+    }
+}
+
+#[component]
+pub fn ShareMenu() -> impl IntoView {
+    let session = expect_context::<Session>();
+    let contents = move || {
+        match link(session) {
+        Ok(link) => view! { <LinkOffer link /> }.into_any(),
+        Err(error) => view! {
+            <p role="alert">{error.to_string()} " Download it and send the file, or cut it down to one kernel."</p>
+            <button class="action" data-closes on:click=move |_| download_text(session)>"Download"</button>
+        }
+        .into_any(),
+    }
+    };
+    view! { <Popup label="Share"><div class="share">{contents()}</div></Popup> }
+}
+
+#[component]
+fn LinkOffer(link: String) -> impl IntoView {
+    let (field, outcome) = (NodeRef::<html::Input>::new(), RwSignal::new(""));
+    let copy = move || {
+        let Some(field) = field.get_untracked() else { return };
+        field.select();
+        // A page served over plain HTTP has no clipboard.
+        let written =
+            window().is_secure_context().then(|| window().navigator().clipboard().write_text(&field.value()));
+        spawn_local(async move {
+            let is_copied = match written {
+                Some(written) => JsFuture::from(written).await.is_ok(),
+                None => false,
+            };
+            outcome.try_set(if is_copied { "Copied. " } else { "Copy the selected link. " });
+        });
+    };
+    field.on_load(move |_| copy());
+    let warning = (link.len() > LONGEST_SAFE_LINK)
+        .then(|| format!(" It has {} characters, which some chat programs cut short.", grouped(link.len())));
+    view! {
+        <input type="url" readonly aria-label="Share link" value=link node_ref=field />
+        <button class="action" on:click=move |_| copy()>"Copy"</button>
+        <p><strong role="status">{outcome}</strong> "The text is inside the link, so no server sees it." {warning}</p>
+    }
+}
+
+/// Takes an embedded explorer's text to the whole page.
+#[component]
+pub fn OpenInPage() -> impl IntoView {
+    let session = expect_context::<Session>();
+    let open = move |_| match link(session) {
+        Ok(link) => drop(window().open_with_url_and_target_and_features(&link, "_blank", "noopener")),
+        Err(error) => {
+            session.explorer.notice.set(Some(format!("{error} It was downloaded instead.")));
+            download_text(session);
+        }
+    };
+    view! { <button class="open-in-page" on:click=open>"Open in PTX Explorer ↗"</button> }
+}

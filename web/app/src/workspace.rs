@@ -1,0 +1,111 @@
+//! The panes, side by side or as tabs.
+
+use leptos::prelude::*;
+use ptxplore_core::Severity;
+
+use crate::{
+    layout::{Pane, View},
+    panes::{
+        compare::ComparePane, graph::GraphPane, inspector::InspectorPane, lines::LinesPane,
+        problems::ProblemsPane, source::SourcePane, summary::SummaryPane, table::TablePane, tree::TreePane,
+        uses::UsesPane,
+    },
+    problems::Problems,
+    setting::Setting,
+    state::Explorer,
+    widgets::divider::{Axis, Divider},
+};
+
+/// The panes that stand side by side.
+pub fn columns(explorer: Explorer) -> Vec<Pane> {
+    explorer.layout.panes().into_iter().filter(|&pane| pane != Pane::Details).collect()
+}
+
+#[component]
+pub fn Workspace() -> impl IntoView {
+    let (explorer, problems) = (expect_context::<Explorer>(), expect_context::<Problems>());
+    let (layout, is_page) = (explorer.layout, expect_context::<Setting>().is_page);
+    // A selected name brings up its uses, unless that would hide an error.
+    let has_uses_to_show =
+        Memo::new(move |_| explorer.uses.read().len() > 0 && problems.count(Severity::Error) == 0);
+    Effect::new(move |before: Option<()>| match has_uses_to_show.get() {
+        true => layout.choose(View::Uses),
+        false if before.is_some() => layout.choose(View::Problems),
+        false => {}
+    });
+
+    let columns = columns(explorer);
+    let edges: &[f64] = match columns.len() {
+        3 => &[0.0, 0.33, 0.58, 1.0],
+        2 => &[0.0, 0.5, 1.0],
+        _ => &[0.0, 1.0],
+    };
+    let edges: Vec<_> = edges.iter().copied().map(RwSignal::new).collect();
+    let panes = columns.iter().enumerate().map(|(index, &pane)| {
+        let divider = index.checked_sub(1).map(|left| {
+            let (low, high) = (edges[left], edges[index + 1]);
+            let label = format!("Resize {:?} and {pane:?}", columns[left]).to_lowercase().replacen('r', "R", 1);
+            view! { <Divider label axis=Axis::Across at=edges[index] bounds=move || (low.get(), high.get()) /> }
+        });
+        (divider, contents(explorer, pane))
+    });
+    let panes = panes.collect_view();
+
+    let has_details = layout.offers(View::Inspector) || layout.panes().contains(&Pane::Details);
+    let is_split = has_details && !columns.is_empty();
+    let bottom = RwSignal::new(if is_page { 0.73 } else { 0.68 });
+    let style = move || {
+        let widths =
+            edges.windows(2).map(|pair| format!("minmax(0, {}fr)", 100.0 * (pair[1].get() - pair[0].get())));
+        let rows = if is_split { format!("{}% 1px", 100.0 * bottom.get()) } else { String::new() };
+        format!("--columns: {}; --rows: {rows} minmax(0, 1fr)", widths.collect::<Vec<_>>().join(" 1px "))
+    };
+    let front = move || format!("{:?}", layout.front.get()).to_lowercase();
+    view! {
+        <div class="workspace" role=is_page.then_some("main") prop:style=style data-front=front class:comparing=explorer.is_comparing>
+            {panes}
+            {is_split.then(|| view! { <Divider label="Resize the lower pane" axis=Axis::Down at=bottom bounds=|| (0.0, 1.04) /> })}
+            {move || explorer.is_comparing.get().then(|| view! { <ComparePane /> })}
+            {has_details.then(|| view! {
+                <div class="details">
+                    {layout.offers(View::Inspector).then(|| view! { <InspectorPane /> })}
+                    {contents(explorer, Pane::Details)}
+                </div>
+            })}
+        </div>
+    }
+}
+
+/// The tree and the table stay while hidden, to keep their filters and places.
+fn contents(explorer: Explorer, pane: Pane) -> impl IntoView {
+    let layout = explorer.layout;
+    let kept = match pane {
+        Pane::Source => Some(view! { <SourcePane /> }.into_any()),
+        Pane::Tree if layout.offers(View::Tree) => Some(view! { <TreePane /> }.into_any()),
+        Pane::Table if layout.offers(View::Table) => Some(view! { <TablePane /> }.into_any()),
+        _ => None,
+    };
+    let chosen = move || match layout.chosen_in(pane)? {
+        View::Summary => Some(view! { <SummaryPane /> }.into_any()),
+        View::Lines => Some(view! { <LinesPane /> }.into_any()),
+        View::Graph => Some(view! { <GraphPane /> }.into_any()),
+        View::Problems => Some(view! { <ProblemsPane /> }.into_any()),
+        View::Uses => Some(view! { <UsesPane /> }.into_any()),
+        View::Source | View::Tree | View::Table | View::Inspector => None,
+    };
+    (kept, chosen)
+}
+
+/// Shown in place of the dividers on a narrow screen.
+#[component]
+pub fn PaneTabs() -> impl IntoView {
+    let layout = expect_context::<Explorer>().layout;
+    let tab = move |pane: Pane| {
+        view! {
+            <button aria-pressed=move || (layout.front.get() == pane).to_string() on:click=move |_| layout.front.set(pane)>
+                {layout.views_in(pane).first().map(|view| view.label())}
+            </button>
+        }
+    };
+    view! { <nav class="pane-tabs" aria-label="Panes">{layout.panes().into_iter().map(tab).collect_view()}</nav> }
+}
