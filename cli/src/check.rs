@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use ptxplore_core::{Code, Diagnostic, Severity, Span};
+use ptxplore_core::{Code, Diagnostic, Severity, records::Located};
 use serde::Serialize;
 
 use crate::{
@@ -70,32 +70,11 @@ fn summary(diagnostics: &[Diagnostic]) -> String {
 #[derive(Serialize)]
 struct Record<'a> {
     file: &'a str,
-    severity: &'static str,
-    code: Code,
-    message: &'a str,
-    line: u32,
-    column: u32,
-    end_line: u32,
-    end_column: u32,
-    span: Span,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    help: Option<&'a str>,
+    #[serde(flatten)]
+    diagnostic: Located<'a>,
 }
 
 fn write_record(out: &mut dyn Write, input: &Input, diagnostic: &Diagnostic) -> io::Result<()> {
-    let [start, end] =
-        [diagnostic.span.start, diagnostic.span.end].map(|offset| input.document.position(offset));
-    let record = Record {
-        file: &input.name,
-        severity: diagnostic.severity.name(),
-        code: diagnostic.code,
-        message: &diagnostic.message,
-        line: start.line,
-        column: start.column,
-        end_line: end.line,
-        end_column: end.column,
-        span: diagnostic.span,
-        help: diagnostic.help.as_deref(),
-    };
-    write_json(out, &record, false)
+    let diagnostic = Located::new(diagnostic, &input.document);
+    write_json(out, &Record { file: &input.name, diagnostic }, false)
 }

@@ -3,10 +3,8 @@
 use std::io::{self, Write};
 
 use ptxplore_core::{
-    Code, Document,
-    explain::{self, Explanation, Topic},
-    isa::{Opcode, Resolver},
-    syntax::ast::Instruction,
+    explain::{self, Answer, Explanation, Topic},
+    isa::Opcode,
 };
 use serde::Serialize;
 
@@ -21,49 +19,18 @@ use crate::{
 pub fn run(args: &ExplainArgs) -> io::Result<Outcome> {
     let text =
         if args.instruction == "-" { io::read_to_string(io::stdin())? } else { args.instruction.clone() };
-    let input = Input::of_document("<instruction>", with_semicolon(&text));
-    let mut resolver = Resolver::default();
-    let instructions = input.document.instructions().filter_map(|instruction| resolver.resolve(instruction));
-    let explanations: Vec<_> = instructions.map(|resolved| explain::instruction(&resolved)).collect();
-    let errors = input.diagnostics();
-    let is_sound = !explanations.is_empty() && !errors.iter().any(|diagnostic| diagnostic.is_error());
-
-    if let Some(topic) = topic(text.trim().trim_end_matches(';'), &input.document).filter(|_| !is_sound) {
+    let Answer { document, topic, instructions, errors, .. } = explain::answer(&text);
+    if let Some(topic) = topic {
         print(args.format, &[topic], write_topic)?;
         return Ok(Outcome::Clean);
     }
-    print(args.format, &explanations, write_explanation)?;
-    match report_errors(&input, errors) {
-        Outcome::Clean if explanations.is_empty() => {
+    print(args.format, &instructions, write_explanation)?;
+    match report_errors(&Input::of_document("<instruction>", document), errors) {
+        Outcome::Clean if instructions.is_empty() => {
             Err(io::Error::other("there is no instruction to explain"))
         }
         outcome => Ok(outcome),
     }
-}
-
-/// Nobody types the `;` on a command line.
-fn with_semicolon(text: &str) -> Document {
-    let mut document = Document::parse(text);
-    let missing = document
-        .syntax_diagnostics()
-        .into_iter()
-        .rfind(|diagnostic| diagnostic.code == Code::MissingSemicolon);
-    if let Some(fix) = missing.and_then(|diagnostic| diagnostic.fix) {
-        // Should the text be at its limit, the missing `;` is reported instead.
-        let _ = document.edit(fix.span, &fix.replacement);
-    }
-    document
-}
-
-/// What to say of a text that is one word, or a directive.
-fn topic(text: &str, document: &Document) -> Option<Topic> {
-    explain::word(text).or_else(|| {
-        let first = document.modules().next()?.nodes().next()?;
-        let has_instructions = first.descendants().any(|node| Instruction::cast(node).is_some());
-        let directive = || explain::word(text.split_whitespace().next()?);
-        (!has_instructions)
-            .then(|| first.descendants().take(2).find_map(explain::topic).or_else(directive))?
-    })
 }
 
 fn print<T: Serialize>(

@@ -4,14 +4,16 @@ mod summary;
 
 use std::io::{self, Write};
 
-use ptxplore_core::{demangle, isa::Resolver, stats::Stats, summary::Summarizer, syntax::ast::Function};
-use serde_json::Value;
+use ptxplore_core::{
+    demangle, is_known_as,
+    records::{Report, StatsWithReports},
+    stats::Stats,
+};
 
-use self::summary::Report;
 use crate::{
     Outcome,
     args::{Format, StatsArgs},
-    cfg::{is_named, no_such_function},
+    cfg::no_such_function,
     check::report_syntax_errors,
     input::Input,
     output::{counted, printable, to_stdout, with_path, write_json},
@@ -24,53 +26,31 @@ pub fn run(args: &StatsArgs) -> io::Result<Outcome> {
     let input = Input::read(&args.file, args.choice)?;
     let stats = Stats::of(input.modules());
     let summarizes_all = args.format == Format::Json || stats.functions.len() == 1;
-    let mut reports = reports(&input, |function| {
-        args.function.as_deref().map_or(summarizes_all, |wanted| is_named(function.node(), wanted))
+    let mut reports = Report::all(input.modules(), |name| {
+        args.function.as_deref().map_or(summarizes_all, |wanted| is_known_as(name, wanted))
     })
     .peekable();
     if let Some(wanted) = args.function.as_ref().filter(|_| reports.peek().is_none()) {
         return Err(with_path(&args.file)(no_such_function(wanted)));
     }
     to_stdout(|out| match args.format {
+        // Going through a `Value` sorts the keys.
         Format::Json => {
-            let mut json = serde_json::to_value(&stats)?;
-            let listed = json["functions"].take();
-            json["functions"] =
-                Value::from_iter(reports.map(|(index, report)| report.added_to(listed[index].clone())));
-            write_json(out, &json, false)
+            write_json(out, &serde_json::to_value(StatsWithReports::new(&stats, reports))?, false)
         }
         Format::Text => {
             if args.function.is_none() {
                 write_text(out, &input, &stats)?;
             }
-            reports.enumerate().try_for_each(|(place, (_, report))| {
+            reports.enumerate().try_for_each(|(place, report)| {
                 if place > 0 || args.function.is_none() {
                     writeln!(out)?;
                 }
-                report.write(out)
+                summary::write(out, &report)
             })
         }
     })?;
     Ok(report_syntax_errors(&input))
-}
-
-/// The summaries of the wanted functions, each with its index in `Stats::functions`.
-fn reports<'a>(
-    input: &'a Input,
-    is_wanted: impl Fn(Function<'a>) -> bool,
-) -> impl Iterator<Item = (usize, Report<'a>)> {
-    let functions =
-        input.modules().flat_map(|module| module.functions().map(move |function| (module, function)));
-    let (mut resolver, mut current) = (Resolver::default(), None::<(usize, Summarizer)>);
-    let definitions = functions.filter(|(_, function)| function.body().is_some()).enumerate();
-    definitions.filter(move |&(_, (_, function))| is_wanted(function)).filter_map(
-        move |(index, (module, function))| {
-            current.take_if(|(known, _)| *known != module.index());
-            let (_, summarizer) =
-                current.get_or_insert_with(|| (module.index(), Summarizer::new(module, &mut resolver)));
-            Some((index, Report { function, summary: summarizer.summarize(function, &mut resolver)? }))
-        },
-    )
 }
 
 fn write_text(out: &mut dyn Write, input: &Input, stats: &Stats<'_>) -> io::Result<()> {

@@ -36,6 +36,18 @@ pub fn demangle(name: &str) -> Option<Demangled> {
     }
 }
 
+/// Whether `wanted` is this name as typed, or demangled in full or in short.
+///
+/// ```
+/// assert!(ptxplore_core::is_known_as("_ZN2ns3sumIfEEvPT_", "sum"));
+/// ```
+pub fn is_known_as(name: &str, wanted: &str) -> bool {
+    let is_wanted = |Demangled { full, short }| {
+        full == wanted || short == wanted || short.trim_end_matches("<…>") == wanted
+    };
+    name == wanted || demangle(name).is_some_and(is_wanted)
+}
+
 fn demangle_whole(name: &str) -> Option<Demangled> {
     if name.len() > LONGEST_NAME {
         return None;

@@ -126,6 +126,7 @@ pub struct Diagnostic {
 
 /// A second place that a [`Diagnostic`] points to.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Related {
     /// Where.
@@ -136,6 +137,7 @@ pub struct Related {
 
 /// A replacement that mends a [`Diagnostic`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Fix {
     /// A few words for a button.

@@ -32,6 +32,8 @@ pub mod flow;
 pub mod isa;
 pub mod limits;
 pub mod print;
+#[cfg(feature = "serde")]
+pub mod records;
 pub mod rewrite;
 mod span;
 pub mod stats;
@@ -40,7 +42,7 @@ pub mod syntax;
 mod words;
 
 #[cfg(feature = "demangle")]
-pub use demangle::{Demangled, demangle};
+pub use demangle::{Demangled, demangle, is_known_as};
 pub use diagnostic::{Code, Diagnostic, Fix, Related, Severity};
 pub use span::{Position, Span};
 pub use syntax::Document;

@@ -11,6 +11,7 @@
 //! assert_eq!(explanation.formula.unwrap(), "%r1 = low 32 bits of (%r3 × %r4) + %r5");
 //! ```
 
+mod answer;
 mod completion;
 mod form;
 mod instruction;
@@ -19,6 +20,7 @@ mod topic;
 
 use self::template::{ENTRY_PROSE, OPCODE_PROSE};
 pub use self::{
+    answer::{Answer, answer},
     completion::{Completion, Completions, complete},
     instruction::{Explanation, ModifierMeaning, OperandMeaning, instruction},
     topic::{Topic, topic, word},

@@ -1,6 +1,6 @@
 //! The tree as data. `docs/cli.md` describes the fields.
 
-use serde::{Serialize, Serializer, ser::SerializeMap};
+use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 use super::{Constant, Document, Module, Node, Version};
 
@@ -21,39 +21,41 @@ impl Serialize for Document {
 
 impl Serialize for Module<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("version", &self.version())?;
-        map.serialize_entry("target", &self.target())?;
-        map.serialize_entry("span", &self.span())?;
-        map.serialize_entry("items", &Sequence(self.nodes()))?;
-        map.end()
+        let mut record = serializer.serialize_struct("Module", 4)?;
+        record.serialize_field("version", &self.version())?;
+        record.serialize_field("target", &self.target())?;
+        record.serialize_field("span", &self.span())?;
+        record.serialize_field("items", &Sequence(self.nodes()))?;
+        record.end()
     }
 }
 
 impl Serialize for Node<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let position = self.position();
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("kind", &self.kind())?;
-        map.serialize_entry("field", &self.field())?;
-        map.serialize_entry("span", &self.span())?;
-        map.serialize_entry("line", &position.line)?;
-        map.serialize_entry("column", &position.column)?;
+        let (value, guard) = (self.value(), super::ast::Guard::cast(*self));
+        let optional = [self.is_broken(), value.is_some(), guard.is_some()].map(usize::from);
+        let mut record = serializer.serialize_struct("Node", 6 + optional.iter().sum::<usize>())?;
+        record.serialize_field("kind", &self.kind())?;
+        record.serialize_field("field", &self.field())?;
+        record.serialize_field("span", &self.span())?;
+        record.serialize_field("line", &position.line)?;
+        record.serialize_field("column", &position.column)?;
         if self.is_broken() {
-            map.serialize_entry("broken", &true)?;
+            record.serialize_field("broken", &true)?;
         }
-        if let Some(value) = self.value() {
-            map.serialize_entry("value", &value)?;
+        if let Some(value) = value {
+            record.serialize_field("value", &value)?;
         }
-        if let Some(guard) = super::ast::Guard::cast(*self) {
-            map.serialize_entry("negated", &guard.is_negated())?;
+        if let Some(guard) = guard {
+            record.serialize_field("negated", &guard.is_negated())?;
         }
         if self.has_children() {
-            map.serialize_entry("children", &Sequence(self.children()))?;
+            record.serialize_field("children", &Sequence(self.children()))?;
         } else {
-            map.serialize_entry("text", self.text())?;
+            record.serialize_field("text", self.text())?;
         }
-        map.end()
+        record.end()
     }
 }
 

@@ -1,0 +1,22 @@
+//! Results as plain data, with lines and names in place of node ids. Needs the feature `serde`.
+//!
+//! The command line's JSON and the JavaScript package's objects are these records, serialised.
+//! `docs/cli.md` describes their fields.
+//!
+//! ```
+//! use ptxplore_core::{Document, records::Graphs};
+//!
+//! let document = Document::parse(".entry k() { L: @%p1 bra L; ret; }");
+//! let json = serde_json::to_value(Graphs::of(document.modules(), |name| name == "k")).unwrap();
+//! assert_eq!(json["functions"][0]["blocks"][0]["label"], "L");
+//! ```
+
+mod diagnostic;
+mod graph;
+mod stats;
+
+pub use self::{
+    diagnostic::Located,
+    graph::{Graph, Graphs},
+    stats::{Report, StatsWithReports},
+};
