@@ -21,6 +21,7 @@ Usage: ./x COMMAND
 
   serve [ARGS]  Serve the explorer and rebuild it on every change; ARGS go to trunk serve
   build         Write the static site to dist/
+  package       Write the JavaScript package's tarball to web/api/build/
   test          Run every check: format, lints, Rust tests, docs and browser tests
   bench         Measure parsing, memory and graph layout; needs the shared test data
   examples      Compile public/examples/*.cu to PTX; needs nvcc
@@ -28,11 +29,16 @@ Usage: ./x COMMAND
                 Check that formatting changes no SASS, by default in the shared corpus; needs ptxas
   verdicts      Ask ptxas about the cases in tests/conformance/modules/; --write records its answers
 
-serve, build, test and bench install the tools they need. See docs/development.md.
+serve, build, package, test and bench install the tools they need. See docs/development.md.
 EOF
 }
 
-BUILD_SITE=(trunk build --release --cargo-profile web)
+build_site() {
+  run trunk build --release --cargo-profile web
+  run node scripts/package.mjs
+  mkdir -p dist/api
+  cp web/api/build/package/{*.js,LICENSE-*} dist/api/
+}
 
 run_tests() {
   setup_page
@@ -44,7 +50,7 @@ run_tests() {
   run cargo fmt --all --check
   run cargo fmt "${bench[@]}" --check
   run cargo clippy --all-targets -- -D warnings
-  run cargo clippy -p ptxplore-app --target "$WASM" --all-targets -- -D warnings
+  run cargo clippy -p ptxplore-app -p ptxplore-api --target "$WASM" --all-targets -- -D warnings
   run cargo clippy "${bench[@]}" --all-targets -- -D warnings
   run cargo build -p ptxplore-core --no-default-features --features serde,demangle,explain --target "$WASM"
   run cargo clippy -p ptxplore-core --no-default-features -- -D warnings
@@ -52,7 +58,8 @@ run_tests() {
   RUSTDOCFLAGS="${RUSTDOCFLAGS:-} -D warnings" run cargo doc --no-deps -p ptxplore-core --all-features
   run npm run lint
   run npm run typecheck
-  run "${BUILD_SITE[@]}"
+  build_site
+  run node --test tests/package/*.test.js
   run npm test
 }
 
@@ -100,7 +107,11 @@ case $command in
     ;;
   build)
     setup_page
-    run "${BUILD_SITE[@]}"
+    build_site
+    ;;
+  package)
+    setup_page
+    run node scripts/package.mjs
     ;;
   test) run_tests ;;
   bench) run_benchmarks ;;
