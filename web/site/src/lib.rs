@@ -1,6 +1,7 @@
 //! The static pages around the explorer: the reference, the lessons and the manual.
 
 pub mod code;
+mod learn;
 pub mod markdown;
 pub mod shell;
 mod site;
@@ -15,5 +16,6 @@ pub use self::site::Site;
 pub fn build(repository: &Path) -> Result<Site> {
     let mut site = Site::new(repository);
     site.copy("public/styles/site.css", "site/site.css")?;
+    learn::build(&mut site)?;
     Ok(site)
 }

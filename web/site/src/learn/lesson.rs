@@ -1,0 +1,175 @@
+//! Reading one lesson's file, and checking all the PTX in it.
+
+use std::ops::Range;
+
+use ptxplore_core::{
+    Diagnostic, Document,
+    check::check,
+    print::{self, Style},
+};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag};
+
+use super::{Mistake, host_code::HostCode, task::Task};
+
+pub struct Lesson {
+    pub file: String,
+    /// The number that starts the file's name. It only sets the order.
+    pub rank: u32,
+    /// The rest of the name, which names the page and the stored progress.
+    pub id: String,
+    pub title: String,
+    pub summary: String,
+    pub markdown: String,
+    /// Where the text after the title and the summary starts.
+    pub body_start: usize,
+    /// One for each block of code in the body.
+    pub blocks: Vec<Block>,
+}
+
+pub enum Block {
+    /// Code that is only shown.
+    Plain,
+    Host(HostCode),
+    /// Code that the next block shows beside itself.
+    Paired,
+    Fragment(String),
+    Snippet {
+        ptx: String,
+        beside: Option<HostCode>,
+    },
+    Task(Box<Task>),
+}
+
+/// A block of code as written.
+pub struct Fence {
+    info: String,
+    pub text: String,
+    /// The line of the opening backticks.
+    pub line: usize,
+    bytes: Range<usize>,
+}
+
+impl Lesson {
+    pub fn parse(file: &str, markdown: &str) -> Result<Self, Mistake> {
+        let markdown = markdown.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let (rank, id) = split_name(file).ok_or_else(|| {
+            Mistake::at(
+                1,
+                "name the file like `045-my-lesson.md`: a number, then lower-case words other than `index`",
+            )
+        })?;
+        let (title, summary, body_start) = opening(&markdown).ok_or_else(|| {
+            Mistake::at(1, "start with a `# Title`, and then a paragraph that sums the lesson up")
+        })?;
+        let blocks = blocks(&markdown)?;
+        Ok(Self { file: file.into(), rank, id: id.into(), title, summary, markdown, body_start, blocks })
+    }
+
+    pub fn tasks(&self) -> impl Iterator<Item = &Task> {
+        self.blocks
+            .iter()
+            .filter_map(|block| if let Block::Task(task) = block { Some(&**task) } else { None })
+    }
+}
+
+pub fn split_name(file: &str) -> Option<(u32, &str)> {
+    let (rank, id) = file.strip_suffix(".md")?.split_once('-')?;
+    Some((rank.parse().ok()?, id)).filter(|_| is_id(id) && id != "index")
+}
+
+pub fn is_id(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}
+
+pub fn line_at(markdown: &str, offset: usize) -> usize {
+    markdown[..offset].matches('\n').count() + 1
+}
+
+/// The title, the summary, and where they end.
+fn opening(markdown: &str) -> Option<(String, String, usize)> {
+    let mut events = Parser::new(markdown).into_offset_iter();
+    let mut plain_text_of = |is_wanted: fn(&Tag<'_>) -> bool| {
+        let (Event::Start(tag), bytes) = events.next()? else { return None };
+        let inside = events.by_ref().take_while(|(event, _)| *event != Event::End(tag.to_end()));
+        let words = inside.map(|(event, _)| match event {
+            Event::Text(text) => text.into_string(),
+            Event::Code(code) => format!("`{code}`"),
+            Event::SoftBreak => " ".into(),
+            _ => String::new(),
+        });
+        is_wanted(&tag).then(|| (words.collect::<String>(), bytes.end))
+    };
+    let (title, _) = plain_text_of(|tag| matches!(tag, Tag::Heading { level: HeadingLevel::H1, .. }))?;
+    let (summary, end) = plain_text_of(|tag| *tag == Tag::Paragraph)?;
+    Some((title.replace('`', ""), summary, end))
+}
+
+fn fences(markdown: &str) -> Vec<Fence> {
+    let (mut events, mut fences) = (Parser::new(markdown).into_offset_iter(), Vec::new());
+    while let Some((event, bytes)) = events.next() {
+        let Event::Start(Tag::CodeBlock(kind)) = event else { continue };
+        let info = if let CodeBlockKind::Fenced(info) = kind { info.into_string() } else { String::new() };
+        let text = events.by_ref().map_while(|(event, _)| match event {
+            Event::Text(text) => Some(text.into_string()),
+            _ => None,
+        });
+        fences.push(Fence { info, text: text.collect(), line: line_at(markdown, bytes.start), bytes });
+    }
+    fences
+}
+
+fn blocks(markdown: &str) -> Result<Vec<Block>, Mistake> {
+    let fences = fences(markdown);
+    let (mut blocks, mut snippet, mut beside, mut ids) = (Vec::new(), None, None, Vec::new());
+    for (index, fence) in fences.iter().enumerate() {
+        let mistake = |message: &str| Err(Mistake::at(fence.line, message));
+        let is_before_snippet = fences.get(index + 1).is_some_and(|next| {
+            next.info == "ptx" && markdown[fence.bytes.end..next.bytes.start].trim().is_empty()
+        });
+        blocks.push(match *fence.info.split_whitespace().collect::<Vec<_>>() {
+            ["ptx"] => {
+                if checked(fence)?.modules().all(|module| module.is_snippet()) {
+                    return mistake("a live snippet needs a `.version`; mark loose lines as `ptx fragment`");
+                }
+                snippet = Some(&fence.text);
+                Block::Snippet { ptx: laid_out(&fence.text), beside: beside.take() }
+            }
+            ["ptx", "fragment"] => checked(fence).map(|_| Block::Fragment(fence.text.clone()))?,
+            ["ptx", ..] => return mistake("only `fragment` may follow `ptx`"),
+            ["exercise", id] if ids.contains(&id) => return mistake("an earlier exercise has this id"),
+            ["exercise", id] if is_id(id) => {
+                let Some(snippet) = snippet else {
+                    return mistake("an exercise needs a `ptx` snippet above it");
+                };
+                ids.push(id);
+                Block::Task(Box::new(Task::parse(id, fence, snippet)?))
+            }
+            ["exercise", ..] => {
+                return mistake("give the exercise an id in lower case, as in `exercise find-the-load`");
+            }
+            _ => match HostCode::new(&fence.info, &fence.text) {
+                Some(code) if is_before_snippet => {
+                    beside = Some(code);
+                    Block::Paired
+                }
+                code => code.map_or(Block::Plain, Block::Host),
+            },
+        });
+    }
+    Ok(blocks)
+}
+
+fn checked(fence: &Fence) -> Result<Document, Mistake> {
+    let document = Document::parse(&*fence.text);
+    match check(&document).into_iter().find(Diagnostic::is_error) {
+        Some(error) => {
+            Err(Mistake::at(fence.line + document.position(error.span.start).line as usize, error.message))
+        }
+        None => Ok(document),
+    }
+}
+
+/// PTX as a student sees it. The formatter lays it out, so that an edit needs no care for columns.
+pub fn laid_out(ptx: &str) -> String {
+    print::format(&Document::parse(ptx), Style::Aligned).trim_end().into()
+}

@@ -1,0 +1,177 @@
+//! The index of the lessons, and the page of each.
+
+use anyhow::Result;
+use maud::{Markup, html};
+use ptxplore_core::isa::Opcode;
+use ptxplore_web::pages;
+
+use super::{
+    Mistake,
+    lesson::{Block, Lesson, line_at, split_name},
+    task::Task,
+    widgets,
+};
+use crate::{
+    Site, code,
+    markdown::{self, Extension},
+    shell::Page,
+};
+
+const STYLES: &[&str] = &["site/learn.css"];
+
+pub fn add_index(site: &mut Site, lessons: &[Lesson]) {
+    let page = Page {
+        path: "learn/index.html".into(),
+        title: "Learn PTX".into(),
+        description: "Short lessons that take a CUDA programmer to reading compiler output.".into(),
+        styles: STYLES,
+        scripts: &["site/lesson.js"],
+        ..Page::default()
+    };
+    let body = html! {
+        .columns.learn {
+            main #main.course {
+                h1 { (page.title) }
+                p.lead { (page.description) " You need no GPU: the code is live, and the exercises are checked in the page." }
+                ol {
+                    @for lesson in lessons {
+                        li data-keys=(keys(lesson)) {
+                            a href=(file(lesson)) { (lesson.title) }
+                            p { (code::prose(&lesson.summary)) }
+                            span.tally {}
+                        }
+                    }
+                }
+                p.muted.scripted { "Your progress is kept in this browser, and sent nowhere." }
+                (unsaved_notice())
+            }
+        }
+    };
+    site.add_page(&page, body);
+}
+
+pub fn add_lesson(site: &mut Site, lessons: &[Lesson], index: usize) -> Result<(), Mistake> {
+    let lesson = &lessons[index];
+    let page = Page {
+        path: format!("learn/{}", file(lesson)),
+        title: lesson.title.clone(),
+        description: lesson.summary.replace('`', ""),
+        styles: STYLES,
+        scripts: &["embed.js", "site/lesson.js"],
+        ..Page::default()
+    };
+    let text = text(lessons, lesson)?;
+    let neighbours = [("prev", "Previous", index.checked_sub(1)), ("next", "Next", Some(index + 1))];
+    let body = html! {
+        .columns.learn {
+            nav.sidebar aria-label="Lessons" {
+                h2 { "Lessons" }
+                ol {
+                    @for other in lessons {
+                        li data-keys=(keys(other)) {
+                            a href=(file(other)) aria-current=[(other.id == lesson.id).then_some("page")] { (other.title) }
+                        }
+                    }
+                }
+            }
+            main #main.text.lesson {
+                p.place { "Lesson " (index + 1) " of " (lessons.len()) }
+                h1 { (lesson.title) }
+                p.lead { (code::prose(&lesson.summary)) }
+                (unsaved_notice())
+                (text)
+                nav.neighbours aria-label="Previous and next lesson" {
+                    @for (relation, label, index) in neighbours {
+                        @if let Some(other) = index.and_then(|index| lessons.get(index)) {
+                            a rel=(relation) href=(file(other)) { small { (label) } " " (other.title) }
+                        }
+                    }
+                }
+            }
+        }
+    };
+    site.add_page(&page, body);
+    Ok(())
+}
+
+fn file(lesson: &Lesson) -> String {
+    format!("{}.html", lesson.id)
+}
+
+/// What an exercise's progress is stored under. Neither part is a position, so lessons and exercises can be reordered.
+fn key(lesson: &Lesson, task: &Task) -> String {
+    format!("{}/{}", lesson.id, task.id)
+}
+
+fn keys(lesson: &Lesson) -> String {
+    lesson.tasks().map(|task| key(lesson, task)).collect::<Vec<_>>().join(" ")
+}
+
+fn unsaved_notice() -> Markup {
+    html! { p.unsaved role="alert" hidden { "This browser will not store your progress, so it lasts only until you leave the page." } }
+}
+
+pub(super) fn text(lessons: &[Lesson], lesson: &Lesson) -> Result<Markup, Mistake> {
+    let links = Links { lessons, broken: None };
+    let mut body = Body { lesson, blocks: lesson.blocks.iter(), tasks_done: 0, links };
+    let rendered = markdown::render(&lesson.markdown[lesson.body_start..], &mut body)
+        .map_err(|error| Mistake::at(1, error.to_string()))?;
+    let Some(url) = body.links.broken else { return Ok(rendered.html) };
+    let line = line_at(&lesson.markdown, lesson.markdown.find(&url).unwrap_or(0));
+    Err(Mistake::at(line, format!("`{url}` is neither a lesson nor a page of the reference")))
+}
+
+struct Body<'a> {
+    lesson: &'a Lesson,
+    blocks: std::slice::Iter<'a, Block>,
+    tasks_done: usize,
+    links: Links<'a>,
+}
+
+impl Extension for Body<'_> {
+    fn fence(&mut self, _info: &str, _text: &str) -> Result<Option<Markup>> {
+        Ok(match self.blocks.next() {
+            None | Some(Block::Plain) => None,
+            Some(Block::Paired) => Some(Markup::default()),
+            Some(Block::Host(code)) => Some(code.html()),
+            Some(Block::Fragment(ptx)) => Some(code::block(ptx)),
+            Some(Block::Snippet { ptx, beside }) => Some(widgets::snippet(ptx, beside.as_ref())),
+            Some(Block::Task(task)) => {
+                self.tasks_done += 1;
+                let prose = |text: &str| Ok(markdown::render(text, &mut self.links)?.html);
+                Some(widgets::task(task, &key(self.lesson, task), self.tasks_done, prose)?)
+            }
+        })
+    }
+
+    fn url(&mut self, written: &str) -> Option<String> {
+        self.links.url(written)
+    }
+}
+
+/// Turns `ref:WORD` and the names of lessons' files into addresses.
+struct Links<'a> {
+    lessons: &'a [Lesson],
+    /// The first that leads nowhere.
+    broken: Option<String>,
+}
+
+impl Extension for Links<'_> {
+    fn url(&mut self, written: &str) -> Option<String> {
+        let (path, anchor) = written.split_at(written.find('#').unwrap_or(written.len()));
+        let page = if let Some(word) = path.strip_prefix("ref:") {
+            Opcode::from_name(word)
+                .map(pages::instruction)
+                .or_else(|| pages::word(word))
+                .map(|page| format!("../{page}"))
+        } else if let Some((_, id)) = split_name(path) {
+            self.lessons.iter().find(|lesson| lesson.id == id).map(file)
+        } else {
+            Some(path.into())
+        };
+        if page.is_none() {
+            self.broken.get_or_insert_with(|| written.into());
+        }
+        page.map(|page| page + anchor)
+    }
+}

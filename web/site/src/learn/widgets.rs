@@ -1,0 +1,104 @@
+//! Live snippets and exercises as HTML. `web/site/ts/lesson.ts` brings them to life.
+
+use anyhow::Result;
+use maud::{Markup, html};
+use ptxplore_core::Document;
+use ptxplore_web::exercise::Exercise;
+
+use super::{host_code::HostCode, task::Task};
+use crate::code;
+
+pub fn snippet(ptx: &str, beside: Option<&HostCode>) -> Markup {
+    html! {
+        .snippet.paired[beside.is_some()] {
+            @if let Some(code) = beside {
+                .host { .caption { (code.language) } (code.html()) }
+            }
+            (explorer(ptx, "source inspector", false))
+        }
+    }
+}
+
+/// `key` names its stored progress, and `prose` renders Markdown.
+pub fn task(
+    task: &Task,
+    key: &str,
+    number: usize,
+    mut prose: impl FnMut(&str) -> Result<Markup>,
+) -> Result<Markup> {
+    let (kind, panes, is_read_only) = match task.exercise {
+        // The Inspector would do the finding.
+        Exercise::Find(_) => ("Find the instruction", "source", true),
+        Exercise::Edit(_) if task.starts_with_error => ("Mend the error", "source problems", false),
+        Exercise::Edit(_) => ("Change the code", "source inspector", false),
+    };
+    let id = format!("exercise-{}", task.id);
+    Ok(html! {
+        .exercise id=(id) role="group" aria-labelledby={ (id) "-title" } data-key=(key)
+            data-exercise=(serde_json::to_string(&task.exercise)?) {
+            .brief {
+                .title id={ (id) "-title" } {
+                    a.anchor href={ "#" (id) } { "Exercise " (number) ": " (kind) }
+                    span.solved { "Solved" }
+                }
+                (prose(&task.ask)?)
+            }
+            (explorer(&task.start, panes, is_read_only))
+            .work {
+                .actions.scripted {
+                    button.button.check type="button" { "Check" }
+                    @if !is_read_only { button.button.reset type="button" { "Reset" } }
+                }
+                p.verdict role="status" {}
+                @if let Some(why) = &task.why { .why { (prose(why)?) } }
+                .hints {
+                    @for (index, hint) in task.hints.iter().enumerate() {
+                        details { summary { "Hint " (index + 1) " of " (task.hints.len()) } (prose(hint)?) }
+                    }
+                }
+                details.answer { summary { "Show an answer" } (answer(task)) }
+            }
+        }
+    })
+}
+
+fn explorer(ptx: &str, panes: &str, is_read_only: bool) -> Markup {
+    let document = Document::parse(ptx);
+    let kernel =
+        document.modules().flat_map(|module| module.functions()).find(|function| function.is_entry());
+    html! {
+        ptx-explorer panes=(panes) readonly[is_read_only] name=[kernel.map(|kernel| format!("{}.ptx", kernel.name()))] {
+            (code::block(ptx))
+        }
+    }
+}
+
+fn answer(task: &Task) -> Markup {
+    let answer = &task.answers[0];
+    let document = Document::parse(&*answer.ptx);
+    match answer.selected.and_then(|index| document.instructions().nth(index)) {
+        Some(instruction) => html! {
+            p { "Line " (instruction.node().position().line) ":" }
+            (code::block(&single_spaced(instruction.node().text())))
+        },
+        None => html! {
+            p { "The part that changes, with a line on each side:" }
+            (code::block(&changed_lines(&task.start, &answer.ptx)))
+        },
+    }
+}
+
+/// The lines of `new` from just before its first difference to just after its last.
+fn changed_lines(old: &str, new: &str) -> String {
+    let lines =
+        |text: &str| -> Vec<_> { text.lines().map(single_spaced).filter(|line| !line.is_empty()).collect() };
+    let (old, new) = (lines(old), lines(new));
+    let same_start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    let from_end = old[same_start..].iter().rev().zip(new[same_start..].iter().rev());
+    let same_end = from_end.take_while(|(old, new)| old == new).count();
+    new[same_start.saturating_sub(1)..new.len() - same_end.saturating_sub(1)].join("\n")
+}
+
+fn single_spaced(line: &str) -> String {
+    line.split_whitespace().collect::<Vec<_>>().join(" ")
+}
