@@ -73,7 +73,7 @@ function connect(exercise: HTMLElement): void {
   progress.watch(showStoredText);
 }
 
-// Left to itself, the element scrolls a long text. A lesson shows each kernel whole.
+// Left to itself, the element scrolls a long text. A lesson shows more, since a kernel ends with its point.
 for (const explorer of all("ptx-explorer")) {
   explorer.style.setProperty("--lines", String(explorer.textContent.split("\n").length));
 }

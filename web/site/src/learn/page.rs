@@ -23,7 +23,7 @@ pub fn add_index(site: &mut Site, lessons: &[Lesson]) {
     let page = Page {
         path: "learn/index.html".into(),
         title: "Learn PTX".into(),
-        description: "Short lessons that take a CUDA programmer to reading compiler output.".into(),
+        description: "Short lessons that teach a CUDA programmer to read what the compiler writes.".into(),
         styles: STYLES,
         scripts: &["site/lesson.js"],
         ..Page::default()

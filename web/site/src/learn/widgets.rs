@@ -26,11 +26,10 @@ pub fn task(
     number: usize,
     mut prose: impl FnMut(&str) -> Result<Markup>,
 ) -> Result<Markup> {
-    let (kind, panes, is_read_only) = match task.exercise {
-        // The Inspector would do the finding.
-        Exercise::Find(_) => ("Find the instruction", "source", true),
-        Exercise::Edit(_) if task.starts_with_error => ("Mend the error", "source problems", false),
-        Exercise::Edit(_) => ("Change the code", "source inspector", false),
+    let (kind, is_read_only) = match task.exercise {
+        Exercise::Find(_) => ("Find the instruction", true),
+        Exercise::Edit(_) if task.starts_with_error => ("Mend the error", false),
+        Exercise::Edit(_) => ("Change the code", false),
     };
     let id = format!("exercise-{}", task.id);
     Ok(html! {
@@ -43,7 +42,7 @@ pub fn task(
                 }
                 (prose(&task.ask)?)
             }
-            (explorer(&task.start, panes, is_read_only))
+            (explorer(&task.start, "source", is_read_only))
             .work {
                 .actions.scripted {
                     button.button.check type="button" { "Check" }
