@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    gate,
+    gate, notes,
     pool::Output,
     source::{Line, Result},
     words::expand,
@@ -120,7 +120,6 @@ impl Catalog {
     }
 
     pub fn emit(&self, entries: &[Line], output: &mut Output) -> Result<()> {
-        let mut abouts = Vec::new();
         let tables = [
             ("type", "TYPES", "Type", &["bits", "holds", "declarable", "one", "many"][..]),
             ("space", "SPACES", "Entry", &["one"]),
@@ -135,17 +134,18 @@ impl Catalog {
         ];
         for (keyword, table, type_name, properties) in tables {
             let mut rows = Vec::new();
-            for entry in entries.iter().filter(|entry| entry.keyword() == keyword) {
-                let is_known =
-                    |word| properties.contains(&word) || ["about", "since", "until"].contains(&word);
+            for (index, entry) in entries.iter().enumerate().filter(|(_, entry)| entry.keyword() == keyword) {
+                let is_known = |word| {
+                    properties.contains(&word)
+                        || ["about", "since", "until"].contains(&word)
+                        || notes::KEYWORDS.contains(&word)
+                };
                 if let Some(child) = entry.children.iter().find(|child| !is_known(child.keyword())) {
                     return Err(child.error(format!("a {keyword} has no `{}`", child.keyword())));
                 }
-                abouts.push(format!("{:?}", entry.required("about")?));
                 let gates = self.gates_of(entry, output)?;
                 for name in expand(entry, entry.rest())? {
-                    let common =
-                        format!("Entry {{ name: {name:?}, gates: {gates}, prose: {} }}", abouts.len() - 1);
+                    let common = format!("Entry {{ name: {name:?}, gates: {gates}, prose: {index} }}");
                     rows.push(match keyword {
                         "type" => self.type_row(entry, &name, rows.len(), &common)?,
                         "register" => self.register_row(entry, &common)?,
@@ -155,7 +155,8 @@ impl Catalog {
             }
             output.tables.table(table, type_name, &rows);
         }
-        output.prose.table("ENTRY_PROSE", "&str", &abouts);
+        let abouts = entries.iter().map(|entry| Ok(format!("{:?}", entry.required("about")?)));
+        output.prose.table("ENTRY_PROSE", "&str", &abouts.collect::<Result<Vec<_>>>()?);
         Ok(())
     }
 

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use crate::{
-    catalog, instruction, pool,
+    catalog, instruction, notes, pool,
     source::{self, Line, Result},
 };
 
 /// The generated files, by name.
-pub fn compile(folder: &Path) -> Result<[(&'static str, String); 3]> {
+pub fn compile(folder: &Path) -> Result<[(&'static str, String); 4]> {
     let read = |name: &str| source::read(&folder.join(name));
     let mut entries: Vec<Line> = Vec::new();
     for name in ["types.isa", "spaces.isa", "targets.isa", "special_registers.isa", "directives.isa"] {
@@ -22,5 +22,11 @@ pub fn compile(folder: &Path) -> Result<[(&'static str, String); 3]> {
     catalog.emit(&entries, &mut output)?;
     let opcodes = instruction::emit_all(&catalog, &common, &families, &mut output)?;
     catalog.emit_modifiers(&mut output);
-    Ok([("opcodes.rs", opcodes), ("tables.rs", output.tables.code), ("prose.rs", output.prose.code)])
+    let notes = notes::emit(&entries, &families)?;
+    Ok([
+        ("opcodes.rs", opcodes),
+        ("notes.rs", notes),
+        ("tables.rs", output.tables.code),
+        ("prose.rs", output.prose.code),
+    ])
 }

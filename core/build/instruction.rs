@@ -82,7 +82,7 @@ fn collect(families: &[Vec<Line>]) -> Result<BTreeMap<&str, Instruction<'_>>> {
     Ok(instructions)
 }
 
-fn camel_case(name: &str) -> String {
+pub fn camel_case(name: &str) -> String {
     name.split(['.', '_', ':'])
         .filter(|word| !word.is_empty())
         .map(|word| word[..1].to_uppercase() + &word[1..])

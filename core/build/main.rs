@@ -6,6 +6,7 @@ mod expression;
 mod form;
 mod gate;
 mod instruction;
+mod notes;
 mod operand;
 mod pool;
 mod prose;

@@ -3,6 +3,7 @@
 use std::{cell::RefCell, collections::BTreeMap};
 
 use crate::{
+    notes,
     source::{Line, Result},
     words::Words,
 };
@@ -52,6 +53,12 @@ impl<'a> Stated<'a> {
         let (condition, text) = split_condition(line)?;
         let stated = |statement| Self { line, depth, condition, statement };
         let (keyword, rest) = text.split_once(' ').unwrap_or((text, ""));
+        if notes::KEYWORDS.contains(&keyword) && condition.is_none() {
+            return match depth {
+                2 | 3 => Ok(Vec::new()),
+                _ => Err(line.error(format!("`{keyword}` belongs directly under an instruction"))),
+            };
+        }
         if !line.children.is_empty() && !["instruction", "form", "table"].contains(&keyword) {
             return Err(line.children[0].error("this line is indented under one that takes no lines"));
         }

@@ -6,6 +6,7 @@ mod expression;
 mod form;
 mod gate;
 mod instruction;
+mod notes;
 mod operand;
 mod pool;
 mod prose;
@@ -39,6 +40,12 @@ fn mistake(from: &str, to: &str) -> Option<String> {
     }
     fs::write(folder.path().join("common.isa"), ".type: the type\n.ftz: flush\n").unwrap();
     fs::create_dir(folder.path().join("instructions")).unwrap();
+    // Some entries borrow the example of an instruction, which this folder lacks.
+    for name in ["directives.isa", "spaces.isa"] {
+        let text = fs::read_to_string(folder.path().join(name)).unwrap();
+        let kept: Vec<_> = text.lines().filter(|line| !line.contains("example of ")).collect();
+        fs::write(folder.path().join(name), kept.join("\n")).unwrap();
+    }
     let file = folder.path().join(Path::new("instructions/one.isa"));
     assert!(SOUND.contains(from));
     fs::write(&file, SOUND.replace(from, to)).unwrap();
@@ -64,6 +71,8 @@ fn each_kind_of_mistake_is_placed() {
         ("when .ftz", "when .fzt", "one.isa:9: no form that this line applies to has `.fzt`"),
         ("sm_80", "sm_81", "one.isa:10: `sm_81` is not an architecture"),
         ("{a} into", "{b} into", "one.isa:11: the form at one.isa:8 has no `b`"),
+        ("  title Double", "  see thrice\n  title Double", "one.isa:3: there is no instruction `thrice`"),
+        ("  title Double", "  example Empty\n  title Double", "one.isa:3: an example needs PTX"),
         ("{d}.", "{d.", "one.isa:11: a `{` is never closed"),
     ];
     for (from, to, expected) in mistakes {

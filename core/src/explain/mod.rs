@@ -15,6 +15,7 @@ mod answer;
 mod completion;
 mod form;
 mod instruction;
+pub mod reference;
 mod template;
 mod topic;
 
@@ -25,7 +26,7 @@ pub use self::{
     instruction::{Explanation, ModifierMeaning, OperandMeaning, instruction},
     topic::{Topic, topic, word},
 };
-use crate::isa::{Entry, Opcode};
+use crate::isa::{Class, Effect, Entry, Opcode};
 
 impl Opcode {
     /// What it does, in a few words.
@@ -36,6 +37,47 @@ impl Opcode {
     /// What it does and what it is for, in a few sentences.
     pub fn about(self) -> &'static str {
         OPCODE_PROSE[self as usize].1
+    }
+}
+
+impl Class {
+    /// A heading for its instructions.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Integer => "Integer arithmetic",
+            Self::Float => "Floating point",
+            Self::Compare => "Comparison and selection",
+            Self::Logic => "Bits and shifts",
+            Self::Move => "Moves",
+            Self::Convert => "Conversions",
+            Self::Memory => "Loads, stores and caches",
+            Self::Atomic => "Atomics and reductions",
+            Self::Copy => "Asynchronous copies",
+            Self::Texture => "Textures and surfaces",
+            Self::Control => "Control flow",
+            Self::Sync => "Barriers and fences",
+            Self::Warp => "Within a warp",
+            Self::Tensor => "Tensor cores",
+            Self::Video => "Video arithmetic",
+            Self::System => "Stack and system",
+        }
+    }
+}
+
+impl Effect {
+    /// What an instruction with it does, starting with a verb.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Load => "reads memory",
+            Self::Store => "writes memory",
+            Self::Branch => "jumps",
+            Self::Call => "calls a function",
+            Self::Exit => "leaves the function",
+            Self::Barrier => "waits for other threads",
+            Self::Fence => "orders memory accesses",
+            Self::Collective => "is run by several threads together",
+            Self::Async => "goes on in the background",
+        }
     }
 }
 

@@ -70,22 +70,30 @@ impl Condition {
     /// Whether it holds however the empty slots and the operands are filled. `None` if that depends.
     #[cfg(feature = "explain")]
     pub fn so_far(&self, facts: &Facts) -> Option<bool> {
+        let filled = (0..MOST_PARTS).filter(|&slot| facts.modifiers[slot] != 0);
+        self.given(facts, filled.fold(0, |slots, slot| slots | 1 << slot))
+    }
+
+    /// Whether it holds whatever is in the operands, and in the slots outside the bits `known`.
+    #[cfg(feature = "explain")]
+    pub fn given(&self, facts: &Facts, known: u16) -> Option<bool> {
         let combined = |parts: &[Self], decisive: bool| {
-            let values = || parts.iter().map(|part| part.so_far(facts));
-            if values().any(|value| value == Some(decisive)) {
-                Some(decisive)
-            } else {
-                values().all(|value| value.is_some()).then_some(!decisive)
+            let mut outcome = Some(!decisive);
+            for part in parts {
+                match part.given(facts, known) {
+                    Some(value) if value == decisive => return Some(decisive),
+                    Some(_) => {}
+                    None => outcome = None,
+                }
             }
+            outcome
         };
         match *self {
             Self::Operand(..) => None,
-            Self::Not(inner) => inner.so_far(facts).map(|value| !value),
+            Self::Not(inner) => inner.given(facts, known).map(|value| !value),
             Self::All(parts) => combined(parts, false),
             Self::Any(parts) => combined(parts, true),
-            _ => (0..MOST_PARTS)
-                .all(|slot| self.slots() & 1 << slot == 0 || facts.modifiers[slot] != 0)
-                .then(|| self.holds(facts)),
+            _ => (self.slots() & !known == 0).then(|| self.holds(facts)),
         }
     }
 
@@ -151,7 +159,7 @@ impl Number {
         }
     }
 
-    fn slots(&self) -> u16 {
+    pub fn slots(&self) -> u16 {
         match *self {
             Self::Fixed(_) => 0,
             Self::Count(slot) | Self::Size(slot) | Self::Dimension(slot, _) => 1 << slot,

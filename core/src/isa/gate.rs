@@ -50,6 +50,11 @@ impl Architecture {
         }
     }
 
+    /// The architecture of the same number with no suffix: `sm_90` for `sm_90a`.
+    pub fn portable(self) -> Self {
+        Self { features: Features::Portable, ..self }
+    }
+
     fn family(self) -> u16 {
         // sm_101 is the old name of sm_110, and no member of sm_100's family.
         if self.number == 101 { self.number } else { self.number / 10 }
@@ -118,6 +123,13 @@ impl Gate {
         ways.iter().filter(serves).map(|way| way.version).min()
     }
 
+    pub fn first_version_of_all<'a>(
+        mut gates: impl Iterator<Item = &'a Self>,
+        target: Architecture,
+    ) -> Option<Version> {
+        gates.try_fold(Version::new(1, 0), |latest, gate| Some(latest.max(gate.first_version(Some(target))?)))
+    }
+
     pub fn admits(&self, platform: Platform) -> bool {
         match *self {
             Self::Since(_) => self
@@ -148,11 +160,14 @@ pub struct Needs {
 
 impl Needs {
     pub(crate) fn of<'a>(gates: impl Iterator<Item = &'a Gate> + Clone) -> Self {
-        let first_version = |target| {
-            gates.clone().try_fold(Version::new(1, 0), |latest, gate| {
-                Some(latest.max(gate.first_version(Some(target))?))
-            })
-        };
+        Self::from_first_versions(|target| Gate::first_version_of_all(gates.clone(), target), gates.clone())
+    }
+
+    /// `gates` only tell what was removed.
+    pub(crate) fn from_first_versions<'a>(
+        first_version: impl Fn(Architecture) -> Option<Version>,
+        gates: impl Iterator<Item = &'a Gate>,
+    ) -> Self {
         let mut able: Vec<_> = Architecture::all()
             .filter_map(|(target, introduced)| Some((target, first_version(target)?.max(introduced))))
             .collect();
@@ -179,6 +194,24 @@ impl Needs {
             )
             .min();
         Self { version, targets, removed }
+    }
+
+    /// Whether some version has it for `target`.
+    pub fn allows(&self, target: Architecture) -> bool {
+        self.targets.is_empty() || self.targets.iter().any(|&(lowest, _)| target.includes(lowest))
+    }
+
+    /// What one of several things needs, whichever needs least. `None` if there are none.
+    pub fn least_of<'a>(all: impl Iterator<Item = &'a Self> + Clone) -> Option<Self> {
+        let first_version = |target: Architecture| {
+            let versions = all.clone().flat_map(|needs| {
+                let listed = needs.targets.iter().filter(|&&(lowest, _)| target.includes(lowest));
+                listed.map(|&(_, version)| version).chain(needs.targets.is_empty().then_some(needs.version))
+            });
+            versions.min()
+        };
+        let removed = all.clone().map(|needs| needs.removed).min()?;
+        Some(Self { removed, ..Self::from_first_versions(first_version, core::iter::empty()) })
     }
 
     /// `sm_80 or newer`, or `sm_100f or sm_110f`.

@@ -18,6 +18,7 @@ mod lines;
 mod modules;
 mod print;
 mod recovery;
+mod reference;
 mod rewrite;
 mod source;
 mod summary;

@@ -1,0 +1,128 @@
+//! All that the description says about an instruction, in words, for a page of reference.
+//!
+//! ```
+//! use ptxplore_core::{explain::reference::Sheet, isa::Opcode};
+//!
+//! let sheet = Sheet::of(&Opcode::Mad.forms()[0]);
+//! assert_eq!(sheet.instance, "mad.lo.s32");
+//! assert!(sheet.restrictions.iter().any(|rule| rule == "With `.sat`, it needs `.hi` and `.s32`."));
+//! ```
+
+mod notes;
+mod operands;
+mod rules;
+mod search;
+mod wording;
+
+use alloc::{format, string::String, vec::Vec};
+
+use self::search::Search;
+pub use self::{
+    notes::{Example, Notes},
+    operands::OperandSheet,
+    rules::{Combination, Table},
+};
+use super::template::{Style, Subject, Text};
+use crate::isa::{
+    Form, Needs, Slot,
+    condition::{Condition, Facts},
+};
+
+/// One form, in full.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Sheet {
+    /// The form.
+    pub form: &'static Form,
+    /// The mnemonic of a usual instruction of this form.
+    pub instance: String,
+    /// What that instruction does, in a sentence.
+    pub summary: String,
+    /// The same as a formula, where one helps.
+    pub formula: Option<String>,
+    /// The lowest version and target that have any instruction of this form.
+    pub needs: Needs,
+    /// Its slots, in order.
+    pub slots: Vec<SlotSheet>,
+    /// Its operands, in order.
+    pub operands: Vec<OperandSheet>,
+    /// What cannot go together, a sentence each.
+    pub restrictions: Vec<String>,
+    /// The modifiers that only go together in certain ways.
+    pub tables: Vec<Table>,
+    /// The uses that need more than each of their modifiers does.
+    pub combinations: Vec<Combination>,
+    /// What `ptxas` takes with a warning from the checker, a sentence each.
+    pub oddities: Vec<String>,
+}
+
+/// A slot of a [`Sheet`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SlotSheet {
+    /// The slot.
+    pub slot: &'static Slot,
+    /// The modifiers that some instruction of the form can have in it.
+    pub modifiers: Vec<ModifierSheet>,
+}
+
+/// A modifier of a [`SlotSheet`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ModifierSheet {
+    /// With its dot.
+    pub text: &'static str,
+    /// What it means in this slot.
+    pub meaning: String,
+    /// The lowest version and target that have any instruction of the form with it.
+    pub needs: Needs,
+    /// Whether every instruction with it gets a warning.
+    pub is_odd: bool,
+}
+
+impl Sheet {
+    /// Works out what there is to say about a form. It is slow enough to be worth keeping.
+    pub fn of(form: &'static Form) -> Self {
+        let any = Search::new(form, &[]);
+        let usual = any.usual().unwrap_or_default();
+        let prose = Subject { form, facts: &usual, resolved: None }.prose();
+        let needs = any.needs(None).unwrap_or_else(|| form.needs());
+        let slots: Vec<_> = (0..form.slots.len()).map(|index| slot(form, index)).collect();
+        let modifiers: String = (0..form.slots.len()).map(|index| usual.modifier(index as u8).name).collect();
+        Self {
+            form,
+            instance: format!("{}{modifiers}", form.opcode.first_word()),
+            summary: render(form, &usual, prose.says, Style::Sentence),
+            formula: Some(render(form, &usual, prose.formula, Style::Formula))
+                .filter(|text| !text.is_empty()),
+            operands: operands::all(form, &usual),
+            restrictions: rules::restrictions(form),
+            tables: rules::tables(form),
+            combinations: rules::combinations(form, &needs, &slots),
+            oddities: rules::oddities(form),
+            needs,
+            slots,
+        }
+    }
+}
+
+fn slot(form: &'static Form, index: usize) -> SlotSheet {
+    let slot = &form.slots[index];
+    let modifier = |value: &'static [u16]| {
+        let with_it = Condition::Holds(index as u8, value);
+        let search = Search::new(form, &[&with_it]);
+        let facts = search.usual()?;
+        let meaning = Subject { form, facts: &facts, resolved: None }.modifier_prose(index as u8)?.meaning;
+        Some(ModifierSheet {
+            text: facts.modifier(index as u8).name,
+            meaning: render(form, &facts, meaning, Style::Sentence),
+            needs: search.needs(None)?,
+            is_odd: search.is_odd(),
+        })
+    };
+    SlotSheet { slot, modifiers: slot.values.chunks(1).filter_map(modifier).collect() }
+}
+
+fn render(form: &'static Form, facts: &Facts, text: Text, style: Style) -> String {
+    Subject { form, facts, resolved: None }.render(text, style)
+}
