@@ -28,6 +28,7 @@ Usage: ./x COMMAND
   same-sass [FILES]
                 Check that formatting changes no SASS, by default in the shared corpus; needs ptxas
   verdicts      Ask ptxas about the cases in tests/conformance/modules/; --write records its answers
+  assemble      Put the examples of the reference and the lessons through ptxas
 
 serve, build, package, test and bench install the tools they need. See docs/development.md.
 EOF
@@ -91,6 +92,14 @@ run_same_sass() {
   bash scripts/same-sass.sh "${CARGO_TARGET_DIR:-target}/debug/ptxplore" "${files[@]}"
 }
 
+run_assemble() {
+  local modules=${CARGO_TARGET_DIR:-target}/site-modules
+  setup_native
+  rm -rf "$modules"
+  run cargo run --bin ptxplore-site -- --modules "$modules"
+  node scripts/assemble.mjs "$modules"
+}
+
 bad_usage() {
   printf 'error: %s\n\n' "$*" >&2
   usage >&2
@@ -118,6 +127,7 @@ case $command in
   examples) exec bash scripts/examples.sh ;;
   same-sass) run_same_sass "${@:2}" ;;
   verdicts) exec node scripts/verdicts.mjs "${@:2}" ;;
+  assemble) run_assemble ;;
   help | -h | --help) usage ;;
   *) bad_usage "there is no command '$command'." ;;
 esac

@@ -2,7 +2,9 @@
 
 pub mod code;
 mod learn;
+mod manual;
 pub mod markdown;
+mod reference;
 pub mod shell;
 mod site;
 
@@ -17,5 +19,7 @@ pub fn build(repository: &Path) -> Result<Site> {
     let mut site = Site::new(repository);
     site.copy("public/styles/site.css", "site/site.css")?;
     learn::build(&mut site)?;
+    reference::build(&mut site)?;
+    manual::build(&mut site)?;
     Ok(site)
 }

@@ -1,0 +1,103 @@
+import { expect, seriousViolations, test } from "./explorer.js";
+
+const field = (page) => page.getByRole("combobox", { name: "Search the reference" });
+const results = (page) => page.getByRole("listbox", { name: "Pages" }).getByRole("option");
+const listed = (page, name) => page.locator(".cards li:visible").filter({ has: page.locator(`a[href$="/${name}.html"]`) });
+
+test("search puts the right page first", async ({ page }) => {
+  await page.goto("reference/instructions/add.html");
+  const answers = {
+    "ld.global.nc": "ld.global.nc",
+    "ld.global.nc.f32": "ld.global.nc",
+    "ld.global": "ld",
+    "@!%p1 mad.lo.cc.u32 %r1, %r2, %r3, %r4;": "mad.cc",
+    "match.any.sync.b32": "match.sync",
+    "tcgen05.wait::ld.sync.aligned": "tcgen05.wait",
+    "%laneid": "%laneid",
+    "%tid.x": "%tid",
+    threadIdx: "%tid",
+    "blockDim.x": "%ntid",
+    shuffle: "shfl.sync",
+    "__syncthreads()": "bar.sync",
+    "square root": "sqrt",
+    ".shared": ".shared",
+    SM_90A: "sm_90a",
+  };
+  for (const [query, name] of Object.entries(answers)) {
+    await field(page).fill("");
+    await field(page).fill(query);
+    await expect(results(page).first().locator("code"), query).toHaveText(name);
+  }
+  await field(page).fill("<img src=x>");
+  await expect(page.getByRole("search")).toContainText("Nothing has this name");
+});
+
+test("search works from the keyboard alone", async ({ page }) => {
+  await page.goto("reference/types/f32.html");
+  await page.keyboard.press("/");
+  await page.keyboard.type("shuffle");
+  await expect(results(page).nth(1).locator("code")).toHaveText("shfl");
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await expect(page).toHaveURL(/reference\/instructions\/shfl\.html$/);
+});
+
+test("the index shows what a target adds, and what it has", async ({ page }) => {
+  await page.goto("reference/");
+  await page.getByLabel("Target").selectOption("sm_90a");
+  await expect(listed(page, "wgmma.mma_async")).toBeVisible();
+  await expect(listed(page, "ldmatrix")).toHaveCount(0);
+
+  await page.getByLabel("Target").selectOption("sm_89");
+  await page.reload();
+  await expect(listed(page, "mma").locator(".gains:visible")).toContainText(".e4m3");
+  await page.getByLabel("Only what it adds").uncheck();
+  await expect(listed(page, "ldmatrix")).toBeVisible();
+  await expect(listed(page, "wgmma.mma_async")).toHaveCount(0);
+  await expect(listed(page, "shfl")).toHaveCount(0);
+});
+
+test("an example opens in the explorer, at its instruction", async ({ explorer, page }) => {
+  await page.goto("reference/instructions/shfl.sync.html");
+  await page.getByRole("link", { name: "Open in the explorer" }).first().click();
+  await expect(explorer.source).toContainText("shfl.sync.down.b32");
+  await expect(explorer.inspector).toContainText("16 above this one");
+  await expect(explorer.problems).toHaveCount(0);
+});
+
+test("the theme is the explorer's", async ({ page }) => {
+  await page.goto("manual/");
+  await page.getByRole("button", { name: "Switch between light and dark" }).click();
+  await page.getByRole("link", { name: "Reference", exact: true }).first().click();
+  await expect(page.locator("html")).toHaveCSS("color-scheme", "dark");
+  await page.getByRole("link", { name: "Explorer", exact: true }).click();
+  await expect(page.locator(".explorer")).toHaveCSS("color-scheme", "dark");
+});
+
+test.describe("without JavaScript", () => {
+  test.use({ javaScriptEnabled: false });
+
+  test("the pages can be read, and show no dead control", async ({ page }) => {
+    await page.goto("reference/");
+    await expect(field(page)).toBeHidden();
+    await page.getByRole("link", { name: "mad Multiply and add" }).first().click();
+    await expect(page.getByRole("main")).toContainText("%r4 = low 32 bits of (%r1 × %r2) + %r3");
+    await page.getByText("The whole module").click();
+    await expect(page.locator("pre")).toBeVisible();
+    await page.goto("reference/targets/sm_90a.html");
+    await expect(listed(page, "wgmma.mma_async")).toBeVisible();
+  });
+});
+
+for (const colorScheme of ["light", "dark"]) {
+  test(`axe-core finds nothing serious in the ${colorScheme} theme`, async ({ page }) => {
+    await page.emulateMedia({ colorScheme });
+    for (const path of ["manual/explorer.html", "reference/instructions/shfl.sync.html", "reference/"]) {
+      await page.goto(path);
+      expect(await seriousViolations(page), path).toEqual([]);
+    }
+    await field(page).fill("shuffle");
+    await expect(results(page).first()).toBeVisible();
+    expect(await seriousViolations(page)).toEqual([]);
+  });
+}

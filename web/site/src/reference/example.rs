@@ -1,0 +1,113 @@
+//! A worked example: its instructions with their explanations, and its whole module.
+
+use anyhow::{Result, anyhow};
+use maud::{Markup, html};
+use ptxplore_core::{
+    explain::{self, reference::Notes},
+    isa::{self, Opcode},
+    syntax::{Kind, Node, ast::Instruction},
+};
+use ptxplore_web::{link::Shared, pages};
+
+use super::{module::Module, parts::heading};
+use crate::{
+    Site,
+    code::{self, prose},
+    shell::Page,
+};
+
+/// The section with all the examples of `notes`, if there are any.
+pub fn section(site: &mut Site, page: &Page, notes: &Notes, subject: Option<Opcode>) -> Result<Markup> {
+    let examples: Vec<_> = notes.examples.iter().map(|example| (example.caption, example.code)).collect();
+    section_of(site, page, &examples, subject)
+}
+
+/// The same for captions and code. With a `subject` each instruction is explained; without, the module is shown.
+pub fn section_of(
+    site: &mut Site,
+    page: &Page,
+    examples: &[(&str, &str)],
+    subject: Option<Opcode>,
+) -> Result<Markup> {
+    let stem = page.path.trim_end_matches(".html");
+    let mut figures = Vec::new();
+    for (index, &(caption, code)) in examples.iter().enumerate() {
+        let module = Module::of(code)?;
+        site.add_module(&format!("{stem}-{}", index + 1), module.document.text());
+        let name = format!("{}.ptx", stem.rsplit('/').next().unwrap_or(stem));
+        figures.push(figure(page, caption, &module, &name, subject)?);
+    }
+    Ok(html! {
+        @if !figures.is_empty() { (heading("examples", if figures.len() == 1 { "Example" } else { "Examples" })) }
+        @for figure in figures { (figure) }
+    })
+}
+
+fn figure(
+    page: &Page,
+    caption: &str,
+    module: &Module,
+    name: &str,
+    subject: Option<Opcode>,
+) -> Result<Markup> {
+    let text = module.document.text();
+    let own: Vec<_> = module.document.instructions().take(module.own.end).skip(module.own.start).collect();
+    let mut shared = Shared::new(name, text);
+    if let Some(subject) = subject {
+        let is_subject = |instruction: &&Instruction<'_>| {
+            isa::resolve(**instruction).is_some_and(|resolved| resolved.opcode() == subject)
+        };
+        let span = own
+            .iter()
+            .find(is_subject)
+            .ok_or_else(|| anyhow!("the example \"{caption}\" does not use it"))?
+            .node()
+            .span();
+        shared.selection = Some((span.start, span.end));
+    }
+    let fragment =
+        shared.to_fragment().map_err(|_| anyhow!("the example \"{caption}\" is too large for a link"))?;
+    Ok(html! {
+        .example {
+            .caption {
+                h3 { (prose(caption)) }
+                a.button href={ (page.url("")) "#" (fragment) } { "Open in the explorer" }
+            }
+            @if let Some(subject) = subject {
+                ol.steps { @for &instruction in &own { (step(page, instruction, subject)) } }
+                details { summary { "The whole module" } (code::block(text)) }
+            } @else {
+                (code::block(text))
+            }
+        }
+    })
+}
+
+fn step(page: &Page, instruction: Instruction<'_>, subject: Opcode) -> Markup {
+    let Some(explanation) = isa::resolve(instruction).as_ref().map(explain::instruction) else {
+        return html! {};
+    };
+    let node = instruction.node();
+    let siblings = node.parent().into_iter().flat_map(Node::children);
+    let label = siblings
+        .take_while(|sibling| sibling.span() != node.span())
+        .last()
+        .filter(|before| before.kind() == Kind::Label);
+    let line = label
+        .into_iter()
+        .chain([node])
+        .map(|node| node.text().split_whitespace().collect::<Vec<_>>().join(" "));
+    let is_subject = explanation.opcode == subject;
+    html! {
+        li.subject[is_subject] {
+            code.line { (code::coloured(&line.collect::<Vec<_>>().join("\n"))) }
+            p {
+                (prose(&explanation.summary))
+                @if !is_subject {
+                    " " a href=(page.url(&pages::instruction(explanation.opcode))) { code { (explanation.opcode) } }
+                }
+            }
+            @if let Some(formula) = explanation.formula.filter(|_| is_subject) { code.formula { (formula) } }
+        }
+    }
+}

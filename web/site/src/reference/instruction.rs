@@ -1,0 +1,76 @@
+//! The page of an instruction.
+
+use anyhow::{Result, ensure};
+use maud::html;
+use ptxplore_core::isa::{Class, Effect};
+use ptxplore_web::pages;
+
+use super::{
+    Described, example, form,
+    parts::{self, INDEX, card, fact, heading, linked_prose},
+};
+use crate::{Site, code::prose};
+
+pub fn build(site: &mut Site, described: &Described, all: &[Described]) -> Result<()> {
+    let Described { opcode, sheets, needs } = described;
+    let notes = opcode.notes();
+    ensure!(
+        !notes.examples.is_empty() && !notes.manual.is_empty(),
+        "it needs an `example` and a `manual` line"
+    );
+    let title = format!("{opcode}: {}", opcode.title().replace('`', ""));
+    let page = parts::page(pages::instruction(*opcode), title, opcode.about());
+    let examples = example::section(site, &page, notes, Some(*opcode))?;
+
+    let classes = Class::ALL.iter().filter(|&&class| described.has_class(class));
+    let effects =
+        Effect::ALL.iter().filter(|&&effect| sheets.iter().any(|sheet| sheet.form.has_effect(effect)));
+    let effects: Vec<_> = effects.map(|effect| effect.title()).collect();
+    let is_related =
+        |other: &&Described| notes.see.contains(&other.opcode) || other.opcode.notes().see.contains(opcode);
+    let related: Vec<_> = all.iter().filter(is_related).collect();
+
+    let mut sections = vec![("examples".to_owned(), "Examples".to_owned())];
+    for (index, sheet) in sheets.iter().enumerate() {
+        let name = if sheets.len() == 1 {
+            "Syntax".into()
+        } else {
+            format!("Form {}: `{}`", index + 1, sheet.instance)
+        };
+        sections.push((form::id(index), name));
+    }
+    sections.extend((!related.is_empty()).then(|| ("related".into(), "Related".into())));
+
+    let main = html! {
+        p.crumbs {
+            a href=(page.url(INDEX)) { "Instructions" }
+            @for (index, class) in classes.enumerate() {
+                (if index == 0 { " / " } else { " · " })
+                a href={ (page.url(INDEX)) "#" (class) } { (class.title()) }
+            }
+        }
+        h1 { (parts::opcode_name(*opcode, described.class())) " " span { (prose(opcode.title())) } }
+        p.lead { (linked_prose(&page, opcode.about())) }
+        ol.synopsis {
+            @for (index, sheet) in sheets.iter().enumerate() {
+                li { a href={ "#" (form::id(index)) } { (form::syntax(sheet.form)) } }
+            }
+        }
+        dl.facts {
+            (parts::needs_fact(needs))
+            @if !effects.is_empty() { (fact("Effects", html! { (parts::capitalised(&effects.join(", "))) })) }
+            (parts::manual_fact(notes))
+        }
+        (examples)
+        @for (index, sheet) in sheets.iter().enumerate() {
+            (heading(&form::id(index), &if sheets.len() == 1 { "Syntax".into() } else { format!("Form {}", index + 1) }))
+            (form::section(&page, sheet))
+        }
+        @if !related.is_empty() {
+            (heading("related", "Related"))
+            ul.cards { @for other in related { li { (card(&page, other)) } } }
+        }
+    };
+    site.add_page(&page, parts::frame(&page, &sections, main));
+    Ok(())
+}

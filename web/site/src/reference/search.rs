@@ -1,0 +1,48 @@
+//! The search field, and the index that its script fetches.
+
+use std::collections::BTreeSet;
+
+use maud::{Markup, html};
+use ptxplore_web::pages::{self, WordKind};
+use serde_json::json;
+
+use super::Described;
+use crate::shell::Page;
+
+pub fn field(page: &Page) -> Markup {
+    html! {
+        #search.scripted role="search" data-root=(page.url("")) {
+            input type="search" role="combobox" aria-label="Search the reference" aria-expanded="false"
+                aria-controls="results" aria-autocomplete="list" aria-keyshortcuts="/" autocomplete="off"
+                autocapitalize="off" spellcheck="false" placeholder="Search: ld.global.nc, %laneid, shuffle";
+            kbd aria-hidden="true" { "/" }
+            .popup {
+                #results role="listbox" aria-label="Pages" hidden {}
+                p role="status" {}
+            }
+        }
+    }
+}
+
+/// A list of the `Entry` of `ts/reference/rank.ts`.
+pub fn index(all: &[Described]) -> String {
+    let plain = |text: &str| text.replace('`', "");
+    let instructions = all.iter().map(|described| {
+        let opcode = described.opcode;
+        let modifiers: BTreeSet<_> = described.modifiers().map(|modifier| modifier.text).collect();
+        json!({
+            "name": opcode.name(),
+            "path": pages::instruction(opcode),
+            "title": plain(opcode.title()),
+            "about": plain(opcode.about()),
+            "words": opcode.notes().words,
+            "modifiers": modifiers,
+        })
+    });
+    let words = WordKind::ALL.into_iter().flat_map(|kind| {
+        kind.entries().into_iter().map(move |entry| {
+            json!({ "name": entry.name(), "path": kind.page(entry), "about": plain(entry.about()), "words": entry.notes().words })
+        })
+    });
+    serde_json::Value::from_iter(instructions.chain(words)).to_string()
+}
