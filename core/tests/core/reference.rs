@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use ptxplore_core::{
-    Document,
+    Document, Severity,
+    check::check,
     explain::reference::Sheet,
     isa::{self, Architecture, Needs, Opcode},
     syntax::Version,
@@ -36,6 +37,10 @@ fn no_form_or_modifier_is_said_to_need_more_than_ptxas_asks() {
         if resolved.operands().next().is_none() || !is_met(&resolved.needs()) {
             continue;
         }
+        // Needs are those of the instructions that get no warning.
+        if check(&document).iter().any(|found| found.severity == Severity::Warning) {
+            continue;
+        }
         let form = resolved.form();
         let sheet = sheets.entry(std::ptr::from_ref(form)).or_insert_with(|| Sheet::of(form));
         assert!(is_met(&sheet.needs), "{case:?}: {}", sheet.needs);
@@ -52,7 +57,7 @@ fn no_form_or_modifier_is_said_to_need_more_than_ptxas_asks() {
 #[test]
 fn a_modifier_needs_what_the_rules_tie_it_to() {
     let mma = sheet(Opcode::Mma, ".f16");
-    assert_eq!(needs_of(&mma, ".m8n8k4"), "PTX 6.4, sm_70 or newer");
+    assert_eq!(needs_of(&mma, ".m16n8k8"), "PTX 6.5, sm_75 or newer");
     assert_eq!(needs_of(&mma, ".m16n8k16"), "PTX 7.0, sm_80 or newer");
     assert_eq!(needs_of(&sheet(Opcode::Ld, "ld.f32"), ".v8"), "PTX 8.8, sm_100 or newer");
 }

@@ -74,7 +74,7 @@ pub struct ModifierSheet {
     pub text: &'static str,
     /// What it means in this slot.
     pub meaning: String,
-    /// The lowest version and target that have any instruction of the form with it.
+    /// The lowest version and target that have any instruction of the form with it, and with no warning.
     pub needs: Needs,
     /// Whether every instruction with it gets a warning.
     pub is_odd: bool,
@@ -84,9 +84,10 @@ impl Sheet {
     /// Works out what there is to say about a form. It is slow enough to be worth keeping.
     pub fn of(form: &'static Form) -> Self {
         let any = Search::new(form, &[]);
-        let usual = any.usual().unwrap_or_default();
-        let prose = Subject { form, facts: &usual, resolved: None }.prose();
         let needs = any.needs(None).unwrap_or_else(|| form.needs());
+        let on_lowest = needs.targets.first().and_then(|&(target, _)| any.usual_for(target));
+        let usual = on_lowest.or_else(|| any.usual()).unwrap_or_default();
+        let prose = Subject { form, facts: &usual, resolved: None }.prose();
         let slots: Vec<_> = (0..form.slots.len()).map(|index| slot(form, index)).collect();
         let modifiers: String = (0..form.slots.len()).map(|index| usual.modifier(index as u8).name).collect();
         Self {

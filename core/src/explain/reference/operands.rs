@@ -97,6 +97,9 @@ fn shape(form: &Form, taken: &Shape) -> String {
         Shape::Vector { length, elements, may_be_bare } => {
             match (number(form, length), shapes(form, elements)) {
                 (length, element) if length == "1" && may_be_bare => element,
+                (length, element) if may_be_bare && length.starts_with("count") && !length.contains(' ') => {
+                    format!("{element}, or `{length}` of them in braces")
+                }
                 (length, element) => format!("vector of `{length}`, each a {element}"),
             }
         }

@@ -13,8 +13,22 @@ use crate::{
 };
 
 /// What people write most, the likeliest first.
-const USUAL: [&str; 12] =
-    [".f32", ".s32", ".u32", ".b32", ".f16", ".global", ".rn", ".add", ".gpu", ".2d", ".row", ".sync"];
+const USUAL: [&str; 14] = [
+    ".m16n8k16",
+    ".m16n16k16",
+    ".f32",
+    ".s32",
+    ".u32",
+    ".b32",
+    ".f16",
+    ".global",
+    ".rn",
+    ".add",
+    ".gpu",
+    ".2d",
+    ".row",
+    ".sync",
+];
 
 /// A search among the instructions of a form that meet some conditions. Rules about operands count as met.
 pub(super) struct Search<'c> {
@@ -51,6 +65,11 @@ impl<'c> Search<'c> {
     /// The plainest instruction, and one that is still in PTX if there is any.
     pub fn usual(&self) -> Option<Facts> {
         self.find(&|gate| matches!(gate, Gate::Since(_))).or_else(|| self.find(&|_| true))
+    }
+
+    /// The same among those that `target` has.
+    pub fn usual_for(&self, target: Architecture) -> Option<Facts> {
+        self.find(&|gate| matches!(gate, Gate::Since(_)) && gate.first_version(Some(target)).is_some())
     }
 
     /// The least that any of the instructions needs, with `also`. `None` if there is no such instruction.

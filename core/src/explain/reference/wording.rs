@@ -48,6 +48,9 @@ pub(super) fn condition(form: &Form, test: &Condition) -> String {
         Condition::Compare(left, ordering, right) => comparison(form, left, ordering, right, true),
         Condition::Not(inner) => negation(form, inner),
         Condition::All(parts) => joined(parts, "and"),
+        Condition::Any(parts) if parts.iter().all(|part| matches!(part, Condition::Holds(_, [_]))) => {
+            list(parts.iter().map(|part| condition(form, part)).collect(), "or")
+        }
         Condition::Any(parts) => joined(parts, "or"),
     }
 }

@@ -6,7 +6,7 @@ use ptxplore_core::{
     isa::{Form, Needs, Type},
 };
 
-use super::parts::{capitalised, linked_prose, word_link};
+use super::parts::{capitalised, linked_prose, modifier_link};
 use crate::{code::prose, shell::Page};
 
 /// More types than this, or more other modifiers than that, share one meaning as a sample.
@@ -127,7 +127,7 @@ fn modifiers(page: &Page, sheet: &Sheet) -> Markup {
                             small { (if slot.slot.is_optional() { "optional" } else { "required" }) }
                         }
                     }
-                    td.names { @for each in group { (word_link(page, each.text)) " " } }
+                    td.names { @for each in group { (modifier_link(page, each.text)) " " } }
                     td { (meaning(page, group)) }
                     @if has_needs {
                         td.needs {

@@ -1,6 +1,6 @@
 //! What a target adds: to the one before it, or for `sm_90a` and `sm_100f` to the plain one of their number.
 
-use ptxplore_core::isa::{self, Architecture, Needs};
+use ptxplore_core::isa::{self, Architecture, Class, Needs};
 
 use super::Described;
 
@@ -35,12 +35,14 @@ pub fn has(target: Architecture, needs: &Needs) -> bool {
     needs.allows(target) && needs.removed.is_none_or(|(_, from)| !target.includes(from))
 }
 
-pub fn gain(target: Architecture, described: &Described) -> Option<Gain> {
+/// What the instruction gains in its forms of one class, or in all.
+pub fn gain(target: Architecture, described: &Described, class: Option<Class>) -> Option<Gain> {
     if adds(target, &described.needs) {
         return Some(Gain::Whole);
     }
     let mut parts = Vec::new();
-    for sheet in &described.sheets {
+    for sheet in described.sheets.iter().filter(|sheet| class.is_none_or(|class| sheet.form.class() == class))
+    {
         let new: Vec<_> = if adds(target, &sheet.needs) {
             vec![format!("the form of `{}`", sheet.instance)]
         } else {

@@ -7,7 +7,7 @@ use ptxplore_web::pages::WordKind;
 use super::{
     Described,
     gains::{architectures, gain, has},
-    parts::{self, INDEX, card, heading, kind_index, kind_title, linked_prose},
+    parts::{self, INDEX, card_in, heading, kind_index, kind_title, linked_prose},
 };
 use crate::{Site, code::prose, shell::Page};
 
@@ -38,7 +38,7 @@ pub fn build(site: &mut Site, all: &[Described]) {
         @for &class in Class::ALL {
             section.class {
                 (heading(class.name(), class.title()))
-                ul.cards { @for described in all.iter().filter(|each| each.has_class(class)) { (item(&page, described)) } }
+                ul.cards { @for described in all.iter().filter(|each| each.has_class(class)) { (item(&page, described, class)) } }
             }
         }
         (heading("notation", "Notation"))
@@ -48,15 +48,15 @@ pub fn build(site: &mut Site, all: &[Described]) {
 }
 
 /// The script filters by the attributes.
-fn item(page: &Page, described: &Described) -> Markup {
+fn item(page: &Page, described: &Described, class: Class) -> Markup {
     let gains: Vec<_> =
-        architectures().filter_map(|target| Some((target, gain(target, described)?))).collect();
+        architectures().filter_map(|target| Some((target, gain(target, described, Some(class))?))).collect();
     let names =
         |targets: Vec<Architecture>| targets.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
     html! {
         li data-has=(names(architectures().filter(|&target| has(target, &described.needs)).collect()))
             data-adds=(names(gains.iter().map(|(target, _)| *target).collect())) {
-            (card(page, described))
+            (card_in(page, described, class))
             @for (target, gain) in &gains {
                 @if let Some(parts) = gain.parts() { p.gains data-target=(target) hidden { (prose(&parts)) } }
             }

@@ -24,6 +24,9 @@ const REGISTERS: [(&str, &str); 7] = [
 /// The target of an example that needs no other.
 const USUAL_TARGET: &str = "sm_80";
 
+/// Today's tools know these targets only as `sm_110`.
+const RENAMED_TARGETS: &str = "sm_101";
+
 pub struct Module {
     pub document: Document,
     /// Which of its instructions are the example's own, by their order.
@@ -125,9 +128,9 @@ fn with_header(items: &str) -> Result<Document> {
         isa::targets().iter().filter(|target| Architecture::from_name(target.name()).is_some()).collect();
     let (older, newer) = architectures
         .split_at(architectures.iter().position(|target| target.name() == USUAL_TARGET).unwrap_or(0));
-    // `ptxas` takes a target from the first of its generation on, so an old example gets one of those.
+    // What was removed gets the first target of the last generation that had it.
     let older = older.iter().rev().filter(|target| target.name().ends_with('0'));
-    for target in newer.iter().chain(older) {
+    for target in newer.iter().filter(|target| !target.name().starts_with(RENAMED_TARGETS)).chain(older) {
         let first = target.needs().version;
         let versions = (first.major..=Version::LATEST.major)
             .flat_map(|major| (0..10).map(move |minor| Version::new(major, minor)));

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use ptxplore_core::{
     explain::reference::Notes,
-    isa::{Class, Needs, Opcode},
+    isa::{self, Class, Needs, Opcode},
 };
 use ptxplore_web::pages::{self, WordKind};
 
@@ -92,6 +92,15 @@ pub fn linked_prose(page: &Page, text: &str) -> Markup {
     }
 }
 
+/// A modifier, as a link if it is a type or a state space. `.weak` and `.v2` are other things as directives.
+pub fn modifier_link(page: &Page, modifier: &str) -> Markup {
+    if isa::directives().iter().any(|directive| directive.name() == modifier) {
+        html! { code { (modifier) } }
+    } else {
+        word_link(page, modifier)
+    }
+}
+
 /// A dotted word or a register, as a link if it has a page.
 pub fn word_link(page: &Page, word: &str) -> Markup {
     html! {
@@ -108,9 +117,14 @@ pub fn opcode_name(opcode: Opcode, class: Class) -> Markup {
 
 /// An instruction's name and title, as one link in a `.cards` list.
 pub fn card(page: &Page, described: &Described) -> Markup {
+    card_in(page, described, described.class())
+}
+
+/// The same in the colour of one of its classes.
+pub fn card_in(page: &Page, described: &Described, class: Class) -> Markup {
     html! {
         a href=(page.url(&pages::instruction(described.opcode))) {
-            (opcode_name(described.opcode, described.class()))
+            (opcode_name(described.opcode, class))
             " "
             span { (crate::code::prose(described.opcode.title())) }
         }

@@ -17,7 +17,7 @@ pub fn build(site: &mut Site, kind: WordKind, entry: &'static Entry, all: &[Desc
     let page = parts::page(kind.page(entry), format!("{name} in PTX"), entry.about());
     let register = SpecialRegister::from_name(name);
     let architecture = Architecture::from_name(name);
-    let examples = match register {
+    let examples = match register.filter(|_| entry.notes().examples.is_empty()) {
         Some(register) => example::section_of(site, &page, &[("Read it", &reading(register))], None)?,
         None => example::section(site, &page, entry.notes(), None)?,
     };
@@ -67,7 +67,7 @@ fn reading(register: &SpecialRegister) -> String {
 }
 
 fn additions(page: &Page, target: Architecture, all: &[Described]) -> Markup {
-    let gains = all.iter().filter_map(|described| Some((described, gain(target, described)?.parts())));
+    let gains = all.iter().filter_map(|described| Some((described, gain(target, described, None)?.parts())));
     let (new, extended): (Vec<_>, Vec<_>) = gains.partition(|(_, parts)| parts.is_none());
     let is_new = |needs: Needs| adds(target, &needs);
     let kinds = WordKind::ALL.into_iter().filter(|&kind| kind != WordKind::Target);
