@@ -53,7 +53,7 @@ run_tests() {
   run cargo clippy --all-targets -- -D warnings
   run cargo clippy -p ptxplore-app -p ptxplore-api --target "$WASM" --all-targets -- -D warnings
   run cargo clippy "${bench[@]}" --all-targets -- -D warnings
-  run cargo build -p ptxplore-core --no-default-features --features serde,demangle,explain --target "$WASM"
+  run cargo build -p ptxplore-core --no-default-features --features serde,demangle,explain,sim --target "$WASM"
   run cargo clippy -p ptxplore-core --no-default-features -- -D warnings
   run cargo test
   RUSTDOCFLAGS="${RUSTDOCFLAGS:-} -D warnings" run cargo doc --no-deps -p ptxplore-core --all-features

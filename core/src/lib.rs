@@ -11,7 +11,7 @@
 //! ```
 //!
 //! The crate needs `alloc` but not `std`. Its features are `std` (on by default), `serde`,
-//! `demangle` and `explain`.
+//! `demangle`, `explain` and `sim`.
 
 #![no_std]
 #![warn(missing_docs, missing_debug_implementations)]
@@ -35,6 +35,8 @@ pub mod print;
 #[cfg(feature = "serde")]
 pub mod records;
 pub mod rewrite;
+#[cfg(feature = "sim")]
+pub mod sim;
 mod span;
 pub mod stats;
 pub mod summary;
