@@ -31,7 +31,7 @@ fn no_form_or_modifier_is_said_to_need_more_than_ptxas_asks() {
         let Some(resolved) = document.instructions().next().and_then(isa::resolve) else { continue };
         let (major, minor) = case[1].split_once('.').unwrap();
         let version = Version::new(major.parse().unwrap(), minor.parse().unwrap());
-        let target = Architecture::from_name(case[2]).unwrap();
+        let target = case[2].split(',').find_map(Architecture::from_name).unwrap();
         let is_met = |needs: &Needs| needs.allows(target) && needs.version <= version;
         // A case that the checker itself misjudges is the conformance test's to count.
         if resolved.operands().next().is_none() || !is_met(&resolved.needs()) {

@@ -135,7 +135,7 @@ fn with_header(items: &str) -> Result<Document> {
         let versions = (first.major..=Version::LATEST.major)
             .flat_map(|major| (0..10).map(move |minor| Version::new(major, minor)));
         let mut versions = versions.filter(|version| (first..=Version::LATEST).contains(version));
-        if [Version::LATEST, first].iter().any(|&version| is_sound(&module(version, target.name())))
+        if is_sound(&module(Version::LATEST, target.name()))
             && let Some(document) =
                 versions.find_map(|version| Some(module(version, target.name())).filter(is_sound))
         {
