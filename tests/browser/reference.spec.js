@@ -46,7 +46,7 @@ test("the index shows what a target adds, and what it has", async ({ page }) => 
   await page.goto("reference/");
   await page.getByLabel("Target").selectOption("sm_90a");
   await expect(listed(page, "wgmma.mma_async")).toBeVisible();
-  await expect(listed(page, "ldmatrix")).toHaveCount(0);
+  await expect(listed(page, "cp.async.bulk")).toHaveCount(0);
 
   await page.getByLabel("Target").selectOption("sm_89");
   await page.reload();
