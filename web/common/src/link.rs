@@ -30,6 +30,9 @@ pub struct Shared {
     /// The names of the open panes. A reader passes over those that it does not know.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub panes: Vec<String>,
+    /// A launch, as JSON text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub launch: Option<String>,
 }
 
 /// The text does not fit in a link.
