@@ -1,6 +1,10 @@
 //! A deterministic interpreter that runs a kernel warp by warp. It shows what PTX means, and makes
 //! no claim about timing.
 
+mod launch;
+
+pub use self::launch::{Argument, Buffer, Element, ElementType, Fill, Launch, LaunchError, Member};
+
 /// How much of an instruction the interpreter can run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -1,0 +1,87 @@
+//! Global memory that a launch provides, and what it starts with.
+
+use alloc::{string::String, vec, vec::Vec};
+
+use super::ElementType;
+
+/// Random integers are below this, and below the buffer's length, so that they can serve as indices.
+const RANDOM_INTEGERS: u64 = 256;
+
+/// Random floats are whole quarters from -8 up to 8, which every float type holds exactly.
+const RANDOM_QUARTERS: u64 = 64;
+
+/// A named array in global memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Buffer {
+    /// The name under which it is reported.
+    pub name: String,
+    /// The type of each element.
+    pub element_type: ElementType,
+    /// The number of elements.
+    pub len: u64,
+    /// What they are at the start.
+    pub fill: Fill,
+}
+
+/// The contents of a [`Buffer`] at the start. Stored launches rely on these values never changing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fill {
+    /// All zero.
+    Zeros,
+    /// 0, 1, 2, …, starting again where the type cannot count further.
+    Ramp,
+    /// Quarters from -8 up to 8, or integers from 0 that are below both 256 and the length.
+    Random {
+        /// The same seed gives the same values.
+        seed: u32,
+    },
+    /// The bits of the first elements. The rest are zero.
+    Values(Vec<u64>),
+}
+
+impl Buffer {
+    /// A buffer of `len` elements.
+    pub fn new(name: impl Into<String>, element_type: ElementType, len: u64, fill: Fill) -> Self {
+        Self { name: name.into(), element_type, len, fill }
+    }
+
+    /// Its length in bytes, or `u64::MAX` if it is more than that.
+    pub fn size(&self) -> u64 {
+        self.len.saturating_mul(self.element_type.size() as u64)
+    }
+
+    /// Its contents at the start, little-endian. [`Launch::check`](super::Launch::check) bounds their size.
+    pub fn bytes(&self) -> Vec<u8> {
+        let (mut bytes, size) = (vec![0; self.size() as usize], self.element_type.size());
+        if self.fill != Fill::Zeros {
+            for (index, element) in bytes.chunks_exact_mut(size).enumerate() {
+                element.copy_from_slice(&self.element(index).to_le_bytes()[..size]);
+            }
+        }
+        bytes
+    }
+
+    fn element(&self, index: usize) -> u64 {
+        let (element_type, counted) = (self.element_type, self.element_type.counting_numbers());
+        match self.fill {
+            Fill::Zeros => 0,
+            Fill::Ramp => element_type.encode((index as u64 % counted) as f64),
+            Fill::Random { seed } if element_type.is_float() => {
+                let quarters = (random(seed, index) % RANDOM_QUARTERS) as f64;
+                element_type.encode((quarters - RANDOM_QUARTERS as f64 / 2.0) / 4.0)
+            }
+            Fill::Random { seed } => random(seed, index) % self.len.min(counted).min(RANDOM_INTEGERS),
+            Fill::Values(ref values) => values.get(index).copied().unwrap_or(0),
+        }
+    }
+}
+
+/// One output of SplitMix64. It is written out because it is part of the stored format.
+fn random(seed: u32, index: usize) -> u64 {
+    let state = u64::from(seed).wrapping_add((index as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let state = (state ^ state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let state = (state ^ state >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    state ^ state >> 31
+}

@@ -1,0 +1,217 @@
+//! The types of arguments and of buffers' elements, and their values as text.
+
+use alloc::{
+    format,
+    string::{String, ToString},
+};
+use core::ops::RangeInclusive;
+
+use rustc_apfloat::{
+    Float, FloatConvert,
+    ieee::{BFloat, Double, Half},
+};
+
+use super::LaunchError;
+use crate::words::quoted;
+
+/// Five digits tell any two 16-bit floats apart.
+const MOST_HALF_DIGITS: usize = 5;
+
+named_enum! {
+    /// The type of a scalar argument, or of each element of a buffer.
+    pub enum ElementType {
+        /// An unsigned byte.
+        U8 = "u8",
+        /// A 16-bit unsigned integer.
+        U16 = "u16",
+        /// A 32-bit unsigned integer.
+        U32 = "u32",
+        /// A 64-bit unsigned integer.
+        U64 = "u64",
+        /// A signed byte.
+        S8 = "s8",
+        /// A 16-bit signed integer.
+        S16 = "s16",
+        /// A 32-bit signed integer.
+        S32 = "s32",
+        /// A 64-bit signed integer.
+        S64 = "s64",
+        /// An IEEE half-precision float.
+        F16 = "f16",
+        /// The upper half of an `f32`.
+        Bf16 = "bf16",
+        /// An IEEE single-precision float.
+        F32 = "f32",
+        /// An IEEE double-precision float.
+        F64 = "f64",
+    }
+}
+
+/// A value with its type. It serialises as a number, or as `"nan"`, `"inf"` or `"-inf"`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Element {
+    /// Its type.
+    pub element_type: ElementType,
+    /// Its encoding, in the low bits.
+    pub bits: u64,
+}
+
+impl core::fmt::Display for Element {
+    fn fmt(&self, formatter: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        formatter.pad(&self.element_type.show(self.bits))
+    }
+}
+
+impl ElementType {
+    /// The bytes of one element.
+    pub fn size(self) -> usize {
+        match self {
+            Self::U8 | Self::S8 => 1,
+            Self::U16 | Self::S16 | Self::F16 | Self::Bf16 => 2,
+            Self::U32 | Self::S32 | Self::F32 => 4,
+            Self::U64 | Self::S64 | Self::F64 => 8,
+        }
+    }
+
+    /// Whether it is one of the four floating-point types.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
+    }
+
+    /// The whole elements in some little-endian memory.
+    pub fn elements(self, bytes: &[u8]) -> impl ExactSizeIterator<Item = Element> + Clone {
+        bytes.chunks_exact(self.size()).map(move |element| Element {
+            element_type: self,
+            bits: element.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+        })
+    }
+
+    /// The bits of `3`, `-1`, `1.5e3`, `nan` or `-inf`. After `0x` come the bits themselves, for any type.
+    ///
+    /// A float is rounded once, to the nearest. A value that the type cannot hold is an error.
+    pub fn parse(self, text: &str) -> Result<u64, LaunchError> {
+        let text = text.trim();
+        let refuse = |why: &str| LaunchError::new(format!("{} {why}", quoted(text)));
+        if let Some(digits) = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")) {
+            let bits = u64::from_str_radix(digits, 16).ok().filter(|&bits| bits <= self.mask());
+            return bits.ok_or_else(|| refuse(&format!("is not {} bits in hexadecimal", 8 * self.size())));
+        }
+        if self.is_float() {
+            let bits = self.parse_float(text).ok_or_else(|| refuse("is not a number"))?;
+            let overflows =
+                self.to_f64(bits).is_infinite() && text.contains(|letter: char| letter.is_ascii_digit());
+            return if overflows { Err(refuse(&format!("is too large for `{self}`"))) } else { Ok(bits) };
+        }
+        let range = self.range();
+        let value = text.parse::<i128>().ok().filter(|value| range.contains(value));
+        value.map(|value| value as u64 & self.mask()).ok_or_else(|| {
+            refuse(&format!(
+                "does not fit `{self}`, a whole number from {} to {}",
+                range.start(),
+                range.end()
+            ))
+        })
+    }
+
+    /// The shortest decimal text that parses back to these bits. Every NaN is `nan`.
+    pub fn show(self, bits: u64) -> String {
+        let bits = bits & self.mask();
+        if !self.is_float() {
+            return self.to_integer(bits).to_string();
+        }
+        match self.to_short_f64(bits) {
+            value if value.is_nan() => "nan".into(),
+            value if value == 0.0 || (1e-5..9e15).contains(&value.abs()) => format!("{value}"),
+            value => format!("{value:e}"),
+        }
+    }
+
+    /// The bits of a number that the type holds exactly.
+    pub(super) fn encode(self, value: f64) -> u64 {
+        match self {
+            Self::F16 => narrowed::<Half>(value),
+            Self::Bf16 => narrowed::<BFloat>(value),
+            Self::F32 => (value as f32).to_bits().into(),
+            Self::F64 => value.to_bits(),
+            _ => value as i64 as u64 & self.mask(),
+        }
+    }
+
+    /// How many of 0, 1, 2, … it holds exactly, up to more than any buffer's length.
+    pub(super) fn counting_numbers(self) -> u64 {
+        match self {
+            Self::F16 => 1 << 11,
+            Self::Bf16 => 1 << 8,
+            Self::F32 => 1 << 24,
+            _ => 1 << (8 * self.size() - usize::from(self.is_signed())).min(31),
+        }
+    }
+
+    pub(super) fn to_integer(self, bits: u64) -> i128 {
+        let spare = 64 - 8 * self.size();
+        if self.is_signed() { ((bits << spare) as i64 >> spare).into() } else { (bits & self.mask()).into() }
+    }
+
+    /// The number with the fewest digits that rounds to this float.
+    pub(super) fn to_short_f64(self, bits: u64) -> f64 {
+        let exact = self.to_f64(bits);
+        let digits = match self {
+            Self::F32 => Some(format!("{:e}", exact as f32)),
+            // A whole number reads better in full: 65504, not 65500.
+            Self::F16 | Self::Bf16 if exact != f64::from(exact as i32) || exact.abs() >= 1e5 => (0
+                ..MOST_HALF_DIGITS)
+                .map(|decimals| format!("{exact:.decimals$e}"))
+                .find(|digits| self.parse_float(digits) == Some(bits)),
+            _ => None,
+        };
+        digits.and_then(|digits| digits.parse().ok()).unwrap_or(exact)
+    }
+
+    fn to_f64(self, bits: u64) -> f64 {
+        match self {
+            Self::F16 => {
+                let wide: Double = Half::from_bits(u128::from(bits as u16)).convert(&mut false).value;
+                f64::from_bits(wide.to_bits() as u64)
+            }
+            Self::Bf16 => f32::from_bits((bits as u32) << 16).into(),
+            Self::F32 => f32::from_bits(bits as u32).into(),
+            _ => f64::from_bits(bits),
+        }
+    }
+
+    fn parse_float(self, text: &str) -> Option<u64> {
+        let wide = text.parse::<f64>().ok()?;
+        match self {
+            // Rust does not say which NaN it parses or casts to.
+            Self::F16 if wide.is_nan() => Some(0x7e00),
+            Self::Bf16 if wide.is_nan() => Some(0x7fc0),
+            Self::F32 if wide.is_nan() => Some(0x7fc0_0000),
+            _ if wide.is_nan() => Some(0x7ff8 << 48),
+            Self::F16 if wide.is_normal() => Some(text.parse::<Half>().ok()?.to_bits() as u64),
+            Self::Bf16 if wide.is_normal() => Some(text.parse::<BFloat>().ok()?.to_bits() as u64),
+            Self::F32 => Some(text.parse::<f32>().ok()?.to_bits().into()),
+            _ => Some(self.encode(wide)),
+        }
+    }
+
+    fn is_signed(self) -> bool {
+        matches!(self, Self::S8 | Self::S16 | Self::S32 | Self::S64)
+    }
+
+    fn mask(self) -> u64 {
+        u64::MAX >> (64 - 8 * self.size())
+    }
+
+    fn range(self) -> RangeInclusive<i128> {
+        let most = i128::from(self.mask());
+        if self.is_signed() { -(most / 2) - 1..=most / 2 } else { 0..=most }
+    }
+}
+
+fn narrowed<Narrow: Float>(value: f64) -> u64
+where
+    Double: FloatConvert<Narrow>,
+{
+    Double::from_bits(value.to_bits().into()).convert(&mut false).value.to_bits() as u64
+}

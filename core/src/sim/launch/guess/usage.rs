@@ -1,0 +1,302 @@
+//! What a kernel does with each parameter, found by following values forward from `ld.param`.
+
+use alloc::vec::Vec;
+
+use hashbrown::HashMap;
+
+use super::value::{Axes, Set, Value};
+use crate::{
+    flow::Flow,
+    isa::{Class, Effect, Opcode, Resolved, Resolver, Role, Type},
+    sim::ElementType,
+    syntax::{
+        Node, NodeId,
+        ast::{Function, Instruction, Operand, Reference},
+    },
+};
+
+/// Compilers put some blocks after those that they lead to, so one pass in text order is not enough.
+const PASSES: usize = 2;
+
+/// A parameter, or a member of one, that the kernel loads.
+#[derive(Clone, Debug)]
+pub(super) struct Input {
+    pub parameter: usize,
+    pub offset: u32,
+    pub own_type: ElementType,
+    /// What is loaded or stored at the addresses made from it.
+    pub pointee: Option<ElementType>,
+}
+
+/// Each set names some of `inputs`.
+#[derive(Debug, Default)]
+pub(super) struct Usage {
+    pub inputs: Vec<Input>,
+    pub pointers: Set,
+    pub read_through: Set,
+    pub written_through: Set,
+    pub updated_atomically: Set,
+    /// Stored, or passed to a function, where the trail ends.
+    pub escaped: Set,
+    /// Used in a way that no address is.
+    pub numbers: Set,
+    pub compared: Set,
+    /// Compared with an index of the thread or block, or multiplied on the way to an address.
+    pub sizes: Set,
+    pub in_addresses: Set,
+    pub axes: Axes,
+    pub uses_matrices: bool,
+}
+
+struct Walk<'a> {
+    flow: Flow,
+    parameters: HashMap<&'a str, usize>,
+    /// By a name's first mention: its value, and the block that last wrote it.
+    names: HashMap<NodeId, (Value, usize)>,
+    /// All of shared memory, as one cell.
+    shared: Value,
+    usage: Usage,
+}
+
+impl Usage {
+    pub fn of(kernel: Function<'_>) -> Self {
+        let mut resolver = Resolver::default();
+        let Some(flow) = Flow::of(kernel.node(), &mut resolver) else { return Self::default() };
+        let code: Vec<_> =
+            kernel.instructions().filter_map(|instruction| resolver.resolve(instruction)).collect();
+        let names = kernel.signature().parameters().enumerate();
+        let parameters = names
+            .filter_map(|(index, parameter)| Some((parameter.declarators().next()?.name(), index)))
+            .collect();
+        let mut walk = Walk {
+            flow,
+            parameters,
+            names: HashMap::new(),
+            shared: Value::default(),
+            usage: Self::default(),
+        };
+        for _ in 0..PASSES {
+            code.iter().for_each(|resolved| walk.instruction(resolved));
+        }
+        walk.usage
+    }
+
+    /// The set of just this input. Inputs past a set's capacity are not followed.
+    fn input(&mut self, parameter: usize, offset: u32, own_type: ElementType) -> Set {
+        let is_same = |input: &Input| (input.parameter, input.offset) == (parameter, offset);
+        match self.inputs.iter().position(is_same) {
+            Some(index) => Set::of(index),
+            None if self.inputs.len() == Set::CAPACITY => Set::default(),
+            None => {
+                self.inputs.push(Input { parameter, offset, own_type, pointee: None });
+                Set::of(self.inputs.len() - 1)
+            }
+        }
+    }
+
+    /// Learns from an instruction that takes `value` as this type. Moves and loads often name only a width.
+    fn used_as(&mut self, value: Value, used: ElementType) {
+        for index in value.bases.members() {
+            let own = &mut self.inputs[index].own_type;
+            *own = if own.size() == used.size() { more_telling(*own, used) } else { *own };
+        }
+        self.holds(value.loaded_through, used);
+    }
+
+    fn holds(&mut self, pointers: Set, held: ElementType) {
+        for index in pointers.members() {
+            let pointee = &mut self.inputs[index].pointee;
+            *pointee = Some(pointee.map_or(held, |known| more_telling(known, held)));
+        }
+    }
+}
+
+impl<'a> Walk<'a> {
+    fn instruction(&mut self, resolved: &Resolved<'a>) {
+        self.usage.uses_matrices |= resolved.form().class() == Class::Tensor;
+        let addresses: Vec<_> = resolved
+            .instruction()
+            .operands()
+            .filter_map(|operand| match operand {
+                Operand::Address(address) => Some((address.base()?, address.offset()?)),
+                _ => None,
+            })
+            .collect();
+        match addresses[..] {
+            [] => {
+                let result = self.compute(resolved);
+                resolved
+                    .writes()
+                    .into_iter()
+                    .for_each(|name| self.write(name, result, resolved.instruction()));
+            }
+            [(base, offset)] => self.access(resolved, self.read(base), offset),
+            [_, (source, _), ..] => {
+                let pointers = self.address(self.read(source), true, false);
+                self.shared.loaded_through |= pointers;
+            }
+        }
+    }
+
+    fn compute(&mut self, resolved: &Resolved<'a>) -> Value {
+        let sources = resolved.operands().filter(|operand| operand.role != Role::Write);
+        let sources: Vec<_> =
+            sources.map(|source| (source.slot.name(), self.operand(source.operand.node()))).collect();
+        let all = sources.iter().fold(Value::default(), |all, &(_, value)| all.join(value));
+        let source = |index: usize| sources.get(index).map_or_else(Value::default, |&(_, value)| value);
+        let (usage, opcode) = (&mut self.usage, resolved.opcode());
+        usage.axes |= all.axes;
+        if matches!(opcode, Opcode::Mov | Opcode::Selp | Opcode::Prmt)
+            || resolved.form().class() == Class::Warp
+        {
+            return all;
+        }
+        let types: Vec<_> = resolved.types().map(|node| element_type(node.text())).collect();
+        for &(name, value) in &sources {
+            let used = match (resolved.form().class(), name) {
+                // A `wmma` on `f16` names only its accumulator's types.
+                (Class::Tensor, "a" | "b") => {
+                    resolved.modifier("atype").map_or(Some(ElementType::F16), element_type)
+                }
+                _ => types.last().copied().flatten(),
+            };
+            used.into_iter().for_each(|used| usage.used_as(value, used));
+        }
+        let made_as = types.first().copied().flatten();
+        let result =
+            Value { bases: Set::default(), loaded_through: Set::default(), place: None, made_as, ..all };
+        // In a sum with a known pointer, nothing else is one.
+        let base_among =
+            |bases: Set| if (bases & usage.pointers).is_empty() { bases } else { bases & usage.pointers };
+        match opcode {
+            Opcode::Cvta => {
+                usage.pointers |= base_among(all.bases);
+                all
+            }
+            Opcode::Add => Value { bases: base_among(all.bases), ..result },
+            Opcode::Sub | Opcode::And | Opcode::Or => Value { bases: source(0).bases, ..result },
+            Opcode::Setp => {
+                for (own, other) in [(source(0), source(1)), (source(1), source(0))] {
+                    usage.compared |= own.depends_on;
+                    if !other.axes.is_empty() {
+                        usage.sizes |= own.depends_on;
+                        usage.numbers |= own.bases;
+                    }
+                }
+                Value::default()
+            }
+            Opcode::Mul | Opcode::Mad | Opcode::Div | Opcode::Rem => {
+                usage.numbers |= source(0).bases | source(1).bases;
+                let is_by_constant =
+                    resolved.operand("b").is_some_and(|by| matches!(by, Operand::Constant(_)));
+                let factors =
+                    if is_by_constant { Set::default() } else { source(0).depends_on | source(1).depends_on };
+                Value { bases: source(2).bases, factors: result.factors | factors, ..result }
+            }
+            _ => {
+                usage.numbers |= all.bases;
+                result
+            }
+        }
+    }
+
+    fn access(&mut self, resolved: &Resolved<'a>, address: Value, offset: i64) {
+        let accessed = resolved.types().last().and_then(|node| element_type(node.text()));
+        let (form, instruction) = (resolved.form(), resolved.instruction());
+        if let Some((parameter, own_type)) = address.place.zip(accessed) {
+            let targets = match instruction.operands().next() {
+                Some(Operand::Vector(vector)) => vector.elements().collect(),
+                other => Vec::from_iter(other),
+            };
+            for (index, target) in targets.into_iter().enumerate() {
+                let offset = u32::try_from(offset.saturating_add((index * own_type.size()) as i64));
+                let (Operand::Reference(name), Ok(offset)) = (target, offset) else { continue };
+                let input = self.usage.input(parameter, offset, own_type);
+                self.write(name, Value { bases: input, depends_on: input, ..Value::default() }, instruction);
+            }
+            return;
+        }
+        let (reads, writes) = (form.has_effect(Effect::Load), form.has_effect(Effect::Store));
+        let pointers = self.address(address, reads, writes);
+        accessed.into_iter().for_each(|accessed| self.usage.holds(pointers, accessed));
+        if form.class() == Class::Atomic {
+            self.usage.updated_atomically |= pointers;
+        }
+        let is_shared =
+            pointers.is_empty() && resolved.spaces().all(|space| space.text().starts_with(".shared"));
+        let is_data = |operand: &Operand<'_>| !matches!(operand, Operand::Address(_));
+        if let Some(stored) = instruction.operands().skip(1).find(is_data).filter(|_| writes) {
+            let stored = self.operand(stored.node());
+            self.usage.escaped |= stored.bases;
+            stored.made_as.into_iter().for_each(|made_as| self.usage.holds(pointers, made_as));
+            if is_shared {
+                let Value { loaded_through, made_as, .. } = self.shared.join(stored);
+                self.shared = Value { loaded_through, made_as, ..Value::default() };
+            }
+        }
+        let loaded =
+            if is_shared { self.shared } else { Value { loaded_through: pointers, ..Value::default() } };
+        resolved.writes().into_iter().for_each(|name| self.write(name, loaded, instruction));
+    }
+
+    /// Notes a use of an address, and gives the pointers that it may be made from.
+    fn address(&mut self, address: Value, reads: bool, writes: bool) -> Set {
+        let (usage, none) = (&mut self.usage, Set::default());
+        usage.pointers |= address.bases;
+        usage.read_through |= if reads { address.bases } else { none };
+        usage.written_through |= if writes { address.bases } else { none };
+        usage.in_addresses |= address.depends_on;
+        usage.sizes |= address.factors;
+        address.bases
+    }
+
+    fn operand(&self, operand: Node<'a>) -> Value {
+        let names = operand.descendants().filter_map(Reference::cast);
+        names.fold(Value::default(), |all, name| all.join(self.read(name)))
+    }
+
+    fn key(&self, name: Reference<'_>) -> Option<NodeId> {
+        self.flow.accesses(name.name_node().id()).next().map(|first| first.node)
+    }
+
+    fn read(&self, name: Reference<'a>) -> Value {
+        let written = self.key(name).and_then(|key| self.names.get(&key)).map(|&(value, _)| value);
+        let place = self.parameters.get(name.name()).copied();
+        written.unwrap_or(Value { place, axes: Axes::of(name), ..Value::default() })
+    }
+
+    /// A write replaces one in the same block. Any other may or may not come after the earlier ones.
+    fn write(&mut self, name: Reference<'a>, value: Value, instruction: Instruction<'a>) {
+        let Some((key, index)) = self.key(name).zip(self.flow.index_of(instruction.node().id())) else {
+            return;
+        };
+        let block = self.flow.block_of(index);
+        let earlier = self.names.get(&key).filter(|&&(_, own)| own != block || instruction.guard().is_some());
+        self.names.insert(key, (earlier.map_or(value, |&(earlier, _)| value.join(earlier)), block));
+    }
+}
+
+/// How to show a PTX type. Packed types give their element, and untyped bits are unsigned.
+pub(super) fn element_type(name: &str) -> Option<ElementType> {
+    let unsigned = |bits| match bits {
+        0..=8 => Some(ElementType::U8),
+        16 => Some(ElementType::U16),
+        64 => Some(ElementType::U64),
+        _ => Some(ElementType::U32),
+    };
+    match name.trim_start_matches('.').trim_end_matches("x2") {
+        "pred" => None,
+        "tf32" => Some(ElementType::F32),
+        own => ElementType::from_name(own).or_else(|| unsigned(Type::from_name(name)?.bits())),
+    }
+}
+
+/// A float says more than a signed integer of its width, and that more than an unsigned one.
+fn more_telling(known: ElementType, other: ElementType) -> ElementType {
+    let is_better = if other.is_float() {
+        other.size() <= known.size()
+    } else {
+        other.size() == known.size() && other > known
+    };
+    if is_better && !known.is_float() { other } else { known }
+}

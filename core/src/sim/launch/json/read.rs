@@ -1,0 +1,223 @@
+//! From a tree to a launch, or to a message that names the place of a mistake.
+
+use alloc::{
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
+
+use super::{Json, VERSION};
+use crate::{
+    sim::{Argument, Buffer, ElementType, Fill, Launch, LaunchError, Member},
+    words::{list, nearest, quoted},
+};
+
+type Read<T> = Result<T, LaunchError>;
+
+/// A value, with the way to it from the root.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    json: &'a Json,
+    step: Option<(&'a Place<'a>, Step<'a>)>,
+}
+
+#[derive(Clone, Copy)]
+enum Step<'a> {
+    Field(&'a str),
+    Index(usize),
+}
+
+pub(super) fn launch(json: &Json) -> Read<Launch> {
+    let root = Place { json, step: None };
+    match root.optional("version", Place::count)?.unwrap_or(VERSION) {
+        0 => return Err(root.error("`version` starts at 1")),
+        VERSION => {}
+        newer => {
+            let message =
+                format!("this launch has version {newer}, and this release reads only version {VERSION}");
+            return Err(root.error(&message));
+        }
+    }
+    root.only(&["version", "kernel", "grid", "block", "shared_bytes", "args", "variables"], false)?;
+    let launch = Launch {
+        kernel: root.optional("kernel", Place::text)?.unwrap_or_default(),
+        grid: root.optional("grid", sizes)?.unwrap_or([1; 3]),
+        block: root.required("block", sizes)?,
+        shared_bytes: root.optional("shared_bytes", Place::small_count)?.unwrap_or(0),
+        args: root.optional("args", |args| args.each(|item| argument(item, false)))?.unwrap_or_default(),
+        variables: root.optional("variables", |all| all.each(variable))?.unwrap_or_default(),
+    };
+    launch.check().map(|()| launch)
+}
+
+fn sizes(place: &Place<'_>) -> Read<[u32; 3]> {
+    let size = |place: &Place<'_>| match place.small_count()? {
+        0 => Err(place.error("a size is at least 1")),
+        size => Ok(size),
+    };
+    let given = if matches!(place.json, Json::List(_)) { place.each(size)? } else { [size(place)?].into() };
+    if !(1..=3).contains(&given.len()) {
+        return Err(place.error("expected one to three sizes, for x, y and z"));
+    }
+    Ok(core::array::from_fn(|axis| given.get(axis).copied().unwrap_or(1)))
+}
+
+fn argument(place: &Place<'_>, is_member: bool) -> Read<Argument> {
+    if place.field("buffer").is_some() {
+        place.only(&["buffer", "type", "len", "data", "fill", "seed"], is_member)?;
+        if place.field("len").or(place.field("data")).is_none() {
+            return Err(place.error("a buffer needs `len` or `data`"));
+        }
+        buffer(place, "buffer").map(Argument::Buffer)
+    } else if let Some(buffer) = place.optional("pointer", Place::text)? {
+        place.only(&["pointer", "byte_offset"], is_member)?;
+        Ok(Argument::Pointer {
+            buffer,
+            byte_offset: place.optional("byte_offset", Place::count)?.unwrap_or(0),
+        })
+    } else if let Some(members) = place.optional("struct", members)? {
+        place.only(&["struct"], is_member)?;
+        Ok(Argument::Struct(members))
+    } else if let Some(value) = place.field("value") {
+        place.only(&["type", "value"], is_member)?;
+        let element_type = place.required("type", element_type)?;
+        Ok(Argument::Scalar { element_type, bits: value.number(element_type)? })
+    } else {
+        Err(place.error("expected an object with `value`, `buffer`, `pointer` or `struct`"))
+    }
+}
+
+/// A member with no offset follows the one before it, as in C.
+fn members(place: &Place<'_>) -> Read<Vec<Member>> {
+    let mut end = 0u64;
+    place.each(|item| {
+        let value = argument(item, true)?;
+        let alignment = alignment(&value);
+        let offset = match item.optional("offset", Place::small_count)? {
+            Some(offset) => offset,
+            None => u32::try_from(end.next_multiple_of(alignment))
+                .map_err(|_| item.error("the offset is too large"))?,
+        };
+        end = u64::from(offset) + value.size().next_multiple_of(alignment);
+        Ok(Member { offset, value })
+    })
+}
+
+fn alignment(value: &Argument) -> u64 {
+    match value {
+        Argument::Struct(members) => members.iter().map(|member| alignment(&member.value)).max().unwrap_or(1),
+        _ => value.size(),
+    }
+}
+
+fn variable(place: &Place<'_>) -> Read<Buffer> {
+    place.only(&["name", "type", "len", "data", "fill", "seed"], false)?;
+    buffer(place, "name")
+}
+
+fn buffer(place: &Place<'_>, name_field: &str) -> Read<Buffer> {
+    let (name, element_type) =
+        (place.required(name_field, Place::text)?, place.required("type", element_type)?);
+    let data = place.optional("data", |data| data.each(|item| item.number(element_type)))?;
+    let len = place.optional("len", Place::count)?.or(data.as_ref().map(|data| data.len() as u64));
+    let seed = place.optional("seed", Place::small_count)?;
+    let fill = match (data, place.optional("fill", Place::text)?.as_deref()) {
+        (Some(_), Some(_)) => return Err(place.error("give `data` or `fill`, not both")),
+        (_, Some(_)) if len.is_none() => return Err(place.error("`fill` needs `len`")),
+        (None, Some("random")) => Fill::Random { seed: seed.unwrap_or(0) },
+        _ if seed.is_some() => return Err(place.error("`seed` needs the fill `random`")),
+        (Some(values), None) => Fill::Values(values),
+        (None, None | Some("zeros")) => Fill::Zeros,
+        (None, Some("ramp")) => Fill::Ramp,
+        (None, Some(other)) => return Err(place.unknown("fill", other, &["zeros", "ramp", "random"])),
+    };
+    Ok(Buffer { name, element_type, len: len.unwrap_or(0), fill })
+}
+
+fn element_type(place: &Place<'_>) -> Read<ElementType> {
+    let name = place.text()?;
+    let names = || Vec::from_iter(ElementType::ALL.iter().map(|known| known.name()));
+    ElementType::from_name(&name).ok_or_else(|| place.unknown("type", &name, &names()))
+}
+
+impl Place<'_> {
+    fn field<'a>(&'a self, name: &'a str) -> Option<Place<'a>> {
+        let Json::Object(fields) = self.json else { return None };
+        let (_, json) = fields.iter().find(|(own, _)| own == name)?;
+        Some(Place { json, step: Some((self, Step::Field(name))) })
+    }
+
+    fn optional<'a, T>(&'a self, name: &'a str, read: impl Fn(&Place<'a>) -> Read<T>) -> Read<Option<T>> {
+        self.field(name).as_ref().map(read).transpose()
+    }
+
+    fn required<'a, T>(&'a self, name: &'a str, read: impl Fn(&Place<'a>) -> Read<T>) -> Read<T> {
+        self.optional(name, read)?.ok_or_else(|| self.error(&format!("`{name}` is missing")))
+    }
+
+    /// Requires an object that has no other fields, and none twice. A member may also have its offset.
+    fn only(&self, names: &[&str], is_member: bool) -> Read<()> {
+        let Json::Object(fields) = self.json else { return Err(self.error("expected an object")) };
+        let names = [names, if is_member { &["offset"] } else { &[] }].concat();
+        for (index, (name, _)) in fields.iter().enumerate() {
+            if !names.contains(&name.as_str()) {
+                return Err(self.unknown("field", name, &names));
+            }
+            if fields[..index].iter().any(|(earlier, _)| earlier == name) {
+                return Err(self.error(&format!("`{name}` is given twice")));
+            }
+        }
+        Ok(())
+    }
+
+    fn each<T>(&self, mut read: impl FnMut(&Place<'_>) -> Read<T>) -> Read<Vec<T>> {
+        let Json::List(items) = self.json else { return Err(self.error("expected a list")) };
+        let items = items.iter().enumerate();
+        items.map(|(index, json)| read(&Place { json, step: Some((self, Step::Index(index))) })).collect()
+    }
+
+    fn text(&self) -> Read<String> {
+        if let Json::Text(text) = self.json { Ok(text.clone()) } else { Err(self.error("expected a string")) }
+    }
+
+    fn number(&self, element_type: ElementType) -> Read<u64> {
+        let text = match self.json {
+            Json::Signed(value) => value.to_string(),
+            Json::Unsigned(value) => value.to_string(),
+            // Going back to the digits avoids rounding to `f64` first and to a narrower type after.
+            Json::Float(value) => ElementType::F64.show(value.to_bits()),
+            Json::Text(text) => text.clone(),
+            _ => return Err(self.error("expected a number")),
+        };
+        element_type.parse(&text).map_err(|error| self.error(&error.message))
+    }
+
+    fn count(&self) -> Read<u64> {
+        self.number(ElementType::U64)
+    }
+
+    fn small_count(&self) -> Read<u32> {
+        self.number(ElementType::U32).map(|count| count as u32)
+    }
+
+    fn unknown(&self, noun: &str, name: &str, known: &[&str]) -> LaunchError {
+        let advice = match nearest(name, known.iter().copied()).filter(|_| noun == "field") {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => format!("expected {}", list(known.iter().map(|name| quoted(name)), "or")),
+        };
+        self.error(&format!("unknown {noun} {}; {advice}", quoted(name)))
+    }
+
+    fn error(&self, message: &str) -> LaunchError {
+        let error = LaunchError::new(message);
+        if self.step.is_some() { error.within(self.path().trim_start_matches('.')) } else { error }
+    }
+
+    fn path(&self) -> String {
+        match self.step {
+            None => String::new(),
+            Some((outer, Step::Field(name))) => format!("{}.{name}", outer.path()),
+            Some((outer, Step::Index(index))) => format!("{}[{index}]", outer.path()),
+        }
+    }
+}

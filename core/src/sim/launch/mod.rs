@@ -1,0 +1,171 @@
+//! What the host gives a kernel: the sizes of grid and block, the arguments, and their memory.
+
+mod buffer;
+mod element;
+mod guess;
+#[cfg(feature = "serde")]
+mod json;
+mod rules;
+
+use alloc::{string::String, vec::Vec};
+use core::fmt;
+
+pub use self::{
+    buffer::{Buffer, Fill},
+    element::{Element, ElementType},
+};
+use crate::{
+    Span,
+    check::symbols::{Origin, Storage},
+    syntax::ast::{Function, Variable},
+};
+
+/// The size of the address that a buffer or a pointer passes.
+const POINTER_BYTES: u64 = 8;
+
+/// One launch of a kernel. With the `serde` feature it reads and writes the JSON of `docs/launch.md`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Launch {
+    /// The kernel's name. Empty stands for a module's only kernel.
+    pub kernel: String,
+    /// Blocks along x, y and z.
+    pub grid: [u32; 3],
+    /// Threads in a block along x, y and z.
+    pub block: [u32; 3],
+    /// Dynamic shared memory for each block.
+    pub shared_bytes: u32,
+    /// One for each parameter.
+    pub args: Vec<Argument>,
+    /// Module variables to report. The elements given replace the start of each, and there may be none.
+    pub variables: Vec<Buffer>,
+}
+
+/// The value of a parameter, or of a member of one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Argument {
+    /// A number.
+    Scalar {
+        /// Its type.
+        element_type: ElementType,
+        /// Its encoding, in the low bits.
+        bits: u64,
+    },
+    /// The address of new global memory.
+    Buffer(Buffer),
+    /// An address in the buffer of another argument.
+    Pointer {
+        /// That buffer's name.
+        buffer: String,
+        /// The distance from its start.
+        byte_offset: u64,
+    },
+    /// A structure passed by value. Bytes that no member covers are zero.
+    Struct(Vec<Member>),
+}
+
+/// A part of an [`Argument::Struct`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Member {
+    /// Bytes from the start of the structure that holds it.
+    pub offset: u32,
+    /// What is there.
+    pub value: Argument,
+}
+
+/// Why a launch cannot be read or started.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LaunchError {
+    /// What is wrong, with code in backticks.
+    pub message: String,
+    /// The PTX that it is about, if any.
+    pub span: Option<Span>,
+}
+
+impl Launch {
+    /// A launch of one thread, with no arguments yet.
+    pub fn new(kernel: impl Into<String>) -> Self {
+        let (args, variables) = (Vec::new(), Vec::new());
+        Self { kernel: kernel.into(), grid: [1; 3], block: [1; 3], shared_bytes: 0, args, variables }
+    }
+
+    /// Whether it names this kernel, or none, and has arguments of the right number and sizes.
+    pub fn fits(&self, kernel: Function<'_>) -> bool {
+        let parameters = kernel.signature().parameters();
+        let fits = |(argument, parameter): (&Argument, _)| match (argument, parameter_bytes(parameter)) {
+            (Argument::Struct(_), Some(bytes)) => argument.size() <= bytes,
+            (Argument::Buffer(_) | Argument::Pointer { .. }, Some(bytes)) => bytes == pointer_bytes(kernel),
+            (_, bytes) => bytes == Some(argument.size()),
+        };
+        (self.kernel.is_empty() || self.kernel == kernel.name())
+            && parameters.clone().count() == self.args.len()
+            && self.args.iter().zip(parameters).all(fits)
+    }
+
+    /// The buffers of the arguments and their members, in order.
+    pub fn buffers(&self) -> Vec<&Buffer> {
+        let (mut buffers, mut pending) = (Vec::new(), Vec::from_iter(self.args.iter().rev()));
+        while let Some(argument) = pending.pop() {
+            match argument {
+                Argument::Buffer(buffer) => buffers.push(buffer),
+                Argument::Struct(members) => pending.extend(members.iter().rev().map(|member| &member.value)),
+                _ => {}
+            }
+        }
+        buffers
+    }
+}
+
+impl Argument {
+    /// The bytes that it covers, with addresses of 64 bits. A structure ends with its last member.
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Scalar { element_type, .. } => element_type.size() as u64,
+            Self::Buffer(_) | Self::Pointer { .. } => POINTER_BYTES,
+            Self::Struct(members) => {
+                members.iter().map(|member| u64::from(member.offset) + member.value.size()).max().unwrap_or(0)
+            }
+        }
+    }
+}
+
+impl Member {
+    /// A member at some bytes from the start of its structure.
+    pub fn new(offset: u32, value: Argument) -> Self {
+        Self { offset, value }
+    }
+}
+
+impl LaunchError {
+    /// An error that is about no part of the PTX.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), span: None }
+    }
+
+    /// The same, said of a place in the launch such as `args[2].len`.
+    fn within(self, place: &str) -> Self {
+        Self::new(alloc::format!("`{place}`: {}", self.message))
+    }
+}
+
+impl fmt::Display for LaunchError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl core::error::Error for LaunchError {}
+
+fn parameter_bytes(parameter: Variable<'_>) -> Option<u64> {
+    let declarator = parameter.declarators().next()?;
+    let each = Storage::of(parameter, declarator, Origin::Parameter)?.element_bytes();
+    declarator.dimensions().try_fold(each, |bytes, size| bytes.checked_mul(size?))
+}
+
+fn pointer_bytes(kernel: Function<'_>) -> u64 {
+    let module = kernel.node().document().module_at(kernel.node().span().start);
+    if module.and_then(|module| module.address_size()) == Some(32) { 4 } else { POINTER_BYTES }
+}

@@ -1,0 +1,90 @@
+//! What must hold of a launch, whatever its kernel.
+
+use alloc::{format, vec::Vec};
+
+use hashbrown::{HashMap, HashSet};
+
+use super::{Argument, Buffer, Fill, Launch, LaunchError, Member};
+use crate::words::{counted, quoted};
+
+/// A larger buffer is refused before anything is allocated.
+const MOST_BUFFER_BYTES: u64 = 256 << 20;
+
+struct Rules<'a> {
+    sizes: HashMap<&'a str, u64>,
+    seen: HashSet<&'a str>,
+}
+
+impl Launch {
+    /// Finds a repeated name, a buffer of over 256 MiB, a pointer to no buffer, or members that overlap.
+    ///
+    /// A launch that was deserialised has passed this.
+    pub fn check(&self) -> Result<(), LaunchError> {
+        let sizes = self.buffers().into_iter().map(|buffer| (buffer.name.as_str(), buffer.size())).collect();
+        let mut rules = Rules { sizes, seen: HashSet::new() };
+        for (index, argument) in self.args.iter().enumerate() {
+            rules.argument(argument, &format!("args[{index}]"))?;
+        }
+        for (index, variable) in self.variables.iter().enumerate() {
+            rules.buffer(variable).map_err(|error| error.within(&format!("variables[{index}]")))?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Rules<'a> {
+    fn argument(&mut self, argument: &'a Argument, place: &str) -> Result<(), LaunchError> {
+        let own = match argument {
+            Argument::Scalar { .. } => Ok(()),
+            Argument::Buffer(buffer) => self.buffer(buffer),
+            Argument::Pointer { buffer, byte_offset } => self.pointer(buffer, *byte_offset),
+            Argument::Struct(members) => {
+                for (index, member) in members.iter().enumerate() {
+                    self.argument(&member.value, &format!("{place}.struct[{index}]"))?;
+                }
+                apart(members)
+            }
+        };
+        own.map_err(|error| error.within(place))
+    }
+
+    fn buffer(&mut self, buffer: &'a Buffer) -> Result<(), LaunchError> {
+        let (name, len) = (quoted(&buffer.name), buffer.len);
+        Err(LaunchError::new(match &buffer.fill {
+            _ if buffer.name.is_empty() => "the name is empty".into(),
+            _ if !self.seen.insert(&buffer.name) => format!("the name {name} is used twice"),
+            _ if buffer.size() > MOST_BUFFER_BYTES => {
+                format!(
+                    "{name} has {len} elements, and a buffer can take at most {} MiB",
+                    MOST_BUFFER_BYTES >> 20
+                )
+            }
+            Fill::Values(values) if values.len() as u64 > len => {
+                format!("{name} has {}, but its length is {len}", counted(values.len(), "value"))
+            }
+            _ => return Ok(()),
+        }))
+    }
+
+    fn pointer(&self, buffer: &str, byte_offset: u64) -> Result<(), LaunchError> {
+        Err(LaunchError::new(match self.sizes.get(buffer) {
+            None => format!("no argument has a buffer named {}", quoted(buffer)),
+            Some(&size) if byte_offset > size => {
+                format!("the offset {byte_offset} is past the {size} bytes of {}", quoted(buffer))
+            }
+            Some(_) => return Ok(()),
+        }))
+    }
+}
+
+fn apart(members: &[Member]) -> Result<(), LaunchError> {
+    let mut extents: Vec<_> =
+        members.iter().map(|member| (u64::from(member.offset), member.value.size())).collect();
+    extents.sort_unstable();
+    match extents.windows(2).find(|pair| pair[0].0 + pair[0].1 > pair[1].0) {
+        Some(pair) => {
+            Err(LaunchError::new(format!("the members at offsets {} and {} overlap", pair[0].0, pair[1].0)))
+        }
+        None => Ok(()),
+    }
+}
