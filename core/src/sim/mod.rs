@@ -1,6 +1,8 @@
 //! A deterministic interpreter that runs a kernel warp by warp. It shows what PTX means, and makes
 //! no claim about timing.
 
+#[allow(dead_code, unused_imports, reason = "until the machine calls it")]
+mod alu;
 mod launch;
 
 pub use self::launch::{Argument, Buffer, Element, ElementType, Fill, Launch, LaunchError, Member};

@@ -1,0 +1,28 @@
+//! Sums that read or write the carry flag.
+//!
+//! The manual speaks of a borrow, but a GPU subtracts by adding the complement, so after a
+//! subtraction the flag is set if there was *no* borrow. That shows only in a chain that mixes sums
+//! and differences.
+
+use super::{Int, Operation, Refusal, Spelling};
+use crate::isa::{Opcode, Resolved};
+
+pub(super) fn is_read_by(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::Addc | Opcode::Subc | Opcode::Madc)
+}
+
+pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
+    let (opcode, int) = (resolved.opcode(), resolved.int("type")?);
+    let (saturates, is_high) = (resolved.has(".sat"), resolved.has(".hi"));
+    let unsigned = Int::new(int.bits, false);
+    Ok(Operation::with_two_results(move |[a, b, third, fourth, _]| {
+        let (x, y, carry) = match opcode {
+            Opcode::AddCc | Opcode::Addc => (a, b, third),
+            Opcode::SubCc => (a, !b, 1),
+            Opcode::Subc => (a, !b, third),
+            _ => (int.half_product(a, b, is_high) as u64, third, fourth),
+        };
+        let sum = |int: Int| int.value(x) + int.value(y) + i128::from(carry & 1);
+        [int.wrap(int.clamp_if(saturates, sum(int))), (sum(unsigned) >> int.bits) as u64]
+    }))
+}

@@ -1,0 +1,75 @@
+//! The operations of `atom`, `red` and `redux.sync`.
+
+use alloc::sync::Arc;
+use core::fmt;
+
+use super::{
+    MALFORMED, Refusal, Spelling,
+    float::{Extremum, double_nan},
+    format::{Finish, Float, Format},
+};
+use crate::isa::Resolved;
+
+/// Makes a new value from the old one and the operands.
+#[derive(Clone)]
+pub(in crate::sim) struct Combiner(Arc<dyn Fn(u64, u64, u64, bool) -> u64 + Send + Sync>);
+
+impl Combiner {
+    /// Combines one element of a vector. Only `.cas` reads `c`.
+    pub fn apply(&self, old: u64, b: u64, c: u64, is_global: bool) -> u64 {
+        (self.0)(old, b, c, is_global)
+    }
+}
+
+impl fmt::Debug for Combiner {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Combiner").finish_non_exhaustive()
+    }
+}
+
+pub(in crate::sim) fn combine(resolved: &Resolved<'_>) -> Result<Combiner, Refusal> {
+    let name = ["op", "exch", "cas"].into_iter().find_map(|slot| resolved.modifier(slot)).ok_or(MALFORMED)?;
+    if let Ok(float) = resolved.float("type") {
+        return Ok(if name == ".add" {
+            float_sum(resolved, float)
+        } else {
+            float_extremum(resolved, float, name)
+        });
+    }
+    let int = resolved.int("type").map_err(|_| "128-bit values")?;
+    let function: fn(i128, i128, i128) -> i128 = match name {
+        ".and" => |old, b, _| old & b,
+        ".or" => |old, b, _| old | b,
+        ".xor" => |old, b, _| old ^ b,
+        ".add" => |old, b, _| old + b,
+        ".min" => |old, b, _| old.min(b),
+        ".max" => |old, b, _| old.max(b),
+        ".inc" => |old, b, _| if old >= b { 0 } else { old + 1 },
+        ".dec" => |old, b, _| if old == 0 || old > b { b } else { old - 1 },
+        ".cas" => |old, b, c| if old == b { c } else { old },
+        _ => |_, b, _| b,
+    };
+    Ok(Combiner(Arc::new(move |old, b, c, _| int.wrap(function(int.value(old), int.value(b), int.value(c))))))
+}
+
+fn float_sum(resolved: &Resolved<'_>, float: Float) -> Combiner {
+    let (format, finish) = (float.format, Finish::of(resolved));
+    let flushes_if_global = format == Format::F32 && !resolved.has(".noftz");
+    Combiner(Arc::new(move |old, b, _, is_global| {
+        let finish = Finish { flushes: flushes_if_global && is_global, ..finish };
+        float.pack(|index| {
+            let value = |word| format.decode(format.flush_if(finish.flushes, float.element(word, index)));
+            let sum = value(old) + value(b);
+            if sum.is_nan() && format == Format::F64 {
+                double_nan(&[old, b])
+            } else {
+                finish.encode(format, sum)
+            }
+        })
+    }))
+}
+
+fn float_extremum(resolved: &Resolved<'_>, float: Float, name: &str) -> Combiner {
+    let extremum = Extremum::of(resolved, name == ".max");
+    Combiner(Arc::new(move |old, b, _, _| extremum.apply(float, &[old, b])))
+}

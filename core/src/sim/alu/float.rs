@@ -1,0 +1,168 @@
+//! Float arithmetic, in every format and mix of formats.
+
+use alloc::vec::Vec;
+use core::array;
+
+use rustc_apfloat::Round;
+
+use super::{
+    MALFORMED, Operation, Refusal, Spelling, TINY_ARITHMETIC, UNDEFINED,
+    format::{Finish, Float, Format, power_of_two},
+    real,
+};
+use crate::isa::{Opcode, Resolved};
+
+pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
+    let (opcode, finish) = (resolved.opcode(), Finish::of(resolved));
+    if resolved.has(".oob") {
+        return Err("`.oob`, whose special NaN is not documented");
+    }
+    let types = operand_types(resolved)?;
+    let (&result, sources) = types.split_first().ok_or(MALFORMED)?;
+    let format = result.format;
+    let is_plain_f32 = finish.is_native() && types.iter().all(|of| of.format == Format::F32 && of.count == 1);
+    Ok(match opcode {
+        Opcode::Add if is_plain_f32 => Operation::fast(|[a, b]| canonical(single(a) + single(b))),
+        Opcode::Sub if is_plain_f32 => Operation::fast(|[a, b]| canonical(single(a) - single(b))),
+        Opcode::Mul if is_plain_f32 => Operation::fast(|[a, b]| canonical(single(a) * single(b))),
+        Opcode::Fma | Opcode::Mad if is_plain_f32 => Operation::fast(|[a, b, c]| {
+            canonical(real::fma_for_narrowing(single(a).into(), single(b).into(), single(c).into()) as f32)
+        }),
+        Opcode::Copysign => Operation::new(move |[a, b, ..]| a & format.sign() | b & (format.sign() - 1)),
+        Opcode::Min | Opcode::Max => {
+            let (extremum, count) = (Extremum::of(resolved, opcode == Opcode::Max), sources.len());
+            Operation::new(move |words| extremum.apply(result, &words[..count]))
+        }
+        Opcode::Rcp | Opcode::Rsqrt if format == Format::F64 && finish.flushes => {
+            if !resolved.has(".approx") {
+                return Err(UNDEFINED);
+            }
+            on_high_word(function(resolved, format))
+        }
+        _ => elementwise(function(resolved, format), result, sources.into(), finish),
+    })
+}
+
+/// The result's first.
+fn operand_types(resolved: &Resolved<'_>) -> Result<Vec<Float>, Refusal> {
+    let float = |operand| {
+        let float = Float::named(resolved.scalar_type(&operand)?.name());
+        float.filter(|float| float.format.bits() >= 16).ok_or(TINY_ARITHMETIC)
+    };
+    resolved.operands().map(float).collect()
+}
+
+#[inline]
+pub(super) fn single(word: u64) -> f32 {
+    f32::from_bits(word as u32)
+}
+
+#[inline]
+fn canonical(value: f32) -> u64 {
+    if value.is_nan() { 0x7fff_ffff } else { value.to_bits() }.into()
+}
+
+type Function = fn([f64; 3], Round) -> f64;
+
+/// An `.approx` function is computed to the full precision, which is within any bound on its error.
+fn function(resolved: &Resolved<'_>, format: Format) -> Function {
+    match resolved.opcode() {
+        Opcode::Add => |[a, b, _], rounding| real::add(a, b, rounding),
+        Opcode::Sub => |[a, b, _], rounding| real::add(a, -b, rounding),
+        Opcode::Mul => |[a, b, _], rounding| real::mul(a, b, rounding),
+        Opcode::Fma | Opcode::Mad if format == Format::F64 => {
+            |[a, b, c], rounding| real::fma(a, b, c, rounding)
+        }
+        Opcode::Fma | Opcode::Mad => |[a, b, c], rounding| match rounding {
+            Round::NearestTiesToEven => real::fma_for_narrowing(a, b, c),
+            _ => real::fma(a, b, c, rounding),
+        },
+        // It multiplies by a reciprocal, which is flushed to zero for the largest divisors.
+        Opcode::Div if resolved.has(".approx") => {
+            |[a, b, _], _| if b.abs() > power_of_two(126) { a * (0.0 / b) } else { a / b }
+        }
+        Opcode::Div => |[a, b, _], rounding| real::div(a, b, rounding),
+        Opcode::Rcp => |[a, ..], rounding| real::div(1.0, a, rounding),
+        Opcode::Sqrt => |[a, ..], rounding| real::sqrt(a, rounding),
+        Opcode::Rsqrt => |[a, ..], _| 1.0 / libm::sqrt(a),
+        Opcode::Abs => |[a, ..], _| a.abs(),
+        Opcode::Neg => |[a, ..], _| -a,
+        Opcode::Sin => |[a, ..], _| libm::sin(a),
+        Opcode::Cos => |[a, ..], _| libm::cos(a),
+        Opcode::Lg2 => |[a, ..], _| libm::log2(a),
+        Opcode::Ex2 => |[a, ..], _| libm::exp2(a),
+        _ => |[a, ..], _| libm::tanh(a),
+    }
+}
+
+fn elementwise(function: Function, result: Float, sources: Vec<Float>, finish: Finish) -> Operation {
+    Operation::new(move |words| {
+        result.pack(|index| {
+            let read = |at: usize, of: &Float| {
+                of.format.decode(of.format.flush_if(finish.flushes, of.element(words[at], index)))
+            };
+            let value = function(
+                array::from_fn(|at| sources.get(at).map_or(0.0, |of| read(at, of))),
+                finish.rounding,
+            );
+            if value.is_nan() && result.format == Format::F64 {
+                return double_nan(&words[..sources.len()]);
+            }
+            finish.encode(result.format, value)
+        })
+    })
+}
+
+/// Unlike the narrower formats, an `.f64` result keeps the payload of an operand that is NaN.
+pub(super) fn double_nan(operands: &[u64]) -> u64 {
+    let nan = operands.iter().rfind(|&&bits| f64::from_bits(bits).is_nan());
+    nan.map_or(Format::F64.nan(), |&bits| Format::F64.nan_from(Format::F64, bits))
+}
+
+/// The `.approx.ftz.f64` functions read and write only the high 32 bits.
+fn on_high_word(function: Function) -> Operation {
+    const HIGH: u64 = 0xffff_ffff << 32;
+    Operation::new(move |[a, ..]| {
+        let a = f64::from_bits(Format::F64.flush_if(true, a & HIGH));
+        let value = function([a; 3], Round::NearestTiesToEven);
+        HIGH & if value.is_nan() { u64::MAX >> 1 } else { Format::F64.flush_if(true, value.to_bits()) }
+    })
+}
+
+/// `min` or `max`, as an instruction or as the operation of a reduction.
+#[derive(Clone, Copy)]
+pub(super) struct Extremum {
+    is_max: bool,
+    flushes: bool,
+    keeps_nan: bool,
+    is_of_magnitudes: bool,
+    xors_signs: bool,
+}
+
+impl Extremum {
+    pub fn of(resolved: &Resolved<'_>, is_max: bool) -> Self {
+        let [flushes, keeps_nan, is_of_magnitudes, xors_signs] =
+            [".ftz", ".NaN", ".abs", ".xorsign"].map(|modifier| resolved.has(modifier));
+        Self { is_max, flushes, keeps_nan, is_of_magnitudes, xors_signs }
+    }
+
+    pub fn apply(self, float: Float, words: &[u64]) -> u64 {
+        let format = float.format;
+        let kept = if self.is_of_magnitudes { !format.sign() } else { u64::MAX };
+        let is_nan = |bits: &u64| format.decode(*bits).is_nan();
+        // The total order puts -0.0 before +0.0.
+        let order = |a: &u64, b: &u64| format.decode(*a).total_cmp(&format.decode(*b));
+        float.pack(|index| {
+            let elements = words.iter().map(|&word| float.element(word, index));
+            let sign = elements.clone().fold(0, |signs, bits| signs ^ bits) & format.sign();
+            let has_nan = self.keeps_nan && elements.clone().any(|bits| is_nan(&bits));
+            let numbers =
+                elements.filter(|bits| !is_nan(bits)).map(|bits| format.flush_if(self.flushes, bits & kept));
+            match if self.is_max { numbers.max_by(order) } else { numbers.min_by(order) } {
+                Some(bits) if !has_nan => bits | if self.xors_signs { sign } else { 0 },
+                _ if format == Format::F64 => double_nan(words),
+                _ => format.nan(),
+            }
+        })
+    }
+}

@@ -1,0 +1,153 @@
+//! The instructions that only map registers to registers within a lane.
+//!
+//! An instruction is read once, into an [`Operation`] that has its types and modifiers built in.
+
+mod bits;
+mod carry;
+mod combine;
+mod compare;
+mod convert;
+mod float;
+mod format;
+mod int;
+mod integer;
+mod operation;
+mod real;
+mod video;
+
+use alloc::vec::Vec;
+
+pub(super) use self::{
+    combine::{Combiner, combine},
+    operation::Operation,
+};
+use self::{format::Float, int::Int};
+use super::Support;
+use crate::{
+    isa::{Opcode, Resolved, ResolvedOperand, Role, Type, operand::Shape},
+    syntax::ast::Operand,
+};
+
+/// A value for each lane, in the low bits. An input may have anything above its type's width.
+pub(super) type Lanes = [u64; 32];
+
+/// What about an instruction cannot be run, as a noun phrase.
+type Refusal = &'static str;
+
+const MALFORMED: Refusal = "operands that do not fit the instruction";
+const UNDEFINED: Refusal = "modifiers that the manual gives no meaning";
+const TINY_ARITHMETIC: Refusal = "arithmetic on floats of 8 bits or fewer";
+
+/// An operation, with what it reads and writes in the order that it takes them.
+pub(super) struct Computation<'a> {
+    pub operation: Operation,
+    pub inputs: Vec<Input<'a>>,
+    pub outputs: Vec<Output<'a>>,
+}
+
+pub(super) enum Input<'a> {
+    /// A scalar, and the type to encode it in if it is a constant. The machine applies a `!`, and the
+    /// operation applies a video instruction's selectors and `-`.
+    Operand(Operand<'a>, &'static Type),
+    Carry,
+}
+
+/// Where a result goes. It is extended to 64 bits as its type says.
+pub(super) enum Output<'a> {
+    Operand(Operand<'a>),
+    Carry,
+}
+
+/// Gives `None` for an instruction that is not arithmetic.
+pub(super) fn lower<'a>(resolved: &Resolved<'a>) -> Option<Result<Computation<'a>, Refusal>> {
+    let family = family(resolved.opcode())?;
+    Some(family(resolved).and_then(|operation| connect(resolved, operation)))
+}
+
+/// Gives `None` for an instruction that is not arithmetic.
+pub(super) fn support(opcode: Opcode) -> Option<Support> {
+    family(opcode)?;
+    Some(match opcode {
+        Opcode::Add | Opcode::Sub | Opcode::Mul => Support::Partly(TINY_ARITHMETIC),
+        Opcode::Fma => Support::Partly("`.oob`, and arithmetic on floats of 8 bits or fewer"),
+        Opcode::Cvt => Support::Partly("`.ue5m3x2`, and `.rs` to anything but `.bf16x2`"),
+        Opcode::Rcp | Opcode::Testp => Support::Partly(UNDEFINED),
+        _ => Support::Whole,
+    })
+}
+
+type Family = fn(&Resolved<'_>) -> Result<Operation, Refusal>;
+
+fn family(opcode: Opcode) -> Option<Family> {
+    use Opcode::*;
+    Some(match opcode {
+        Add | Sub | Mul | Mad | Div | Abs | Neg | Min | Max => |resolved| {
+            let is_integer = resolved.int("type").is_ok();
+            if is_integer { integer::lower(resolved) } else { float::lower(resolved) }
+        },
+        Rem | Sad | Mul24 | Mad24 | Dp2a | Dp4a | Clmad => integer::lower,
+        Fma | Rcp | Sqrt | Rsqrt | Sin | Cos | Lg2 | Ex2 | Tanh | Copysign => float::lower,
+        AddCc | SubCc | MadCc | Addc | Subc | Madc => carry::lower,
+        And | Or | Xor | Not | Cnot | Lop3 | Shl | Shr | Shf | Prmt => bits::lower,
+        Popc | Clz | Bfind | Fns | Brev | Bfe | Bfi | Szext | Bmsk => bits::lower,
+        Set | Setp | Selp | Slct | Testp => compare::lower,
+        Cvt => convert::lower,
+        CvtPack => convert::lower_pack,
+        Vadd | Vsub | Vabsdiff | Vmin | Vmax | Vshl | Vshr | Vset => video::lower_scalar,
+        Vmad => video::lower_multiply,
+        Vadd2 | Vsub2 | Vavrg2 | Vabsdiff2 | Vmin2 | Vmax2 | Vset2 => {
+            |resolved| video::lower_simd(resolved, 2)
+        }
+        Vadd4 | Vsub4 | Vavrg4 | Vabsdiff4 | Vmin4 | Vmax4 | Vset4 => {
+            |resolved| video::lower_simd(resolved, 4)
+        }
+        _ => return None,
+    })
+}
+
+/// Operations take the operands in the order written, and then the carry flag.
+fn connect<'a>(resolved: &Resolved<'a>, operation: Operation) -> Result<Computation<'a>, Refusal> {
+    let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+    for operand in resolved.operands() {
+        match operand.role {
+            Role::Read => inputs.push(Input::Operand(operand.operand, resolved.scalar_type(&operand)?)),
+            _ => outputs.push(Output::Operand(operand.operand)),
+        }
+    }
+    if outputs.is_empty() {
+        return Err(MALFORMED);
+    }
+    inputs.extend(carry::is_read_by(resolved.opcode()).then_some(Input::Carry));
+    outputs.extend(resolved.has(".cc").then_some(Output::Carry));
+    Ok(Computation { operation, inputs, outputs })
+}
+
+/// What the families ask about an instruction.
+trait Spelling {
+    fn has(&self, modifier: &str) -> bool;
+    fn int(&self, slot: &str) -> Result<Int, Refusal>;
+    fn float(&self, slot: &str) -> Result<Float, Refusal>;
+    fn scalar_type(&self, operand: &ResolvedOperand<'_>) -> Result<&'static Type, Refusal>;
+}
+
+impl Spelling for Resolved<'_> {
+    fn has(&self, modifier: &str) -> bool {
+        self.instruction().modifiers().any(|written| written.text() == modifier)
+    }
+
+    fn int(&self, slot: &str) -> Result<Int, Refusal> {
+        self.modifier(slot).and_then(Int::named).ok_or(MALFORMED)
+    }
+
+    fn float(&self, slot: &str) -> Result<Float, Refusal> {
+        self.modifier(slot).and_then(Float::named).ok_or(MALFORMED)
+    }
+
+    fn scalar_type(&self, operand: &ResolvedOperand<'_>) -> Result<&'static Type, Refusal> {
+        let of_shape = |shape: &Shape| match shape {
+            Shape::Scalar(scalar) => scalar.type_of.resolve(self.facts()),
+            _ => None,
+        };
+        operand.slot.variant(self.facts()).shapes.iter().find_map(of_shape).ok_or(MALFORMED)
+    }
+}

@@ -1,0 +1,70 @@
+//! A function of one lane's values, applied to a warp.
+
+use alloc::sync::Arc;
+use core::{array, fmt};
+
+use super::Lanes;
+
+/// As in `lop3.and`, which takes three values, a table and a predicate.
+const MOST_INPUTS: usize = 5;
+
+type OverWarp = dyn Fn(&[&Lanes], &mut [Lanes], u32) + Send + Sync;
+type OverLane = dyn Fn([u64; MOST_INPUTS]) -> [u64; 2] + Send + Sync;
+
+/// What an instruction computes. An optional input that is left out reads as zero.
+#[derive(Clone)]
+pub(in crate::sim) struct Operation(Arc<OverWarp>);
+
+impl Operation {
+    /// Lanes outside the mask may get anything.
+    #[inline]
+    pub fn apply(&self, inputs: &[&Lanes], outputs: &mut [Lanes], mask: u32) {
+        (self.0)(inputs, outputs, mask);
+    }
+
+    /// For a common and cheap function, which gets a loop of its own that can be vectorised.
+    pub(super) fn fast<const N: usize>(function: impl Fn([u64; N]) -> u64 + Send + Sync + 'static) -> Self {
+        Self(Arc::new(move |inputs, outputs, _| {
+            let inputs: [&Lanes; N] = array::from_fn(|index| input(inputs, index));
+            let Some(output) = outputs.first_mut() else { return };
+            for (lane, result) in output.iter_mut().enumerate() {
+                *result = function(array::from_fn(|index| inputs[index][lane]));
+            }
+        }))
+    }
+
+    /// For the rest, which share one loop over the active lanes.
+    pub(super) fn new(function: impl Fn([u64; MOST_INPUTS]) -> u64 + Send + Sync + 'static) -> Self {
+        Self::with_two_results(move |values| [function(values), 0])
+    }
+
+    /// The second result is dropped if the instruction has nowhere to put it.
+    pub(super) fn with_two_results(
+        function: impl Fn([u64; MOST_INPUTS]) -> [u64; 2] + Send + Sync + 'static,
+    ) -> Self {
+        Self::over_active_lanes(Arc::new(function))
+    }
+
+    fn over_active_lanes(function: Arc<OverLane>) -> Self {
+        Self(Arc::new(move |inputs, outputs, mask| {
+            let inputs: [&Lanes; MOST_INPUTS] = array::from_fn(|index| input(inputs, index));
+            for lane in (0..32).filter(|lane| mask >> lane & 1 != 0) {
+                let results = function(array::from_fn(|index| inputs[index][lane]));
+                for (output, result) in outputs.iter_mut().zip(results) {
+                    output[lane] = result;
+                }
+            }
+        }))
+    }
+}
+
+#[inline]
+fn input<'a>(inputs: &[&'a Lanes], index: usize) -> &'a Lanes {
+    inputs.get(index).unwrap_or(&&[0; 32])
+}
+
+impl fmt::Debug for Operation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Operation").finish_non_exhaustive()
+    }
+}
