@@ -13,6 +13,7 @@ mod folds;
 mod fragments;
 mod invariants;
 mod isa;
+mod launch;
 mod limits;
 mod lines;
 mod modules;
