@@ -54,20 +54,26 @@ pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
             find_set_bit(mask as u32, base as u32, offset as i32).map_or(NOT_FOUND, u64::from)
         }),
         Opcode::Bfe => Operation::new(move |[a, start, length, ..]| {
-            low_field(int, (int.value(a) >> (start as u8).min(64)) as u64, (length as u8).into())
+            low_field(int, (int.value(a) >> field_bound(int, start).min(64)) as u64, field_bound(int, length))
         }),
         Opcode::Bfi => Operation::new(move |[a, b, start, length, _]| {
-            let place = |field: u64| field.unbounded_shl((start as u8).into());
-            let mask = place(ones((length as u8).into()));
+            let place = |field: u64| field.unbounded_shl(field_bound(int, start));
+            let mask = place(ones(field_bound(int, length)));
             int.extend(place(a) & mask | b & !mask)
         }),
         Opcode::Szext => Operation::new(move |[a, b, ..]| low_field(int, a, amount(b))),
+        // `bmsk`
         _ => Operation::new(move |[start, length, ..]| int.extend(ones(amount(length)) << amount(start))),
     })
 }
 
 pub(super) fn join(low: u64, high: u64) -> u64 {
     high << 32 | low & ones(32)
+}
+
+/// A field's start or length should be under 256. The code that `ptxas` emits cuts it only for 32-bit types.
+fn field_bound(int: Int, word: u64) -> u32 {
+    if int.bits == 64 { word as u32 } else { (word as u8).into() }
 }
 
 /// Extends the low bits of a word as the type does.

@@ -5,8 +5,9 @@ use core::fmt;
 
 use super::{
     MALFORMED, Refusal, Spelling,
+    finish::Finish,
     float::{Extremum, double_nan},
-    format::{Finish, Float, Format},
+    format::{Float, Format},
 };
 use crate::isa::Resolved;
 

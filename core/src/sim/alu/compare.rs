@@ -134,7 +134,8 @@ fn set(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
         if resolved.modifier("type").is_some() { ("type", "type") } else { ("dtype", "stype") };
     let (test, join) = (Test::written(resolved, source_slot)?, joiner(resolved));
     let (result, truth) = match resolved.int(result_slot) {
-        Ok(int) => (int.resized(int.bits * int.count), ones(int.bits * int.count / test.count())),
+        Ok(int) if int.count > 1 => (Int::U32, ones(int.bits)),
+        Ok(int) => (int, ones(int.bits / test.count())),
         Err(_) => {
             let Float { format, count } = resolved.float(result_slot)?;
             (Int::new(format.bits() * count, false), format.encode(1.0, Round::TowardZero))

@@ -4,8 +4,11 @@ use rustc_apfloat::Round;
 
 use super::{
     Int, MALFORMED, Operation, Refusal, Spelling,
+    bits::join,
+    element::Element,
+    finish::Finish,
     float::single,
-    format::{Finish, Float, Format, power_of_two},
+    format::{Float, Format},
     int::ones,
     real,
 };
@@ -57,7 +60,8 @@ fn float_to_float(resolved: &Resolved<'_>, to: Format, finish: Finish) -> Result
     let from = resolved.float("atype")?.format;
     let rounds_to_whole = resolved.modifier("rounding").is_some_and(|rounding| rounding.ends_with('i'));
     // These are copies and shifts, which leave even a signalling NaN as it is.
-    if !rounds_to_whole && finish.is_native() && (from == to || (from, to) == (Format::BF16, Format::F32)) {
+    let is_copy = from == to && to.bits() > 16 || (from, to) == (Format::BF16, Format::F32);
+    if is_copy && !rounds_to_whole && finish.is_native() {
         return Ok(Operation::fast(move |[a]| (a & ones(from.bits())) << (to.bits() - from.bits())));
     }
     // The code that `ptxas` emits for an `.f16` result ignores `.ftz`.
@@ -77,74 +81,25 @@ fn float_to_float(resolved: &Resolved<'_>, to: Format, finish: Finish) -> Result
     }))
 }
 
-/// An element of a packed pair.
-#[derive(Clone, Copy)]
-enum Element {
-    Float(Format),
-    /// `.ue8m0`: a power of two, with no sign and no zero.
-    Scale,
-    /// `.s2f6`: a signed count of 64ths.
-    Fixed,
-}
-
-impl Element {
-    const BYTE: Int = Int::new(8, true);
-
-    fn of(resolved: &Resolved<'_>, slot: &str) -> Result<Self, Refusal> {
-        match resolved.modifier(slot).ok_or(MALFORMED)? {
-            ".ue8m0x2" => Ok(Self::Scale),
-            ".s2f6x2" => Ok(Self::Fixed),
-            ".ue5m3x2" => Err("`.ue5m3x2`"),
-            _ => Ok(Self::Float(resolved.float(slot)?.format)),
-        }
-    }
-
-    fn stride(self) -> u32 {
-        if let Self::Float(format) = self { format.stride() } else { 8 }
-    }
-
-    fn decode(self, bits: u64) -> f64 {
-        match self {
-            Self::Float(format) => format.decode(bits),
-            Self::Scale if bits as u8 == 0xff => f64::NAN,
-            Self::Scale => power_of_two(i32::from(bits as u8) - 127),
-            Self::Fixed => f64::from(bits as i8) / 64.0,
-        }
-    }
-
-    fn encode(self, value: f64, finish: Finish) -> u64 {
-        match self {
-            Self::Float(format) => finish.encode(format, value),
-            Self::Scale if value.is_nan() => 0xff,
-            Self::Scale => {
-                let magnitude = value.abs().max(power_of_two(-127)).to_bits();
-                let goes_up = finish.rounding == Round::TowardPositive && magnitude & ones(52) != 0;
-                let exponent = (magnitude >> 52) + u64::from(goes_up) - (1023 - 127);
-                exponent.min(if finish.stays_finite { 0xfe } else { 0xff })
-            }
-            Self::Fixed if value.is_nan() => 0x7f,
-            Self::Fixed if finish.rectifies && value < 0.0 => 0,
-            Self::Fixed => {
-                Self::BYTE.clamp((real::to_whole(value * 64.0, finish.rounding) as i32).into()) as u64 & 0xff
-            }
-        }
-    }
-}
-
 /// Two values, from two registers or one, perhaps scaled.
 fn pair(resolved: &Resolved<'_>, finish: Finish) -> Result<Operation, Refusal> {
-    let (to, from) = (Element::of(resolved, "dtype")?, Element::of(resolved, "atype")?);
-    let has_two_sources = resolved.has(".f32");
-    let scale_stride = resolved.modifier("scaled").map(|scaled| if scaled.contains("n2") { 8 } else { 0 });
+    let element = |slot| Element::of_type(resolved.modifier(slot).ok_or(MALFORMED)?);
+    let (to, from) = (element("dtype")?, element("atype")?);
+    let (has_two_sources, is_scaled) = (resolved.has(".f32"), resolved.modifier("scaled").is_some());
+    // With one scale for both values, subnormal sources count as zero.
+    let has_one_scale = resolved.has(".scaled::n1::ue8m0");
     Ok(Operation::new(move |[a, second, third, ..]| {
-        let ([low, high], scales) =
-            if has_two_sources { ([second, a], third) } else { ([a, a >> from.stride()], second) };
-        let convert = |bits: u64, index: u32| {
-            let scale = scale_stride.map_or(1.0, |stride| Element::Scale.decode(scales >> (index * stride)));
-            let value = from.decode(bits);
+        let (sources, scales) = if has_two_sources { (join(second, a), third) } else { (a, second) };
+        let convert = |index: u32| {
+            let value = from.read(sources, index, has_one_scale);
+            let scale = if is_scaled {
+                Element::Scale.read(scales, if has_one_scale { 0 } else { index }, false)
+            } else {
+                1.0
+            };
             to.encode(if to.stride() < from.stride() { value / scale } else { value * scale }, finish)
         };
-        convert(high, 1) << to.stride() | convert(low, 0)
+        convert(1) << to.stride() | convert(0)
     }))
 }
 

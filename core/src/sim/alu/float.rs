@@ -6,21 +6,22 @@ use core::array;
 use rustc_apfloat::Round;
 
 use super::{
-    MALFORMED, Operation, Refusal, Spelling, TINY_ARITHMETIC, UNDEFINED,
-    format::{Finish, Float, Format, power_of_two},
+    MALFORMED, Operation, Refusal, Spelling, UNDEFINED,
+    element::Element,
+    finish::Finish,
+    format::{Float, Format, power_of_two},
     real,
 };
-use crate::isa::{Opcode, Resolved};
+use crate::isa::{Opcode, Resolved, Type};
 
 pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
     let (opcode, finish) = (resolved.opcode(), Finish::of(resolved));
-    if resolved.has(".oob") {
-        return Err("`.oob`, whose special NaN is not documented");
-    }
-    let types = operand_types(resolved)?;
-    let (&result, sources) = types.split_first().ok_or(MALFORMED)?;
+    let (result, sources) = operand_types(resolved)?;
     let format = result.format;
-    let is_plain_f32 = finish.is_native() && types.iter().all(|of| of.format == Format::F32 && of.count == 1);
+    if let Some(refusal) = refusal(resolved, format, &sources, finish) {
+        return Err(refusal);
+    }
+    let is_plain_f32 = finish.is_native() && resolved.modifier("type") == Some(".f32");
     Ok(match opcode {
         Opcode::Add if is_plain_f32 => Operation::fast(|[a, b]| canonical(single(a) + single(b))),
         Opcode::Sub if is_plain_f32 => Operation::fast(|[a, b]| canonical(single(a) - single(b))),
@@ -34,22 +35,32 @@ pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
             Operation::new(move |words| extremum.apply(result, &words[..count]))
         }
         Opcode::Rcp | Opcode::Rsqrt if format == Format::F64 && finish.flushes => {
-            if !resolved.has(".approx") {
-                return Err(UNDEFINED);
-            }
             on_high_word(function(resolved, format))
         }
-        _ => elementwise(function(resolved, format), result, sources.into(), finish),
+        _ => elementwise(function(resolved, format), result, sources, finish),
     })
 }
 
-/// The result's first.
-fn operand_types(resolved: &Resolved<'_>) -> Result<Vec<Float>, Refusal> {
-    let float = |operand| {
-        let float = Float::named(resolved.scalar_type(&operand)?.name());
-        float.filter(|float| float.format.bits() >= 16).ok_or(TINY_ARITHMETIC)
-    };
-    resolved.operands().map(float).collect()
+fn operand_types(resolved: &Resolved<'_>) -> Result<(Float, Vec<Element>), Refusal> {
+    let mut names = resolved.operands().map(|operand| resolved.scalar_type(&operand).map(Type::name));
+    let result = Float::named(names.next().ok_or(MALFORMED)??).ok_or(MALFORMED)?;
+    Ok((result, names.map(|name| Element::of_type(name?)).collect::<Result<_, _>>()?))
+}
+
+/// What `ptxas` takes, but whose result cannot be known.
+fn refusal(resolved: &Resolved<'_>, result: Format, sources: &[Element], finish: Finish) -> Option<Refusal> {
+    let reads = |format| sources.contains(&Element::Float(format));
+    let rounds_to_nearest = finish.rounding == Round::NearestTiesToEven;
+    match result {
+        _ if resolved.has(".oob") => Some("`.oob`, whose special NaN is not documented"),
+        _ if reads(Format::F16) && reads(Format::BF16) => {
+            Some("a product of `.f16x2` and `.bf16x2`, whose rounding is not documented")
+        }
+        // The manual has only `.rz` for what narrows, and only `.rn` for the rest.
+        Format::F16 | Format::BF16 if reads(Format::F32) == rounds_to_nearest => Some(UNDEFINED),
+        Format::F64 if finish.flushes && !resolved.has(".approx") => Some(UNDEFINED),
+        _ => None,
+    }
 }
 
 #[inline]
@@ -95,16 +106,12 @@ fn function(resolved: &Resolved<'_>, format: Format) -> Function {
     }
 }
 
-fn elementwise(function: Function, result: Float, sources: Vec<Float>, finish: Finish) -> Operation {
+fn elementwise(function: Function, result: Float, sources: Vec<Element>, finish: Finish) -> Operation {
     Operation::new(move |words| {
         result.pack(|index| {
-            let read = |at: usize, of: &Float| {
-                of.format.decode(of.format.flush_if(finish.flushes, of.element(words[at], index)))
-            };
-            let value = function(
-                array::from_fn(|at| sources.get(at).map_or(0.0, |of| read(at, of))),
-                finish.rounding,
-            );
+            let read =
+                |at: usize| sources.get(at).map_or(0.0, |of| of.read(words[at], index, finish.flushes));
+            let value = function(array::from_fn(read), finish.rounding);
             if value.is_nan() && result.format == Format::F64 {
                 return double_nan(&words[..sources.len()]);
             }

@@ -3,8 +3,7 @@
 
 use rustc_apfloat::Round;
 
-use super::{Spelling, int::ones};
-use crate::isa::Resolved;
+use super::int::ones;
 
 /// The layout of one float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +44,7 @@ impl Float {
             ".e4m3" => Format::new(4, 3, Specials::OneNan),
             ".e3m2" => Format::new(3, 2, Specials::None),
             ".e2m3" => Format::new(2, 3, Specials::None),
-            ".e2m1" => Format::new(2, 1, Specials::None),
+            ".e2m1" => Format::E2M1,
             _ => return None,
         };
         Some(Self { format, count: count.parse().ok()? })
@@ -68,6 +67,7 @@ impl Format {
     pub const TF32: Self = Self::new(8, 10, Specials::Ieee);
     pub const F16: Self = Self::new(5, 10, Specials::Ieee);
     pub const BF16: Self = Self::new(8, 7, Specials::Ieee);
+    pub const E2M1: Self = Self::new(2, 1, Specials::None);
 
     const fn new(exponent_bits: u32, fraction_bits: u32, specials: Specials) -> Self {
         Self { exponent_bits, fraction_bits, specials }
@@ -105,7 +105,7 @@ impl Format {
         ones(self.exponent_bits) << self.fraction_bits
     }
 
-    fn largest(self) -> u64 {
+    pub fn largest(self) -> u64 {
         match self.specials {
             Specials::Ieee => self.infinity() - 1,
             Specials::OneNan => self.sign() - 2,
@@ -118,8 +118,12 @@ impl Format {
         2 - (1 << (self.exponent_bits - 1)) - self.fraction_bits as i32
     }
 
+    pub fn least_normal(self) -> u64 {
+        1 << self.fraction_bits
+    }
+
     pub fn is_subnormal(self, bits: u64) -> bool {
-        (1..1 << self.fraction_bits).contains(&(bits & (self.sign() - 1)))
+        (1..self.least_normal()).contains(&(bits & (self.sign() - 1)))
     }
 
     pub fn flush_if(self, flushes: bool, bits: u64) -> u64 {
@@ -194,66 +198,4 @@ impl Format {
 /// The exponent must be that of a normal `f64`.
 pub(super) fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)
-}
-
-/// The modifiers that say how a value becomes a result.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Finish {
-    pub rounding: Round,
-    /// `.ftz`
-    pub flushes: bool,
-    /// `.sat`
-    pub saturates: bool,
-    /// `.relu`
-    pub rectifies: bool,
-    /// `.satfinite`
-    pub stays_finite: bool,
-    /// `.pzo`
-    pub has_one_zero: bool,
-}
-
-impl Finish {
-    pub fn of(resolved: &Resolved<'_>) -> Self {
-        let rounding = resolved.instruction().modifiers().find_map(|modifier| match modifier.text() {
-            ".rz" | ".rzi" => Some(Round::TowardZero),
-            ".rm" | ".rmi" => Some(Round::TowardNegative),
-            ".rp" | ".rpi" => Some(Round::TowardPositive),
-            ".rna" => Some(Round::NearestTiesToAway),
-            _ => None,
-        });
-        Self {
-            rounding: rounding.unwrap_or(Round::NearestTiesToEven),
-            flushes: resolved.has(".ftz"),
-            saturates: resolved.has(".sat"),
-            rectifies: resolved.has(".relu"),
-            stays_finite: resolved.has(".satfinite"),
-            has_one_zero: resolved.has(".pzo"),
-        }
-    }
-
-    /// Whether it does what Rust's operators do.
-    pub fn is_native(self) -> bool {
-        self.rounding == Round::NearestTiesToEven
-            && !(self.flushes || self.saturates || self.rectifies || self.stays_finite || self.has_one_zero)
-    }
-
-    pub fn encode(self, format: Format, mut value: f64) -> u64 {
-        if self.saturates {
-            value = if value > 0.0 { value.min(1.0) } else { 0.0 };
-        }
-        if self.rectifies && value <= 0.0 {
-            value = 0.0;
-        }
-        if self.stays_finite {
-            let largest = format.decode(format.largest());
-            value = value.clamp(-largest, largest);
-        }
-        let mut bits = format.encode(value, self.rounding);
-        // A result is tiny if it would be so when rounded to full precision, which doubling it brings about.
-        let is_tiny = |bits: u64| bits & !format.sign() < 2 << format.fraction_bits;
-        if self.flushes && is_tiny(bits) && is_tiny(format.encode(2.0 * value, self.rounding)) {
-            bits &= format.sign();
-        }
-        if self.has_one_zero && bits == format.sign() { 0 } else { bits }
-    }
 }

@@ -58,6 +58,7 @@ fn exact(opcode: Opcode, a: i128, b: i128, c: i128) -> i128 {
         // The manual leaves division by zero open. The code that `ptxas` emits gives all ones.
         Opcode::Div => a.checked_div(b).unwrap_or(-1),
         Opcode::Rem => a.checked_rem(b).unwrap_or(-1),
+        // `sad`
         _ => (a - b).abs() + c,
     }
 }

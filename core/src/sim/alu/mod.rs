@@ -7,12 +7,16 @@ mod carry;
 mod combine;
 mod compare;
 mod convert;
+mod element;
+mod finish;
 mod float;
 mod format;
 mod int;
 mod integer;
 mod operation;
 mod real;
+#[cfg(test)]
+mod tests;
 mod video;
 
 use alloc::vec::Vec;
@@ -36,7 +40,6 @@ type Refusal = &'static str;
 
 const MALFORMED: Refusal = "operands that do not fit the instruction";
 const UNDEFINED: Refusal = "modifiers that the manual gives no meaning";
-const TINY_ARITHMETIC: Refusal = "arithmetic on floats of 8 bits or fewer";
 
 /// An operation, with what it reads and writes in the order that it takes them.
 pub(super) struct Computation<'a> {
@@ -68,10 +71,12 @@ pub(super) fn lower<'a>(resolved: &Resolved<'a>) -> Option<Result<Computation<'a
 pub(super) fn support(opcode: Opcode) -> Option<Support> {
     family(opcode)?;
     Some(match opcode {
-        Opcode::Add | Opcode::Sub | Opcode::Mul => Support::Partly(TINY_ARITHMETIC),
-        Opcode::Fma => Support::Partly("`.oob`, and arithmetic on floats of 8 bits or fewer"),
+        Opcode::Add | Opcode::Sub => Support::Partly("`.f32x2` to a narrower type without `.rz`"),
+        Opcode::Mul => Support::Partly("a product of `.f16x2` and `.bf16x2`"),
+        Opcode::Fma => Support::Partly("`.oob`, and `.bf16` with any rounding but `.rn`"),
         Opcode::Cvt => Support::Partly("`.ue5m3x2`, and `.rs` to anything but `.bf16x2`"),
-        Opcode::Rcp | Opcode::Testp => Support::Partly(UNDEFINED),
+        Opcode::Rcp => Support::Partly("`.ftz.f64` without `.approx`"),
+        Opcode::Testp => Support::Partly("the form that names no test"),
         _ => Support::Whole,
     })
 }

@@ -137,7 +137,7 @@ pub(super) fn lower_simd(resolved: &Resolved<'_>, count: u32) -> Result<Operatio
     };
     let (a_picks, b_picks) = (picks("a", 0x3210)?, picks("b", if count == 2 { 0x32 } else { 0x7654 })?);
     let written = selector(resolved, "d").unwrap_or("3210").chars().filter_map(|digit| digit.to_digit(4));
-    let written = written.fold(0, |mask, index| mask | 1 << index);
+    let written = written.map(|index| 1 << index).reduce(|mask, bit| mask | bit).ok_or(MALFORMED)?;
     let (saturates, accumulates) = (resolved.has(".sat"), resolved.has(".add"));
     Ok(Operation::new(move |[a, b, c, ..]| {
         let positions = (0..count).filter(|index| written >> index & 1 != 0);
