@@ -88,8 +88,8 @@ fn awkward_float<F: Float>(random: &mut fastrand::Rng) -> u64 {
         2 => random.u64(..=2 * bias),
         _ => bias + random.u64(..28) - 14,
     };
-    let fraction =
-        awkward_word(random) << random.u32(..=fraction_bits) & ones(fraction_bits) | random.u64(..4) / 3;
+    let fraction = awkward_word(random) << random.u32(..=fraction_bits) & ones(fraction_bits)
+        | u64::from(random.u8(..4) == 0);
     random.u64(..2) << (F::BITS - 1) | exponent << fraction_bits | fraction
 }
 
