@@ -50,6 +50,24 @@ pub fn check_module(module: Module<'_>) -> Vec<Diagnostic> {
     checking.report.finish()
 }
 
+/// The diagnostics of a module, without those of the bodies that are not wanted or of the whole.
+#[cfg(feature = "sim")]
+pub(crate) fn check_bodies(
+    module: Module<'_>,
+    is_wanted: &dyn Fn(crate::syntax::ast::Function<'_>) -> bool,
+) -> Vec<Diagnostic> {
+    let (mut state, mut report) = (ModuleState::new(module), module.syntax_report());
+    let (mut context, mut resolver) = (Context::new(module, &mut state, &mut report), Resolver::default());
+    for item in module.nodes() {
+        match crate::syntax::ast::Function::cast(item).filter(|&function| !is_wanted(function)) {
+            Some(function) => context.declare_function(function),
+            None => context.item(item, &mut resolver),
+        }
+        context.state.items_done += 1;
+    }
+    report.finish()
+}
+
 /// A check that is under way, for a caller that must not be blocked for long.
 ///
 /// Each call must be given the same document, with no edit in between.

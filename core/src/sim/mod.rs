@@ -1,11 +1,40 @@
 //! A deterministic interpreter that runs a kernel warp by warp. It shows what PTX means, and makes
 //! no claim about timing.
+//!
+//! ```
+//! use ptxplore_core::{Document, sim::{Launch, Machine, Options, Status, Until, WarpId}};
+//!
+//! let document = Document::parse(".entry k() { mov.u32 %r1, %laneid; shfl.sync.bfly.b32 %r2, %r1, 1, 31, -1; }");
+//! let mut launch = Launch::new("k");
+//! launch.block = [32, 1, 1];
+//! let mut machine = Machine::new(document.modules().next().unwrap(), &launch, Options::default()).unwrap();
+//! assert_eq!(machine.run(Until::Step(2), u64::MAX), Status::Reached);
+//! assert_eq!(machine.registers(WarpId::new(0, 0))[1].values[..4], [1, 0, 3, 2].map(Some));
+//! ```
 
-#[allow(dead_code, unused_imports, reason = "until the machine calls it")]
+mod access;
+mod address;
 mod alu;
+mod fault;
+mod history;
+mod lanes;
 mod launch;
+mod lower;
+mod machine;
+mod program;
+mod run;
+mod setup;
+mod view;
 
-pub use self::launch::{Argument, Buffer, Element, ElementType, Fill, Launch, LaunchError, Member};
+pub use self::{
+    access::{Access, BankConflicts, Profile},
+    address::Space,
+    fault::{Fault, FaultKind, Site},
+    launch::{Argument, Buffer, Element, ElementType, Fill, Launch, LaunchError, Member},
+    lower::support,
+    machine::{Machine, Options, Status, Until, WarpId},
+    view::{Executed, LaneState, Region, RegisterView, WarpView},
+};
 
 /// How much of an instruction the interpreter can run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,133 @@
+//! Where things are: the windows of the generic address space, and the variables within a space.
+
+use alloc::{format, string::String, sync::Arc, vec::Vec};
+
+use super::ElementType;
+use crate::words::quoted;
+
+named_enum! {
+    /// A state space that has addresses.
+    pub enum Space {
+        /// Buffers and `.global` variables.
+        Global = "global",
+        /// One block's memory.
+        Shared = "shared",
+        /// One thread's stack.
+        Local = "local",
+        /// `.const` variables.
+        Const = "const",
+        /// The kernel's parameters.
+        Param = "param",
+    }
+}
+
+impl Space {
+    /// The space that a word such as `.shared::cta` names.
+    pub(super) fn from_word(word: &str) -> Option<Self> {
+        Self::from_name(word.strip_prefix('.')?.split("::").next()?)
+    }
+}
+
+/// The lowest local address. A `.param` address from here on is a device function's, on the stack.
+pub(super) const STACK_START: u64 = 0x10_0000;
+
+/// The address of the first function. Each of the others is [`FUNCTION_STEP`] further.
+pub(super) const FUNCTIONS_START: u64 = 0x800_0000;
+pub(super) const FUNCTION_STEP: u64 = 16;
+
+/// The size of each space but the global one.
+pub(super) const WINDOW_BYTES: u64 = 1 << 24;
+
+/// How generic addresses map to the spaces.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Windows {
+    start: u64,
+}
+
+impl Windows {
+    /// Wide addresses lie above 4 GB, so that a pointer cut to 32 bits faults as it would on a GPU.
+    pub fn new(is_wide: bool) -> Self {
+        Self { start: if is_wide { 0x7f00_0000_0000 } else { 0 } }
+    }
+
+    /// What makes an address in `space` generic.
+    pub fn base(self, space: Space) -> u64 {
+        if space == Space::Global { 0 } else { self.start + space as u64 * WINDOW_BYTES }
+    }
+
+    /// The addresses that global memory may take.
+    pub fn global(self) -> core::ops::Range<u64> {
+        self.start + 0x1000_0000..if self.start == 0 { 1 << 32 } else { u64::MAX }
+    }
+
+    /// The space that a generic address points into.
+    pub fn space_of(self, generic: u64) -> Space {
+        let window = usize::try_from(generic.wrapping_sub(self.start) / WINDOW_BYTES);
+        window.ok().and_then(|window| Space::ALL.get(window).copied()).unwrap_or(Space::Global)
+    }
+}
+
+/// The place of one buffer or variable.
+#[derive(Clone, Debug)]
+pub(super) struct Extent {
+    pub name: Arc<str>,
+    pub address: u64,
+    pub size: u64,
+    /// `None` for untyped bits.
+    pub element_type: Option<ElementType>,
+}
+
+/// The extents of one space, in the order of their addresses, with gaps that catch an overrun.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Layout {
+    pub extents: Vec<Extent>,
+    pub end: u64,
+    /// The least gap and the least alignment.
+    spacing: u64,
+}
+
+impl Layout {
+    pub fn new(start: u64, spacing: u64) -> Self {
+        Self { extents: Vec::new(), end: start, spacing }
+    }
+
+    /// Adds an extent, and returns its address.
+    pub fn place(&mut self, name: &str, size: u64, alignment: u64, element_type: Option<ElementType>) -> u64 {
+        let address = self.end.next_multiple_of(alignment.max(self.spacing));
+        self.extents.push(Extent { name: name.into(), address, size, element_type });
+        self.end = address + size + self.spacing;
+        address
+    }
+
+    /// The sum of the extents' sizes.
+    pub fn bytes(&self) -> u64 {
+        self.extents.iter().map(|extent| extent.size).sum()
+    }
+
+    /// The index of the extent that holds all these bytes.
+    pub fn find(&self, address: u64, width: u64) -> Option<usize> {
+        let index = self.extents.partition_point(|extent| extent.address <= address).checked_sub(1)?;
+        let extent = &self.extents[index];
+        (address - extent.address <= extent.size.checked_sub(width)?).then_some(index)
+    }
+
+    /// Where an address lies, as in ``at byte 256 of `out`, which has 256 bytes``, if anything is near.
+    pub fn describe(&self, address: u64) -> Option<String> {
+        let distance = |extent: &&Extent| {
+            extent.address.saturating_sub(address).max(address.saturating_sub(extent.address + extent.size))
+        };
+        let nearest = self.extents.iter().min_by_key(distance).filter(|near| distance(near) < 1 << 27)?;
+        let (name, size) = (quoted(&nearest.name), nearest.size);
+        let bytes = |count: u64| format!("{count} byte{}", if count == 1 { "" } else { "s" });
+        Some(match address.checked_sub(nearest.address) {
+            None => format!("{} before the start of {name}", bytes(nearest.address - address)),
+            Some(offset) if offset < size => format!("at byte {offset} of {name}, which has {}", bytes(size)),
+            Some(offset) if offset == size => {
+                format!("just past the end of {name}, which has {}", bytes(size))
+            }
+            Some(offset) => {
+                format!("{} past the end of {name}, which has {}", bytes(offset - size), bytes(size))
+            }
+        })
+    }
+}

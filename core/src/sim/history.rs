@@ -1,0 +1,60 @@
+//! Checkpoints for stepping back. They thin out as a run goes on, so that their memory is bounded.
+
+use alloc::{vec, vec::Vec};
+
+use super::run::State;
+use crate::limits::MAX_HISTORY_BYTES;
+
+const FIRST_INTERVAL: u64 = 2048;
+const MOST_CHECKPOINTS: usize = 256;
+/// Copying this many bytes takes about as long as a step, which keeps checkpoints a small part of a run.
+const BYTES_PER_STEP: usize = 128;
+
+#[derive(Debug)]
+pub(super) struct History {
+    /// In order, from step 0, each with the bytes that it does not share with the one before.
+    checkpoints: Vec<(State, usize)>,
+    interval: u64,
+    due: u64,
+}
+
+impl History {
+    pub fn new(start: &State) -> Self {
+        Self { checkpoints: vec![(start.clone(), 0)], interval: FIRST_INTERVAL, due: FIRST_INTERVAL }
+    }
+
+    /// The run is the same every time, so checkpoints stay good after going back.
+    pub fn record(&mut self, state: &State) {
+        if state.steps < self.due {
+            return;
+        }
+        let bytes = state.bytes_apart_from(self.latest(state.steps));
+        self.checkpoints.push((state.clone(), bytes));
+        while self.checkpoints.len() > MOST_CHECKPOINTS || self.bytes() > MAX_HISTORY_BYTES {
+            self.thin_out();
+        }
+        self.due = state.steps + self.interval.max((bytes / BYTES_PER_STEP) as u64);
+    }
+
+    fn bytes(&self) -> usize {
+        self.checkpoints.iter().map(|(_, bytes)| bytes).sum()
+    }
+
+    fn thin_out(&mut self) {
+        let mut is_kept = false;
+        self.checkpoints.retain(|_| {
+            is_kept = !is_kept;
+            is_kept
+        });
+        for index in 1..self.checkpoints.len() {
+            self.checkpoints[index].1 =
+                self.checkpoints[index].0.bytes_apart_from(&self.checkpoints[index - 1].0);
+        }
+        self.interval = self.interval.saturating_mul(2).min(u32::MAX.into());
+    }
+
+    /// The last checkpoint at or before a step.
+    pub fn latest(&self, step: u64) -> &State {
+        &self.checkpoints[self.checkpoints.partition_point(|(state, _)| state.steps <= step) - 1].0
+    }
+}

@@ -1,0 +1,73 @@
+//! Sets of lanes, and the values that they hold.
+
+/// One value for each lane, in the low bits. What lies above a value's width means nothing.
+pub(super) type Lanes = [u64; 32];
+
+/// The lanes of a mask, lowest first.
+pub(super) fn each_lane(mut mask: u32) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| first_lane(mask));
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+/// The lowest lane of a mask that has one.
+pub(super) fn first_lane(mask: u32) -> usize {
+    mask.trailing_zeros() as usize % 32
+}
+
+pub(super) fn has_lane(mask: u32, lane: usize) -> bool {
+    mask >> lane & 1 != 0
+}
+
+/// The mask of the lanes that pass a test.
+pub(super) fn lanes_where(mut test: impl FnMut(usize) -> bool) -> u32 {
+    (0..32).fold(0, |mask, lane| mask | u32::from(test(lane)) << lane)
+}
+
+/// Splits a mask into the sets of lanes that have the same key.
+pub(super) fn groups<K: PartialEq>(
+    mut mask: u32,
+    key: impl Fn(usize) -> K,
+) -> impl Iterator<Item = (K, u32)> {
+    core::iter::from_fn(move || {
+        let wanted = key(each_lane(mask).next()?);
+        let group = mask & lanes_where(|lane| key(lane) == wanted);
+        mask &= !group;
+        Some((wanted, group))
+    })
+}
+
+/// Copies the values of some lanes.
+pub(super) fn blend(to: &mut Lanes, from: &Lanes, mask: u32) {
+    if mask == u32::MAX {
+        *to = *from;
+    } else {
+        each_lane(mask).for_each(|lane| to[lane] = from[lane]);
+    }
+}
+
+/// The mask of the low `bits` bits.
+pub(super) fn low_bits(bits: u32) -> u64 {
+    !u64::MAX.unbounded_shl(bits)
+}
+
+/// The number in up to 8 little-endian bytes.
+#[inline]
+pub(super) fn from_bytes(bytes: &[u8]) -> u64 {
+    match *bytes {
+        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+        [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+        _ => bytes.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte)),
+    }
+}
+
+/// Fills up to 8 bytes with the low bytes of a number.
+#[inline]
+pub(super) fn to_bytes(bytes: &mut [u8], value: u64) {
+    match bytes.len() {
+        4 => bytes.copy_from_slice(&(value as u32).to_le_bytes()),
+        _ => bytes.iter_mut().zip(value.to_le_bytes()).for_each(|(byte, value)| *byte = value),
+    }
+}

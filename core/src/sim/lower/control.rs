@@ -1,0 +1,118 @@
+//! Lowering branches and calls.
+
+use alloc::{boxed::Box, format, vec, vec::Vec};
+
+use super::{Lowered, function::Lowering, operands::not_understood};
+use crate::{
+    check::symbols::{Meaning, Origin},
+    isa::{Holds, Opcode, Resolved, Type},
+    sim::program::{Action, Call, Pc, Slot, Source},
+    syntax::ast::{BranchTargets, CallPrototype, CallTargets, Operand, Signature},
+    words::quoted,
+};
+
+fn name_of<'a>(resolved: &Resolved<'a>, operand: &str) -> Option<&'a str> {
+    if let Operand::Reference(reference) = resolved.operand(operand)? { Some(reference.name()) } else { None }
+}
+
+impl<'a> Lowering<'_, 'a, '_> {
+    pub fn control(&mut self, resolved: &Resolved<'a>) -> Lowered<Action> {
+        Ok(match resolved.opcode() {
+            Opcode::Bra => Action::Branch(self.label(name_of(resolved, "tgt").ok_or("it lacks a label")?)?),
+            Opcode::BrxIdx => {
+                self.read(resolved, "index")?;
+                Action::BranchIndexed(self.branch_targets(name_of(resolved, "tlist").unwrap_or_default())?)
+            }
+            Opcode::Call => Action::Call(Box::new(self.call(resolved)?)),
+            Opcode::Ret => Action::Return { is_implicit: false },
+            Opcode::Exit => Action::Exit,
+            Opcode::Nanosleep => Action::Sleep,
+            _ => Action::Trap,
+        })
+    }
+
+    fn branch_targets(&self, name: &str) -> Lowered<Box<[Pc]>> {
+        let list =
+            self.linker.lookup(name).and_then(|list| BranchTargets::cast(self.linker.declaration(list)?));
+        let mut targets = Vec::new();
+        for (label, count) in list.ok_or("its list of targets is missing")?.targets() {
+            if count.is_none() {
+                targets.push(self.label(label.name())?);
+            }
+            for number in 0..count.unwrap_or(0) {
+                targets.push(self.label(&format!("{}{number}", label.name()))?);
+            }
+        }
+        Ok(targets.into())
+    }
+
+    fn call(&mut self, resolved: &Resolved<'a>) -> Lowered<Call> {
+        let name = name_of(resolved, "callee").ok_or("it lacks a function")?;
+        let prototype = name_of(resolved, "prototype");
+        let is_direct = match self.linker.lookup(name) {
+            Some(symbol) => matches!(symbol.meaning, Meaning::Function),
+            None => prototype.is_none(),
+        };
+        let callee = is_direct.then(|| self.linker.function_index(name));
+        if !is_direct {
+            self.read(resolved, "callee")?;
+        }
+        let signature = self.signature(prototype.unwrap_or(name));
+        let mut types =
+            signature.into_iter().flat_map(Signature::parameters).map(|it| Type::from_name(it.type_name()?));
+        let list = |name| match resolved.operand(name) {
+            Some(Operand::List(list)) => list.elements().collect(),
+            other => Vec::from_iter(other),
+        };
+        let arguments = list("arguments").into_iter().map(|it| self.slot(it, types.next().flatten(), false));
+        let arguments = arguments.collect::<Lowered<_>>()?;
+        let results =
+            list("results").into_iter().map(|it| self.slot(it, None, true)).collect::<Lowered<_>>()?;
+        Ok(Call { callee, arguments, results })
+    }
+
+    /// The signature of a function, a prototype, or the functions of a list.
+    fn signature(&self, name: &str) -> Option<Signature<'a>> {
+        let declaration = self.linker.declaration(self.linker.lookup(name)?)?;
+        let listed = CallTargets::cast(declaration).and_then(|list| list.targets().next());
+        let function = self.linker.definitions.get(listed.map_or(name, |first| first.name()));
+        CallPrototype::cast(declaration).map(CallPrototype::signature).or(function.map(|it| it.signature()))
+    }
+
+    fn slot(&mut self, operand: Operand<'a>, of: Option<&'static Type>, is_written: bool) -> Lowered<Slot> {
+        match operand {
+            Operand::Reference(name) if name.selector().is_none() => self.named_slot(name.name(), is_written),
+            _ => {
+                let of = of.or(Type::of(Holds::Bits, 64)).ok_or_else(|| not_understood(operand))?;
+                Ok(Slot::Values { sources: vec![self.source(operand, of)?], size: 8 })
+            }
+        }
+    }
+
+    /// A `.param` variable or a whole register.
+    pub fn named_slot(&mut self, name: &'a str, is_written: bool) -> Lowered<Slot> {
+        let symbol = self.linker.lookup(name);
+        let storage = symbol.and_then(|symbol| symbol.meaning.storage());
+        match symbol.zip(storage) {
+            Some((_, storage)) if storage.origin == Origin::KernelParameter => {
+                Err(format!("{} is the kernel's own parameter", quoted(name)))
+            }
+            Some((symbol, storage)) if matches!(storage.space, ".param" | ".local") => {
+                self.local(symbol, storage, name).map(|(offset, size)| Slot::Stack { offset, size })
+            }
+            _ => {
+                let bits = storage.map_or(64, |storage| storage.value_type.bits());
+                let mut sources = Vec::new();
+                for element in 0..storage.map_or(1, |storage| storage.lanes.into()) {
+                    let row = self.named_register(name, element)?;
+                    if is_written {
+                        self.registers.note_write(row);
+                    }
+                    sources.push(Source::Register(row));
+                    sources.extend((bits == 128).then(|| Source::Register(self.registers.upper(row))));
+                }
+                Ok(Slot::Values { sources, size: bits.min(64).div_ceil(8) as usize })
+            }
+        }
+    }
+}

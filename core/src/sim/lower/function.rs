@@ -1,0 +1,207 @@
+//! Lowering one function: its scopes, its frame and its instructions in order.
+
+use alloc::{format, vec::Vec};
+
+use hashbrown::HashMap;
+
+use super::{Linker, Lowered, error_at, order, registers::Registers, variables::bytes};
+use crate::{
+    check::symbols::{Meaning, Origin, Storage, Symbol},
+    flow::Flow,
+    limits::{MAX_RUN_INSTRUCTIONS, MAX_STACK_BYTES},
+    sim::{
+        LaunchError,
+        address::Layout,
+        program::{Action, Function, Op, Pc, Row, Slot, Source},
+    },
+    syntax::{
+        Field, Kind, Node, NodeId,
+        ast::{self, Block, Declarator, Instruction, Statement},
+    },
+    words::quoted,
+};
+
+const LOCAL_SPACING: u64 = 16;
+
+pub(super) struct Lowering<'l, 'a, 'm> {
+    pub linker: &'l mut Linker<'a, 'm>,
+    pub registers: Registers<'a>,
+    /// The operands of the instruction at hand.
+    pub inputs: Vec<Source>,
+    pub outputs: Vec<Option<Row>>,
+    flow: &'l Flow,
+    start: Pc,
+    locals: Layout,
+    frame_alignment: u64,
+    /// The offset and size of each variable in the frame.
+    offsets: HashMap<(NodeId, &'a str), (u64, u64)>,
+    /// By size, the places of `.param` variables whose blocks have ended. Each call has such a block.
+    vacant: HashMap<u64, Vec<u64>>,
+}
+
+impl<'a> Linker<'a, '_> {
+    pub(super) fn function(&mut self, function: ast::Function<'a>) -> Result<Function, LaunchError> {
+        let (node, name, start) = (function.node(), function.name(), self.ops.len());
+        if start + function.instruction_count() > MAX_RUN_INSTRUCTIONS {
+            let message =
+                format!("the kernel reaches more than {MAX_RUN_INSTRUCTIONS} instructions, the limit");
+            return Err(LaunchError::new(message));
+        }
+        let (Some(body), Some(flow)) = (function.body(), Flow::of(node, &mut self.resolver)) else {
+            return Err(error_at(node.span(), format!("{} has no body", quoted(name))));
+        };
+        self.used.insert(node.id());
+        self.scopes.enter();
+        let mut lowering = Lowering {
+            linker: self,
+            registers: Registers::default(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            flow: &flow,
+            start,
+            locals: Layout::new(0, LOCAL_SPACING),
+            frame_alignment: LOCAL_SPACING,
+            offsets: HashMap::new(),
+            vacant: HashMap::new(),
+        };
+        let origin = if function.is_entry() { Origin::KernelParameter } else { Origin::Parameter };
+        let results = lowering.header(function.signature().returns(), Origin::Result);
+        let parameters = lowering.header(function.signature().parameters(), origin);
+        lowering.statements(body);
+        lowering.push(Action::Return { is_implicit: true }, None, node, node.span().end);
+        let Lowering { registers, locals, frame_alignment, .. } = lowering;
+        self.scopes.leave();
+        order::rank(&flow, &mut self.ops[start..]);
+        let (code, registers) = (start..self.ops.len(), registers.finish());
+        Ok(Function { name: name.into(), code, registers, locals, frame_alignment, parameters, results })
+    }
+}
+
+impl<'a> Lowering<'_, 'a, '_> {
+    fn header(&mut self, list: impl Iterator<Item = ast::Variable<'a>>, origin: Origin) -> Vec<Slot> {
+        let symbols: Vec<_> = list.flat_map(|variable| self.linker.declare(variable, origin)).collect();
+        let text = self.linker.text;
+        let passed = symbols.into_iter().filter(|_| origin != Origin::KernelParameter);
+        passed.filter_map(|symbol| self.named_slot(&text[symbol.name.range()], true).ok()).collect()
+    }
+
+    fn statements(&mut self, block: Block<'a>) {
+        let text = self.linker.text;
+        let label = |node: Node<'_>| Symbol::named_by(node, Meaning::of_label(node.kind())?);
+        // A label can be named before it stands, but hides a register or variable only from there on.
+        for label in block.node().children().filter_map(label) {
+            if self.linker.lookup(&text[label.name.range()]).is_none_or(|it| it.meaning.storage().is_none()) {
+                self.linker.scopes.declare(text, label);
+            }
+        }
+        let mut declared = Vec::new();
+        for statement in block.statements() {
+            match statement {
+                Statement::Instruction(instruction) => self.instruction(instruction),
+                Statement::Variable(variable) => declared.extend(self.declare(variable)),
+                Statement::Block(inner) => {
+                    self.linker.scopes.enter();
+                    self.statements(inner);
+                    self.linker.scopes.leave();
+                }
+                Statement::Function(prototype) => {
+                    Symbol::of_function(prototype).map(|symbol| self.linker.scopes.declare(text, symbol));
+                }
+                _ => drop(label(statement.node()).map(|label| self.linker.scopes.declare(text, label))),
+            }
+        }
+        for symbol in declared.iter().filter(|it| it.meaning.storage().is_some_and(|it| it.space == ".param"))
+        {
+            if let Some(&(offset, size)) = self.offsets.get(&(symbol.declaration, &text[symbol.name.range()]))
+            {
+                self.vacant.entry(size).or_default().push(offset);
+            }
+        }
+    }
+
+    /// An initialiser inside a function is read at once, while the names in it are in scope.
+    fn declare(&mut self, variable: ast::Variable<'a>) -> Vec<Symbol> {
+        let linker = &mut *self.linker;
+        let symbols = linker.declare(variable, Origin::Statement);
+        for (&symbol, declarator) in symbols.iter().zip(variable.declarators()) {
+            if let (Meaning::Variable(storage), Some(_)) = (symbol.meaning, declarator.initializer())
+                && matches!(storage.space, ".global" | ".const")
+                && linker.variable(symbol, storage, declarator.name()).is_ok()
+                && let Some((symbol, placed)) = linker.uninitialized.pop()
+            {
+                linker.initialize(symbol, placed);
+            }
+        }
+        symbols
+    }
+
+    fn instruction(&mut self, instruction: Instruction<'a>) {
+        let guard = instruction.guard().map(|guard| {
+            let row = self.register(guard.predicate().ok_or("its guard is incomplete")?, 0)?;
+            self.registers.note_predicate(row);
+            Ok(if guard.is_negated() { Source::Not(row) } else { Source::Register(row) })
+        });
+        let (action, guard) = match guard.transpose() {
+            Ok(guard) => (self.action(instruction), guard),
+            Err(reason) => (Err(reason), None),
+        };
+        let action = action.unwrap_or_else(|reason| {
+            self.inputs.clear();
+            self.outputs.clear();
+            let mnemonic = quoted(&instruction.mnemonic());
+            let colon = if reason.is_empty() { "" } else { ": " };
+            Action::Refuse(format!("reaches {mnemonic}, which cannot be run{colon}{reason}").into())
+        });
+        self.push(action, guard, instruction.node(), instruction.node().span().start);
+    }
+
+    fn push(&mut self, action: Action, guard: Option<Source>, node: Node<'a>, offset: u32) {
+        self.outputs.iter().flatten().for_each(|&row| self.registers.note_write(row));
+        self.linker.ops.push(Op {
+            action,
+            guard,
+            inputs: self.inputs.drain(..).collect(),
+            outputs: self.outputs.drain(..).collect(),
+            rank: u32::MAX,
+            next_round_rank: u32::MAX,
+            node: node.id(),
+            line: node.document().position(offset).line,
+        });
+    }
+
+    /// Where a branch to this label goes.
+    pub fn label(&self, name: &str) -> Lowered<Pc> {
+        let label = self.linker.lookup(name).filter(|symbol| matches!(symbol.meaning, Meaning::Label));
+        let label = label.ok_or_else(|| format!("there is no label {}", quoted(name)))?;
+        Ok(self.start + self.flow.instructions().partition_point(|&id| id < label.declaration))
+    }
+
+    /// The offset and size of a variable in the frame. It is placed when first named.
+    pub fn local(&mut self, symbol: Symbol, storage: Storage, name: &'a str) -> Lowered<(u64, u64)> {
+        if let Some(&known) = self.offsets.get(&(symbol.declaration, name)) {
+            return Ok(known);
+        }
+        let declarator = self.linker.declaration(symbol).and_then(Declarator::cast);
+        let declarator = declarator.filter(|declarator| declarator.node().item().kind() == Kind::Function);
+        let declarator = declarator.ok_or_else(|| format!("{} is outside the function", quoted(name)))?;
+        let (size, alignment) = (bytes(storage, declarator), storage.alignment());
+        if size.saturating_add(self.locals.end).saturating_add(alignment) > MAX_STACK_BYTES {
+            let message = format!(
+                "{} does not fit: a thread's stack is limited to {MAX_STACK_BYTES} bytes",
+                quoted(name)
+            );
+            self.linker.failure.get_or_insert(error_at(symbol.name, message.clone()));
+            return Err(message);
+        }
+        self.frame_alignment = self.frame_alignment.max(alignment);
+        // A variable of the function's own scope may hold a value across other calls.
+        let block = declarator.node().parent().and_then(Node::parent);
+        let is_brief = storage.space == ".param"
+            && block.is_some_and(|block| block.field() != Field::Body && block.kind() == Kind::Block);
+        let vacant = self.vacant.get_mut(&size).filter(|_| is_brief && alignment <= LOCAL_SPACING);
+        let offset =
+            vacant.and_then(Vec::pop).unwrap_or_else(|| self.locals.place(name, size, alignment, None));
+        self.offsets.insert((symbol.declaration, name), (offset, size));
+        Ok((offset, size))
+    }
+}

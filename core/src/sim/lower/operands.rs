@@ -1,0 +1,268 @@
+//! From operands to the sources and rows of an instruction.
+
+use alloc::{boxed::Box, format, string::String, vec, vec::Vec};
+
+use super::{Lowered, function::Lowering, special::special_register};
+use crate::{
+    check::symbols::{Meaning, Origin, Storage},
+    isa::{Holds, Opcode, Resolved, SpecialRegister, Type, operand::Shape},
+    sim::{
+        Space,
+        lanes::low_bits,
+        program::{Pointer, Row, Source, Sum},
+    },
+    syntax::{
+        Constant,
+        ast::{Initializer, Operand, Reference},
+    },
+    words::quoted,
+};
+
+/// The bits of a constant as a value of a type.
+pub(super) fn encode(constant: Constant, of: &Type) -> Lowered<u64> {
+    Ok(match (constant, constant.as_u64(), of.bits()) {
+        (_, Some(bits), _) if of.holds == Holds::Predicate => (bits != 0).into(),
+        (_, Some(bits), _) => bits,
+        (Constant::Single(value), _, 64) if of.holds == Holds::Float => f64::from(value).to_bits(),
+        (Constant::Single(value), _, 32 | 64) => value.to_bits().into(),
+        (Constant::Double(value), _, 32) => (value as f32).to_bits().into(),
+        (Constant::Double(value), _, 64) => value.to_bits(),
+        _ => return Err(format!("{constant} has no bits as a `{}`", of.name())),
+    })
+}
+
+pub(super) fn not_understood(operand: Operand<'_>) -> String {
+    format!("{} is not understood", quoted(operand.node().text()))
+}
+
+/// The operand with this name, and the type of it or its elements.
+pub(super) fn typed<'a>(resolved: &Resolved<'a>, name: &str) -> Lowered<(Operand<'a>, &'static Type)> {
+    let found = resolved.operands().find(|operand| operand.slot.name() == name);
+    let typed =
+        found.and_then(|it| Some((it.operand, type_in(it.slot.variant(resolved.facts()).shapes, resolved)?)));
+    typed.ok_or_else(|| format!("it lacks the operand `{name}`"))
+}
+
+fn type_in(shapes: &[Shape], resolved: &Resolved<'_>) -> Option<&'static Type> {
+    shapes.iter().find_map(|shape| match shape {
+        Shape::Scalar(scalar) => scalar.type_of.resolve(resolved.facts()),
+        Shape::Vector { elements, .. } => type_in(elements, resolved),
+        _ => None,
+    })
+}
+
+fn component(selector: &str) -> Option<usize> {
+    [".x", ".y", ".z", ".w", ".r", ".g", ".b", ".a"]
+        .iter()
+        .position(|&it| it == selector)
+        .map(|index| index % 4)
+}
+
+impl<'a> Lowering<'_, 'a, '_> {
+    /// The row of a register. `element` chooses from a vector register that has no selector.
+    pub fn register(&mut self, reference: Reference<'a>, element: usize) -> Lowered<Row> {
+        self.named_register(reference.name(), reference.selector().and_then(component).unwrap_or(element))
+    }
+
+    pub fn named_register(&mut self, name: &'a str, element: usize) -> Lowered<Row> {
+        match self.linker.lookup(name).map(|symbol| (symbol.declaration, symbol.meaning)) {
+            Some((id, Meaning::Register(Storage { value_type, lanes, .. }))) => {
+                Ok(self.registers.row(Some((id, value_type)), name, (lanes > 1).then_some(element)))
+            }
+            None if SpecialRegister::from_name(name).is_none() => Ok(self.registers.row(None, name, None)),
+            _ => Err(format!("{} is not a register", quoted(name))),
+        }
+    }
+
+    /// What a name stands for, with its space if that is the address of a variable.
+    fn name(&mut self, reference: Reference<'a>, element: usize) -> Lowered<(Source, Option<Space>)> {
+        let name = reference.name();
+        let source = match self.linker.lookup(name).map(|symbol| (symbol, symbol.meaning)) {
+            Some((symbol, Meaning::Variable(storage))) => {
+                let is_passed = storage.space == ".param" && storage.origin != Origin::KernelParameter;
+                return if is_passed || storage.space == ".local" {
+                    Ok((Source::Frame(self.local(symbol, storage, name)?.0), Some(Space::Local)))
+                } else {
+                    self.linker.variable(symbol, storage, name).map(|it| (it.address(), Some(it.space)))
+                };
+            }
+            Some((_, Meaning::Function)) => Source::Constant(self.linker.function_address(name)),
+            None if SpecialRegister::from_name(name).is_some() => {
+                let axis = reference.selector().and_then(component).unwrap_or(element);
+                special_register(name, axis, self.linker.launch)?
+            }
+            // A name that nothing has written is more likely a variable whose declaration was left out.
+            None if !name.starts_with('%') && !self.registers.has_undeclared(name) => {
+                return Err(format!("{} is not declared", quoted(name)));
+            }
+            _ => Source::Register(self.register(reference, element)?),
+        };
+        Ok((source, None))
+    }
+
+    /// A value that is no constant, with its space if it is the address of a variable.
+    pub fn place(&mut self, operand: Operand<'a>) -> Lowered<(Source, Option<Space>)> {
+        let unknown = || not_understood(operand);
+        match operand {
+            Operand::Reference(reference) => self.name(reference, 0),
+            Operand::Negate(negated) => self.name(negated.operand().ok_or_else(unknown)?, 0),
+            Operand::Not(not) => {
+                Ok((Source::Not(self.register(not.operand().ok_or_else(unknown)?, 0)?), None))
+            }
+            Operand::Offset(sum) => {
+                let (Some(Initializer::Symbol(base)), Some(offset)) = (sum.base(), sum.offset()) else {
+                    return Err(unknown());
+                };
+                self.name(base, 0).map(|(base, space)| (base.plus(offset as u64), space))
+            }
+            Operand::Element(element) => {
+                let (array, offset) = element.array().zip(element.offset()).ok_or_else(unknown)?;
+                let storage = self.linker.lookup(array.name()).and_then(|symbol| symbol.meaning.storage());
+                let scale = storage.ok_or_else(unknown)?.element_bytes();
+                let (base, space) = self.name(array, 0)?;
+                let index = element.index().map(|index| self.register(index, 0)).transpose()?;
+                let index_mask = index.map_or(0, |row| low_bits(self.registers.bits(row)));
+                let offset = (offset as u64).wrapping_mul(scale);
+                Ok((Source::Sum(Box::new(Sum { base, index, index_mask, scale, offset })), space))
+            }
+            _ => Err(unknown()),
+        }
+    }
+
+    pub fn source(&mut self, operand: Operand<'a>, of: &Type) -> Lowered<Source> {
+        match operand {
+            Operand::Constant(constant) => {
+                encode(constant.value().ok_or_else(|| not_understood(operand))?, of).map(Source::Constant)
+            }
+            Operand::Sink(_) => Ok(Source::Constant(0)),
+            _ => Ok(self.place(operand)?.0),
+        }
+    }
+
+    pub fn destination(&mut self, operand: Operand<'a>) -> Lowered<Option<Row>> {
+        match operand {
+            Operand::Reference(reference) => self.register(reference, 0).map(Some),
+            Operand::Sink(_) => Ok(None),
+            _ => Err(not_understood(operand)),
+        }
+    }
+
+    /// The number of elements in braces or in a whole vector register, or else 1.
+    pub fn length(&self, operand: Operand<'a>) -> usize {
+        match operand {
+            Operand::Vector(vector) => vector.elements().count().max(1),
+            Operand::Reference(name) if name.selector().is_none() => {
+                match self.linker.lookup(name.name()).map(|symbol| symbol.meaning) {
+                    Some(Meaning::Register(storage)) => storage.lanes.into(),
+                    None if SpecialRegister::from_name(name.name()).is_some_and(|it| it.has_components()) => {
+                        4
+                    }
+                    _ => 1,
+                }
+            }
+            _ => 1,
+        }
+    }
+
+    /// Adds each element of an operand to the inputs, as two if it has 128 bits.
+    pub fn read_all(&mut self, operand: Operand<'a>, of: &Type) -> Lowered<()> {
+        let sources: Lowered<Vec<_>> = match operand {
+            Operand::Vector(vector) => vector.elements().map(|element| self.source(element, of)).collect(),
+            Operand::Reference(name) => {
+                (0..self.length(operand)).map(|it| Ok(self.name(name, it)?.0)).collect()
+            }
+            _ => Ok(vec![self.source(operand, of)?]),
+        };
+        for source in sources? {
+            let upper = (of.bits() == 128).then(|| match source {
+                Source::Register(row) => Ok(Source::Register(self.registers.upper(row))),
+                Source::Constant(value) if value as i64 >= 0 => Ok(Source::Constant(0)),
+                _ => Err(not_understood(operand)),
+            });
+            self.inputs.push(source);
+            self.inputs.extend(upper.transpose()?);
+        }
+        Ok(())
+    }
+
+    /// Adds each element of an operand to the outputs, as two if it has 128 bits.
+    pub fn write_all(&mut self, operand: Operand<'a>, of: &Type) -> Lowered<()> {
+        let rows: Lowered<Vec<_>> = match operand {
+            Operand::Vector(vector) => vector.elements().map(|element| self.destination(element)).collect(),
+            Operand::Reference(name) => {
+                (0..self.length(operand)).map(|it| self.register(name, it).map(Some)).collect()
+            }
+            _ => Ok(vec![self.destination(operand)?]),
+        };
+        for row in rows? {
+            self.outputs.push(row);
+            if of.bits() == 128 {
+                self.outputs.push(row.map(|row| self.registers.upper(row)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the operand with this name to the inputs.
+    pub fn read(&mut self, resolved: &Resolved<'a>, name: &str) -> Lowered<()> {
+        let (operand, of) = typed(resolved, name)?;
+        self.read_all(operand, of)
+    }
+
+    /// The same, for an operand that may be left out.
+    pub fn read_or(&mut self, resolved: &Resolved<'a>, name: &str, default: Source) -> Lowered<()> {
+        if resolved.operand(name).is_some() {
+            return self.read(resolved, name);
+        }
+        self.inputs.push(default);
+        Ok(())
+    }
+
+    /// Adds the operand with this name, if it is there, to the outputs.
+    pub fn write(&mut self, resolved: &Resolved<'a>, name: &str) -> Lowered<()> {
+        if resolved.operand(name).is_none() {
+            return Ok(());
+        }
+        let (operand, of) = typed(resolved, name)?;
+        self.write_all(operand, of)
+    }
+
+    /// Adds the base of the address with this name to the inputs.
+    pub fn pointer(&mut self, resolved: &Resolved<'a>, name: &str, space: Option<Space>) -> Lowered<Pointer> {
+        let operand = resolved.operand(name).ok_or("it lacks an address")?;
+        let ((base, home), offset) = match operand {
+            Operand::Address(address) => (
+                address.base().map_or(Ok((Source::Constant(0), None)), |base| self.name(base, 0))?,
+                address.offset().ok_or_else(|| not_understood(operand))? as u64,
+            ),
+            _ => (self.place(operand)?, 0),
+        };
+        let space = home.or(space);
+        let bits = match (space, &base) {
+            (Some(space), _) if space != Space::Global => 32,
+            (_, &Source::Register(row)) => self.registers.bits(row),
+            _ => 64,
+        };
+        self.inputs.push(base);
+        Ok(Pointer { space, offset, mask: low_bits(bits) })
+    }
+
+    /// Notes the type as which an instruction uses each register.
+    pub fn note_types(&mut self, resolved: &Resolved<'a>) {
+        for operand in resolved.operands() {
+            let Some(of) = type_in(operand.slot.variant(resolved.facts()).shapes, resolved) else { continue };
+            let is_vector = matches!(operand.operand, Operand::Vector(_));
+            let node = operand.operand.node();
+            let is_packed =
+                resolved.opcode() == Opcode::Mov && is_vector && self.length(operand.operand) != 2;
+            let names =
+                node.children().filter(|_| is_vector && !is_packed).chain([node]).filter_map(Reference::cast);
+            for name in names {
+                let is_declared = self.linker.lookup(name.name()).is_some();
+                if let Ok(row) = self.register(name, 0) {
+                    self.registers.note_use(row, of, is_declared);
+                }
+            }
+        }
+    }
+}

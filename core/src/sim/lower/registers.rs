@@ -1,0 +1,104 @@
+//! Giving a row to each register that a function names, and finding out how to show it.
+
+use alloc::{format, string::String, vec::Vec};
+
+use hashbrown::HashMap;
+
+use crate::{
+    isa::Type,
+    sim::{
+        ElementType,
+        program::{Register, Row},
+    },
+    syntax::NodeId,
+};
+
+/// The order of registers that the text never writes.
+const LAST: usize = usize::MAX;
+
+#[derive(Default)]
+pub(super) struct Registers<'a> {
+    list: Vec<Register>,
+    /// By declarator, name and component.
+    rows: HashMap<(Option<NodeId>, &'a str, Option<usize>), Row>,
+    carry: Option<Row>,
+    writes: usize,
+}
+
+/// How to show values of a type, unless it is untyped or has no such form.
+pub(super) fn element_type(of: &Type) -> Option<ElementType> {
+    ElementType::from_name(&of.name()[1..])
+}
+
+impl<'a> Registers<'a> {
+    pub fn row(&mut self, declared: Option<(NodeId, &Type)>, name: &'a str, component: Option<usize>) -> Row {
+        *self.rows.entry((declared.map(|(id, _)| id), name, component)).or_insert_with(|| {
+            let selector = component.and_then(|index| [".x", ".y", ".z", ".w"].get(index).copied());
+            self.list.push(Register {
+                name: format!("{name}{}", selector.unwrap_or_default()),
+                // An undeclared register has no width until an instruction shows one.
+                bits: declared.map_or(0, |(_, of)| of.bits()),
+                shown_as: declared.and_then(|(_, of)| element_type(of)),
+                upper: None,
+                order: Some(LAST),
+            });
+            self.list.len() - 1
+        })
+    }
+
+    pub fn has_undeclared(&self, name: &'a str) -> bool {
+        self.rows.contains_key(&(None, name, None))
+    }
+
+    fn unnamed(&mut self, name: String) -> Row {
+        self.list.push(Register { name, bits: 64, shown_as: None, upper: None, order: None });
+        self.list.len() - 1
+    }
+
+    /// The row with the upper half of a `.b128`.
+    pub fn upper(&mut self, row: Row) -> Row {
+        let upper = self.list[row].upper.unwrap_or_else(|| self.unnamed(self.list[row].name.clone()));
+        *self.list[row].upper.insert(upper)
+    }
+
+    pub fn carry(&mut self) -> Row {
+        let row = self.carry.unwrap_or_else(|| self.unnamed("CC.CF".into()));
+        *self.carry.insert(row)
+    }
+
+    /// The width of a register, as far as it is known.
+    pub fn bits(&self, row: Row) -> u32 {
+        if self.list[row].bits == 0 { 64 } else { self.list[row].bits }
+    }
+
+    pub fn note_write(&mut self, row: Row) {
+        if self.list[row].order == Some(LAST) {
+            self.list[row].order = Some(self.writes);
+            self.writes += 1;
+        }
+    }
+
+    pub fn note_predicate(&mut self, row: Row) {
+        self.list[row].bits = self.list[row].bits.max(1);
+    }
+
+    /// Learns from an instruction that uses a register as this type.
+    pub fn note_use(&mut self, row: Row, of: &Type, is_declared: bool) {
+        let register = &mut self.list[row];
+        if !is_declared {
+            register.bits = register.bits.max(of.bits());
+        }
+        if register.bits == of.bits() {
+            register.shown_as = register.shown_as.or(element_type(of));
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Register> {
+        for row in 0..self.list.len() {
+            self.list[row].bits = self.bits(row);
+            let register = &mut self.list[row];
+            register.shown_as = register.shown_as.filter(|shown| shown.size() as u32 * 8 == register.bits);
+        }
+        self.list
+    }
+}

@@ -1,0 +1,171 @@
+//! Giving variables their addresses and first values.
+
+use alloc::{format, string::String, vec::Vec};
+
+use super::{Linker, Lowered, error_at, operands::encode, registers::element_type};
+use crate::{
+    check::symbols::{Meaning, Origin, Storage, Symbol},
+    isa::{Holds, Type},
+    limits::MAX_SHARED_BYTES,
+    sim::{
+        LaunchError, Space,
+        address::{FUNCTION_STEP, FUNCTIONS_START, WINDOW_BYTES},
+        lanes::to_bytes,
+        program::{Source, Special},
+    },
+    syntax::ast::{self, Declarator, Initializer},
+    words::quoted,
+};
+
+/// A variable outside the stack.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Variable {
+    pub space: Space,
+    /// `None` for dynamic shared memory, which is placed last.
+    address: Option<u64>,
+}
+
+impl Variable {
+    pub fn address(self) -> Source {
+        self.address.map_or(Source::Special(Special::DynamicSharedAddress), Source::Constant)
+    }
+}
+
+/// The bytes of a variable or parameter, saturating.
+pub(in crate::sim) fn size_of(variable: ast::Variable<'_>) -> u64 {
+    let size = |name| Some(bytes(Storage::of(variable, name, Origin::Statement)?, name));
+    variable.declarators().next().and_then(size).unwrap_or(0)
+}
+
+pub(super) fn bytes(storage: Storage, declarator: Declarator<'_>) -> u64 {
+    bounds(declarator).into_iter().fold(storage.element_bytes(), u64::saturating_mul)
+}
+
+/// The array bounds, with any missing one taken from the initialiser.
+fn bounds(declarator: Declarator<'_>) -> Vec<u64> {
+    let listed = || declarator.initializer().map_or(0, |list| list.node().children().count() as u64);
+    declarator.dimensions().map(|bound| bound.filter(|&bound| bound > 0).unwrap_or_else(listed)).collect()
+}
+
+impl<'a> Linker<'a, '_> {
+    /// A global, constant, shared or kernel parameter variable. It is placed when first named.
+    pub(super) fn variable(&mut self, symbol: Symbol, storage: Storage, name: &'a str) -> Lowered<Variable> {
+        if let Some(&known) = self.variables.get(&(symbol.declaration, name)) {
+            return Ok(known);
+        }
+        let declarator = self.declaration(symbol).and_then(Declarator::cast);
+        let space = Space::from_word(storage.space).filter(|_| storage.value_type.holds != Holds::Opaque);
+        let (Some(declarator), Some(space)) = (declarator, space) else {
+            return Err(format!("{} is a texture, sampler or surface", quoted(name)));
+        };
+        self.used.insert(declarator.node().item().id());
+        let (size, alignment) = (bytes(storage, declarator), storage.alignment());
+        let shown_as = element_type(storage.value_type);
+        let is_given = || self.launch.variables.iter().any(|buffer| buffer.name == name);
+        let placed = match space {
+            Space::Param => Ok(self.memory.segment(space).layout.extents.iter().find(|it| *it.name == *name))
+                .map(|extent| extent.map(|extent| extent.address)),
+            Space::Shared if storage.is_extern && size == 0 => Ok(None),
+            Space::Shared if size > MAX_SHARED_BYTES || self.shared.end + alignment > WINDOW_BYTES / 8 => {
+                Err(format!("shared memory is limited to {MAX_SHARED_BYTES} bytes"))
+            }
+            Space::Shared => Ok(Some(self.shared.place(name, size, alignment, shown_as))),
+            _ if storage.is_extern && !is_given() => {
+                return Err(format!("{} is defined in another module", quoted(name)));
+            }
+            _ => self.memory.allocate(space, name, size, alignment, shown_as).map(Some),
+        };
+        let address = placed.inspect_err(|limit: &String| {
+            let error = || error_at(symbol.name, format!("{} does not fit: {limit}", quoted(name)));
+            self.failure.get_or_insert_with(error);
+        })?;
+        let variable = Variable { space, address };
+        self.variables.insert((symbol.declaration, name), variable);
+        if declarator.initializer().is_some() {
+            self.uninitialized.push((symbol, variable));
+        }
+        Ok(variable)
+    }
+
+    pub(super) fn place_launch_variables(&mut self) -> Result<(), LaunchError> {
+        for name in self.launch.variables.iter().map(|buffer| buffer.name.as_str()) {
+            match self.lookup(name).map(|symbol| (symbol, symbol.meaning)) {
+                Some((symbol, Meaning::Variable(storage)))
+                    if matches!(storage.space, ".global" | ".const") =>
+                {
+                    self.variable(symbol, storage, name).map_err(LaunchError::new)?;
+                }
+                _ => {
+                    let message =
+                        format!("the module has no `.global` or `.const` variable {}", quoted(name));
+                    return Err(LaunchError::new(message));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn function_address(&mut self, name: &'a str) -> u64 {
+        FUNCTIONS_START + self.function_index(name) as u64 * FUNCTION_STEP
+    }
+
+    /// Writes a variable's initialiser, whose names must be in scope.
+    pub(super) fn initialize(&mut self, symbol: Symbol, variable: Variable) {
+        let declarator = self.declaration(symbol).and_then(Declarator::cast);
+        let (Some(declarator), Some(storage)) = (declarator, symbol.meaning.storage()) else { return };
+        let (Some(value), Some(address)) = (declarator.initializer(), variable.address) else { return };
+        if !matches!(variable.space, Space::Global | Space::Const) {
+            return;
+        }
+        let mut bounds = bounds(declarator);
+        bounds.extend((storage.lanes > 1).then_some(u64::from(storage.lanes)));
+        let mut contents = alloc::vec![0; bytes(storage, declarator) as usize];
+        match self.fill(&mut contents, value, &bounds, storage.value_type) {
+            Ok(()) => self.memory.set(variable.space, address, &contents),
+            Err(reason) => {
+                let message = format!("{} has no initial value: {reason}", quoted(declarator.name()));
+                self.failure.get_or_insert(error_at(symbol.name, message));
+            }
+        }
+    }
+
+    fn fill(&mut self, bytes: &mut [u8], value: Initializer<'a>, bounds: &[u64], of: &Type) -> Lowered<()> {
+        let (Initializer::List(list), Some((&bound, inner))) = (value, bounds.split_first()) else {
+            return self.initial_value(value, of).map(|bits| to_bytes(bytes, bits));
+        };
+        let parts = bytes.chunks_mut((bytes.len() / bound.max(1) as usize).max(1));
+        parts.zip(list.elements()).try_for_each(|(part, value)| self.fill(part, value, inner, of))
+    }
+
+    fn initial_value(&mut self, value: Initializer<'a>, of: &Type) -> Lowered<u64> {
+        let unknown = || format!("{} is not understood", quoted(value.node().text()));
+        match value {
+            Initializer::Constant(constant) => encode(constant.value().ok_or_else(unknown)?, of),
+            Initializer::Symbol(name) => Ok(self.address_of(name.name())?.1),
+            Initializer::Generic(generic) => {
+                let (space, address) = self.address_of(generic.variable().ok_or_else(unknown)?.name())?;
+                Ok(self.windows.base(space) + address)
+            }
+            Initializer::Offset(sum) => {
+                let (base, offset) = sum.base().zip(sum.offset()).ok_or_else(unknown)?;
+                Ok(self.initial_value(base, of)?.wrapping_add_signed(offset))
+            }
+            Initializer::Mask(masked) => {
+                let (mask, value) = masked.mask().zip(masked.value()).ok_or_else(unknown)?;
+                Ok((self.initial_value(value, of)? & mask).unbounded_shr(mask.trailing_zeros()))
+            }
+            _ => Err(unknown()),
+        }
+    }
+
+    fn address_of(&mut self, name: &'a str) -> Lowered<(Space, u64)> {
+        match self.lookup(name).map(|symbol| (symbol, symbol.meaning)) {
+            Some((symbol, Meaning::Variable(storage))) if storage.space != ".local" => {
+                let variable = self.variable(symbol, storage, name)?;
+                Ok((variable.space, variable.address.unwrap_or(0)))
+            }
+            Some((_, Meaning::Function)) => Ok((Space::Global, self.function_address(name))),
+            _ => Err(format!("{} is not declared", quoted(name))),
+        }
+    }
+}

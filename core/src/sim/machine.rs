@@ -1,0 +1,194 @@
+//! A run, as one sequence of steps to move along.
+
+use super::{
+    Fault, Launch, LaunchError,
+    history::History,
+    program::Program,
+    run::{State, Values, Wait},
+    setup::prepare,
+};
+use crate::{
+    limits::MAX_STEPS,
+    syntax::{Module, NodeId},
+};
+
+/// How a kernel is run. None of these changes what it computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// Whether to warn of races in shared memory. It is on by default.
+    pub detect_races: bool,
+    /// Whether to keep checkpoints, finished blocks and the latest accesses. It is off by default.
+    pub keep_history: bool,
+    /// The steps after which the run is stopped, by default [`MAX_STEPS`].
+    pub most_steps: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { detect_races: true, keep_history: false, most_steps: MAX_STEPS }
+    }
+}
+
+/// One warp of the grid.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct WarpId {
+    /// The block's linear index, in which x changes fastest.
+    pub block: u32,
+    /// The warp's index in its block.
+    pub warp: u32,
+}
+
+impl WarpId {
+    /// A warp of a block.
+    pub const fn new(block: u32, warp: u32) -> Self {
+        Self { block, warp }
+    }
+}
+
+/// Where [`Machine::run`] stops, if the run does not end first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Until<'a> {
+    /// At the end.
+    End,
+    /// After this many steps in all.
+    Step(u64),
+    /// When a warp has run another instruction, or is done.
+    WarpSteps {
+        /// The warp.
+        warp: WarpId,
+        /// The first step that counts.
+        since: u64,
+    },
+    /// When a warp has run another instruction, and is about to run one of some.
+    Breakpoint {
+        /// The instructions.
+        instructions: &'a [NodeId],
+        /// The warp.
+        warp: WarpId,
+        /// The first step that counts.
+        since: u64,
+    },
+}
+
+/// Why [`Machine::run`] returned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// Its budget is used up.
+    Running,
+    /// It came to where it was to stop.
+    Reached,
+    /// Every thread has ended.
+    Finished,
+    /// A [fault](Machine::fault) stopped the run.
+    Faulted,
+}
+
+/// A run of one kernel. It borrows nothing.
+///
+/// One fixed, fair schedule makes the run a single sequence of steps, each one instruction of one warp.
+#[derive(Debug)]
+pub struct Machine {
+    pub(super) program: Program,
+    pub(super) state: State,
+    options: Options,
+    history: History,
+    values: Values,
+}
+
+impl Machine {
+    /// Prepares a launch of one of the module's kernels.
+    ///
+    /// # Errors
+    ///
+    /// If the launch does not fit the kernel or the [limits](crate::limits), or the code that the kernel
+    /// can reach has an error.
+    pub fn new(module: Module<'_>, launch: &Launch, options: Options) -> Result<Self, LaunchError> {
+        let (program, memory) = prepare(module, launch)?;
+        let state = State::new(&program, memory, &options)?;
+        Ok(Self { history: History::new(&state), values: Values::new(&program), program, state, options })
+    }
+
+    /// Goes forward by at most `budget` steps. Slices of any size give the very same run.
+    pub fn run(&mut self, until: Until<'_>, mut budget: u64) -> Status {
+        loop {
+            if self.state.fault.is_some() {
+                return Status::Faulted;
+            } else if self.is_finished() {
+                return Status::Finished;
+            } else if self.has_reached(until) {
+                return Status::Reached;
+            } else if budget == 0 {
+                return Status::Running;
+            }
+            budget -= 1;
+            self.state.step(&self.program, &self.options, &mut self.values);
+            if self.options.keep_history {
+                self.history.record(&self.state);
+            }
+        }
+    }
+
+    fn has_reached(&self, until: Until<'_>) -> bool {
+        let stepped = |id: WarpId, since| {
+            self.state.warp(id).filter(|warp| warp.last.is_some_and(|last| last.step >= since))
+        };
+        match until {
+            Until::End => false,
+            Until::Step(step) => self.steps() >= step,
+            Until::WarpSteps { warp, since } => stepped(warp, since).is_some() || self.state.is_done(warp),
+            Until::Breakpoint { instructions, warp, since } => {
+                let path = stepped(warp, since).and_then(|warp| warp.current());
+                let next =
+                    path.filter(|path| path.wait == Wait::Ready).map(|path| self.program.ops[path.pc].node);
+                next.is_some_and(|next| instructions.contains(&next))
+            }
+        }
+    }
+
+    /// The number of steps so far, with one that faulted.
+    pub fn steps(&self) -> u64 {
+        self.state.steps
+    }
+
+    /// Goes to the latest known state at or before `step`. [`Until::Step`] covers the rest of the way.
+    pub fn rewind(&mut self, step: u64) {
+        let checkpoint = self.history.latest(step);
+        if step < self.steps() || checkpoint.steps > self.steps() {
+            self.state = checkpoint.clone();
+        }
+    }
+
+    /// Whether every thread has ended, with no fault.
+    pub fn is_finished(&self) -> bool {
+        self.state.is_finished() && self.state.fault.is_none()
+    }
+
+    /// What stopped the run.
+    pub fn fault(&self) -> Option<&Fault> {
+        self.state.fault.as_deref()
+    }
+
+    /// The warnings so far: one for each kind and instruction, or for a race each pair of them.
+    pub fn warnings(&self) -> &[Fault] {
+        &self.state.log.warnings
+    }
+
+    /// What `vprintf` has printed.
+    pub fn printed(&self) -> &str {
+        &self.state.log.printed
+    }
+
+    /// The number of blocks in the grid.
+    pub fn blocks(&self) -> u32 {
+        self.program.blocks()
+    }
+
+    /// The number of warps in a block.
+    pub fn warps_per_block(&self) -> u32 {
+        self.program.warps_per_block() as u32
+    }
+}

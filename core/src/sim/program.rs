@@ -1,0 +1,347 @@
+//! A kernel and all that it can reach, lowered to the form that runs.
+
+use alloc::{boxed::Box, string::String, vec::Vec};
+
+use super::{
+    ElementType, Site, Space, WarpId,
+    address::{Layout, Windows},
+    alu::{Combiner, Operation},
+};
+use crate::syntax::NodeId;
+
+/// An index into [`Program::ops`].
+pub(super) type Pc = usize;
+
+/// An index into a function's registers. Each has up to 64 bits for each lane.
+pub(super) type Row = usize;
+
+/// What stays the same throughout a run.
+#[derive(Debug)]
+pub(super) struct Program {
+    pub ops: Vec<Op>,
+    /// The kernel comes first.
+    pub functions: Vec<Function>,
+    pub windows: Windows,
+    /// The shared variables, and last of all dynamic shared memory.
+    pub shared: Layout,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+}
+
+impl Program {
+    pub fn blocks(&self) -> u32 {
+        self.grid.iter().product()
+    }
+
+    pub fn threads_per_block(&self) -> usize {
+        self.block.iter().product::<u32>() as usize
+    }
+
+    pub fn warps_per_block(&self) -> usize {
+        self.threads_per_block().div_ceil(32)
+    }
+
+    /// The lanes of a warp that have a thread.
+    pub fn lanes_of(&self, warp: usize) -> u32 {
+        let threads = self.threads_per_block().saturating_sub(warp.saturating_mul(32));
+        !u32::MAX.unbounded_shl(threads as u32)
+    }
+
+    /// The address and size of dynamic shared memory.
+    pub fn dynamic_shared(&self) -> (u64, u64) {
+        self.shared.extents.last().map_or((0, 0), |extent| (extent.address, extent.size))
+    }
+
+    /// A thread, by its linear index, at an instruction.
+    pub fn site(&self, pc: Pc, block: u32, thread: usize) -> Site {
+        Site {
+            instruction: self.ops[pc].node,
+            line: self.ops[pc].line,
+            warp: WarpId::new(block, thread as u32 / 32),
+            block: coordinates(block, self.grid),
+            thread: coordinates(thread as u32, self.block),
+            address: None,
+        }
+    }
+
+    pub fn function_at(&self, pc: Pc) -> &Function {
+        self.functions.iter().find(|function| function.code.contains(&pc)).unwrap_or(&self.functions[0])
+    }
+}
+
+/// The x, y and z of a linear index.
+pub(super) fn coordinates(index: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
+    [index % width, index / width % height, index / width / height]
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Function {
+    pub name: String,
+    /// Empty if the module has no body to call.
+    pub code: core::ops::Range<Pc>,
+    pub registers: Vec<Register>,
+    /// The `.local` and `.param` variables, as offsets into a frame.
+    pub locals: Layout,
+    pub frame_alignment: u64,
+    pub parameters: Vec<Slot>,
+    pub results: Vec<Slot>,
+}
+
+#[derive(Debug)]
+pub(super) struct Register {
+    pub name: String,
+    pub bits: u32,
+    pub shown_as: Option<ElementType>,
+    /// The row with the upper half of a `.b128`.
+    pub upper: Option<Row>,
+    /// Its place in a listing. Rows that the code does not name have none.
+    pub order: Option<usize>,
+}
+
+/// Where an argument or result of a call is.
+#[derive(Clone, Debug)]
+pub(super) enum Slot {
+    Stack {
+        offset: u64,
+        size: u64,
+    },
+    /// Registers or constants, each of `size` bytes.
+    Values {
+        sources: Vec<Source>,
+        size: usize,
+    },
+}
+
+/// One instruction.
+#[derive(Debug)]
+pub(super) struct Op {
+    pub action: Action,
+    pub guard: Option<Source>,
+    pub inputs: Box<[Source]>,
+    /// `None` for `_`.
+    pub outputs: Box<[Option<Row>]>,
+    /// Of a warp's paths in one function, that of the lowest rank runs first.
+    pub rank: u32,
+    /// The rank of lanes that come back here for a loop's next round: after all of the loop.
+    pub next_round_rank: u32,
+    pub node: NodeId,
+    pub line: u32,
+}
+
+impl Op {
+    /// Its node, unless it only stands for the end of a function's text.
+    pub fn instruction(&self) -> Option<NodeId> {
+        (!matches!(self.action, Action::Return { is_implicit: true })).then_some(self.node)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Source {
+    Register(Row),
+    /// `!p`
+    Not(Row),
+    Constant(u64),
+    Special(Special),
+    /// The local address of this offset into the frame.
+    Frame(u64),
+    Sum(Box<Sum>),
+}
+
+/// `base + (index & index_mask) × scale + offset`
+#[derive(Clone, Debug)]
+pub(super) struct Sum {
+    pub base: Source,
+    pub index: Option<Row>,
+    pub index_mask: u64,
+    pub scale: u64,
+    pub offset: u64,
+}
+
+impl Source {
+    /// The register that it reads.
+    pub fn row(&self) -> Option<Row> {
+        match self {
+            Self::Register(row) | Self::Not(row) => Some(*row),
+            Self::Sum(sum) => sum.index.or_else(|| sum.base.row()),
+            _ => None,
+        }
+    }
+
+    pub fn plus(self, offset: u64) -> Self {
+        match self {
+            _ if offset == 0 => self,
+            Self::Constant(value) => Self::Constant(value.wrapping_add(offset)),
+            base => Self::Sum(Box::new(Sum { base, index: None, index_mask: 0, scale: 0, offset })),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Special {
+    Thread(usize),
+    Block(usize),
+    Lane,
+    Warp,
+    /// The lanes below, at and above each lane, as chosen.
+    LaneMask([bool; 3]),
+    ActiveMask,
+    /// The number of steps so far, shifted right.
+    Clock(u32),
+    DynamicSharedAddress,
+    DynamicSharedSize,
+}
+
+#[derive(Debug)]
+pub(super) enum Action {
+    Compute(Operation, Spread),
+    /// Each input goes to its output.
+    Move,
+    /// The inputs, of `from` bits each, are joined and cut into outputs of `to` bits.
+    Repack {
+        from: u32,
+        to: u32,
+    },
+    IsIn {
+        space: Space,
+        address_mask: u64,
+    },
+    /// The first input of these is the address.
+    Load(Transfer),
+    Store(Transfer),
+    Atomic(Transfer, Atomic),
+    Mbarrier(Pointer, Mbarrier),
+    /// The inputs are both addresses, then the bytes to read or whether to read none.
+    CopyAsync {
+        to: Pointer,
+        from: Pointer,
+        size: u32,
+        may_ignore: bool,
+    },
+    CommitCopies,
+    AwaitCopies {
+        commits: bool,
+        groups_left: u32,
+    },
+    Alloca {
+        alignment: u64,
+        size_mask: u64,
+    },
+    StackSave,
+    StackRestore,
+    Branch(Pc),
+    BranchIndexed(Box<[Pc]>),
+    Call(Box<Call>),
+    Return {
+        is_implicit: bool,
+    },
+    Exit,
+    /// The inputs are the member mask and up to three values. Lanes meet at instructions of equal `kind`.
+    Meet {
+        meeting: Meeting,
+        kind: usize,
+    },
+    /// The inputs are the barrier, the number of threads or 0, and a predicate.
+    Barrier(Barrier),
+    Fence,
+    Sleep,
+    Nothing,
+    Trap,
+    /// Holds what the thread does, for the message.
+    Refuse(Box<str>),
+}
+
+/// When the lack of a value in an input spreads to the result.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Spread {
+    Any,
+    /// The instruction may mask an input out, as compilers do with padding.
+    All,
+    /// The third input chooses between the first two.
+    Chosen,
+}
+
+/// How to read an input as an address.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pointer {
+    /// `None` if it is generic.
+    pub space: Option<Space>,
+    pub offset: u64,
+    pub mask: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Transfer {
+    pub pointer: Pointer,
+    /// The bytes of one row's value. A `.b128` is two values.
+    pub size: usize,
+    pub count: usize,
+    pub is_signed: bool,
+    /// Whether it is atomic, volatile or ordered, so that threads may communicate through it.
+    pub is_strong: bool,
+    pub releases: bool,
+    /// The values that a store skips, as a mask.
+    pub skipped: u8,
+    pub element_type: Option<ElementType>,
+}
+
+#[derive(Debug)]
+pub(super) enum Atomic {
+    Exchange,
+    CompareAndSwap,
+    Combine(Combiner),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Mbarrier {
+    Init,
+    /// The inputs after the address are the arrivals and the expected transactions.
+    Arrive {
+        drops: bool,
+    },
+    CompleteTransactions,
+    ArriveAfterCopies {
+        counts: bool,
+    },
+    Test {
+        by_parity: bool,
+    },
+}
+
+#[derive(Debug)]
+pub(super) struct Call {
+    /// `None` if the first input holds its address.
+    pub callee: Option<usize>,
+    pub arguments: Vec<Slot>,
+    pub results: Vec<Slot>,
+}
+
+#[derive(Debug)]
+pub(super) enum Meeting {
+    Sync,
+    Shuffle(Shuffle),
+    All,
+    Any,
+    Uniform,
+    Ballot,
+    MatchAny { value_mask: u64 },
+    MatchAll { value_mask: u64 },
+    Reduce(Combiner),
+    Elect,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Shuffle {
+    Up,
+    Down,
+    Butterfly,
+    Index,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Barrier {
+    Sync,
+    Arrive,
+    Count,
+    All,
+    Any,
+}

@@ -1,0 +1,180 @@
+//! A block's barriers, and setting waiting lanes going.
+
+use alloc::{boxed::Box, format, string::String, vec::Vec};
+
+use super::{
+    block::Block,
+    collective::{BARRIER_KIND, Offers},
+    races::Clock,
+    step::Step,
+    unwritten::Lack,
+    warp::{Path, Wait},
+};
+use crate::sim::{
+    Fault, FaultKind, Site,
+    fault::Outcome,
+    lanes::{Lanes, each_lane, first_lane, groups, lanes_where},
+    program::{Action, Barrier, Meeting, Program},
+};
+
+const BARRIERS: usize = 16;
+
+/// What has arrived at one barrier since it last opened.
+#[derive(Clone, Copy, Debug, Default)]
+struct Arrivals {
+    warps: u32,
+    /// The warps that it waits for, or 0 for all that have not ended.
+    expected: u32,
+    threads: u32,
+    truths: u32,
+    clock: Clock,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Barriers(Vec<Arrivals>);
+
+impl Step<'_> {
+    pub fn reach_barrier(&mut self, inputs: &[Lanes]) -> Outcome {
+        for lane in each_lane(self.lanes) {
+            let (barrier, threads) = (inputs[0][lane] as u32, inputs[1][lane] as u32);
+            if barrier as usize >= BARRIERS || threads % 32 != 0 {
+                let deed = format!("waits at barrier {barrier} for {threads} threads");
+                let help = "The barriers are numbered from 0 to 15, and count threads in whole warps of 32.";
+                return Err(self.fault(FaultKind::Undefined, 1 << lane, &deed).with_help(help));
+            }
+        }
+        self.offer(BARRIER_KIND, inputs);
+        Ok(())
+    }
+}
+
+impl Block {
+    /// Completes whatever lanes of this warp were the last to arrive at, or to leave by ending.
+    pub(super) fn settle(&mut self, program: &Program, index: usize) {
+        if let Some(offers) = self.warps[index].offers.take() {
+            for (key, lanes) in groups(self.warps[index].lanes_that(Wait::ForLanes), |lane| offers.key(lane))
+            {
+                if self.warps[index].awaited_lanes(key) & !lanes == 0 {
+                    self.complete(program, index, &offers, lanes);
+                }
+            }
+            self.warps[index].offers = Some(offers);
+        }
+        let warp = &mut self.warps[index];
+        if warp.paths.iter().any(|path| path.wait == Wait::ForWarp && path.lanes == warp.live) {
+            warp.wake(Wait::ForWarp);
+        }
+        (0..self.barriers.0.len()).for_each(|barrier| self.open_if_full(program, barrier));
+    }
+
+    fn complete(&mut self, program: &Program, index: usize, offers: &Offers, lanes: u32) {
+        let (warp, first) = (&mut self.warps[index], first_lane(lanes));
+        if let Action::Meet { meeting, .. } = &program.ops[offers.pcs[first]].action {
+            if let (Meeting::Sync, Some(races)) = (meeting, &mut self.shared.races) {
+                races.sync_lanes(index, lanes | !warp.live);
+            }
+            return warp.release(program, lanes, &offers.results(meeting, lanes, index));
+        }
+        let barrier = offers.key(first).1 as usize;
+        if self.barriers.0.len() <= barrier {
+            self.barriers.0.resize(barrier + 1, Arrivals::default());
+        }
+        let arrivals = &mut self.barriers.0[barrier];
+        arrivals.warps += 1;
+        arrivals.expected = offers.inputs[1][first] as u32 / 32;
+        arrivals.threads += lanes.count_ones();
+        arrivals.truths += (lanes & lanes_where(|lane| offers.inputs[2][lane] & 1 != 0)).count_ones();
+        if let Some(races) = &mut self.shared.races {
+            races.release(index, &mut arrivals.clock);
+        }
+        for path in warp.take(lanes) {
+            match program.ops[path.pc].action {
+                Action::Barrier(Barrier::Arrive) => warp.go(program, path, path.pc + 1),
+                _ => warp.put(Path { wait: Wait::ForBlock(barrier as u8), ..path }),
+            }
+        }
+    }
+
+    fn awaited_warps(&self, barrier: usize) -> u32 {
+        match self.barriers.0[barrier].expected {
+            0 => self.warps.iter().filter(|warp| warp.live != 0).count() as u32,
+            expected => expected,
+        }
+    }
+
+    fn open_if_full(&mut self, program: &Program, barrier: usize) {
+        let arrived = self.barriers.0[barrier].warps;
+        if arrived == 0 || arrived < self.awaited_warps(barrier) {
+            return;
+        }
+        let Arrivals { threads, truths, mut clock, .. } = core::mem::take(&mut self.barriers.0[barrier]);
+        if let Some(races) = &mut self.shared.races {
+            let ended = (0..self.warps.len()).filter(|&index| self.warps[index].live == 0);
+            ended.for_each(|index| races.release(index, &mut clock));
+        }
+        let wait = Wait::ForBlock(barrier as u8);
+        for (index, warp) in self.warps.iter_mut().enumerate() {
+            while let Some(&path) = warp.paths.iter().find(|path| path.wait == wait) {
+                let result = match program.ops[path.pc].action {
+                    Action::Barrier(Barrier::All) => (truths == threads).into(),
+                    Action::Barrier(Barrier::Any) => (truths > 0).into(),
+                    _ => truths.into(),
+                };
+                warp.release(program, path.lanes, &[([result; 32], Lack::NONE)]);
+                warp.choose();
+                self.shared.races.iter_mut().for_each(|races| races.acquire(index, &clock));
+            }
+        }
+    }
+
+    /// The fault of a block in which every thread waits.
+    #[cold]
+    pub(super) fn deadlock(&self, program: &Program) -> Box<Fault> {
+        let paths = || {
+            self.warps
+                .iter()
+                .enumerate()
+                .flat_map(|(index, warp)| warp.paths.iter().map(move |&path| (index, path)))
+        };
+        let site =
+            |index: usize, path: Path| program.site(path.pc, self.index, 32 * index + first_lane(path.lanes));
+        // Lanes that wait for their own warp are what holds up any barrier of the block.
+        let Some((index, path)) = paths().min_by_key(|(_, path)| path.wait) else {
+            return program.site(0, self.index, 0).fault(FaultKind::Deadlock, "cannot go on");
+        };
+        let warp = &self.warps[index];
+        let (deed, absent) = match (path.wait, &warp.offers) {
+            (Wait::ForBlock(barrier), _) => {
+                let (arrived, awaited) =
+                    (self.barriers.0[usize::from(barrier)].warps, self.awaited_warps(barrier.into()));
+                let deed = format!(
+                    "waits for ever at barrier {barrier}, which {arrived} of the {awaited} warps that it needs have reached"
+                );
+                (deed, paths().find(|(_, other)| other.wait != path.wait))
+            }
+            (wait, offers) => {
+                let missing = match offers.as_ref().filter(|_| wait == Wait::ForLanes) {
+                    Some(offers) => {
+                        let key = offers.key(first_lane(path.lanes));
+                        warp.awaited_lanes(key)
+                            & !(warp.lanes_that(wait) & lanes_where(|lane| offers.key(lane) == key))
+                    }
+                    None => warp.live & !path.lanes,
+                };
+                let absent = warp.paths.iter().find(|other| other.lanes & missing != 0);
+                let deed = format!("waits for ever for the lanes {missing:#010x} of its warp");
+                (deed, absent.map(|&other| (index, Path { lanes: other.lanes & missing, ..other })))
+            }
+        };
+        let other = absent.map(|(index, path)| site(index, path));
+        let elsewhere = |other: Site| {
+            format!(", while thread {} waits on line {}", Site::coordinates(other.thread), other.line)
+        };
+        let deed = deed + &other.map_or(String::new(), elsewhere);
+        let mut fault = site(index, path).fault(FaultKind::Deadlock, &deed).with_help(
+            "Every thread that a barrier or member mask counts must reach it, with the same number or mask, unless it has ended.",
+        );
+        fault.other = other;
+        fault
+    }
+}

@@ -1,0 +1,72 @@
+//! One block: its warps and its shared memory.
+
+use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
+
+use super::{barrier::Barriers, frame::Frame, races::Races, unwritten::Lack, warp::Warp};
+use crate::sim::{Access, Options, program::Program};
+
+/// What a byte of shared memory holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Byte {
+    Written,
+    Unwritten,
+    /// A value that comes from something unwritten.
+    Lacking,
+    /// A `cp.async` to it has not been waited for.
+    Awaited,
+}
+
+#[derive(Clone, Debug)]
+pub(in crate::sim) struct Shared {
+    pub bytes: Vec<u8>,
+    /// One for each extent.
+    pub last_writes: Vec<Option<Arc<Access>>>,
+    pub(super) states: Vec<Byte>,
+    /// Where the latest [`Byte::Lacking`] value comes from.
+    pub(super) lack: Lack,
+    pub(super) races: Option<Box<Races>>,
+}
+
+#[derive(Clone, Debug)]
+pub(in crate::sim) struct Block {
+    pub index: u32,
+    pub warps: Vec<Warp>,
+    pub shared: Shared,
+    pub(super) barriers: Barriers,
+    /// The memory that counts against the limit.
+    pub(super) reserved: usize,
+}
+
+impl Block {
+    pub fn new(program: &Program, index: u32, options: &Options) -> Self {
+        let (size, warps) = (program.shared.end as usize, program.warps_per_block());
+        let has_races = options.detect_races && program.shared.bytes() > 0;
+        let shared = Shared {
+            bytes: vec![0; size],
+            last_writes: vec![None; program.shared.extents.len()],
+            states: vec![Byte::Unwritten; size],
+            lack: Lack::NONE,
+            races: has_races.then(|| Box::new(Races::new(warps))),
+        };
+        let warps = (0..warps).map(|warp| Warp::new(program, program.lanes_of(warp))).collect();
+        Self { index, warps, shared, barriers: Barriers::default(), reserved: Self::first_bytes(program) }
+    }
+
+    /// The most memory that a block takes before it makes a call, whatever the options.
+    pub fn first_bytes(program: &Program) -> usize {
+        let warp = size_of::<Warp>() + Frame::bytes(&program.functions[0]);
+        let shared = program.shared.end as usize * (2 + Races::BYTES_PER_BYTE);
+        program.warps_per_block().saturating_mul(warp).saturating_add(shared)
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.warps.iter().all(|warp| warp.live == 0)
+    }
+
+    /// About the memory that it takes.
+    pub fn bytes(&self) -> usize {
+        let shared =
+            2 * self.shared.bytes.len() + self.shared.races.as_ref().map_or(0, |races| races.bytes());
+        size_of::<Self>() + shared + self.warps.iter().map(Warp::bytes).sum::<usize>()
+    }
+}

@@ -1,0 +1,234 @@
+//! Calls, returns, the end of a thread, and its stack.
+
+use alloc::{format, vec, vec::Vec};
+
+use super::{
+    frame::Frame,
+    step::Step,
+    unwritten::Lack,
+    warp::{Path, Wait},
+};
+use crate::{
+    limits::{MAX_CALL_DEPTH, MAX_STACK_BYTES},
+    sim::{
+        FaultKind,
+        address::{FUNCTION_STEP, FUNCTIONS_START, STACK_START},
+        fault::Outcome,
+        lanes::{Lanes, each_lane, from_bytes, groups, to_bytes},
+        program::{Action, Call, Slot, Source},
+    },
+    words::quoted,
+};
+
+/// An argument or result: the same number of bytes for each lane, one lane after another.
+pub(super) struct Passed {
+    bytes: Vec<u8>,
+    pub size: usize,
+}
+
+impl Passed {
+    pub fn of(values: &Lanes) -> Self {
+        Self { bytes: values.iter().flat_map(|value| value.to_le_bytes()).collect(), size: 8 }
+    }
+
+    fn bytes(&self, lane: usize) -> &[u8] {
+        &self.bytes[lane * self.size..][..self.size]
+    }
+
+    /// Up to 8 bytes of a lane, as a number.
+    pub fn number(&self, lane: usize, offset: usize, size: usize) -> u64 {
+        let bytes = self.bytes(lane).get(offset..).unwrap_or_default();
+        from_bytes(&bytes[..size.min(bytes.len())])
+    }
+}
+
+impl Step<'_> {
+    pub fn call(&mut self, call: &Call, addresses: &Lanes) -> Outcome {
+        let mut callees = Vec::from_iter(call.callee.map(|callee| (callee, self.lanes)));
+        if let Some(pointer) = self.op.inputs.first() {
+            self.require(pointer, "chooses the function to call");
+            let caller = &self.program.functions[self.frame().function];
+            let is_narrow = pointer.row().is_some_and(|row| caller.registers[row].bits == 32);
+            let address =
+                |lane: usize| if is_narrow { addresses[lane] & 0xffff_ffff } else { addresses[lane] };
+            for (address, lanes) in groups(self.lanes, address) {
+                callees.push((self.function_at(address, lanes)?, lanes));
+            }
+        }
+        let arguments: Vec<_> = call.arguments.iter().map(|slot| self.read_slot(slot)).collect();
+        callees.into_iter().try_for_each(|(callee, lanes)| self.enter(call, callee, lanes, &arguments))
+    }
+
+    fn function_at(&self, address: u64, lanes: u32) -> Outcome<usize> {
+        let index = address.wrapping_sub(FUNCTIONS_START) / FUNCTION_STEP;
+        if address.is_multiple_of(FUNCTION_STEP) && (1..self.program.functions.len() as u64).contains(&index)
+        {
+            return Ok(index as usize);
+        }
+        Err(self.fault(
+            FaultKind::Undefined,
+            lanes,
+            &format!("calls the address {address:#x}, where no function is"),
+        ))
+    }
+
+    fn enter(&mut self, call: &Call, callee: usize, lanes: u32, arguments: &[Passed]) -> Outcome {
+        let function = &self.program.functions[callee];
+        if function.code.is_empty() {
+            let result = Passed::of(&self.call_library(&function.name, lanes, arguments)?);
+            call.results.iter().for_each(|slot| self.write_slot(self.path.frame, slot, lanes, &result));
+            return Ok(());
+        }
+        if (function.parameters.len(), function.results.len()) != (arguments.len(), call.results.len()) {
+            let deed =
+                format!("calls {}, whose parameters are not those of the call", quoted(&function.name));
+            return Err(self.fault(FaultKind::Undefined, lanes, &deed));
+        }
+        if self.path.depth == MAX_CALL_DEPTH {
+            let fault =
+                self.fault(FaultKind::Limit, lanes, &format!("is {MAX_CALL_DEPTH} calls deep, the limit"));
+            return Err(fault.with_help("A recursion may never reach its base case."));
+        }
+        each_lane(lanes)
+            .try_for_each(|lane| self.check_stack(lane, function.locals.end + function.frame_alignment))?;
+        self.reserve(Frame::bytes(function))?;
+        let caller = self.split(lanes);
+        let frame = self.warp.enter(self.program, callee, Some((caller.frame, caller.pc)), lanes);
+        function
+            .parameters
+            .iter()
+            .zip(arguments)
+            .for_each(|(slot, value)| self.write_slot(frame, slot, lanes, value));
+        self.warp.put(Path {
+            lanes,
+            pc: function.code.start,
+            frame,
+            depth: caller.depth + 1,
+            rank: 0,
+            wait: Wait::Ready,
+        });
+        Ok(())
+    }
+
+    pub fn leave(&mut self) {
+        let Some((frame, pc)) = self.frame().caller else { return self.exit() };
+        let (program, lanes) = (self.program, self.lanes);
+        if let Action::Call(call) = &program.ops[pc].action {
+            for (from, to) in program.functions[self.frame().function].results.iter().zip(&call.results) {
+                self.write_slot(frame, to, lanes, &self.read_slot(from));
+            }
+        }
+        let callee = self.split(lanes);
+        self.vacate(callee.frame);
+        self.warp.go(program, Path { pc, frame, depth: callee.depth - 1, ..callee }, pc + 1);
+    }
+
+    pub fn exit(&mut self) {
+        self.await_copies(true, 0);
+        let mut index = self.split(self.lanes).frame;
+        while let Some((caller, _)) = self.warp.frames[index].caller {
+            self.vacate(index);
+            index = caller;
+        }
+        self.warp.live &= !self.lanes;
+        self.may_release_others = true;
+    }
+
+    /// Takes the lanes out of a call.
+    fn vacate(&mut self, index: usize) {
+        let frame = &mut self.warp.frames[index];
+        each_lane(self.lanes)
+            .for_each(|lane| self.warp.stacks[lane].truncate(frame.stack_lengths[lane] as usize));
+        frame.lanes &= !self.lanes;
+        if frame.lanes == 0 {
+            frame.rows = Vec::new();
+            let function = &self.program.functions[frame.function];
+            self.unreserve(Frame::bytes(function));
+        }
+    }
+
+    fn read_slot(&self, slot: &Slot) -> Passed {
+        match *slot {
+            Slot::Stack { offset, size } => {
+                let (size, mut bytes) = (size as usize, vec![0; 32 * size as usize]);
+                for lane in each_lane(self.lanes) {
+                    let start = (u64::from(self.frame().bases[lane]) + offset - STACK_START) as usize;
+                    bytes[lane * size..][..size].copy_from_slice(&self.warp.stacks[lane][start..][..size]);
+                }
+                Passed { bytes, size }
+            }
+            Slot::Values { ref sources, size: each } => {
+                let (size, mut values) = (each * sources.len(), [0; 32]);
+                let mut bytes = vec![0; 32 * size];
+                for (index, source) in sources.iter().enumerate() {
+                    self.fetch(source, &mut values);
+                    (0..32).for_each(|lane| {
+                        to_bytes(&mut bytes[lane * size + index * each..][..each], values[lane])
+                    });
+                }
+                Passed { bytes, size }
+            }
+        }
+    }
+
+    fn write_slot(&mut self, frame: usize, slot: &Slot, lanes: u32, value: &Passed) {
+        let frame = &mut self.warp.frames[frame];
+        match *slot {
+            Slot::Stack { offset, size } => {
+                let size = value.size.min(size as usize);
+                for lane in each_lane(lanes) {
+                    let start = (u64::from(frame.bases[lane]) + offset - STACK_START) as usize;
+                    self.warp.stacks[lane][start..][..size].copy_from_slice(&value.bytes(lane)[..size]);
+                }
+            }
+            Slot::Values { ref sources, size } => {
+                for (index, row) in sources.iter().filter_map(Source::row).enumerate() {
+                    let values = core::array::from_fn(|lane| value.number(lane, index * size, size));
+                    frame.rows[row].write(&values, lanes, Lack::NONE, self.warp.steps);
+                }
+            }
+        }
+    }
+
+    fn check_stack(&self, lane: usize, more: u64) -> Outcome {
+        if more.saturating_add(self.warp.stacks[lane].len() as u64) <= MAX_STACK_BYTES {
+            return Ok(());
+        }
+        Err(self.fault(
+            FaultKind::Limit,
+            1 << lane,
+            &format!("overflows its stack of {MAX_STACK_BYTES} bytes"),
+        ))
+    }
+
+    pub fn alloca(&mut self, sizes: Lanes, alignment: u64) -> Outcome {
+        let mut addresses = [0; 32];
+        for lane in each_lane(self.lanes) {
+            self.check_stack(lane, sizes[lane].saturating_add(alignment))?;
+            let length = self.warp.stacks[lane].len() + (sizes[lane] + alignment) as usize;
+            self.reserve(length.saturating_sub(self.warp.longest_stacks[lane]))?;
+            self.warp.longest_stacks[lane] = self.warp.longest_stacks[lane].max(length);
+            addresses[lane] = self.warp.push(lane, sizes[lane], alignment);
+        }
+        self.commit(&[addresses], Lack::NONE);
+        Ok(())
+    }
+
+    pub fn save_stack(&mut self) {
+        let tops = core::array::from_fn(|lane| STACK_START + self.warp.stacks[lane].len() as u64);
+        self.commit(&[tops], Lack::NONE);
+    }
+
+    pub fn restore_stack(&mut self, tops: &Lanes) -> Outcome {
+        let variables = self.program.functions[self.frame().function].locals.end;
+        for lane in each_lane(self.lanes) {
+            let (top, lowest) = (tops[lane] & 0xffff_ffff, u64::from(self.frame().bases[lane]) + variables);
+            if !(lowest..=STACK_START + self.warp.stacks[lane].len() as u64).contains(&top) {
+                let deed = format!("restores its stack to {top:#x}, which no `stacksave` of this call gave");
+                return Err(self.fault(FaultKind::Undefined, 1 << lane, &deed));
+            }
+            self.warp.stacks[lane].truncate((top - STACK_START) as usize);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,61 @@
+//! The registers of one call, which the lanes that made it together share.
+
+use alloc::{vec, vec::Vec};
+
+use super::unwritten::Lack;
+use crate::sim::{
+    lanes::{Lanes, blend},
+    program::{Function, Pc},
+};
+
+#[derive(Clone, Debug)]
+pub(in crate::sim) struct RegisterRow {
+    pub values: Lanes,
+    pub written: u32,
+    /// The written lanes whose value comes from something unwritten.
+    pub(super) lack: Lack,
+    /// The lanes written when the warp had taken `changed_at` steps.
+    pub changed: u32,
+    pub changed_at: u64,
+}
+
+impl RegisterRow {
+    pub(super) fn write(&mut self, values: &Lanes, lanes: u32, lack: Lack, now: u64) {
+        blend(&mut self.values, values, lanes);
+        self.written |= lanes;
+        self.changed = if self.changed_at == now { self.changed | lanes } else { lanes };
+        self.changed_at = now;
+        self.lack.lanes &= !lanes;
+        if lack.lanes & lanes != 0 {
+            self.lack = Lack { lanes: self.lack.lanes | lack.lanes & lanes, ..lack };
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(in crate::sim) struct Frame {
+    pub function: usize,
+    pub rows: Vec<RegisterRow>,
+    /// The caller's frame and its `call`.
+    pub caller: Option<(usize, Pc)>,
+    /// The lanes that have not left it. With none, another call may take its place.
+    pub lanes: u32,
+    /// Each lane's local address of the frame's variables.
+    pub bases: [u32; 32],
+    /// The length of each lane's stack before the call.
+    pub stack_lengths: [u32; 32],
+}
+
+impl Frame {
+    pub fn new(index: usize, function: &Function, caller: Option<(usize, Pc)>, lanes: u32) -> Self {
+        let row = RegisterRow { values: [0; 32], written: 0, lack: Lack::NONE, changed: 0, changed_at: 0 };
+        let rows = vec![row; function.registers.len()];
+        Self { function: index, rows, caller, lanes, bases: [0; 32], stack_lengths: [0; 32] }
+    }
+
+    /// About the memory that a call by a whole warp takes.
+    pub fn bytes(function: &Function) -> usize {
+        let stack = (function.locals.end + function.frame_alignment) as usize;
+        size_of::<Self>() + function.registers.len() * size_of::<RegisterRow>() + 32 * stack
+    }
+}

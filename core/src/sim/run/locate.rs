@@ -1,0 +1,281 @@
+//! From the addresses of a warp's lanes to places in memory, or to a fault.
+
+use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
+
+use super::step::Step;
+use crate::{
+    sim::{
+        Access, BankConflicts, Fault, FaultKind, Space,
+        access::count_sectors,
+        address::{Layout, STACK_START},
+        fault::Outcome,
+        lanes::{Lanes, each_lane, first_lane, has_lane},
+        program::Pointer,
+    },
+    words::counted,
+};
+
+/// What a warp asks of memory.
+#[derive(Clone, Copy)]
+pub(super) struct Request {
+    /// `None` if the addresses are generic.
+    pub space: Option<Space>,
+    pub lanes: u32,
+    /// The bytes for each lane.
+    pub width: usize,
+    /// A power of two.
+    pub alignment: usize,
+    pub is_write: bool,
+}
+
+/// Where some of the lanes' bytes are: all in one buffer or variable, or each in its own stack.
+pub(super) struct Place {
+    pub space: Space,
+    pub lanes: u32,
+    /// The index of the extent in its layout.
+    pub extent: usize,
+    /// The address at which the extent starts.
+    pub start: u64,
+}
+
+/// A request that lies within memory.
+pub(super) struct Located {
+    pub request: Request,
+    /// Each in its lane's space.
+    pub addresses: Lanes,
+    first: Place,
+    /// Nearly always empty.
+    others: Vec<Place>,
+}
+
+impl Located {
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        core::iter::once(&self.first).chain(&self.others)
+    }
+
+    pub fn lanes_in(&self, space: Space) -> u32 {
+        self.places().filter(|place| place.space == space).fold(0, |lanes, place| lanes | place.lanes)
+    }
+}
+
+impl Step<'_> {
+    /// Finds and counts an access through the input with this index, aligned to its width.
+    pub fn access(
+        &mut self,
+        pointer: Pointer,
+        input: usize,
+        inputs: &[Lanes],
+        width: usize,
+        is_write: bool,
+    ) -> Outcome<Located> {
+        self.require(&self.op.inputs[input], "is used as an address");
+        let request = Request { space: pointer.space, lanes: self.lanes, width, alignment: width, is_write };
+        let located =
+            self.locate(request, inputs[input].map(|base| base.wrapping_add(pointer.offset) & pointer.mask))?;
+        self.count(&located);
+        Ok(located)
+    }
+
+    /// The request must have a lane.
+    pub fn locate(&self, request: Request, mut addresses: Lanes) -> Outcome<Located> {
+        let first = self.place(request, request.lanes, &mut addresses)?;
+        let (mut left, mut others) = (request.lanes & !first.lanes, Vec::new());
+        while left != 0 {
+            let place = self.place(request, left, &mut addresses)?;
+            left &= !place.lanes;
+            others.push(place);
+        }
+        let is_misaligned = |address: u64| address & (request.alignment as u64 - 1) != 0;
+        let located = Located { request, addresses, first, others };
+        if is_misaligned(addresses.iter().fold(0, |all, address| all | address)) {
+            for place in located.places() {
+                if let Some(lane) = each_lane(place.lanes).find(|&lane| is_misaligned(addresses[lane])) {
+                    return Err(self.misaligned(request, lane, place.space, addresses[lane]));
+                }
+            }
+        }
+        Ok(located)
+    }
+
+    /// The place of the first of `lanes`, with the others that are in it. Their addresses stop being generic.
+    fn place(&self, request: Request, lanes: u32, addresses: &mut Lanes) -> Outcome<Place> {
+        let (lane, windows, width) = (first_lane(lanes), self.program.windows, request.width as u64);
+        let (mut space, base) = match (request.space, windows.space_of(addresses[lane])) {
+            // Constants and parameters lie in global memory, so a pointer to them can be used as a global one.
+            (None, found) | (Some(Space::Global), found @ (Space::Const | Space::Param)) => {
+                (found, windows.base(found))
+            }
+            (Some(space), _) => (space, 0),
+        };
+        let address = addresses[lane] - base;
+        if space == Space::Param && address >= STACK_START {
+            space = Space::Local;
+        }
+        let outside = || self.out_of_bounds(request, lane, space, address);
+        let (extent, start, found) = if space == Space::Local {
+            let is_there = |&lane: &usize| self.is_on_stack(lane, addresses[lane].wrapping_sub(base), width);
+            (0, STACK_START, each_lane(lanes).filter(is_there).fold(0, |found, lane| found | 1 << lane))
+        } else {
+            let layout = self.layout(space);
+            let is_allowed = !request.is_write || matches!(space, Space::Global | Space::Shared);
+            let index = layout.find(address, width).filter(|_| is_allowed).ok_or_else(outside)?;
+            let extent = &layout.extents[index];
+            (
+                index,
+                extent.address,
+                lanes_within(addresses, lanes, base + extent.address, extent.size - width),
+            )
+        };
+        if !has_lane(found, lane) {
+            return Err(outside());
+        }
+        if base != 0 {
+            each_lane(found).for_each(|lane| addresses[lane] -= base);
+        }
+        Ok(Place { space, lanes: found, extent, start })
+    }
+
+    fn layout(&self, space: Space) -> &Layout {
+        if space == Space::Shared { &self.program.shared } else { &self.memory.segment(space).layout }
+    }
+
+    /// The variables of the frame in which a local address lies, and the address of that frame.
+    fn locals_around(&self, lane: usize, address: u64) -> (&Layout, u64) {
+        let mut frame = self.frame();
+        while let Some((caller, _)) = frame.caller.filter(|_| address < frame.bases[lane].into()) {
+            frame = &self.warp.frames[caller];
+        }
+        (&self.program.functions[frame.function].locals, frame.bases[lane].into())
+    }
+
+    fn is_on_stack(&self, lane: usize, address: u64, width: u64) -> bool {
+        let top = STACK_START + self.warp.stacks[lane].len() as u64;
+        let (locals, base) = self.locals_around(lane, address);
+        // What lies above a frame's variables comes from `alloca`.
+        (base..=top - width).contains(&address)
+            && (address - base >= locals.end || locals.find(address - base, width).is_some())
+    }
+
+    /// Adds an access to the instruction's counts, and with history remembers it.
+    pub fn count(&mut self, located: &Located) {
+        let Located { request, addresses, .. } = located;
+        let profile = &mut self.log.profiles[self.path.pc];
+        let (global, shared) = (located.lanes_in(Space::Global), located.lanes_in(Space::Shared));
+        if global != 0 {
+            profile.global_accesses += 1;
+            profile.sectors += count_sectors(addresses, global);
+        }
+        if shared != 0 {
+            let conflicts = BankConflicts::of(addresses, shared, request.width as u32);
+            profile.shared_accesses += 1;
+            profile.conflicts += u64::from(conflicts.passes - conflicts.least_passes);
+            profile.worst_ways = profile.worst_ways.max(conflicts.ways);
+        }
+        if self.keeps_history {
+            self.remember(located);
+        }
+    }
+
+    fn remember(&mut self, located: &Located) {
+        let mut latest: Option<Arc<Access>> = None;
+        for place in located.places() {
+            let access = latest.filter(|access| access.space == place.space).unwrap_or_else(|| {
+                let lanes = located.lanes_in(place.space);
+                Arc::new(Access {
+                    instruction: self.op.node,
+                    step: self.now,
+                    warp: self.id,
+                    space: place.space,
+                    is_write: located.request.is_write,
+                    width: located.request.width as u32,
+                    addresses: core::array::from_fn(|lane| {
+                        has_lane(lanes, lane).then_some(located.addresses[lane])
+                    }),
+                })
+            });
+            match place.space {
+                _ if !access.is_write => {}
+                Space::Shared => self.shared.last_writes[place.extent] = Some(access.clone()),
+                Space::Global => {
+                    self.memory.segment_mut(place.space).contents[place.extent].last_write =
+                        Some(access.clone())
+                }
+                _ => {}
+            }
+            latest = Some(access);
+        }
+        self.warp.accesses.extend(latest.map(|access| (self.op.node, access)));
+    }
+
+    /// ``shared address 0x480 (at byte 128 of `tile`, which has 256 bytes)``
+    pub fn describe_shared(&self, address: u64) -> String {
+        self.describe(0, Space::Shared, address)
+    }
+
+    fn describe(&self, lane: usize, space: Space, address: u64) -> String {
+        let (layout, base) =
+            if space == Space::Local { self.locals_around(lane, address) } else { (self.layout(space), 0) };
+        let near = address.checked_sub(base).and_then(|offset| layout.describe(offset));
+        format!("{space} address {address:#x}{}", near.map(|near| format!(" ({near})")).unwrap_or_default())
+    }
+
+    fn bad_access(
+        &self,
+        kind: FaultKind,
+        request: Request,
+        lane: usize,
+        (space, address): (Space, u64),
+        why: &str,
+    ) -> Box<Fault> {
+        let verb = if request.is_write { "writes" } else { "reads" };
+        let deed = format!(
+            "{verb} {} at {}, {why}",
+            counted(request.width, "byte"),
+            self.describe(lane, space, address)
+        );
+        self.site(lane).at(address).fault(kind, &deed)
+    }
+
+    #[cold]
+    fn misaligned(&self, request: Request, lane: usize, space: Space, address: u64) -> Box<Fault> {
+        let why = format!("which is not a multiple of {}", request.alignment);
+        self.bad_access(FaultKind::Misaligned, request, lane, (space, address), &why).with_help(
+            "An address must be a multiple of the whole access's size. Addresses count bytes, so scale an index by the element's size.",
+        )
+    }
+
+    #[cold]
+    fn out_of_bounds(&self, request: Request, lane: usize, space: Space, address: u64) -> Box<Fault> {
+        let is_read_only = request.is_write && matches!(space, Space::Const | Space::Param);
+        let window = self.program.windows.space_of(self.program.windows.base(space) & !0xfff_ffff | address);
+        let help = match space {
+            _ if is_read_only => "Only the host can write constant memory and a kernel's parameters.",
+            _ if window != Space::Global && address >> 24 != 0 => {
+                "The address is a generic one. Convert it with `cvta.to`, or leave the state space out of the instruction."
+            }
+            Space::Global if self.memory.is_on_heap(space, address) => {
+                "Memory from `malloc` has only the size asked for, and is gone after `free`."
+            }
+            Space::Global if self.layout(space).describe(address).is_none() => {
+                "No buffer is near. The pointer may be null, cut to 32 bits, or an address in another state space that needs `cvta`."
+            }
+            _ => {
+                "Check the index against the length, and remember that a launch often has more threads than elements."
+            }
+        };
+        let why = if is_read_only { "which is read-only" } else { "which is out of bounds" };
+        self.bad_access(FaultKind::OutOfBounds, request, lane, (space, address), why).with_help(help)
+    }
+}
+
+/// Those of `lanes` whose addresses are at most `room` past `start`.
+fn lanes_within(addresses: &Lanes, lanes: u32, start: u64, room: u64) -> u32 {
+    // A sign bit in either difference shows an address outside, and this form of the test vectorises.
+    let signs = |address: u64| address.wrapping_sub(start) | (start + room).wrapping_sub(address);
+    if addresses.iter().fold(0, |all, &address| all | signs(address)) >> 63 == 0 {
+        return lanes;
+    }
+    each_lane(lanes)
+        .filter(|&lane| signs(addresses[lane]) >> 63 == 0)
+        .fold(0, |found, lane| found | 1 << lane)
+}

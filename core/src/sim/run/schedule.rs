@@ -1,0 +1,232 @@
+//! Which warp runs next, and when another block starts.
+//!
+//! Warps take turns. One block runs at a time, until those that have started seem to wait for another.
+
+use alloc::{boxed::Box, format, string::String, sync::Arc, vec, vec::Vec};
+
+use super::{
+    Memory,
+    block::Block,
+    step::{Step, Values},
+    warp::{Wait, Warp},
+};
+use crate::{
+    limits::{MAX_HISTORY_BYTES, MAX_RESIDENT_BYTES, MAX_RUN_WARNINGS},
+    sim::{
+        Fault, FaultKind, LaunchError, Options, Profile, Site, WarpId, fault::Outcome, lanes::first_lane,
+        program::Program,
+    },
+};
+
+/// The most steps that a warp takes in a row.
+const TURN_STEPS: u32 = 1024;
+/// If no block starts or ends for this many steps, another starts, since it may be the one awaited.
+const STEPS_UNTIL_ANOTHER_BLOCK: u64 = 1 << 17;
+/// The memory for the first blocks that finish, which stay to be looked at.
+const KEPT_BLOCKS_BYTES: usize = MAX_HISTORY_BYTES / 4;
+
+/// What a run reports.
+#[derive(Clone, Debug, Default)]
+pub(in crate::sim) struct Log {
+    /// One for each instruction.
+    pub profiles: Vec<Profile>,
+    pub warnings: Vec<Fault>,
+    pub printed: String,
+}
+
+impl Log {
+    /// Whether a warning would be listed. Only then is it worth wording.
+    pub(super) fn is_news(&self, kind: FaultKind, site: Site, other: Option<Site>) -> bool {
+        let is_same = |known: &Fault| {
+            let pair = [Some(known.site), known.other].map(|site| site.map(|site| site.instruction));
+            known.kind == kind
+                && other.map_or(known.site.instruction == site.instruction, |other| {
+                    let (a, b) = (Some(site.instruction), Some(other.instruction));
+                    pair == [a, b] || pair == [b, a]
+                })
+        };
+        self.warnings.len() < MAX_RUN_WARNINGS && !self.warnings.iter().any(is_same)
+    }
+}
+
+/// Everything that changes in a run. A copy is a checkpoint.
+#[derive(Clone, Debug)]
+pub(in crate::sim) struct State {
+    pub steps: u64,
+    pub fault: Option<Box<Fault>>,
+    pub memory: Memory,
+    pub log: Log,
+    /// In the order of their indices.
+    running: Vec<Block>,
+    /// The first blocks to finish, and the latest.
+    finished: Vec<Arc<Block>>,
+    finished_bytes: usize,
+    started: u32,
+    /// The memory that the running blocks have reserved.
+    reserved: usize,
+    /// The place in `running` and the warp whose turn it is.
+    turn: (usize, usize),
+    turn_steps: u32,
+    /// How many turns in a row ended with a warp that only spins.
+    idle_turns: usize,
+    last_start_or_end: u64,
+}
+
+impl State {
+    pub fn new(program: &Program, memory: Memory, options: &Options) -> Result<Self, LaunchError> {
+        if Block::first_bytes(program) > MAX_RESIDENT_BYTES {
+            let message = format!(
+                "a block's registers and stacks would take over {MAX_RESIDENT_BYTES} bytes, the limit"
+            );
+            return Err(LaunchError::new(message));
+        }
+        let mut state = Self {
+            steps: 0,
+            fault: None,
+            memory,
+            log: Log { profiles: vec![Profile::default(); program.ops.len()], ..Log::default() },
+            running: Vec::new(),
+            finished: Vec::new(),
+            finished_bytes: 0,
+            started: 0,
+            reserved: 0,
+            turn: (0, 0),
+            turn_steps: 0,
+            idle_turns: 0,
+            last_start_or_end: 0,
+        };
+        state.start_block(program, options);
+        Ok(state)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.running.is_empty()
+    }
+
+    fn running_block(&self, index: u32) -> Option<&Block> {
+        self.running.binary_search_by_key(&index, |block| block.index).ok().map(|place| &self.running[place])
+    }
+
+    pub fn block(&self, index: u32) -> Option<&Block> {
+        let finished = || self.finished.iter().rev().map(|block| &**block).find(|block| block.index == index);
+        self.running_block(index).or_else(|| (index < self.started).then(finished)?)
+    }
+
+    pub fn warp(&self, id: WarpId) -> Option<&Warp> {
+        self.block(id.block)?.warps.get(id.warp as usize)
+    }
+
+    pub fn is_done(&self, id: WarpId) -> bool {
+        let warp = self.running_block(id.block).and_then(|block| block.warps.get(id.warp as usize));
+        id.block < self.started && warp.is_none_or(|warp| warp.live == 0)
+    }
+
+    /// Runs one instruction of the warp whose turn it is.
+    pub fn step(&mut self, program: &Program, options: &Options, values: &mut Values) {
+        if let Err(fault) = self.try_step(program, options, values) {
+            self.fault = Some(fault);
+        }
+    }
+
+    fn try_step(&mut self, program: &Program, options: &Options, values: &mut Values) -> Outcome {
+        let (block, warp_index) = (&mut self.running[self.turn.0], self.turn.1);
+        let Some(path) = block.warps[warp_index].paths.pop() else { return Ok(()) };
+        let mut step = Step {
+            program,
+            op: &program.ops[path.pc],
+            keeps_history: options.keep_history,
+            now: self.steps,
+            id: WarpId::new(block.index, warp_index as u32),
+            path,
+            lanes: path.lanes,
+            memory: &mut self.memory,
+            log: &mut self.log,
+            shared: &mut block.shared,
+            warp: &mut block.warps[warp_index],
+            reserved: [&mut self.reserved, &mut block.reserved],
+            may_release_others: false,
+            ends_turn: false,
+        };
+        self.steps += 1;
+        step.run(values)?;
+        let Step { may_release_others, ends_turn, .. } = step;
+        if may_release_others {
+            block.settle(program, warp_index);
+        }
+        let warp = &mut block.warps[warp_index];
+        let is_spinning = core::mem::take(&mut warp.is_spinning);
+        let is_idle = is_spinning && warp.lanes_that(Wait::Ready) == 0;
+        warp.choose();
+        self.turn_steps += 1;
+        if is_idle || ends_turn || !warp.can_run() || self.turn_steps == TURN_STEPS {
+            self.idle_turns = if is_idle { self.idle_turns + 1 } else { 0 };
+            self.next_turn(program, options)?;
+        }
+        if self.steps >= options.most_steps { self.check_unfinished(program) } else { Ok(()) }
+    }
+
+    fn next_turn(&mut self, program: &Program, options: &Options) -> Outcome {
+        let (mut place, warps) = (self.turn.0, program.warps_per_block());
+        let block = &self.running[place];
+        let mut first = self.turn.1 + 1;
+        if block.is_done() {
+            self.retire(place, options);
+            first = 0;
+        } else if !block.warps.iter().any(Warp::can_run) {
+            return Err(block.deadlock(program));
+        }
+        let is_awaited = self.idle_turns > self.running.len() * warps
+            || self.steps - self.last_start_or_end > STEPS_UNTIL_ANOTHER_BLOCK;
+        let has_room = self.reserved + Block::first_bytes(program) <= MAX_RESIDENT_BYTES / 2;
+        if self.started < program.blocks() && (self.running.is_empty() || is_awaited && has_room) {
+            self.start_block(program, options);
+        }
+        self.turn_steps = 0;
+        // Every running block has a warp that can run.
+        while !self.running.is_empty() {
+            place %= self.running.len();
+            if let Some(warp) = (first..warps).find(|&warp| self.running[place].warps[warp].can_run()) {
+                self.turn = (place, warp);
+                break;
+            }
+            (place, first) = (place + 1, 0);
+        }
+        Ok(())
+    }
+
+    fn start_block(&mut self, program: &Program, options: &Options) {
+        let block = Block::new(program, self.started, options);
+        self.reserved += block.reserved;
+        self.running.push(block);
+        (self.started, self.idle_turns, self.last_start_or_end) = (self.started + 1, 0, self.steps);
+    }
+
+    fn retire(&mut self, place: usize, options: &Options) {
+        let mut block = self.running.remove(place);
+        self.reserved -= block.reserved;
+        self.last_start_or_end = self.steps;
+        block.shared.races = None;
+        if self.finished_bytes > KEPT_BLOCKS_BYTES || !options.keep_history {
+            self.finished_bytes -= self.finished.pop().map_or(0, |latest| latest.bytes());
+        }
+        self.finished_bytes += block.bytes();
+        self.finished.push(Arc::new(block));
+    }
+
+    fn check_unfinished(&self, program: &Program) -> Outcome {
+        let Some(block) = self.running.get(self.turn.0) else { return Ok(()) };
+        let Some(path) = block.warps[self.turn.1].current() else { return Ok(()) };
+        let site = program.site(path.pc, block.index, 32 * self.turn.1 + first_lane(path.lanes));
+        let fault =
+            site.fault(FaultKind::Limit, &format!("is still running after {} steps, the limit", self.steps));
+        Err(fault.with_help("A loop may never end, or the launch may be too large to interpret."))
+    }
+
+    /// About the bytes that a copy of this takes beside an earlier one.
+    pub fn bytes_apart_from(&self, earlier: &Self) -> usize {
+        let latest = self.finished.last().map_or(0, |block| block.bytes());
+        let log = size_of_val(&self.log.profiles[..]) + self.log.printed.len();
+        let blocks = self.running.iter().map(Block::bytes).sum::<usize>() + 8 * self.finished.len() + latest;
+        log + blocks + self.memory.bytes_apart_from(&earlier.memory)
+    }
+}

@@ -1,0 +1,258 @@
+//! One instruction of one warp.
+
+use alloc::{boxed::Box, format, vec, vec::Vec};
+
+use super::{
+    Memory,
+    block::Shared,
+    frame::{Frame, RegisterRow},
+    schedule::Log,
+    unwritten::Lack,
+    warp::{Path, Wait, Warp},
+};
+use crate::{
+    limits::MAX_RESIDENT_BYTES,
+    sim::{
+        Executed, Fault, FaultKind, Site, Space, WarpId,
+        fault::Outcome,
+        lanes::{Lanes, each_lane, first_lane, groups, lanes_where, low_bits},
+        program::{Action, Op, Pc, Program, Row, Source},
+    },
+};
+
+/// No arithmetic instruction has more inputs.
+const MOST_COMPUTED_INPUTS: usize = 8;
+
+/// Working memory for the operands of a step.
+#[derive(Debug)]
+pub(in crate::sim) struct Values {
+    pub(super) inputs: Vec<Lanes>,
+    pub(super) outputs: Vec<Lanes>,
+}
+
+impl Values {
+    pub fn new(program: &Program) -> Self {
+        let most = program.ops.iter().map(|op| op.inputs.len().max(op.outputs.len()));
+        let rows = vec![[0; 32]; most.fold(MOST_COMPUTED_INPUTS, usize::max)];
+        Self { inputs: rows.clone(), outputs: rows }
+    }
+}
+
+pub(super) struct Step<'a> {
+    pub program: &'a Program,
+    pub op: &'a Op,
+    pub keeps_history: bool,
+    /// The number of steps before this one.
+    pub now: u64,
+    pub id: WarpId,
+    /// The path that runs, which is out of the warp's list. The lanes left in it go to the next instruction.
+    pub path: Path,
+    /// Those of its lanes whose guard is true.
+    pub lanes: u32,
+    pub memory: &'a mut Memory,
+    pub log: &'a mut Log,
+    pub shared: &'a mut Shared,
+    pub warp: &'a mut Warp,
+    /// The memory reserved by all blocks, and by this one.
+    pub reserved: [&'a mut usize; 2],
+    /// Whether lanes have begun to wait or have ended, which may be what others were waiting for.
+    pub may_release_others: bool,
+    pub ends_turn: bool,
+}
+
+impl Step<'_> {
+    pub fn run(&mut self, values: &mut Values) -> Outcome {
+        self.warp.steps += 1;
+        if let Some(guard) = &self.op.guard {
+            self.require(guard, "decides whether an instruction runs");
+            self.fetch(guard, &mut values.inputs[0]);
+            self.lanes &= lanes_where(|lane| values.inputs[0][lane] & 1 != 0);
+        }
+        self.record();
+        let outcome = if self.lanes == 0 { Ok(()) } else { self.execute(values) };
+        match outcome {
+            Ok(()) if self.path.lanes == 0 => {}
+            Ok(()) => self.warp.go(self.program, self.path, self.path.pc + 1),
+            Err(_) => self.warp.paths.push(self.path),
+        }
+        outcome
+    }
+
+    fn record(&mut self) {
+        let Some(instruction) = self.op.instruction() else { return };
+        let (lanes, guarded_off) = (self.lanes, self.path.lanes & !self.lanes);
+        self.warp.last = Some(Executed { instruction, step: self.now, lanes, guarded_off });
+        let profile = &mut self.log.profiles[self.path.pc];
+        let is_branch = matches!(self.op.action, Action::Branch(_));
+        profile.executions += 1;
+        profile.active_lanes += u64::from(if is_branch { self.path.lanes } else { lanes }.count_ones());
+    }
+
+    fn execute(&mut self, values: &mut Values) -> Outcome {
+        let op = self.op;
+        op.inputs.iter().zip(&mut values.inputs).for_each(|(source, value)| self.fetch(source, value));
+        let (inputs, outputs) = (&values.inputs[..], &mut values.outputs[..]);
+        match &op.action {
+            Action::Compute(operation, spread) => {
+                let rows: [_; MOST_COMPUTED_INPUTS] = core::array::from_fn(|index| &inputs[index]);
+                let rows = &rows[..op.inputs.len().min(MOST_COMPUTED_INPUTS)];
+                operation.apply(rows, &mut outputs[..op.outputs.len()], self.lanes);
+                self.commit(outputs, self.spread(*spread, inputs));
+            }
+            Action::Move => self.commit(inputs, self.lack_of_all()),
+            &Action::Repack { from, to } => {
+                repack(&inputs[..op.inputs.len()], from, &mut outputs[..op.outputs.len()], to);
+                self.commit(outputs, self.lack_of_all());
+            }
+            &Action::IsIn { space, address_mask } => {
+                let found = inputs[0].map(|address| self.program.windows.space_of(address & address_mask));
+                let is_in = |found| found == space || (found, space) == (Space::Param, Space::Global);
+                self.commit(&[found.map(|found| is_in(found).into())], self.lack_of_all());
+            }
+            Action::Load(transfer) => self.load(transfer, inputs, outputs)?,
+            Action::Store(transfer) => self.store(transfer, inputs)?,
+            Action::Atomic(transfer, atomic) => self.atomic(transfer, atomic, inputs, outputs)?,
+            &Action::Mbarrier(pointer, operation) => self.mbarrier(pointer, operation, inputs)?,
+            &Action::CopyAsync { to, from, size, may_ignore } => {
+                self.start_copies([to, from], size, may_ignore, inputs)?
+            }
+            Action::CommitCopies => self.warp.copies.commit(self.lanes),
+            &Action::AwaitCopies { commits, groups_left } => self.await_copies(commits, groups_left),
+            &Action::Alloca { alignment, size_mask } => {
+                self.alloca(inputs[0].map(|size| size & size_mask), alignment)?
+            }
+            Action::StackSave => self.save_stack(),
+            Action::StackRestore => self.restore_stack(&inputs[0])?,
+            &Action::Branch(target) => self.jump(self.lanes, target),
+            Action::BranchIndexed(targets) => self.jump_indexed(targets, &inputs[0])?,
+            Action::Call(call) => self.call(call, &inputs[0])?,
+            Action::Return { .. } => self.leave(),
+            Action::Exit => self.exit(),
+            &Action::Meet { kind, .. } => self.meet(kind, inputs)?,
+            Action::Barrier(_) => self.reach_barrier(inputs)?,
+            Action::Fence => self.publish(),
+            Action::Sleep => self.ends_turn = true,
+            Action::Nothing => {}
+            Action::Trap => {
+                return Err(self.fault(FaultKind::Trap, self.lanes, "runs `trap`, which aborts the kernel"));
+            }
+            Action::Refuse(deed) => return Err(self.fault(FaultKind::Unsupported, self.lanes, deed)),
+        }
+        Ok(())
+    }
+
+    pub fn frame(&self) -> &Frame {
+        &self.warp.frames[self.path.frame]
+    }
+
+    pub fn row(&self, row: Row) -> &RegisterRow {
+        &self.frame().rows[row]
+    }
+
+    pub fn fetch(&self, source: &Source, value: &mut Lanes) {
+        match source {
+            &Source::Register(row) => *value = self.row(row).values,
+            &Source::Not(row) => *value = self.row(row).values.map(|truth| !truth & 1),
+            &Source::Constant(constant) => *value = [constant; 32],
+            &Source::Special(special) => self.special(special, value),
+            &Source::Frame(offset) => *value = self.frame().bases.map(|base| u64::from(base) + offset),
+            Source::Sum(sum) => {
+                self.fetch(&sum.base, value);
+                let indices = sum.index.map_or(&[0; 32], |row| &self.row(row).values);
+                for (value, index) in value.iter_mut().zip(indices) {
+                    let scaled = (index & sum.index_mask).wrapping_mul(sum.scale);
+                    *value = value.wrapping_add(scaled).wrapping_add(sum.offset);
+                }
+            }
+        }
+    }
+
+    /// Writes the instruction's results.
+    pub fn commit(&mut self, results: &[Lanes], lack: Lack) {
+        let rows = &mut self.warp.frames[self.path.frame].rows;
+        for (&row, values) in self.op.outputs.iter().zip(results) {
+            if let Some(row) = row {
+                rows[row].write(values, self.lanes, lack, self.warp.steps);
+            }
+        }
+    }
+
+    /// Takes lanes out of the path, so that they do not go to the next instruction.
+    pub fn split(&mut self, lanes: u32) -> Path {
+        self.path.lanes &= !lanes;
+        Path { lanes, ..self.path }
+    }
+
+    /// Holds the lanes at this instruction.
+    pub fn block(&mut self, wait: Wait) {
+        let path = self.split(self.lanes);
+        self.warp.put(Path { wait, ..path });
+        self.may_release_others = true;
+    }
+
+    /// For an `.aligned` instruction: whether the whole warp is here. If not, the lanes try again later.
+    #[expect(dead_code, reason = "for the matrix instructions")]
+    pub fn converge(&mut self) -> bool {
+        let is_whole = self.lanes == self.warp.live;
+        if !is_whole {
+            self.block(Wait::ForWarp);
+        }
+        is_whole
+    }
+
+    fn jump(&mut self, lanes: u32, target: Pc) {
+        let path = self.split(lanes);
+        self.warp.go(self.program, path, target);
+    }
+
+    fn jump_indexed(&mut self, targets: &[Pc], indices: &Lanes) -> Outcome {
+        self.require(&self.op.inputs[0], "chooses where to branch");
+        let index = |lane: usize| indices[lane] as u32 as usize;
+        if let Some(lane) = each_lane(self.lanes).find(|&lane| index(lane) >= targets.len()) {
+            let deed = format!("branches to target {} of a list of {}", index(lane), targets.len());
+            return Err(self.fault(FaultKind::OutOfBounds, 1 << lane, &deed));
+        }
+        groups(self.lanes, index).for_each(|(index, lanes)| self.jump(lanes, targets[index]));
+        Ok(())
+    }
+
+    /// Counts more memory against the limit, before it is taken.
+    pub fn reserve(&mut self, bytes: usize) -> Outcome {
+        if self.reserved[0].saturating_add(bytes) > MAX_RESIDENT_BYTES {
+            let deed = format!("takes the running blocks' memory past {MAX_RESIDENT_BYTES} bytes, the limit");
+            return Err(self.fault(FaultKind::Limit, self.lanes, &deed));
+        }
+        self.reserved.iter_mut().for_each(|reserved| **reserved += bytes);
+        Ok(())
+    }
+
+    pub fn unreserve(&mut self, bytes: usize) {
+        let bytes = bytes.min(*self.reserved[1]);
+        self.reserved.iter_mut().for_each(|reserved| **reserved -= bytes);
+    }
+
+    /// The linear index in its block of a lane's thread.
+    pub fn thread(&self, lane: usize) -> usize {
+        32 * self.id.warp as usize + lane
+    }
+
+    pub fn site(&self, lane: usize) -> Site {
+        self.program.site(self.path.pc, self.id.block, self.thread(lane))
+    }
+
+    /// A fault of the first of these lanes.
+    pub fn fault(&self, kind: FaultKind, lanes: u32, deed: &str) -> Box<Fault> {
+        self.site(first_lane(lanes)).fault(kind, deed)
+    }
+}
+
+fn repack(inputs: &[Lanes], from: u32, outputs: &mut [Lanes], to: u32) {
+    for lane in 0..32 {
+        let whole = inputs
+            .iter()
+            .rfold(0, |whole: u128, part| whole << from | u128::from(part[lane] & low_bits(from)));
+        for (index, output) in (0..).zip(&mut *outputs) {
+            output[lane] = whole.unbounded_shr(index * to) as u64;
+        }
+    }
+}

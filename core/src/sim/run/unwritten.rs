@@ -1,0 +1,144 @@
+//! Following values that come from something unwritten, to where they matter.
+//!
+//! Compilers read unwritten registers and memory all the time, for padding and for results that they
+//! then discard. So a warning waits until such a value guards an instruction, is an address, or leaves
+//! the block. It then names the first read.
+
+use alloc::format;
+
+use super::step::Step;
+use crate::{
+    sim::{
+        FaultKind,
+        lanes::{Lanes, first_lane, lanes_where},
+        program::{Source, Spread},
+    },
+    words::quoted,
+};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Cause {
+    Register(u32),
+    Shared(u32),
+    /// A shared address to which a `cp.async` is under way.
+    Awaited(u32),
+    /// The lane that a shuffle read, which took no part.
+    Shuffle(u32),
+}
+
+/// Lanes that lack a meaningful value, and one read that is to blame.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Lack {
+    pub lanes: u32,
+    pub pc: u32,
+    pub thread: u16,
+    pub cause: Cause,
+}
+
+impl Lack {
+    pub const NONE: Self = Self { lanes: 0, pc: 0, thread: 0, cause: Cause::Register(0) };
+
+    pub fn within(self, lanes: u32) -> Self {
+        Self { lanes: self.lanes & lanes, ..self }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self { lanes: self.lanes | other.lanes, ..if self.lanes != 0 { self } else { other } }
+    }
+}
+
+impl Step<'_> {
+    /// A lack that starts at this instruction.
+    pub fn new_lack(&self, lanes: u32, cause: Cause) -> Lack {
+        Lack { lanes, pc: self.path.pc as u32, thread: self.thread(first_lane(lanes)) as u16, cause }
+    }
+
+    pub fn lack(&self, source: &Source) -> Lack {
+        let Some(index) = source.row() else { return Lack::NONE };
+        let row = self.row(index);
+        match self.lanes & !row.written {
+            0 => row.lack.within(self.lanes),
+            lanes => self.new_lack(lanes, Cause::Register(index as u32)).or(row.lack.within(self.lanes)),
+        }
+    }
+
+    /// The lanes in which every one of the sources lacks a value.
+    pub fn lack_of_each<'s>(&self, sources: impl Iterator<Item = &'s Source>) -> Lack {
+        sources.map(|source| self.lack(source)).reduce(|a, b| a.within(b.lanes)).unwrap_or(Lack::NONE)
+    }
+
+    /// The lanes in which every input lacks a value. One part of a vector may be mere padding.
+    pub fn lack_of_all(&self) -> Lack {
+        self.lack_of_each(self.op.inputs.iter())
+    }
+
+    pub fn spread(&self, spread: Spread, values: &[Lanes]) -> Lack {
+        let inputs = &self.op.inputs;
+        let any = inputs.iter().fold(Lack::NONE, |lack, source| lack.or(self.lack(source)));
+        match (spread, &inputs[..]) {
+            _ if any.lanes == 0 => any,
+            (Spread::Chosen, [first, second, choice]) => {
+                let takes_first = lanes_where(|lane| values[2][lane] & 1 != 0);
+                self.lack(first)
+                    .within(takes_first)
+                    .or(self.lack(second).within(!takes_first))
+                    .or(self.lack(choice))
+            }
+            (Spread::All, _) => self.lack_of_each(inputs.iter().filter(|source| source.row().is_some())),
+            _ => any,
+        }
+    }
+
+    /// Warns if a source lacks a value. `role` says what the value does here.
+    pub fn require(&mut self, source: &Source, role: &str) {
+        self.report_lack(self.lack(source), role);
+    }
+
+    #[inline]
+    pub fn report_lack(&mut self, lack: Lack, role: &str) {
+        if lack.lanes != 0 {
+            self.warn_of(lack, role);
+        }
+    }
+
+    #[cold]
+    fn warn_of(&mut self, lack: Lack, role: &str) {
+        let (pc, program) = (lack.pc as usize, self.program);
+        let site = program.site(pc, self.id.block, lack.thread.into());
+        let (kind, site) = match lack.cause {
+            Cause::Shared(address) | Cause::Awaited(address) => {
+                (FaultKind::UnwrittenShared, site.at(address.into()))
+            }
+            _ => (FaultKind::UnwrittenRegister, site),
+        };
+        if !self.log.is_news(kind, site, None) {
+            return;
+        }
+        let place = |address: u32| self.describe_shared(address.into());
+        let (deed, help) = match lack.cause {
+            Cause::Register(row) => (
+                format!(
+                    "reads {} before writing it",
+                    quoted(&program.function_at(pc).registers[row as usize].name)
+                ),
+                "A register holds no particular value until it is written, on every path that reads it.",
+            ),
+            Cause::Shared(address) => (
+                format!("reads {}, which nothing has written", place(address)),
+                "Shared memory does not start as zeros. Write it first, and if another thread does, wait at a barrier.",
+            ),
+            Cause::Awaited(address) => (
+                format!("reads {} before the `cp.async` to it has been waited for", place(address)),
+                "The thread that copies must run `cp.async.wait_group` or `cp.async.wait_all`, and other threads need a barrier after that.",
+            ),
+            Cause::Shuffle(lane) => (
+                format!("shuffles from lane {lane}, which takes no part"),
+                "A lane that has ended, or is not in the member mask, gives no particular value.",
+            ),
+        };
+        let user = self.site(first_lane(lack.lanes));
+        let mut warning = site.fault(kind, &deed).with_help(help).with_other(user);
+        warning.message += &format!(" On line {} the value {role}.", user.line);
+        self.log.warnings.push(*warning);
+    }
+}

@@ -1,0 +1,232 @@
+//! One warp: the paths that its lanes have taken, and which of them runs next.
+
+use alloc::{boxed::Box, collections::BTreeMap, sync::Arc, vec, vec::Vec};
+use core::cmp::Reverse;
+
+use super::{collective::Offers, copies::Copies, frame::Frame, unwritten::Lack};
+use crate::{
+    sim::{
+        Access, Executed,
+        address::STACK_START,
+        lanes::{Lanes, each_lane},
+        program::{Pc, Program},
+    },
+    syntax::NodeId,
+};
+
+/// The rounds of a loop after which lanes let the rest of their warp go ahead.
+const PATIENCE: u32 = 1 << 16;
+/// How many rounds one counts for, if it reads memory through which threads communicate.
+const POLLING_ROUND: u32 = 64;
+
+/// What keeps lanes from running, in the order in which paths are preferred.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::sim) enum Wait {
+    Ready,
+    /// They seem to spin, so the warp's other paths go first.
+    Yielded,
+    /// For the other lanes of a collective or barrier.
+    ForLanes,
+    /// For the whole warp to come to this very instruction.
+    ForWarp,
+    /// For the other warps, at this barrier.
+    ForBlock(u8),
+}
+
+/// Lanes that are at the same instruction of the same call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::sim) struct Path {
+    pub lanes: u32,
+    pub pc: Pc,
+    pub frame: usize,
+    pub depth: usize,
+    pub rank: u32,
+    pub wait: Wait,
+}
+
+#[derive(Clone, Debug)]
+pub(in crate::sim) struct Warp {
+    /// The last is the current one.
+    pub paths: Vec<Path>,
+    /// The first is the kernel's.
+    pub frames: Vec<Frame>,
+    /// The lanes whose threads have not ended.
+    pub live: u32,
+    pub steps: u64,
+    pub last: Option<Executed>,
+    pub accesses: BTreeMap<NodeId, Arc<Access>>,
+    /// Each lane's local memory, from [`STACK_START`] on.
+    pub(super) stacks: [Vec<u8>; 32],
+    /// How far `alloca` has taken each stack, which is memory that stays reserved.
+    pub(super) longest_stacks: [usize; 32],
+    pub(super) offers: Option<Box<Offers>>,
+    pub(super) copies: Copies,
+    /// Set when lanes have yielded.
+    pub(super) is_spinning: bool,
+    /// Digests of what this round of a loop and the last one polled. A round that polled nothing has 0.
+    polls: [u64; 2],
+    impatience: u32,
+}
+
+impl Warp {
+    pub fn new(program: &Program, lanes: u32) -> Self {
+        let mut warp = Self {
+            paths: vec![Path { lanes, pc: 0, frame: 0, depth: 0, rank: 0, wait: Wait::Ready }],
+            frames: Vec::new(),
+            live: lanes,
+            steps: 0,
+            last: None,
+            accesses: BTreeMap::new(),
+            stacks: Default::default(),
+            longest_stacks: [0; 32],
+            offers: None,
+            copies: Copies::default(),
+            is_spinning: false,
+            polls: [0; 2],
+            impatience: 0,
+        };
+        warp.enter(program, 0, None, lanes);
+        warp
+    }
+
+    /// Makes the frame of a call, and returns its index.
+    pub(super) fn enter(
+        &mut self,
+        program: &Program,
+        index: usize,
+        caller: Option<(usize, Pc)>,
+        lanes: u32,
+    ) -> usize {
+        let function = &program.functions[index];
+        let mut frame = Frame::new(index, function, caller, lanes);
+        for lane in each_lane(lanes) {
+            frame.stack_lengths[lane] = self.stacks[lane].len() as u32;
+            frame.bases[lane] = self.push(lane, function.locals.end, function.frame_alignment) as u32;
+        }
+        let vacant = (1..self.frames.len()).rfind(|&index| self.frames[index].lanes == 0);
+        match vacant {
+            Some(index) => self.frames[index] = frame,
+            None => self.frames.push(frame),
+        }
+        vacant.unwrap_or(self.frames.len() - 1)
+    }
+
+    /// Adds bytes to a lane's stack, and returns their address.
+    pub(super) fn push(&mut self, lane: usize, size: u64, alignment: u64) -> u64 {
+        let start = (self.stacks[lane].len() as u64).next_multiple_of(alignment);
+        self.stacks[lane].resize((start + size) as usize, 0);
+        STACK_START + start
+    }
+
+    pub fn current(&self) -> Option<&Path> {
+        self.paths.last()
+    }
+
+    pub(super) fn can_run(&self) -> bool {
+        self.current().is_some_and(|path| path.wait == Wait::Ready)
+    }
+
+    pub(super) fn lanes_that(&self, wait: Wait) -> u32 {
+        self.paths.iter().filter(|path| path.wait == wait).fold(0, |lanes, path| lanes | path.lanes)
+    }
+
+    /// Adds a path, joining it with any that is at the same place.
+    pub(super) fn put(&mut self, path: Path) {
+        let is_before = |wait| matches!(wait, Wait::Ready | Wait::Yielded | Wait::ForWarp);
+        let joins = |other: &&mut Path| {
+            (other.pc, other.frame) == (path.pc, path.frame)
+                && (other.wait == path.wait || is_before(other.wait) && is_before(path.wait))
+        };
+        match self.paths.iter_mut().find(joins) {
+            _ if path.lanes == 0 => {}
+            Some(other) => {
+                other.lanes |= path.lanes;
+                other.rank = other.rank.max(path.rank);
+                other.wait = if other.wait == Wait::ForWarp { path.wait } else { other.wait.max(path.wait) };
+            }
+            None => self.paths.push(path),
+        }
+    }
+
+    /// Sends lanes from the instruction of `path` to another in the same function.
+    pub(super) fn go(&mut self, program: &Program, path: Path, target: Pc) {
+        if path.lanes == 0 {
+            return;
+        }
+        let op = &program.ops[target];
+        let is_next_round = op.rank <= program.ops[path.pc].rank;
+        let rank = if is_next_round { op.next_round_rank } else { op.rank };
+        let wait = if is_next_round && self.seems_stuck(path.lanes) { Wait::Yielded } else { Wait::Ready };
+        self.put(Path { pc: target, rank, wait, ..path });
+    }
+
+    /// Judges a round of a loop. One that polled the same values as the last waits for someone else.
+    fn seems_stuck(&mut self, lanes: u32) -> bool {
+        let [polled, before] = self.polls;
+        let weight = if polled == 0 { 1 } else { POLLING_ROUND };
+        self.impatience = if lanes == self.live { 0 } else { self.impatience + weight };
+        if polled != 0 {
+            self.polls = [0, polled];
+        }
+        let is_stuck = polled != 0 && polled == before || self.impatience >= PATIENCE;
+        if is_stuck {
+            (self.impatience, self.is_spinning) = (0, true);
+        }
+        is_stuck
+    }
+
+    /// Notes an address or value through which another thread may be speaking.
+    pub(super) fn note_poll(&mut self, values: &Lanes, lanes: u32) {
+        let mix = |digest: u64, lane: usize| {
+            (digest.rotate_left(5) ^ values[lane]).wrapping_mul(0x517c_c1b7_2722_0a95)
+        };
+        self.polls[0] = each_lane(lanes).fold(self.polls[0] ^ u64::from(lanes), mix) | 1;
+    }
+
+    /// Makes current the path that runs next: that of the deepest call, and there of the lowest rank.
+    pub(super) fn choose(&mut self) {
+        let last = self.paths.len().saturating_sub(1);
+        if last > 0 {
+            let order = |path: &Path| (path.wait, Reverse(path.depth), path.frame, path.rank);
+            let best = (0..=last).min_by_key(|&index| order(&self.paths[index])).unwrap_or(last);
+            self.paths.swap(best, last);
+        }
+        if self.current().is_some_and(|path| path.wait == Wait::Yielded) {
+            self.wake(Wait::Yielded);
+        }
+    }
+
+    pub(super) fn wake(&mut self, wait: Wait) {
+        self.paths.iter_mut().filter(|path| path.wait == wait).for_each(|path| path.wait = Wait::Ready);
+    }
+
+    /// Takes these lanes out of their paths.
+    pub(super) fn take(&mut self, lanes: u32) -> Vec<Path> {
+        let parts = self.paths.iter().map(|&path| Path { lanes: path.lanes & lanes, ..path });
+        let taken = parts.filter(|part| part.lanes != 0).collect();
+        self.paths.retain_mut(|path| {
+            path.lanes &= !lanes;
+            path.lanes != 0
+        });
+        taken
+    }
+
+    /// Gives waiting lanes the results of their own instructions, and sends them on.
+    pub(super) fn release(&mut self, program: &Program, lanes: u32, results: &[(Lanes, Lack)]) {
+        for path in self.take(lanes) {
+            for (row, (values, lack)) in program.ops[path.pc].outputs.iter().zip(results) {
+                if let &Some(row) = row {
+                    self.frames[path.frame].rows[row].write(values, path.lanes, *lack, self.steps);
+                }
+            }
+            self.go(program, path, path.pc + 1);
+        }
+    }
+
+    /// About the memory that it takes.
+    pub(super) fn bytes(&self) -> usize {
+        let rows = self.frames.iter().map(|frame| size_of::<Frame>() + size_of_val(&frame.rows[..]));
+        let stacks = self.stacks.iter().map(Vec::len);
+        size_of::<Self>() + rows.chain(stacks).sum::<usize>() + self.accesses.len() * size_of::<Access>()
+    }
+}

@@ -1,0 +1,252 @@
+//! Looking at a machine: its warps, registers, memory and counts.
+
+use alloc::{string::String, vec::Vec};
+
+use super::{
+    Access, ElementType, Machine, Profile, Space, WarpId,
+    address::Extent,
+    lanes::{each_lane, has_lane, low_bits},
+    program::{Action, Source},
+    run::Wait,
+};
+use crate::syntax::NodeId;
+
+named_enum! {
+    /// What one lane of a warp is doing.
+    pub enum LaneState {
+        /// It runs the warp's next instruction.
+        Active = "active",
+        /// It is on another path, which runs later.
+        Waiting = "waiting",
+        /// It waits for other threads at a barrier or warp collective.
+        Blocked = "blocked",
+        /// Its thread has ended.
+        Done = "done",
+        /// The block has too few threads to fill the warp.
+        Absent = "absent",
+    }
+}
+
+/// Where the lanes of a warp are.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct WarpView {
+    /// The state of each lane.
+    pub lanes: [LaneState; 32],
+    /// What its active lanes run next, or the barrier at which they wait.
+    pub next: Option<NodeId>,
+    /// The instruction at which each lane stands.
+    pub positions: [Option<NodeId>; 32],
+    /// What it ran last.
+    pub last: Option<Executed>,
+    /// How many calls its active lanes are inside.
+    pub call_depth: usize,
+}
+
+/// One step of a warp.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Executed {
+    /// The instruction.
+    pub instruction: NodeId,
+    /// The number of steps before it.
+    pub step: u64,
+    /// The lanes that ran it.
+    pub lanes: u32,
+    /// The lanes that reached it, but whose guard was false.
+    pub guarded_off: u32,
+}
+
+/// One register in all lanes of a warp.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RegisterView {
+    /// Its name, with the selector if it is part of a vector.
+    pub name: String,
+    /// Its width, which is 1 for a predicate.
+    pub bits: u32,
+    /// The type from its declaration or, for untyped bits, from the instructions that use it.
+    pub shown_as: Option<ElementType>,
+    /// Each lane's bits, unless the lane has not written it.
+    pub values: [Option<u128>; 32],
+    /// The lanes that the warp's last step wrote.
+    pub changed: u32,
+}
+
+/// A buffer or variable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Region {
+    /// Its name.
+    pub name: String,
+    /// Its state space.
+    pub space: Space,
+    /// Its address in that space.
+    pub address: u64,
+    /// Its bytes.
+    pub size: u64,
+    /// The type that was given or declared or, for untyped bytes, that of the instructions that write it.
+    pub element_type: ElementType,
+    /// Whether the launch names it.
+    pub is_reported: bool,
+    /// The block whose shared memory it is in.
+    block: u32,
+}
+
+impl Machine {
+    /// Where a warp's lanes are. A block that has not started is at its first instruction.
+    pub fn warp(&self, id: WarpId) -> WarpView {
+        let mut view = WarpView {
+            lanes: [LaneState::Absent; 32],
+            next: None,
+            positions: [None; 32],
+            last: None,
+            call_depth: 0,
+        };
+        let mut set = |lanes, state, position| {
+            each_lane(lanes).for_each(|lane| (view.lanes[lane], view.positions[lane]) = (state, position));
+        };
+        let present = if id.block < self.blocks() { self.program.lanes_of(id.warp as usize) } else { 0 };
+        set(present, LaneState::Done, None);
+        if let Some(warp) = self.state.warp(id) {
+            for path in &warp.paths {
+                let state = match path.wait {
+                    Wait::Ready if Some(path) == warp.current() => LaneState::Active,
+                    Wait::Ready | Wait::Yielded => LaneState::Waiting,
+                    _ => LaneState::Blocked,
+                };
+                set(path.lanes, state, self.program.ops[path.pc].instruction());
+            }
+            view.next = warp.current().and_then(|path| self.program.ops[path.pc].instruction());
+            (view.last, view.call_depth) = (warp.last, warp.current().map_or(0, |path| path.depth));
+        } else if present != 0 && !self.state.is_done(id) {
+            let first = self.program.ops[0].instruction();
+            set(present, LaneState::Active, first);
+            view.next = first;
+        }
+        view
+    }
+
+    /// The registers that the warp's current function names, in the order of their first writes in the text.
+    pub fn registers(&self, id: WarpId) -> Vec<RegisterView> {
+        let warp = self.state.warp(id);
+        let frame = warp.map(|warp| &warp.frames[warp.current().map_or(0, |path| path.frame)]);
+        let registers = &self.program.functions[frame.map_or(0, |frame| frame.function)].registers;
+        let mut rows: Vec<_> = (0..registers.len()).filter(|&row| registers[row].order.is_some()).collect();
+        rows.sort_by_key(|&row| registers[row].order);
+        let view = |row: usize| {
+            let register = &registers[row];
+            let value = |lane| {
+                let frame = frame.filter(|frame| has_lane(frame.rows[row].written, lane))?;
+                let upper = register.upper.map_or(0, |upper| frame.rows[upper].values[lane]);
+                Some(
+                    u128::from(upper) << 64
+                        | u128::from(frame.rows[row].values[lane] & low_bits(register.bits)),
+                )
+            };
+            let written = frame
+                .map(|frame| &frame.rows[row])
+                .filter(|row| Some(row.changed_at) == warp.map(|it| it.steps));
+            RegisterView {
+                name: register.name.clone(),
+                bits: register.bits,
+                shown_as: register.shown_as,
+                values: core::array::from_fn(value),
+                changed: written.map_or(0, |row| row.changed),
+            }
+        };
+        rows.into_iter().map(view).collect()
+    }
+
+    /// The launch's buffers, the global and constant variables that it or the kernel names, and a block's
+    /// shared memory.
+    pub fn regions(&self, block: u32) -> Vec<Region> {
+        let memory = &self.state.memory;
+        let mut regions = Vec::new();
+        for space in [Space::Global, Space::Const, Space::Shared] {
+            let layout =
+                if space == Space::Shared { &self.program.shared } else { &memory.segment(space).layout };
+            for (index, extent) in layout.extents.iter().enumerate() {
+                let is_reported = memory.reported.contains(&(space, index));
+                if is_reported || extent.size > 0 && !memory.is_on_heap(space, extent.address) {
+                    let Extent { address, size, .. } = *extent;
+                    let element_type =
+                        extent.element_type.unwrap_or_else(|| self.likely_type(space, extent, block, index));
+                    regions.push(Region {
+                        name: (*extent.name).into(),
+                        space,
+                        address,
+                        size,
+                        element_type,
+                        is_reported,
+                        block,
+                    });
+                }
+            }
+        }
+        regions
+    }
+
+    /// The type of the values that were last stored in untyped memory.
+    fn likely_type(&self, space: Space, extent: &Extent, block: u32, index: usize) -> ElementType {
+        let stored = self.written(space, block, index).and_then(|access| {
+            let pc = self.program.ops.iter().position(|op| op.node == access.instruction)?;
+            let op = &self.program.ops[pc];
+            let (Action::Store(transfer) | Action::Atomic(transfer, _)) = &op.action else { return None };
+            let register = op
+                .inputs
+                .get(1)
+                .and_then(Source::row)
+                .map(|row| &self.program.function_at(pc).registers[row]);
+            let by_size = [ElementType::U8, ElementType::U16, ElementType::U32, ElementType::U64];
+            let candidates = [transfer.element_type, register.and_then(|register| register.shown_as)];
+            candidates.into_iter().flatten().chain(by_size).find(|it| it.size() == transfer.size)
+        });
+        let fits = |candidate: &ElementType| extent.size.is_multiple_of(candidate.size() as u64);
+        stored.into_iter().chain([ElementType::U32]).find(fits).unwrap_or(ElementType::U8)
+    }
+
+    fn written(&self, space: Space, block: u32, index: usize) -> Option<&Access> {
+        match space {
+            Space::Shared => self.state.block(block)?.shared.last_writes[index].as_deref(),
+            _ => self.state.memory.segment(space).contents[index].last_write.as_deref(),
+        }
+    }
+
+    fn index_of(&self, region: &Region) -> Option<usize> {
+        match region.space {
+            Space::Shared => self.program.shared.find(region.address, region.size),
+            space => self.state.memory.segment(space).layout.find(region.address, region.size),
+        }
+    }
+
+    /// What a region holds now. It is empty for the shared memory of a block that is not there.
+    pub fn bytes(&self, region: &Region) -> &[u8] {
+        let bytes = self.index_of(region).and_then(|index| match region.space {
+            Space::Shared => Some(
+                &self.state.block(region.block)?.shared.bytes[region.address as usize..]
+                    [..region.size as usize],
+            ),
+            space => Some(&self.state.memory.segment(space).contents[index].bytes[..]),
+        });
+        bytes.unwrap_or_default()
+    }
+
+    /// The latest write to a region. It needs [history](super::Options::keep_history).
+    pub fn last_write(&self, region: &Region) -> Option<&Access> {
+        self.written(region.space, region.block, self.index_of(region)?)
+    }
+
+    /// A warp's latest access by an instruction. It needs [history](super::Options::keep_history).
+    pub fn latest_access(&self, warp: WarpId, instruction: NodeId) -> Option<&Access> {
+        self.state.warp(warp)?.accesses.get(&instruction).map(|access| &**access)
+    }
+
+    /// The counts of each instruction that has run.
+    pub fn profiles(&self) -> impl Iterator<Item = (NodeId, Profile)> {
+        let profiles = self.program.ops.iter().zip(&self.state.log.profiles);
+        profiles
+            .filter(|(_, profile)| profile.executions > 0)
+            .filter_map(|(op, profile)| Some((op.instruction()?, *profile)))
+    }
+}
