@@ -1,11 +1,17 @@
 //! The frame of the explorer.
 
 use gloo::events::EventListener;
-use leptos::{ev::DragEvent, html, prelude::*};
+use leptos::{
+    ev::{DragEvent, KeyboardEvent},
+    html,
+    prelude::*,
+};
 
 use crate::{
+    layout::View,
     panes::{source::EditorHandle, status::StatusLine},
     problems::Problems,
+    running::Command,
     session::Session,
     setting::Happening,
     state::Explorer,
@@ -45,6 +51,21 @@ pub fn App(session: Session) -> impl IntoView {
         }
     });
 
+    let on_key = move |event: KeyboardEvent| {
+        let (layout, running) = (explorer.layout, explorer.running);
+        let is_in_use = running.is_started.get() || layout.is_chosen(View::Run);
+        // A stray letter should not start a run.
+        let command = Command::of_key(&event)
+            .filter(|_| layout.offers(View::Run) && (is_in_use || event.key().len() > 1));
+        if let Some(command) = command {
+            event.prevent_default();
+            if !is_in_use {
+                layout.choose(View::Run);
+            }
+            running.commands.write().push(command);
+        }
+    };
+
     let is_dropping = RwSignal::new(false);
     let on_drag_over = move |event: DragEvent| {
         if setting.is_page
@@ -67,10 +88,13 @@ pub fn App(session: Session) -> impl IntoView {
         <div
             class="explorer"
             class:embedded=!setting.is_page
+            class:runnable=explorer.layout.offers(View::Run)
             class:narrow=is_narrow
             class:dropping=is_dropping
             data-theme=theme
+            tabindex="-1"
             node_ref=frame
+            on:keydown=on_key
             on:dragover=on_drag_over
             on:dragleave=move |_| is_dropping.set(false)
             on:drop=on_drop

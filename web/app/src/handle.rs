@@ -29,12 +29,15 @@ struct Options {
 struct Embedded {
     panes: Vec<String>,
     readonly: bool,
+    launch: Option<String>,
 }
 
 /// One explorer. Freeing it takes the explorer off the page.
 #[wasm_bindgen]
 pub struct Handle {
     session: Session,
+    /// What the embedding page gave, for every text that it opens.
+    launch: Option<String>,
     _mounted: Box<dyn Any>,
     _owner: Owner,
 }
@@ -64,7 +67,12 @@ impl Handle {
             let session =
                 Session::new(Explorer::new(Layout::new(views)), Store::new(lasting, per_tab), setting);
             let mounted = leptos::mount::mount_to(root, move || view! { <App session /> });
-            Self { session, _mounted: Box::new(mounted), _owner: owner }
+            Self {
+                session,
+                launch: embedded.and_then(|embedded| embedded.launch),
+                _mounted: Box::new(mounted),
+                _owner: owner,
+            }
         }))
     }
 
@@ -79,12 +87,12 @@ impl Handle {
 
     #[wasm_bindgen(js_name = openText)]
     pub fn open_text(&self, name: String, text: String) {
-        self.session.open_text(name, text);
+        self.session.open_text(name, text, self.launch.clone());
     }
 
     #[wasm_bindgen(js_name = openFile)]
     pub fn open_file(&self, file: web_sys::File) {
-        self.session.open_file(file.into());
+        self.session.open_file(file.into(), std::future::ready(self.launch.clone()));
     }
 
     #[wasm_bindgen(js_name = isOpening)]

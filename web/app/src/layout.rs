@@ -23,19 +23,21 @@ pub enum View {
     Lines,
     Table,
     Graph,
+    Run,
     Inspector,
     Problems,
     Uses,
 }
 
 /// Each view with its name in links and attributes, its label, and its pane.
-const VIEWS: [(View, &str, &str, Option<Pane>); 9] = [
+const VIEWS: [(View, &str, &str, Option<Pane>); 10] = [
     (View::Source, "source", "Source", Some(Pane::Source)),
     (View::Tree, "tree", "Tree", Some(Pane::Tree)),
     (View::Summary, "summary", "Summary", Some(Pane::Tree)),
     (View::Lines, "lines", "Lines", Some(Pane::Tree)),
     (View::Table, "table", "Instructions", Some(Pane::Table)),
     (View::Graph, "graph", "Graph", Some(Pane::Table)),
+    (View::Run, "run", "Run", Some(Pane::Table)),
     (View::Inspector, "inspector", "Inspector", None),
     (View::Problems, "problems", "Problems", Some(Pane::Details)),
     (View::Uses, "uses", "Uses", Some(Pane::Details)),

@@ -7,6 +7,7 @@ mod layout;
 mod model;
 mod panes;
 mod problems;
+mod running;
 mod session;
 mod setting;
 mod share;

@@ -10,6 +10,7 @@ use ptxplore_web::link::Shared;
 use serde::Deserialize;
 
 use crate::{
+    layout::View,
     model::lines::base_name,
     setting::{Happening, Setting},
     share,
@@ -50,6 +51,9 @@ struct Lineage {
     id: String,
     saved: f64,
 }
+
+/// A text, and the launch that comes with it.
+type Contents = (String, Option<String>);
 
 enum Origin {
     Example(String),
@@ -114,23 +118,23 @@ impl Session {
     }
 
     pub fn open_blank(self) {
-        self.open_text("untitled.ptx".into(), String::new());
+        self.open_text("untitled.ptx".into(), String::new(), None);
     }
 
-    pub fn open_text(self, name: String, text: String) {
-        self.open(name, Origin::Given, async { Ok(text) });
+    pub fn open_text(self, name: String, text: String, launch: Option<String>) {
+        self.open(name, Origin::Given, async { Ok((text, launch)) });
     }
 
-    pub fn open_file(self, file: gloo::file::File) {
-        self.open(file.name(), Origin::File, read_file(file));
+    pub fn open_file(self, file: gloo::file::File, launch: impl Future<Output = Option<String>> + 'static) {
+        self.open(file.name(), Origin::File, async { Ok((read_file(file).await?, launch.await)) });
     }
 
     /// Opens what follows the `#` of an address, and tells whether that was meant as a share link.
     pub fn open_link(self, fragment: &str) -> bool {
         match Shared::from_fragment(fragment) {
             Some(Ok(mut shared)) => {
-                let text = std::mem::take(&mut shared.text);
-                self.open(shared.name.clone(), Origin::Link(shared), async { Ok(text) });
+                let contents = (std::mem::take(&mut shared.text), shared.launch.take());
+                self.open(shared.name.clone(), Origin::Link(shared), async { Ok(contents) });
             }
             Some(Err(error)) => {
                 if self.setting.is_page && self.request.get_value() == 0 {
@@ -145,27 +149,33 @@ impl Session {
 
     pub fn open_rescued(self, index: usize) {
         let (name, text) = self.rescued.write_value().remove(index);
-        self.open(name, Origin::Rescued, async move { Ok(text.into()) });
+        self.open(name, Origin::Rescued, async move { Ok((text.into(), None)) });
     }
 
     pub fn open_draft(self, id: String) {
         self.flush();
         if let Some(draft) = self.store.read_value().draft(&id) {
             self.open(draft.name, Origin::Draft(Lineage { id, saved: draft.saved }), async {
-                Ok(draft.text)
+                Ok((draft.text, draft.launch))
             });
         }
     }
 
     pub fn open_example(self, id: String) {
-        let (ptx, cuda) = (format!("{id}.ptx"), format!("{id}.cu"));
-        self.open(ptx.clone(), Origin::Example(id), fetch_text(self.setting.url(&format!("examples/{ptx}"))));
-        self.attach(cuda.clone(), fetch_text(self.setting.url(&format!("examples/{cuda}"))));
+        let [ptx, cuda, launch] = ["ptx", "cu", "launch.json"]
+            .map(|ending| fetch_text(self.setting.url(&format!("examples/{id}.{ending}"))));
+        self.open(format!("{id}.ptx"), Origin::Example(id.clone()), async {
+            Ok((ptx.await?, launch.await.ok()))
+        });
+        self.attach(format!("{id}.cu"), cuda);
     }
 
-    /// Opens one of some files, and keeps those that are the source of some PTX to show beside it.
+    /// Opens one of some files, with any launch among them, and keeps those that are its source to show beside it.
     pub fn open_files(self, files: web_sys::FileList) {
         let mut files = gloo::file::FileList::from(files).to_vec();
+        let launch =
+            files.iter().position(|file| file.name().ends_with(".json")).map(|index| files.remove(index));
+        let launch = async { read_file(launch?).await.ok() };
         let is_named_in_text = |file: &gloo::file::File| {
             let document = self.explorer.document.read_untracked();
             let mut paths = document
@@ -178,8 +188,14 @@ impl Session {
             .iter()
             .position(|file| file.name().ends_with(".ptx"))
             .or_else(|| files.iter().position(|file| !is_named_in_text(file)));
-        if let Some(file) = main.map(|index| files.remove(index)) {
-            self.open_file(file);
+        match main.map(|index| files.remove(index)) {
+            Some(file) => self.open_file(file, launch),
+            None => spawn_local(async move {
+                if let Some(launch) = launch.await {
+                    self.set_launch(Some(launch));
+                    self.explorer.layout.show(View::Run);
+                }
+            }),
         }
         files.into_iter().for_each(|file| self.attach(file.name(), read_file(file)));
     }
@@ -197,7 +213,7 @@ impl Session {
         self,
         name: String,
         origin: Origin,
-        read: impl Future<Output = Result<String, String>> + 'static,
+        read: impl Future<Output = Result<Contents, String>> + 'static,
     ) {
         *self.request.write_value() += 1;
         let request = self.request.get_value();
@@ -206,9 +222,9 @@ impl Session {
         self.explorer.notice.set(None);
         self.explorer.companions.write().clear();
         spawn_local(async move {
-            let text = match read.await {
+            let (text, launch) = match read.await {
                 _ if !is_wanted() => return,
-                Ok(text) => with_editor_line_ends(text),
+                Ok((text, launch)) => (with_editor_line_ends(text), launch),
                 Err(reason) => {
                     self.progress.set(None);
                     return self.explorer.notice.set(Some(format!("Could not open {name}: {reason}.")));
@@ -225,6 +241,7 @@ impl Session {
             }
             self.set_aside();
             self.explorer.open(loading.finish());
+            self.explorer.running.launch.set(launch);
             self.adopt(name, origin);
         });
     }
@@ -279,6 +296,14 @@ impl Session {
         }
     }
 
+    /// Notes the user's own launch, which a draft keeps with its text.
+    pub fn set_launch(self, launch: Option<String>) {
+        self.explorer.running.launch.set(launch);
+        if self.lineage.read_value().is_some() {
+            self.save(true);
+        }
+    }
+
     /// Keeps the user's work, before another text takes its place.
     fn set_aside(self) {
         self.flush();
@@ -308,7 +333,13 @@ impl Session {
             displaced.for_each(|(id, _)| store.delete_draft(&id));
             format!("{:x}-{:x}", js_sys::Date::now() as u64, (js_sys::Math::random() * 1e9) as u64)
         });
-        match store.save_draft(&id, &self.name.read_untracked(), edited, document.text()) {
+        match store.save_draft(
+            &id,
+            &self.name.read_untracked(),
+            edited,
+            document.text(),
+            self.explorer.running.launch.get_untracked(),
+        ) {
             Ok(saved) => self.continue_draft(Lineage { id, saved }),
             Err(error) => self.keeping.set(Keeping::Failed(error)),
         }

@@ -30,6 +30,7 @@ pub fn link(session: Session) -> Result<String, TooLarge> {
                 .selected
                 .with(|focus| focus.node().map(|_| (focus.span.start, focus.span.end))),
             panes: explorer.layout.open_views().into_iter().map(|view| view.name().into()).collect(),
+            launch: explorer.running.launch.get(),
             ..Shared::new(session.name.get(), document.text())
         };
         Ok(session.setting.url(&format!("#{}", shared.to_fragment()?)))

@@ -15,6 +15,7 @@ use crate::{
         tree::Expansion,
         uses::{Uses, trace},
     },
+    running::Running,
 };
 
 /// The part of the document that the table is limited to.
@@ -90,6 +91,7 @@ pub struct Explorer {
     /// Counts the texts that have been opened.
     pub opened: RwSignal<u32>,
     pub layout: Layout,
+    pub running: Running,
     /// Something that went wrong, shown until dismissed.
     pub notice: RwSignal<Option<String>>,
 }
@@ -145,6 +147,7 @@ impl Explorer {
             scope: RwSignal::new(None),
             opened: RwSignal::new(0),
             layout,
+            running: Running::default(),
             notice: RwSignal::new(None),
         }
     }
@@ -216,6 +219,7 @@ impl Explorer {
     /// Drops all that names nodes by their ids, which no change of the text leaves true.
     fn forget_node_ids(self) {
         self.knowledge.read_value().forget_analyses();
+        self.running.stop();
         self.hover(None);
         self.hover_all(&[]);
         self.picked.maybe_update(|picked| picked.take().is_some());
@@ -234,6 +238,7 @@ impl Explorer {
         self.scope.set(None);
         self.trace_start.set(None);
         self.trail.set(Vec::new());
+        self.running.breakpoints.set(Vec::new());
         self.replace(document);
         *self.opened.write() += 1;
     }
@@ -247,6 +252,7 @@ impl Explorer {
         self.trail.update(|trail| *trail = trail.iter().filter_map(|anchor| anchor.shifted(shift)).collect());
         self.selected_anchor.update(|selected| *selected = selected.and_then(|anchor| anchor.shifted(shift)));
         self.expansion.write().follow(shift);
+        self.running.follow(shift);
         self.scope.update(|scope| {
             if let Some(Scope::Function(anchor)) = *scope {
                 *scope = anchor.shifted(shift).map(Scope::Function);

@@ -20,6 +20,9 @@ pub struct Draft {
     /// False for an untouched copy of a file, which the next draft may displace.
     pub edited: bool,
     pub text: String,
+    /// As JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub launch: Option<String>,
 }
 
 /// What a tab had open.
@@ -63,7 +66,14 @@ impl Store {
     }
 
     /// Saves a draft and returns its time stamp.
-    pub fn save_draft(&self, id: &str, name: &str, edited: bool, text: &str) -> Result<f64, SaveError> {
+    pub fn save_draft(
+        &self,
+        id: &str,
+        name: &str,
+        edited: bool,
+        text: &str,
+        launch: Option<String>,
+    ) -> Result<f64, SaveError> {
         let storage = self.lasting.as_ref().ok_or(SaveError::Blocked)?;
         if text.len() > LONGEST_DRAFT {
             return Err(SaveError::TooLarge);
@@ -74,6 +84,7 @@ impl Store {
             saved: js_sys::Date::now(),
             edited,
             text: text.into(),
+            launch,
         };
         let json = serde_json::to_string(&draft).map_err(|_| SaveError::Blocked)?;
         storage.set_item(&format!("{DRAFT_PREFIX}{id}"), &json).map_err(|_| SaveError::TooLarge)?;

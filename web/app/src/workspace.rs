@@ -7,14 +7,17 @@ use crate::{
     layout::{Pane, View},
     panes::{
         compare::ComparePane, graph::GraphPane, inspector::InspectorPane, lines::LinesPane,
-        problems::ProblemsPane, source::SourcePane, summary::SummaryPane, table::TablePane, tree::TreePane,
-        uses::UsesPane,
+        problems::ProblemsPane, run::RunPane, source::SourcePane, summary::SummaryPane, table::TablePane,
+        tree::TreePane, uses::UsesPane,
     },
     problems::Problems,
     setting::Setting,
     state::Explorer,
     widgets::divider::{Axis, Divider},
 };
+
+/// The share of the height above the lower panes. Embedded, they have a fixed height until their divider moves.
+const FIRST_BOTTOM: f64 = 0.73;
 
 /// The panes that stand side by side.
 pub fn columns(explorer: Explorer) -> Vec<Pane> {
@@ -35,6 +38,7 @@ pub fn Workspace() -> impl IntoView {
     });
 
     let columns = columns(explorer);
+    let has_three_columns = columns.len() == 3;
     let edges: &[f64] = match columns.len() {
         3 => &[0.0, 0.33, 0.58, 1.0],
         2 => &[0.0, 0.5, 1.0],
@@ -53,16 +57,22 @@ pub fn Workspace() -> impl IntoView {
 
     let has_details = layout.offers(View::Inspector) || layout.panes().contains(&Pane::Details);
     let is_split = has_details && !columns.is_empty();
-    let bottom = RwSignal::new(if is_page { 0.73 } else { 0.68 });
+    // Thirty-two lanes need the room, so the Run pane takes the tree's too.
+    let is_wide = Memo::new(move |_| has_three_columns && layout.is_chosen(View::Run));
+    let bottom = RwSignal::new(FIRST_BOTTOM);
     let style = move || {
         let widths =
             edges.windows(2).map(|pair| format!("minmax(0, {}fr)", 100.0 * (pair[1].get() - pair[0].get())));
-        let rows = if is_split { format!("{}% 1px", 100.0 * bottom.get()) } else { String::new() };
+        let rows = match bottom.get() {
+            _ if !is_split => String::new(),
+            FIRST_BOTTOM if !is_page => "calc(100% - min(var(--lower), 45%)) 1px".into(),
+            share => format!("{}% 1px", 100.0 * share),
+        };
         format!("--columns: {}; --rows: {rows} minmax(0, 1fr)", widths.collect::<Vec<_>>().join(" 1px "))
     };
     let front = move || format!("{:?}", layout.front.get()).to_lowercase();
     view! {
-        <div class="workspace" role=is_page.then_some("main") prop:style=style data-front=front class:comparing=explorer.is_comparing>
+        <div class="workspace" role=is_page.then_some("main") prop:style=style data-front=front class:wide-run=is_wide class:comparing=explorer.is_comparing>
             {panes}
             {is_split.then(|| view! { <Divider label="Resize the lower pane" axis=Axis::Down at=bottom bounds=|| (0.0, 1.04) /> })}
             {move || explorer.is_comparing.get().then(|| view! { <ComparePane /> })}
@@ -91,9 +101,12 @@ fn contents(explorer: Explorer, pane: Pane) -> impl IntoView {
         View::Graph => Some(view! { <GraphPane /> }.into_any()),
         View::Problems => Some(view! { <ProblemsPane /> }.into_any()),
         View::Uses => Some(view! { <UsesPane /> }.into_any()),
-        View::Source | View::Tree | View::Table | View::Inspector => None,
+        View::Source | View::Tree | View::Table | View::Run | View::Inspector => None,
     };
-    (kept, chosen)
+    let has_run = Memo::new(move |before: Option<&bool>| {
+        before == Some(&true) || pane == Pane::Table && layout.is_chosen(View::Run)
+    });
+    (kept, chosen, move || has_run.get().then(|| view! { <RunPane /> }))
 }
 
 /// Shown in place of the dividers on a narrow screen.

@@ -8,10 +8,10 @@ import {
   highlightActiveLineGutter,
   highlightSpecialChars,
   keymap,
-  lineNumbers,
   placeholder,
 } from "@codemirror/view";
 import { completion, hoverCards, prose } from "./assist";
+import { breakpointGutter, GutterMark } from "./breakpoints";
 import type { Host, Problem, Range } from "./host";
 import { colouring, MovingMark } from "./marks";
 import { hide, quiet } from "./quiet";
@@ -33,11 +33,14 @@ export class Editor {
   readonly #read = new MovingMark("data-access", "read");
   readonly #written = new MovingMark("data-access", "written");
   readonly #traced = new MovingMark("data-traced", "");
+  readonly #current = new MovingMark("data-current", "");
+  readonly #currentLine = new GutterMark("current");
+  readonly #breakpoints = new GutterMark("breakpoint");
 
   constructor(parent: HTMLElement, host: Host, isReadOnly: boolean) {
     this.#host = host;
     this.#extensions = [
-      lineNumbers(),
+      breakpointGutter(host),
       highlightActiveLineGutter(),
       foldGutter({ openText: "▾", closedText: "▸" }),
       foldService.of((_state, lineStart) => host.fold(lineStart) ?? null),
@@ -51,6 +54,7 @@ export class Editor {
       hoverCards(host),
       completion(host),
       [this.#read, this.#written, this.#linked, this.#selected, this.#traced].map((mark) => mark.extension),
+      [this.#current, this.#currentLine, this.#breakpoints].map((mark) => mark.extension),
       EditorState.readOnly.of(isReadOnly),
       EditorState.tabSize.of(4),
       EditorView.contentAttributes.of({ "aria-label": "PTX source", tabindex: "0" }),
@@ -125,6 +129,15 @@ export class Editor {
 
   showTraced(ranges: Range[]): void {
     this.#view.dispatch({ effects: this.#traced.moveTo(ranges) });
+  }
+
+  showCurrent(ranges: Range[]): void {
+    const starts = Uint32Array.from(ranges, ({ from }) => from);
+    this.#view.dispatch({ effects: [this.#current.moveTo(ranges), this.#currentLine.moveTo(starts)] });
+  }
+
+  showBreakpoints(positions: Uint32Array): void {
+    this.#view.dispatch({ effects: this.#breakpoints.moveTo(positions) });
   }
 
   hide(bounds: Uint32Array): void {

@@ -18,7 +18,7 @@ const FRAME_RULES = `
   :host([theme="light"]) { color-scheme: light !important; }
   :host([theme="dark"]) { color-scheme: dark !important; }
   :host([theme="auto"]) { color-scheme: light dark !important; }
-  .frame { all: initial; direction: ltr; color-scheme: inherit; display: block; box-sizing: border-box; height: 100%;
+  .frame { all: initial; --lower: ${LOWER}px; direction: ltr; color-scheme: inherit; display: block; box-sizing: border-box; height: 100%;
     overflow: hidden; isolation: isolate; border: 1px solid light-dark(#dde1e7, #2d333e); border-radius: 8px; }
   .frame:has(slot) { overflow: auto; padding: 12px; color: CanvasText; font: 12px/19px monospace; white-space: pre; }
   .failure { margin: 0 0 1em; font: 600 13px system-ui, sans-serif; white-space: normal; }`;
@@ -54,7 +54,7 @@ function unindented(text: string): string {
 }
 
 class PtxExplorer extends HTMLElement {
-  static readonly observedAttributes = ["src", "link", "panes", "readonly"];
+  static readonly observedAttributes = ["src", "link", "launch", "panes", "readonly"];
 
   readonly #frame = Object.assign(document.createElement("div"), { className: "frame" });
   readonly #root = this.attachShadow({ mode: "open" });
@@ -133,7 +133,8 @@ class PtxExplorer extends HTMLElement {
   #fit(): void {
     const panes = this.#panes();
     const isElsewhere = this.hasAttribute("src") || this.hasAttribute("link");
-    const fewestLines = panes.every((pane) => pane === "source" || LOWER_PANES.has(pane)) ? 3 : 14;
+    const isAlone = panes.every((pane) => pane === "source" || LOWER_PANES.has(pane));
+    const fewestLines = isAlone ? 3 : panes.includes("run") ? 24 : 14;
     const lines = isElsewhere ? 22 : Math.max(this.#firstText().split("\n").length, fewestLines);
     const height = lines * LINE + BARS + (panes.some((pane) => LOWER_PANES.has(pane)) ? LOWER : 0);
     this.#size.replaceSync(`:host { height: ${Math.min(height, TALLEST)}px; }`);
@@ -150,7 +151,7 @@ class PtxExplorer extends HTMLElement {
       this.#fit();
       if (!this.#root.adoptedStyleSheets.includes(sheet)) this.#root.adoptedStyleSheets.push(sheet);
       this.#frame.replaceChildren();
-      const embedded = { panes: this.#panes(), readonly: this.hasAttribute("readonly") };
+      const embedded = { panes: this.#panes(), readonly: this.hasAttribute("readonly"), launch: this.getAttribute("launch") };
       const handle = (this.#handle = new app.Handle(this.#frame, { site: SITE, embedded }, (what) => this.#relay(what)));
       const name = this.getAttribute("name") ?? src?.split(/[?#]/)[0]?.split("/").at(-1) ?? "";
       const link = this.#kept === undefined ? this.getAttribute("link")?.split("#").at(-1) : undefined;

@@ -2,7 +2,7 @@
 const explorer = document.createElement("ptx-explorer");
 const query = new URLSearchParams(location.search);
 explorer.setAttribute("theme", "auto");
-for (const name of ["src", "name", "panes", "theme", "readonly"]) {
+for (const name of ["src", "name", "panes", "launch", "theme", "readonly"]) {
   const value = query.get(name);
   if (value !== null) explorer.setAttribute(name, value);
 }

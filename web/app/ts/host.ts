@@ -27,6 +27,8 @@ export interface Host {
   card(position: number): (Range & { title: string; paragraphs: string[] }) | undefined;
   /** Words, each with its meaning, that could replace the text from `from` to the position. */
   complete(position: number): { from: number; words: [string, string][] } | undefined;
+  /** On the first instruction of the line with these ends. */
+  toggleBreakpoint(from: number, to: number): void;
   hover(position: number | undefined): void;
   caret(position: number): void;
 }

@@ -6,7 +6,7 @@ export default function init(): Promise<unknown>;
 export interface Options {
   /** The address of the site's root, with its final slash. */
   site: string;
-  embedded?: { panes: string[]; readonly: boolean };
+  embedded?: { panes: string[]; readonly: boolean; launch: string | null };
 }
 
 /** An edit by the user, a new selection, or a text opened from anywhere but a link. */

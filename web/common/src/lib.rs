@@ -3,3 +3,4 @@
 pub mod exercise;
 pub mod link;
 pub mod pages;
+pub mod paint;

@@ -1,11 +1,8 @@
 //! PTX in the explorer's colours, and the core's prose, as static HTML.
 
 use maud::{Markup, html};
-use ptxplore_core::{
-    Document, Span,
-    isa::{self, state_spaces},
-    syntax::{Node, Token, TokenKind, ast::Instruction},
-};
+use ptxplore_core::{Document, Span, isa::Resolver, syntax::TokenKind};
+use ptxplore_web::paint::Paint;
 
 /// A block of PTX. It can be focused, since it may scroll.
 pub fn block(text: &str) -> Markup {
@@ -19,36 +16,17 @@ pub fn coloured(text: &str) -> Markup {
 
 /// The tokens of `span` as coloured spans.
 pub fn coloured_part(document: &Document, span: Span) -> Markup {
+    let mut resolver = Resolver::default();
     html! {
         @for token in document.tokens(span) {
             @let text = &document.text()[token.span.start.max(span.start) as usize..token.span.end.min(span.end) as usize];
             @if token.kind == TokenKind::Space {
                 (text)
             } @else {
-                span class=(css_class(document, token)) { (text) }
+                span class=(Paint::of(document, &mut resolver, token).css_class()) { (text) }
             }
         }
     }
-}
-
-fn css_class(document: &Document, token: Token) -> String {
-    let text = &document.text()[token.span.range()];
-    let special = match token.kind {
-        TokenKind::Opcode => {
-            let instruction =
-                document.node_at(token.span.start).and_then(Node::parent).and_then(Instruction::cast);
-            instruction
-                .and_then(isa::resolve)
-                .map(|resolved| format!("t-opcode c-{}", resolved.form().class()))
-        }
-        TokenKind::Modifier | TokenKind::StateSpace
-            if state_spaces().iter().any(|space| space.name() == text) =>
-        {
-            text[1..].split(':').next().map(|space| format!("t-state-space s-{space}"))
-        }
-        _ => None,
-    };
-    special.unwrap_or_else(|| format!("t-{}", token.kind))
 }
 
 /// Text of the core, with what it has in `backticks` set as code.

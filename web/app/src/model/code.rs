@@ -6,8 +6,9 @@ use ptxplore_core::{
     Span,
     syntax::{Node, NodeId, Token, TokenKind},
 };
+use ptxplore_web::paint::Paint;
 
-use super::{knowledge::Knowledge, paint::Paint};
+use super::knowledge::Knowledge;
 
 /// No row has room for more tokens, or needs more text to find them in.
 const MOST_TOKENS: usize = 48;
@@ -53,7 +54,7 @@ fn build(node: Node<'_>, knowledge: &Knowledge, tokens: &mut Peekable<vec::IntoI
             shortened(knowledge.stand_in(kind, written).as_deref().unwrap_or(written))
         }
     };
-    let paint = |token| Paint::of(node.document(), knowledge, token);
+    let paint = |token| knowledge.paint(node.document(), token);
     if let Some(token) = tokens.next_if(|token| token.span == node.span() && !node.has_children()) {
         return Piece::Word(node.id(), paint(token), text(token));
     }

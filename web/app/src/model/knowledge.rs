@@ -5,17 +5,19 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use leptos::prelude::{Get, RwSignal};
+use leptos::prelude::{Get, RwSignal, Update};
 use ptxplore_core::{
-    demangle,
+    Document, demangle,
     flow::{Flow, SourceMap},
     isa::{Resolved, Resolver},
+    sim::Profile,
     summary::{Summarizer, Summary},
     syntax::{
-        Module, Node, NodeId, TokenKind,
+        Module, Node, NodeId, Token, TokenKind,
         ast::{Function, Instruction},
     },
 };
+use ptxplore_web::paint::Paint;
 
 /// Past this many the cache starts again, so that typing names cannot grow it for ever.
 const MOST_CACHED: usize = 20_000;
@@ -36,6 +38,8 @@ pub struct Knowledge {
     source_maps: Mutex<HashMap<NodeId, Arc<SourceMap>>>,
     /// By module.
     summarizers: Mutex<HashMap<usize, Summarizer>>,
+    /// What each instruction has cost so far, once a kernel has run.
+    pub profiles: RwSignal<Option<HashMap<NodeId, Profile>>>,
     /// Whether code is shown with demangled names.
     pub demangles: RwSignal<bool>,
 }
@@ -43,6 +47,10 @@ pub struct Knowledge {
 impl Knowledge {
     pub fn resolve<'a>(&self, instruction: Instruction<'a>) -> Option<Resolved<'a>> {
         locked(&self.resolver).resolve(instruction)
+    }
+
+    pub fn paint(&self, document: &Document, token: Token) -> Paint {
+        Paint::of(document, &mut locked(&self.resolver), token)
     }
 
     pub fn flow(&self, item: Node<'_>) -> Option<Arc<Flow>> {
@@ -53,6 +61,7 @@ impl Knowledge {
     }
 
     pub fn forget_analyses(&self) {
+        self.profiles.maybe_update(|profiles| profiles.take().is_some());
         locked(&self.flows).clear();
         locked(&self.source_maps).clear();
         locked(&self.summarizers).clear();

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use leptos::prelude::Read;
 use ptxplore_core::{
     Document, Span,
     isa::{Class, Resolved},
@@ -34,6 +35,10 @@ pub enum Column {
     Reads,
     Depth,
     Source,
+    Runs,
+    Lanes,
+    Sectors,
+    Conflicts,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,9 +49,12 @@ pub enum Cell {
 }
 
 impl Column {
-    pub const ALL: [Self; 13] = {
+    pub const ALL: [Self; 17] = {
         use Column::*;
-        [Line, Function, Depth, Guard, Opcode, Modifiers, Operands, Class, Type, Space, Writes, Reads, Source]
+        [
+            Line, Function, Runs, Lanes, Sectors, Conflicts, Depth, Guard, Opcode, Modifiers, Operands,
+            Class, Type, Space, Writes, Reads, Source,
+        ]
     };
 
     pub fn name(self) -> &'static str {
@@ -64,7 +72,47 @@ impl Column {
             Self::Reads => "reads",
             Self::Depth => "loop",
             Self::Source => "source",
+            Self::Runs => "runs",
+            Self::Lanes => "lanes",
+            Self::Sectors => "sectors",
+            Self::Conflicts => "conflicts",
         }
+    }
+
+    /// What a heading's tooltip says, where its name is not enough.
+    pub fn meaning(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Runs => "How many times a warp ran it",
+            Self::Lanes => "The mean number of active lanes",
+            Self::Sectors => "The mean number of 32-byte sectors for each global access",
+            Self::Conflicts => "The extra passes over shared memory in all, and the worst conflict",
+            _ => return None,
+        })
+    }
+
+    /// Whether it has anything to show. Those that report on a run wait for one.
+    pub fn applies(self, knowledge: &Knowledge) -> bool {
+        self.meaning().is_none() || knowledge.profiles.read().is_some()
+    }
+
+    /// The figure of a run that this column holds, and its text.
+    fn figure(self, instruction: Instruction<'_>, knowledge: &Knowledge) -> Option<(f64, String)> {
+        self.meaning()?;
+        let profiles = knowledge.profiles.read();
+        let profile = profiles.as_ref()?.get(&instruction.node().id())?;
+        let mean =
+            |sum: u64, count: u64| (count > 0).then(|| (10.0 * sum as f64 / count as f64).round() / 10.0);
+        let number = match self {
+            Self::Runs => profile.executions as f64,
+            Self::Lanes => mean(profile.active_lanes, profile.executions)?,
+            Self::Sectors => mean(profile.sectors, profile.global_accesses)?,
+            _ => (profile.shared_accesses > 0).then_some(profile.conflicts as f64)?,
+        };
+        let is_conflict = self == Self::Conflicts && profile.conflicts > 0;
+        Some((
+            number,
+            if is_conflict { format!("{number} ({}-way)", profile.worst_ways) } else { number.to_string() },
+        ))
     }
 
     /// The parts of an instruction that this column holds.
@@ -74,7 +122,6 @@ impl Column {
             knowledge.resolve(instruction).as_ref().map(pick).unwrap_or_default()
         };
         match self {
-            Self::Line | Self::Function | Self::Class | Self::Depth | Self::Source => Vec::new(),
             Self::Guard => written(Field::Guard),
             Self::Opcode => written(Field::Opcode),
             Self::Modifiers => written(Field::Modifier),
@@ -83,6 +130,7 @@ impl Column {
             Self::Space => resolved(|resolved| resolved.spaces().collect()),
             Self::Writes => resolved(|resolved| resolved.writes().into_iter().map(Reference::node).collect()),
             Self::Reads => resolved(|resolved| resolved.reads().into_iter().map(Reference::node).collect()),
+            _ => Vec::new(),
         }
     }
 
@@ -108,6 +156,9 @@ impl Column {
                     format!("{}:{}", base_name(&path_of(place, instruction.node())), place.line)
                 });
                 places.collect::<Vec<_>>().join(" ← ")
+            }
+            Self::Runs | Self::Lanes | Self::Sectors | Self::Conflicts => {
+                self.figure(instruction, knowledge).map(|(_, text)| text).unwrap_or_default()
             }
             Self::Class => knowledge
                 .resolve(instruction)
@@ -146,7 +197,9 @@ impl Column {
         if let Some(resolved) = (self == Self::Class).then(|| knowledge.resolve(instruction)).flatten() {
             return Cell::Class(resolved.form().class());
         }
-        if matches!(self, Self::Line | Self::Function | Self::Depth | Self::Source) {
+        if matches!(self, Self::Line | Self::Function | Self::Depth | Self::Source)
+            || self.meaning().is_some()
+        {
             return Cell::Plain(self.text(instruction, knowledge));
         }
         let mut pieces = Vec::new();
@@ -240,7 +293,11 @@ pub fn rows(
         return ids;
     }
     let mut keyed: Vec<_> = passing
-        .map(|instruction| (sort.column.text(instruction, knowledge), instruction.node().id()))
+        .map(|instruction| {
+            // The bits of a float that is not negative are in the same order as its value.
+            let figure = sort.column.figure(instruction, knowledge).map(|(number, _)| number.to_bits());
+            ((figure, sort.column.text(instruction, knowledge)), instruction.node().id())
+        })
         .collect();
     // Stable in both directions, so equal rows stay in source order.
     keyed.sort_by(|(a, _), (b, _)| if sort.is_descending { b.cmp(a) } else { a.cmp(b) });
@@ -254,9 +311,10 @@ pub fn write_csv(
     rows: &[NodeId],
 ) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(out);
-    csv.write_record(Column::ALL.map(Column::name))?;
+    let columns = || Column::ALL.into_iter().filter(|column| column.applies(knowledge));
+    csv.write_record(columns().map(Column::name))?;
     for instruction in rows.iter().filter_map(|&id| Instruction::cast(document.node(id)?)) {
-        csv.write_record(Column::ALL.map(|column| inert(column.text(instruction, knowledge))))?;
+        csv.write_record(columns().map(|column| inert(column.text(instruction, knowledge))))?;
     }
     csv.flush()
 }

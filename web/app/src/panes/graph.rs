@@ -177,6 +177,13 @@ fn line(explorer: Explorer, drawing: &Drawing, line: Line, y: f64) -> impl IntoV
     let guard_length = if text.starts_with('@') { text.find(' ').unwrap_or(0) } else { 0 };
     let (before, rest) = text.split_at(text[guard_length..].find(opcode).map_or(0, |at| guard_length + at));
     let (word, after) = rest.split_at(if rest.starts_with(opcode) { opcode.len() } else { 0 });
+    // The line for the instructions that are left out stands for whichever of them is current.
+    let (flow, hidden) = (drawing.flow.clone(), if let Line::Hidden(count, _) = line { count } else { 1 });
+    let holds = move |current| {
+        flow.index_of(id)
+            .zip(flow.index_of(current))
+            .is_some_and(|(first, index)| (first..first + hidden).contains(&index))
+    };
     let mark =
         move |focus: Memo<Focus>| move || focus.read().mark(id).filter(|_| line == Line::Instruction(id));
     view! {
@@ -184,6 +191,7 @@ fn line(explorer: Explorer, drawing: &Drawing, line: Line, y: f64) -> impl IntoV
             class="line"
             data-linked=mark(explorer.hovered)
             data-selected=mark(explorer.selected)
+            data-current=move || explorer.running.current.get().is_some_and(&holds)
             data-traced=move || explorer.is_traced(id)
             on:mouseover=move |_| explorer.hover(Some(id))
             on:click=move |_| explorer.select(Some(id), Pane::Table)

@@ -5,6 +5,7 @@ pub mod graph;
 pub mod inspector;
 pub mod lines;
 pub mod problems;
+pub mod run;
 pub mod source;
 pub mod status;
 pub mod summary;

@@ -4,18 +4,22 @@ use leptos::prelude::*;
 use ptxplore_core::{Document, Severity, syntax::Module};
 
 use crate::{
+    layout::View,
     model::{counted, knowledge::module_summary},
     problems::Problems,
     session::{Keeping, Session},
     share::OpenInPage,
     state::Explorer,
     storage::SaveError,
+    widgets::run_controls::RunControls,
 };
 
 #[component]
 pub fn StatusLine() -> impl IntoView {
     let (explorer, session, problems) =
         (expect_context::<Explorer>(), expect_context::<Session>(), expect_context::<Problems>());
+    let needs_controls =
+        Memo::new(move |_| explorer.running.is_started.get() && !explorer.layout.is_chosen(View::Run));
     let is_page = session.setting.is_page;
     let contents = Memo::new(move |_| contents(&explorer.document.read()));
     let module = move || {
@@ -41,6 +45,7 @@ pub fn StatusLine() -> impl IntoView {
             <span class="contents">{move || module().map(|module| format!("{module} · "))}{contents}</span>
             <span class="errors" role="status">{errors}</span>
             {move || session.progress.get().map(|done| view! { <progress aria-label="Opening" value=done></progress> })}
+            {move || needs_controls.get().then(|| view! { <RunControls /> })}
             <span class="keeping" class:failed=move || matches!(session.keeping.get(), Keeping::Failed(_))>{keeping}</span>
             {(!is_page).then(|| view! { <OpenInPage /> })}
         </div>

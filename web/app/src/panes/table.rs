@@ -30,7 +30,9 @@ struct Table {
     explorer: Explorer,
     filter: RwSignal<String>,
     sort: RwSignal<Sort>,
-    columns: RwSignal<Vec<Column>>,
+    /// Those that the user wants, and those of them that have anything to show.
+    wanted: RwSignal<Vec<Column>>,
+    columns: Memo<Vec<Column>>,
     rows: Memo<Vec<NodeId>>,
     viewport: Viewport,
     /// The row that holds the selection.
@@ -56,6 +58,7 @@ impl Table {
             }
             rows
         });
+        let wanted = RwSignal::new(Column::ALL.to_vec());
         let active = Memo::new(move |_| {
             let document = explorer.document.read();
             let mut path = explorer.selected.read().node().and_then(|id| document.node(id))?.ancestors();
@@ -66,7 +69,14 @@ impl Table {
             explorer,
             filter,
             sort,
-            columns: RwSignal::new(Column::ALL.into()),
+            wanted,
+            columns: Memo::new(move |_| {
+                wanted
+                    .get()
+                    .into_iter()
+                    .filter(|column| column.applies(&explorer.knowledge.read_value()))
+                    .collect()
+            }),
             rows,
             viewport: Viewport::new(move || rows.read().len()).with_heading(),
             active,
@@ -191,7 +201,7 @@ fn TableBar(table: Table, total: Memo<usize>) -> impl IntoView {
     let (explorer, session) = (table.explorer, expect_context::<Session>());
     let export = move |_| {
         download(session, "csv", |out, document| {
-            table::write_csv(out, document, &explorer.knowledge.read_value(), &table.rows.read_untracked())
+            untrack(|| table::write_csv(out, document, &explorer.knowledge.read_value(), &table.rows.read()))
         });
     };
     view! {
@@ -206,7 +216,7 @@ fn TableBar(table: Table, total: Memo<usize>) -> impl IntoView {
                 on_pick=move |scope| explorer.scope.set(scope)
             />
             <span class="count">{move || format!("{} of {}", grouped(table.rows.read().len()), grouped(total.get()))}</span>
-            <ColumnMenu columns=table.columns />
+            <ColumnMenu columns=table.wanted />
             <button class="export" aria-label="Export the table as CSV" on:click=export>"CSV"</button>
         </div>
     }
@@ -245,7 +255,7 @@ fn heading(Table { sort, columns, .. }: Table) -> impl IntoView {
         };
         view! {
             <div role="columnheader" data-column=column.name() prop:style=width_of(column) aria-sort=order>
-                <button on:click=move |_| sort.set(sort.get().toggled(column))>{column.name()}</button>
+                <button title=column.meaning() on:click=move |_| sort.set(sort.get().toggled(column))>{column.name()}</button>
             </div>
         }
     };
@@ -290,6 +300,7 @@ fn table_row(table: Table, index: usize) -> AnyView {
             aria-selected=move || (table.active.get() == Some(index)).to_string()
             data-linked=linked
             data-band=move || chain(explorer.document.read().node(id.get()?)?, &explorer.knowledge.read_value()).pop().map(band)
+            data-current=move || id.get().is_some_and(|id| explorer.running.is_current(id))
             data-traced=move || id.get().is_some_and(|id| explorer.is_traced(id))
             on:mouseover=move |_| explorer.hover(id.get())
             on:click=move |_| explorer.select(id.get(), Pane::Table)

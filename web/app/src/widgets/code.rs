@@ -2,10 +2,11 @@
 
 use leptos::{ev::MouseEvent, prelude::*};
 use ptxplore_core::syntax::{NodeId, TokenKind};
+use ptxplore_web::paint::Paint;
 
 use crate::{
     layout::Pane,
-    model::{code::Piece, paint::Paint},
+    model::code::Piece,
     state::{Explorer, Focus},
 };
 

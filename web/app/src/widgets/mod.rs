@@ -8,5 +8,6 @@ pub mod fragments;
 pub mod picker;
 pub mod popup;
 pub mod resize;
+pub mod run_controls;
 pub mod tabs;
 pub mod virtual_list;

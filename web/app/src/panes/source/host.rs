@@ -6,15 +6,15 @@ use ptxplore_core::{
     explain::complete,
     syntax::{Node, NodeId, Token, TokenKind},
 };
+use ptxplore_web::paint::Paint;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use crate::{
-    layout::Pane,
+    layout::{Pane, View},
     model::{
         anchor::{caret_node, pointed_node},
         inspection::card,
-        paint::Paint,
     },
     session::Session,
     state::Explorer,
@@ -114,7 +114,7 @@ impl Host {
                 triples.extend([
                     start,
                     position,
-                    Paint::of(&document, &self.explorer.knowledge.read_value(), token).index() as u32,
+                    self.explorer.knowledge.read_value().paint(&document, token).index() as u32,
                 ]);
             }
         }
@@ -162,6 +162,19 @@ impl Host {
             from: document.utf16_offset(found.span.start),
             words: found.words.into_iter().map(|word| (word.text, word.meaning)).collect(),
         }))
+    }
+
+    #[wasm_bindgen(js_name = toggleBreakpoint)]
+    pub fn toggle_breakpoint(&self, from: u32, to: u32) {
+        let document = self.explorer.document.read_untracked();
+        let tokens = document.tokens(Range { from, to }.span(&document));
+        let opcode = tokens
+            .iter()
+            .find(|token| token.kind == TokenKind::Opcode)
+            .filter(|_| self.explorer.layout.offers(View::Run));
+        opcode
+            .and_then(|token| document.node_at(token.span.start))
+            .inspect(|&node| self.explorer.running.toggle_breakpoint(node));
     }
 
     pub fn hover(&self, position: Option<u32>) {

@@ -39,6 +39,10 @@ extern "C" {
     fn show_uses(this: &Editor, reads: JsValue, writes: JsValue);
     #[wasm_bindgen(method, js_name = showTraced)]
     fn show_traced(this: &Editor, ranges: JsValue);
+    #[wasm_bindgen(method, js_name = showCurrent)]
+    fn show_current(this: &Editor, ranges: JsValue);
+    #[wasm_bindgen(method, js_name = showBreakpoints)]
+    fn show_breakpoints(this: &Editor, positions: Vec<u32>);
     #[wasm_bindgen(method)]
     fn hide(this: &Editor, bounds: Vec<u32>);
     #[wasm_bindgen(method, js_name = showProblems)]
@@ -192,6 +196,16 @@ pub fn SourcePane() -> impl IntoView {
             )
         };
         editor.show_uses(ranges(Relation::Read), ranges(Relation::Written));
+    });
+    handle.keep(move |editor| editor.show_current(handle.ranges(explorer.running.current.read().as_slice())));
+    handle.keep(move |editor| {
+        let (anchors, document) = (explorer.running.breakpoints.read(), explorer.document.read_untracked());
+        editor.show_breakpoints(
+            anchors
+                .iter()
+                .filter_map(|anchor| Some(handle.range(anchor.resolve(&document)?.span()).from))
+                .collect(),
+        );
     });
     handle.keep(move |editor| editor.show_traced(handle.ranges(&explorer.traced.read())));
     handle.keep(move |editor| {

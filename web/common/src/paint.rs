@@ -2,11 +2,9 @@
 
 use ptxplore_core::{
     Document,
-    isa::{Class, state_spaces},
+    isa::{Class, Resolver, state_spaces},
     syntax::{Node, Token, TokenKind, ast::Instruction},
 };
-
-use super::knowledge::Knowledge;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Paint {
@@ -33,13 +31,13 @@ impl Paint {
         }
     }
 
-    pub fn of(document: &Document, knowledge: &Knowledge, token: Token) -> Self {
+    pub fn of(document: &Document, resolver: &mut Resolver, token: Token) -> Self {
         let special = match token.kind {
             TokenKind::Opcode => {
                 let instruction =
                     document.node_at(token.span.start).and_then(Node::parent).and_then(Instruction::cast);
                 instruction
-                    .and_then(|instruction| knowledge.resolve(instruction))
+                    .and_then(|instruction| resolver.resolve(instruction))
                     .map(|resolved| Self::Class(resolved.form().class()))
             }
             TokenKind::Modifier | TokenKind::StateSpace => state_spaces()

@@ -1,0 +1,201 @@
+import { Explorer, expect, seriousViolations, test } from "./explorer.js";
+
+const kernel = (body, declarations = "") => `.version 8.0
+.target sm_80
+.address_size 64
+.visible .entry k(.param .u64 out)
+{
+  .reg .pred %p1; .reg .b32 %r<9>; .reg .b64 %rd<5>; ${declarations}
+  mov.u32 %r1, %tid.x;
+${body}
+  ld.param.u64 %rd1, [out];
+  mul.wide.u32 %rd2, %r1, 4;
+  add.s64 %rd3, %rd1, %rd2;
+  st.global.u32 [%rd3], %r2;
+  ret;
+}
+`;
+
+const DIVERGENT = kernel(`  setp.lt.u32 %p1, %r1, 8;
+  @%p1 bra FEW;
+  mul.lo.s32 %r2, %r1, 100;
+  bra JOIN;
+FEW:
+  neg.s32 %r2, %r1;
+JOIN:`);
+
+const COLUMN = kernel(
+  `  mov.u32 %r3, tile;
+  mad.lo.s32 %r4, %r1, 128, %r3;
+  st.shared.u32 [%r4], %r1;
+  ld.shared.u32 %r2, [%r4];`,
+  ".shared .align 4 .b8 tile[4224];",
+);
+
+const REVERSE = kernel(
+  `  mov.u32 %r3, tile;
+  mad.lo.s32 %r4, %r1, 4, %r3;
+  st.shared.u32 [%r4], %r1;
+  bar.sync 0;
+  sub.s32 %r5, 63, %r1;
+  mad.lo.s32 %r6, %r5, 4, %r3;
+  ld.shared.u32 %r2, [%r6];`,
+  ".shared .align 4 .b8 tile[256];",
+);
+
+class RunPane {
+  constructor(explorer) {
+    this.explorer = explorer;
+    this.pane = explorer.page.getByRole("region", { name: "Run", exact: true });
+    this.progress = this.pane.getByRole("status");
+    this.lanes = this.pane.getByRole("group", { name: "Lanes" });
+    this.alert = this.pane.getByRole("alert");
+    this.current = explorer.source.locator("[data-current]");
+    this.memory = this.pane.getByRole("table", { name: "Memory" }).getByRole("cell");
+  }
+
+  static async on(explorer, text, threads) {
+    if (text) await explorer.paste(text);
+    await explorer.button("Run").click();
+    const run = new RunPane(explorer);
+    if (threads) {
+      await run.set("Grid x", "1");
+      await run.set("Threads x", String(threads));
+    }
+    return run;
+  }
+
+  async set(name, value) {
+    await this.pane.getByRole("textbox", { name, exact: true }).fill(value);
+    await this.explorer.page.keyboard.press("Tab");
+  }
+
+  async press(name, times = 1) {
+    await this.explorer.button(name).click({ clickCount: times });
+  }
+
+  register(name) {
+    return this.pane.getByRole("row").filter({ has: this.explorer.page.getByRole("rowheader", { name }) }).getByRole("cell");
+  }
+}
+
+test("a divergent kernel steps forward and back, lit in source, table and graph", async ({ explorer, page }) => {
+  const run = await RunPane.on(explorer, DIVERGENT, 32);
+  await run.press("Step", 2);
+  await expect(run.current).toHaveText("@%p1 bra FEW;");
+  await expect(run.register("%p1")).toHaveText([..."T".repeat(8), ..."F".repeat(24)]);
+  await expect(run.pane.locator("[data-changed]")).toHaveCount(32);
+
+  await page.keyboard.press("n");
+  await expect(run.lanes).toContainText("24 active8 waiting on another path");
+  await expect(run.current).toHaveText("mul.lo.s32 %r2, %r1, 100;");
+  await page.keyboard.press("F10");
+  await expect(run.register("%r2").nth(9)).toHaveText("900");
+  await expect(run.register("%r2").nth(1)).toHaveText("");
+  await run.pane.getByLabel("Hex").check();
+  await expect(run.register("%r2").nth(9)).toHaveText("384");
+  await run.press("Step back");
+  await expect(run.register("%r2")).toHaveCount(0);
+
+  await explorer.button("Instructions").click();
+  await expect(explorer.table.locator("[data-current]")).toContainText("mul");
+  await explorer.button("Graph").click();
+  await run.press("Step", 2);
+  await expect(page.locator(".canvas [data-current]")).toContainText("neg.s32");
+  await explorer.button("Run").click();
+  await expect(run.lanes).toContainText("8 active24 waiting");
+  await run.press("Step");
+  await expect(run.lanes).toContainText("32 active");
+});
+
+test("a 32-way bank conflict vanishes with padding", async ({ explorer }) => {
+  const run = await RunPane.on(explorer, COLUMN, 32);
+  const access = run.pane.getByRole("listitem").filter({ hasText: "ld.shared" });
+  await run.press("Run kernel");
+  await run.press("Accesses");
+  await expect(access).toContainText("32-way bank conflict");
+  await expect(run.pane.getByRole("listitem").filter({ hasText: "st.global" })).toContainText("4 sectors");
+  await explorer.button("Instructions").click();
+  for (const [column, text] of [["runs", "1"], ["lanes", "32"], ["conflicts", "31 (32-way)"]]) {
+    await expect(explorer.row("%r2, [%r4]").locator(`[data-column=${column}]`)).toHaveText(text);
+  }
+
+  await explorer.paste(COLUMN.replace("%r1, 128", "%r1, 132"));
+  await expect(explorer.column("runs")).toHaveCount(0);
+  await run.press("Run");
+  await run.press("Run kernel");
+  await run.press("Accesses");
+  await expect(access).toContainText("No bank conflict");
+});
+
+test("a missing bar.sync is caught as a race that names both accesses", async ({ explorer }) => {
+  const run = await RunPane.on(explorer, REVERSE, 64);
+  await run.press("Run kernel");
+  await expect(run.memory.first()).toHaveText("63");
+  await expect(run.alert).toBeEmpty();
+
+  await explorer.paste(REVERSE.replace("bar.sync 0;", ""));
+  await run.press("Run kernel");
+  const race = run.pane.locator("[data-kind=race]").first();
+  await expect(race.getByRole("button", { name: "Line 10" })).toBeVisible();
+  await race.getByRole("button", { name: "Line 14" }).click();
+  await expect(explorer.source.locator("[data-selected]")).toContainText("ld.shared");
+});
+
+test("a breakpoint stops the chosen warp, and moves with an edit", async ({ explorer, page }) => {
+  const run = await RunPane.on(explorer, REVERSE, 64);
+  await page.locator(".cm-lineNumbers").getByText("14", { exact: true }).click();
+  await explorer.source.press("ControlOrMeta+Home");
+  await page.keyboard.type("\n");
+  await expect(page.locator(".cm-lineNumbers .breakpoint")).toHaveText("15");
+  await run.pane.getByRole("spinbutton", { name: "Warp" }).fill("1");
+  await page.keyboard.press("Enter");
+  await page.keyboard.press("F6");
+  await expect(run.current).toContainText("ld.shared");
+  await expect(run.register("%r5").first()).toHaveText("31");
+  await run.press("Continue");
+  await expect(run.progress).toContainText("Finished");
+});
+
+test("an endless loop leaves the page responsive, and pauses", async ({ explorer }) => {
+  const run = await RunPane.on(explorer, kernel("  mov.u32 %r2, 0;\nAGAIN: add.s32 %r2, %r2, 1;\n  bra AGAIN;"));
+  await run.press("Run kernel");
+  await expect(run.progress).toContainText("Running");
+  await explorer.clickAt("mul.wide", "mul");
+  await expect(explorer.inspector).toContainText("Multiply");
+  await run.press("Pause");
+  await expect(run.progress).toContainText("is next");
+  await run.press("Reset");
+  await expect(run.current).toHaveCount(0);
+});
+
+test("a pasted saxpy runs with one click, and a short buffer faults", async ({ explorer, page }) => {
+  const saxpy = await (await page.request.get("examples/saxpy.ptx")).text();
+  const run = await RunPane.on(explorer, saxpy.replaceAll("saxpy", "axpy"));
+  await run.press("Run kernel");
+  await expect(run.progress).toContainText("Finished");
+  await expect(run.pane.getByRole("combobox", { name: "Memory region" })).toBeVisible();
+
+  await run.press("Launch");
+  await run.set("param_3 length", "3");
+  await run.press("Run kernel");
+  await expect(run.alert.locator("[data-kind=out-of-bounds]")).toContainText("line 50");
+  await expect(run.current).toContainText("ld.global");
+  expect(await seriousViolations(page)).toEqual([]);
+  await run.press("Launch");
+  await run.set("param_0 value", "many");
+  await expect(run.alert).toContainText("param_0");
+});
+
+test("a share link and a draft carry the launch", async ({ explorer, page, browser }) => {
+  const run = await RunPane.on(explorer, DIVERGENT, 12);
+  await page.reload();
+  await run.press("Run");
+  await expect(page.getByRole("textbox", { name: "Threads x" })).toHaveValue("12");
+  await run.press("Share");
+  const reader = new RunPane(new Explorer(await browser.newPage()));
+  await reader.explorer.page.goto(await page.getByRole("textbox", { name: "Share link" }).inputValue());
+  await reader.press("Step");
+  await expect(reader.register("%r1")).toHaveCount(12);
+  await reader.explorer.page.close();
+});

@@ -1,0 +1,86 @@
+//! What the rest of the explorer knows of a run. The machine itself belongs to the Run pane.
+
+use leptos::{ev::KeyboardEvent, prelude::*};
+use ptxplore_core::syntax::{Kind, Node, NodeId};
+
+use crate::model::anchor::{Anchor, Shift};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    RunOrPause,
+    Step,
+    StepBack,
+    Reset,
+    ToggleBreakpoint,
+    MoveWarp(i32),
+    MoveBlock(i32),
+}
+
+impl Command {
+    /// Function keys work anywhere, and the others wherever they would not be typed.
+    pub fn of_key(event: &KeyboardEvent) -> Option<Self> {
+        let is_typing =
+            event_target::<web_sys::Element>(event).matches("input, textarea, select, .cm-content");
+        let key = event.key();
+        if event.ctrl_key() || event.meta_key() || event.alt_key() || is_typing == Ok(true) && key.len() == 1
+        {
+            return None;
+        }
+        Some(match key.as_str() {
+            "F6" | "r" => Self::RunOrPause,
+            "F10" | "n" => Self::Step,
+            "F7" | "p" => Self::StepBack,
+            "F4" | "0" => Self::Reset,
+            "F9" | "b" => Self::ToggleBreakpoint,
+            "," => Self::MoveWarp(-1),
+            "." => Self::MoveWarp(1),
+            "<" => Self::MoveBlock(-1),
+            ">" => Self::MoveBlock(1),
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Running {
+    /// The launch that came with the text or that the user made, as JSON. Without one, a launch is guessed.
+    pub launch: RwSignal<Option<String>>,
+    pub breakpoints: RwSignal<Vec<Anchor>>,
+    /// Those that the Run pane has yet to carry out.
+    pub commands: RwSignal<Vec<Command>>,
+    pub is_started: RwSignal<bool>,
+    pub is_busy: RwSignal<bool>,
+    /// The instruction that the watched warp runs next.
+    pub current: RwSignal<Option<NodeId>>,
+}
+
+impl Running {
+    pub fn is_current(self, instruction: NodeId) -> bool {
+        self.current.get() == Some(instruction)
+    }
+
+    /// Sets or clears a breakpoint on the instruction around `node`.
+    pub fn toggle_breakpoint(self, node: Node<'_>) {
+        let Some(anchor) = node.ancestors().find(|node| node.kind() == Kind::Instruction).map(Anchor::of)
+        else {
+            return;
+        };
+        self.breakpoints.update(|breakpoints| match breakpoints.binary_search(&anchor) {
+            Ok(index) => drop(breakpoints.remove(index)),
+            Err(index) => breakpoints.insert(index, anchor),
+        });
+    }
+
+    pub fn follow(self, shift: Shift) {
+        self.breakpoints
+            .update(|anchors| *anchors = anchors.iter().filter_map(|anchor| anchor.shifted(shift)).collect());
+    }
+
+    /// Ends the run, as any change of the text must.
+    pub fn stop(self) {
+        for flag in [self.is_started, self.is_busy] {
+            flag.maybe_update(std::mem::take);
+        }
+        self.current.maybe_update(|current| current.take().is_some());
+    }
+}
