@@ -23,7 +23,7 @@ Usage: ./x COMMAND
   build         Write the static site to dist/
   package       Write the JavaScript package's tarball to web/api/build/
   test          Run every check: format, lints, Rust tests, docs and browser tests
-  bench         Measure parsing, memory and graph layout; needs the shared test data
+  bench         Measure parsing, memory, graph layout and the interpreter; needs the shared test data
   examples      Compile public/examples/*.cu to PTX; needs nvcc
   same-sass [FILES]
                 Check that formatting changes no SASS, by default in the shared corpus; needs ptxas
@@ -74,6 +74,7 @@ run_benchmarks() {
   local bench=(cargo run --release --manifest-path bench/Cargo.toml --)
   run "${bench[@]}" parse "$module"
   run "${bench[@]}" layout
+  run "${bench[@]}" run
   [ -n "${PTXPLORE_LARGE:-}" ] || die "The memory benchmark needs the large module: set PTXPLORE_LARGE."
   run "${bench[@]}" memory "$PTXPLORE_LARGE"
 }

@@ -1,5 +1,6 @@
 //! Measures the core. `docs/performance.md` has the method and the results.
 
+mod interpreter;
 mod layout;
 
 use std::{
@@ -15,17 +16,19 @@ use ptxplore_core::{Diagnostic, Document};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
-/// The parsers take turns, so that a busy spell of the machine cannot hit only one of them.
+/// The things compared take turns, so that a busy spell of the machine cannot hit only one of them.
 const ROUNDS: usize = 5;
 const TURN: Duration = Duration::from_millis(300);
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let outcome = match arguments.as_slice() {
+        #[cfg(feature = "peer")]
         [command, path] if command == "parse" => compare_speed(path),
         [command, path] if command == "memory" => measure_memory(path),
         [command] if command == "layout" => layout::measure(),
-        _ => Err("usage: ptxplore-bench (parse FILE | memory FILE | layout)".into()),
+        [command] if command == "run" => interpreter::measure(),
+        _ => Err("usage: ptxplore-bench (parse FILE | memory FILE | layout | run)".into()),
     };
     outcome.map_or_else(
         |error| {
@@ -36,6 +39,7 @@ fn main() -> ExitCode {
     )
 }
 
+#[cfg(feature = "peer")]
 fn compare_speed(path: &str) -> Outcome {
     let text = read(path)?;
     require_valid(&Document::parse(text.as_str()))?;

@@ -16,6 +16,7 @@ mod isa;
 mod launch;
 mod limits;
 mod lines;
+mod machine;
 mod modules;
 mod print;
 mod recovery;

@@ -181,8 +181,10 @@ impl<'a> Lowering<'_, 'a, '_> {
         if let Some(&known) = self.offsets.get(&(symbol.declaration, name)) {
             return Ok(known);
         }
+        // Old code has `.local` variables outside any function. They go in the kernel's frame.
         let declarator = self.linker.declaration(symbol).and_then(Declarator::cast);
-        let declarator = declarator.filter(|declarator| declarator.node().item().kind() == Kind::Function);
+        let declarator = declarator
+            .filter(|declarator| self.start == 0 || declarator.node().item().kind() == Kind::Function);
         let declarator = declarator.ok_or_else(|| format!("{} is outside the function", quoted(name)))?;
         let (size, alignment) = (bytes(storage, declarator), storage.alignment());
         if size.saturating_add(self.locals.end).saturating_add(alignment) > MAX_STACK_BYTES {

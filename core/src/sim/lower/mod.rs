@@ -19,7 +19,7 @@ pub use self::instruction::support;
 use self::variables::Variable;
 pub(super) use self::variables::size_of;
 use super::{
-    Launch, LaunchError,
+    Launch, LaunchError, Space,
     address::{Layout, Windows},
     program::{Function, Op, Program},
     run::Memory,
@@ -190,6 +190,10 @@ impl<'a> Linker<'a, '_> {
     }
 
     fn finish(mut self) -> Result<Program, LaunchError> {
+        // Halide names no shared variable, and counts on its shared memory starting at address 0.
+        if self.variables.values().all(|variable| variable.space != Space::Shared) {
+            self.shared.end = 0;
+        }
         let dynamic = self.launch.shared_bytes.into();
         self.shared.place("dynamic shared memory", dynamic, DYNAMIC_SHARED_ALIGNMENT, None);
         if let Some(failure) = self.failure {

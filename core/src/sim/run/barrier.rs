@@ -139,7 +139,9 @@ impl Block {
         let site =
             |index: usize, path: Path| program.site(path.pc, self.index, 32 * index + first_lane(path.lanes));
         // Lanes that wait for their own warp are what holds up any barrier of the block.
-        let Some((index, path)) = paths().min_by_key(|(_, path)| path.wait) else {
+        let Some((index, path)) =
+            paths().min_by_key(|&(index, path)| (path.wait, index, first_lane(path.lanes)))
+        else {
             return program.site(0, self.index, 0).fault(FaultKind::Deadlock, "cannot go on");
         };
         let warp = &self.warps[index];

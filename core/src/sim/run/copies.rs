@@ -82,7 +82,9 @@ impl Step<'_> {
                 size,
                 bytes: data[lane],
             });
-            let is_unchanged = self.shared.bytes[address..][..size] == data[lane][..size];
+            // Several threads may copy the same data, which is not there yet to compare with.
+            let is_unchanged = self.shared.states[address] == Byte::Awaited
+                || self.shared.bytes[address..][..size] == data[lane][..size];
             self.shared.states[address..][..size].fill(Byte::Awaited);
             self.find_race(lane, address..address + size, WRITE, is_unchanged);
         }

@@ -1,0 +1,86 @@
+//! Unwritten values and races.
+
+use super::kernel;
+
+/// `%r8` is the address of the thread's own word of `tile`, and `%r9` that of the word `distance` threads away.
+fn warnings(distance: u32, body: &str) -> Vec<String> {
+    let body = format!(
+        ".shared .u32 tile[64]; mov.u32 %r7, tile; mad.lo.u32 %r8, %t, 4, %r7; \
+         xor.b32 %r9, %t, {distance}; mad.lo.u32 %r9, %r9, 4, %r7; {body}"
+    );
+    let machine = kernel(64, &body).finish();
+    machine.warnings().iter().map(|warning| format!("{}: {}", warning.kind, warning.message)).collect()
+}
+
+fn races(distance: u32, body: &str) -> usize {
+    warnings(distance, body).iter().filter(|warning| warning.starts_with("race")).count()
+}
+
+#[test]
+fn an_unwritten_register_is_blamed_where_it_was_first_read() {
+    let message = "unwritten-register: On line 2, thread 0 of block 0 reads `%r1` before writing it. \
+                   On line 4 the value is stored in global memory.";
+    assert_eq!(warnings(0, "add.u32 %r2, %r1, 1;\nmul.lo.u32 %r0, %r2, 2;"), [message]);
+    assert!(
+        warnings(0, "setp.lt.u32 %p1, %t, 40; @%p1 mov.u32 %r1, 1; mov.u32 %r0, %r1;")[0]
+            .contains("thread 40")
+    );
+    assert!(warnings(0, "@%p1 bra END;")[0].contains("`%p1`"));
+    assert!(warnings(0, "st.shared.u32 [%r8], %r1; ld.shared.u32 %r0, [%r8];")[0].contains("`%r1`"));
+}
+
+#[test]
+fn an_unwritten_value_that_is_thrown_away_is_no_warning() {
+    let body =
+        "add.u32 %r2, %r1, 1; ld.shared.u32 %r3, [%r8]; setp.lt.u32 %p1, %t, 64; selp.u32 %r0, %t, %r2, %p1;
+        mov.b64 %rd1, {%r0, %r3}; cvt.u32.u64 %r0, %rd1;";
+    assert_eq!(warnings(0, body), [""; 0]);
+}
+
+#[test]
+fn unwritten_and_awaited_shared_memory_and_absent_lanes_are_told_apart() {
+    assert!(
+        warnings(0, "ld.shared.u32 %r0, [%r8];")[0]
+            .contains("`tile`, which has 256 bytes), which nothing has written")
+    );
+    assert!(
+        warnings(0, "cp.async.ca.shared.global [%r8], [%out], 4; ld.shared.u32 %r0, [%r8];")[0]
+            .contains("`cp.async`")
+    );
+    let shuffle = "setp.eq.u32 %p1, %t, 3; @%p1 exit; shfl.sync.idx.b32 %r0, %t, 3, 31, -1;";
+    assert!(warnings(0, shuffle)[0].contains("shuffles from lane 3"));
+}
+
+#[test]
+fn a_race_names_both_accesses() {
+    let message = "race: On line 3, thread 0 of block 0 reads shared address 0x404 (at byte 4 of `tile`, which has 256 \
+                   bytes), which thread 1 wrote on line 2, with no barrier in between.";
+    assert_eq!(warnings(1, "st.shared.u32 [%r8], %t;\nld.shared.u32 %r0, [%r9];"), [message]);
+}
+
+#[test]
+fn a_warp_barrier_orders_only_its_own_lanes() {
+    let exchange = |between| format!("st.shared.u32 [%r8], %t; {between} ld.shared.u32 %r0, [%r9];");
+    assert_eq!(races(1, &exchange("bar.warp.sync -1;")), 0);
+    assert_eq!(races(32, &exchange("bar.warp.sync -1;")), 1);
+    assert_eq!(races(32, &exchange("bar.sync 0;")), 0);
+    assert_eq!(races(32, &format!("{} st.shared.u32 [%r8], 99;", exchange("bar.sync 0;"))), 1);
+}
+
+#[test]
+fn neighbouring_bytes_equal_values_and_atomics_do_not_race() {
+    assert_eq!(races(0, "add.u32 %r1, %r7, %t; st.shared.u8 [%r1], %t; ld.shared.u8 %r0, [%r1];"), 0);
+    assert_eq!(races(0, "st.shared.u32 [tile], 1; ld.shared.u32 %r0, [tile];"), 0);
+    assert_eq!(races(0, "st.shared.u32 [tile], %t;"), 1);
+    assert_eq!(races(32, "st.shared.u32 [%r8], 0; bar.sync 0; red.shared.add.u32 [tile], 1;"), 0);
+    assert_eq!(races(32, "st.shared.u32 [%r8], 0; red.shared.add.u32 [%r9], 1;"), 1);
+}
+
+#[test]
+fn a_lock_with_fences_orders_what_it_guards() {
+    let body = "st.shared.u32 [%r8], 0; bar.sync 0;
+        SPIN: atom.shared.cas.b32 %r1, [tile], 0, 1; setp.ne.u32 %p1, %r1, 0; @%p1 bra SPIN;
+        ld.shared.u32 %r0, [tile + 4]; add.u32 %r0, %r0, 1; st.shared.u32 [tile + 4], %r0;
+        membar.cta; atom.shared.exch.b32 %r1, [tile], 0;";
+    assert_eq!(warnings(0, body), [""; 0]);
+}
