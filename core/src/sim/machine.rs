@@ -134,7 +134,7 @@ impl Machine {
 
     fn has_reached(&self, until: Until<'_>) -> bool {
         let stepped = |id: WarpId, since| {
-            self.state.warp(id).filter(|warp| warp.last.is_some_and(|last| last.step >= since))
+            self.state.running_warp(id).filter(|warp| warp.last.is_some_and(|last| last.step >= since))
         };
         match until {
             Until::End => false,

@@ -323,9 +323,17 @@ pub(super) enum Meeting {
     Any,
     Uniform,
     Ballot,
-    MatchAny { value_mask: u64 },
-    MatchAll { value_mask: u64 },
-    Reduce(Combiner),
+    MatchAny {
+        value_mask: u64,
+    },
+    MatchAll {
+        value_mask: u64,
+    },
+    /// A float is combined even when it is alone, which applies `.abs` and makes a NaN canonical.
+    Reduce {
+        combiner: Combiner,
+        is_float: bool,
+    },
     Elect,
 }
 

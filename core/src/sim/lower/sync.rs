@@ -29,7 +29,9 @@ impl<'a> Lowering<'_, 'a, '_> {
         let meeting = match (resolved.opcode(), resolved.modifier("mode")) {
             (Opcode::BarWarpSync, _) => Meeting::Sync,
             (Opcode::ElectSync, _) => Meeting::Elect,
-            (Opcode::ReduxSync, _) => Meeting::Reduce(alu::combine(resolved)?),
+            (Opcode::ReduxSync, _) => {
+                Meeting::Reduce { combiner: alu::combine(resolved)?, is_float: has(resolved, ".f32") }
+            }
             (Opcode::MatchSync, _) => {
                 let value_mask = low_bits(type_of(resolved)?.bits());
                 if has(resolved, ".any") {

@@ -56,9 +56,9 @@ impl Offers {
                 (all(lanes.into()), all(1))
             }
             Meeting::MatchAll { .. } => (all(0), all(0)),
-            Meeting::Reduce(ref combiner) => {
+            Meeting::Reduce { ref combiner, is_float } => {
                 let combine = |total, lane: usize| combiner.apply(total, values[lane], 0, false);
-                (all(each_lane(lanes).skip(1).fold(values[first], combine)), all(0))
+                (all(each_lane(lanes).skip((!is_float).into()).fold(values[first], combine)), all(0))
             }
             Meeting::Elect => (all(first as u64), core::array::from_fn(|lane| (lane == first).into())),
         };

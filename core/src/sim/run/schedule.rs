@@ -116,9 +116,12 @@ impl State {
         self.block(id.block)?.warps.get(id.warp as usize)
     }
 
+    pub fn running_warp(&self, id: WarpId) -> Option<&Warp> {
+        self.running_block(id.block)?.warps.get(id.warp as usize)
+    }
+
     pub fn is_done(&self, id: WarpId) -> bool {
-        let warp = self.running_block(id.block).and_then(|block| block.warps.get(id.warp as usize));
-        id.block < self.started && warp.is_none_or(|warp| warp.live == 0)
+        id.block < self.started && self.running_warp(id).is_none_or(|warp| warp.live == 0)
     }
 
     /// Runs one instruction of the warp whose turn it is.
