@@ -26,14 +26,14 @@ pub struct FragmentMap {
 
 /// In each, four neighbouring lanes share a row, or a column, of a tile that is eight tall, or wide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Pattern {
-    /// Registers alternate between the upper and lower eight rows, and then move right.
+pub(crate) enum Pattern {
+    /// Registers go down eight rows at a time, and then move right.
     Left,
     /// Each register is a tile of its own, below the last.
     Rows,
-    /// The same, with each tile transposed.
+    /// The same, with each tile transposed. After the last row they move right.
     Columns,
-    /// Pairs of elements alternate between the upper and lower eight rows of a warp's sixteen.
+    /// Pairs of elements go down a warp's rows eight at a time, and then move right.
     Accumulator,
 }
 
@@ -50,6 +50,17 @@ pub struct Holder {
 }
 
 impl FragmentMap {
+    /// A matrix that one warp holds.
+    #[cfg(feature = "sim")]
+    pub(crate) fn of_warp(
+        operand: &'static str,
+        [rows, columns]: [u32; 2],
+        registers: u32,
+        pattern: Pattern,
+    ) -> Self {
+        Self { operand, rows, columns, threads: WARP, registers, pattern }
+    }
+
     /// How many elements are packed in one register.
     pub fn parts(self) -> u32 {
         self.rows * self.columns / (self.threads * self.registers)
@@ -57,14 +68,14 @@ impl FragmentMap {
 
     /// Who holds the element at a row and column, both from 0.
     pub fn holder(self, row: u32, column: u32) -> Holder {
-        let parts = self.parts();
+        let (parts, warp_rows) = (self.parts(), self.rows / (self.threads / WARP));
         let (group, along, register) = match self.pattern {
-            Pattern::Left => (row % 8, column, row / 8 + 2 * (column / (4 * parts))),
+            Pattern::Left => (row % 8, column, row / 8 + warp_rows / 8 * (column / (4 * parts))),
             Pattern::Rows => (row % 8, column, row / 8),
-            Pattern::Columns => (column, row, row / (4 * parts)),
+            Pattern::Columns => (column % 8, row, (row + warp_rows * (column / 8)) / (4 * parts)),
             Pattern::Accumulator => {
-                let element = 4 * (column / 8) + 2 * (row / 8 % 2) + column % 2;
-                let thread = WARP * (row / 16) + 4 * (row % 8) + column % 8 / 2;
+                let element = warp_rows / 4 * (column / 8) + 2 * (row % warp_rows / 8) + column % 2;
+                let thread = WARP * (row / warp_rows) + 4 * (row % 8) + column % 8 / 2;
                 return Holder { thread, register: element / parts, part: element % parts };
             }
         };
@@ -73,16 +84,12 @@ impl FragmentMap {
 }
 
 impl Resolved<'_> {
-    /// The maps of the operands of an m16n8 `mma`, of `ldmatrix` and `stmatrix` with 8 rows, and of `wgmma`'s accumulator.
+    /// The maps of the operands of `mma`, of `ldmatrix` and `stmatrix` with 8 rows, and of `wgmma`'s accumulator.
     ///
-    /// A sparse A has none, since its metadata decides where its elements are.
+    /// A sparse A has none, since its metadata decides where its elements are. Nor has the `.m8n8k4`
+    /// shape on `.f16`, which is four products at once.
     pub fn fragment_maps(&self) -> Vec<FragmentMap> {
-        let mut sizes = self
-            .modifier("shape")
-            .unwrap_or_default()
-            .split(['m', 'n', 'k'])
-            .filter_map(|size| size.parse::<u32>().ok());
-        let [m, n, k] = [sizes.next(), sizes.next(), sizes.next()].map(|size| size.unwrap_or(0));
+        let [m, n, k] = self.matrix_shape();
         let map = |name, rows, columns, threads, pattern| {
             let operand = self.operands().find(|operand| {
                 operand.slot.name() == name
@@ -97,7 +104,7 @@ impl Resolved<'_> {
             Some(FragmentMap { operand: operand.slot.name(), rows, columns, threads, registers, pattern })
         };
         let maps = match self.opcode() {
-            Opcode::Mma | Opcode::MmaSp if (m, n) == (16, 8) => [
+            Opcode::Mma | Opcode::MmaSp if m == 16 || self.modifier("atype") != Some(".f16") => [
                 map("a", m, k, WARP, Pattern::Left).filter(|_| self.opcode() == Opcode::Mma),
                 map("b", k, n, WARP, Pattern::Columns),
                 map("c", m, n, WARP, Pattern::Accumulator),
@@ -113,5 +120,11 @@ impl Resolved<'_> {
             _ => [None; 4],
         };
         maps.into_iter().flatten().collect()
+    }
+
+    /// The numbers in a shape such as `.m16n8k8`, with 0 for any that it lacks.
+    pub(crate) fn matrix_shape(&self) -> [u32; 3] {
+        let mut sizes = self.modifier("shape").unwrap_or_default().split(['m', 'n', 'k']).skip(1);
+        [(); 3].map(|()| sizes.next().and_then(|size| size.parse().ok()).unwrap_or(0))
     }
 }

@@ -25,7 +25,7 @@ pub(crate) mod bind;
 mod catalog;
 pub(crate) mod condition;
 mod form;
-mod fragments;
+pub(crate) mod fragments;
 pub(crate) mod gate;
 pub(crate) mod layout;
 pub(crate) mod operand;

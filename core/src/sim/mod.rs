@@ -21,6 +21,7 @@ mod lanes;
 mod launch;
 mod lower;
 mod machine;
+mod matrix;
 mod program;
 mod run;
 mod setup;

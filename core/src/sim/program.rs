@@ -6,6 +6,7 @@ use super::{
     ElementType, Site, Space, WarpId,
     address::{Layout, Windows},
     alu::{Combiner, Operation},
+    matrix::{Product, Tile},
 };
 use crate::syntax::NodeId;
 
@@ -242,6 +243,7 @@ pub(super) enum Action {
     },
     /// The inputs are the barrier, the number of threads or 0, and a predicate.
     Barrier(Barrier),
+    Matrix(Box<Matrix>),
     Fence,
     Sleep,
     Nothing,
@@ -282,6 +284,15 @@ pub(super) struct Transfer {
     /// The values that a store skips, as a mask.
     pub skipped: u8,
     pub element_type: Option<ElementType>,
+}
+
+/// A load or store takes the address and the stride as its first inputs.
+#[derive(Debug)]
+pub(super) enum Matrix {
+    Load(Tile, Pointer),
+    Store(Tile, Pointer),
+    Multiply(Product),
+    Transpose,
 }
 
 #[derive(Debug)]

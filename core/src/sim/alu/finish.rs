@@ -7,7 +7,7 @@ use crate::isa::Resolved;
 
 /// The modifiers that say how a value becomes a result.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Finish {
+pub(in crate::sim) struct Finish {
     pub rounding: Round,
     /// `.ftz`
     pub flushes: bool,

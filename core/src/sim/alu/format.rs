@@ -7,7 +7,7 @@ use super::int::ones;
 
 /// The layout of one float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Format {
+pub(in crate::sim) struct Format {
     exponent_bits: u32,
     fraction_bits: u32,
     specials: Specials,
@@ -25,7 +25,7 @@ enum Specials {
 
 /// A float type, of one element or several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Float {
+pub(in crate::sim) struct Float {
     pub format: Format,
     pub count: u32,
 }

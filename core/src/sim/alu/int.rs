@@ -2,7 +2,7 @@
 
 /// An integer, untyped or predicate type. The methods deal in one element unless they say otherwise.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Int {
+pub(in crate::sim) struct Int {
     /// The width of one element.
     pub bits: u32,
     pub count: u32,

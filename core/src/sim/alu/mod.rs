@@ -23,9 +23,12 @@ use alloc::vec::Vec;
 
 pub(super) use self::{
     combine::{Combiner, combine},
+    finish::Finish,
+    format::{Float, Format},
+    int::Int,
     operation::Operation,
+    real::fma,
 };
-use self::{format::Float, int::Int};
 use super::Support;
 use crate::{
     isa::{Opcode, Resolved, ResolvedOperand, Role, Type, operand::Shape},

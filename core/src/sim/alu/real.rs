@@ -30,7 +30,7 @@ pub(super) fn div(a: f64, b: f64, rounding: Round) -> f64 {
     if rounding == NEAREST { a / b } else { native(soft(a).div_r(soft(b), rounding)) }
 }
 
-pub(super) fn fma(a: f64, b: f64, c: f64, rounding: Round) -> f64 {
+pub(in crate::sim) fn fma(a: f64, b: f64, c: f64, rounding: Round) -> f64 {
     if rounding == NEAREST {
         libm::fma(a, b, c)
     } else {

@@ -5,7 +5,7 @@ use alloc::{string::String, vec, vec::Vec};
 use super::ElementType;
 
 /// Random integers are below this, and below the buffer's length, so that they can serve as indices.
-const RANDOM_INTEGERS: u64 = 256;
+pub(super) const RANDOM_INTEGERS: u64 = 256;
 
 /// Random floats are whole quarters from -8 up to 8, which every float type holds exactly.
 const RANDOM_QUARTERS: u64 = 64;

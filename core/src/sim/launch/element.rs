@@ -7,12 +7,12 @@ use alloc::{
 use core::ops::RangeInclusive;
 
 use rustc_apfloat::{
-    Float, FloatConvert,
-    ieee::{BFloat, Double, Half},
+    Float, Round,
+    ieee::{BFloat, Half},
 };
 
 use super::LaunchError;
-use crate::words::quoted;
+use crate::{sim::alu::Format, words::quoted};
 
 /// Five digits tell any two 16-bit floats apart.
 const MOST_HALF_DIGITS: usize = 5;
@@ -76,7 +76,7 @@ impl ElementType {
 
     /// Whether it is one of the four floating-point types.
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
+        self.format().is_some()
     }
 
     /// The whole elements in some little-endian memory.
@@ -129,12 +129,9 @@ impl ElementType {
 
     /// The bits of a number that the type holds exactly.
     pub(super) fn encode(self, value: f64) -> u64 {
-        match self {
-            Self::F16 => narrowed::<Half>(value),
-            Self::Bf16 => narrowed::<BFloat>(value),
-            Self::F32 => (value as f32).to_bits().into(),
-            Self::F64 => value.to_bits(),
-            _ => value as i64 as u64 & self.mask(),
+        match self.format() {
+            Some(format) => format.encode(value, Round::NearestTiesToEven),
+            None => value as i64 as u64 & self.mask(),
         }
     }
 
@@ -169,14 +166,16 @@ impl ElementType {
     }
 
     fn to_f64(self, bits: u64) -> f64 {
+        self.format().unwrap_or(Format::F64).decode(bits & self.mask())
+    }
+
+    fn format(self) -> Option<Format> {
         match self {
-            Self::F16 => {
-                let wide: Double = Half::from_bits(u128::from(bits as u16)).convert(&mut false).value;
-                f64::from_bits(wide.to_bits() as u64)
-            }
-            Self::Bf16 => f32::from_bits((bits as u32) << 16).into(),
-            Self::F32 => f32::from_bits(bits as u32).into(),
-            _ => f64::from_bits(bits),
+            Self::F16 => Some(Format::F16),
+            Self::Bf16 => Some(Format::BF16),
+            Self::F32 => Some(Format::F32),
+            Self::F64 => Some(Format::F64),
+            _ => None,
         }
     }
 
@@ -207,11 +206,4 @@ impl ElementType {
         let most = i128::from(self.mask());
         if self.is_signed() { -(most / 2) - 1..=most / 2 } else { 0..=most }
     }
-}
-
-fn narrowed<Narrow: Float>(value: f64) -> u64
-where
-    Double: FloatConvert<Narrow>,
-{
-    Double::from_bits(value.to_bits().into()).convert(&mut false).value.to_bits() as u64
 }

@@ -117,6 +117,20 @@ impl Launch {
         }
         buffers
     }
+
+    fn buffers_mut(&mut self) -> Vec<&mut Buffer> {
+        let (mut buffers, mut pending) = (Vec::new(), Vec::from_iter(&mut self.args));
+        while let Some(argument) = pending.pop() {
+            match argument {
+                Argument::Buffer(buffer) => buffers.push(buffer),
+                Argument::Struct(members) => {
+                    pending.extend(members.iter_mut().map(|member| &mut member.value))
+                }
+                _ => {}
+            }
+        }
+        buffers
+    }
 }
 
 impl Argument {

@@ -13,6 +13,7 @@ use crate::{
         Space, Support,
         alu::{self, Computation, Input, Output},
         lanes::low_bits,
+        matrix::NARROW_TILES,
         program::{Action, Source, Special, Spread},
     },
     syntax::ast::Instruction,
@@ -26,6 +27,8 @@ pub fn support(opcode: Opcode) -> Support {
             "functions of other modules, except `vprintf`, `__assertfail`, `malloc` and `free`",
         ),
         (Some(Family::Mbarrier), _) => Support::Partly("clusters, `.layout::v1` and reports"),
+        (_, Opcode::Mma) => Support::Partly("`.block_scale`, and `.m8n8k4` on `.f16`"),
+        (_, Opcode::Ldmatrix | Opcode::Stmatrix) => Support::Partly(NARROW_TILES),
         (Some(_), _) => Support::Whole,
         (None, _) => alu::support(opcode).unwrap_or(Support::No),
     }
@@ -42,6 +45,7 @@ enum Family {
     Control,
     Collective,
     Barrier,
+    Matrix,
     Fence,
     /// It changes only timing.
     Hint,
@@ -73,6 +77,7 @@ impl Family {
             Prefetch | Prefetchu | Applypriority | Discard | Pmevent | Setmaxnreg | Griddepcontrol => {
                 Self::Hint
             }
+            Mma | Ldmatrix | Stmatrix | Movmatrix | WmmaLoad | WmmaStore | WmmaMma => Self::Matrix,
             _ => return None,
         })
     }
@@ -107,6 +112,7 @@ impl<'a> Lowering<'_, 'a, '_> {
             Some(Family::Collective) => self.collective(resolved),
             Some(Family::Barrier) => self.barrier(resolved),
             Some(Family::Fence) => Ok(Action::Fence),
+            Some(Family::Matrix) => self.matrix(resolved),
             Some(Family::Hint) => Ok(Action::Nothing),
             None => {
                 let computation = alu::lower(resolved).ok_or_else(String::new)?;

@@ -3,6 +3,7 @@
 mod control;
 mod function;
 mod instruction;
+mod matrix;
 mod memory;
 mod operands;
 mod order;

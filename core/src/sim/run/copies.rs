@@ -68,6 +68,7 @@ impl Step<'_> {
             let request = Request { space: from.space, lanes, width, alignment: size, is_write: false };
             let located = self.locate(request, sources)?;
             self.read(&located, false, |lane, bytes| data[lane][..width].copy_from_slice(bytes));
+            self.note_reach(&located);
             whole = whole.filter(|_| width != size).or(Some(located));
         }
         whole.iter().for_each(|located| self.count(located));

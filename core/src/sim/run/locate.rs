@@ -174,6 +174,16 @@ impl Step<'_> {
         if self.keeps_history {
             self.remember(located);
         }
+        self.note_reach(located);
+    }
+
+    pub fn note_reach(&mut self, located: &Located) {
+        let Some(reaches) = &mut self.log.reaches else { return };
+        for place in located.places() {
+            let last = each_lane(place.lanes).map(|lane| located.addresses[lane]).fold(place.start, u64::max);
+            let reach = reaches.entry((place.space, place.start)).or_default();
+            *reach = (last - place.start + located.request.width as u64).max(*reach);
+        }
     }
 
     fn remember(&mut self, located: &Located) {

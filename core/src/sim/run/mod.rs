@@ -8,6 +8,7 @@ mod copies;
 mod frame;
 mod library;
 mod locate;
+mod matrix;
 mod mbarrier;
 mod memory;
 mod printf;

@@ -2,7 +2,7 @@
 //!
 //! Warps take turns. One block runs at a time, until those that have started seem to wait for another.
 
-use alloc::{boxed::Box, format, string::String, sync::Arc, vec, vec::Vec};
+use alloc::{boxed::Box, collections::BTreeMap, format, string::String, sync::Arc, vec, vec::Vec};
 
 use super::{
     Memory,
@@ -13,8 +13,8 @@ use super::{
 use crate::{
     limits::{MAX_HISTORY_BYTES, MAX_RESIDENT_BYTES, MAX_RUN_WARNINGS},
     sim::{
-        Fault, FaultKind, LaunchError, Options, Profile, Site, WarpId, fault::Outcome, lanes::first_lane,
-        program::Program,
+        Fault, FaultKind, LaunchError, Options, Profile, Site, Space, WarpId, fault::Outcome,
+        lanes::first_lane, program::Program,
     },
 };
 
@@ -32,6 +32,8 @@ pub(in crate::sim) struct Log {
     pub profiles: Vec<Profile>,
     pub warnings: Vec<Fault>,
     pub printed: String,
+    /// If it is kept: the bytes up to the last one touched, by the space and address of each extent.
+    pub reaches: Option<BTreeMap<(Space, u64), u64>>,
 }
 
 impl Log {

@@ -130,6 +130,7 @@ impl Step<'_> {
             Action::Exit => self.exit(),
             &Action::Meet { kind, .. } => self.meet(kind, inputs)?,
             Action::Barrier(_) => self.reach_barrier(inputs)?,
+            Action::Matrix(matrix) => self.matrix(matrix, inputs, outputs)?,
             Action::Fence => self.publish(),
             Action::Sleep => self.ends_turn = true,
             Action::Nothing => {}
@@ -191,7 +192,6 @@ impl Step<'_> {
     }
 
     /// For an `.aligned` instruction: whether the whole warp is here. If not, the lanes try again later.
-    #[expect(dead_code, reason = "for the matrix instructions")]
     pub fn converge(&mut self) -> bool {
         let is_whole = self.lanes == self.warp.live;
         if !is_whole {

@@ -44,6 +44,8 @@ pub(super) struct Usage {
     /// Compared with an index of the thread or block, or multiplied on the way to an address.
     pub sizes: Set,
     pub in_addresses: Set,
+    /// They say which lanes take part in a collective.
+    pub lane_masks: Set,
     pub axes: Axes,
     pub uses_matrices: bool,
 }
@@ -146,6 +148,10 @@ impl<'a> Walk<'a> {
         let source = |index: usize| sources.get(index).map_or_else(Value::default, |&(_, value)| value);
         let (usage, opcode) = (&mut self.usage, resolved.opcode());
         usage.axes |= all.axes;
+        sources
+            .iter()
+            .filter(|(name, _)| *name == "membermask")
+            .for_each(|(_, mask)| usage.lane_masks |= mask.bases);
         if matches!(opcode, Opcode::Mov | Opcode::Selp | Opcode::Prmt)
             || resolved.form().class() == Class::Warp
         {

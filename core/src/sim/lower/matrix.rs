@@ -1,0 +1,49 @@
+//! Lowering the instructions that work on a warp's matrices.
+
+use alloc::{boxed::Box, format};
+
+use super::{Lowered, function::Lowering, instruction::space_of};
+use crate::{
+    isa::{Opcode, Resolved},
+    sim::{
+        matrix::{Product, Tile},
+        program::{Action, Matrix, Source},
+    },
+};
+
+impl<'a> Lowering<'_, 'a, '_> {
+    pub fn matrix(&mut self, resolved: &Resolved<'a>) -> Lowered<Action> {
+        let refuse = |what| format!("it has {what}");
+        let (matrix, inputs, outputs) = match resolved.opcode() {
+            Opcode::Movmatrix => {
+                self.read(resolved, "a")?;
+                self.write(resolved, "d")?;
+                (Matrix::Transpose, 1, 1)
+            }
+            Opcode::Mma | Opcode::WmmaMma => {
+                let product = Product::of(resolved).map_err(refuse)?;
+                ["a", "b", "c"].into_iter().try_for_each(|name| self.read(resolved, name))?;
+                self.write(resolved, "d")?;
+                let [a, b, c, d] = product.registers();
+                (Matrix::Multiply(product), a + b + c, d)
+            }
+            opcode => {
+                let tile = Tile::of(resolved).map_err(refuse)?;
+                let (pointer, registers) =
+                    (self.pointer(resolved, "a", space_of(resolved))?, tile.registers());
+                self.read_or(resolved, "stride", Source::Constant(tile.line_length().into()))?;
+                if matches!(opcode, Opcode::Stmatrix | Opcode::WmmaStore) {
+                    self.read(resolved, "d")?;
+                    (Matrix::Store(tile, pointer), 2 + registers, 0)
+                } else {
+                    self.write(resolved, "d")?;
+                    (Matrix::Load(tile, pointer), 2, registers)
+                }
+            }
+        };
+        if (self.inputs.len(), self.outputs.len()) != (inputs, outputs) {
+            return Err("its operands have the wrong number of elements".into());
+        }
+        Ok(Action::Matrix(Box::new(matrix)))
+    }
+}

@@ -1,0 +1,94 @@
+//! Between a matrix and the registers that hold it.
+
+use alloc::vec::Vec;
+
+use super::{MALFORMED, Refusal};
+use crate::{
+    isa::{FragmentMap, Opcode, Resolved, Type, fragments::Pattern},
+    sim::lanes::{Lanes, low_bits},
+};
+
+/// An A or B of `.f16` has this many registers in `wmma`, whatever its size. The spare ones repeat the first.
+const HALF_OPERAND_REGISTERS: u32 = 8;
+
+/// One matrix operand.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Fragment {
+    pub map: FragmentMap,
+    /// The room of one element, with any padding.
+    pub bits: u32,
+    pub registers: usize,
+}
+
+impl Fragment {
+    pub fn new(map: FragmentMap, register_bits: u32) -> Self {
+        Self { map, bits: register_bits / map.parts(), registers: map.registers as usize }
+    }
+
+    /// The matrix `a`, `b`, `c` or `d` of an instruction.
+    pub fn of(resolved: &Resolved<'_>, name: &'static str) -> Result<Self, Refusal> {
+        let element = type_name(resolved, name);
+        let register_bits = if element == ".f64" { 64 } else { 32 };
+        if !matches!(resolved.opcode(), Opcode::WmmaLoad | Opcode::WmmaStore | Opcode::WmmaMma) {
+            let map = resolved.fragment_maps().into_iter().find(|map| map.operand == name);
+            return Ok(Self::new(map.ok_or(MALFORMED)?, register_bits));
+        }
+        // The manual leaves the layout of `wmma` open. This one is made of the tiles of `mma`.
+        let [m, n, k] = resolved.matrix_shape();
+        let (size, pattern) = match name {
+            "a" => ([m, k], Pattern::Left),
+            "b" => ([k, n], Pattern::Columns),
+            _ => ([m, n], Pattern::Accumulator),
+        };
+        let bits = Type::from_name(element).ok_or(MALFORMED)?.bits();
+        let distinct = size[0] * size[1] * bits / (32 * register_bits);
+        let registers = if element == ".f16" && pattern != Pattern::Accumulator {
+            HALF_OPERAND_REGISTERS
+        } else {
+            distinct
+        };
+        Ok(Self {
+            map: FragmentMap::of_warp(name, size, distinct, pattern),
+            bits,
+            registers: registers as usize,
+        })
+    }
+
+    /// The bits of each element, row by row.
+    pub fn gather(&self, registers: &[&Lanes]) -> Vec<u64> {
+        let element = |(row, column)| {
+            let holder = self.map.holder(row, column);
+            registers[holder.register as usize][holder.thread as usize] >> (holder.part * self.bits)
+                & low_bits(self.bits)
+        };
+        self.places().map(element).collect()
+    }
+
+    /// Fills the registers, from the bits of the element at each row and column.
+    pub fn scatter(&self, registers: &mut [Lanes], element: impl Fn(usize, usize) -> u64) {
+        registers.fill([0; 32]);
+        for (row, column) in self.places() {
+            let holder = self.map.holder(row, column);
+            let bits =
+                (element(row as usize, column as usize) & low_bits(self.bits)) << (holder.part * self.bits);
+            for register in
+                registers.iter_mut().skip(holder.register as usize).step_by(self.map.registers as usize)
+            {
+                register[holder.thread as usize] |= bits;
+            }
+        }
+    }
+
+    fn places(&self) -> impl Iterator<Item = (u32, u32)> {
+        (0..self.map.rows).flat_map(|row| (0..self.map.columns).map(move |column| (row, column)))
+    }
+}
+
+/// The type of the elements of `a`, `b`, `c` or `d`. The first form of `wmma.mma` names none for A and B.
+pub(super) fn type_name<'a>(resolved: &Resolved<'a>, matrix: &str) -> &'a str {
+    let is_its = |slot: &str| slot.strip_suffix("type") == Some(matrix);
+    resolved
+        .modifiers()
+        .find(|modifier| is_its(modifier.slot.name()))
+        .map_or(".f16", |modifier| modifier.node.text())
+}
