@@ -3,12 +3,13 @@
 use std::{num::NonZeroUsize, path::PathBuf};
 
 use clap::{Parser, Subcommand, ValueEnum};
+use ptxplore_core::sim::Options;
 
 /// Check and explore NVIDIA PTX.
 #[derive(Debug, Parser)]
 #[command(
     version,
-    after_help = "Exit status: 0 on success, 1 if the input has errors, 2 for bad usage or an unreadable file."
+    after_help = "Exit status: 0 on success, 1 if the input has errors or a run faults, 2 for bad usage or an unreadable file."
 )]
 pub struct Args {
     #[command(subcommand)]
@@ -31,6 +32,8 @@ pub enum Command {
     Fmt(FmtArgs),
     /// Say what an instruction does
     Explain(ExplainArgs),
+    /// Run a kernel in the interpreter, and print its buffers
+    Run(RunArgs),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -154,6 +157,38 @@ pub struct CfgArgs {
     /// Graphviz's language, or JSON
     #[arg(long, value_enum, default_value_t = GraphFormat::Dot)]
     pub format: GraphFormat,
+    #[command(flatten)]
+    pub choice: ModuleChoice,
+    /// A PTX file, or `-` for standard input
+    pub file: PathBuf,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct RunArgs {
+    /// Sizes and arguments as JSON, or `-` for standard input. Without it they are guessed
+    #[arg(long, value_name = "L.json")]
+    pub launch: Option<PathBuf>,
+    /// The kernel, mangled or not, in place of the launch's
+    #[arg(long, value_name = "NAME")]
+    pub kernel: Option<String>,
+    /// Print the launch as JSON to edit, and do not run it
+    #[arg(long, conflicts_with_all = ["profile", "all"])]
+    pub print_launch: bool,
+    /// Add counts for each instruction: executions, lanes, sectors and bank conflicts
+    #[arg(long)]
+    pub profile: bool,
+    /// Print long buffers whole, as JSON always does
+    #[arg(long)]
+    pub all: bool,
+    /// Stop with a fault after this many steps, each one instruction of one warp
+    #[arg(long, value_name = "N", default_value_t = Options::default().most_steps)]
+    pub max_steps: u64,
+    /// Do not look for races in shared memory, which is faster
+    #[arg(long)]
+    pub no_races: bool,
+    /// `json` prints one object
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
     #[command(flatten)]
     pub choice: ModuleChoice,
     /// A PTX file, or `-` for standard input

@@ -13,38 +13,65 @@ use crate::{
 /// A longer line is not shown: laying out megabytes for each diagnostic would take minutes.
 const LONGEST_SHOWN_LINE: u32 = 20_000;
 
-pub fn write_all(out: &mut dyn Write, input: &Input, diagnostics: &[Diagnostic]) -> io::Result<()> {
-    diagnostics.iter().try_for_each(|diagnostic| writeln!(out, "{}\n", render(input, diagnostic)))
+/// A message about a place in the input.
+pub struct Excerpt<'a> {
+    pub severity: Severity,
+    pub code: &'a str,
+    pub message: &'a str,
+    pub span: Span,
+    /// If not, only the position is shown.
+    pub shows_line: bool,
+    pub label: Option<&'a str>,
+    pub related: Option<(Span, &'a str)>,
+    pub help: Option<&'a str>,
 }
 
-fn render(input: &Input, diagnostic: &Diagnostic) -> String {
-    let level = match diagnostic.severity {
-        Severity::Error => Level::ERROR,
-        Severity::Warning => Level::WARNING,
-        Severity::Note => Level::NOTE,
-    };
-    let (document, path) = (&input.document, printable(&input.name));
-    let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code.name()));
+pub fn write_all(out: &mut dyn Write, input: &Input, diagnostics: &[Diagnostic]) -> io::Result<()> {
+    diagnostics.iter().try_for_each(|diagnostic| Excerpt::of(diagnostic).write(out, input))
+}
 
-    let has_place = !matches!(diagnostic.code, Code::NotPtx | Code::TooMany);
-    group = match Line::around(document, diagnostic.span).filter(|_| has_place) {
-        Some(line) => group.element(line.snippet(AnnotationKind::Primary, None).path(&*path)),
-        None => {
-            let position = document.position(diagnostic.span.start);
-            group.element(
-                Origin::path(&*path).line(position.line as usize).char_column(position.column as usize),
-            )
+impl<'a> Excerpt<'a> {
+    fn of(diagnostic: &'a Diagnostic) -> Self {
+        Self {
+            severity: diagnostic.severity,
+            code: diagnostic.code.name(),
+            message: &diagnostic.message,
+            span: diagnostic.span,
+            shows_line: !matches!(diagnostic.code, Code::NotPtx | Code::TooMany),
+            label: None,
+            related: diagnostic.related.as_ref().map(|related| (related.span, &*related.message)),
+            help: diagnostic.help.as_deref(),
         }
-    };
-    if let Some(related) = &diagnostic.related
-        && let Some(line) = Line::around(document, related.span)
-    {
-        group = group.element(line.snippet(AnnotationKind::Context, Some(&related.message)).path(&*path));
     }
-    if let Some(help) = &diagnostic.help {
-        group = group.element(Level::HELP.message(help));
+
+    pub fn write(&self, out: &mut dyn Write, input: &Input) -> io::Result<()> {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
+        let (document, path) = (&input.document, printable(&input.name));
+        let mut group = Group::with_title(level.primary_title(printable(self.message)).id(self.code));
+
+        group = match Line::around(document, self.span).filter(|_| self.shows_line) {
+            Some(line) => group.element(line.snippet(AnnotationKind::Primary, self.label).path(&*path)),
+            None => {
+                let position = document.position(self.span.start);
+                group.element(
+                    Origin::path(&*path).line(position.line as usize).char_column(position.column as usize),
+                )
+            }
+        };
+        if let Some((span, label)) = self.related
+            && let Some(line) = Line::around(document, span)
+        {
+            group = group.element(line.snippet(AnnotationKind::Context, Some(label)).path(&*path));
+        }
+        if let Some(help) = self.help {
+            group = group.element(Level::HELP.message(printable(help)));
+        }
+        writeln!(out, "{}\n", Renderer::styled().render(&[group]))
     }
-    Renderer::styled().render(&[group])
 }
 
 /// The line on which a span starts, and the part of the span that is on it.

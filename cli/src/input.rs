@@ -84,6 +84,12 @@ impl Input {
     }
 }
 
+/// The text of a file that is not PTX, decoded in the same way.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let bytes = read_bytes(path).map_err(with_path(path))?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
 /// Reads just enough of an endless or enormous file for the core to refuse it.
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     // Two bytes of UTF-16 may be one of text.

@@ -10,6 +10,7 @@ mod explain;
 mod fmt;
 mod input;
 mod output;
+mod run;
 mod stats;
 
 use std::{io, process::ExitCode};
@@ -34,6 +35,7 @@ fn main() -> ExitCode {
         Command::Fmt(args) => fmt::run(&args),
         Command::Cfg(args) => cfg::run(&args),
         Command::Diff(args) => diff::run(&args),
+        Command::Run(args) => run::run(&args),
         Command::Ast(args) => ast::run(&args),
     };
     ExitCode::from(result.unwrap_or_else(|error: io::Error| output::complain(&error)) as u8)

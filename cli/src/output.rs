@@ -31,7 +31,7 @@ pub fn write_json(out: &mut dyn Write, value: &impl Serialize, is_indented: bool
 }
 
 /// Escapes the control characters that JSON lets stand: a terminal obeys them, and `anstream` drops some.
-struct EscapeControls<'a>(&'a mut dyn Write);
+pub struct EscapeControls<'a>(pub &'a mut dyn Write);
 
 impl Write for EscapeControls<'_> {
     fn write(&mut self, json: &[u8]) -> io::Result<usize> {

@@ -1,6 +1,10 @@
 //! Running the binary in the fixtures' folder.
 
-use std::process::Command;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use serde_json::Value;
 
@@ -44,4 +48,12 @@ pub fn finish(command: Command, input: &str) -> Run {
     let output = assert_cmd::Command::from_std(command).write_stdin(input).output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     Run { status: output.status.code().expect("ended by a signal"), stdout, stderr }
+}
+
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+pub fn read_json(path: impl AsRef<Path>) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
 }

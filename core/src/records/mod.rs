@@ -13,8 +13,12 @@
 
 mod diagnostic;
 mod graph;
+#[cfg(feature = "sim")]
+mod run;
 mod stats;
 
+#[cfg(feature = "sim")]
+pub use self::run::{Contents, RunReport};
 pub use self::{
     diagnostic::Located,
     graph::{Graph, Graphs},

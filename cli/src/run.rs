@@ -1,0 +1,108 @@
+//! `ptxplore run`
+
+mod choose;
+mod launch;
+mod text;
+
+use std::io::{self, Write};
+
+use ptxplore_core::{
+    Severity,
+    check::check_module,
+    records::RunReport,
+    sim::{Fault, Launch, LaunchError, Machine, Options, Site, Until},
+    syntax::Module,
+};
+
+use crate::{
+    Outcome,
+    args::{Format, RunArgs},
+    check::report_errors,
+    excerpt::Excerpt,
+    input::Input,
+    output::{to_stdout, with_path, write_json},
+};
+
+pub fn run(args: &RunArgs) -> io::Result<Outcome> {
+    if args.file.as_os_str() == "-" && args.launch.as_ref() == Some(&args.file) {
+        return Err(io::Error::other("standard input can be the PTX or the launch, not both"));
+    }
+    let input = Input::read(&args.file, args.choice)?;
+    let given = args.launch.as_deref().map(launch::read).transpose()?;
+    let wanted = args.kernel.as_deref().or(given.as_ref().map(|launch| launch.kernel.as_str()));
+    let (module, kernel) = match choose::kernel(&input, wanted.filter(|name| !name.is_empty())) {
+        Ok(found) => found,
+        // A broken file is the better reason for a missing kernel.
+        Err(_) if report_errors(&input, input.syntax_diagnostics()) != Outcome::Clean => {
+            return Ok(Outcome::InputHasErrors);
+        }
+        Err(error) => return Err(with_path(&args.file)(error)),
+    };
+    let mut launch = given.unwrap_or_else(|| Launch::guess(kernel));
+    launch.kernel = kernel.name().into();
+    if args.print_launch {
+        return to_stdout(|out| launch::write(out, &launch)).map(|()| Outcome::Clean);
+    }
+
+    let mut options = Options::default();
+    (options.detect_races, options.most_steps) = (!args.no_races, args.max_steps);
+    let mut machine = match Machine::new(module, &launch, options) {
+        Ok(machine) => machine,
+        Err(error) => return refuse(&input, module, &error),
+    };
+    machine.run(Until::End, u64::MAX);
+
+    let report = RunReport::new(&input.document, &launch, &machine, args.profile);
+    to_stdout(|out| match args.format {
+        Format::Json => write_json(out, &report, false),
+        Format::Text => text::write(out, args, &input.document, &launch, &machine, &report),
+    })?;
+    // The exit status still tells of a fault if it cannot be shown.
+    let _ = write_faults(&mut anstream::stderr().lock(), &input, &machine);
+    Ok(if machine.fault().is_some() { Outcome::InputHasErrors } else { Outcome::Clean })
+}
+
+/// A launch that cannot start is bad usage, unless the code is to blame.
+fn refuse(input: &Input, module: Module<'_>, error: &LaunchError) -> io::Result<Outcome> {
+    let Some(span) = error.span else { return Err(io::Error::other(error.clone())) };
+    let diagnostics = check_module(module);
+    if diagnostics.iter().any(|diagnostic| diagnostic.is_error() && diagnostic.span == span) {
+        return Ok(report_errors(input, diagnostics));
+    }
+    let (severity, message) = (Severity::Error, &*error.message);
+    Excerpt {
+        severity,
+        code: "launch",
+        message,
+        span,
+        shows_line: true,
+        label: None,
+        related: None,
+        help: None,
+    }
+    .write(&mut anstream::stderr().lock(), input)?;
+    Ok(Outcome::CannotRun)
+}
+
+fn write_faults(out: &mut dyn Write, input: &Input, machine: &Machine) -> io::Result<()> {
+    machine.warnings().iter().try_for_each(|warning| write_fault(out, input, warning, Severity::Warning))?;
+    machine.fault().map_or(Ok(()), |fault| write_fault(out, input, fault, Severity::Error))
+}
+
+fn write_fault(out: &mut dyn Write, input: &Input, fault: &Fault, severity: Severity) -> io::Result<()> {
+    let span =
+        |site: &Site| input.document.node(site.instruction).map(|node| node.span()).unwrap_or_default();
+    let label = |site: &Site| format!("thread {}", text::coordinates(site.thread, 0));
+    let labels = fault.other.as_ref().map(|other| (label(&fault.site), label(other)));
+    let excerpt = Excerpt {
+        severity,
+        code: fault.kind.name(),
+        message: &fault.message,
+        span: span(&fault.site),
+        shows_line: true,
+        label: labels.as_ref().map(|(own, _)| own.as_str()),
+        related: fault.other.as_ref().map(span).zip(labels.as_ref().map(|(_, other)| other.as_str())),
+        help: fault.help.as_deref(),
+    };
+    excerpt.write(out, input)
+}

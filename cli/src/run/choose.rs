@@ -1,0 +1,43 @@
+//! Which kernel to run.
+
+use std::io;
+
+use ptxplore_core::{
+    is_known_as,
+    syntax::{Module, ast::Function},
+};
+
+use crate::input::Input;
+
+const MOST_LISTED: usize = 20;
+
+/// The one kernel of that name, or the only one. A dump has it for several targets, and the first is taken.
+pub fn kernel<'a>(input: &'a Input, wanted: Option<&str>) -> io::Result<(Module<'a>, Function<'a>)> {
+    let functions =
+        input.modules().flat_map(|module| module.functions().map(move |function| (module, function)));
+    let all: Vec<_> =
+        functions.filter(|(_, function)| function.is_entry() && function.body().is_some()).collect();
+    if let Some(&exact) = all.iter().find(|(_, kernel)| Some(kernel.name()) == wanted) {
+        return Ok(exact);
+    }
+    let is_wanted = |kernel: Function<'_>| wanted.is_none_or(|wanted| is_known_as(kernel.name(), wanted));
+    let found: Vec<_> = all.iter().copied().filter(|&(_, kernel)| is_wanted(kernel)).collect();
+    Err(io::Error::other(match (found.first(), wanted) {
+        (Some(&first), _) if found.iter().all(|(_, kernel)| kernel.name() == first.1.name()) => {
+            return Ok(first);
+        }
+        (Some(_), _) => format!("choose a kernel with `--kernel`:{}", listed(&found)),
+        (None, Some(wanted)) if !all.is_empty() => {
+            format!("no kernel is named `{wanted}`; the file has:{}", listed(&all))
+        }
+        (None, _) => "there is no kernel to run: only an `.entry` with a body can be launched".into(),
+    }))
+}
+
+fn listed(kernels: &[(Module<'_>, Function<'_>)]) -> String {
+    let mut names: Vec<_> = kernels.iter().map(|(_, kernel)| kernel.name()).collect();
+    names.sort_unstable();
+    names.dedup();
+    let more = (names.len() > MOST_LISTED).then_some("… and more, which `ptxplore stats` lists");
+    names.into_iter().take(MOST_LISTED).chain(more).map(|name| format!("\n  {name}")).collect()
+}

@@ -1,0 +1,61 @@
+//! Launch files.
+
+use std::{
+    io::{self, Write},
+    path::Path,
+};
+
+use ptxplore_core::sim::Launch;
+use serde_json::ser::{Formatter, Serializer};
+
+use crate::{
+    input::read_text,
+    output::{EscapeControls, with_path},
+};
+
+pub fn read(path: &Path) -> io::Result<Launch> {
+    serde_json::from_str(&read_text(path)?).map_err(|error| {
+        let kind = if error.is_data() { "" } else { "not valid JSON: " };
+        with_path(path)(io::Error::other(format!("{kind}{error}")))
+    })
+}
+
+pub fn write(out: &mut dyn Write, launch: &Launch) -> io::Result<()> {
+    serde::Serialize::serialize(
+        launch,
+        &mut Serializer::with_formatter(EscapeControls(out), ForEditing::default()),
+    )?;
+    writeln!(out)
+}
+
+/// Gives a line to each field of the launch, and to each object in a list.
+#[derive(Default)]
+struct ForEditing {
+    /// How many objects are open.
+    depth: usize,
+}
+
+impl Formatter for ForEditing {
+    fn begin_object<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth += 1;
+        if self.depth == 1 { write!(out, "{{") } else { write!(out, "\n{:1$}{{", "", 2 * self.depth) }
+    }
+
+    fn end_object<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth -= 1;
+        out.write_all(if self.depth == 0 { b"\n}" } else { b"}" })
+    }
+
+    fn begin_object_key<W: Write + ?Sized>(&mut self, out: &mut W, is_first: bool) -> io::Result<()> {
+        out.write_all(match (self.depth, is_first) {
+            (1, true) => b"\n  ",
+            (1, false) => b",\n  ",
+            (_, true) => b"",
+            (_, false) => b", ",
+        })
+    }
+
+    fn begin_object_value<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        out.write_all(b": ")
+    }
+}

@@ -1,0 +1,145 @@
+//! A run, for reading in a terminal.
+
+use std::io::{self, Write};
+
+use ptxplore_core::{
+    Document, demangle,
+    records::{Contents, RunReport},
+    sim::{Argument, Launch, Machine},
+};
+
+use crate::{
+    args::RunArgs,
+    output::{counted, printable},
+};
+
+const LINE_WIDTH: usize = 100;
+
+/// The rows shown of a buffer that the kernel changed, and of one that it did not.
+const MOST_ROWS: usize = 16;
+const MOST_UNCHANGED_ROWS: usize = 2;
+
+const LONGEST_INSTRUCTION: usize = 60;
+
+pub fn write(
+    out: &mut dyn Write,
+    args: &RunArgs,
+    document: &Document,
+    launch: &Launch,
+    machine: &Machine,
+    report: &RunReport<'_>,
+) -> io::Result<()> {
+    writeln!(out, "{}", printable(&call(launch)))?;
+    if args.launch.is_none() {
+        writeln!(
+            out,
+            "This launch is a guess. `--print-launch` writes it out, to edit and give to `--launch`."
+        )?;
+    }
+    if !machine.printed().is_empty() {
+        writeln!(out, "\n{}", printable(machine.printed().strip_suffix('\n').unwrap_or(machine.printed())))?;
+    }
+    let buffers = launch.buffers();
+    for contents in report.contents() {
+        let is_unchanged =
+            buffers.iter().any(|buffer| buffer.name == contents.name && buffer.bytes() == contents.bytes);
+        write_contents(out, contents, is_unchanged, args.all)?;
+    }
+    if args.profile {
+        write_profile(out, document, machine)?;
+    }
+    let ending = if machine.fault().is_some() { "Stopped by a fault after" } else { "Finished in" };
+    let warnings = match machine.warnings().len() {
+        0 => String::new(),
+        count => format!(", with {}", counted(count, "warning")),
+    };
+    writeln!(out, "\n{ending} {}{warnings}.", counted(machine.steps() as usize, "step"))
+}
+
+/// The launch as CUDA would write it.
+fn call(launch: &Launch) -> String {
+    let name = demangle(&launch.kernel).map_or_else(|| launch.kernel.clone(), |name| name.short);
+    let sizes = |sizes| coordinates(sizes, 1);
+    let shared = if launch.shared_bytes == 0 { String::new() } else { format!(", {}", launch.shared_bytes) };
+    format!(
+        "{name}<<<{}, {}{shared}>>>({})",
+        sizes(launch.grid),
+        sizes(launch.block),
+        arguments(launch.args.iter())
+    )
+}
+
+/// Just x, if y and z have their usual value.
+pub fn coordinates([x, y, z]: [u32; 3], usual: u32) -> String {
+    if [y, z] == [usual; 2] { x.to_string() } else { format!("({x}, {y}, {z})") }
+}
+
+fn arguments<'a>(all: impl Iterator<Item = &'a Argument>) -> String {
+    all.map(argument).collect::<Vec<_>>().join(", ")
+}
+
+fn argument(argument: &Argument) -> String {
+    match argument {
+        Argument::Scalar { element_type, bits } => element_type.show(*bits),
+        Argument::Buffer(buffer) => buffer.name.clone(),
+        Argument::Pointer { buffer, byte_offset } => format!("{buffer} + {byte_offset} bytes"),
+        Argument::Struct(members) => format!("{{{}}}", arguments(members.iter().map(|member| &member.value))),
+        _ => "…".into(),
+    }
+}
+
+fn write_contents(
+    out: &mut dyn Write,
+    contents: Contents<'_>,
+    is_unchanged: bool,
+    is_whole: bool,
+) -> io::Result<()> {
+    let elements = contents.element_type.elements(contents.bytes);
+    let (len, note) = (elements.len(), if is_unchanged { ", unchanged" } else { "" });
+    writeln!(out, "\n{}: {}[{len}]{note}", printable(contents.name), contents.element_type)?;
+
+    let most_rows = if is_whole {
+        len
+    } else if is_unchanged {
+        MOST_UNCHANGED_ROWS
+    } else {
+        MOST_ROWS
+    };
+    let texts: Vec<_> =
+        elements.take(most_rows * LINE_WIDTH / 2).map(|element| element.to_string()).collect();
+    let (margin, width) = (len.to_string().len(), texts.iter().map(String::len).max().unwrap_or(1));
+    // A power of two, so that a warp's elements fill whole rows.
+    let columns = 1 << ((LINE_WIDTH - margin - 4) / (width + 1)).ilog2();
+    for (row, texts) in texts.chunks(columns).take(most_rows).enumerate() {
+        write!(out, "  {:margin$} │", row * columns)?;
+        texts.iter().try_for_each(|text| write!(out, " {text:>width$}"))?;
+        writeln!(out)?;
+    }
+    match len.saturating_sub(most_rows * columns) {
+        0 => Ok(()),
+        hidden => writeln!(out, "  … {hidden} more, which `--all` shows"),
+    }
+}
+
+fn write_profile(out: &mut dyn Write, document: &Document, machine: &Machine) -> io::Result<()> {
+    let mut profiles: Vec<_> = machine.profiles().collect();
+    profiles.sort_unstable_by_key(|&(instruction, _)| instruction);
+    let mean = |sum: u64, count: u64| {
+        if count == 0 { String::new() } else { format!("{:.1}", sum as f64 / count as f64) }
+    };
+    writeln!(out, "\n  line  executions  lanes  sectors  conflicts  instruction")?;
+    for (instruction, own) in profiles {
+        let Some(node) = document.node(instruction) else { continue };
+        writeln!(
+            out,
+            "{:6}  {:10}  {:>5}  {:>7}  {:>9}  {}",
+            node.position().line,
+            own.executions,
+            mean(own.active_lanes, own.executions),
+            mean(own.sectors, own.global_accesses),
+            mean(own.conflicts, own.shared_accesses),
+            printable(&node.preview(LONGEST_INSTRUCTION))
+        )?;
+    }
+    Ok(())
+}
