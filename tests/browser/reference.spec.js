@@ -57,6 +57,16 @@ test("the index shows what a target adds, and what it has", async ({ page }) => 
   await expect(listed(page, "shfl")).toHaveCount(0);
 });
 
+test("the index and each page say what can be run", async ({ page }) => {
+  await page.goto("reference/");
+  await page.getByLabel("Only what can be run").check();
+  await page.reload();
+  await expect(listed(page, "shfl.sync")).toBeVisible();
+  await expect(listed(page, "tex")).toHaveCount(0);
+  await listed(page, "mma").getByRole("link").click();
+  await expect(page.locator("main > .facts").first()).toContainText("Left out: .block_scale");
+});
+
 test("an example opens in the explorer, at its instruction", async ({ explorer, page }) => {
   await page.goto("reference/instructions/shfl.sync.html");
   await page.getByRole("link", { name: "Open in the explorer" }).first().click();

@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use ptxplore_core::{
     explain::{self, reference::Notes},
     isa::{self, Opcode},
+    sim::{Launch, Machine, Options, Status, Until},
     syntax::{Kind, Node, ast::Instruction},
 };
 use ptxplore_web::{link::Shared, pages};
@@ -15,6 +16,9 @@ use crate::{
     code::{self, prose},
     shell::Page,
 };
+
+/// An example that takes longer than this is waiting for something that never comes.
+const MOST_STEPS: u64 = 100_000;
 
 /// The section with all the examples of `notes`, if there are any.
 pub fn section(site: &mut Site, page: &Page, notes: &Notes, subject: Option<Opcode>) -> Result<Markup> {
@@ -65,13 +69,16 @@ fn figure(
             .span();
         shared.selection = Some((span.start, span.end));
     }
+    shared.launch = working_launch(module).map(|launch| serde_json::to_string(&launch)).transpose()?;
     let fragment =
         shared.to_fragment().map_err(|_| anyhow!("the example \"{caption}\" is too large for a link"))?;
     Ok(html! {
         .example {
             .caption {
                 h3 { (prose(caption)) }
-                a.button href={ (page.url("")) "#" (fragment) } { "Open in the explorer" }
+                a.button href={ (page.url("")) "#" (fragment) } {
+                    @if shared.launch.is_some() { "Open and run" } @else { "Open in the explorer" }
+                }
             }
             @if let Some(subject) = subject {
                 ol.steps { @for &instruction in &own { (step(page, instruction, subject)) } }
@@ -81,6 +88,14 @@ fn figure(
             }
         }
     })
+}
+
+/// A launch with which the module's first kernel runs to its end.
+fn working_launch(module: &Module) -> Option<Launch> {
+    let module = module.document.modules().next()?;
+    let launch = Launch::guess(module.functions().find(|function| function.is_entry())?);
+    let mut machine = Machine::new(module, &launch, Options::default()).ok()?;
+    (machine.run(Until::End, MOST_STEPS) == Status::Finished).then_some(launch)
 }
 
 fn step(page: &Page, instruction: Instruction<'_>, subject: Opcode) -> Markup {

@@ -1,7 +1,10 @@
 //! The lists: of the instructions by class, and of each other kind of word.
 
 use maud::{Markup, html};
-use ptxplore_core::isa::{Architecture, Class};
+use ptxplore_core::{
+    isa::{Architecture, Class},
+    sim::{self, Support},
+};
 use ptxplore_web::pages::WordKind;
 
 use super::{
@@ -32,7 +35,8 @@ pub fn build(site: &mut Site, all: &[Described]) {
                     @for target in architectures().collect::<Vec<_>>().iter().rev() { option { (target) } }
                 }
             }
-            label { input type="checkbox" checked; " Only what it adds" }
+            label { input type="checkbox" name="adds" checked; " Only what it adds" }
+            label { input type="checkbox" name="runs"; " Only what can be run" }
             span.muted role="status" {}
         }
         @for &class in Class::ALL {
@@ -55,6 +59,7 @@ fn item(page: &Page, described: &Described, class: Class) -> Markup {
         |targets: Vec<Architecture>| targets.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
     html! {
         li data-has=(names(architectures().filter(|&target| has(target, &described.needs)).collect()))
+            data-runs[sim::support(described.opcode) != Support::No]
             data-adds=(names(gains.iter().map(|(target, _)| *target).collect())) {
             (card_in(page, described, class))
             @for (target, gain) in &gains {

@@ -1,8 +1,11 @@
 //! The page of an instruction.
 
 use anyhow::{Result, ensure};
-use maud::html;
-use ptxplore_core::isa::{Class, Effect};
+use maud::{Markup, html};
+use ptxplore_core::{
+    isa::{Class, Effect, Opcode},
+    sim::{self, Support},
+};
 use ptxplore_web::pages;
 
 use super::{
@@ -59,6 +62,7 @@ pub fn build(site: &mut Site, described: &Described, all: &[Described]) -> Resul
         dl.facts {
             (parts::needs_fact(needs))
             @if !effects.is_empty() { (fact("Effects", html! { (parts::capitalised(&effects.join(", "))) })) }
+            (fact("Can be run", support(*opcode)))
             (parts::manual_fact(notes))
         }
         (examples)
@@ -73,4 +77,14 @@ pub fn build(site: &mut Site, described: &Described, all: &[Described]) -> Resul
     };
     site.add_page(&page, parts::frame(&page, &sections, main));
     Ok(())
+}
+
+fn support(opcode: Opcode) -> Markup {
+    match sim::support(opcode) {
+        Support::Whole => html! { "Yes, in the explorer's Run tab" },
+        Support::Partly(left_out) => {
+            html! { "Yes, in the explorer's Run tab. Left out: " (prose(left_out)) "." }
+        }
+        _ => html! { "No: a run stops when it gets here" },
+    }
 }

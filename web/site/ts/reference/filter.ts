@@ -1,10 +1,11 @@
-// The index's filter by target. The address keeps its state, as in `?target=sm_90a` or `?target=sm_80&all`.
+// The index's filters. The address keeps their state, as in `?target=sm_90a` or `?target=sm_80&all&runs`.
 
 const all = (selector: string, within: ParentNode = document): HTMLElement[] => [...within.querySelectorAll<HTMLElement>(selector)];
 
 export function connectFilter(controls: HTMLElement): void {
   const select = controls.querySelector("select")!;
-  const onlyNew = controls.querySelector("input")!;
+  const onlyNew = controls.querySelector<HTMLInputElement>("[name=adds]")!;
+  const onlyRunnable = controls.querySelector<HTMLInputElement>("[name=runs]")!;
   const status = controls.querySelector("[role=status]")!;
 
   function apply(): void {
@@ -12,7 +13,8 @@ export function connectFilter(controls: HTMLElement): void {
     const shown = new Set<string>();
     for (const item of all("li[data-has]")) {
       const targets = (onlyNew.checked ? item.dataset.adds : item.dataset.has) ?? "";
-      item.hidden = target !== "" && !targets.split(" ").includes(target);
+      const lacksTarget = target !== "" && !targets.split(" ").includes(target);
+      item.hidden = lacksTarget || (onlyRunnable.checked && !("runs" in item.dataset));
       if (!item.hidden) shown.add(item.querySelector("a")!.href);
     }
     for (const gains of all(".gains")) gains.hidden = !onlyNew.checked || gains.dataset.target !== target;
@@ -22,15 +24,18 @@ export function connectFilter(controls: HTMLElement): void {
     }
     onlyNew.disabled = target === "";
     const count = `${shown.size} instruction${shown.size === 1 ? "" : "s"}`;
-    status.textContent = target && `${target} ${onlyNew.checked ? "adds or extends" : "has"} ${count}.`;
+    const subject = target ? `${target} ${onlyNew.checked ? "adds or extends" : "has"}` : "PTX has";
+    status.textContent = onlyRunnable.checked ? `${subject} ${count} that can be run.` : target && `${subject} ${count}.`;
   }
 
   const asked = new URLSearchParams(location.search);
   select.selectedIndex = Math.max(0, [...select.options].findIndex((option) => option.value === asked.get("target")));
   onlyNew.checked = !asked.has("all");
+  onlyRunnable.checked = asked.has("runs");
   apply();
   controls.addEventListener("change", () => {
     apply();
-    history.replaceState(null, "", select.value ? `?target=${select.value}${onlyNew.checked ? "" : "&all"}` : location.pathname);
+    const query = [select.value && `target=${select.value}${onlyNew.checked ? "" : "&all"}`, onlyRunnable.checked && "runs"].filter(Boolean);
+    history.replaceState(null, "", query.length > 0 ? `?${query.join("&")}` : location.pathname);
   });
 }
