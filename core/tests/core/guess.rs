@@ -69,7 +69,7 @@ fn sizes_types_and_fills_follow_from_the_code() {
     );
     assert_eq!(
         example("tensor_cores"),
-        "[1, 1, 1] [32, 1, 1] 0 (32u32, in: f16[512] Random { seed: 0 }, in2: f16[256] Random { seed: 1 }, out: f32[128] Zeros)"
+        "[1, 1, 1] [32, 1, 1] 0 (32s32, in: f16[512] Random { seed: 0 }, in2: f16[256] Random { seed: 1 }, out: f32[128] Zeros)"
     );
 }
 
