@@ -74,7 +74,8 @@ fn a_fault_shows_its_line_and_keeps_what_was_written() {
 
 #[test]
 fn a_race_is_a_warning_that_shows_both_accesses() {
-    let body = ".reg .pred %p; setp.eq.u32 %p, %r1, 0;\n@%p st.shared.u32 [cell], 1;\nld.shared.u32 %r2, [cell];";
+    let body =
+        ".reg .pred %p; setp.eq.u32 %p, %r1, 0;\n@%p st.shared.u32 [cell], 1;\nld.shared.u32 %r2, [cell];";
     let result = launched(body, with_threads(64), &[]);
     assert_eq!(result.status, 0);
     for part in ["warning[race]", "11 | @%p st.shared", "12 | ld.shared", "- thread "] {
