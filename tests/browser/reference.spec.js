@@ -69,7 +69,7 @@ test("the index and each page say what can be run", async ({ page }) => {
 
 test("an example opens in the explorer, at its instruction", async ({ explorer, page }) => {
   await page.goto("reference/instructions/shfl.sync.html");
-  await page.getByRole("link", { name: "Open in the explorer" }).first().click();
+  await page.getByRole("link", { name: "Open and run" }).first().click();
   await expect(explorer.source).toContainText("shfl.sync.down.b32");
   await expect(explorer.inspector).toContainText("16 above this one");
   await expect(explorer.problems).toHaveCount(0);
