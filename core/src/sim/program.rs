@@ -291,7 +291,7 @@ pub(super) struct Transfer {
 pub(super) enum Matrix {
     Load(Tile, Pointer),
     Store(Tile, Pointer),
-    Multiply(Product),
+    Multiply(Box<Product>),
     Transpose,
 }
 

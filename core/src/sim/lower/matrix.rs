@@ -25,7 +25,7 @@ impl<'a> Lowering<'_, 'a, '_> {
                 ["a", "b", "c"].into_iter().try_for_each(|name| self.read(resolved, name))?;
                 self.write(resolved, "d")?;
                 let [a, b, c, d] = product.registers();
-                (Matrix::Multiply(product), a + b + c, d)
+                (Matrix::Multiply(Box::new(product)), a + b + c, d)
             }
             opcode => {
                 let tile = Tile::of(resolved).map_err(refuse)?;
