@@ -31,12 +31,12 @@ class Exercise {
   }
 
   press(name) {
-    return this.root.getByRole("button", { name, exact: true }).click();
+    return this.root.locator(".actions").getByRole("button", { name, exact: true }).click();
   }
 }
 
-async function open(page, id) {
-  await page.goto(LESSON);
+async function open(page, id, lesson = LESSON) {
+  await page.goto(lesson);
   return new Exercise(page, id).show();
 }
 
@@ -74,7 +74,7 @@ test("mending an error: deleting the line fails, and a mend passes", async ({ ex
 
   await exercise.replace(/st\.global.*/, "");
   await exercise.press("Check");
-  await expect(exercise.verdict).toHaveText("The kernel must store the product in out[t].");
+  await expect(exercise.verdict).toContainText("out[1] is 0, but should be 2.5.");
 
   await exercise.press("Reset");
   await expect.poll(() => exercise.text()).toBe(start);
@@ -93,7 +93,7 @@ test("changing the code: the work survives a reload, and reaches other tabs", as
   const exercise = await open(page, "add-instead");
   await exercise.replace("mul.f32", "add.f32");
   await exercise.press("Check");
-  await expect(exercise.verdict).toContainText("is not yet a * in[t] + a");
+  await expect(exercise.verdict).toContainText("out[1] is 3.5, but should be 5.");
   await exercise.replace(/add\.f32.*/, "fma.rn.f32 %f3, %f1, %f2, %f1;");
   await exercise.press("Check");
   await expect(exercise.verdict).toHaveText("Correct.");
@@ -104,6 +104,30 @@ test("changing the code: the work survives a reload, and reaches other tabs", as
   await exercise.show();
   await expect(exercise.solved).toBeVisible();
   await expect(exercise.editor.source).toContainText("fma.rn.f32");
+});
+
+test("a snippet runs with the lesson's launch, and its race is reported", async ({ explorer: { page } }) => {
+  await page.goto("learn/missing-barrier.html");
+  const snippet = page.locator(".snippet ptx-explorer").first();
+  await snippet.scrollIntoViewIfNeeded();
+  await snippet.getByRole("button", { name: "Run kernel" }).click();
+  await snippet.getByRole("button", { name: /^Output/ }).click();
+  await expect(snippet).toContainText("with no barrier in between");
+});
+
+test("an exercise is judged by running: on its measures, its faults and its end", async ({ explorer: { page } }) => {
+  const exercise = await open(page, "pad-the-tile", "learn/bank-conflicts.html");
+  for (const [old, replacement, verdict] of [
+    ["", "", "has a 32-way bank conflict"],
+    [/128/g, "132", "4096 bytes"],
+    [/4096(.*)ret;/s, "4224$1AGAIN: bra AGAIN;", "Does a loop never stop?"],
+    ["AGAIN: bra AGAIN;", "ret;", "Correct."],
+  ]) {
+    await exercise.replace(old, replacement);
+    await exercise.press("Check");
+    await expect(exercise.verdict).toContainText(verdict);
+  }
+  await expect(exercise.solved).toBeVisible();
 });
 
 test("hints come one by one, and an answer can be seen", async ({ explorer: { page } }) => {

@@ -1,9 +1,13 @@
-//! The exercises of a lesson, judged by what instructions mean and where their values come from.
+//! The exercises of a lesson, judged by running the kernel and by where its instructions' values come from.
 
+mod bound;
 mod code;
 mod pattern;
 #[cfg(test)]
 mod tests;
+mod trial;
+#[cfg(test)]
+mod trial_tests;
 
 use ptxplore_core::{
     Document,
@@ -14,7 +18,11 @@ use ptxplore_core::{
 use serde::{Deserialize, Serialize};
 
 use self::code::Code;
-pub use self::pattern::Pattern;
+pub use self::{
+    bound::Bound,
+    pattern::Pattern,
+    trial::{Trial, Variant, faults, run_briefly},
+};
 
 /// Matching is not sliced, so a pasted library must not reach it.
 const MOST_INSTRUCTIONS: usize = 500;
@@ -25,8 +33,8 @@ const MOST_INSTRUCTIONS: usize = 500;
 pub enum Exercise {
     /// Select an instruction that fits the pattern.
     Find(Pattern),
-    /// Edit the code until it has no errors and meets every condition.
-    Edit(Vec<Condition>),
+    /// Edit the code until it has no errors, passes the trial and meets every condition.
+    Edit { trial: Option<Box<Trial>>, conditions: Vec<Condition> },
 }
 
 /// Something that an edited kernel must do, or must not.
@@ -56,7 +64,7 @@ impl Exercise {
                 Err(format!("An exercise can have {MOST_INSTRUCTIONS} instructions at most."))
             }
             Self::Find(pattern) => judge_selection(pattern, document, selection),
-            Self::Edit(conditions) => judge_edit(conditions, document),
+            Self::Edit { trial, conditions } => judge_edit(trial.as_deref(), conditions, document),
         };
         Verdict { passed: outcome.is_ok(), message: outcome.err().unwrap_or_else(|| "Correct.".into()) }
     }
@@ -75,7 +83,7 @@ fn judge_selection(pattern: &Pattern, document: &Document, selection: Option<Nod
     Err(format!("Line {} does something else: {meaning}", node.position().line))
 }
 
-fn judge_edit(conditions: &[Condition], document: &Document) -> Result<(), String> {
+fn judge_edit(trial: Option<&Trial>, conditions: &[Condition], document: &Document) -> Result<(), String> {
     if let Some(error) = check(document).into_iter().find(|diagnostic| diagnostic.is_error()) {
         let line = document.position(error.span.start).line;
         return Err(format!("Line {line} has an error: {}", with_full_stop(error.message)));
@@ -89,11 +97,14 @@ fn judge_edit(conditions: &[Condition], document: &Document) -> Result<(), Strin
         let (line, name) = (register.node().position().line, register.name());
         return Err(format!("Line {line} reads `{name}`, but nothing has written it by then."));
     }
+    let run = trial.map(|trial| trial.results(module).map(|machine| (trial, machine))).transpose()?;
     let is_found = |condition: &Condition| functions.iter().any(|code| code.has_in_order(&condition.steps));
-    match conditions.iter().find(|condition| is_found(condition) == condition.is_forbidden) {
-        Some(unmet) => Err(unmet.message.clone()),
-        None => Ok(()),
+    if let Some(unmet) = conditions.iter().find(|condition| is_found(condition) == condition.is_forbidden) {
+        return Err(unmet.message.clone());
     }
+    let breach = run
+        .and_then(|(trial, machine)| trial.bounds.iter().find_map(|bound| bound.breach(&machine, document)));
+    breach.map_or(Ok(()), Err)
 }
 
 fn with_full_stop(mut message: String) -> String {

@@ -33,10 +33,11 @@ fn edited(old: &str, new: &str) -> Verdict {
         is_forbidden,
         message: message.into(),
     };
-    let exercise = Exercise::Edit(vec![
+    let conditions = vec![
         condition(&["ld.global", "st(b: ..ld.global)"], false, "Store it."),
         condition(&["st", "st"], true, "Store once."),
-    ]);
+    ];
+    let exercise = Exercise::Edit { trial: None, conditions };
     let sent: Exercise = serde_json::from_str(&serde_json::to_string(&exercise).unwrap()).unwrap();
     sent.judge(&Document::parse(KERNEL.replace(old, new)), None)
 }

@@ -6,10 +6,11 @@ use ptxplore_core::{
     Diagnostic, Document,
     check::check,
     print::{self, Style},
+    sim::Launch,
 };
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag};
 
-use super::{Mistake, host_code::HostCode, task::Task};
+use super::{Mistake, host_code::HostCode, snippet::Snippet, task::Task};
 
 pub struct Lesson {
     pub file: String,
@@ -30,11 +31,12 @@ pub enum Block {
     /// Code that is only shown.
     Plain,
     Host(HostCode),
-    /// Code that the next block shows beside itself.
+    /// Code or a launch that belongs to the snippet next to it.
     Paired,
     Fragment(String),
     Snippet {
         ptx: String,
+        launch: Option<Launch>,
         beside: Option<HostCode>,
     },
     Task(Box<Task>),
@@ -47,6 +49,13 @@ pub struct Fence {
     /// The line of the opening backticks.
     pub line: usize,
     bytes: Range<usize>,
+}
+
+impl Fence {
+    /// What follows the opening backticks.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.info.split_whitespace()
+    }
 }
 
 impl Lesson {
@@ -120,20 +129,26 @@ fn fences(markdown: &str) -> Vec<Fence> {
 
 fn blocks(markdown: &str) -> Result<Vec<Block>, Mistake> {
     let fences = fences(markdown);
-    let (mut blocks, mut snippet, mut beside, mut ids) = (Vec::new(), None, None, Vec::new());
+    let (mut blocks, mut snippet, mut beside, mut ids) = (Vec::new(), None::<Snippet<'_>>, None, Vec::new());
     for (index, fence) in fences.iter().enumerate() {
         let mistake = |message: &str| Err(Mistake::at(fence.line, message));
-        let is_before_snippet = fences.get(index + 1).is_some_and(|next| {
-            next.info == "ptx" && markdown[fence.bytes.end..next.bytes.start].trim().is_empty()
-        });
-        blocks.push(match *fence.info.split_whitespace().collect::<Vec<_>>() {
+        let adjoining = fences
+            .get(index + 1)
+            .filter(|next| markdown[fence.bytes.end..next.bytes.start].trim().is_empty());
+        let is_before_snippet = adjoining.is_some_and(|next| next.info == "ptx");
+        blocks.push(match *fence.words().collect::<Vec<_>>() {
             ["ptx"] => {
                 if checked(fence)?.modules().all(|module| module.is_snippet()) {
                     return mistake("a live snippet needs a `.version`; mark loose lines as `ptx fragment`");
                 }
-                snippet = Some(&fence.text);
-                Block::Snippet { ptx: laid_out(&fence.text), beside: beside.take() }
+                let launch = adjoining.filter(|next| next.words().next() == Some("launch"));
+                let launch = snippet.insert(Snippet { ptx: fence, launch }).tried_launch()?;
+                Block::Snippet { ptx: laid_out(&fence.text), launch, beside: beside.take() }
             }
+            ["launch", ..] => match snippet.and_then(|snippet| snippet.launch) {
+                Some(launch) if launch.line == fence.line => Block::Paired,
+                _ => return mistake("a `launch` block comes directly after its `ptx` block"),
+            },
             ["ptx", "fragment"] => checked(fence).map(|_| Block::Fragment(fence.text.clone()))?,
             ["ptx", ..] => return mistake("only `fragment` may follow `ptx`"),
             ["exercise", id] if ids.contains(&id) => return mistake("an earlier exercise has this id"),

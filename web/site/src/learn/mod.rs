@@ -1,9 +1,11 @@
 //! The lessons: one page for each Markdown file of `public/lessons/`. See `docs/lessons.md`.
 
 mod edit;
+mod field;
 mod host_code;
 mod lesson;
 mod page;
+mod snippet;
 mod task;
 #[cfg(test)]
 mod tests;

@@ -32,7 +32,7 @@ pub fn add_index(site: &mut Site, lessons: &[Lesson]) {
         .columns.learn {
             main #main.course {
                 h1 { (page.title) }
-                p.lead { (page.description) " You need no GPU: the code is live, and the exercises are checked in the page." }
+                p.lead { (page.description) " You need no GPU: the kernels run in the page, and the exercises are checked there." }
                 ol {
                     @for lesson in lessons {
                         li data-keys=(keys(lesson)) {
@@ -135,7 +135,9 @@ impl Extension for Body<'_> {
             Some(Block::Paired) => Some(Markup::default()),
             Some(Block::Host(code)) => Some(code.html()),
             Some(Block::Fragment(ptx)) => Some(code::block(ptx)),
-            Some(Block::Snippet { ptx, beside }) => Some(widgets::snippet(ptx, beside.as_ref())),
+            Some(Block::Snippet { ptx, launch, beside }) => {
+                Some(widgets::snippet(ptx, launch.as_ref(), beside.as_ref())?)
+            }
             Some(Block::Task(task)) => {
                 self.tasks_done += 1;
                 let prose = |text: &str| Ok(markdown::render(text, &mut self.links)?.html);

@@ -1,16 +1,17 @@
-//! One `exercise` block: its fields, and the proof that its answers pass and its wrong answers fail.
+//! One `exercise` block: what it asks, and the proof that its answers pass and its wrong answers fail.
 
 use ptxplore_core::{Diagnostic, Document, check::check};
-use ptxplore_web::exercise::{Condition, Exercise, Verdict};
+use ptxplore_web::exercise::{Exercise, Trial, Verdict};
 
 use super::{
     Mistake, edit,
+    field::{Field, fields},
     lesson::{Fence, laid_out},
+    snippet::{Snippet, read_launch},
 };
 
-const KEYS: [&str; 10] =
-    ["ask", "start", "error", "find", "require", "forbid", "hint", "answer", "wrong", "why"];
-const ONCE_ONLY: [&str; 5] = ["ask", "start", "error", "find", "why"];
+const CONDITION_KEYS: [&str; 2] = ["require", "forbid"];
+const TRIAL_KEYS: [&str; 2] = ["also", "bound"];
 
 /// An exercise with all that the page shows around it. Its prose is Markdown.
 pub struct Task {
@@ -33,31 +34,28 @@ pub struct Attempt {
     pub selected: Option<usize>,
 }
 
-struct Field {
-    key: &'static str,
-    value: String,
-    line: usize,
-}
-
 impl Task {
-    /// `snippet` is the PTX that it is about, as written.
-    pub fn parse(id: &str, fence: &Fence, snippet: &str) -> Result<Self, Mistake> {
+    pub fn parse(id: &str, fence: &Fence, snippet: Snippet<'_>) -> Result<Self, Mistake> {
         let fields = fields(fence)?;
         let all = |key| fields.iter().filter(move |field| field.key == key);
         let needed =
             |key| all(key).next().ok_or_else(|| Mistake::at(fence.line, format!("`{key}:` is missing")));
         let ask = needed("ask")?.value.clone();
-        needed("answer").and(needed("wrong"))?;
+        let (first_answer, _) = (needed("answer")?, needed("wrong")?);
 
-        let exercise = exercise(&fields, fence.line)?;
-        let start = all("start").next().map_or(Ok(snippet.into()), |field| field.applied_to(snippet))?;
+        let ptx = &snippet.ptx.text;
+        let start = all("start").next().map_or(Ok(ptx.clone()), |field| field.applied_to(ptx))?;
+        let is_find = all("find").next().is_some();
+        let attempt =
+            |field| if is_find { Attempt::selecting(field, &start) } else { Attempt::editing(field, &start) };
+        let exercise = exercise(&fields, snippet.launch_text(), &attempt(first_answer)?, fence.line)?;
         check_errors(&start, all("error").next(), fence.line)?;
         if (Attempt { ptx: start.clone(), selected: None }).verdict(&exercise).passed {
             return Err(Mistake::at(fence.line, "the exercise passes before the student has done anything"));
         }
 
-        let judged = |field: &Field, should_pass: bool| {
-            let attempt = Attempt::of(field, &exercise, &start)?;
+        let judged = |field, should_pass: bool| {
+            let attempt = attempt(field)?;
             match attempt.verdict(&exercise) {
                 Verdict { passed, .. } if passed == should_pass => Ok(attempt),
                 Verdict { passed: true, .. } => Err(field.mistake("this wrong answer passes")),
@@ -86,18 +84,17 @@ impl Task {
 }
 
 impl Attempt {
-    fn of(field: &Field, exercise: &Exercise, start: &str) -> Result<Self, Mistake> {
-        match exercise {
-            Exercise::Edit(_) => Ok(Self { ptx: laid_out(&field.applied_to(start)?), selected: None }),
-            Exercise::Find(_) => {
-                let quote = edit::locate(start, &field.value).map_err(|message| field.mistake(message))?;
-                let index = Document::parse(start)
-                    .instructions()
-                    .position(|instruction| instruction.node().span().range().contains(&quote.start))
-                    .ok_or_else(|| field.mistake("this text is not in an instruction"))?;
-                Ok(Self { ptx: laid_out(start), selected: Some(index) })
-            }
-        }
+    fn editing(field: &Field, start: &str) -> Result<Self, Mistake> {
+        Ok(Self { ptx: laid_out(&field.applied_to(start)?), selected: None })
+    }
+
+    fn selecting(field: &Field, start: &str) -> Result<Self, Mistake> {
+        let quote = edit::locate(start, &field.value).map_err(|message| field.mistake(message))?;
+        let index = Document::parse(start)
+            .instructions()
+            .position(|instruction| instruction.node().span().range().contains(&quote.start))
+            .ok_or_else(|| field.mistake("this text is not in an instruction"))?;
+        Ok(Self { ptx: laid_out(start), selected: Some(index) })
     }
 
     pub fn verdict(&self, exercise: &Exercise) -> Verdict {
@@ -107,64 +104,44 @@ impl Attempt {
     }
 }
 
-impl Field {
-    fn mistake(&self, message: impl Into<String>) -> Mistake {
-        Mistake::at(self.line, message)
+/// `answer` is the first right answer, which a trial compares with.
+fn exercise(
+    fields: &[Field],
+    launch: Option<&str>,
+    answer: &Attempt,
+    line: usize,
+) -> Result<Exercise, Mistake> {
+    let first_of = |keys: &[&str]| fields.iter().find(|field| keys.contains(&field.key));
+    if let Some(find) = first_of(&["find"]) {
+        if let Some(stray) = first_of(&CONDITION_KEYS).or(first_of(&TRIAL_KEYS)) {
+            return Err(find.mistake(format!("`find:` does not go with `{}:`", stray.key)));
+        }
+        return find.value.parse().map(Exercise::Find).map_err(|message: String| find.mistake(message));
     }
-
-    fn applied_to(&self, ptx: &str) -> Result<String, Mistake> {
-        edit::apply(ptx, &self.value).map_err(|message| self.mistake(message))
-    }
-
-    fn condition(&self) -> Result<Condition, Mistake> {
-        let words = self.value.split_whitespace().collect::<Vec<_>>().join(" ");
-        let (steps, message) = words.split_once(" -- ").ok_or_else(|| {
-            self.mistake("end the condition with ` -- ` and what to tell a student who fails it")
-        })?;
-        let steps = steps.split(" then ").map(str::parse).collect::<Result<_, String>>();
-        let steps = steps.map_err(|message| self.mistake(message))?;
-        Ok(Condition { steps, is_forbidden: self.key == "forbid", message: message.into() })
-    }
+    let conditions = fields.iter().filter(|field| CONDITION_KEYS.contains(&field.key));
+    let conditions = conditions.map(Field::condition).collect::<Result<_, _>>()?;
+    let trial = match (launch, first_of(&TRIAL_KEYS)) {
+        (Some(launch), _) => Some(Box::new(trial(fields, launch, answer, line)?)),
+        (None, Some(stray)) => return Err(stray.mistake("this needs a `launch` block after the snippet")),
+        (None, None) if first_of(&["require"]).is_some() => None,
+        (None, None) => {
+            return Err(Mistake::at(
+                line,
+                "an exercise needs `find:`, `require:` or a snippet with a launch",
+            ));
+        }
+    };
+    Ok(Exercise::Edit { trial, conditions })
 }
 
-/// Each is `key: value`, and goes on over any indented lines.
-fn fields(fence: &Fence) -> Result<Vec<Field>, Mistake> {
-    let mut fields: Vec<Field> = Vec::new();
-    for (text, line) in fence.text.lines().zip(fence.line + 1..).filter(|(text, _)| !text.trim().is_empty()) {
-        if let Some(field) = fields.last_mut().filter(|_| text.starts_with([' ', '\t'])) {
-            field.value = format!("{}\n{}", field.value, text.trim()).trim_start().into();
-            continue;
-        }
-        let (key, value) = KEYS
-            .into_iter()
-            .find_map(|key| Some((key, text.strip_prefix(key)?.strip_prefix(':')?)))
-            .ok_or_else(|| {
-                Mistake::at(
-                    line,
-                    format!("indent this line, or start it with one of `{}:`", KEYS.join(":`, `")),
-                )
-            })?;
-        if ONCE_ONLY.contains(&key) && fields.iter().any(|field| field.key == key) {
-            return Err(Mistake::at(line, format!("an exercise has only one `{key}:`")));
-        }
-        fields.push(Field { key, value: value.trim().into(), line });
-    }
-    Ok(fields)
-}
-
-fn exercise(fields: &[Field], line: usize) -> Result<Exercise, Mistake> {
-    let conditions = fields.iter().filter(|field| matches!(field.key, "require" | "forbid"));
-    let conditions: Vec<_> = conditions.map(Field::condition).collect::<Result<_, _>>()?;
-    match fields.iter().find(|field| field.key == "find") {
-        Some(find) if conditions.is_empty() => {
-            find.value.parse().map(Exercise::Find).map_err(|message: String| find.mistake(message))
-        }
-        Some(find) => Err(find.mistake("`find:` does not go with `require:` or `forbid:`")),
-        None if conditions.iter().any(|condition| !condition.is_forbidden) => Ok(Exercise::Edit(conditions)),
-        None => {
-            Err(Mistake::at(line, "an exercise needs `find:`, or a `require:` so that an empty kernel fails"))
-        }
-    }
+fn trial(fields: &[Field], launch: &str, answer: &Attempt, line: usize) -> Result<Trial, Mistake> {
+    let all = |key| fields.iter().filter(move |field| field.key == key);
+    Ok(Trial {
+        answer: answer.ptx.clone(),
+        launch: read_launch(launch).map_err(|message| Mistake::at(line, message))?,
+        variants: all("also").map(|field| field.variant(launch)).collect::<Result<_, _>>()?,
+        bounds: all("bound").map(Field::bound).collect::<Result<_, _>>()?,
+    })
 }
 
 /// The start must have the error that the exercise intends, and no other.

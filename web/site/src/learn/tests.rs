@@ -1,7 +1,7 @@
 use std::path::Path;
 
-use ptxplore_core::Document;
-use ptxplore_web::exercise::Exercise;
+use ptxplore_core::{Document, sim::Profile};
+use ptxplore_web::exercise::{Exercise, run_briefly};
 
 use super::{task::Attempt, *};
 
@@ -19,7 +19,7 @@ fn rendered(file: &str, markdown: &str) -> Result<String, Mistake> {
     Ok(page::text(&lessons, &lessons[0])?.into_string())
 }
 
-/// Reading a lesson checks its snippets, and judges each start, answer and wrong answer.
+/// Reading a lesson checks and runs its snippets, and judges each start, answer and wrong answer.
 #[test]
 fn every_lesson_is_sound() {
     let lessons = read(&site()).unwrap();
@@ -30,18 +30,69 @@ fn every_lesson_is_sound() {
 }
 
 #[test]
-fn deleting_a_line_solves_nothing() {
+fn deleting_a_line_solves_nothing_unless_that_is_an_answer() {
     for lesson in read(&site()).unwrap() {
-        for task in lesson.tasks().filter(|task| matches!(task.exercise, Exercise::Edit(_))) {
+        for task in lesson.tasks().filter(|task| matches!(task.exercise, Exercise::Edit { .. })) {
             for instruction in
                 Document::parse(&*task.start).instructions().map(|instruction| instruction.node())
             {
                 let mut ptx = task.start.clone();
                 ptx.replace_range(instruction.span().range(), "");
+                let is_listed = task
+                    .answers
+                    .iter()
+                    .any(|answer| answer.ptx.split_whitespace().eq(ptx.split_whitespace()));
                 let verdict = Attempt { ptx, selected: None }.verdict(&task.exercise);
-                assert!(!verdict.passed, "{}/{} passes without `{}`", lesson.id, task.id, instruction.text());
+                assert_eq!(
+                    verdict.passed,
+                    is_listed,
+                    "{}/{} without `{}`",
+                    lesson.id,
+                    task.id,
+                    instruction.text()
+                );
             }
         }
+    }
+}
+
+/// The counts that the prose gives, each for the instructions that start with some text.
+#[test]
+fn the_figures_are_what_a_run_shows() {
+    type Measure = fn(Profile) -> u64;
+    let runs: Measure = |profile| profile.executions;
+    let lanes: Measure = |profile| (profile.active_lanes + profile.executions / 2) / profile.executions;
+    let sectors: Measure = |profile| profile.sectors / profile.global_accesses;
+    let ways: Measure = |profile| profile.worst_ways.into();
+    let lessons = read(&site()).unwrap();
+    let cases: &[(&str, usize, &str, Measure, &[u64])] = &[
+        ("divergence", 0, "st", lanes, &[16, 16]),
+        ("divergence", 0, "ret", lanes, &[32]),
+        ("divergence", 1, "add", runs, &[111]),
+        ("divergence", 1, "add", lanes, &[5]),
+        ("coalescing", 0, "ld.global", sectors, &[8]),
+        ("coalescing", 0, "st.global", sectors, &[4]),
+        ("coalescing", 1, "ld.global", sectors, &[32]),
+        ("coalescing", 2, "ld.global", sectors, &[1, 32]),
+        ("bank-conflicts", 0, "st.shared", ways, &[1]),
+        ("bank-conflicts", 0, "ld.shared", ways, &[32]),
+        ("bank-conflicts", 1, "ld.shared", ways, &[1]),
+    ];
+    for &(id, index, start, measure, expected) in cases {
+        let blocks = &lessons.iter().find(|lesson| lesson.id == id).unwrap().blocks;
+        let mut snippets = blocks.iter().filter(|block| matches!(block, Block::Snippet { .. }));
+        let Some(Block::Snippet { ptx, launch: Some(launch), .. }) = snippets.nth(index) else {
+            panic!("{id} has no launch {index}")
+        };
+        let document = Document::parse(&**ptx);
+        let machine = run_briefly(document.module(0).unwrap(), launch).unwrap();
+        let measured: Vec<_> = document
+            .instructions()
+            .map(|instruction| instruction.node())
+            .filter(|node| node.text().starts_with(start))
+            .map(|node| measure(machine.profiles().find(|(id, _)| *id == node.id()).unwrap().1))
+            .collect();
+        assert_eq!(measured, expected, "{id} {index}: {start}");
     }
 }
 
@@ -50,7 +101,7 @@ fn one_file_makes_a_lesson() {
     let html = rendered("045-doubling.md", &example().replace('\n', "\r\n")).unwrap();
     for expected in [
         r#"class="snippet paired""#,
-        r#"name="twice.ptx""#,
+        r#"name="twice.ptx" launch="{"#,
         r#"data-key="doubling/find-the-store""#,
         r#"href="../reference/instructions/shl.html""#,
     ] {
@@ -80,16 +131,39 @@ fn a_mistake_is_reported_on_its_line() {
             "wrong: ld",
             "`ld.` must be in the code once, but is there 2 times",
         ),
-        ("b: 2)", "b: 1)", "exercise times", "the exercise passes before"),
-        ("require:", "start: shl.b32 => shl.b64\nrequire:", "exercise times", "the start has an error"),
-        ("require:", "error: operand-type\nrequire:", "error:", "the start has no error"),
-        ("require:", "forbid:", "exercise times", "an exercise needs `find:`"),
+        (
+            "answer: %r1, 1; => %r1, 2;",
+            "answer: %r1, 1; => %r1, 1;",
+            "exercise times",
+            "the exercise passes before",
+        ),
+        ("4, %r1;", "3, %r1;", "3, %r1;", "this answer fails: `x[0]` is 63, but should be 84."),
+        ("\"block\": 1", "\"block\": 0", "```launch", "the launch cannot be read: `block`"),
+        (
+            "%r1, [%rd2]",
+            "%r1, [%rd2+4]",
+            "```launch",
+            "the run has a fault; if you mean it, write `launch out-of-bounds`",
+        ),
+        ("```launch", "```launch race", "```launch", "the run has no `race`"),
+        ("```launch", "```launch rice", "```launch", "`rice` is not one of the faults"),
+        ("```launch", "Then:\n\n```launch", "```launch", "a `launch` block comes directly after"),
+        ("```launch", "```json", "also:", "this needs a `launch` block"),
+        (" -- With `*x` = -5", "", "also:", "end the edits with"),
+        ("also:", "bound: ways < 2\nalso:", "bound:", "expected `ways <= N`"),
+        ("hint: Its", "bound: ways <= 1\nhint: Its", "find:", "`find:` does not go with `bound:`"),
+        ("also:", "start: shl.b32 => shl.b64\nalso:", "exercise times", "the start has an error"),
+        ("also:", "error: operand-type\nalso:", "error:", "the start has no error"),
     ] {
         let markdown = example.replacen(old, new, 1);
         let mistake = rendered("045-doubling.md", &markdown).expect_err(new);
         assert!(mistake.message.starts_with(message), "{new}: {mistake:?}");
         assert_eq!(mistake.line, lesson::line_at(&markdown, markdown.find(blamed).unwrap()), "{new}");
     }
+    let unjudged = example.replace("```launch", "```json").replace("also:", "hint:");
+    assert!(
+        rendered("045-doubling.md", &unjudged).unwrap_err().message.starts_with("an exercise needs `find:`")
+    );
     for file in ["doubling.md", "045-Doubling.md", "045-index.md"] {
         assert!(rendered(file, &example).unwrap_err().message.starts_with("name the file"));
     }

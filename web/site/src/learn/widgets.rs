@@ -2,21 +2,21 @@
 
 use anyhow::Result;
 use maud::{Markup, html};
-use ptxplore_core::Document;
+use ptxplore_core::{Document, sim::Launch};
 use ptxplore_web::exercise::Exercise;
 
 use super::{host_code::HostCode, task::Task};
 use crate::code;
 
-pub fn snippet(ptx: &str, beside: Option<&HostCode>) -> Markup {
-    html! {
+pub fn snippet(ptx: &str, launch: Option<&Launch>, beside: Option<&HostCode>) -> Result<Markup> {
+    Ok(html! {
         .snippet.paired[beside.is_some()] {
             @if let Some(code) = beside {
                 .host { .caption { (code.language) } (code.html()) }
             }
-            (explorer(ptx, "source inspector", false))
+            (explorer(ptx, "source run inspector", launch, false)?)
         }
-    }
+    })
 }
 
 /// `key` names its stored progress, and `prose` renders Markdown.
@@ -28,12 +28,17 @@ pub fn task(
 ) -> Result<Markup> {
     let (kind, is_read_only) = match task.exercise {
         Exercise::Find(_) => ("Find the instruction", true),
-        Exercise::Edit(_) if task.starts_with_error => ("Mend the error", false),
-        Exercise::Edit(_) => ("Change the code", false),
+        Exercise::Edit { .. } if task.starts_with_error => ("Mend the error", false),
+        Exercise::Edit { .. } => ("Change the code", false),
     };
+    let launch = match &task.exercise {
+        Exercise::Edit { trial: Some(trial), .. } => Some(&trial.launch),
+        _ => None,
+    };
+    let panes = if launch.is_some() { "source run" } else { "source" };
     let id = format!("exercise-{}", task.id);
     Ok(html! {
-        .exercise id=(id) role="group" aria-labelledby={ (id) "-title" } data-key=(key)
+        .exercise.runs[launch.is_some()] id=(id) role="group" aria-labelledby={ (id) "-title" } data-key=(key)
             data-exercise=(serde_json::to_string(&task.exercise)?) {
             .brief {
                 .title id={ (id) "-title" } {
@@ -42,7 +47,7 @@ pub fn task(
                 }
                 (prose(&task.ask)?)
             }
-            (explorer(&task.start, "source", is_read_only))
+            (explorer(&task.start, panes, launch, is_read_only)?)
             .work {
                 .actions.scripted {
                     button.button.check type="button" { "Check" }
@@ -61,15 +66,15 @@ pub fn task(
     })
 }
 
-fn explorer(ptx: &str, panes: &str, is_read_only: bool) -> Markup {
+fn explorer(ptx: &str, panes: &str, launch: Option<&Launch>, is_read_only: bool) -> Result<Markup> {
     let document = Document::parse(ptx);
     let kernel =
         document.modules().flat_map(|module| module.functions()).find(|function| function.is_entry());
-    html! {
-        ptx-explorer panes=(panes) readonly[is_read_only] name=[kernel.map(|kernel| format!("{}.ptx", kernel.name()))] {
-            (code::block(ptx))
-        }
-    }
+    let name = kernel.map(|kernel| format!("{}.ptx", kernel.name()));
+    let launch = launch.map(serde_json::to_string).transpose()?;
+    Ok(html! {
+        ptx-explorer panes=(panes) readonly[is_read_only] name=[name] launch=[launch] { (code::block(ptx)) }
+    })
 }
 
 fn answer(task: &Task) -> Markup {

@@ -1,0 +1,61 @@
+//! A live snippet's launch, and the proof that running it goes as the lesson says.
+
+use ptxplore_core::{
+    Document,
+    sim::{FaultKind, Launch},
+};
+use ptxplore_web::exercise::{faults, run_briefly};
+
+use super::{Mistake, lesson::Fence};
+
+/// A `ptx` block, with the `launch` block that follows it.
+#[derive(Clone, Copy)]
+pub struct Snippet<'a> {
+    pub ptx: &'a Fence,
+    pub launch: Option<&'a Fence>,
+}
+
+impl<'a> Snippet<'a> {
+    /// The launch as written, unless the lesson leaves it to be guessed.
+    pub fn launch_text(self) -> Option<&'a str> {
+        self.launch.map(|fence| fence.text.trim()).filter(|text| !text.is_empty())
+    }
+
+    /// The written launch, once a run has shown exactly the faults that the words after `launch` name.
+    pub fn tried_launch(self) -> Result<Option<Launch>, Mistake> {
+        let mistake = |message| Mistake::at(self.launch.unwrap_or(self.ptx).line, message);
+        let written = self.launch_text().map(read_launch).transpose().map_err(mistake)?;
+        let declared = self.launch.into_iter().flat_map(|fence| fence.words().skip(1)).map(fault_kind);
+        let declared: Vec<_> = declared.collect::<Result<_, _>>().map_err(mistake)?;
+        try_out(&self.ptx.text, written.as_ref(), &declared).map_err(mistake)?;
+        Ok(written)
+    }
+}
+
+pub fn read_launch(json: &str) -> Result<Launch, String> {
+    serde_json::from_str(json).map_err(|error| format!("the launch cannot be read: {error}"))
+}
+
+fn fault_kind(name: &str) -> Result<FaultKind, String> {
+    FaultKind::from_name(name).ok_or_else(|| {
+        let names: Vec<_> = FaultKind::ALL.iter().map(|kind| kind.name()).collect();
+        format!("`{name}` is not one of the faults `{}`", names.join("`, `"))
+    })
+}
+
+fn try_out(ptx: &str, launch: Option<&Launch>, declared: &[FaultKind]) -> Result<(), String> {
+    let document = Document::parse(ptx);
+    let mut kernels = document.modules().flat_map(|module| {
+        module.functions().filter(|function| function.is_entry()).map(move |kernel| (module, kernel))
+    });
+    let (module, kernel) = kernels.next().ok_or("a live snippet needs a kernel to run")?;
+    let machine = run_briefly(module, &launch.cloned().unwrap_or_else(|| Launch::guess(kernel)))?;
+    if let Some(fault) = faults(&machine).find(|fault| !declared.contains(&fault.kind)) {
+        let kind = fault.kind.name();
+        return Err(format!("the run has a fault; if you mean it, write `launch {kind}`: {}", fault.message));
+    }
+    match declared.iter().find(|&&kind| faults(&machine).all(|fault| fault.kind != kind)) {
+        Some(kind) => Err(format!("the run has no `{}`", kind.name())),
+        None => Ok(()),
+    }
+}
