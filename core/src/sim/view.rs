@@ -65,7 +65,8 @@ pub struct RegisterView {
     pub name: String,
     /// Its width, which is 1 for a predicate.
     pub bits: u32,
-    /// The type from its declaration or, for untyped bits, from the instructions that use it.
+    /// Its declared type, or else that as which it or a copy of it is used, or else the unsigned one.
+    /// Predicates, packed values and 128 bits have none.
     pub shown_as: Option<ElementType>,
     /// Each lane's bits, unless the lane has not written it.
     pub values: [Option<u128>; 32],
@@ -198,7 +199,7 @@ impl Machine {
                 .get(1)
                 .and_then(Source::row)
                 .map(|row| &self.program.function_at(pc).registers[row]);
-            let by_size = [ElementType::U8, ElementType::U16, ElementType::U32, ElementType::U64];
+            let by_size = ElementType::unsigned(transfer.size);
             let candidates = [transfer.element_type, register.and_then(|register| register.shown_as)];
             candidates.into_iter().flatten().chain(by_size).find(|it| it.size() == transfer.size)
         });

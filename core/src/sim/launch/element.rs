@@ -127,6 +127,11 @@ impl ElementType {
         }
     }
 
+    /// The unsigned integer of this many bytes.
+    pub(in crate::sim) fn unsigned(size: usize) -> Option<Self> {
+        [Self::U8, Self::U16, Self::U32, Self::U64].into_iter().find(|it| it.size() == size)
+    }
+
     /// The bits of a number that the type holds exactly.
     pub(super) fn encode(self, value: f64) -> u64 {
         match self.format() {

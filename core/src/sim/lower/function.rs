@@ -72,7 +72,7 @@ impl<'a> Linker<'a, '_> {
         let Lowering { registers, locals, frame_alignment, .. } = lowering;
         self.scopes.leave();
         order::rank(&flow, &mut self.ops[start..]);
-        let (code, registers) = (start..self.ops.len(), registers.finish());
+        let (code, registers) = (start..self.ops.len(), registers.finish(&self.ops[start..]));
         Ok(Function { name: name.into(), code, registers, locals, frame_alignment, parameters, results })
     }
 }

@@ -4,7 +4,7 @@ use super::{
     Lowered,
     function::Lowering,
     instruction::{has, space_of, type_of},
-    registers::element_type,
+    shown::element_type,
 };
 use crate::{
     isa::{Holds, Opcode, Resolved},

@@ -8,6 +8,7 @@ mod memory;
 mod operands;
 mod order;
 mod registers;
+mod shown;
 mod special;
 mod sync;
 mod variables;

@@ -249,18 +249,23 @@ impl<'a> Lowering<'_, 'a, '_> {
 
     /// Notes the type as which an instruction uses each register.
     pub fn note_types(&mut self, resolved: &Resolved<'a>) {
+        use Opcode::{Ld, LdGlobalNc, Ldu, Mov, Selp, St};
+        let only_copies = matches!(resolved.opcode(), Mov | Selp | Ld | LdGlobalNc | Ldu | St);
         for operand in resolved.operands() {
             let Some(of) = type_in(operand.slot.variant(resolved.facts()).shapes, resolved) else { continue };
             let is_vector = matches!(operand.operand, Operand::Vector(_));
             let node = operand.operand.node();
-            let is_packed =
-                resolved.opcode() == Opcode::Mov && is_vector && self.length(operand.operand) != 2;
+            let is_packed = resolved.opcode() == Mov && is_vector && self.length(operand.operand) != 2;
             let names =
                 node.children().filter(|_| is_vector && !is_packed).chain([node]).filter_map(Reference::cast);
             for name in names {
-                let is_declared = self.linker.lookup(name.name()).is_some();
-                if let Ok(row) = self.register(name, 0) {
-                    self.registers.note_use(row, of, is_declared);
+                let Ok(row) = self.register(name, 0) else { continue };
+                if self.linker.lookup(name.name()).is_none() {
+                    self.registers.note_width(row, of);
+                }
+                // Compilers copy anything as an unsigned integer.
+                if !(only_copies && of.holds == Holds::Unsigned) {
+                    self.registers.note_type(row, of);
                 }
             }
         }

@@ -1,15 +1,13 @@
-//! Giving a row to each register that a function names, and finding out how to show it.
+//! Giving a row to each register that a function names.
 
 use alloc::{format, string::String, vec::Vec};
 
 use hashbrown::HashMap;
 
+use super::shown::{Content, choose_types};
 use crate::{
     isa::Type,
-    sim::{
-        ElementType,
-        program::{Register, Row},
-    },
+    sim::program::{Op, Register, Row},
     syntax::NodeId,
 };
 
@@ -19,15 +17,12 @@ const LAST: usize = usize::MAX;
 #[derive(Default)]
 pub(super) struct Registers<'a> {
     list: Vec<Register>,
+    /// For each row, what its declaration or its first typed use says.
+    contents: Vec<Option<Content>>,
     /// By declarator, name and component.
     rows: HashMap<(Option<NodeId>, &'a str, Option<usize>), Row>,
     carry: Option<Row>,
     writes: usize,
-}
-
-/// How to show values of a type, unless it is untyped or has no such form.
-pub(super) fn element_type(of: &Type) -> Option<ElementType> {
-    ElementType::from_name(&of.name()[1..])
 }
 
 impl<'a> Registers<'a> {
@@ -38,10 +33,11 @@ impl<'a> Registers<'a> {
                 name: format!("{name}{}", selector.unwrap_or_default()),
                 // An undeclared register has no width until an instruction shows one.
                 bits: declared.map_or(0, |(_, of)| of.bits()),
-                shown_as: declared.and_then(|(_, of)| element_type(of)),
+                shown_as: None,
                 upper: None,
                 order: Some(LAST),
             });
+            self.contents.push(declared.and_then(|(_, of)| Content::of(of)));
             self.list.len() - 1
         })
     }
@@ -52,6 +48,7 @@ impl<'a> Registers<'a> {
 
     fn unnamed(&mut self, name: String) -> Row {
         self.list.push(Register { name, bits: 64, shown_as: None, upper: None, order: None });
+        self.contents.push(None);
         self.list.len() - 1
     }
 
@@ -82,23 +79,22 @@ impl<'a> Registers<'a> {
         self.list[row].bits = self.list[row].bits.max(1);
     }
 
-    /// Learns from an instruction that uses a register as this type.
-    pub fn note_use(&mut self, row: Row, of: &Type, is_declared: bool) {
-        let register = &mut self.list[row];
-        if !is_declared {
-            register.bits = register.bits.max(of.bits());
-        }
-        if register.bits == of.bits() {
-            register.shown_as = register.shown_as.or(element_type(of));
+    /// Learns the width of an undeclared register from an instruction that uses it as this type.
+    pub fn note_width(&mut self, row: Row, of: &Type) {
+        self.list[row].bits = self.list[row].bits.max(of.bits());
+    }
+
+    pub fn note_type(&mut self, row: Row, of: &Type) {
+        if self.list[row].bits == of.bits() {
+            self.contents[row] = self.contents[row].or(Content::of(of));
         }
     }
 
-    pub fn finish(mut self) -> Vec<Register> {
+    pub fn finish(mut self, ops: &[Op]) -> Vec<Register> {
         for row in 0..self.list.len() {
             self.list[row].bits = self.bits(row);
-            let register = &mut self.list[row];
-            register.shown_as = register.shown_as.filter(|shown| shown.size() as u32 * 8 == register.bits);
         }
+        choose_types(&mut self.list, self.contents, ops);
         self.list
     }
 }

@@ -2,7 +2,7 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use super::{Linker, Lowered, error_at, operands::encode, registers::element_type};
+use super::{Linker, Lowered, error_at, operands::encode, shown::element_type};
 use crate::{
     check::symbols::{Meaning, Origin, Storage, Symbol},
     isa::{Holds, Type},

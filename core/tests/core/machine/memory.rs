@@ -2,10 +2,10 @@
 
 use ptxplore_core::{
     Document,
-    sim::{Argument, Buffer, ElementType, Fill, Launch, Machine, Member, Options, Status, Until},
+    sim::{Argument, Buffer, ElementType, FaultKind, Fill, Launch, Machine, Member, Options, Status, Until},
 };
 
-use super::{each, kernel, words};
+use super::{Kernel, each, kernel, words};
 
 fn one(before: &str, body: &str) -> u32 {
     kernel(1, body).after(before).results()[0]
@@ -59,6 +59,11 @@ fn atomics_serve_lanes_in_order() {
     assert_eq!(kernel(40, "atom.inc.u32 %r0, [cell], 6;").after(cell).results(), each(40, |t| t % 7));
     let vector = "atom.global.add.v2.f32 {%r1, %r2}, [cell], {1.0, 2.0}; cvt.rzi.u32.f32 %r0, %r2;";
     assert_eq!(kernel(3, vector).after(cell).results(), [0, 2, 4]);
+    assert_eq!(
+        kernel(3, "add.u32 %r1, %t, 5; atom.exch.b32 %r0, [cell], %r1;").after(cell).results(),
+        [0, 5, 6]
+    );
+    assert_eq!(kernel(4, "atom.cas.b32 %r0, [cell], %t, 2;").after(cell).results(), [0, 2, 2, 2]);
     let wide = ".reg .b128 old, zero, new; mov.u64 %rd1, 0; mov.u64 %rd2, 7; mov.b128 zero, {%rd1, %rd1}; mov.b128 new, {%rd1, %rd2};
         atom.global.cas.b128 old, [cell], zero, new; mov.b128 {_, %rd3}, old; cvt.u32.u64 %r0, %rd3;";
     assert_eq!(kernel(2, wide).after(cell).results(), [0, 7]);
@@ -97,6 +102,22 @@ fn narrow_addresses_reach_a_buffer_inside_a_struct() {
     assert_eq!(machine.run(Until::End, u64::MAX), Status::Finished);
     assert_eq!(words(&machine), [12]);
     assert!(machine.regions(0).iter().all(|region| region.is_reported));
+}
+
+#[test]
+fn shared_memory_starts_at_address_zero_if_no_variable_is_named() {
+    let body =
+        "shl.b32 %r1, %t, 2; st.shared.u32 [%r1], %t; bar.sync 0; mov.u32 %r2, 4; ld.shared.u32 %r0, [%r2];";
+    assert_eq!(kernel(2, body).with_shared_bytes(8).results(), [1, 1]);
+    let named = format!(".shared .u32 own; st.shared.u32 [own], 0; {body}");
+    assert_eq!(kernel(2, &named).with_shared_bytes(8).fault().kind, FaultKind::OutOfBounds);
+}
+
+#[test]
+fn a_local_variable_of_the_module_is_each_threads_own() {
+    let body = "st.local.u32 [own], %t; bar.sync 0; ld.local.u32 %r0, [own];";
+    let old = Kernel { header: ".version 2.3 .target sm_20", ..kernel(3, body) };
+    assert_eq!(old.after(".local .u32 own;").results(), [0, 1, 2]);
 }
 
 #[test]

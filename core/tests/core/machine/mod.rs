@@ -5,6 +5,7 @@ mod counts;
 mod faults;
 mod history;
 mod memory;
+mod registers;
 mod schedule;
 mod warnings;
 
@@ -24,15 +25,18 @@ use crate::support::samples;
 /// word of the buffer `out`. At the label `END` they store `%r0` there.
 #[derive(Clone, Copy)]
 struct Kernel<'a> {
+    header: &'a str,
     before: &'a str,
     body: &'a str,
     blocks: u32,
     threads: u32,
+    shared_bytes: u32,
     options: Options,
 }
 
 fn kernel(threads: u32, body: &str) -> Kernel<'_> {
-    Kernel { before: "", body, blocks: 1, threads, options: Options::default() }
+    let header = ".version 8.8 .target sm_90";
+    Kernel { header, before: "", body, blocks: 1, threads, shared_bytes: 0, options: Options::default() }
 }
 
 impl<'a> Kernel<'a> {
@@ -44,6 +48,10 @@ impl<'a> Kernel<'a> {
         Self { blocks, ..self }
     }
 
+    fn with_shared_bytes(self, shared_bytes: u32) -> Self {
+        Self { shared_bytes, ..self }
+    }
+
     fn with_history(mut self) -> Self {
         self.options.keep_history = true;
         self
@@ -52,11 +60,12 @@ impl<'a> Kernel<'a> {
     /// The body starts on line 2.
     fn document(self) -> Document {
         Document::parse(format!(
-            ".version 8.8 .target sm_90 .address_size 64 {} .entry k(.param .u64 out) {{ \
+            "{} .address_size 64 {} .entry k(.param .u64 out) {{ \
              .reg .b32 %t, %r<10>; .reg .b64 %out, %rd<10>; .reg .pred %p<10>; \
              mov.u32 %t, %tid.x; mov.u32 %r0, %ctaid.x; mad.lo.u32 %r0, %r0, {}, %t; \
              ld.param.u64 %out, [out]; mad.wide.u32 %out, %r0, 4, %out; mov.u32 %r0, 0;\n{}\n\
              END: st.global.u32 [%out], %r0; ret; }}",
+            self.header,
             self.before.replace('\n', " "),
             self.threads,
             self.body
@@ -65,7 +74,8 @@ impl<'a> Kernel<'a> {
 
     fn try_start(self) -> Result<Machine, LaunchError> {
         let mut launch = Launch::new("k");
-        (launch.grid[0], launch.block[0]) = (self.blocks, self.threads);
+        (launch.grid[0], launch.block[0], launch.shared_bytes) =
+            (self.blocks, self.threads, self.shared_bytes);
         let len = u64::from(self.blocks * self.threads);
         launch.args.push(Argument::Buffer(Buffer::new("out", ElementType::U32, len, Fill::Zeros)));
         Machine::new(self.document().module(0).unwrap(), &launch, self.options)

@@ -1,0 +1,73 @@
+//! Working out the type as which to show each register, since many are declared as plain bits.
+
+use alloc::{collections::VecDeque, vec, vec::Vec};
+
+use crate::{
+    isa::{Holds, Type},
+    sim::{
+        ElementType,
+        program::{Action, Meeting, Op, Register, Row, Source, Spread},
+    },
+};
+
+/// How to show values of a type, unless it is untyped or has no such form.
+pub(super) fn element_type(of: &Type) -> Option<ElementType> {
+    ElementType::from_name(&of.name()[1..])
+}
+
+/// What a declaration or a use says that a register holds.
+#[derive(Clone, Copy)]
+pub(super) enum Content {
+    Number(ElementType),
+    /// Several values, or one that has no [`ElementType`].
+    Other,
+}
+
+impl Content {
+    /// Plain bits say nothing.
+    pub fn of(of: &Type) -> Option<Self> {
+        (of.holds != Holds::Bits).then(|| element_type(of).map_or(Self::Other, Self::Number))
+    }
+}
+
+/// Gives each register its own type, or else that of the nearest one that it is copied from or to.
+pub(super) fn choose_types(registers: &mut [Register], mut contents: Vec<Option<Content>>, ops: &[Op]) {
+    let mut partners = vec![Vec::new(); registers.len()];
+    for (from, to) in ops.iter().flat_map(copies) {
+        if registers[from].bits == registers[to].bits {
+            partners[from].push(to);
+            partners[to].push(from);
+        }
+    }
+    let mut known: VecDeque<_> = (0..contents.len()).filter(|&row| contents[row].is_some()).collect();
+    while let Some(row) = known.pop_front() {
+        for &partner in &partners[row] {
+            if contents[partner].is_none() {
+                contents[partner] = contents[row];
+                known.push_back(partner);
+            }
+        }
+    }
+    for (register, content) in registers.iter_mut().zip(contents) {
+        let size = register.bits as usize / 8;
+        register.shown_as = match content {
+            Some(Content::Number(shown)) if shown.size() == size => Some(shown),
+            Some(Content::Other) => None,
+            _ => ElementType::unsigned(size),
+        };
+    }
+}
+
+/// The pairs of registers between which a move, select or shuffle passes a value unchanged.
+fn copies(op: &Op) -> impl Iterator<Item = (Row, Row)> {
+    op.inputs.iter().enumerate().filter_map(|(input, source)| {
+        let output = match (&op.action, input) {
+            (Action::Move, _) => input,
+            (Action::Compute(_, Spread::Chosen), 0 | 1) => 0,
+            (Action::Meet { meeting: Meeting::Shuffle(_), .. }, 1) => 0,
+            _ => return None,
+        };
+        let &Source::Register(from) = source else { return None };
+        Some((from, (*op.outputs.get(output)?)?))
+    })
+}
