@@ -28,6 +28,8 @@ named_enum! {
         UnwrittenShared = "unwritten-shared",
         /// A warning: two threads used the same shared memory with no barrier in between, and one wrote.
         Race = "race",
+        /// A warning: the lanes of a warp met at different instructions of an aligned barrier.
+        DivergentBarrier = "divergent-barrier",
     }
 }
 
@@ -43,7 +45,7 @@ pub struct Fault {
     pub help: Option<String>,
     /// Where it happened.
     pub site: Site,
-    /// The earlier access of a race, the use of an unwritten value, or another party to a deadlock.
+    /// The earlier access of a race, the use of an unwritten value, or another party at a barrier.
     pub other: Option<Site>,
 }
 

@@ -172,7 +172,7 @@ impl Machine {
         self.state.fault.as_deref()
     }
 
-    /// The warnings so far: one for each kind and instruction, or for a race each pair of them.
+    /// The warnings so far: one for each kind and instruction, or each pair for a race or a barrier.
     pub fn warnings(&self) -> &[Fault] {
         &self.state.log.warnings
     }

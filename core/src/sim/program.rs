@@ -242,7 +242,11 @@ pub(super) enum Action {
         kind: usize,
     },
     /// The inputs are the barrier, the number of threads or 0, and a predicate.
-    Barrier(Barrier),
+    Barrier {
+        operation: Barrier,
+        /// Whether the whole warp must run this very instruction.
+        is_aligned: bool,
+    },
     Matrix(Box<Matrix>),
     Fence,
     Sleep,

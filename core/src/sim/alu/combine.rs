@@ -11,14 +11,14 @@ use super::{
 };
 use crate::isa::Resolved;
 
-/// Makes a new value from the old one and the operands.
+/// Makes a new value from the old one and the operand.
 #[derive(Clone)]
-pub(in crate::sim) struct Combiner(Arc<dyn Fn(u64, u64, u64, bool) -> u64 + Send + Sync>);
+pub(in crate::sim) struct Combiner(Arc<dyn Fn(u64, u64, bool) -> u64 + Send + Sync>);
 
 impl Combiner {
-    /// Combines one element of a vector. Only `.cas` reads `c`.
-    pub fn apply(&self, old: u64, b: u64, c: u64, is_global: bool) -> u64 {
-        (self.0)(old, b, c, is_global)
+    /// Combines one element of a vector.
+    pub fn apply(&self, old: u64, b: u64, is_global: bool) -> u64 {
+        (self.0)(old, b, is_global)
     }
 }
 
@@ -29,7 +29,7 @@ impl fmt::Debug for Combiner {
 }
 
 pub(in crate::sim) fn combine(resolved: &Resolved<'_>) -> Result<Combiner, Refusal> {
-    let name = ["op", "exch", "cas"].into_iter().find_map(|slot| resolved.modifier(slot)).ok_or(MALFORMED)?;
+    let name = resolved.modifier("op").ok_or(MALFORMED)?;
     if let Ok(float) = resolved.float("type") {
         return Ok(if name == ".add" {
             float_sum(resolved, float)
@@ -37,26 +37,25 @@ pub(in crate::sim) fn combine(resolved: &Resolved<'_>) -> Result<Combiner, Refus
             float_extremum(resolved, float, name)
         });
     }
-    let int = resolved.int("type").map_err(|_| "128-bit values")?;
-    let function: fn(i128, i128, i128) -> i128 = match name {
-        ".and" => |old, b, _| old & b,
-        ".or" => |old, b, _| old | b,
-        ".xor" => |old, b, _| old ^ b,
-        ".add" => |old, b, _| old + b,
-        ".min" => |old, b, _| old.min(b),
-        ".max" => |old, b, _| old.max(b),
-        ".inc" => |old, b, _| if old >= b { 0 } else { old + 1 },
-        ".dec" => |old, b, _| if old == 0 || old > b { b } else { old - 1 },
-        ".cas" => |old, b, c| if old == b { c } else { old },
-        _ => |_, b, _| b,
+    let int = resolved.int("type")?;
+    let function: fn(i128, i128) -> i128 = match name {
+        ".and" => |old, b| old & b,
+        ".or" => |old, b| old | b,
+        ".xor" => |old, b| old ^ b,
+        ".add" => |old, b| old + b,
+        ".min" => |old, b| old.min(b),
+        ".max" => |old, b| old.max(b),
+        ".inc" => |old, b| if old >= b { 0 } else { old + 1 },
+        ".dec" => |old, b| if old == 0 || old > b { b } else { old - 1 },
+        _ => return Err(MALFORMED),
     };
-    Ok(Combiner(Arc::new(move |old, b, c, _| int.wrap(function(int.value(old), int.value(b), int.value(c))))))
+    Ok(Combiner(Arc::new(move |old, b, _| int.wrap(function(int.value(old), int.value(b))))))
 }
 
 fn float_sum(resolved: &Resolved<'_>, float: Float) -> Combiner {
     let (format, finish) = (float.format, Finish::of(resolved));
     let flushes_if_global = format == Format::F32 && !resolved.has(".noftz");
-    Combiner(Arc::new(move |old, b, _, is_global| {
+    Combiner(Arc::new(move |old, b, is_global| {
         let finish = Finish { flushes: flushes_if_global && is_global, ..finish };
         float.pack(|index| {
             let value = |word| format.decode(format.flush_if(finish.flushes, float.element(word, index)));
@@ -72,5 +71,5 @@ fn float_sum(resolved: &Resolved<'_>, float: Float) -> Combiner {
 
 fn float_extremum(resolved: &Resolved<'_>, float: Float, name: &str) -> Combiner {
     let extremum = Extremum::of(resolved, name == ".max");
-    Combiner(Arc::new(move |old, b, _, _| extremum.apply(float, &[old, b])))
+    Combiner(Arc::new(move |old, b, _| extremum.apply(float, &[old, b])))
 }

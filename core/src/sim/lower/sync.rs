@@ -61,13 +61,15 @@ impl<'a> Lowering<'_, 'a, '_> {
         self.read(resolved, "a")?;
         ["b", "c"].into_iter().try_for_each(|name| self.read_or(resolved, name, Source::Constant(0)))?;
         ["d", "p"].into_iter().try_for_each(|name| self.write(resolved, name))?;
-        Ok(Action::Barrier(match resolved.opcode() {
+        let operation = match resolved.opcode() {
             Opcode::BarSync | Opcode::BarrierSync => Barrier::Sync,
             Opcode::BarArrive | Opcode::BarrierArrive => Barrier::Arrive,
             _ if has(resolved, ".popc") => Barrier::Count,
             _ if has(resolved, ".and") => Barrier::All,
             _ => Barrier::Any,
-        }))
+        };
+        let is_aligned = resolved.instruction().opcode() == "bar" || has(resolved, ".aligned");
+        Ok(Action::Barrier { operation, is_aligned })
     }
 
     pub fn mbarrier(&mut self, resolved: &Resolved<'a>) -> Lowered<Action> {

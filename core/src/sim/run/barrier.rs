@@ -34,7 +34,7 @@ struct Arrivals {
 pub(super) struct Barriers(Vec<Arrivals>);
 
 impl Step<'_> {
-    pub fn reach_barrier(&mut self, inputs: &[Lanes]) -> Outcome {
+    pub fn reach_barrier(&mut self, is_aligned: bool, inputs: &[Lanes]) -> Outcome {
         for lane in each_lane(self.lanes) {
             let (barrier, threads) = (inputs[0][lane] as u32, inputs[1][lane] as u32);
             if barrier as usize >= BARRIERS || threads % 32 != 0 {
@@ -43,8 +43,31 @@ impl Step<'_> {
                 return Err(self.fault(FaultKind::Undefined, 1 << lane, &deed).with_help(help));
             }
         }
+        self.warn_if_apart(is_aligned);
         self.offer(BARRIER_KIND, inputs);
         Ok(())
+    }
+
+    /// Warns if other lanes of the warp wait at another barrier instruction, and either is aligned.
+    fn warn_if_apart(&mut self, is_aligned: bool) {
+        let is_apart = |other: &&Path| {
+            let clashes = |it: &Action| matches!(*it, Action::Barrier { is_aligned: is_too, .. } if is_aligned || is_too);
+            other.wait == Wait::ForLanes
+                && other.pc != self.path.pc
+                && clashes(&self.program.ops[other.pc].action)
+        };
+        let Some(path) = self.warp.paths.iter().find(is_apart) else { return };
+        let other = self.program.site(path.pc, self.id.block, self.thread(first_lane(path.lanes)));
+        let (kind, site) = (FaultKind::DivergentBarrier, self.site(first_lane(self.lanes)));
+        if self.log.is_news(kind, site, Some(other)) {
+            let deed = format!(
+                "reaches a barrier while thread {} of its warp waits at another, on line {}",
+                Site::coordinates(other.thread),
+                other.line
+            );
+            let help = "All lanes of a warp must run the same `bar` or `.aligned` instruction. Move it out of the branch, or use `barrier` without `.aligned`.";
+            self.log.warnings.push(*site.fault(kind, &deed).with_help(help).with_other(other));
+        }
     }
 }
 
@@ -89,7 +112,7 @@ impl Block {
         }
         for path in warp.take(lanes) {
             match program.ops[path.pc].action {
-                Action::Barrier(Barrier::Arrive) => warp.go(program, path, path.pc + 1),
+                Action::Barrier { operation: Barrier::Arrive, .. } => warp.go(program, path, path.pc + 1),
                 _ => warp.put(Path { wait: Wait::ForBlock(barrier as u8), ..path }),
             }
         }
@@ -116,8 +139,8 @@ impl Block {
         for (index, warp) in self.warps.iter_mut().enumerate() {
             while let Some(&path) = warp.paths.iter().find(|path| path.wait == wait) {
                 let result = match program.ops[path.pc].action {
-                    Action::Barrier(Barrier::All) => (truths == threads).into(),
-                    Action::Barrier(Barrier::Any) => (truths > 0).into(),
+                    Action::Barrier { operation: Barrier::All, .. } => (truths == threads).into(),
+                    Action::Barrier { operation: Barrier::Any, .. } => (truths > 0).into(),
                     _ => truths.into(),
                 };
                 warp.release(program, path.lanes, &[([result; 32], Lack::NONE)]);
@@ -173,9 +196,15 @@ impl Block {
             format!(", while thread {} waits on line {}", Site::coordinates(other.thread), other.line)
         };
         let deed = deed + &other.map_or(String::new(), elsewhere);
-        let mut fault = site(index, path).fault(FaultKind::Deadlock, &deed).with_help(
-            "Every thread that a barrier or member mask counts must reach it, with the same number or mask, unless it has ended.",
-        );
+        let help = match path.wait {
+            Wait::ForBlock(barrier) if self.barriers.0[usize::from(barrier)].expected > 0 => {
+                "A barrier with a thread count waits for that many threads, even if some warps have ended."
+            }
+            _ => {
+                "Every thread that a barrier or member mask counts must reach it, with the same number or mask, unless it has ended."
+            }
+        };
+        let mut fault = site(index, path).fault(FaultKind::Deadlock, &deed).with_help(help);
         fault.other = other;
         fault
     }

@@ -57,7 +57,7 @@ impl Offers {
             }
             Meeting::MatchAll { .. } => (all(0), all(0)),
             Meeting::Reduce { ref combiner, is_float } => {
-                let combine = |total, lane: usize| combiner.apply(total, values[lane], 0, false);
+                let combine = |total, lane: usize| combiner.apply(total, values[lane], false);
                 (all(each_lane(lanes).skip((!is_float).into()).fold(values[first], combine)), all(0))
             }
             Meeting::Elect => (all(first as u64), core::array::from_fn(|lane| (lane == first).into())),

@@ -129,7 +129,7 @@ impl Step<'_> {
             Action::Return { .. } => self.leave(),
             Action::Exit => self.exit(),
             &Action::Meet { kind, .. } => self.meet(kind, inputs)?,
-            Action::Barrier(_) => self.reach_barrier(inputs)?,
+            &Action::Barrier { is_aligned, .. } => self.reach_barrier(is_aligned, inputs)?,
             Action::Matrix(matrix) => self.matrix(matrix, inputs, outputs)?,
             Action::Fence => self.publish(),
             Action::Sleep => self.ends_turn = true,

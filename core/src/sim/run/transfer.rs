@@ -178,7 +178,7 @@ impl Step<'_> {
                     Atomic::Exchange => operand,
                     Atomic::CompareAndSwap if (0..count).all(is_expected) => operands[count + index][lane],
                     Atomic::CompareAndSwap => old,
-                    Atomic::Combine(combiner) => combiner.apply(old, operand, 0, has_lane(global, lane)),
+                    Atomic::Combine(combiner) => combiner.apply(old, operand, has_lane(global, lane)),
                 };
                 to_bytes(bytes, new);
             }

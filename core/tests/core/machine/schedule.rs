@@ -1,6 +1,6 @@
 //! Divergence, reconvergence, forward progress, collectives and barriers.
 
-use ptxplore_core::sim::{LaneState, Status, Until, WarpId};
+use ptxplore_core::sim::{FaultKind, LaneState, Status, Until, WarpId};
 
 use super::{each, kernel};
 
@@ -94,6 +94,15 @@ fn a_barrier_reduces_over_the_threads_that_have_not_ended() {
     let body = "setp.ge.u32 %p1, %t, 70; @%p1 exit; setp.lt.u32 %p2, %t, 5; bar.red.popc.u32 %r0, 0, !%p2;
         bar.red.and.pred %p3, 1, !%p1; bar.red.or.pred %p4, 1, %p1; @%p3 add.u32 %r0, %r0, 100; @%p4 trap;";
     assert_eq!(kernel(128, body).results(), each(128, |t| if t < 70 { 165 } else { 0 }));
+}
+
+#[test]
+fn a_barrier_with_a_count_does_not_count_a_warp_that_has_ended() {
+    let body = |ended| format!("setp.ge.u32 %p1, %t, {ended}; @%p1 exit; bar.sync 0, 64; mov.u32 %r0, 1;");
+    assert_eq!(kernel(64, &body(33)).results(), each(64, |t| (t < 33).into()));
+    let fault = kernel(64, &body(32)).fault();
+    assert_eq!(fault.kind, FaultKind::Deadlock);
+    assert!(fault.help.unwrap().contains("even if some warps have ended"));
 }
 
 #[test]

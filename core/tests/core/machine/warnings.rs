@@ -84,3 +84,27 @@ fn a_lock_with_fences_orders_what_it_guards() {
         membar.cta; atom.shared.exch.b32 %r1, [tile], 0;";
     assert_eq!(warnings(0, body), [""; 0]);
 }
+
+#[test]
+fn copies_of_the_same_bytes_to_one_place_do_not_race() {
+    let copy = "cp.async.ca.shared.global [tile], [%out], 4; cp.async.wait_all;";
+    assert_eq!(warnings(0, copy), [""; 0]);
+    // The second warp's copy meets what the first has left there.
+    assert_eq!(races(0, &format!("st.global.u32 [%out], %t; {copy}")), 1);
+}
+
+#[test]
+fn lanes_at_different_aligned_barriers_are_warned_of_once() {
+    let apart = |first: &str, second: &str| {
+        warnings(
+            0,
+            &format!("and.b32 %r1, %t, 1; setp.eq.u32 %p1, %r1, 0; @%p1 {first} 0;\n@!%p1 {second} 0;"),
+        )
+    };
+    let message = "divergent-barrier: On line 3, thread 1 of block 0 reaches a barrier while thread 0 of its warp \
+        waits at another, on line 2.";
+    assert_eq!(apart("bar.sync", "bar.sync"), [message]);
+    assert_eq!(apart("barrier.sync.aligned", "barrier.sync"), [message]);
+    assert_eq!(apart("barrier.sync", "barrier.sync"), [""; 0]);
+    assert_eq!(warnings(0, "setp.lt.u32 %p1, %t, 32; @%p1 bar.sync 0; @!%p1 bar.sync 0;"), [""; 0]);
+}

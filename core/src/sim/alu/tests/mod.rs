@@ -87,28 +87,25 @@ fn the_tables_hold() {
 #[test]
 fn atomics_and_reductions_combine() {
     let (global, shared) = (true, false);
-    for (instruction, [old, b, c], is_global, expected) in [
-        ("atom.add.u32 d, [a], b", [0xffff_ffff, 2, 0], global, 1),
-        ("atom.min.s32 d, [a], b", [1, 0xffff_ffff, 0], global, u64::MAX),
-        ("red.max.u64 [a], b", [1, u64::MAX, 0], global, u64::MAX),
-        ("atom.inc.u32 d, [a], b", [4, 5, 0], global, 5),
-        ("atom.inc.u32 d, [a], b", [5, 5, 0], global, 0),
-        ("atom.dec.u32 d, [a], b", [0, 5, 0], global, 5),
-        ("atom.dec.u32 d, [a], b", [6, 5, 0], global, 5),
-        ("atom.dec.u32 d, [a], b", [5, 5, 0], global, 4),
-        ("atom.exch.b32 d, [a], b", [1, 2, 0], global, 2),
-        ("atom.cas.b16 d, [a], b, c", [1, 0x1_0001, 7], global, 7),
-        ("atom.cas.b64 d, [a], b, c", [1, 2, 7], global, 1),
-        ("atom.add.f32 d, [a], b", [1, 1, 0], global, 0),
-        ("atom.add.f32 d, [a], b", [1, 1, 0], shared, 2),
-        ("atom.add.noftz.f16x2 d, [a], b", [0x3c00_0001, 0x3c00_0001, 0], global, 0x4000_0002),
-        ("red.max.noftz.v2.bf16 [a], {b, c}", [0x7fc0, 0xbf80, 0], global, 0xbf80),
-        ("redux.sync.xor.b32 d, a, m", [6, 3, 0], shared, 5),
-        ("redux.sync.max.abs.f32 d, a, m", [0x3f80_0000, 0xc000_0000, 0], shared, 0x4000_0000),
-        ("redux.sync.min.NaN.f32 d, a, m", [0x3f80_0000, 0xffc0_0000, 0], shared, 0x7fff_ffff),
+    for (instruction, [old, b], is_global, expected) in [
+        ("atom.add.u32 d, [a], b", [0xffff_ffff, 2], global, 1),
+        ("atom.min.s32 d, [a], b", [1, 0xffff_ffff], global, u64::MAX),
+        ("red.max.u64 [a], b", [1, u64::MAX], global, u64::MAX),
+        ("atom.inc.u32 d, [a], b", [4, 5], global, 5),
+        ("atom.inc.u32 d, [a], b", [5, 5], global, 0),
+        ("atom.dec.u32 d, [a], b", [0, 5], global, 5),
+        ("atom.dec.u32 d, [a], b", [6, 5], global, 5),
+        ("atom.dec.u32 d, [a], b", [5, 5], global, 4),
+        ("atom.add.f32 d, [a], b", [1, 1], global, 0),
+        ("atom.add.f32 d, [a], b", [1, 1], shared, 2),
+        ("atom.add.noftz.f16x2 d, [a], b", [0x3c00_0001, 0x3c00_0001], global, 0x4000_0002),
+        ("red.max.noftz.v2.bf16 [a], {b, c}", [0x7fc0, 0xbf80], global, 0xbf80),
+        ("redux.sync.xor.b32 d, a, m", [6, 3], shared, 5),
+        ("redux.sync.max.abs.f32 d, a, m", [0x3f80_0000, 0xc000_0000], shared, 0x4000_0000),
+        ("redux.sync.min.NaN.f32 d, a, m", [0x3f80_0000, 0xffc0_0000], shared, 0x7fff_ffff),
     ] {
         let combiner = combine(&only_instruction(&parse(instruction, 0))).unwrap();
-        assert_eq!(combiner.apply(old, b, c, is_global), expected, "{instruction}");
+        assert_eq!(combiner.apply(old, b, is_global), expected, "{instruction}");
     }
 }
 
