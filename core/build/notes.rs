@@ -6,8 +6,6 @@ use crate::{
     source::{Line, Result},
 };
 
-pub const KEYWORDS: [&str; 4] = ["example", "manual", "see", "words"];
-
 /// The notes of the instructions, in the order of `Opcode`, and those of the entries, in that of their prose.
 pub fn emit(entries: &[Line], families: &[Vec<Line>]) -> Result<String> {
     let mut instructions: Vec<_> =

@@ -3,7 +3,6 @@
 use std::{cell::RefCell, collections::BTreeMap};
 
 use crate::{
-    notes,
     source::{Line, Result},
     words::Words,
 };
@@ -27,6 +26,9 @@ const KEYWORDS: [&str; 13] = [
     "instruction",
     "form",
 ];
+
+/// The lines that only the reference reads.
+pub const NOTE_KEYWORDS: [&str; 4] = ["example", "manual", "see", "words"];
 
 /// What a line states.
 pub enum Statement<'a> {
@@ -53,7 +55,7 @@ impl<'a> Stated<'a> {
         let (condition, text) = split_condition(line)?;
         let stated = |statement| Self { line, depth, condition, statement };
         let (keyword, rest) = text.split_once(' ').unwrap_or((text, ""));
-        if notes::KEYWORDS.contains(&keyword) && condition.is_none() {
+        if NOTE_KEYWORDS.contains(&keyword) && condition.is_none() {
             return match depth {
                 2 | 3 => Ok(Vec::new()),
                 _ => Err(line.error(format!("`{keyword}` belongs directly under an instruction"))),

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod compile;
+mod entries;
 mod expression;
 mod form;
 mod gate;

@@ -1,4 +1,5 @@
-//! A lossless, error-tolerant parser for NVIDIA PTX, with a checker, explanations and a printer.
+//! A lossless, error-tolerant parser for NVIDIA PTX, with a checker, explanations, control-flow analysis,
+//! a printer and an interpreter.
 //!
 //! ```
 //! use ptxplore_core::Document;
@@ -48,3 +49,8 @@ pub use demangle::{Demangled, demangle, is_known_as};
 pub use diagnostic::{Code, Diagnostic, Fix, Related, Severity};
 pub use span::{Position, Span};
 pub use syntax::Document;
+
+/// Runs the README's examples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

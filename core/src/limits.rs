@@ -50,3 +50,9 @@ pub const MAX_RUN_WARNINGS: usize = 100;
 
 /// The most memory kept for stepping back, besides a copy of the start.
 pub const MAX_HISTORY_BYTES: usize = 128 << 20;
+
+/// The longest text that is explained in one go. Each instruction looks through the declarations before it.
+pub const MAX_EXPLAINED_BYTES: usize = 32 << 10;
+
+/// How many of the loops around a block list it in a serialised graph, from the innermost outwards.
+pub const MAX_LOOPS_LISTING_A_BLOCK: usize = 64;

@@ -1,9 +1,12 @@
 //! Explaining whatever somebody typed: instructions, a directive or one word.
 
-use alloc::vec::Vec;
+use alloc::{format, vec, vec::Vec};
 
 use super::{Explanation, Topic, instruction, topic, word};
-use crate::{Code, Diagnostic, Document, check::check, isa::Resolver, syntax::ast::Instruction};
+use crate::{
+    Code, Diagnostic, Document, Span, check::check, isa::Resolver, limits::MAX_EXPLAINED_BYTES,
+    syntax::ast::Instruction,
+};
 
 /// What there is to say about a short text.
 #[derive(Debug)]
@@ -22,8 +25,23 @@ pub struct Answer {
 }
 
 /// Explains some instructions, a directive or one word. The last `;` may be left out.
+///
+/// A text of over [`MAX_EXPLAINED_BYTES`] gets only an error.
 pub fn answer(text: &str) -> Answer {
     let mut document = Document::parse(text);
+    if text.len() > MAX_EXPLAINED_BYTES {
+        let message =
+            format!("the text is longer than {} KiB, the limit for explaining", MAX_EXPLAINED_BYTES >> 10);
+        let error = Diagnostic::error(Code::LimitExceeded, Span::at(0), message)
+            .with_help("explain a few instructions at a time");
+        return Answer {
+            document,
+            added_semicolon: None,
+            topic: None,
+            instructions: Vec::new(),
+            errors: vec![error],
+        };
+    }
     let added_semicolon = add_semicolon(&mut document);
     let mut resolver = Resolver::default();
     let resolved = document.instructions().filter_map(|found| resolver.resolve(found));

@@ -1,4 +1,4 @@
-//! Explanations of a form by itself, with its operands called by their names.
+//! The explanation of a form by itself, with its operands called by their names.
 
 use alloc::string::String;
 
@@ -13,24 +13,6 @@ impl Form {
     pub fn summary(&'static self) -> String {
         let subject = Subject { form: self, facts: &self.plainest(), resolved: None };
         subject.render(subject.prose().says, Style::Sentence)
-    }
-
-    /// What `modifier` means in the slot with this name, if the slot takes it.
-    pub fn modifier_meaning(&'static self, slot: &str, modifier: &str) -> Option<String> {
-        let (index, value) = self.slots.iter().enumerate().find_map(|(index, known)| {
-            Some((index, known.modifiers().position(|name| name == modifier).filter(|_| known.name == slot)?))
-        })?;
-        let mut facts = self.plainest();
-        facts.modifiers[index] = self.slots[index].values[value];
-        let subject = Subject { form: self, facts: &facts, resolved: None };
-        Some(subject.render(subject.modifier_prose(index as u8)?.meaning, Style::Sentence))
-    }
-
-    /// What the operand with this name is for.
-    pub fn operand_meaning(&'static self, operand: &str) -> Option<String> {
-        let index = self.operands.iter().position(|known| known.name == operand)?;
-        let subject = Subject { form: self, facts: &self.plainest(), resolved: None };
-        Some(subject.render(subject.prose().operands[index], Style::Sentence))
     }
 
     /// The form with nothing optional.

@@ -2,7 +2,7 @@
 
 use core::cmp::Ordering;
 
-use super::{MODIFIERS, form::ModifierInfo};
+use super::{MODIFIERS, modifier::ModifierInfo};
 
 /// The most slots, and the most operands, that a form may have.
 pub(crate) const MOST_PARTS: usize = 16;

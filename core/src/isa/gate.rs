@@ -201,6 +201,19 @@ impl Needs {
         self.targets.is_empty() || self.targets.iter().any(|&(lowest, _)| target.includes(lowest))
     }
 
+    /// Whether the latest version has it for `target`.
+    pub fn is_current_on(&self, target: Architecture) -> bool {
+        self.allows(target) && self.removed.is_none_or(|(_, from)| !target.includes(from))
+    }
+
+    /// Whether `target` adds it: to the targets before it, or with a suffix to the plain one of its number.
+    pub fn is_added_by(&self, target: Architecture) -> bool {
+        match target.portable() {
+            plain if plain == target => self.targets.iter().any(|&(lowest, _)| lowest == target),
+            plain => self.allows(target) && !self.allows(plain),
+        }
+    }
+
     /// What one of several things needs, whichever needs least. `None` if there are none.
     pub fn least_of<'a>(all: impl Iterator<Item = &'a Self> + Clone) -> Option<Self> {
         let first_version = |target: Architecture| {

@@ -28,12 +28,14 @@ mod form;
 pub(crate) mod fragments;
 pub(crate) mod gate;
 pub(crate) mod layout;
+mod modifier;
 pub(crate) mod operand;
 mod resolve;
 
 pub(crate) use self::{
     catalog::Holds,
-    form::{Group, Rule, Then, modifier_id},
+    form::{Rule, Then},
+    modifier::{Group, modifier_id},
     resolve::{mnemonic_span, modifier_ids},
     tables::*,
 };
@@ -48,11 +50,12 @@ pub use self::{
 
 include!(concat!(env!("OUT_DIR"), "/opcodes.rs"));
 
+/// The types above index into these tables, which are made of those types.
 #[allow(dead_code, clippy::identity_op, reason = "generated")]
 mod tables {
     use core::cmp::Ordering;
 
-    use super::{Opcode, catalog::*, condition::*, form::*, gate::*, operand::*};
+    use super::{Opcode, catalog::*, condition::*, form::*, gate::*, modifier::*, operand::*};
     use crate::syntax::Version;
 
     include!(concat!(env!("OUT_DIR"), "/tables.rs"));

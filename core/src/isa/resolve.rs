@@ -152,6 +152,12 @@ impl<'a> Resolved<'a> {
         self.modifiers().find(|modifier| modifier.slot.name == slot).map(|modifier| modifier.node.text())
     }
 
+    /// Whether it has this modifier, in any slot.
+    #[cfg(feature = "sim")]
+    pub(crate) fn has(&self, modifier: &str) -> bool {
+        self.instruction.modifiers().any(|written| written.text() == modifier)
+    }
+
     /// The operands in the order written. There are none if the form takes no such number of them.
     pub fn operands(&self) -> impl Iterator<Item = ResolvedOperand<'a>> {
         self.layout.iter().flat_map(Layout::operands).zip(&self.parts).map(|(index, part)| {

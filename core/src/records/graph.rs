@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 use crate::{
     flow::{Edge, Flow, Loop},
     isa::Resolver,
+    limits::MAX_LOOPS_LISTING_A_BLOCK,
     syntax::{Field, Module, Node, ast::Function},
 };
 
@@ -94,6 +95,11 @@ impl Serialize for Graph<'_> {
         let flow = &self.flow;
         let mut loops: Vec<_> =
             flow.loops().iter().map(|found| LoopRecord { found, blocks: Vec::new() }).collect();
+        for id in 0..flow.blocks().len() {
+            flow.loops_around(id)
+                .take(MAX_LOOPS_LISTING_A_BLOCK)
+                .for_each(|around| loops[around].blocks.push(id));
+        }
         let blocks = flow.blocks().iter().enumerate().map(|(id, block)| BlockRecord {
             id,
             label: self.label(id),
@@ -102,7 +108,7 @@ impl Serialize for Graph<'_> {
             reachable: block.is_reachable,
             exits: block.exits,
             dominator: block.dominator,
-            loop_depth: flow.loops_around(id).inspect(|&around| loops[around].blocks.push(id)).count(),
+            loop_depth: block.innermost_loop.map_or(0, |index| flow.loops()[index].depth),
         });
         let (name, line) = (self.name(), self.item.position().line);
         GraphRecord { name, line, blocks: blocks.collect(), edges: flow.edges(), loops }.serialize(serializer)

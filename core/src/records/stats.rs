@@ -124,6 +124,7 @@ impl<'a> Report<'a> {
             reason: finding.reason.clone(),
             lines: finding.places.iter().map(|&place| self.line(place)).collect(),
         });
+        let peak = summary.peak_registers.map(|(count, _)| count);
         SummaryRecord {
             launch_bounds: summary.launch_bounds.iter().cloned().collect(),
             callers: names(&summary.callers),
@@ -134,7 +135,7 @@ impl<'a> Report<'a> {
             loops: loops.collect(),
             accesses: accesses.collect(),
             needs: summary.needs.clone(),
-            peak_live_registers: summary.peak_registers.map_or(0, |(count, _)| count),
+            peak_live_registers: peak.or(summary.mix.is_empty().then_some(0)),
             branches: branches.collect(),
             findings: findings.collect(),
         }
@@ -159,7 +160,8 @@ struct SummaryRecord<'a> {
     loops: Vec<LoopRecord>,
     accesses: Vec<AccessRecord>,
     needs: Needs,
-    peak_live_registers: u32,
+    /// `None` if the function is too large to count them.
+    peak_live_registers: Option<u32>,
     branches: Vec<BranchRecord>,
     findings: Vec<FindingRecord>,
 }

@@ -1,4 +1,21 @@
-//! Sets of lanes, and the values that they hold.
+//! Warps, sets of their lanes, and the values that those hold.
+
+/// One warp of the grid.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct WarpId {
+    /// The block's linear index, in which x changes fastest.
+    pub block: u32,
+    /// The warp's index in its block.
+    pub warp: u32,
+}
+
+impl WarpId {
+    /// A warp of a block.
+    pub const fn new(block: u32, warp: u32) -> Self {
+        Self { block, warp }
+    }
+}
 
 /// One value for each lane, in the low bits. What lies above a value's width means nothing.
 pub(super) type Lanes = [u64; 32];
@@ -49,7 +66,7 @@ pub(super) fn blend(to: &mut Lanes, from: &Lanes, mask: u32) {
 }
 
 /// The mask of the low `bits` bits.
-pub(super) fn low_bits(bits: u32) -> u64 {
+pub(super) const fn low_bits(bits: u32) -> u64 {
     !u64::MAX.unbounded_shl(bits)
 }
 

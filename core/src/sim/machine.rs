@@ -1,51 +1,13 @@
 //! A run, as one sequence of steps to move along.
 
 use super::{
-    Fault, Launch, LaunchError,
+    Fault, Launch, LaunchError, Options, WarpId,
     history::History,
     program::Program,
     run::{State, Values, Wait},
     setup::prepare,
 };
-use crate::{
-    limits::MAX_STEPS,
-    syntax::{Module, NodeId},
-};
-
-/// How a kernel is run. None of these changes what it computes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Options {
-    /// Whether to warn of races in shared memory. It is on by default.
-    pub detect_races: bool,
-    /// Whether to keep checkpoints, finished blocks and the latest accesses. It is off by default.
-    pub keep_history: bool,
-    /// The steps after which the run is stopped, by default [`MAX_STEPS`].
-    pub most_steps: u64,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { detect_races: true, keep_history: false, most_steps: MAX_STEPS }
-    }
-}
-
-/// One warp of the grid.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct WarpId {
-    /// The block's linear index, in which x changes fastest.
-    pub block: u32,
-    /// The warp's index in its block.
-    pub warp: u32,
-}
-
-impl WarpId {
-    /// A warp of a block.
-    pub const fn new(block: u32, warp: u32) -> Self {
-        Self { block, warp }
-    }
-}
+use crate::syntax::{Module, NodeId};
 
 /// Where [`Machine::run`] stops, if the run does not end first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -15,36 +15,36 @@
 mod access;
 mod address;
 mod alu;
+mod element;
+mod error;
 mod fault;
+mod guess;
 mod history;
 mod lanes;
 mod launch;
 mod lower;
 mod machine;
 mod matrix;
+mod memory;
+mod options;
 mod program;
 mod run;
 mod setup;
+mod support;
 mod view;
 
 pub use self::{
     access::{Access, BankConflicts, Profile},
     address::Space,
+    element::{Element, ElementType},
+    error::LaunchError,
     fault::{Fault, FaultKind, Site},
-    launch::{Argument, Buffer, Element, ElementType, Fill, Launch, LaunchError, Member},
+    lanes::WarpId,
+    launch::{Argument, Buffer, Fill, Launch, Member},
     lower::support,
-    machine::{Machine, Options, Status, Until, WarpId},
-    view::{Executed, LaneState, Region, RegisterView, WarpView},
+    machine::{Machine, Status, Until},
+    options::Options,
+    run::Executed,
+    support::Support,
+    view::{LaneState, Region, RegisterView, WarpView},
 };
-
-/// How much of an instruction the interpreter can run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Support {
-    /// Every form.
-    Whole,
-    /// Some forms. The text says what is left out.
-    Partly(&'static str),
-    /// None: a run that reaches the instruction stops there.
-    No,
-}

@@ -8,9 +8,9 @@ use super::{
     Argument, Launch, LaunchError, Space,
     address::Windows,
     lanes::to_bytes,
-    lower::{error_at, lower, size_of},
+    lower::{lower, size_of},
+    memory::Memory,
     program::Program,
-    run::Memory,
 };
 use crate::{
     limits::{MAX_BLOCK_THREADS, MAX_LAUNCH_THREADS},
@@ -21,7 +21,7 @@ use crate::{
 pub(super) fn prepare(module: Module<'_>, launch: &Launch) -> Result<(Program, Memory), LaunchError> {
     launch.check()?;
     let kernel = find_kernel(module, &launch.kernel)?;
-    let of_kernel = |message| error_at(kernel.signature().node().span(), message);
+    let of_kernel = |message| LaunchError::at(kernel.signature().node().span(), message);
     check_shape(kernel, launch).map_err(LaunchError::new)?;
     let windows = Windows::new(module.address_size() == Some(64));
     let mut memory = Memory::new(windows);

@@ -3,7 +3,7 @@
 use alloc::{string::String, vec::Vec};
 
 use super::{
-    Access, ElementType, Machine, Profile, Space, WarpId,
+    Access, ElementType, Executed, Machine, Profile, Space, WarpId,
     address::Extent,
     lanes::{each_lane, has_lane, low_bits},
     program::{Action, Source},
@@ -41,20 +41,6 @@ pub struct WarpView {
     pub last: Option<Executed>,
     /// How many calls its active lanes are inside.
     pub call_depth: usize,
-}
-
-/// One step of a warp.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Executed {
-    /// The instruction.
-    pub instruction: NodeId,
-    /// The number of steps before it.
-    pub step: u64,
-    /// The lanes that ran it.
-    pub lanes: u32,
-    /// The lanes that reached it, but whose guard was false.
-    pub guarded_off: u32,
 }
 
 /// One register in all lanes of a warp.

@@ -36,14 +36,12 @@ fn every_form_and_every_modifier_that_it_allows_is_explained() {
             form.syntax(),
             texts[0]
         );
-        for slot in form.slots() {
-            for modifier in slot.modifiers() {
-                let meaning = form.modifier_meaning(slot.name(), modifier).unwrap();
-                assert!(!meaning.contains(&format!("{modifier} modifier")), "{}: {meaning}", form.syntax());
-                texts.push(meaning);
-            }
+        let sheet = explain::reference::Sheet::of(form);
+        for modifier in sheet.slots.into_iter().flat_map(|slot| slot.modifiers) {
+            assert!(!modifier.meaning.contains(&format!("{} modifier", modifier.text)), "{modifier:?}");
+            texts.push(modifier.meaning);
         }
-        texts.extend(form.operands().iter().map(|operand| form.operand_meaning(operand.name()).unwrap()));
+        texts.extend(sheet.operands.into_iter().flat_map(|operand| operand.meanings).map(|(_, text)| text));
         for text in &texts {
             let is_clean =
                 !text.contains("  ") && !text.contains("TODO") && text.matches('`').count() % 2 == 0;
@@ -170,4 +168,12 @@ fn completion_offers_the_names_in_scope_and_nothing_in_comments() {
     assert_eq!(completions("sm_80", "ld.param.u64 %r1, [o|];"), ["out"]);
     assert_eq!(completions("sm_80", "bra LA|;\nLATER:"), ["LATER"]);
     assert_eq!(completions("sm_80", "// mov.|"), [""; 0]);
+}
+
+#[test]
+fn a_long_text_is_refused() {
+    let most = ptxplore_core::limits::MAX_EXPLAINED_BYTES / 4;
+    assert_eq!(explain::answer(&"ret;".repeat(most)).instructions.len(), most);
+    let answer = explain::answer(&"ret;".repeat(most + 1));
+    assert_eq!((answer.instructions.len(), answer.errors[0].code.name()), (0, "limit-exceeded"));
 }

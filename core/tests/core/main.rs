@@ -21,6 +21,7 @@ mod machine;
 mod matrices;
 mod modules;
 mod print;
+mod records;
 mod recovery;
 mod reference;
 mod rewrite;

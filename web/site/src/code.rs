@@ -11,19 +11,14 @@ pub fn block(text: &str) -> Markup {
 
 /// PTX as coloured spans.
 pub fn coloured(text: &str) -> Markup {
-    coloured_part(&Document::parse(text), Span::new(0, text.len() as u32))
-}
-
-/// The tokens of `span` as coloured spans.
-pub fn coloured_part(document: &Document, span: Span) -> Markup {
-    let mut resolver = Resolver::default();
+    let (document, mut resolver) = (Document::parse(text), Resolver::default());
     html! {
-        @for token in document.tokens(span) {
-            @let text = &document.text()[token.span.start.max(span.start) as usize..token.span.end.min(span.end) as usize];
+        @for token in document.tokens(Span::new(0, text.len() as u32)) {
+            @let text = &document.text()[token.span.range()];
             @if token.kind == TokenKind::Space {
                 (text)
             } @else {
-                span class=(Paint::of(document, &mut resolver, token).css_class()) { (text) }
+                span class=(Paint::of(&document, &mut resolver, token).css_class()) { (text) }
             }
         }
     }

@@ -8,25 +8,26 @@
 //! assert!(sheet.restrictions.iter().any(|rule| rule == "With `.sat`, it needs `.hi` and `.s32`."));
 //! ```
 
+mod listing;
 mod notes;
 mod operands;
 mod rules;
 mod search;
+mod slots;
 mod wording;
 
 use alloc::{format, string::String, vec::Vec};
 
-use self::search::Search;
 pub use self::{
+    listing::Listing,
     notes::{Example, Notes},
     operands::OperandSheet,
     rules::{Combination, Table},
+    slots::{ModifierSheet, SlotSheet},
 };
-use super::template::{Style, Subject, Text};
-use crate::isa::{
-    Form, Needs, Slot,
-    condition::{Condition, Facts},
-};
+use self::{search::Search, slots::slot, wording::render};
+use super::template::{Style, Subject};
+use crate::isa::{Form, Needs};
 
 /// One form, in full.
 #[derive(Clone, Debug)]
@@ -56,30 +57,6 @@ pub struct Sheet {
     pub oddities: Vec<String>,
 }
 
-/// A slot of a [`Sheet`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct SlotSheet {
-    /// The slot.
-    pub slot: &'static Slot,
-    /// The modifiers that some instruction of the form can have in it.
-    pub modifiers: Vec<ModifierSheet>,
-}
-
-/// A modifier of a [`SlotSheet`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct ModifierSheet {
-    /// With its dot.
-    pub text: &'static str,
-    /// What it means in this slot.
-    pub meaning: String,
-    /// The lowest version and target that have any instruction of the form with it, and with no warning.
-    pub needs: Needs,
-    /// Whether every instruction with it gets a warning.
-    pub is_odd: bool,
-}
-
 impl Sheet {
     /// Works out what there is to say about a form. It is slow enough to be worth keeping.
     pub fn of(form: &'static Form) -> Self {
@@ -105,25 +82,4 @@ impl Sheet {
             slots,
         }
     }
-}
-
-fn slot(form: &'static Form, index: usize) -> SlotSheet {
-    let slot = &form.slots[index];
-    let modifier = |value: &'static [u16]| {
-        let with_it = Condition::Holds(index as u8, value);
-        let search = Search::new(form, &[&with_it]);
-        let facts = search.usual()?;
-        let meaning = Subject { form, facts: &facts, resolved: None }.modifier_prose(index as u8)?.meaning;
-        Some(ModifierSheet {
-            text: facts.modifier(index as u8).name,
-            meaning: render(form, &facts, meaning, Style::Sentence),
-            needs: search.needs(None)?,
-            is_odd: search.is_odd(),
-        })
-    };
-    SlotSheet { slot, modifiers: slot.values.chunks(1).filter_map(modifier).collect() }
-}
-
-fn render(form: &'static Form, facts: &Facts, text: Text, style: Style) -> String {
-    Subject { form, facts, resolved: None }.render(text, style)
 }

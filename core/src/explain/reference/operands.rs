@@ -3,9 +3,8 @@
 use alloc::{format, string::String, vec::Vec};
 
 use super::{
-    render,
     search::Search,
-    wording::{self, condition, list, number, only_choice, slot_name},
+    wording::{self, condition, list, number, only_choice, render, slot_name},
 };
 use crate::{
     explain::template::{FORM_PROSE, Part, Style, Text},

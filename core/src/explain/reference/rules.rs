@@ -3,8 +3,8 @@
 use alloc::{format, string::String, vec::Vec};
 
 use super::{
-    SlotSheet,
     search::Search,
+    slots::SlotSheet,
     wording::{condition, modifiers, slot_name},
 };
 use crate::isa::{

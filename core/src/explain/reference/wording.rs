@@ -3,6 +3,7 @@
 use alloc::{format, string::String, vec::Vec};
 use core::cmp::Ordering;
 
+use crate::explain::template::{Style, Subject, Text};
 use crate::isa::{
     Form, MODIFIERS,
     condition::{Condition, Facts, Number, Traits},
@@ -159,4 +160,9 @@ pub(super) fn only_choice(form: &Form, slots: u16) -> Option<Facts> {
         facts.modifiers[index] = only;
     }
     Some(facts)
+}
+
+/// Compiled prose, filled in for these modifiers and with the operands called by their names.
+pub(super) fn render(form: &'static Form, facts: &Facts, text: Text, style: Style) -> String {
+    Subject { form, facts, resolved: None }.render(text, style)
 }

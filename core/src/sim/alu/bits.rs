@@ -1,7 +1,8 @@
 //! Logic, shifts, bit fields and byte permutations.
 
-use super::{Int, Operation, Refusal, Spelling, int::ones};
+use super::{Int, Operation, Spelling};
 use crate::isa::{Opcode, Resolved};
+use crate::sim::{lanes::low_bits, support::Refusal};
 
 /// What `bfind` and `fns` give when there is no such bit.
 const NOT_FOUND: u64 = 0xffff_ffff;
@@ -58,17 +59,17 @@ pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
         }),
         Opcode::Bfi => Operation::new(move |[a, b, start, length, _]| {
             let place = |field: u64| field.unbounded_shl(field_bound(int, start));
-            let mask = place(ones(field_bound(int, length)));
+            let mask = place(low_bits(field_bound(int, length)));
             int.extend(place(a) & mask | b & !mask)
         }),
         Opcode::Szext => Operation::new(move |[a, b, ..]| low_field(int, a, amount(b))),
         // `bmsk`
-        _ => Operation::new(move |[start, length, ..]| int.extend(ones(amount(length)) << amount(start))),
+        _ => Operation::new(move |[start, length, ..]| int.extend(low_bits(amount(length)) << amount(start))),
     })
 }
 
 pub(super) fn join(low: u64, high: u64) -> u64 {
-    high << 32 | low & ones(32)
+    high << 32 | low & low_bits(32)
 }
 
 /// A field's start or length should be under 256. The code that `ptxas` emits cuts it only for 32-bit types.

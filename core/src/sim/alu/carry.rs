@@ -4,8 +4,9 @@
 //! subtraction the flag is set if there was *no* borrow. That shows only in a chain that mixes sums
 //! and differences.
 
-use super::{Int, Operation, Refusal, Spelling};
+use super::{Int, Operation, Spelling};
 use crate::isa::{Opcode, Resolved};
+use crate::sim::support::Refusal;
 
 pub(super) fn is_read_by(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::Addc | Opcode::Subc | Opcode::Madc)

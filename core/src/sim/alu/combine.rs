@@ -4,12 +4,13 @@ use alloc::sync::Arc;
 use core::fmt;
 
 use super::{
-    MALFORMED, Refusal, Spelling,
+    Spelling,
     finish::Finish,
     float::{Extremum, double_nan},
     format::{Float, Format},
 };
 use crate::isa::Resolved;
+use crate::sim::support::{MALFORMED, Refusal};
 
 /// Makes a new value from the old one and the operand.
 #[derive(Clone)]

@@ -3,12 +3,15 @@
 use rustc_apfloat::Round;
 
 use super::{
-    Int, Operation, Refusal, Spelling, UNDEFINED,
+    Int, Operation, Spelling,
     float::single,
     format::{Float, Format},
-    int::ones,
 };
 use crate::isa::{Opcode, Resolved};
+use crate::sim::{
+    lanes::low_bits,
+    support::{Refusal, UNDEFINED},
+};
 
 pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
     match resolved.opcode() {
@@ -134,8 +137,8 @@ fn set(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
         if resolved.modifier("type").is_some() { ("type", "type") } else { ("dtype", "stype") };
     let (test, join) = (Test::written(resolved, source_slot)?, joiner(resolved));
     let (result, truth) = match resolved.int(result_slot) {
-        Ok(int) if int.count > 1 => (Int::U32, ones(int.bits)),
-        Ok(int) => (int, ones(int.bits / test.count())),
+        Ok(int) if int.count > 1 => (Int::U32, low_bits(int.bits)),
+        Ok(int) => (int, low_bits(int.bits / test.count())),
         Err(_) => {
             let Float { format, count } = resolved.float(result_slot)?;
             (Int::new(format.bits() * count, false), format.encode(1.0, Round::TowardZero))

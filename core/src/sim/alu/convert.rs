@@ -3,16 +3,19 @@
 use rustc_apfloat::Round;
 
 use super::{
-    Int, MALFORMED, Operation, Refusal, Spelling,
+    Int, Operation, Spelling,
     bits::join,
     element::Element,
     finish::Finish,
     float::single,
     format::{Float, Format},
-    int::ones,
     real,
 };
 use crate::isa::Resolved;
+use crate::sim::{
+    lanes::low_bits,
+    support::{MALFORMED, Refusal},
+};
 
 pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
     let finish = Finish::of(resolved);
@@ -33,7 +36,7 @@ pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
 
 pub(super) fn lower_pack(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
     let to = resolved.int("convertType")?;
-    let field = move |word| to.clamp(Int::S32.value(word)) as u64 & ones(to.bits);
+    let field = move |word| to.clamp(Int::S32.value(word)) as u64 & low_bits(to.bits);
     Ok(Operation::new(move |[a, b, c, ..]| Int::U32.extend((c << to.bits | field(a)) << to.bits | field(b))))
 }
 
@@ -62,7 +65,7 @@ fn float_to_float(resolved: &Resolved<'_>, to: Format, finish: Finish) -> Result
     // These are copies and shifts, which leave even a signalling NaN as it is.
     let is_copy = from == to && to.bits() > 16 || (from, to) == (Format::BF16, Format::F32);
     if is_copy && !rounds_to_whole && finish.is_native() {
-        return Ok(Operation::fast(move |[a]| (a & ones(from.bits())) << (to.bits() - from.bits())));
+        return Ok(Operation::fast(move |[a]| (a & low_bits(from.bits())) << (to.bits() - from.bits())));
     }
     // The code that `ptxas` emits for an `.f16` result ignores `.ftz`.
     let flushes_source = finish.flushes && from == Format::F32 && to != Format::F16;
@@ -111,7 +114,7 @@ fn stochastic(resolved: &Resolved<'_>, finish: Finish) -> Result<Operation, Refu
     let finish = Finish { rounding: Round::TowardZero, ..finish };
     let convert = move |bits: u64, random: u64| {
         let sum = if single(bits).is_finite() {
-            ((bits & ones(32)) + (random & ones(16))) & !ones(16)
+            ((bits & low_bits(32)) + (random & low_bits(16))) & !low_bits(16)
         } else {
             bits
         };

@@ -3,12 +3,11 @@
 use rustc_apfloat::Round;
 
 use super::{
-    Refusal,
     finish::Finish,
     format::{Float, Format, power_of_two},
-    int::ones,
     real,
 };
+use crate::sim::{lanes::low_bits, support::Refusal};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Element {
@@ -57,7 +56,7 @@ impl Element {
             Self::Scale if value.is_nan() => 0xff,
             Self::Scale => {
                 let magnitude = value.abs().max(power_of_two(-127)).to_bits();
-                let goes_up = finish.rounding == Round::TowardPositive && magnitude & ones(52) != 0;
+                let goes_up = finish.rounding == Round::TowardPositive && magnitude & low_bits(52) != 0;
                 let exponent = (magnitude >> 52) + u64::from(goes_up) - (1023 - 127);
                 exponent.min(if finish.stays_finite { 0xfe } else { 0xff })
             }

@@ -2,7 +2,7 @@
 
 use rustc_apfloat::Round;
 
-use super::{Spelling, format::Format};
+use super::format::Format;
 use crate::isa::Resolved;
 
 /// The modifiers that say how a value becomes a result.

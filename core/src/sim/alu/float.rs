@@ -6,13 +6,14 @@ use core::array;
 use rustc_apfloat::Round;
 
 use super::{
-    MALFORMED, Operation, Refusal, Spelling, UNDEFINED,
+    Operation, Spelling,
     element::Element,
     finish::Finish,
     format::{Float, Format, power_of_two},
     real,
 };
 use crate::isa::{Opcode, Resolved, Type};
+use crate::sim::support::{MALFORMED, Refusal, UNDEFINED};
 
 pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
     let (opcode, finish) = (resolved.opcode(), Finish::of(resolved));

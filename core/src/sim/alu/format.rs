@@ -3,7 +3,7 @@
 
 use rustc_apfloat::Round;
 
-use super::int::ones;
+use crate::sim::lanes::low_bits;
 
 /// The layout of one float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ impl Float {
 
     /// The bits of an element, counted from the low end of the word.
     pub fn element(self, word: u64, index: u32) -> u64 {
-        word >> (index * self.format.stride()) & ones(self.format.bits())
+        word >> (index * self.format.stride()) & low_bits(self.format.bits())
     }
 
     /// The whole word, from the bits of each element.
@@ -102,7 +102,7 @@ impl Format {
     }
 
     fn infinity(self) -> u64 {
-        ones(self.exponent_bits) << self.fraction_bits
+        low_bits(self.exponent_bits) << self.fraction_bits
     }
 
     pub fn largest(self) -> u64 {

@@ -1,5 +1,7 @@
 //! Integer types, of one element or several.
 
+use crate::sim::lanes::low_bits;
+
 /// An integer, untyped or predicate type. The methods deal in one element unless they say otherwise.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::sim) struct Int {
@@ -11,17 +13,12 @@ pub(in crate::sim) struct Int {
     sign: u64,
 }
 
-/// A word with this many ones at the bottom, or all 64.
-pub(super) const fn ones(count: u32) -> u64 {
-    if count >= 64 { u64::MAX } else { (1 << count) - 1 }
-}
-
 impl Int {
     pub const U32: Self = Self::new(32, false);
     pub const S32: Self = Self::new(32, true);
 
     pub const fn new(bits: u32, is_signed: bool) -> Self {
-        Self { bits, count: 1, mask: ones(bits), sign: (is_signed as u64) << (bits - 1) }
+        Self { bits, count: 1, mask: low_bits(bits), sign: (is_signed as u64) << (bits - 1) }
     }
 
     /// Reads a name such as `.s32`, `.u8x4`, `.b64` or `.pred`.

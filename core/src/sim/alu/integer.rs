@@ -1,7 +1,8 @@
 //! Integer arithmetic.
 
-use super::{Int, Operation, Refusal, Spelling};
+use super::{Int, Operation, Spelling};
 use crate::isa::{Opcode, Resolved};
+use crate::sim::support::Refusal;
 
 pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
     let opcode = resolved.opcode();

@@ -15,12 +15,14 @@ mod int;
 mod integer;
 mod operation;
 mod real;
+mod spelling;
 #[cfg(test)]
 mod tests;
 mod video;
 
 use alloc::vec::Vec;
 
+use self::spelling::Spelling;
 pub(super) use self::{
     combine::{Combiner, combine},
     finish::Finish,
@@ -29,20 +31,11 @@ pub(super) use self::{
     operation::Operation,
     real::fma,
 };
-use super::Support;
+use super::support::{MALFORMED, Refusal, Support};
 use crate::{
-    isa::{Opcode, Resolved, ResolvedOperand, Role, Type, operand::Shape},
+    isa::{Opcode, Resolved, Role, Type},
     syntax::ast::Operand,
 };
-
-/// A value for each lane, in the low bits. An input may have anything above its type's width.
-pub(super) type Lanes = [u64; 32];
-
-/// What about an instruction cannot be run, as a noun phrase.
-type Refusal = &'static str;
-
-const MALFORMED: Refusal = "operands that do not fit the instruction";
-const UNDEFINED: Refusal = "modifiers that the manual gives no meaning";
 
 /// An operation, with what it reads and writes in the order that it takes them.
 pub(super) struct Computation<'a> {
@@ -128,34 +121,4 @@ fn connect<'a>(resolved: &Resolved<'a>, operation: Operation) -> Result<Computat
     inputs.extend(carry::is_read_by(resolved.opcode()).then_some(Input::Carry));
     outputs.extend(resolved.has(".cc").then_some(Output::Carry));
     Ok(Computation { operation, inputs, outputs })
-}
-
-/// What the families ask about an instruction.
-trait Spelling {
-    fn has(&self, modifier: &str) -> bool;
-    fn int(&self, slot: &str) -> Result<Int, Refusal>;
-    fn float(&self, slot: &str) -> Result<Float, Refusal>;
-    fn scalar_type(&self, operand: &ResolvedOperand<'_>) -> Result<&'static Type, Refusal>;
-}
-
-impl Spelling for Resolved<'_> {
-    fn has(&self, modifier: &str) -> bool {
-        self.instruction().modifiers().any(|written| written.text() == modifier)
-    }
-
-    fn int(&self, slot: &str) -> Result<Int, Refusal> {
-        self.modifier(slot).and_then(Int::named).ok_or(MALFORMED)
-    }
-
-    fn float(&self, slot: &str) -> Result<Float, Refusal> {
-        self.modifier(slot).and_then(Float::named).ok_or(MALFORMED)
-    }
-
-    fn scalar_type(&self, operand: &ResolvedOperand<'_>) -> Result<&'static Type, Refusal> {
-        let of_shape = |shape: &Shape| match shape {
-            Shape::Scalar(scalar) => scalar.type_of.resolve(self.facts()),
-            _ => None,
-        };
-        operand.slot.variant(self.facts()).shapes.iter().find_map(of_shape).ok_or(MALFORMED)
-    }
 }

@@ -3,7 +3,7 @@
 use alloc::sync::Arc;
 use core::{array, fmt};
 
-use super::Lanes;
+use crate::sim::lanes::Lanes;
 
 /// As in `lop3.and`, which takes three values, a table and a predicate.
 const MOST_INPUTS: usize = 5;

@@ -1,6 +1,10 @@
 //! The video instructions, which work on bytes and half-words of 32-bit registers.
 
-use super::{Int, MALFORMED, Operation, Refusal, Spelling, bits::join, compare::Relation, int::ones};
+use super::{Int, Operation, Spelling, bits::join, compare::Relation};
+use crate::sim::{
+    lanes::low_bits,
+    support::{MALFORMED, Refusal},
+};
 use crate::{
     isa::{Opcode, Resolved},
     syntax::ast::Operand,
@@ -74,7 +78,7 @@ impl Part {
 
     fn merge(self, value: i128, word: u64) -> u64 {
         let shift = self.index * self.int.bits;
-        let mask = ones(self.int.bits) << shift;
+        let mask = low_bits(self.int.bits) << shift;
         (value as u64) << shift & mask | word & !mask
     }
 }

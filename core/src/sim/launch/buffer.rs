@@ -2,10 +2,10 @@
 
 use alloc::{string::String, vec, vec::Vec};
 
-use super::ElementType;
+use crate::sim::ElementType;
 
 /// Random integers are below this, and below the buffer's length, so that they can serve as indices.
-pub(super) const RANDOM_INTEGERS: u64 = 256;
+pub(in crate::sim) const RANDOM_INTEGERS: u64 = 256;
 
 /// Random floats are whole quarters from -8 up to 8, which every float type holds exactly.
 const RANDOM_QUARTERS: u64 = 64;
@@ -52,7 +52,7 @@ impl Buffer {
         self.len.saturating_mul(self.element_type.size() as u64)
     }
 
-    /// Its contents at the start, little-endian. [`Launch::check`](super::Launch::check) bounds their size.
+    /// Its contents at the start, little-endian. It allocates all [`size`](Self::size) bytes.
     pub fn bytes(&self) -> Vec<u8> {
         let (mut bytes, size) = (vec![0; self.size() as usize], self.element_type.size());
         if self.fill != Fill::Zeros {

@@ -1,21 +1,16 @@
 //! What the host gives a kernel: the sizes of grid and block, the arguments, and their memory.
 
 mod buffer;
-mod element;
-mod guess;
 #[cfg(feature = "serde")]
 mod json;
 mod rules;
 
 use alloc::{string::String, vec::Vec};
-use core::fmt;
 
-pub use self::{
-    buffer::{Buffer, Fill},
-    element::{Element, ElementType},
-};
+pub(super) use self::buffer::RANDOM_INTEGERS;
+pub use self::buffer::{Buffer, Fill};
+use super::ElementType;
 use crate::{
-    Span,
     check::symbols::{Origin, Storage},
     syntax::ast::{Function, Variable},
 };
@@ -75,16 +70,6 @@ pub struct Member {
     pub value: Argument,
 }
 
-/// Why a launch cannot be read or started.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct LaunchError {
-    /// What is wrong, with code in backticks.
-    pub message: String,
-    /// The PTX that it is about, if any.
-    pub span: Option<Span>,
-}
-
 impl Launch {
     /// A launch of one thread, with no arguments yet.
     pub fn new(kernel: impl Into<String>) -> Self {
@@ -118,7 +103,7 @@ impl Launch {
         buffers
     }
 
-    fn buffers_mut(&mut self) -> Vec<&mut Buffer> {
+    pub(super) fn buffers_mut(&mut self) -> Vec<&mut Buffer> {
         let (mut buffers, mut pending) = (Vec::new(), Vec::from_iter(&mut self.args));
         while let Some(argument) = pending.pop() {
             match argument {
@@ -153,33 +138,13 @@ impl Member {
     }
 }
 
-impl LaunchError {
-    /// An error that is about no part of the PTX.
-    pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), span: None }
-    }
-
-    /// The same, said of a place in the launch such as `args[2].len`.
-    fn within(self, place: &str) -> Self {
-        Self::new(alloc::format!("`{place}`: {}", self.message))
-    }
-}
-
-impl fmt::Display for LaunchError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.message)
-    }
-}
-
-impl core::error::Error for LaunchError {}
-
-fn parameter_bytes(parameter: Variable<'_>) -> Option<u64> {
+pub(super) fn parameter_bytes(parameter: Variable<'_>) -> Option<u64> {
     let declarator = parameter.declarators().next()?;
     let each = Storage::of(parameter, declarator, Origin::Parameter)?.element_bytes();
     declarator.dimensions().try_fold(each, |bytes, size| bytes.checked_mul(size?))
 }
 
-fn pointer_bytes(kernel: Function<'_>) -> u64 {
+pub(super) fn pointer_bytes(kernel: Function<'_>) -> u64 {
     let module = kernel.node().document().module_at(kernel.node().span().start);
     if module.and_then(|module| module.address_size()) == Some(32) { 4 } else { POINTER_BYTES }
 }

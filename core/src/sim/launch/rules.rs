@@ -4,11 +4,12 @@ use alloc::{format, vec::Vec};
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{Argument, Buffer, Fill, Launch, LaunchError, Member};
-use crate::words::{counted, quoted};
-
-/// A larger buffer is refused before anything is allocated.
-const MOST_BUFFER_BYTES: u64 = 256 << 20;
+use super::{Argument, Buffer, Fill, Launch, Member};
+use crate::{
+    limits::MAX_GLOBAL_BYTES,
+    sim::LaunchError,
+    words::{counted, quoted},
+};
 
 struct Rules<'a> {
     sizes: HashMap<&'a str, u64>,
@@ -16,10 +17,10 @@ struct Rules<'a> {
 }
 
 impl Launch {
-    /// Finds a repeated name, a buffer of over 256 MiB, a pointer to no buffer, or members that overlap.
+    /// Finds a repeated name, a buffer over the limit, a pointer to no buffer, or members that overlap.
     ///
     /// A launch that was deserialised has passed this.
-    pub fn check(&self) -> Result<(), LaunchError> {
+    pub(in crate::sim) fn check(&self) -> Result<(), LaunchError> {
         let sizes = self.buffers().into_iter().map(|buffer| (buffer.name.as_str(), buffer.size())).collect();
         let mut rules = Rules { sizes, seen: HashSet::new() };
         for (index, argument) in self.args.iter().enumerate() {
@@ -53,10 +54,10 @@ impl<'a> Rules<'a> {
         Err(LaunchError::new(match &buffer.fill {
             _ if buffer.name.is_empty() => "the name is empty".into(),
             _ if !self.seen.insert(&buffer.name) => format!("the name {name} is used twice"),
-            _ if buffer.size() > MOST_BUFFER_BYTES => {
+            _ if buffer.size() > MAX_GLOBAL_BYTES => {
                 format!(
                     "{name} has {len} elements, and a buffer can take at most {} MiB",
-                    MOST_BUFFER_BYTES >> 20
+                    MAX_GLOBAL_BYTES >> 20
                 )
             }
             Fill::Values(values) if values.len() as u64 > len => {

@@ -2,7 +2,7 @@
 
 use alloc::{boxed::Box, format, vec, vec::Vec};
 
-use super::{Lowered, function::Lowering, operands::not_understood};
+use super::{function::Lowering, linker::Lowered, operands::not_understood};
 use crate::{
     check::symbols::{Meaning, Origin},
     isa::{Holds, Opcode, Resolved, Type},

@@ -4,7 +4,12 @@ use alloc::{format, vec::Vec};
 
 use hashbrown::HashMap;
 
-use super::{Linker, Lowered, error_at, order, registers::Registers, variables::bytes};
+use super::{
+    linker::{Linker, Lowered},
+    order,
+    registers::Registers,
+    variables::bytes,
+};
 use crate::{
     check::symbols::{Meaning, Origin, Storage, Symbol},
     flow::Flow,
@@ -48,7 +53,7 @@ impl<'a> Linker<'a, '_> {
             return Err(LaunchError::new(message));
         }
         let (Some(body), Some(flow)) = (function.body(), Flow::of(node, &mut self.resolver)) else {
-            return Err(error_at(node.span(), format!("{} has no body", quoted(name))));
+            return Err(LaunchError::at(node.span(), format!("{} has no body", quoted(name))));
         };
         self.used.insert(node.id());
         self.scopes.enter();
@@ -192,7 +197,7 @@ impl<'a> Lowering<'_, 'a, '_> {
                 "{} does not fit: a thread's stack is limited to {MAX_STACK_BYTES} bytes",
                 quoted(name)
             );
-            self.linker.failure.get_or_insert(error_at(symbol.name, message.clone()));
+            self.linker.failure.get_or_insert(LaunchError::at(symbol.name, message.clone()));
             return Err(message);
         }
         self.frame_alignment = self.frame_alignment.max(alignment);

@@ -3,8 +3,8 @@
 use alloc::{format, string::String};
 
 use super::{
-    Lowered,
     function::Lowering,
+    linker::Lowered,
     operands::{not_understood, typed},
 };
 use crate::{
@@ -13,8 +13,8 @@ use crate::{
         Space, Support,
         alu::{self, Computation, Input, Output},
         lanes::low_bits,
-        matrix::NARROW_TILES,
         program::{Action, Source, Special, Spread},
+        support::NARROW_TILES,
     },
     syntax::ast::Instruction,
 };
@@ -81,10 +81,6 @@ impl Family {
             _ => return None,
         })
     }
-}
-
-pub(super) fn has(resolved: &Resolved<'_>, word: &str) -> bool {
-    resolved.instruction().modifiers().any(|modifier| modifier.text() == word)
 }
 
 pub(super) fn space_of(resolved: &Resolved<'_>) -> Option<Space> {
@@ -163,7 +159,7 @@ impl<'a> Lowering<'_, 'a, '_> {
                     return self.write(resolved, "p").map(|()| Action::IsIn { space, address_mask });
                 }
                 let base = self.linker.windows.base(space);
-                ("p", source.plus(if has(resolved, ".to") { base.wrapping_neg() } else { base }))
+                ("p", source.plus(if resolved.has(".to") { base.wrapping_neg() } else { base }))
             }
         };
         self.inputs.push(source);

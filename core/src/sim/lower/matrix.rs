@@ -2,7 +2,7 @@
 
 use alloc::{boxed::Box, format};
 
-use super::{Lowered, function::Lowering, instruction::space_of};
+use super::{function::Lowering, instruction::space_of, linker::Lowered};
 use crate::{
     isa::{Opcode, Resolved},
     sim::{

@@ -1,9 +1,9 @@
 //! Lowering loads, stores, atomics, asynchronous copies and the stack instructions.
 
 use super::{
-    Lowered,
     function::Lowering,
-    instruction::{has, space_of, type_of},
+    instruction::{space_of, type_of},
+    linker::Lowered,
     shown::element_type,
 };
 use crate::{
@@ -48,7 +48,7 @@ impl<'a> Lowering<'_, 'a, '_> {
                 values.elements().take(8).enumerate().filter(|(_, it)| matches!(it, Operand::Sink(_)));
             transfer.skipped = sinks.map(|(index, _)| 1 << index).sum();
         }
-        let values = if has(resolved, ".cas") { 2 } else { usize::from(is_atomic || opcode == Opcode::St) };
+        let values = if resolved.has(".cas") { 2 } else { usize::from(is_atomic || opcode == Opcode::St) };
         let results = if values > 0 && self.outputs.is_empty() { 0 } else { transfer.count };
         if (self.inputs.len() - 1, self.outputs.len()) != (values * transfer.count, results) {
             return Err("its operands have the wrong number of elements".into());
@@ -56,8 +56,8 @@ impl<'a> Lowering<'_, 'a, '_> {
         Ok(match opcode {
             Opcode::St => Action::Store(transfer),
             _ if !is_atomic => Action::Load(transfer),
-            _ if has(resolved, ".exch") => Action::Atomic(transfer, Atomic::Exchange),
-            _ if has(resolved, ".cas") => Action::Atomic(transfer, Atomic::CompareAndSwap),
+            _ if resolved.has(".exch") => Action::Atomic(transfer, Atomic::Exchange),
+            _ if resolved.has(".cas") => Action::Atomic(transfer, Atomic::CompareAndSwap),
             _ => Action::Atomic(transfer, Atomic::Combine(alu::combine(resolved)?)),
         })
     }

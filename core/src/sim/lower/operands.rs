@@ -2,7 +2,7 @@
 
 use alloc::{boxed::Box, format, string::String, vec, vec::Vec};
 
-use super::{Lowered, function::Lowering, special::special_register};
+use super::{function::Lowering, linker::Lowered, special::special_register, variables::encode};
 use crate::{
     check::symbols::{Meaning, Origin, Storage},
     isa::{Holds, Opcode, Resolved, SpecialRegister, Type, operand::Shape},
@@ -11,25 +11,9 @@ use crate::{
         lanes::low_bits,
         program::{Pointer, Row, Source, Sum},
     },
-    syntax::{
-        Constant,
-        ast::{Initializer, Operand, Reference},
-    },
+    syntax::ast::{Initializer, Operand, Reference},
     words::quoted,
 };
-
-/// The bits of a constant as a value of a type.
-pub(super) fn encode(constant: Constant, of: &Type) -> Lowered<u64> {
-    Ok(match (constant, constant.as_u64(), of.bits()) {
-        (_, Some(bits), _) if of.holds == Holds::Predicate => (bits != 0).into(),
-        (_, Some(bits), _) => bits,
-        (Constant::Single(value), _, 64) if of.holds == Holds::Float => f64::from(value).to_bits(),
-        (Constant::Single(value), _, 32 | 64) => value.to_bits().into(),
-        (Constant::Double(value), _, 32) => (value as f32).to_bits().into(),
-        (Constant::Double(value), _, 64) => value.to_bits(),
-        _ => return Err(format!("{constant} has no bits as a `{}`", of.name())),
-    })
-}
 
 pub(super) fn not_understood(operand: Operand<'_>) -> String {
     format!("{} is not understood", quoted(operand.node().text()))

@@ -2,7 +2,7 @@
 
 use alloc::format;
 
-use super::Lowered;
+use super::linker::Lowered;
 use crate::sim::{
     Launch,
     program::{Source, Special},

@@ -3,9 +3,9 @@
 use alloc::vec::Vec;
 
 use super::{
-    Lowered,
     function::Lowering,
-    instruction::{has, space_of, type_of},
+    instruction::{space_of, type_of},
+    linker::Lowered,
 };
 use crate::{
     isa::{Opcode, Resolved},
@@ -30,11 +30,11 @@ impl<'a> Lowering<'_, 'a, '_> {
             (Opcode::BarWarpSync, _) => Meeting::Sync,
             (Opcode::ElectSync, _) => Meeting::Elect,
             (Opcode::ReduxSync, _) => {
-                Meeting::Reduce { combiner: alu::combine(resolved)?, is_float: has(resolved, ".f32") }
+                Meeting::Reduce { combiner: alu::combine(resolved)?, is_float: resolved.has(".f32") }
             }
             (Opcode::MatchSync, _) => {
                 let value_mask = low_bits(type_of(resolved)?.bits());
-                if has(resolved, ".any") {
+                if resolved.has(".any") {
                     Meeting::MatchAny { value_mask }
                 } else {
                     Meeting::MatchAll { value_mask }
@@ -64,16 +64,16 @@ impl<'a> Lowering<'_, 'a, '_> {
         let operation = match resolved.opcode() {
             Opcode::BarSync | Opcode::BarrierSync => Barrier::Sync,
             Opcode::BarArrive | Opcode::BarrierArrive => Barrier::Arrive,
-            _ if has(resolved, ".popc") => Barrier::Count,
-            _ if has(resolved, ".and") => Barrier::All,
+            _ if resolved.has(".popc") => Barrier::Count,
+            _ if resolved.has(".and") => Barrier::All,
             _ => Barrier::Any,
         };
-        let is_aligned = resolved.instruction().opcode() == "bar" || has(resolved, ".aligned");
+        let is_aligned = resolved.instruction().opcode() == "bar" || resolved.has(".aligned");
         Ok(Action::Barrier { operation, is_aligned })
     }
 
     pub fn mbarrier(&mut self, resolved: &Resolved<'a>) -> Lowered<Action> {
-        let is_beyond = [".layout::v1", ".phase_type::conditional"].iter().any(|word| has(resolved, word))
+        let is_beyond = [".layout::v1", ".phase_type::conditional"].iter().any(|word| resolved.has(word))
             || ["ctaMask", "reportPredicate", "reportValue"]
                 .iter()
                 .any(|name| resolved.operand(name).is_some());
@@ -87,9 +87,9 @@ impl<'a> Lowering<'_, 'a, '_> {
             Opcode::MbarrierCompleteTx => {
                 self.read(resolved, "txCount").map(|()| Mbarrier::CompleteTransactions)?
             }
-            Opcode::CpAsyncMbarrierArrive => Mbarrier::ArriveAfterCopies { counts: has(resolved, ".noinc") },
+            Opcode::CpAsyncMbarrierArrive => Mbarrier::ArriveAfterCopies { counts: resolved.has(".noinc") },
             Opcode::MbarrierTestWait | Opcode::MbarrierTryWait => {
-                let by_parity = has(resolved, ".parity");
+                let by_parity = resolved.has(".parity");
                 self.read(resolved, if by_parity { "phaseParity" } else { "state" })?;
                 self.write(resolved, "waitComplete")?;
                 Mbarrier::Test { by_parity }

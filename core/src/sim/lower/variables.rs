@@ -2,7 +2,10 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use super::{Linker, Lowered, error_at, operands::encode, shown::element_type};
+use super::{
+    linker::{Linker, Lowered, Variable},
+    shown::element_type,
+};
 use crate::{
     check::symbols::{Meaning, Origin, Storage, Symbol},
     isa::{Holds, Type},
@@ -11,24 +14,25 @@ use crate::{
         LaunchError, Space,
         address::{FUNCTION_STEP, FUNCTIONS_START, WINDOW_BYTES},
         lanes::to_bytes,
-        program::{Source, Special},
     },
-    syntax::ast::{self, Declarator, Initializer},
+    syntax::{
+        Constant,
+        ast::{self, Declarator, Initializer},
+    },
     words::quoted,
 };
 
-/// A variable outside the stack.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Variable {
-    pub space: Space,
-    /// `None` for dynamic shared memory, which is placed last.
-    address: Option<u64>,
-}
-
-impl Variable {
-    pub fn address(self) -> Source {
-        self.address.map_or(Source::Special(Special::DynamicSharedAddress), Source::Constant)
-    }
+/// The bits of a constant as a value of a type.
+pub(super) fn encode(constant: Constant, of: &Type) -> Lowered<u64> {
+    Ok(match (constant, constant.as_u64(), of.bits()) {
+        (_, Some(bits), _) if of.holds == Holds::Predicate => (bits != 0).into(),
+        (_, Some(bits), _) => bits,
+        (Constant::Single(value), _, 64) if of.holds == Holds::Float => f64::from(value).to_bits(),
+        (Constant::Single(value), _, 32 | 64) => value.to_bits().into(),
+        (Constant::Double(value), _, 32) => (value as f32).to_bits().into(),
+        (Constant::Double(value), _, 64) => value.to_bits(),
+        _ => return Err(format!("{constant} has no bits as a `{}`", of.name())),
+    })
 }
 
 /// The bytes of a variable or parameter, saturating.
@@ -76,7 +80,7 @@ impl<'a> Linker<'a, '_> {
             _ => self.memory.allocate(space, name, size, alignment, shown_as).map(Some),
         };
         let address = placed.inspect_err(|limit: &String| {
-            let error = || error_at(symbol.name, format!("{} does not fit: {limit}", quoted(name)));
+            let error = || LaunchError::at(symbol.name, format!("{} does not fit: {limit}", quoted(name)));
             self.failure.get_or_insert_with(error);
         })?;
         let variable = Variable { space, address };
@@ -124,7 +128,7 @@ impl<'a> Linker<'a, '_> {
             Ok(()) => self.memory.set(variable.space, address, &contents),
             Err(reason) => {
                 let message = format!("{} has no initial value: {reason}", quoted(declarator.name()));
-                self.failure.get_or_insert(error_at(symbol.name, message));
+                self.failure.get_or_insert(LaunchError::at(symbol.name, message));
             }
         }
     }

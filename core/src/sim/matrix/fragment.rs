@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{MALFORMED, Refusal};
+use crate::sim::support::{MALFORMED, Refusal};
 use crate::{
     isa::{FragmentMap, Opcode, Resolved, Type, fragments::Pattern},
     sim::lanes::{Lanes, low_bits},

@@ -10,9 +10,3 @@ pub(super) use self::{
     product::Product,
     tile::{Tile, transpose},
 };
-
-/// What about an instruction cannot be run, as a noun phrase.
-type Refusal = &'static str;
-
-const MALFORMED: Refusal = "operands that do not fit the instruction";
-pub(super) const NARROW_TILES: Refusal = "matrices of 8-bit or narrower elements";

@@ -2,10 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::{
-    MALFORMED, Refusal,
-    fragment::{Fragment, type_name},
-};
+use super::fragment::{Fragment, type_name};
+use crate::sim::support::{MALFORMED, Refusal};
 use crate::{
     isa::Resolved,
     sim::{
@@ -39,20 +37,19 @@ struct FloatElement {
 
 impl Product {
     pub fn of(resolved: &Resolved<'_>) -> Result<Self, Refusal> {
-        let has = |word: &str| resolved.instruction().modifiers().any(|modifier| modifier.text() == word);
         let [a, b, c, d] = ["a", "b", "c", "d"].map(|name| type_name(resolved, name));
-        if has(".block_scale") {
+        if resolved.has(".block_scale") {
             return Err("block scaling");
         }
-        if has(".m8n8k4") && a == ".f16" {
+        if resolved.has(".m8n8k4") && a == ".f16" {
             return Err("the four products of `.m8n8k4` on `.f16`");
         }
         let fragment = |name| Fragment::of(resolved, name);
         let arithmetic = match Int::named(a).zip(Int::named(b)) {
             Some(factors) => Arithmetic::Integer {
                 factors: factors.into(),
-                is_xor: has(".xor"),
-                saturates: has(".satfinite"),
+                is_xor: resolved.has(".xor"),
+                saturates: resolved.has(".satfinite"),
             },
             None => {
                 let elements = [

@@ -2,7 +2,8 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::{MALFORMED, NARROW_TILES, Refusal, fragment::Fragment};
+use super::fragment::Fragment;
+use crate::sim::support::{MALFORMED, NARROW_TILES, Refusal};
 use crate::{
     isa::{FragmentMap, Opcode, Resolved, fragments::Pattern},
     sim::lanes::{Lanes, from_bytes},

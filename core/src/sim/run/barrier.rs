@@ -1,13 +1,12 @@
 //! A block's barriers, and setting waiting lanes going.
 
-use alloc::{boxed::Box, format, string::String, vec::Vec};
+use alloc::{boxed::Box, format, string::String};
 
 use super::{
-    block::Block,
-    collective::{BARRIER_KIND, Offers},
-    races::Clock,
+    block::{Arrivals, Block},
+    lack::Lack,
+    offers::{BARRIER_KIND, Offers},
     step::Step,
-    unwritten::Lack,
     warp::{Path, Wait},
 };
 use crate::sim::{
@@ -18,20 +17,6 @@ use crate::sim::{
 };
 
 const BARRIERS: usize = 16;
-
-/// What has arrived at one barrier since it last opened.
-#[derive(Clone, Copy, Debug, Default)]
-struct Arrivals {
-    warps: u32,
-    /// The warps that it waits for, or 0 for all that have not ended.
-    expected: u32,
-    threads: u32,
-    truths: u32,
-    clock: Clock,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Barriers(Vec<Arrivals>);
 
 impl Step<'_> {
     pub fn reach_barrier(&mut self, is_aligned: bool, inputs: &[Lanes]) -> Outcome {
@@ -87,7 +72,7 @@ impl Block {
         if warp.paths.iter().any(|path| path.wait == Wait::ForWarp && path.lanes == warp.live) {
             warp.wake(Wait::ForWarp);
         }
-        (0..self.barriers.0.len()).for_each(|barrier| self.open_if_full(program, barrier));
+        (0..self.barriers.len()).for_each(|barrier| self.open_if_full(program, barrier));
     }
 
     fn complete(&mut self, program: &Program, index: usize, offers: &Offers, lanes: u32) {
@@ -99,10 +84,10 @@ impl Block {
             return warp.release(program, lanes, &offers.results(meeting, lanes, index));
         }
         let barrier = offers.key(first).1 as usize;
-        if self.barriers.0.len() <= barrier {
-            self.barriers.0.resize(barrier + 1, Arrivals::default());
+        if self.barriers.len() <= barrier {
+            self.barriers.resize(barrier + 1, Arrivals::default());
         }
-        let arrivals = &mut self.barriers.0[barrier];
+        let arrivals = &mut self.barriers[barrier];
         arrivals.warps += 1;
         arrivals.expected = offers.inputs[1][first] as u32 / 32;
         arrivals.threads += lanes.count_ones();
@@ -119,18 +104,18 @@ impl Block {
     }
 
     fn awaited_warps(&self, barrier: usize) -> u32 {
-        match self.barriers.0[barrier].expected {
+        match self.barriers[barrier].expected {
             0 => self.warps.iter().filter(|warp| warp.live != 0).count() as u32,
             expected => expected,
         }
     }
 
     fn open_if_full(&mut self, program: &Program, barrier: usize) {
-        let arrived = self.barriers.0[barrier].warps;
+        let arrived = self.barriers[barrier].warps;
         if arrived == 0 || arrived < self.awaited_warps(barrier) {
             return;
         }
-        let Arrivals { threads, truths, mut clock, .. } = core::mem::take(&mut self.barriers.0[barrier]);
+        let Arrivals { threads, truths, mut clock, .. } = core::mem::take(&mut self.barriers[barrier]);
         if let Some(races) = &mut self.shared.races {
             let ended = (0..self.warps.len()).filter(|&index| self.warps[index].live == 0);
             ended.for_each(|index| races.release(index, &mut clock));
@@ -171,7 +156,7 @@ impl Block {
         let (deed, absent) = match (path.wait, &warp.offers) {
             (Wait::ForBlock(barrier), _) => {
                 let (arrived, awaited) =
-                    (self.barriers.0[usize::from(barrier)].warps, self.awaited_warps(barrier.into()));
+                    (self.barriers[usize::from(barrier)].warps, self.awaited_warps(barrier.into()));
                 let deed = format!(
                     "waits for ever at barrier {barrier}, which {arrived} of the {awaited} warps that it needs have reached"
                 );
@@ -197,7 +182,7 @@ impl Block {
         };
         let deed = deed + &other.map_or(String::new(), elsewhere);
         let help = match path.wait {
-            Wait::ForBlock(barrier) if self.barriers.0[usize::from(barrier)].expected > 0 => {
+            Wait::ForBlock(barrier) if self.barriers[usize::from(barrier)].expected > 0 => {
                 "A barrier with a thread count waits for that many threads, even if some warps have ended."
             }
             _ => {

@@ -2,7 +2,12 @@
 
 use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
 
-use super::{barrier::Barriers, frame::Frame, races::Races, unwritten::Lack, warp::Warp};
+use super::{
+    frame::Frame,
+    lack::Lack,
+    races::{Clock, Races},
+    warp::Warp,
+};
 use crate::sim::{Access, Options, program::Program};
 
 /// What a byte of shared memory holds.
@@ -27,12 +32,23 @@ pub(in crate::sim) struct Shared {
     pub(super) races: Option<Box<Races>>,
 }
 
+/// What has arrived at one barrier since it last opened.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Arrivals {
+    pub warps: u32,
+    /// The warps that it waits for, or 0 for all that have not ended.
+    pub expected: u32,
+    pub threads: u32,
+    pub truths: u32,
+    pub clock: Clock,
+}
+
 #[derive(Clone, Debug)]
 pub(in crate::sim) struct Block {
     pub index: u32,
     pub warps: Vec<Warp>,
     pub shared: Shared,
-    pub(super) barriers: Barriers,
+    pub(super) barriers: Vec<Arrivals>,
     /// The memory that counts against the limit.
     pub(super) reserved: usize,
 }
@@ -49,7 +65,7 @@ impl Block {
             races: has_races.then(|| Box::new(Races::new(warps))),
         };
         let warps = (0..warps).map(|warp| Warp::new(program, program.lanes_of(warp))).collect();
-        Self { index, warps, shared, barriers: Barriers::default(), reserved: Self::first_bytes(program) }
+        Self { index, warps, shared, barriers: Vec::new(), reserved: Self::first_bytes(program) }
     }
 
     /// The most memory that a block takes before it makes a call, whatever the options.

@@ -4,8 +4,8 @@ use alloc::{format, vec, vec::Vec};
 
 use super::{
     frame::Frame,
+    lack::Lack,
     step::Step,
-    unwritten::Lack,
     warp::{Path, Wait},
 };
 use crate::{

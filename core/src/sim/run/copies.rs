@@ -2,7 +2,7 @@
 
 use alloc::{format, vec::Vec};
 
-use super::{block::Byte, locate::Request, races::Use, step::Step};
+use super::{block::Byte, locate::Request, pending::Pending, races::Use, step::Step};
 use crate::sim::{
     FaultKind, Space,
     fault::Outcome,
@@ -11,29 +11,6 @@ use crate::sim::{
 };
 
 const WRITE: Use = Use { is_write: true, is_strong: false };
-
-#[derive(Clone, Copy, Debug)]
-struct Pending {
-    lane: usize,
-    /// How many groups its lane had committed before it.
-    group: u64,
-    address: usize,
-    size: usize,
-    bytes: [u8; 16],
-}
-
-/// A warp's copies that are under way.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Copies {
-    pending: Vec<Pending>,
-    committed: [u64; 32],
-}
-
-impl Copies {
-    pub fn commit(&mut self, lanes: u32) {
-        each_lane(lanes).for_each(|lane| self.committed[lane] += 1);
-    }
-}
 
 impl Step<'_> {
     pub fn start_copies(

@@ -2,7 +2,7 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::unwritten::Lack;
+use super::lack::Lack;
 use crate::sim::{
     lanes::{Lanes, blend},
     program::{Function, Pc},

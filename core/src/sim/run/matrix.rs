@@ -3,9 +3,9 @@
 use alloc::{format, vec, vec::Vec};
 
 use super::{
+    lack::Lack,
     locate::{Located, Request},
     step::Step,
-    unwritten::Lack,
 };
 use crate::sim::{
     FaultKind,

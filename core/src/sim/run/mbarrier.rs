@@ -1,6 +1,6 @@
 //! Barriers that live in shared memory. Their 64 bits are opaque in PTX, so the encoding is ours.
 
-use super::{step::Step, unwritten::Lack};
+use super::{lack::Lack, step::Step};
 use crate::sim::{
     FaultKind, Space,
     fault::Outcome,

@@ -1,4 +1,7 @@
 //! The state of a run, and the step that changes it.
+//!
+//! `block`, `warp` and what they hold are plain state. `step` reads one instruction, and the modules that
+//! extend it each run one kind. `schedule` chooses whose step is next.
 
 mod barrier;
 mod block;
@@ -6,11 +9,15 @@ mod calls;
 mod collective;
 mod copies;
 mod frame;
+mod lack;
 mod library;
 mod locate;
+mod log;
 mod matrix;
 mod mbarrier;
-mod memory;
+mod offers;
+mod ordering;
+mod pending;
 mod printf;
 mod races;
 mod schedule;
@@ -20,4 +27,5 @@ mod transfer;
 mod unwritten;
 mod warp;
 
-pub(super) use self::{memory::Memory, schedule::State, step::Values, warp::Wait};
+pub use self::warp::Executed;
+pub(super) use self::{schedule::State, step::Values, warp::Wait};

@@ -4,13 +4,9 @@
 //! warp knows up to what time it has synchronised with each other. Where that is too coarse to tell,
 //! accesses count as ordered: a race may be missed, but none is made up.
 
-use alloc::{format, vec, vec::Vec};
+use alloc::{vec, vec::Vec};
 
-use super::{locate::Located, step::Step};
-use crate::sim::{
-    FaultKind, Site, Space,
-    lanes::{each_lane, has_lane},
-};
+use crate::sim::lanes::each_lane;
 
 /// For each warp, the time before which its accesses are ordered before what comes next.
 pub(super) type Clock = [u32; 32];
@@ -23,12 +19,12 @@ pub(super) struct Use {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Event {
+pub(super) struct Event {
     /// 0 if there was no such access.
-    time: u32,
-    pc: u32,
-    thread: u16,
-    how: Use,
+    pub time: u32,
+    pub pc: u32,
+    pub thread: u16,
+    pub how: Use,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -104,6 +100,17 @@ impl Races {
         merge(&mut self.order.known[warp], clock);
     }
 
+    /// Makes what a warp has done and knows visible to any that polls later.
+    pub fn publish(&mut self, warp: usize) {
+        let mut published = self.order.published;
+        self.release(warp, &mut published);
+        self.order.published = published;
+    }
+
+    pub fn acquire_published(&mut self, warp: usize) {
+        merge(&mut self.order.known[warp], &self.order.published);
+    }
+
     /// Orders the accesses of some lanes. A lane that has ended counts as one of them.
     pub fn sync_lanes(&mut self, warp: usize, lanes: u32) {
         let now = self.tick();
@@ -111,7 +118,7 @@ impl Races {
     }
 
     /// Records an access, and returns an earlier one that races with it, and the address.
-    fn record(
+    pub fn record(
         &mut self,
         address: usize,
         width: usize,
@@ -154,77 +161,5 @@ impl Races {
             found = found.or(rival.map(|rival| (rival, index << self.cell_shift)));
         }
         found
-    }
-}
-
-impl Step<'_> {
-    /// `unchanged` has the lanes that wrote what was there already.
-    pub fn find_races(&mut self, located: &Located, how: Use, unchanged: u32) {
-        if self.shared.races.is_some() {
-            for lane in each_lane(located.lanes_in(Space::Shared)) {
-                let address = located.addresses[lane] as usize;
-                self.find_race(
-                    lane,
-                    address..address + located.request.width,
-                    how,
-                    has_lane(unchanged, lane),
-                );
-            }
-        }
-    }
-
-    #[inline]
-    pub fn find_race(&mut self, lane: usize, bytes: core::ops::Range<usize>, how: Use, is_unchanged: bool) {
-        let event = Event { time: 0, pc: self.path.pc as u32, thread: self.thread(lane) as u16, how };
-        let races = self.shared.races.as_mut();
-        if let Some((earlier, address)) =
-            races.and_then(|races| races.record(bytes.start, bytes.len(), event, is_unchanged))
-        {
-            self.report_race(event, earlier, address as u64);
-        }
-    }
-
-    #[cold]
-    fn report_race(&mut self, later: Event, earlier: Event, address: u64) {
-        let site_of = |event: Event| {
-            self.program.site(event.pc as usize, self.id.block, event.thread.into()).at(address)
-        };
-        let (site, other) = (site_of(later), site_of(earlier));
-        if !self.log.is_news(FaultKind::Race, site, Some(other)) {
-            return;
-        }
-        let deed = format!(
-            "{} {}, which thread {} {} on line {}, with no barrier in between",
-            if later.how.is_write { "writes" } else { "reads" },
-            self.describe_shared(address),
-            Site::coordinates(other.thread),
-            if earlier.how.is_write { "wrote" } else { "read" },
-            other.line,
-        );
-        let help = match (later.pc == earlier.pc, site.warp == other.warp) {
-            (true, _) => {
-                "Only one of the values is kept, and nothing says which. Give each thread its own place, or use an atomic."
-            }
-            (_, true) => {
-                "Even the lanes of one warp need not run in step. Put `bar.warp.sync` or `bar.sync` between the two accesses."
-            }
-            _ => "Warps run in any order, so either access may come first. Put `bar.sync` between the two.",
-        };
-        self.log.warnings.push(*site.fault(FaultKind::Race, &deed).with_help(help).with_other(other));
-    }
-
-    /// After a fence or a release, any thread that polls may learn of the warp's accesses so far.
-    pub fn publish(&mut self) {
-        if let Some(races) = &mut self.shared.races {
-            let mut published = races.order.published;
-            races.release(self.id.warp as usize, &mut published);
-            races.order.published = published;
-        }
-    }
-
-    pub fn acquire(&mut self) {
-        if let Some(races) = &mut self.shared.races {
-            merge(&mut races.order.known[self.id.warp as usize], &races.order.published);
-        }
     }
 }

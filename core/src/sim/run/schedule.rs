@@ -2,19 +2,19 @@
 //!
 //! Warps take turns. One block runs at a time, until those that have started seem to wait for another.
 
-use alloc::{boxed::Box, collections::BTreeMap, format, string::String, sync::Arc, vec, vec::Vec};
+use alloc::{boxed::Box, format, sync::Arc, vec, vec::Vec};
 
 use super::{
-    Memory,
     block::Block,
+    log::Log,
     step::{Step, Values},
     warp::{Wait, Warp},
 };
 use crate::{
-    limits::{MAX_HISTORY_BYTES, MAX_RESIDENT_BYTES, MAX_RUN_WARNINGS},
+    limits::{MAX_HISTORY_BYTES, MAX_RESIDENT_BYTES},
     sim::{
-        Fault, FaultKind, LaunchError, Options, Profile, Site, Space, WarpId, fault::Outcome,
-        lanes::first_lane, program::Program,
+        Fault, FaultKind, LaunchError, Options, Profile, WarpId, fault::Outcome, lanes::first_lane,
+        memory::Memory, program::Program,
     },
 };
 
@@ -24,32 +24,6 @@ const TURN_STEPS: u32 = 1024;
 const STEPS_UNTIL_ANOTHER_BLOCK: u64 = 1 << 17;
 /// The memory for the first blocks that finish, which stay to be looked at.
 const KEPT_BLOCKS_BYTES: usize = MAX_HISTORY_BYTES / 4;
-
-/// What a run reports.
-#[derive(Clone, Debug, Default)]
-pub(in crate::sim) struct Log {
-    /// One for each instruction.
-    pub profiles: Vec<Profile>,
-    pub warnings: Vec<Fault>,
-    pub printed: String,
-    /// If it is kept: the bytes up to the last one touched, by the space and address of each extent.
-    pub reaches: Option<BTreeMap<(Space, u64), u64>>,
-}
-
-impl Log {
-    /// Whether a warning would be listed. Only then is it worth wording.
-    pub(super) fn is_news(&self, kind: FaultKind, site: Site, other: Option<Site>) -> bool {
-        let is_same = |known: &Fault| {
-            let pair = [Some(known.site), known.other].map(|site| site.map(|site| site.instruction));
-            known.kind == kind
-                && other.map_or(known.site.instruction == site.instruction, |other| {
-                    let (a, b) = (Some(site.instruction), Some(other.instruction));
-                    pair == [a, b] || pair == [b, a]
-                })
-        };
-        self.warnings.len() < MAX_RUN_WARNINGS && !self.warnings.iter().any(is_same)
-    }
-}
 
 /// Everything that changes in a run. A copy is a checkpoint.
 #[derive(Clone, Debug)]

@@ -3,11 +3,10 @@
 use alloc::{boxed::Box, format, vec, vec::Vec};
 
 use super::{
-    Memory,
     block::Shared,
     frame::{Frame, RegisterRow},
-    schedule::Log,
-    unwritten::Lack,
+    lack::Lack,
+    log::Log,
     warp::{Path, Wait, Warp},
 };
 use crate::{
@@ -16,6 +15,7 @@ use crate::{
         Executed, Fault, FaultKind, Site, Space, WarpId,
         fault::Outcome,
         lanes::{Lanes, each_lane, first_lane, groups, lanes_where, low_bits},
+        memory::Memory,
         program::{Action, Op, Pc, Program, Row, Source},
     },
 };

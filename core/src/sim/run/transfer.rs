@@ -4,10 +4,10 @@ use alloc::sync::Arc;
 
 use super::{
     block::Byte,
+    lack::{Cause, Lack},
     locate::Located,
     races::Use,
     step::Step,
-    unwritten::{Cause, Lack},
 };
 use crate::sim::{
     FaultKind, Space,

@@ -6,7 +6,10 @@
 
 use alloc::format;
 
-use super::step::Step;
+use super::{
+    lack::{Cause, Lack},
+    step::Step,
+};
 use crate::{
     sim::{
         FaultKind,
@@ -15,37 +18,6 @@ use crate::{
     },
     words::quoted,
 };
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Cause {
-    Register(u32),
-    Shared(u32),
-    /// A shared address to which a `cp.async` is under way.
-    Awaited(u32),
-    /// The lane that a shuffle read, which took no part.
-    Shuffle(u32),
-}
-
-/// Lanes that lack a meaningful value, and one read that is to blame.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Lack {
-    pub lanes: u32,
-    pub pc: u32,
-    pub thread: u16,
-    pub cause: Cause,
-}
-
-impl Lack {
-    pub const NONE: Self = Self { lanes: 0, pc: 0, thread: 0, cause: Cause::Register(0) };
-
-    pub fn within(self, lanes: u32) -> Self {
-        Self { lanes: self.lanes & lanes, ..self }
-    }
-
-    pub fn or(self, other: Self) -> Self {
-        Self { lanes: self.lanes | other.lanes, ..if self.lanes != 0 { self } else { other } }
-    }
-}
 
 impl Step<'_> {
     /// A lack that starts at this instruction.

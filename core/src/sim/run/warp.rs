@@ -3,10 +3,15 @@
 use alloc::{boxed::Box, collections::BTreeMap, sync::Arc, vec, vec::Vec};
 use core::cmp::Reverse;
 
-use super::{collective::Offers, copies::Copies, frame::Frame, unwritten::Lack};
+use super::{
+    frame::Frame,
+    lack::Lack,
+    offers::{BARRIER_KIND, Offers},
+    pending::Copies,
+};
 use crate::{
     sim::{
-        Access, Executed,
+        Access,
         address::STACK_START,
         lanes::{Lanes, each_lane},
         program::{Pc, Program},
@@ -42,6 +47,20 @@ pub(in crate::sim) struct Path {
     pub depth: usize,
     pub rank: u32,
     pub wait: Wait,
+}
+
+/// One step of a warp.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Executed {
+    /// The instruction.
+    pub instruction: NodeId,
+    /// The number of steps before it.
+    pub step: u64,
+    /// The lanes that ran it.
+    pub lanes: u32,
+    /// The lanes that reached it, but whose guard was false.
+    pub guarded_off: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -128,6 +147,11 @@ impl Warp {
 
     pub(super) fn lanes_that(&self, wait: Wait) -> u32 {
         self.paths.iter().filter(|path| path.wait == wait).fold(0, |lanes, path| lanes | path.lanes)
+    }
+
+    /// What the lanes that wait at a collective or barrier are waiting for.
+    pub(super) fn awaited_lanes(&self, (kind, members): (usize, u32)) -> u32 {
+        if kind == BARRIER_KIND { self.live } else { self.live & members }
     }
 
     /// Adds a path, joining it with any that is at the same place.

@@ -17,12 +17,12 @@ use ptxplore_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use self::code::Code;
 pub use self::{
     bound::Bound,
     pattern::Pattern,
     trial::{Trial, Variant, faults, run_briefly},
 };
+use self::{code::Code, trial::with_full_stop};
 
 /// Matching is not sliced, so a pasted library must not reach it.
 const MOST_INSTRUCTIONS: usize = 500;
@@ -105,11 +105,4 @@ fn judge_edit(trial: Option<&Trial>, conditions: &[Condition], document: &Docume
     let breach = run
         .and_then(|(trial, machine)| trial.bounds.iter().find_map(|bound| bound.breach(&machine, document)));
     breach.map_or(Ok(()), Err)
-}
-
-fn with_full_stop(mut message: String) -> String {
-    if !message.ends_with(['.', '?']) {
-        message.push('.');
-    }
-    message
 }

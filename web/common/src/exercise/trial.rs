@@ -7,7 +7,7 @@ use ptxplore_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{bound::Bound, with_full_stop};
+use super::bound::Bound;
 
 /// A trial is not sliced, so an endless loop must be given up on before the page seems to hang.
 const MOST_STEPS: u64 = 20_000;
@@ -126,4 +126,11 @@ fn refilled(launch: &Launch) -> Launch {
         }
     }
     launch
+}
+
+pub(super) fn with_full_stop(mut message: String) -> String {
+    if !message.ends_with(['.', '?']) {
+        message.push('.');
+    }
+    message
 }

@@ -2,7 +2,7 @@
 
 use ptxplore_web::exercise::{Bound, Condition, Variant};
 
-use super::{Mistake, edit, lesson::Fence, snippet::read_launch};
+use super::{edit, fence::Fence, mistake::Mistake, snippet::read_launch};
 
 const KEYS: [&str; 12] =
     ["ask", "start", "error", "find", "also", "bound", "require", "forbid", "hint", "answer", "wrong", "why"];

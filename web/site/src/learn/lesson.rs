@@ -1,16 +1,15 @@
 //! Reading one lesson's file, and checking all the PTX in it.
 
-use std::ops::Range;
+use ptxplore_core::{Diagnostic, Document, check::check, sim::Launch};
+use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 
-use ptxplore_core::{
-    Diagnostic, Document,
-    check::check,
-    print::{self, Style},
-    sim::Launch,
+use super::{
+    fence::{Fence, fences},
+    host_code::HostCode,
+    mistake::Mistake,
+    snippet::{Snippet, laid_out},
+    task::Task,
 };
-use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag};
-
-use super::{Mistake, host_code::HostCode, snippet::Snippet, task::Task};
 
 pub struct Lesson {
     pub file: String,
@@ -40,22 +39,6 @@ pub enum Block {
         beside: Option<HostCode>,
     },
     Task(Box<Task>),
-}
-
-/// A block of code as written.
-pub struct Fence {
-    info: String,
-    pub text: String,
-    /// The line of the opening backticks.
-    pub line: usize,
-    bytes: Range<usize>,
-}
-
-impl Fence {
-    /// What follows the opening backticks.
-    pub fn words(&self) -> impl Iterator<Item = &str> {
-        self.info.split_whitespace()
-    }
 }
 
 impl Lesson {
@@ -90,10 +73,6 @@ pub fn is_id(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
-pub fn line_at(markdown: &str, offset: usize) -> usize {
-    markdown[..offset].matches('\n').count() + 1
-}
-
 /// The title, the summary, and where they end.
 fn opening(markdown: &str) -> Option<(String, String, usize)> {
     let mut events = Parser::new(markdown).into_offset_iter();
@@ -111,20 +90,6 @@ fn opening(markdown: &str) -> Option<(String, String, usize)> {
     let (title, _) = plain_text_of(|tag| matches!(tag, Tag::Heading { level: HeadingLevel::H1, .. }))?;
     let (summary, end) = plain_text_of(|tag| *tag == Tag::Paragraph)?;
     Some((title.replace('`', ""), summary, end))
-}
-
-fn fences(markdown: &str) -> Vec<Fence> {
-    let (mut events, mut fences) = (Parser::new(markdown).into_offset_iter(), Vec::new());
-    while let Some((event, bytes)) = events.next() {
-        let Event::Start(Tag::CodeBlock(kind)) = event else { continue };
-        let info = if let CodeBlockKind::Fenced(info) = kind { info.into_string() } else { String::new() };
-        let text = events.by_ref().map_while(|(event, _)| match event {
-            Event::Text(text) => Some(text.into_string()),
-            _ => None,
-        });
-        fences.push(Fence { info, text: text.collect(), line: line_at(markdown, bytes.start), bytes });
-    }
-    fences
 }
 
 fn blocks(markdown: &str) -> Result<Vec<Block>, Mistake> {
@@ -182,9 +147,4 @@ fn checked(fence: &Fence) -> Result<Document, Mistake> {
         }
         None => Ok(document),
     }
-}
-
-/// PTX as a student sees it. The formatter lays it out, so that an edit needs no care for columns.
-pub fn laid_out(ptx: &str) -> String {
-    print::format(&Document::parse(ptx), Style::Aligned).trim_end().into()
 }

@@ -1,9 +1,11 @@
 //! The lessons: one page for each Markdown file of `public/lessons/`. See `docs/lessons.md`.
 
 mod edit;
+mod fence;
 mod field;
 mod host_code;
 mod lesson;
+mod mistake;
 mod page;
 mod snippet;
 mod task;
@@ -11,29 +13,13 @@ mod task;
 mod tests;
 mod widgets;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 
-use self::lesson::{Block, Lesson};
+use self::{
+    lesson::{Block, Lesson},
+    mistake::FOLDER,
+};
 use crate::Site;
-
-const FOLDER: &str = "public/lessons";
-
-/// What is wrong with a lesson, and on which line of its file.
-#[derive(Debug)]
-struct Mistake {
-    line: usize,
-    message: String,
-}
-
-impl Mistake {
-    fn at(line: usize, message: impl Into<String>) -> Self {
-        Self { line, message: message.into() }
-    }
-
-    fn in_file(self, file: &str) -> anyhow::Error {
-        anyhow!("{FOLDER}/{file}:{}: {}", self.line, self.message)
-    }
-}
 
 pub fn build(site: &mut Site) -> Result<()> {
     let lessons = read(site)?;

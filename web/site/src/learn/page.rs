@@ -6,8 +6,9 @@ use ptxplore_core::isa::Opcode;
 use ptxplore_web::pages;
 
 use super::{
-    Mistake,
-    lesson::{Block, Lesson, line_at, split_name},
+    fence::line_at,
+    lesson::{Block, Lesson, split_name},
+    mistake::Mistake,
     task::Task,
     widgets,
 };

@@ -2,11 +2,12 @@
 
 use ptxplore_core::{
     Document,
+    print::{self, Style},
     sim::{FaultKind, Launch},
 };
 use ptxplore_web::exercise::{faults, run_briefly};
 
-use super::{Mistake, lesson::Fence};
+use super::{fence::Fence, mistake::Mistake};
 
 /// A `ptx` block, with the `launch` block that follows it.
 #[derive(Clone, Copy)]
@@ -58,4 +59,9 @@ fn try_out(ptx: &str, launch: Option<&Launch>, declared: &[FaultKind]) -> Result
         Some(kind) => Err(format!("the run has no `{}`", kind.name())),
         None => Ok(()),
     }
+}
+
+/// PTX as a student sees it. The formatter lays it out, so that an edit needs no care for columns.
+pub fn laid_out(ptx: &str) -> String {
+    print::format(&Document::parse(ptx), Style::Aligned).trim_end().into()
 }

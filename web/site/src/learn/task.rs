@@ -4,10 +4,11 @@ use ptxplore_core::{Diagnostic, Document, check::check};
 use ptxplore_web::exercise::{Exercise, Trial, Verdict};
 
 use super::{
-    Mistake, edit,
+    edit,
+    fence::Fence,
     field::{Field, fields},
-    lesson::{Fence, laid_out},
-    snippet::{Snippet, read_launch},
+    mistake::Mistake,
+    snippet::{Snippet, laid_out, read_launch},
 };
 
 const CONDITION_KEYS: [&str; 2] = ["require", "forbid"];

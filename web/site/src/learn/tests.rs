@@ -3,7 +3,7 @@ use std::path::Path;
 use ptxplore_core::{Document, sim::Profile};
 use ptxplore_web::exercise::{Exercise, run_briefly};
 
-use super::{task::Attempt, *};
+use super::{mistake::Mistake, task::Attempt, *};
 
 fn site() -> Site {
     Site::new(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."))
@@ -74,6 +74,10 @@ fn the_figures_are_what_a_run_shows() {
         ("coalescing", 0, "st.global", sectors, &[4]),
         ("coalescing", 1, "ld.global", sectors, &[32]),
         ("coalescing", 2, "ld.global", sectors, &[1, 32]),
+        ("coalescing", 2, "st.global", sectors, &[32]),
+        ("branches-and-loops", 0, "st.global", lanes, &[20]),
+        ("bank-conflicts", 0, "ld.global", sectors, &[4]),
+        ("bank-conflicts", 0, "st.global", sectors, &[4]),
         ("bank-conflicts", 0, "st.shared", ways, &[1]),
         ("bank-conflicts", 0, "ld.shared", ways, &[32]),
         ("bank-conflicts", 1, "ld.shared", ways, &[1]),
@@ -158,7 +162,7 @@ fn a_mistake_is_reported_on_its_line() {
         let markdown = example.replacen(old, new, 1);
         let mistake = rendered("045-doubling.md", &markdown).expect_err(new);
         assert!(mistake.message.starts_with(message), "{new}: {mistake:?}");
-        assert_eq!(mistake.line, lesson::line_at(&markdown, markdown.find(blamed).unwrap()), "{new}");
+        assert_eq!(mistake.line, fence::line_at(&markdown, markdown.find(blamed).unwrap()), "{new}");
     }
     let unjudged = example.replace("```launch", "```json").replace("also:", "hint:");
     assert!(

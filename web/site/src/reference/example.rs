@@ -1,16 +1,20 @@
 //! A worked example: its instructions with their explanations, and its whole module.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use maud::{Markup, html};
 use ptxplore_core::{
-    explain::{self, reference::Notes},
+    check::check,
+    explain::{
+        self,
+        reference::{Listing, Notes},
+    },
     isa::{self, Opcode},
     sim::{Launch, Machine, Options, Status, Until},
     syntax::{Kind, Node, ast::Instruction},
 };
 use ptxplore_web::{link::Shared, pages};
 
-use super::{module::Module, parts::heading};
+use super::parts::heading;
 use crate::{
     Site,
     code::{self, prose},
@@ -20,26 +24,27 @@ use crate::{
 /// An example that takes longer than this is waiting for something that never comes.
 const MOST_STEPS: u64 = 100_000;
 
-/// The section with all the examples of `notes`, if there are any.
-pub fn section(site: &mut Site, page: &Page, notes: &Notes, subject: Option<Opcode>) -> Result<Markup> {
-    let examples: Vec<_> = notes.examples.iter().map(|example| (example.caption, example.code)).collect();
-    section_of(site, page, &examples, subject)
+/// The examples of an instruction or another word, each with its caption.
+pub fn listings(notes: &Notes) -> Vec<(&'static str, Listing)> {
+    notes.examples.iter().map(|example| (example.caption, example.listing())).collect()
 }
 
-/// The same for captions and code. With a `subject` each instruction is explained; without, the module is shown.
-pub fn section_of(
+/// Their section, if there are any. With a `subject` each instruction is explained; without, the module is shown.
+pub fn section(
     site: &mut Site,
     page: &Page,
-    examples: &[(&str, &str)],
+    examples: &[(&str, Listing)],
     subject: Option<Opcode>,
 ) -> Result<Markup> {
     let stem = page.path.trim_end_matches(".html");
     let mut figures = Vec::new();
-    for (index, &(caption, code)) in examples.iter().enumerate() {
-        let module = Module::of(code)?;
+    for (index, (caption, module)) in examples.iter().enumerate() {
+        if let Some(problem) = check(&module.document).first() {
+            bail!("no target takes this example: {}\n{}", problem.message, module.document.text());
+        }
         site.add_module(&format!("{stem}-{}", index + 1), module.document.text());
         let name = format!("{}.ptx", stem.rsplit('/').next().unwrap_or(stem));
-        figures.push(figure(page, caption, &module, &name, subject)?);
+        figures.push(figure(page, caption, module, &name, subject)?);
     }
     Ok(html! {
         @if !figures.is_empty() { (heading("examples", if figures.len() == 1 { "Example" } else { "Examples" })) }
@@ -50,7 +55,7 @@ pub fn section_of(
 fn figure(
     page: &Page,
     caption: &str,
-    module: &Module,
+    module: &Listing,
     name: &str,
     subject: Option<Opcode>,
 ) -> Result<Markup> {
@@ -91,7 +96,7 @@ fn figure(
 }
 
 /// A launch with which the module's first kernel runs to its end.
-fn working_launch(module: &Module) -> Option<Launch> {
+fn working_launch(module: &Listing) -> Option<Launch> {
     let module = module.document.modules().next()?;
     let launch = Launch::guess(module.functions().find(|function| function.is_entry())?);
     let mut machine = Machine::new(module, &launch, Options::default()).ok()?;

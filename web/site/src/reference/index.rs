@@ -9,7 +9,7 @@ use ptxplore_web::pages::WordKind;
 
 use super::{
     Described,
-    gains::{architectures, gain, has},
+    gains::{architectures, gain},
     parts::{self, INDEX, card_in, heading, kind_index, kind_title, linked_prose},
 };
 use crate::{Site, code::prose, shell::Page};
@@ -58,7 +58,7 @@ fn item(page: &Page, described: &Described, class: Class) -> Markup {
     let names =
         |targets: Vec<Architecture>| targets.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
     html! {
-        li data-has=(names(architectures().filter(|&target| has(target, &described.needs)).collect()))
+        li data-has=(names(architectures().filter(|&target| described.needs.is_current_on(target)).collect()))
             data-runs[sim::support(described.opcode) != Support::No]
             data-adds=(names(gains.iter().map(|(target, _)| *target).collect())) {
             (card_in(page, described, class))

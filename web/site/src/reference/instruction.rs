@@ -23,7 +23,7 @@ pub fn build(site: &mut Site, described: &Described, all: &[Described]) -> Resul
     );
     let title = format!("{opcode}: {}", opcode.title().replace('`', ""));
     let page = parts::page(pages::instruction(*opcode), title, opcode.about());
-    let examples = example::section(site, &page, notes, Some(*opcode))?;
+    let examples = example::section(site, &page, &example::listings(notes), Some(*opcode))?;
 
     let classes = Class::ALL.iter().filter(|&&class| described.has_class(class));
     let effects =

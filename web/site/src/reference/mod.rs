@@ -5,7 +5,6 @@ mod form;
 mod gains;
 mod index;
 mod instruction;
-mod module;
 mod parts;
 mod search;
 mod word;

@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use maud::{Markup, html};
-use ptxplore_core::isa::{Architecture, Entry, Needs, SpecialRegister, Type};
+use ptxplore_core::isa::{Architecture, Entry, SpecialRegister, Type};
 use ptxplore_web::pages::WordKind;
 
 use super::{
     Described, example,
-    gains::{adds, gain},
+    gains::gain,
     parts::{self, card, fact, heading, kind_index, kind_title, linked_prose, word_link},
 };
 use crate::{Site, code::prose, shell::Page};
@@ -17,10 +17,11 @@ pub fn build(site: &mut Site, kind: WordKind, entry: &'static Entry, all: &[Desc
     let page = parts::page(kind.page(entry), format!("{name} in PTX"), entry.about());
     let register = SpecialRegister::from_name(name);
     let architecture = Architecture::from_name(name);
-    let examples = match register.filter(|_| entry.notes().examples.is_empty()) {
-        Some(register) => example::section_of(site, &page, &[("Read it", &reading(register))], None)?,
-        None => example::section(site, &page, entry.notes(), None)?,
-    };
+    let mut listings = example::listings(entry.notes());
+    if listings.is_empty() {
+        listings.extend(register.map(|register| ("Read it", register.listing())));
+    }
+    let examples = example::section(site, &page, &listings, None)?;
     let takes_it = |described: &&Described| described.modifiers().any(|modifier| modifier.text == name);
     let users: Vec<_> = all.iter().filter(takes_it).filter(|_| kind != WordKind::Directive).collect();
 
@@ -55,23 +56,12 @@ pub fn build(site: &mut Site, kind: WordKind, entry: &'static Entry, all: &[Desc
     Ok(())
 }
 
-fn reading(register: &SpecialRegister) -> String {
-    let of = register.value_type();
-    let destination = match of.bits() {
-        1 => "%p1",
-        64 => "%rd1",
-        _ => "%r1",
-    };
-    let component = if register.has_components() { ".x" } else { "" };
-    format!("mov{} {destination}, {}{component};\n", of.name(), register.entry().name())
-}
-
 fn additions(page: &Page, target: Architecture, all: &[Described]) -> Markup {
     let gains = all.iter().filter_map(|described| Some((described, gain(target, described, None)?.parts())));
     let (new, extended): (Vec<_>, Vec<_>) = gains.partition(|(_, parts)| parts.is_none());
-    let is_new = |needs: Needs| adds(target, &needs);
     let kinds = WordKind::ALL.into_iter().filter(|&kind| kind != WordKind::Target);
-    let words: Vec<_> = kinds.flat_map(WordKind::entries).filter(|entry| is_new(entry.needs())).collect();
+    let words: Vec<_> =
+        kinds.flat_map(WordKind::entries).filter(|entry| entry.needs().is_added_by(target)).collect();
     html! {
         @if target.portable() != target {
             p { "The lists are of what it has beyond " (word_link(page, &target.portable().to_string())) "." }

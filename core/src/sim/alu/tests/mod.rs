@@ -6,11 +6,14 @@ mod oracles;
 
 use std::{format, fs, string::String, vec, vec::Vec};
 
-use super::{Computation, Input, Int, Lanes, Spelling, combine, int::ones, lower, support};
+use super::{Computation, Input, Int, Spelling, combine, lower, support};
 use crate::{
     Document,
     isa::{Resolved, Role, resolve},
-    sim::Support,
+    sim::{
+        Support,
+        lanes::{Lanes, low_bits},
+    },
 };
 
 const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests");
@@ -51,7 +54,7 @@ fn results(instruction: &str, inputs: &[&str], expected: &[&str]) -> (Vec<u64>, 
     assert_eq!(computation.inputs.len(), inputs.len(), "{instruction}");
     let with_noise_above = |(input, text): (&Input<'_>, &&str)| match input {
         Input::Operand(_, of) => {
-            [number(text, of.name()) & ones(of.bits()) | 0xdb6d_b6db_6db6_db6d & !ones(of.bits()); 32]
+            [number(text, of.name()) & low_bits(of.bits()) | 0xdb6d_b6db_6db6_db6d & !low_bits(of.bits()); 32]
         }
         Input::Carry => [number(text, ""); 32],
     };

@@ -9,7 +9,7 @@ use rustc_apfloat::{
     ieee::{BFloat, Double, Float8E4M3FN, Float8E5M2, Half, Quad, Single},
 };
 
-use super::{Lanes, apply, awkward_word, lower, ones, only_instruction, parse};
+use super::{Lanes, apply, awkward_word, low_bits, lower, only_instruction, parse};
 
 const ROUNDINGS: [(&str, Round); 4] = [
     ("rn", Round::NearestTiesToEven),
@@ -88,13 +88,13 @@ fn awkward_float<F: Float>(random: &mut fastrand::Rng) -> u64 {
         2 => random.u64(..=2 * bias),
         _ => bias + random.u64(..28) - 14,
     };
-    let fraction = awkward_word(random) << random.u32(..=fraction_bits) & ones(fraction_bits)
+    let fraction = awkward_word(random) << random.u32(..=fraction_bits) & low_bits(fraction_bits)
         | u64::from(random.u8(..4) == 0);
     random.u64(..2) << (F::BITS - 1) | exponent << fraction_bits | fraction
 }
 
 fn float<F: Float>(bits: u64) -> F {
-    F::from_bits((bits & ones(F::BITS as u32)).into())
+    F::from_bits((bits & low_bits(F::BITS as u32)).into())
 }
 
 fn is_same<F: Float>(right: F, bits: u64) -> bool {

@@ -14,7 +14,7 @@ use serde::{
     de::{Error, MapAccess, SeqAccess, Visitor},
 };
 
-use super::{Element, Launch};
+use crate::sim::{Element, Launch};
 
 /// The version that is written, and the newest that is read.
 const VERSION: u64 = 1;

@@ -11,8 +11,12 @@ use rustc_apfloat::{
     ieee::{BFloat, Half},
 };
 
-use super::LaunchError;
-use crate::{sim::alu::Format, words::quoted};
+use super::{
+    LaunchError,
+    alu::Format,
+    lanes::{from_bytes, low_bits},
+};
+use crate::words::quoted;
 
 /// Five digits tell any two 16-bit floats apart.
 const MOST_HALF_DIGITS: usize = 5;
@@ -81,10 +85,9 @@ impl ElementType {
 
     /// The whole elements in some little-endian memory.
     pub fn elements(self, bytes: &[u8]) -> impl ExactSizeIterator<Item = Element> + Clone {
-        bytes.chunks_exact(self.size()).map(move |element| Element {
-            element_type: self,
-            bits: element.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
-        })
+        bytes
+            .chunks_exact(self.size())
+            .map(move |element| Element { element_type: self, bits: from_bytes(element) })
     }
 
     /// The bits of `3`, `-1`, `1.5e3`, `nan` or `-inf`. After `0x` come the bits themselves, for any type.
@@ -128,7 +131,7 @@ impl ElementType {
     }
 
     /// The unsigned integer of this many bytes.
-    pub(in crate::sim) fn unsigned(size: usize) -> Option<Self> {
+    pub(super) fn unsigned(size: usize) -> Option<Self> {
         [Self::U8, Self::U16, Self::U32, Self::U64].into_iter().find(|it| it.size() == size)
     }
 
@@ -204,7 +207,7 @@ impl ElementType {
     }
 
     fn mask(self) -> u64 {
-        u64::MAX >> (64 - 8 * self.size())
+        low_bits(8 * self.size() as u32)
     }
 
     fn range(self) -> RangeInclusive<i128> {

@@ -1,11 +1,17 @@
 //! From an example of the description to a whole module. `docs/isa.md` has the conventions.
 
-use std::{collections::BTreeMap, ops::Range};
+use alloc::{
+    collections::BTreeMap,
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
+use core::{fmt, ops::Range};
 
-use anyhow::{Context, Result, bail};
-use ptxplore_core::{
+use super::Example;
+use crate::{
     Document, check,
-    isa::{self, Architecture, Type},
+    isa::{self, Architecture, SpecialRegister, Type},
     print::{self, Style},
     syntax::{Kind, Version, ast::Reference},
 };
@@ -27,32 +33,56 @@ const USUAL_TARGET: &str = "sm_80";
 /// Today's tools know these targets only as `sm_110`.
 const RENAMED_TARGETS: &str = "sm_101";
 
-pub struct Module {
+/// An example as a whole module.
+///
+/// It has the first header that the checker is content with or, if there is none, the one with the fewest problems.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Listing {
+    /// The module, formatted.
     pub document: Document,
     /// Which of its instructions are the example's own, by their order.
     pub own: Range<usize>,
 }
 
-impl Module {
-    /// It fails unless the checker has nothing to say.
-    pub fn of(code: &str) -> Result<Self> {
+impl Example {
+    /// Its code with a header, and statements also in a kernel that gives them their inputs.
+    pub fn listing(&self) -> Listing {
+        Listing::of(self.code)
+    }
+}
+
+impl SpecialRegister {
+    /// A kernel that reads it.
+    pub fn listing(&self) -> Listing {
+        let of = self.value_type();
+        let destination = match of.bits() {
+            1 => "%p1",
+            64 => "%rd1",
+            _ => "%r1",
+        };
+        let component = if self.has_components() { ".x" } else { "" };
+        Listing::of(&format!("mov{} {destination}, {}{component};\n", of.name(), self.entry().name()))
+    }
+}
+
+impl Listing {
+    fn of(code: &str) -> Self {
         let snippet = Document::parse(code);
         let is_whole = snippet.modules().any(|module| module.functions().next().is_some());
         let (items, skipped) =
-            if is_whole { (code.replace("\n}\n", "\n}\n\n"), 0) } else { kernel(&snippet)? };
-        let document = Document::parse(print::format(&with_header(&items)?, Style::Aligned));
-        Ok(Self { document, own: skipped..skipped + snippet.instructions().count() })
+            if is_whole { (code.replace("\n}\n", "\n}\n\n"), 0) } else { kernel(&snippet) };
+        let document = Document::parse(print::format(&with_header(&items), Style::Aligned));
+        Self { document, own: skipped..skipped + snippet.instructions().count() }
     }
 }
 
 /// A kernel round some statements, and how many instructions it has before them.
 ///
 /// A register that they read before writing it is a parameter, and one that they leave unread is stored.
-fn kernel(snippet: &Document) -> Result<(String, usize)> {
+fn kernel(snippet: &Document) -> (String, usize) {
     let (mut inputs, mut outputs, mut seen) = (Vec::new(), Vec::new(), Vec::new());
-    for instruction in snippet.instructions() {
-        let resolved = isa::resolve(instruction)
-            .with_context(|| format!("no form fits `{}`", instruction.node().text()))?;
+    for resolved in snippet.instructions().filter_map(isa::resolve) {
         let registers = |names: Vec<Reference<'_>>| {
             names.into_iter().filter_map(|name| Register::named(name.name())).collect::<Vec<_>>()
         };
@@ -96,10 +126,10 @@ fn kernel(snippet: &Document) -> Result<(String, usize)> {
 
     let parts = [declarations + variables, loads, statements.into(), stores(&outputs) + "ret;"];
     let parts: Vec<_> = parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty()).collect();
-    Ok((
+    (
         format!(".visible .entry example({})\n{{\n{}\n}}\n", parameters.join(", "), parts.join("\n\n")),
         inputs.len(),
-    ))
+    )
 }
 
 fn stores(outputs: &[Register]) -> String {
@@ -119,7 +149,7 @@ fn stores(outputs: &[Register]) -> String {
 }
 
 /// The items under the first target, and then the first version, that the checker is content with.
-fn with_header(items: &str) -> Result<Document> {
+fn with_header(items: &str) -> Document {
     let module = |version, target| {
         Document::parse(format!(".version {version}\n.target {target}\n.address_size 64\n\n{items}"))
     };
@@ -139,13 +169,11 @@ fn with_header(items: &str) -> Result<Document> {
             && let Some(document) =
                 versions.find_map(|version| Some(module(version, target.name())).filter(is_sound))
         {
-            return Ok(document);
+            return document;
         }
     }
-    let attempts = newer.iter().map(|target| check::check(&module(Version::LATEST, target.name())));
-    let messages: Vec<_> =
-        attempts.min_by_key(Vec::len).into_iter().flatten().map(|diagnostic| diagnostic.message).collect();
-    bail!("no target takes this example: {}\n{items}", messages.join("; "))
+    let attempts = newer.iter().map(|target| module(Version::LATEST, target.name()));
+    attempts.min_by_key(|attempt| check::check(attempt).len()).unwrap_or_else(|| Document::parse(items))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -172,8 +200,8 @@ impl Register {
     }
 }
 
-impl std::fmt::Display for Register {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Register {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}{}", REGISTERS[self.stem].0, self.number)
     }
 }

@@ -2,13 +2,11 @@
 
 use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
 
-use crate::{
-    limits::{MAX_GLOBAL_BYTES, MAX_HEAP_BYTES},
-    sim::{
-        Access, ElementType, Space,
-        address::{Layout, STACK_START, WINDOW_BYTES, Windows},
-    },
+use super::{
+    Access, ElementType, Space,
+    address::{Layout, STACK_START, WINDOW_BYTES, Windows},
 };
+use crate::limits::{MAX_GLOBAL_BYTES, MAX_HEAP_BYTES};
 
 /// What `cudaMalloc` aligns to.
 const GLOBAL_SPACING: u64 = 256;
@@ -17,14 +15,14 @@ const GLOBAL_GAP: u64 = 1 << 20;
 const SMALL_SPACING: u64 = 64;
 
 #[derive(Clone, Debug)]
-pub(in crate::sim) struct Contents {
+pub(super) struct Contents {
     /// Shared with checkpoints until it is written.
     pub bytes: Arc<Vec<u8>>,
     pub last_write: Option<Arc<Access>>,
 }
 
 #[derive(Clone, Debug)]
-pub(in crate::sim) struct Segment {
+pub(super) struct Segment {
     pub layout: Layout,
     /// One for each extent.
     pub contents: Vec<Contents>,
@@ -39,7 +37,7 @@ impl Segment {
 }
 
 #[derive(Clone, Debug)]
-pub(in crate::sim) struct Memory {
+pub(super) struct Memory {
     segments: [Segment; 3],
     global_end: u64,
     /// The extents that the launch names.

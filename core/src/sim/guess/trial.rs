@@ -3,7 +3,7 @@
 use alloc::collections::BTreeMap;
 
 use crate::{
-    sim::{FaultKind, Fill, Launch, Machine, Options, Region, Space, Until, launch::buffer::RANDOM_INTEGERS},
+    sim::{FaultKind, Fill, Launch, Machine, Options, Region, Space, Until, launch::RANDOM_INTEGERS},
     syntax::Module,
 };
 

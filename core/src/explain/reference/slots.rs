@@ -1,0 +1,50 @@
+//! What each slot of a form takes.
+
+use alloc::{string::String, vec::Vec};
+
+use super::{search::Search, wording::render};
+use crate::{
+    explain::template::{Style, Subject},
+    isa::{Form, Needs, Slot, condition::Condition},
+};
+
+/// A slot of a [`Sheet`](super::Sheet).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SlotSheet {
+    /// The slot.
+    pub slot: &'static Slot,
+    /// The modifiers that some instruction of the form can have in it.
+    pub modifiers: Vec<ModifierSheet>,
+}
+
+/// A modifier of a [`SlotSheet`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ModifierSheet {
+    /// With its dot.
+    pub text: &'static str,
+    /// What it means in this slot.
+    pub meaning: String,
+    /// The lowest version and target that have any instruction of the form with it, and with no warning.
+    pub needs: Needs,
+    /// Whether every instruction with it gets a warning.
+    pub is_odd: bool,
+}
+
+pub(super) fn slot(form: &'static Form, index: usize) -> SlotSheet {
+    let slot = &form.slots[index];
+    let modifier = |value: &'static [u16]| {
+        let with_it = Condition::Holds(index as u8, value);
+        let search = Search::new(form, &[&with_it]);
+        let facts = search.usual()?;
+        let meaning = Subject { form, facts: &facts, resolved: None }.modifier_prose(index as u8)?.meaning;
+        Some(ModifierSheet {
+            text: facts.modifier(index as u8).name,
+            meaning: render(form, &facts, meaning, Style::Sentence),
+            needs: search.needs(None)?,
+            is_odd: search.is_odd(),
+        })
+    };
+    SlotSheet { slot, modifiers: slot.values.chunks(1).filter_map(modifier).collect() }
+}

@@ -1,0 +1,190 @@
+//! The state of lowering that outlives one function.
+
+use alloc::{format, string::String, vec::Vec};
+
+use hashbrown::{HashMap, HashSet};
+
+use crate::sim::{
+    Launch, LaunchError, Space,
+    address::{Layout, Windows},
+    memory::Memory,
+    program::{Function, Op, Program, Source, Special},
+};
+use crate::{
+    Code, Diagnostic,
+    check::{
+        check_bodies,
+        symbols::{Meaning, Origin, Scopes, Symbol},
+    },
+    isa::Resolver,
+    limits::MAX_SHARED_BYTES,
+    syntax::{
+        Module, Node, NodeId,
+        ast::{self, Item, Statement},
+    },
+};
+
+/// Shared variables start at a multiple of this, and so in bank 0.
+const SHARED_SPACING: u64 = 128;
+/// Swizzled layouts count on this alignment of dynamic shared memory.
+const DYNAMIC_SHARED_ALIGNMENT: u64 = 1024;
+
+/// A part of an instruction, or why the instruction cannot be run.
+pub(super) type Lowered<T> = Result<T, String>;
+
+/// A variable outside the stack.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Variable {
+    pub space: Space,
+    /// `None` for dynamic shared memory, which is placed last.
+    pub address: Option<u64>,
+}
+
+impl Variable {
+    pub fn address(self) -> Source {
+        self.address.map_or(Source::Special(Special::DynamicSharedAddress), Source::Constant)
+    }
+}
+
+/// What is known across functions: the names in scope, and all that has been lowered or placed.
+pub(super) struct Linker<'a, 'm> {
+    pub module: Module<'a>,
+    pub launch: &'a Launch,
+    pub windows: Windows,
+    pub memory: &'m mut Memory,
+    pub text: &'a str,
+    pub scopes: Scopes,
+    pub resolver: Resolver,
+    /// Each function's definition, or else a prototype.
+    pub definitions: HashMap<&'a str, ast::Function<'a>>,
+    pub aliases: HashMap<&'a str, &'a str>,
+    /// The index of each function that has been named.
+    pub indices: HashMap<&'a str, usize>,
+    pub functions: Vec<Function>,
+    pub ops: Vec<Op>,
+    /// By declarator and name, since `x<4>` declares several.
+    pub variables: HashMap<(NodeId, &'a str), Variable>,
+    pub uninitialized: Vec<(Symbol, Variable)>,
+    pub shared: Layout,
+    /// A number for each set of modifiers of a warp collective.
+    pub meetings: HashMap<Vec<&'a str>, usize>,
+    /// The items that the run depends on.
+    pub used: HashSet<NodeId>,
+    /// The first limit that a variable broke.
+    pub failure: Option<LaunchError>,
+}
+
+impl<'a, 'm> Linker<'a, 'm> {
+    pub fn new(module: Module<'a>, launch: &'a Launch, windows: Windows, memory: &'m mut Memory) -> Self {
+        Self {
+            module,
+            launch,
+            windows,
+            memory,
+            text: module.document().text(),
+            scopes: Scopes::default(),
+            resolver: Resolver::default(),
+            definitions: HashMap::new(),
+            aliases: HashMap::new(),
+            indices: HashMap::new(),
+            functions: Vec::new(),
+            ops: Vec::new(),
+            variables: HashMap::new(),
+            uninitialized: Vec::new(),
+            shared: Layout::new(DYNAMIC_SHARED_ALIGNMENT, SHARED_SPACING),
+            meetings: HashMap::new(),
+            used: HashSet::new(),
+            failure: None,
+        }
+    }
+
+    pub fn declare_module(&mut self) {
+        for item in self.module.items() {
+            match item {
+                Item::Variable(variable) => drop(self.declare(variable, Origin::Statement)),
+                Item::Function(function) => {
+                    Symbol::of_function(function).map(|symbol| self.scopes.declare(self.text, symbol));
+                    let known = self.definitions.entry(function.name()).or_insert(function);
+                    if known.body().is_none() {
+                        *known = function;
+                    }
+                }
+                Item::Alias(alias) => self.aliases.extend(alias.name().zip(alias.aliasee())),
+                _ => {}
+            }
+        }
+    }
+
+    /// Declares the names of a statement. An `.extern` one does not hide the variable's definition.
+    pub fn declare(&mut self, variable: ast::Variable<'a>, origin: Origin) -> Vec<Symbol> {
+        let symbols = variable.declarators().filter_map(|name| Symbol::of_variable(variable, name, origin));
+        let symbols: Vec<_> = symbols.collect();
+        for &symbol in &symbols {
+            let known = self.lookup(&self.text[symbol.name.range()]).map(|known| known.meaning);
+            if variable.linkage() != Some(".extern") || !matches!(known, Some(Meaning::Variable(_))) {
+                self.scopes.declare(self.text, symbol);
+            }
+        }
+        symbols
+    }
+
+    pub fn lookup(&self, name: &str) -> Option<Symbol> {
+        self.scopes.lookup(self.text, name).copied()
+    }
+
+    pub fn declaration(&self, symbol: Symbol) -> Option<Node<'a>> {
+        self.module.document().node(symbol.declaration)
+    }
+
+    /// The index of a function, which is lowered in its turn.
+    pub fn function_index(&mut self, name: &'a str) -> usize {
+        let name = self.aliases.get(name).copied().unwrap_or(name);
+        *self.indices.entry(name).or_insert_with(|| {
+            self.functions.push(Function { name: name.into(), ..Function::default() });
+            self.functions.len() - 1
+        })
+    }
+
+    /// Code with a mistake has no meaning. A function that has lost all its `.reg` lines still has one.
+    pub fn refuse_mistakes(&self) -> Result<(), LaunchError> {
+        let document = self.module.document();
+        let counts = |error: &Diagnostic| {
+            let item = document.item_index(error.span.start);
+            let item = Node::root(document, item).filter(|item| self.used.contains(&item.id()));
+            let is_excused = |item| error.code == Code::Undeclared && declares_no_registers(item);
+            error.code == Code::TooMany || item.is_some_and(|item| !is_excused(item))
+        };
+        let diagnostics = check_bodies(self.module, &|function| self.used.contains(&function.node().id()));
+        let mut errors = diagnostics.into_iter().filter(|error| error.is_error() && counts(error));
+        let Some(error) = errors.next() else { return Ok(()) };
+        let line = document.position(error.span.start).line;
+        Err(LaunchError::at(error.span, format!("the code has an error on line {line}: {}", error.message)))
+    }
+
+    pub fn finish(mut self) -> Result<Program, LaunchError> {
+        // Halide names no shared variable, and counts on its shared memory starting at address 0.
+        if self.variables.values().all(|variable| variable.space != Space::Shared) {
+            self.shared.end = 0;
+        }
+        let dynamic = self.launch.shared_bytes.into();
+        self.shared.place("dynamic shared memory", dynamic, DYNAMIC_SHARED_ALIGNMENT, None);
+        if let Some(failure) = self.failure {
+            return Err(failure);
+        }
+        let bytes = self.shared.bytes();
+        if bytes > MAX_SHARED_BYTES {
+            let message =
+                format!("a block would have {bytes} bytes of shared memory; the limit is {MAX_SHARED_BYTES}");
+            return Err(LaunchError::new(message));
+        }
+        let Self { ops, functions, windows, shared, launch, .. } = self;
+        Ok(Program { ops, functions, windows, shared, grid: launch.grid, block: launch.block })
+    }
+}
+
+fn declares_no_registers(item: Node<'_>) -> bool {
+    let is_register = |statement| matches!(statement, Statement::Variable(it) if it.space() == Some(".reg"));
+    ast::Function::cast(item)
+        .and_then(ast::Function::body)
+        .is_some_and(|body| !body.statements().any(is_register))
+}

@@ -1,0 +1,21 @@
+//! How a kernel is run.
+
+use crate::limits::MAX_STEPS;
+
+/// How a kernel is run. None of these changes what it computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// Whether to warn of races in shared memory. It is on by default.
+    pub detect_races: bool,
+    /// Whether to keep checkpoints, finished blocks and the latest accesses. It is off by default.
+    pub keep_history: bool,
+    /// The steps after which the run is stopped, by default [`MAX_STEPS`].
+    pub most_steps: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { detect_races: true, keep_history: false, most_steps: MAX_STEPS }
+    }
+}

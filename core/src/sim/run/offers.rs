@@ -1,0 +1,86 @@
+//! The operands that lanes leave at a collective or barrier, and the results made from them.
+
+use super::lack::{Cause, Lack};
+use crate::sim::{
+    lanes::{Lanes, each_lane, first_lane, has_lane, lanes_where},
+    program::{Meeting, Pc, Shuffle},
+};
+
+/// The kind of a block's barrier, which no collective has.
+pub(super) const BARRIER_KIND: usize = usize::MAX;
+
+/// What the waiting lanes brought.
+#[derive(Clone, Debug)]
+pub(super) struct Offers {
+    pub kinds: [usize; 32],
+    pub pcs: [Pc; 32],
+    pub inputs: [Lanes; 4],
+    /// Of the second input.
+    pub lack: Lack,
+}
+
+impl Offers {
+    /// Lanes with the same key wait for each other. The number is the member mask or the barrier.
+    pub fn key(&self, lane: usize) -> (usize, u32) {
+        (self.kinds[lane], self.inputs[0][lane] as u32)
+    }
+
+    /// The results of a collective, when all of `lanes` have come.
+    pub fn results(&self, meeting: &Meeting, lanes: u32, warp: usize) -> [(Lanes, Lack); 2] {
+        let (values, first) = (&self.inputs[1], first_lane(lanes));
+        let all = |value: u64| [value; 32];
+        let truths = || lanes & lanes_where(|lane| values[lane] & 1 != 0);
+        let equal_to =
+            |lane: usize, mask: u64| lanes & lanes_where(|other| (values[other] ^ values[lane]) & mask == 0);
+        let (result, predicate) = match *meeting {
+            Meeting::Shuffle(mode) => return self.shuffle(mode, lanes, warp),
+            Meeting::Sync => (all(0), all(0)),
+            Meeting::All => (all((truths() == lanes).into()), all(0)),
+            Meeting::Any => (all((truths() != 0).into()), all(0)),
+            Meeting::Uniform => (all((equal_to(first, 1) == lanes).into()), all(0)),
+            Meeting::Ballot => (all(truths().into()), all(0)),
+            Meeting::MatchAny { value_mask } => {
+                (core::array::from_fn(|lane| equal_to(lane, value_mask).into()), all(0))
+            }
+            Meeting::MatchAll { value_mask } if equal_to(first, value_mask) == lanes => {
+                (all(lanes.into()), all(1))
+            }
+            Meeting::MatchAll { .. } => (all(0), all(0)),
+            Meeting::Reduce { ref combiner, is_float } => {
+                let combine = |total, lane: usize| combiner.apply(total, values[lane], false);
+                (all(each_lane(lanes).skip((!is_float).into()).fold(values[first], combine)), all(0))
+            }
+            Meeting::Elect => (all(first as u64), core::array::from_fn(|lane| (lane == first).into())),
+        };
+        let lack = self.lack.within(lanes);
+        [(result, lack), (predicate, lack)]
+    }
+
+    fn shuffle(&self, mode: Shuffle, lanes: u32, warp: usize) -> [(Lanes, Lack); 2] {
+        let [_, values, steps, bounds] = &self.inputs;
+        let (mut results, mut are_in_range, mut lack) = ([0; 32], [0; 32], Lack::NONE);
+        for lane in each_lane(lanes) {
+            let (own, step, segment) =
+                (lane as i32, steps[lane] as i32 & 31, (bounds[lane] >> 8) as i32 & 31);
+            let bound = own & segment | bounds[lane] as i32 & 31 & !segment;
+            let wanted = match mode {
+                Shuffle::Up => own - step,
+                Shuffle::Down => own + step,
+                Shuffle::Butterfly => own ^ step,
+                Shuffle::Index => own & segment | step & !segment,
+            };
+            let is_in_range = if matches!(mode, Shuffle::Up) { wanted >= bound } else { wanted <= bound };
+            let source = if is_in_range { wanted as usize } else { lane };
+            are_in_range[lane] = is_in_range.into();
+            if has_lane(lanes, source) {
+                results[lane] = values[source];
+                lack = lack
+                    .or(Lack { lanes: u32::from(has_lane(self.lack.lanes, source)) << lane, ..self.lack });
+            } else {
+                let (pc, thread) = (self.pcs[lane] as u32, (32 * warp + lane) as u16);
+                lack = lack.or(Lack { lanes: 1 << lane, pc, thread, cause: Cause::Shuffle(source as u32) });
+            }
+        }
+        [(results, lack), (are_in_range, Lack::NONE)]
+    }
+}

@@ -1,0 +1,20 @@
+//! What the interpreter can run, and what it refuses.
+
+/// How much of an instruction the interpreter can run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Support {
+    /// Every form.
+    Whole,
+    /// Some forms. The text says what is left out.
+    Partly(&'static str),
+    /// None: a run that reaches the instruction stops there.
+    No,
+}
+
+/// What about an instruction cannot be run, as a noun phrase.
+pub(super) type Refusal = &'static str;
+
+pub(super) const MALFORMED: Refusal = "operands that do not fit the instruction";
+pub(super) const UNDEFINED: Refusal = "modifiers that the manual gives no meaning";
+pub(super) const NARROW_TILES: Refusal = "matrices of 8-bit or narrower elements";
