@@ -13,7 +13,7 @@ use crate::{
     args::{AstArgs, TreeFormat},
     check::report_syntax_errors,
     input::Input,
-    output::{to_stdout, with_path, write_json},
+    output::{printable, to_stdout, with_path, write_json},
 };
 
 const PREVIEW_LENGTH: usize = 72;
@@ -64,7 +64,7 @@ fn write_node(out: &mut dyn Write, node: Node<'_>, depth: usize, compact: bool) 
         position.line,
         position.column,
         node.span().range(),
-        node.preview(PREVIEW_LENGTH)
+        printable(&node.preview(PREVIEW_LENGTH))
     )?;
     if let Some(value) = node.value().map(|value| value.to_string()).filter(|value| value != node.text()) {
         write!(out, " = {value}")?;

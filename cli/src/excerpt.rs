@@ -89,10 +89,11 @@ impl Line {
             return None;
         }
         // Each replacement keeps the length in bytes and in characters, and so the marked range.
-        let harmless = |character: char| match character {
+        let harmless = |character: char| match character.len_utf8() {
             _ if !is_unprintable(character) => character,
-            _ if character.is_ascii() => '?',
-            _ => '¿',
+            1 => '?',
+            2 => '¿',
+            _ => char::REPLACEMENT_CHARACTER,
         };
         let text = document.text()[line.range()].chars().map(harmless).collect();
         let [start, end] = [span.start, span.end].map(|offset| offset.min(line.end) - line.start);

@@ -1,6 +1,9 @@
 //! `ptxplore explain`
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    path::Path,
+};
 
 use ptxplore_core::{
     explain::{self, Answer, Explanation, Topic},
@@ -12,13 +15,12 @@ use crate::{
     Outcome,
     args::{ExplainArgs, Format},
     check::report_errors,
-    input::Input,
+    input::{Input, read_text},
     output::{printable, to_stdout, write_json},
 };
 
 pub fn run(args: &ExplainArgs) -> io::Result<Outcome> {
-    let text =
-        if args.instruction == "-" { io::read_to_string(io::stdin())? } else { args.instruction.clone() };
+    let text = if args.instruction == "-" { read_text(Path::new("-"))? } else { args.instruction.clone() };
     let Answer { document, topic, instructions, errors, .. } = explain::answer(&text);
     if let Some(topic) = topic {
         print(args.format, &[topic], write_topic)?;

@@ -90,17 +90,22 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
-/// Reads just enough of an endless or enormous file for the core to refuse it.
+/// Refuses an enormous file by its size, and an endless one as soon as it is past the limit.
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    // Two bytes of UTF-16 may be one of text.
-    let limit = 2 * MAX_TEXT_BYTES as u64 + 4;
-    let mut bytes = Vec::new();
-    if path == Path::new("-") {
-        io::stdin().take(limit).read_to_end(&mut bytes)?;
+    let within_limit = |length: u64| match usize::try_from(length) {
+        Ok(length @ ..=MAX_TEXT_BYTES) => Ok(length),
+        _ => {
+            Err(io::Error::other(format!("the file is longer than the limit of {} MB", MAX_TEXT_BYTES >> 20)))
+        }
+    };
+    let (source, length): (Box<dyn Read>, _) = if path == Path::new("-") {
+        (Box::new(io::stdin()), 0)
     } else {
         let file = File::open(path)?;
-        bytes.reserve_exact(file.metadata()?.len().min(limit) as usize);
-        file.take(limit).read_to_end(&mut bytes)?;
-    }
+        let length = within_limit(file.metadata()?.len())?;
+        (Box::new(file), length)
+    };
+    let mut bytes = Vec::with_capacity(length);
+    within_limit(source.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes)? as u64)?;
     Ok(bytes)
 }

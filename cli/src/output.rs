@@ -35,12 +35,14 @@ pub struct EscapeControls<'a>(pub &'a mut dyn Write);
 
 impl Write for EscapeControls<'_> {
     fn write(&mut self, json: &[u8]) -> io::Result<usize> {
-        let is_control = |at: usize| matches!(json[at..], [0x7F, ..] | [0xC2, 0x80..=0x9F, ..]);
-        match (json, (0..json.len()).find(|&at| is_control(at))) {
-            ([code @ 0x7F, ..], _) => write!(self.0, "\\u{code:04x}").map(|()| 1),
-            ([_, code, ..], Some(0)) => write!(self.0, "\\u{code:04x}").map(|()| 2),
-            (_, control) => {
-                let plain = &json[..control.unwrap_or(json.len())];
+        // The serialiser writes whole characters.
+        let text = str::from_utf8(json).map_err(io::Error::other)?;
+        match text.char_indices().find(|&(_, character)| is_unprintable(character)) {
+            Some((0, control)) => {
+                write!(self.0, "\\u{:04x}", u32::from(control)).map(|()| control.len_utf8())
+            }
+            control => {
+                let plain = &json[..control.map_or(json.len(), |(at, _)| at)];
                 self.0.write_all(plain).map(|()| plain.len())
             }
         }
@@ -67,7 +69,12 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 pub fn is_unprintable(character: char) -> bool {
-    character.is_control() && !matches!(character, '\t' | '\n')
+    match character {
+        '\t' | '\n' => false,
+        // These reorder the text around them.
+        '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => true,
+        _ => character.is_control(),
+    }
 }
 
 /// `1 kernel` or `2 kernels`.

@@ -1,7 +1,7 @@
 //! Readable names for C++ and Rust functions.
 
-use alloc::{format, string::String};
-use core::fmt;
+use alloc::string::String;
+use core::fmt::{self, Write};
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
@@ -53,7 +53,8 @@ fn demangle_whole(name: &str) -> Option<Demangled> {
         return None;
     }
     if let Some(rust) = rustc_demangle::try_demangle(name).ok().filter(|_| is_rust(name)) {
-        let full = format!("{rust:#}");
+        let mut output = Bounded(String::new());
+        let full = write!(output, "{rust:#}").ok().map(|()| output.0)?;
         return Some(Demangled { short: last_component(&full), full });
     }
     let symbol = Symbol::new(name.strip_prefix("_Z").map(|_| name)?).ok()?;
@@ -94,7 +95,7 @@ fn last_component(path: &str) -> String {
 
 struct Bounded(String);
 
-impl fmt::Write for Bounded {
+impl Write for Bounded {
     fn write_str(&mut self, piece: &str) -> fmt::Result {
         self.0.push_str(piece);
         if self.0.len() > LONGEST_NAME { Err(fmt::Error) } else { Ok(()) }

@@ -200,10 +200,10 @@ impl Diagnostic {
 }
 
 /// Collects diagnostics, and only counts those past the limit.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default)]
 pub(crate) struct Report {
-    pub listed: Vec<Diagnostic>,
-    pub omitted: usize,
+    listed: Vec<Diagnostic>,
+    omitted: usize,
     omitted_error: bool,
 }
 
@@ -223,14 +223,6 @@ impl Report {
     pub fn omit(&mut self, count: usize, are_errors: bool) {
         self.omitted += count;
         self.omitted_error |= are_errors && count > 0;
-    }
-
-    /// Adds the diagnostics of a part of the document, each passed through `adjust`.
-    pub fn absorb(&mut self, part: &Self, adjust: impl Fn(Diagnostic) -> Diagnostic) {
-        for diagnostic in &part.listed {
-            self.push(adjust(diagnostic.clone()));
-        }
-        self.omit(part.omitted, part.omitted_error);
     }
 
     /// The diagnostics in text order, ending with a count of those left out.

@@ -9,6 +9,9 @@ pub const MAX_BLOCK_DEPTH: u32 = 1024;
 /// The deepest nesting of an operand or initialiser. Each operator in a chain counts as a level.
 pub const MAX_EXPRESSION_DEPTH: u32 = 256;
 
+/// The most dimensions, qualifiers in a row or directives of one declaration. Each use of its name may read them all.
+pub const MAX_REPEATS: u32 = 256;
+
 /// The most diagnostics listed for one document. The rest are counted.
 pub const MAX_DIAGNOSTICS: usize = 1000;
 

@@ -44,8 +44,8 @@ test("constants that a number cannot hold are strings", () => {
 
 test("an opcode named like a property of every object leaves the counts a plain object", () => {
   const { opcodes } = ptx.stats(kernel("__proto__ %r1; constructor %r1; ret;"));
-  // Assigning a number to `__proto__` does nothing, so that one count is lost.
-  assert.deepEqual(opcodes, { constructor: 1, ret: 1 });
+  assert.deepEqual(Object.entries(opcodes), [["__proto__", 1], ["constructor", 1], ["ret", 1]]);
+  assert.equal(Object.getPrototypeOf(opcodes), Object.prototype);
 });
 
 test("options pick a module, a function and a style", () => {

@@ -96,3 +96,12 @@ fn write_refuses_what_would_lose_text() {
         assert_eq!(fs::read(&path).unwrap(), bytes);
     }
 }
+
+#[test]
+fn a_file_past_the_limit_is_refused_and_not_printed_in_part() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(ptxplore_core::limits::MAX_TEXT_BYTES as u64 + 1).unwrap();
+    let result = run(&["fmt", file.path().to_str().unwrap()]);
+    assert_eq!((result.status, &*result.stdout), (2, ""));
+    assert!(result.stderr.ends_with("the file is longer than the limit of 256 MB\n"), "{}", result.stderr);
+}

@@ -29,7 +29,7 @@ fn a_closed_pipe_ends_the_output_quietly() {
 #[cfg(unix)]
 #[test]
 fn escapes_in_text_and_file_names_are_not_passed_on() {
-    const ESCAPES: &str = "\u{1B}]0;title\u{7}\u{9B}2J";
+    const ESCAPES: &str = "\u{1B}]0;title\u{7}\u{9B}2J\u{202E}";
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(format!("{ESCAPES}.ptx"));
     let padding = " ".repeat(1000);
@@ -37,14 +37,20 @@ fn escapes_in_text_and_file_names_are_not_passed_on() {
         "{HEADER}{padding}\n.entry f<{ESCAPES}>() {{ }}\n.entry k() {{ mov \"{ESCAPES}\";\nret \u{1B}; }}"
     );
     std::fs::write(&path, text).unwrap();
-    for name in ["check", "stats", "ast"] {
+    let commands = [&["check"][..], &["stats"], &["ast"], &["cfg"], &["diff", CLEAN]];
+    for arguments in
+        commands.into_iter().flat_map(|name| [name.to_vec(), [name, &["--format", "json"]].concat()])
+    {
         for (path, status) in [(&path, 1), (&path.with_extension("absent"), 2)] {
-            let mut forced = command(&[name, path.to_str().unwrap()]);
-            forced.env("CLICOLOR_FORCE", "1");
+            let mut forced = command(&arguments);
+            forced.arg(path).env("CLICOLOR_FORCE", "1");
             let result = finish(forced, "");
             let shown = result.stdout + &result.stderr;
             assert_eq!(result.status, status, "{shown:?}");
-            assert!(!shown.contains("\u{1B}]") && !shown.contains(['\u{7}', '\u{9B}']), "{shown:?}");
+            assert!(
+                !shown.contains("\u{1B}]") && !shown.contains(['\u{7}', '\u{9B}', '\u{202E}']),
+                "{shown:?}"
+            );
         }
     }
 }

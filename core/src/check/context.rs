@@ -7,6 +7,7 @@ use super::{
     debug::DebugInfo,
     header::Header,
     linkage::Functions,
+    precedents::Precedents,
     symbols::{Scopes, Symbol},
 };
 use crate::{
@@ -38,6 +39,7 @@ pub(super) struct ModuleState {
     pub header: Header,
     pub functions: Functions,
     pub debug: DebugInfo,
+    pub precedents: Precedents,
     /// Whether a syntax error spoilt an item, which may be the very thing that seems to be missing.
     pub has_broken_item: bool,
 }
@@ -59,6 +61,7 @@ impl ModuleState {
             header: Header::default(),
             functions: Functions::default(),
             debug: DebugInfo::default(),
+            precedents: Precedents::default(),
             has_broken_item: false,
         }
     }

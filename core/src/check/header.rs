@@ -5,6 +5,7 @@ use alloc::format;
 use super::{
     context::{Context, Verdict, refuse},
     declaration::unknown_word,
+    precedents::Precedents,
 };
 use crate::{
     Code, Diagnostic, Span,
@@ -138,6 +139,7 @@ impl<'a> Context<'a, '_> {
             return unknown_word(word, "a target", isa::targets().iter().map(|entry| entry.name));
         };
         if architecture.is_some() {
+            self.state.precedents = Precedents::default();
             self.state.platform.target = architecture;
             self.state.target_node = Some(word.id());
         }

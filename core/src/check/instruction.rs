@@ -20,7 +20,7 @@ use crate::{
 
 impl<'a> Context<'a, '_> {
     pub fn instruction(&mut self, instruction: Instruction<'a>, resolver: &mut Resolver) {
-        if instruction.node().is_broken() {
+        if instruction.node().is_broken() || self.state.precedents.has(instruction, &self.state.scopes) {
             return;
         }
         let bindings = resolver.bindings(instruction);
@@ -39,6 +39,10 @@ impl<'a> Context<'a, '_> {
         let is_call = bindings.first().is_some_and(|binding| binding.form.has_effect(Effect::Call));
         if is_call && !diagnostics.iter().any(Diagnostic::is_error) {
             diagnostics.extend(self.call(instruction).err().map(|error| *error));
+        }
+        // A call rests on its callee's signature too.
+        if diagnostics.is_empty() && !is_call && !self.met_undeclared.get() {
+            self.state.precedents.add_latest();
         }
         diagnostics.into_iter().for_each(|diagnostic| self.report(diagnostic));
         if self.met_undeclared.take() {

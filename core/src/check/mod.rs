@@ -26,6 +26,7 @@ mod linkage;
 mod mnemonic;
 mod names;
 mod operand;
+mod precedents;
 mod qualifiers;
 mod scalar;
 pub(crate) mod symbols;

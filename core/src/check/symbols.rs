@@ -157,6 +157,8 @@ struct Declared {
     hash: u64,
     /// The index of the declaration with the same name that this one hides.
     hidden: Option<u32>,
+    /// The index of the latest declaration up to this one that is no range.
+    latest_single: Option<u32>,
 }
 
 /// Nested scopes. Names are spans of the document's text, which every call is given.
@@ -190,6 +192,7 @@ impl Scopes {
         }
     }
 
+    #[inline(always)]
     fn find(&self, text: &str, name: &str, is_range: bool) -> (u64, Option<u32>) {
         let hash = self.hasher.hash_one(name) ^ u64::from(is_range);
         let is_it = |&index: &u32| {
@@ -214,8 +217,13 @@ impl Scopes {
             // A scope adds at most one link to a name's chain, which keeps lookups short.
             hidden = self.declared[rival as usize].hidden;
         }
-        self.declared.push(Declared { symbol, hash, hidden });
+        let latest_single = if symbol.count.is_none() { Some(index) } else { self.latest_single() };
+        self.declared.push(Declared { symbol, hash, hidden, latest_single });
         rival.map(|rival| self.declared[rival as usize].symbol)
+    }
+
+    fn latest_single(&self) -> Option<u32> {
+        self.declared.last()?.latest_single
     }
 
     pub fn lookup(&self, text: &str, name: &str) -> Option<&Symbol> {
@@ -225,7 +233,9 @@ impl Scopes {
             });
             ranges.find(|&index| self.declared[index as usize].symbol.count > Some(number))
         });
-        let index = in_range.max(self.find(text, name, false).1)?;
+        // Compilers declare their ranges last, so that nothing can hide most registers.
+        let may_be_single = in_range < self.latest_single();
+        let index = if may_be_single { in_range.max(self.find(text, name, false).1) } else { in_range }?;
         Some(&self.declared[index as usize].symbol)
     }
 
@@ -260,6 +270,7 @@ impl Scopes {
 }
 
 /// `%r12` as `%r` and 12.
+#[inline]
 pub(crate) fn split_number(name: &str) -> Option<(&str, u64)> {
     let digits = name.bytes().rev().take_while(u8::is_ascii_digit).count();
     let (stem, number) = name.split_at(name.len() - digits);

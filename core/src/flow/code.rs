@@ -14,6 +14,11 @@ use crate::{
     },
 };
 
+/// How many targets the tables and indexed branches of a function may have together, for each of its bytes and in
+/// all. Their number can be the square of its length.
+const TARGETS_PER_BYTE: usize = 4;
+const MOST_TARGETS: usize = 1 << 22;
+
 /// One mention of a name in an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -44,6 +49,8 @@ impl Access {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Name {
     pub is_register: bool,
+    /// Its declarator or labelled statement, if the function has that.
+    pub declaration: Option<NodeId>,
     /// Indices into [`Code::accesses`], ascending.
     pub accesses: Vec<usize>,
     pub writes: Vec<usize>,
@@ -69,6 +76,8 @@ pub(super) struct Code {
     pub jumps: Vec<Jump>,
     /// The index of the instruction after each label.
     pub labels: HashMap<NodeId, usize>,
+    /// Whether some indexed branches lack their targets, because there are too many.
+    pub lacks_targets: bool,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -86,6 +95,7 @@ struct Reader<'a, 'r> {
     keys: HashMap<Key<'a>, usize>,
     /// The labels of each `.branchtargets`, as its own scope sees them.
     tables: HashMap<NodeId, Vec<NodeId>>,
+    spare_targets: usize,
     code: Code,
 }
 
@@ -98,6 +108,7 @@ impl Code {
             scopes,
             keys: HashMap::new(),
             tables: HashMap::new(),
+            spare_targets: MOST_TARGETS.min(TARGETS_PER_BYTE * body.text().len()),
             code: Self::default(),
         };
         if let Some(signature) = Function::cast(item).map(Function::signature) {
@@ -141,7 +152,8 @@ impl<'a> Reader<'a, '_> {
             self.scopes.declare(self.text, symbol);
         }
         for table in block.children().filter_map(BranchTargets::cast) {
-            self.tables.insert(table.node().id(), self.table(table));
+            let labels = self.table(table);
+            self.tables.insert(table.node().id(), labels);
         }
         for statement in block.children() {
             match statement.kind() {
@@ -167,18 +179,31 @@ impl<'a> Reader<'a, '_> {
             .map(|symbol| symbol.declaration)
     }
 
-    fn table(&self, table: BranchTargets<'a>) -> Vec<NodeId> {
+    fn table(&mut self, table: BranchTargets<'a>) -> Vec<NodeId> {
         let mut labels = Vec::new();
         for (target, count) in table.targets() {
+            let known = labels.len();
             match count {
                 // The first missing label ends a range, so that its count costs nothing.
                 Some(count) => labels.extend(
-                    (0..count).map_while(|number| self.label(&alloc::format!("{}{number}", target.name()))),
+                    (0..count)
+                        .take(self.spare_targets + 1)
+                        .map_while(|number| self.label(&alloc::format!("{}{number}", target.name()))),
                 ),
                 None => labels.extend(self.label(target.name())),
             }
+            if !self.spend_targets(labels.len() - known) {
+                return Vec::new();
+            }
         }
         labels
+    }
+
+    /// Whether there is room for so many more targets.
+    fn spend_targets(&mut self, count: usize) -> bool {
+        self.code.lacks_targets |= count > self.spare_targets;
+        self.spare_targets = self.spare_targets.saturating_sub(count);
+        !self.code.lacks_targets
     }
 
     fn instruction(&mut self, instruction: Instruction<'a>) {
@@ -230,7 +255,11 @@ impl<'a> Reader<'a, '_> {
                 Some(symbol) => matches!(symbol.meaning, Meaning::Register(_)),
                 None => text.starts_with('%') && SpecialRegister::from_name(text).is_none(),
             };
-            names.push(Name { is_register, ..Name::default() });
+            names.push(Name {
+                is_register,
+                declaration: symbol.map(|symbol| symbol.declaration),
+                ..Name::default()
+            });
             names.len() - 1
         });
         let access =
@@ -247,10 +276,11 @@ impl<'a> Reader<'a, '_> {
         }
         let target = resolved.operands().last().and_then(|operand| Reference::cast(operand.operand.node()));
         let symbol = target.and_then(|target| self.scopes.lookup(self.text, target.name()));
-        let table = symbol.and_then(|symbol| self.tables.get(&symbol.declaration));
-        let labels = table
-            .cloned()
-            .unwrap_or_else(|| Vec::from_iter(target.and_then(|target| self.label(target.name()))));
+        let table = symbol.map(|symbol| symbol.declaration).filter(|table| self.tables.contains_key(table));
+        let labels = match table {
+            Some(table) if self.spend_targets(self.tables[&table].len()) => self.tables[&table].clone(),
+            _ => Vec::from_iter(target.and_then(|target| self.label(target.name()))),
+        };
         let instruction = self.code.instructions.len();
         self.code.jumps.push(Jump {
             instruction,

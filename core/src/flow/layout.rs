@@ -18,6 +18,9 @@ const PORT: f64 = 9.0;
 /// Loops nested more deeply share a frame's width, so that the drawing stays narrow and quick.
 const DEEPEST_FRAME: usize = 12;
 
+/// An edge that finds no room in so many of the nearest lanes gets a new one, which keeps the time linear.
+const MOST_LANES_TRIED: usize = 256;
+
 /// A rectangle, with `y` growing downwards.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Rectangle {
@@ -185,7 +188,7 @@ fn lanes(edges: &[Edge], is_forward: bool) -> BTreeMap<usize, usize> {
         let is_free = |lane: &BTreeMap<usize, usize>| {
             lane.range(..=end).next_back().is_none_or(|(_, &last)| last < start)
         };
-        let lane = taken.iter().position(is_free).unwrap_or_else(|| {
+        let lane = taken.iter().take(MOST_LANES_TRIED).position(is_free).unwrap_or_else(|| {
             taken.push(BTreeMap::new());
             taken.len() - 1
         });

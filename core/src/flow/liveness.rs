@@ -5,6 +5,10 @@ use core::ops::Range;
 
 use super::{Flow, code::Name};
 
+/// The blocks that registers may live through, for each block and mention, and besides. Their sum can be quadratic.
+const VISITS_EACH: usize = 64;
+const FREE_VISITS: usize = 10_000_000;
+
 /// Scratch space shared by all registers. A block is marked by storing the register's number in it.
 struct Marks {
     live_in: Vec<usize>,
@@ -16,7 +20,8 @@ struct Marks {
 impl Flow {
     /// For each instruction, the number of virtual registers that are live just before it.
     ///
-    /// A register counts once, whatever its size. The work is in proportion to the blocks that registers live through.
+    /// A register counts once, whatever its size. The list is empty if thousands of registers live through thousands
+    /// of blocks, which would take too long to count.
     pub fn live_registers(&self) -> Vec<u32> {
         let unmarked = vec![usize::MAX; self.blocks().len()];
         let mut marks = Marks {
@@ -24,8 +29,14 @@ impl Flow {
             live_out: unmarked,
             steps: vec![0; self.instructions().len() + 1],
         };
+        let mut spare = VISITS_EACH
+            .saturating_mul(self.blocks().len() + self.code.accesses.len())
+            .saturating_add(FREE_VISITS);
         for (number, register) in self.code.names.iter().enumerate().filter(|(_, name)| name.is_register) {
-            self.mark(number, register, &mut marks);
+            let Some(left) = spare.checked_sub(self.mark(number, register, &mut marks)) else {
+                return Vec::new();
+            };
+            spare = left;
         }
         let counts = marks.steps[..self.instructions().len()].iter().scan(0, |count, step| {
             *count += step;
@@ -34,8 +45,8 @@ impl Flow {
         counts.collect()
     }
 
-    /// Counts one register: from each read, back to the writes that it may come from.
-    fn mark(&self, number: usize, register: &Name, marks: &mut Marks) {
+    /// Counts one register: from each read, back to the writes that it may come from. Returns the blocks visited.
+    fn mark(&self, number: usize, register: &Name, marks: &mut Marks) -> usize {
         let accesses = &self.code.accesses;
         let overwrites: Vec<_> = register
             .writes
@@ -48,7 +59,7 @@ impl Flow {
         let mut pending: Vec<_> = reads
             .map(|read| (self.block_of(read.instruction), read.instruction, read.instruction + 1))
             .collect();
-        let mut lives: Vec<Range<usize>> = Vec::new();
+        let (mut lives, mut visits) = (Vec::<Range<usize>>::new(), 0);
         while let Some((block, before, end)) = pending.pop() {
             let start = self.blocks()[block].instructions.start;
             let written = overwrites[..overwrites.partition_point(|&write| write < before)]
@@ -56,6 +67,7 @@ impl Flow {
                 .filter(|&&write| write >= start);
             lives.push(written.map_or(start, |write| write + 1)..end);
             if written.is_none() && core::mem::replace(&mut marks.live_in[block], number) != number {
+                visits += self.graph.predecessors[block].len();
                 for &earlier in &self.graph.predecessors[block] {
                     if core::mem::replace(&mut marks.live_out[earlier], number) != number {
                         let end = self.blocks()[earlier].instructions.end;
@@ -72,5 +84,6 @@ impl Flow {
             marks.steps[start] += 1;
             marks.steps[counted] -= 1;
         }
+        visits
     }
 }

@@ -25,7 +25,11 @@ pub struct SourceLine {
 impl SourceLine {
     /// The path that the module gives for the file.
     pub fn path(self, module: Module<'_>) -> Option<&str> {
-        module.nodes().filter_map(File::cast).find(|file| file.number() == Some(self.file))?.path()
+        module
+            .directives(Kind::File)
+            .filter_map(File::cast)
+            .find(|file| file.number() == Some(self.file))?
+            .path()
     }
 }
 

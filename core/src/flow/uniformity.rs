@@ -23,7 +23,7 @@ pub(crate) struct Spread {
     pub differs: Vec<bool>,
     /// By block: a branch instruction that sends only some threads there.
     pub split_by: Vec<Option<usize>>,
-    /// If not, the steps ran out, and more may differ.
+    /// If not, the steps or the targets ran out, and more may differ.
     pub is_complete: bool,
 }
 
@@ -59,7 +59,7 @@ impl Flow {
             steps = steps.and_then(|steps| steps.checked_sub(work));
         }
         differs.truncate(count);
-        Spread { differs, split_by, is_complete: steps.is_some() }
+        Spread { differs, split_by, is_complete: steps.is_some() && !self.code.lacks_targets }
     }
 
     /// What each instruction feeds, and then each name. Between blocks, a name stands for all its values.

@@ -5,7 +5,7 @@ use core::iter::Peekable;
 
 use crate::{
     Document, Span,
-    syntax::{Field, Kind, Node, Token, TokenKind},
+    syntax::{Field, Kind, Node, Token, TokenKind, lexer::is_unusual_space},
 };
 
 /// Tokens are fetched in windows to save memory. Each may lex from far back, so there are only a few.
@@ -63,15 +63,10 @@ fn with_lf(text: &str) -> Cow<'_, str> {
 
 /// `text` with LF line ends, and a space for each invisible character that is read as one.
 pub(super) fn with_plain_spaces(text: &str) -> Cow<'_, str> {
-    let is_unusual = |character| {
-        matches!(character, '\0' | '\x1A' | '\u{85}' | '\u{A0}' | '\u{AD}' | '\u{2000}'..='\u{200F}')
-            || matches!(character, '\u{2028}' | '\u{2029}' | '\u{202F}' | '\u{205F}' | '\u{2060}')
-            || matches!(character, '\u{3000}' | '\u{FEFF}')
-    };
     if text.bytes().all(|byte| byte.is_ascii_graphic()) {
         return text.into();
     }
-    with_lf(text).replace(is_unusual, " ").into()
+    with_lf(text).replace(is_unusual_space, " ").into()
 }
 
 /// A cursor over the words of a span.

@@ -66,9 +66,10 @@ pub(super) fn split_by_thread(body: &Body<'_>) -> Vec<Option<usize>> {
     }
     // Compilers offset both a loop's counter and its bound by the index, which only looks divergent.
     let leaves_loop = |from: usize, to: usize| {
+        // An edge enters at most one loop, through its header.
         flow.blocks()[from]
             .innermost_loop
-            .is_some_and(|own| flow.loops_around(to).all(|around| around != own))
+            .is_some_and(|own| flow.loops_around(to).take(2).all(|around| around != own))
     };
     let is_listed =
         |from, successors: &[usize]| !successors.iter().any(|&to| aborts[to] || leaves_loop(from, to));

@@ -58,14 +58,14 @@ impl Allocation {
 
     pub fn of(variable: Variable<'_>, declarator: Declarator<'_>) -> Option<Self> {
         let storage = Storage::of(variable, declarator, Origin::Statement)?;
-        let listed = || match declarator.initializer()? {
-            Initializer::List(list) => Some(list.elements().count() as u64),
+        let listed = match declarator.initializer() {
+            Some(Initializer::List(list)) => Some(list.elements().count() as u64),
             _ => None,
         };
         let each = storage.element_bytes().saturating_mul(declarator.count().unwrap_or(1));
         let bytes = declarator
             .dimensions()
-            .try_fold(each, |bytes, size| Some(bytes.saturating_mul(size.or_else(listed)?)));
+            .try_fold(each, |bytes, size| Some(bytes.saturating_mul(size.or(listed)?)));
         Some(Self {
             declarator: declarator.node().id(),
             space: storage.space,

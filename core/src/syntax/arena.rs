@@ -5,7 +5,7 @@ use alloc::{boxed::Box, vec::Vec};
 use once_cell::race::OnceBox;
 
 use super::{Field, Kind};
-use crate::{Span, diagnostic::Report};
+use crate::{Diagnostic, Span};
 
 /// A node in 12 bytes. It is never empty, and its offsets count from the start of its item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +46,17 @@ pub(crate) fn subtree_end(nodes: &[RawNode], index: usize) -> usize {
     }
 }
 
+/// The index of the node that holds `nodes[index]`, if that is among `nodes`.
+pub(crate) fn parent_within(nodes: &[RawNode], index: usize) -> Option<usize> {
+    let start = nodes[index].span.start;
+    nodes[..index].iter().rposition(|node| node.span.end > start)
+}
+
+/// The indices of the nodes with too many descendants to count.
+pub(crate) fn giants(nodes: &[RawNode]) -> Vec<usize> {
+    (0..nodes.len().saturating_sub(MANY.into())).filter(|&index| nodes[index].extent & MANY == MANY).collect()
+}
+
 /// One top-level item with the white space and comments before it. Items tile the text.
 #[derive(Debug)]
 pub(crate) struct ParsedItem {
@@ -53,6 +64,8 @@ pub(crate) struct ParsedItem {
     /// How far past its end the parser looked. An edit up to there can change the item.
     pub lookahead: u32,
     pub instructions: u32,
+    /// The number of its syntax errors, worded or not.
+    pub errors: u32,
     pub nodes: Box<[RawNode]>,
     pub rare: Option<Box<Rare>>,
 }
@@ -60,7 +73,10 @@ pub(crate) struct ParsedItem {
 /// What few items have.
 #[derive(Debug, Default)]
 pub(crate) struct Rare {
-    pub errors: Report,
+    /// The first of its errors. There are none if the parser was only counting by then.
+    pub worded_errors: Vec<Diagnostic>,
+    /// The nodes with too many descendants to count, by index.
+    pub giants: Vec<usize>,
     pub first_demangled_name: Option<Span>,
     pub first_unusual_space: Option<Span>,
     /// The rows of a section's data runs, by the run's node index less one.
@@ -73,7 +89,13 @@ impl ParsedItem {
         self.nodes.first().map(|root| root.kind)
     }
 
-    pub fn error_count(&self) -> usize {
-        self.rare.as_ref().map_or(0, |rare| rare.errors.listed.len() + rare.errors.omitted)
+    /// The index of the node that holds `nodes[index]`. Only a giant can be far away.
+    pub fn parent_of(&self, index: usize) -> Option<usize> {
+        let near = index.saturating_sub(MANY.into());
+        parent_within(&self.nodes[near..], index - near).map(|parent| near + parent).or_else(|| {
+            let holds =
+                |&giant: &usize| giant < near && self.nodes[giant].span.end > self.nodes[index].span.start;
+            self.rare.as_ref()?.giants.iter().copied().rfind(holds)
+        })
     }
 }

@@ -5,12 +5,12 @@ use core::{fmt, ops::Range};
 
 use super::{
     Kind, Module, Node, NodeId,
-    arena::{ParsedItem, RawNode},
+    arena::ParsedItem,
     ast::Instruction,
     foreign::Foreign,
     lines::LineIndex,
     module,
-    parser::parse_item,
+    parser::{Scratch, parse_item},
 };
 use crate::{Position, Span, limits::MAX_TEXT_BYTES};
 
@@ -29,6 +29,8 @@ pub struct Document {
     text: String,
     pub(crate) items: Vec<ParsedItem>,
     pub(crate) modules: Vec<Range<usize>>,
+    /// The indices of the items that [`Module::directives`] finds.
+    pub(crate) landmarks: Vec<usize>,
     /// Set when the text is not PTX. There are then no modules.
     pub(crate) foreign: Option<Foreign>,
     lines: LineIndex,
@@ -147,7 +149,7 @@ impl Document {
         for item in &mut self.items[kept..] {
             item.span = item.span.shifted(shift);
         }
-        let (mut fresh, mut scratch) = (Vec::new(), Vec::new());
+        let (mut fresh, mut scratch) = (Vec::new(), Scratch::default());
         loop {
             kept += self.items[kept..].partition_point(|item| item.span.start < offset);
             if self.items.get(kept).map_or(self.text.len() as u32, |item| item.span.start) == offset {
@@ -167,9 +169,10 @@ impl Document {
         self.foreign = if has_structure {
             None
         } else {
-            Foreign::recognize(&self.text, self.items.iter().map(ParsedItem::error_count).sum())
+            Foreign::recognize(&self.text, self.items.iter().map(|item| item.errors as usize).sum())
         };
         self.modules = if self.foreign.is_some() { Vec::new() } else { module::split(&self.items) };
+        self.landmarks = module::landmarks(&self.items);
     }
 }
 
@@ -177,7 +180,7 @@ impl Document {
 #[derive(Debug)]
 pub struct Loading {
     document: Document,
-    scratch: Vec<RawNode>,
+    scratch: Scratch,
     offset: usize,
 }
 
@@ -188,8 +191,9 @@ impl Loading {
         let foreign = Foreign::refusal(&text);
         let lines = LineIndex::new(if foreign == Some(Foreign::TooLong) { "" } else { &text });
         let offset = if foreign.is_some() { text.len() } else { 0 };
-        let document = Document { text, items: Vec::new(), modules: Vec::new(), foreign, lines };
-        Self { document, scratch: Vec::new(), offset }
+        let document =
+            Document { text, items: Vec::new(), modules: Vec::new(), landmarks: Vec::new(), foreign, lines };
+        Self { document, scratch: Scratch::default(), offset }
     }
 
     /// Parses whole items until `bytes` more are done, and returns the bytes still to do.

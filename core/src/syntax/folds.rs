@@ -9,11 +9,15 @@ impl Document {
         self.module_at(offset)?;
         let line = self.line_span(self.position(offset).line);
         let item = Node::root(self, self.item_index(line.end))?;
-        let node = core::iter::once(item)
-            .chain(item.nodes_from(line.start.saturating_sub(1)))
-            .take_while(|node| node.span().start < line.end)
-            .filter(|node| !matches!(node.kind(), Kind::Fragment | Kind::DataRun))
-            .find(|node| node.span().start >= line.start && node.span().end > line.end)?;
+        let last =
+            item.nodes_from(line.end.checked_sub(1)?).next().filter(|last| last.span().start < line.end)?;
+        let node = last
+            .ancestors()
+            .take_while(|node| node.span().start >= line.start)
+            .filter(|node| {
+                node.span().end > line.end && !matches!(node.kind(), Kind::Fragment | Kind::DataRun)
+            })
+            .last()?;
         let closing_bracket = u32::from(node.text().ends_with(['}', ')']));
         Some(Span::new(line.end, node.span().end - closing_bracket))
     }

@@ -110,6 +110,25 @@ fn block_comment(lexer: &mut Lexer<'_, Lexeme>) -> Lexeme {
     if end.is_some() { Lexeme::Comment } else { Lexeme::UnclosedComment }
 }
 
+/// Whether a byte goes on with a word.
+#[inline(always)]
+pub(crate) fn is_word_byte(byte: u8) -> bool {
+    const TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$');
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
+}
+
+/// Whether a character is a [`Lexeme::UnusualSpace`].
+pub(crate) fn is_unusual_space(character: char) -> bool {
+    next_lexeme(&mut Lexeme::lexer(character.encode_utf8(&mut [0; 4]))) == Lexeme::UnusualSpace
+}
+
 /// The number of bytes before the first line break.
 pub(crate) fn line_length(text: &str) -> usize {
     memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len())

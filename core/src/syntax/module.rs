@@ -10,6 +10,9 @@ use super::{
 };
 use crate::Span;
 
+/// The items that are asked for all the time, and so are found without a walk over the others.
+const LANDMARKS: [Kind; 5] = [Kind::Version, Kind::Target, Kind::AddressSize, Kind::File, Kind::Wrapper];
+
 /// A version of the PTX language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version {
@@ -111,8 +114,17 @@ impl<'a> Module<'a> {
         self.parsed_items().iter().map(|item| item.instructions as usize).sum()
     }
 
+    /// Its items of one kind, which is among the [`LANDMARKS`].
+    pub(crate) fn directives(self, kind: Kind) -> impl Iterator<Item = Node<'a>> + use<'a> {
+        debug_assert!(LANDMARKS.contains(&kind));
+        let (all, Range { start, end }) = (&self.document.landmarks, self.item_range());
+        let own =
+            all[all.partition_point(|&item| item < start)..].iter().take_while(move |&&item| item < end);
+        own.filter_map(move |&item| Node::root(self.document, item)).filter(move |node| node.kind() == kind)
+    }
+
     pub(crate) fn directive(self, kind: Kind) -> Option<Node<'a>> {
-        self.nodes().find(|node| node.kind() == kind)
+        self.directives(kind).next()
     }
 
     /// Whether it has no `.version`, and so is a piece cut from some module.
@@ -157,4 +169,11 @@ pub(super) fn split(items: &[ParsedItem]) -> Vec<Range<usize>> {
         modules.push(start..items.len());
     }
     modules
+}
+
+/// The indices of the [`LANDMARKS`].
+pub(super) fn landmarks(items: &[ParsedItem]) -> Vec<usize> {
+    (0..items.len())
+        .filter(|&index| items[index].kind().is_some_and(|kind| LANDMARKS.contains(&kind)))
+        .collect()
 }

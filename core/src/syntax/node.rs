@@ -5,7 +5,7 @@ use core::fmt;
 
 use super::{
     Constant, Document, Field, Kind,
-    arena::{RawNode, subtree_end},
+    arena::{RawNode, parent_within, subtree_end},
     constant, parser,
 };
 use crate::{Position, Span, diagnostic::abbreviate};
@@ -168,10 +168,13 @@ impl<'a> Node<'a> {
 
     /// The node that holds this one. An item has none.
     pub fn parent(self) -> Option<Self> {
-        let start = self.raw().span.start;
-        match self.nodes[..self.id.index as usize].iter().rposition(|node| node.span.end > start)? {
-            0 if self.id.run != 0 => Some(self.item().at(self.id.run as usize)),
-            index => Some(self.at(index)),
+        let index = self.id.index as usize;
+        if self.id.run == 0 {
+            return Some(self.at(self.document.items[self.id.item as usize].parent_of(index)?));
+        }
+        match parent_within(self.nodes, index)? {
+            0 => Some(self.item().at(self.id.run as usize)),
+            parent => Some(self.at(parent)),
         }
     }
 

@@ -41,13 +41,8 @@ impl Document {
             .filter(|&node| Noise::of(node).is_some_and(|noise| kinds.contains(&noise)))
             .map(Node::span)
             .collect();
-        for item in self.items.iter().filter(|_| kinds.contains(&Noise::Comments)) {
-            spans.extend(
-                self.tokens(item.span)
-                    .iter()
-                    .filter(|token| token.kind == TokenKind::Comment)
-                    .map(|token| token.span),
-            );
+        if kinds.contains(&Noise::Comments) {
+            spans.extend(self.comments());
         }
         spans.sort_unstable();
         let before = |offset: u32| self.text()[..offset as usize].trim_end_matches([' ', '\t']);
@@ -66,6 +61,20 @@ impl Document {
                 None => span,
             }
         }))
+    }
+
+    /// Lexes only from each `/` to the next node, which is a small part of most texts.
+    fn comments(&self) -> Vec<Span> {
+        let (mut comments, mut done) = (Vec::new(), 0);
+        while let Some(slash) = self.text()[done as usize..].find('/').map(|at| done + at as u32) {
+            let index = self.item_index(slash);
+            let Some(item) = self.items.get(index) else { break };
+            let nodes = Node::root(self, index).into_iter().flat_map(|root| root.nodes_from(slash));
+            done = nodes.map(|node| node.span().start).find(|&start| start > slash).unwrap_or(item.span.end);
+            let tokens = self.tokens(Span::new(slash, done)).into_iter();
+            comments.extend(tokens.filter(|token| token.kind == TokenKind::Comment).map(|token| token.span));
+        }
+        comments
     }
 }
 

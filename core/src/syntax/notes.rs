@@ -2,7 +2,11 @@
 
 use alloc::{format, vec::Vec};
 
-use super::{Document, Kind, Module, Node, Version, arena::Rare};
+use super::{
+    Document, Kind, Module, Node, Version,
+    arena::{ParsedItem, Rare},
+    parser::{Scratch, parse_item},
+};
 use crate::{Code, Diagnostic, Severity, Span, diagnostic::Report};
 
 impl Document {
@@ -100,16 +104,19 @@ impl Module<'_> {
 fn report_module(module: Module<'_>, report: &mut Report) {
     let document = module.document();
     let newer = module.version().filter(|&version| version > Version::LATEST);
-    for item in module.parsed_items() {
-        if let Some(rare) = &item.rare {
-            report.absorb(&rare.errors, |mut error| {
-                if error.code == Code::UnknownDirective && newer.is_some() {
-                    error.severity = Severity::Warning;
-                    error.help = Some(format!("it may be new since PTX {}", Version::LATEST));
-                }
-                error.shifted(item.span.start)
-            });
+    for item in module.parsed_items().iter().filter(|item| item.errors > 0) {
+        // In a newer module, only the wording tells an error from a warning.
+        let is_worded = !report.is_full() || newer.is_some();
+        let worded = if is_worded { worded_errors(document, item) } else { Vec::new() };
+        let unworded = item.errors as usize - worded.len();
+        for mut error in worded {
+            if error.code == Code::UnknownDirective && newer.is_some() {
+                error.severity = Severity::Warning;
+                error.help = Some(format!("it may be new since PTX {}", Version::LATEST));
+            }
+            report.push(error.shifted(item.span.start));
         }
+        report.omit(unworded, true);
     }
     let Some(header) = module.directive(Kind::Version) else {
         if let Some(first) = module.nodes().find(|node| node.kind() != Kind::Wrapper) {
@@ -132,6 +139,17 @@ fn report_module(module: Module<'_>, report: &mut Report) {
         // A fragment that starts with an error is some other mistake, and has been reported.
         if !fragment.children().next().is_some_and(Node::is_broken) {
             report.push(outside_function(fragment));
+        }
+    }
+}
+
+/// The first errors of an item. If they were only counted, it is parsed again.
+fn worded_errors(document: &Document, item: &ParsedItem) -> Vec<Diagnostic> {
+    match item.rare.as_ref().filter(|rare| !rare.worded_errors.is_empty()) {
+        Some(rare) => rare.worded_errors.clone(),
+        None => {
+            let again = parse_item(document.text(), item.span.start, &mut Scratch::default());
+            again.rare.map(|rare| rare.worded_errors).unwrap_or_default()
         }
     }
 }

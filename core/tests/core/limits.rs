@@ -1,8 +1,11 @@
 //! Extreme input ends in a diagnostic, not in a blown stack, memory or frame.
 
 use ptxplore_core::{
-    Code, Document,
-    limits::{MAX_BLOCK_DEPTH, MAX_DIAGNOSTICS, MAX_TEXT_BYTES},
+    Code, Document, Span,
+    flow::{Flow, uses},
+    isa::Resolver,
+    limits::{MAX_BLOCK_DEPTH, MAX_DIAGNOSTICS, MAX_REPEATS, MAX_TEXT_BYTES},
+    syntax::Kind,
 };
 
 use crate::support::*;
@@ -59,6 +62,80 @@ fn a_million_errors_are_counted() {
     let errors = errors(&document);
     assert_eq!(errors.len(), MAX_DIAGNOSTICS + 1);
     assert_eq!(errors[MAX_DIAGNOSTICS].message, "999000 more problems are not listed");
+}
+
+#[test]
+fn errors_that_were_only_counted_are_worded_when_their_turn_comes() {
+    let many = format!("{HEADER}{}", ".x\n".repeat(3 * MAX_DIAGNOSTICS));
+    let mut document = Document::parse(format!("{many}{HEADER}.late\n"));
+    assert_eq!(errors(&document)[MAX_DIAGNOSTICS].message, "2002 more problems are not listed");
+    let late = "`.late` is not a PTX directive";
+    assert_eq!(document.module(1).unwrap().syntax_diagnostics()[1].message, late);
+    document.edit(Span::new(0, many.len() as u32), "").unwrap();
+    assert_eq!(errors(&document)[0].message, late);
+}
+
+#[test]
+fn a_declaration_repeats_its_parts_up_to_the_limit() {
+    for (before, part, after) in [
+        (".global .b8 x", "[1]", ";"),
+        (".global", " .align 4", " .b8 x;"),
+        (".entry f()", " .maxnreg 8", " { }"),
+    ] {
+        let repeated =
+            |count: u32| Document::parse(format!("{HEADER}{before}{}{after}", part.repeat(count as usize)));
+        assert_eq!(codes(&repeated(MAX_REPEATS)), []);
+        assert_eq!(codes(&repeated(MAX_REPEATS + 1)), [Code::LimitExceeded], "{part}");
+    }
+}
+
+#[test]
+fn a_parent_is_found_from_any_distance() {
+    let filler = "ret;".repeat(20_000);
+    let document = parse_valid(&format!(".entry k() {{ {{ {filler} }} {{ {filler} exit; }} trap; }}"));
+    let path = |word: &str| {
+        let node = document.node_at(document.text().find(word).unwrap() as u32).unwrap();
+        node.ancestors().skip(2).map(|node| (node.kind(), node.span().start)).collect::<Vec<_>>()
+    };
+    assert_eq!(path("exit"), [(Kind::Block, 80_018), (Kind::Block, 11), (Kind::Function, 0)]);
+    assert_eq!(path("trap"), path("exit")[1..]);
+}
+
+fn analysed(body: &str) -> (Document, Flow) {
+    let document = parse_valid(&format!(".global .b32 g;\n.entry k() {{ {body} }}"));
+    let flow = Flow::of(items(&document).last().unwrap(), &mut Resolver::default()).unwrap();
+    (document, flow)
+}
+
+fn numbered(count: usize, piece: impl Fn(usize) -> String) -> String {
+    (0..count).map(piece).collect()
+}
+
+#[test]
+fn indexed_branches_get_edges_in_proportion_to_the_text() {
+    let edges = |count| {
+        let cases = numbered(count, |number| format!("L{number}: brx.idx %r1, T; "));
+        analysed(&format!("T: .branchtargets L<{count}>; {cases}")).1.edges().len()
+    };
+    assert_eq!(edges(50), 50 * 50);
+    assert!(edges(2000) < 200_000);
+}
+
+#[test]
+fn live_registers_are_not_counted_if_that_is_quadratic() {
+    let peak = |count| {
+        let reads = numbered(count, |number| format!("@%p bra L; st.u32 [g], %r{number}; "));
+        analysed(&format!("{reads} L: ret;")).1.live_registers().into_iter().max()
+    };
+    assert_eq!([peak(100), peak(10_000)], [Some(101), None]);
+}
+
+#[test]
+fn uses_are_found_among_many_namesakes() {
+    let (document, flow) = analysed(&"{ .reg .b32 g; mov.b32 g, 0; } st.u32 [g], 0; ".repeat(10_000));
+    let count =
+        |offset: Option<usize>| uses(document.node_at(offset.unwrap() as u32).unwrap(), Some(&flow)).len();
+    assert_eq!([count(document.text().find("g;")), count(document.text().rfind("g;"))], [10_000, 1]);
 }
 
 #[test]

@@ -120,3 +120,63 @@ fn each_offered_fix_mends_its_error() {
         assert_eq!(errors(&document), [], "{body}");
     }
 }
+
+/// Rows of plain numbers take a short cut, which a tab after their type rules out.
+#[test]
+fn plain_rows_are_read_like_any_others() {
+    let numbers =
+        ["0", "7", "255", "256", "08", "0x1", "4294967296", "99999999999999999999999", "1.5", "-1", "x", ""];
+    let mut rng = fastrand::Rng::with_seed(9);
+    let mut pick =
+        |choices: &[&'static str]| choices[if rng.u8(..8) == 0 { rng.usize(..choices.len()) } else { 0 }];
+    let rows: String = (0..3000)
+        .flat_map(|_| {
+            [
+                pick(&[".b8 ", ".b32 ", ".b64 "]),
+                pick(&numbers),
+                pick(&["\n", ",1\n", "\r\n", ";\n", "\n,1\n"]),
+            ]
+        })
+        .collect();
+    let [plain, tabbed] = [rows.clone(), rows.replace(' ', "\t")]
+        .map(|rows| Document::parse(format!(".version 8.0\n.section .s {{\n{rows}}}")));
+    let outline =
+        |document| Vec::from_iter(all_nodes(document).iter().map(|node| (node.kind(), node.span())));
+    assert_eq!(outline(&plain), outline(&tabbed));
+    assert_eq!(errors(&plain), errors(&tabbed));
+    assert!(errors(&plain).len() > 100);
+}
+
+/// Usual instructions take a short cut, which a form feed in place of a space rules out.
+#[test]
+fn usual_instructions_are_read_like_any_others() {
+    let starts = [
+        "mov.b32",
+        "@%p1 bra",
+        "@!pp ld.global.f32",
+        "call",
+        "tex.2d",
+        "ld.const",
+        "@%p",
+        "@WARP_SZ a",
+        "a.",
+    ];
+    #[rustfmt::skip]
+    let operands = [
+        "%r1", "%1", "%", "table", "x", "_", "$", "$L", "1x", "WARP_SZ", "0", "-0", "-42", "-", "007", "1.5", "0f3F800000",
+        "-0f3F800000", "0f3F8", "99999999999999999999999", "[%rd1]", "[aa+4]", "[%rd1+-8]", "[aa+0f3F800000]", "[aa+bb]",
+        "[12]", "[%rd1", "%tid.x", "",
+    ];
+    let outline = |text: &str| {
+        let document = Document::parse(format!(".entry k() {{\n{text}\nret; }}"));
+        let nodes = all_nodes(&document).into_iter();
+        let nodes = nodes.map(|node| (node.kind(), node.field(), node.span(), node.children().count()));
+        (Vec::from_iter(nodes), errors(&document))
+    };
+    for (start, first) in starts.iter().flat_map(|start| operands.map(|first| (start, first))) {
+        for second in operands {
+            let [usual, other] = [' ', '\x0C'].map(|space| format!("{start}{space}{first}, {second};"));
+            assert_eq!(outline(&usual), outline(&other), "{usual}");
+        }
+    }
+}

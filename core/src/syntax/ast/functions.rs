@@ -24,7 +24,7 @@ impl<'a> Function<'a> {
 
     /// What its `.attribute` lists.
     pub fn attributes(self) -> impl Iterator<Item = Attribute<'a>> {
-        Attribute::of(self.0)
+        self.0.children_in(Field::Attribute).flat_map(Node::children).filter_map(Attribute::cast)
     }
 
     /// Its parameters and directives.

@@ -7,39 +7,51 @@ view! {
 }
 
 impl<'a> Variable<'a> {
+    /// The children that fill `field`, without a look at the names, which may be a million.
+    fn qualifiers(self, field: Field) -> impl Iterator<Item = Node<'a>> {
+        self.0
+            .children()
+            .take_while(|child| child.field() != Field::Declarator)
+            .filter(move |child| child.field() == field)
+    }
+
+    fn word(self, field: Field) -> Option<&'a str> {
+        self.qualifiers(field).next().map(Node::text)
+    }
+
     /// `.visible`, `.extern`, `.weak` or `.common`.
     pub fn linkage(self) -> Option<&'a str> {
-        self.0.text_in(Field::Linkage)
+        self.word(Field::Linkage)
     }
 
     /// The state space, with its dot.
     pub fn space(self) -> Option<&'a str> {
-        self.0.text_in(Field::Space)
+        self.word(Field::Space)
     }
 
     /// What `.align` asks for, in bytes.
     pub fn alignment(self) -> Option<u64> {
-        self.0.children_in(Field::Alignment).last()?.number_in(Field::Value)
+        self.qualifiers(Field::Alignment).last()?.number_in(Field::Value)
     }
 
     /// What its `.attribute` lists.
     pub fn attributes(self) -> impl Iterator<Item = Attribute<'a>> {
-        Attribute::of(self.0)
+        self.qualifiers(Field::Attribute).flat_map(Node::children).filter_map(Attribute::cast)
     }
 
     /// The 4 of `.v4`.
     pub fn vector_length(self) -> Option<u8> {
-        self.0.text_in(Field::Vector)?.strip_prefix(".v")?.parse().ok()
+        self.word(Field::Vector)?.strip_prefix(".v")?.parse().ok()
     }
 
     /// The type of one element, with its dot.
     pub fn type_name(self) -> Option<&'a str> {
-        self.0.text_in(Field::Type)
+        self.word(Field::Type)
     }
 
     /// The `.ptr` of a kernel parameter.
     pub fn pointer(self) -> Option<Pointer<'a>> {
-        self.0.child(Field::Pointer).and_then(Pointer::cast)
+        self.qualifiers(Field::Pointer).next().and_then(Pointer::cast)
     }
 
     /// The names that it declares. A parameter has one.
@@ -71,10 +83,6 @@ view! {
 }
 
 impl<'a> Attribute<'a> {
-    pub(super) fn of(owner: Node<'a>) -> impl Iterator<Item = Self> {
-        owner.children_in(Field::Attribute).flat_map(Node::children).filter_map(Self::cast)
-    }
-
     /// The attribute, with its dot.
     pub fn name(self) -> &'a str {
         self.0.text_in(Field::Name).unwrap_or_default()

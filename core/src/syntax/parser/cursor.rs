@@ -38,6 +38,9 @@ pub(super) struct Parser<'a> {
     pub nodes: Vec<RawNode>,
     pub rare: Rare,
     pub instructions: u32,
+    pub errors: u32,
+    /// If not, errors are only counted.
+    pub words_errors: bool,
     pub block_depth: u32,
     pub expression_depth: u32,
     /// The `{` of vectors and initialisers that an abandoned statement left open.
@@ -58,6 +61,8 @@ impl<'a> Parser<'a> {
             nodes,
             rare: Rare::default(),
             instructions: 0,
+            errors: 0,
+            words_errors: false,
             block_depth: 0,
             expression_depth: 0,
             open_braces: 0,
@@ -87,8 +92,15 @@ impl<'a> Parser<'a> {
     /// Takes the next `length` bytes, from the start of the current token, as one token.
     pub fn bump_raw(&mut self, length: usize) {
         self.looked_to(self.current.span.end as usize);
-        self.current.span.end = self.current.span.start + length as u32;
-        self.lexer = lexer_at(self.text, self.current.span.end as usize);
+        let start = self.current.span.start;
+        self.bump_past(self.current.lexeme, Span::new(start, start + length as u32));
+    }
+
+    /// Goes on after a token further ahead.
+    #[inline]
+    pub fn bump_past(&mut self, lexeme: Lexeme, span: Span) {
+        self.current = Token { lexeme, span };
+        self.lexer = lexer_at(self.text, span.end as usize);
         self.bump();
     }
 

@@ -1,7 +1,10 @@
 //! Names, including the C++ ones that Compiler Explorer shows in place of mangled ones.
 
 use super::{Parsed, cursor::Parser};
-use crate::syntax::{Field, Kind, lexer::Lexeme};
+use crate::syntax::{
+    Field, Kind,
+    lexer::{Lexeme, is_word_byte},
+};
 
 const ANONYMOUS_NAMESPACE: &str = "(anonymous namespace)";
 
@@ -96,10 +99,6 @@ fn is_counted_name(text: &str) -> bool {
             && count.bytes().all(|byte| byte.is_ascii_alphanumeric())
             && count.starts_with(|first: char| first.is_ascii_digit())
     })
-}
-
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$')
 }
 
 /// Finds the end of a C++ name within one line, by matching its brackets.

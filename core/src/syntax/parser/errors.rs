@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Code, Diagnostic, Span,
     diagnostic::abbreviate,
-    limits::MAX_EXPRESSION_DEPTH,
+    limits::{MAX_DIAGNOSTICS, MAX_EXPRESSION_DEPTH, MAX_REPEATS},
     syntax::{Field, Kind, lexer::Lexeme},
 };
 
@@ -19,11 +19,10 @@ impl Parser<'_> {
     pub fn report(&mut self, describe: impl FnOnce(&Self) -> Diagnostic) -> Abandoned {
         let here = self.current.span.start;
         if self.blamed.replace(here) != Some(here) {
-            if self.rare.errors.is_full() {
-                self.rare.errors.omit(1, true);
-            } else {
+            self.errors += 1;
+            if self.words_errors && self.rare.worded_errors.len() < MAX_DIAGNOSTICS {
                 let diagnostic = describe(self);
-                self.rare.errors.push(diagnostic);
+                self.rare.worded_errors.push(diagnostic);
             }
         }
         Abandoned
@@ -154,6 +153,18 @@ impl Parser<'_> {
         }
         Err(self.report(|parser| {
             let message = format!("this is nested more than {MAX_EXPRESSION_DEPTH} levels deep");
+            Diagnostic::error(Code::LimitExceeded, parser.current.span, message)
+        }))
+    }
+
+    /// Counts one more of some part of a declaration. `parts` names them in the plural.
+    pub fn repeat(&mut self, count: &mut u32, parts: &str) -> Parsed {
+        *count += 1;
+        if *count <= MAX_REPEATS {
+            return Ok(());
+        }
+        Err(self.report(|parser| {
+            let message = format!("this declaration has more than {MAX_REPEATS} {parts}");
             Diagnostic::error(Code::LimitExceeded, parser.current.span, message)
         }))
     }

@@ -119,6 +119,7 @@ impl Parser<'_> {
         if self.at(Lexeme::OpenParen) {
             self.parameter_list(Field::Parameters)?;
         }
+        let mut count = 0;
         loop {
             match self.keyword() {
                 Keyword::Tuning(counts) => self.tuning(*counts.start(), *counts.end())?,
@@ -127,6 +128,7 @@ impl Parser<'_> {
                 Keyword::Other if self.at(Lexeme::Dotted) => self.unknown_function_directive(),
                 _ => return Ok(()),
             }
+            self.repeat(&mut count, "directives")?;
         }
     }
 

@@ -14,6 +14,9 @@ impl Parser<'_> {
     // @!%p1 ld.global.v2.f32 {%f1, %f2}, [%rd1+8];
     pub fn instruction(&mut self) {
         self.instructions += 1;
+        if self.usual_instruction() {
+            return;
+        }
         self.recovering(Kind::Instruction, Field::Statement, |parser| {
             if parser.at(Lexeme::At) {
                 parser.node(Kind::Guard, Field::Guard, Self::guard)?;

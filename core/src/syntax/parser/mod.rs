@@ -12,8 +12,10 @@ mod function;
 mod instruction;
 mod item;
 mod keyword;
+mod rows;
 mod section;
 mod statement;
+mod usual;
 mod variable;
 mod wrapper;
 
@@ -23,9 +25,9 @@ use self::cursor::Parser;
 pub(crate) use self::keyword::{Keyword, keyword};
 use super::{
     Field, Kind,
-    arena::{ParsedItem, RawNode},
+    arena::{ParsedItem, RawNode, giants},
 };
-use crate::Span;
+use crate::{Span, limits::MAX_DIAGNOSTICS};
 
 /// A production gave up after reporting an error. The nearest statement recovers.
 struct Abandoned;
@@ -35,32 +37,45 @@ type Parsed<T = ()> = Result<T, Abandoned>;
 /// Above this many nodes an arena is handed over rather than copied, to keep peak memory down.
 const LARGE_ARENA: usize = 1 << 16;
 
-/// Parses the item at `start`. `scratch` is working memory to share between calls.
-pub(crate) fn parse_item(text: &str, start: u32, scratch: &mut Vec<RawNode>) -> ParsedItem {
+/// What the parses of successive items share.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    nodes: Vec<RawNode>,
+    /// The errors so far. Those that no list will show are only counted, since a message is far larger than its cause.
+    errors: usize,
+}
+
+/// Parses the item at `start`.
+pub(crate) fn parse_item(text: &str, start: u32, scratch: &mut Scratch) -> ParsedItem {
     let rest = &text[start as usize..];
-    let mut parser = Parser::new(rest, 0, core::mem::take(scratch));
+    let mut parser = Parser::new(rest, 0, core::mem::take(&mut scratch.nodes));
+    parser.words_errors = scratch.errors < MAX_DIAGNOSTICS;
     parser.item();
+    scratch.errors += parser.errors as usize;
 
     let length = if parser.nodes.is_empty() { rest.len() as u32 } else { parser.previous.span.end };
     let lookahead = parser.reach().saturating_sub(length);
     let mut rare = parser.rare;
-    rare.errors.listed.shrink_to_fit();
+    rare.worded_errors.shrink_to_fit();
+    rare.giants = giants(&parser.nodes);
     rare.first_unusual_space.take_if(|space| space.start >= length);
-    let is_plain = rare.errors.listed.is_empty()
+    let is_plain = rare.worded_errors.is_empty()
+        && rare.giants.is_empty()
         && rare.runs.is_empty()
         && rare.first_demangled_name.or(rare.first_unusual_space).is_none();
     let nodes = if parser.nodes.len() > LARGE_ARENA {
         parser.nodes.into_boxed_slice()
     } else {
         let copy = Box::from(parser.nodes.as_slice());
-        *scratch = parser.nodes;
-        scratch.clear();
+        scratch.nodes = parser.nodes;
+        scratch.nodes.clear();
         copy
     };
     ParsedItem {
         span: Span::new(start, start + length),
         lookahead,
         instructions: parser.instructions,
+        errors: parser.errors,
         nodes,
         rare: (!is_plain).then(|| Box::new(rare)),
     }

@@ -28,12 +28,11 @@ impl Parser<'_> {
             // A section keeps few nodes besides its runs, so a run's index can find its rows.
             self.rare.runs.resize_with(self.nodes.len(), OnceBox::new);
             let run = self.open(Kind::DataRun, Field::Data);
-            for _ in 0..ROWS_PER_RUN {
+            let mut room = ROWS_PER_RUN;
+            while room > 0 && !self.at_end_of_rows() {
+                room -= self.skip_plain_rows(room - 1) + 1;
                 self.data_row();
                 self.nodes.truncate(run.0 + 1);
-                if self.at_end_of_rows() {
-                    break;
-                }
             }
             self.close(run, false);
         }

@@ -71,12 +71,15 @@ impl Parser<'_> {
 
     /// Takes any `.align` and `.attribute`, and returns the keyword after them.
     fn qualifiers(&mut self) -> Parsed<Keyword> {
+        let mut count = 0;
         loop {
-            match self.keyword() {
-                Keyword::Align => self.alignment()?,
-                Keyword::Attribute => self.attribute_list()?,
+            let qualifier = match self.keyword() {
+                Keyword::Align => Self::alignment,
+                Keyword::Attribute => Self::attribute_list,
                 next => return Ok(next),
-            }
+            };
+            self.repeat(&mut count, "qualifiers")?;
+            qualifier(self)?;
         }
     }
 
@@ -134,7 +137,9 @@ impl Parser<'_> {
     }
 
     fn dimensions(&mut self) -> Parsed {
+        let mut count = 0;
         while self.at(Lexeme::OpenBracket) {
+            self.repeat(&mut count, "dimensions")?;
             self.node(Kind::Dimension, Field::Dimension, |parser| {
                 parser.bump();
                 if !parser.at(Lexeme::CloseBracket) {

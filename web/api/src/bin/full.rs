@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use js_sys::{JsString, RangeError};
+use js_sys::{JsString, Object, RangeError, Reflect};
 use ptxplore_api::{DiagnosticRecord, Input, records, text_within_limit, to_js};
 use ptxplore_core::{
     Code,
@@ -52,7 +52,12 @@ pub fn stats(text: &JsString, module: Option<f64>, wanted: Option<String>) -> Re
     let input = Input::new(text, module)?;
     let mut reports = Report::all(input.modules(), matching(&wanted)).peekable();
     require_match(&wanted, reports.peek().is_some())?;
-    input.to_js(&StatsWithReports::new(&Stats::of(input.modules()), reports))
+    let stats = Stats::of(input.modules());
+    let result = input.to_js(&StatsWithReports::new(&stats, reports))?;
+    // Assigning a count to `__proto__`, as the serialiser does, would lose it.
+    let opcodes = Object::from_entries(&input.to_js(&Vec::from_iter(&stats.opcodes))?)?;
+    Reflect::set(&result, &"opcodes".into(), &opcodes)?;
+    Ok(result)
 }
 
 #[wasm_bindgen]

@@ -55,8 +55,8 @@ export interface Summary {
   loops: LoopMix[];
   accesses: Accesses[];
   needs: Needs;
-  /** The most virtual registers that are live at once. */
-  peak_live_registers: number;
+  /** The most virtual registers that are live at once, or `null` if counting them would take too long. */
+  peak_live_registers: number | null;
   /** Each that can go more than one way. `uniform` says that all threads of a warp go the same way. */
   branches: { line: number; uniform: boolean }[];
   findings: Finding[];
