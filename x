@@ -11,6 +11,8 @@ root=$(CDPATH='' cd "$(dirname "$0")" && pwd)
 . "$root/scripts/toolchain.sh"
 # shellcheck source=scripts/test-setup.sh
 . "$root/scripts/test-setup.sh"
+# shellcheck source=scripts/bench.sh
+. "$root/scripts/bench.sh"
 make_absolute PTXPLORE_SHARED PTXPLORE_LARGE
 caller=$PWD
 cd "$root"
@@ -23,7 +25,8 @@ Usage: ./x COMMAND
   build         Write the static site to dist/
   package       Write the JavaScript package's tarball to web/api/build/
   test          Run every check: format, lints, Rust tests, docs and browser tests
-  bench         Measure parsing, memory, graph layout and the interpreter; needs the shared test data
+  bench [native|page]
+                Measure every figure of docs/performance.md; needs the shared test data
   examples      Compile public/examples/*.cu to PTX; needs nvcc
   same-sass [FILES]
                 Check that formatting changes no SASS, by default in the shared corpus; needs ptxas
@@ -35,7 +38,9 @@ EOF
 }
 
 build_site() {
-  run trunk build --release --cargo-profile web
+  setup_wasm_split
+  run trunk build --release --cargo-profile web --features split
+  run bash scripts/split.sh
   run node scripts/package.mjs
   mkdir -p dist/api
   cp web/api/build/package/{*.js,LICENSE-*} dist/api/
@@ -62,21 +67,6 @@ run_tests() {
   build_site
   run node --test tests/package/*.test.js
   run npm test
-}
-
-run_benchmarks() {
-  export PTXPLORE_SHARED=${PTXPLORE_SHARED:-$(dirname "$root")/shared}
-  local module=$PTXPLORE_SHARED/corpus/nvcc/thrust_sort_scan.sm_80.ptx
-  [ -f "$module" ] || die "$module is missing. Set PTXPLORE_SHARED to the shared test data."
-  setup_native
-  setup_large_module
-
-  local bench=(cargo run --release --manifest-path bench/Cargo.toml --)
-  run "${bench[@]}" parse "$module"
-  run "${bench[@]}" layout
-  run "${bench[@]}" run
-  [ -n "${PTXPLORE_LARGE:-}" ] || die "The memory benchmark needs the large module: set PTXPLORE_LARGE."
-  run "${bench[@]}" memory "$PTXPLORE_LARGE"
 }
 
 run_same_sass() {
@@ -108,7 +98,7 @@ bad_usage() {
 }
 
 command=${1:-help}
-[ $# -le 1 ] || [[ $command =~ ^(serve|same-sass|verdicts)$ ]] || bad_usage "$command takes no arguments."
+[ $# -le 1 ] || [[ $command =~ ^(serve|bench|same-sass|verdicts)$ ]] || bad_usage "$command takes no arguments."
 case $command in
   serve)
     shift
@@ -124,7 +114,7 @@ case $command in
     run node scripts/package.mjs
     ;;
   test) run_tests ;;
-  bench) run_benchmarks ;;
+  bench) run_benchmarks "${@:2}" ;;
   examples) exec bash scripts/examples.sh ;;
   same-sass) run_same_sass "${@:2}" ;;
   verdicts) exec node scripts/verdicts.mjs "${@:2}" ;;

@@ -1,24 +1,15 @@
 // Puts every module in a folder through ptxas, for the target that the module names.
-import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { devNull } from "node:os";
 import { join } from "node:path";
+import { ptxas } from "./ptxas.mjs";
 
-function ptxas(...args) {
-  const run = spawnSync(process.env.PTXAS ?? "ptxas", args, { encoding: "utf8" });
-  if (run.error) {
-    console.error("error: ptxas is needed. Put it on PATH, or name it in PTXAS.");
-    process.exit(2);
-  }
-  return run;
-}
-
-const folder = process.argv[2];
+const folder = process.argv[2] ?? ".";
 const newest = Math.max(...ptxas("--list-version").stdout.split(/\s+/).map(Number));
-const oldest = Math.min(...ptxas("--list-arch").stdout.match(/\d+/g).map(Number));
+const oldest = Math.min(...Array.from(ptxas("--list-arch").stdout.matchAll(/\d+/g), Number));
 const counts = { passed: 0, failed: 0, skipped: 0 };
 
-for (const file of readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".ptx")).sort()) {
+for (const file of readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".ptx")).sort()) {
   const path = join(folder, file);
   const text = readFileSync(path, "utf8");
   if (Number(/\.version\s+(\d+\.\d+)/.exec(text)?.[1]) > newest) {
@@ -26,7 +17,7 @@ for (const file of readdirSync(folder, { recursive: true }).filter((name) => nam
     continue;
   }
   const [, number, suffix] = /\.target\s+sm_(\d+)([af]?)/.exec(text) ?? ["", oldest, ""];
-  const run = ptxas("-arch", `sm_${Math.max(number, oldest)}${suffix}`, path, "-o", devNull);
+  const run = ptxas("-arch", `sm_${Math.max(Number(number), oldest)}${suffix}`, path, "-o", devNull);
   counts[run.status === 0 ? "passed" : "failed"] += 1;
   if (run.status !== 0 || run.stderr) console.log(`${file}:\n${run.stderr.trimEnd() || "ptxas crashed"}`);
 }

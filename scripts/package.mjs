@@ -11,15 +11,22 @@ const [api, build] = ["web/api", "web/api/build"];
 const [generated, staged] = [`${build}/generated`, `${build}/package`];
 const entryPoints = { ptxplore: `${api}/ts/index.ts`, parser: `${api}/ts/parser.ts` };
 
+/** @type {(path: string) => string} */
 const read = (path) => readFileSync(path, "utf8");
+/** @type {(program: string, ...args: string[]) => unknown} */
 const run = (program, ...args) => execFileSync(program, args, { stdio: "inherit" });
+/** @type {(program: string, ...args: string[]) => string} */
 const outputOf = (program, ...args) => execFileSync(program, args, { encoding: "utf8", maxBuffer: Infinity });
 
-/** Writes the module that `Wasm` in ts/engine.ts describes, and returns the binary. */
+/**
+ * Writes the module that `Wasm` in ts/engine.ts describes, and returns the binary.
+ * @param {string} name
+ */
 function wrap(name) {
   const linked = join(workspace.target_directory, TARGET, "web", `${name}.wasm`);
   const trimming = ["--remove-name-section", "--remove-producers-section", "--omit-default-module-path"];
   run("wasm-bindgen", linked, "--target", "no-modules", ...trimming, "--out-dir", `${generated}/bindgen`);
+  /** @param {string} suffix */
   const bindgen = (suffix) => `${generated}/bindgen/${name}${suffix}`;
   const binary = readFileSync(bindgen("_bg.wasm"));
   // The bindings hold one instance for good. Inside a function, each call has its own.
@@ -39,9 +46,13 @@ function wrap(name) {
   return binary;
 }
 
-/** The string unions come from the core's own enums, so they cannot drift. */
+/**
+ * The string unions come from the core's own enums, so they cannot drift.
+ * @param {BufferSource} binary
+ */
 async function writeVocabulary(binary) {
-  const { default: wasm } = await import(pathToFileURL(`${generated}/full.js`));
+  const { default: wasm } = await import(pathToFileURL(`${generated}/full.js`).href);
+  /** @type {[string, string[]][]} */
   const unions = Object.entries(wasm.instantiate(new WebAssembly.Module(binary)).vocabulary());
   const declarations = unions.map(([name, members]) => {
     return `export type ${name} =${members.map((member) => `\n  | ${JSON.stringify(member)}`).join("")};\n`;
@@ -58,7 +69,7 @@ function thirdPartyLicences() {
   const crates = workspace.packages.filter(({ source, name, version }) => source && tree.includes(`\n${name} v${version}`));
   const libraries = [...crates.map((crate) => [crate.name, dirname(crate.manifest_path)]), ["fflate", "node_modules/fflate"]];
   const users = new Map();
-  for (const [name, folder] of libraries) {
+  for (const [name, folder = ""] of libraries) {
     for (const file of readdirSync(folder).filter((file) => file.startsWith("LICENSE"))) {
       const text = read(join(folder, file));
       users.set(text, [...(users.get(text) ?? []), name]);
@@ -68,8 +79,9 @@ function thirdPartyLicences() {
 }
 
 run("cargo", "build", "--package", CRATE, "--target", TARGET, "--profile", "web");
+/** @type {{ target_directory: string, packages: { name: string, version: string, source: string | null, manifest_path: string }[] }} */
 const workspace = JSON.parse(outputOf("cargo", "metadata", "--format-version", "1", "--filter-platform", TARGET));
-const { version } = workspace.packages.find(({ name }) => name === CRATE);
+const version = workspace.packages.find(({ name }) => name === CRATE)?.version;
 
 rmSync(build, { recursive: true, force: true });
 mkdirSync(`${staged}/types`, { recursive: true });

@@ -55,7 +55,21 @@ find_nvcc() {
   echo "$dir/bin/nvcc"
 }
 
-# With the shared test data, exports PTXPLORE_LARGE: 8.7 MB of PTX, compiled once for each source.
+# compiled_module NAME: prints the path of the PTX of the shared large/NAME.cu, compiled once for each source.
+compiled_module() {
+  local source=$PTXPLORE_SHARED/large/$1.cu cxx=${NVCC_CCBIN:-g++} module nvcc
+  module=$CACHE/$1-$(cksum <"$source" | awk '{ print $1 }').ptx
+  if [ ! -f "$module" ]; then
+    have "$cxx" && nvcc=$(find_nvcc) || return 1
+    say "Compiling $source into $module"
+    mkdir -p "$CACHE"
+    "$nvcc" -ccbin "$cxx" -std=c++17 -w -ptx -G -arch=sm_80 "$source" -o "$module.partial" >&2 || return 1
+    mv "$module.partial" "$module"
+  fi
+  echo "$module"
+}
+
+# With the shared test data, exports PTXPLORE_LARGE: 8.7 MB of PTX.
 setup_large_module() {
   if [ -n "${PTXPLORE_LARGE:-}" ]; then
     [ -f "$PTXPLORE_LARGE" ] || die "PTXPLORE_LARGE names $PTXPLORE_LARGE, which is not a file."
@@ -63,20 +77,11 @@ setup_large_module() {
   fi
   unset PTXPLORE_LARGE
   [ -n "${PTXPLORE_SHARED:-}" ] || return 0
-
-  local source=$PTXPLORE_SHARED/large/large.cu cxx=${NVCC_CCBIN:-g++} module nvcc
-  [ -f "$source" ] || die "$source is missing. Set PTXPLORE_SHARED to the shared test data."
-  module=$CACHE/large-$(cksum <"$source" | awk '{ print $1 }').ptx
-
-  if [ ! -f "$module" ]; then
-    if ! have "$cxx" || ! nvcc=$(find_nvcc); then
-      say "Leaving PTXPLORE_LARGE unset: the large module needs $cxx, and nvcc or a conda to install it"
-      return 0
-    fi
-    say "Compiling $source into $module"
-    mkdir -p "$CACHE"
-    "$nvcc" -ccbin "$cxx" -std=c++17 -w -ptx -G -arch=sm_80 "$source" -o "$module.partial"
-    mv "$module.partial" "$module"
+  [ -f "$PTXPLORE_SHARED/large/large.cu" ] || die "$PTXPLORE_SHARED has no large/large.cu. Set PTXPLORE_SHARED to the shared test data."
+  if PTXPLORE_LARGE=$(compiled_module large); then
+    export PTXPLORE_LARGE
+  else
+    unset PTXPLORE_LARGE
+    say "Leaving PTXPLORE_LARGE unset: the large module needs ${NVCC_CCBIN:-g++}, and nvcc or a conda to install it"
   fi
-  export PTXPLORE_LARGE=$module
 }

@@ -10,6 +10,7 @@ WASM=wasm32-unknown-unknown
 # conda-forge has the wasm standard library for only some releases of Rust.
 CONDA_RUST_VERSION=1.96.0
 TRUNK_VERSION=0.21.14
+WASM_SPLIT_VERSION=0.2.4
 MIN_NODE_VERSION=20.19
 
 # version_at_least HAVE WANT: compares the major and minor numbers of two versions.
@@ -113,6 +114,15 @@ setup_wasm_bindgen() {
     say "Installing wasm-bindgen $version into $dir (this takes about two minutes)"
     # A debug build runs fast enough, and compiles in a fraction of the time.
     cargo install wasm-bindgen-cli --version "$version" --debug --bin wasm-bindgen --force --root "$dir"
+  fi
+}
+
+setup_wasm_split() {
+  local dir=$CACHE/wasm-split-$WASM_SPLIT_VERSION
+  export PATH=$dir/bin:$PATH
+  if [ ! -x "$dir/bin/wasm-split-cli" ]; then
+    say "Installing wasm-split $WASM_SPLIT_VERSION into $dir (this takes about a minute)"
+    cargo install wasm_split_cli_support --version $WASM_SPLIT_VERSION --features build-binary --debug --force --root "$dir"
   fi
 }
 

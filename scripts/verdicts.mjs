@@ -1,46 +1,44 @@
 // Asks ptxas about every case in tests/conformance/modules/, whose README gives the format.
-import { spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { ptxas } from "./ptxas.mjs";
 
 const folder = fileURLToPath(new URL("../tests/conformance/modules/", import.meta.url));
 const CASE = /^=== (.*?)(?: \[(\d+\.\d+) (.*)\])?\n(?:--- (.*)\n)?((?:(?!=== ).*\n)*)/gm;
 const OLDEST_ARCHITECTURE = 75;
 
-function ptxas(...args) {
-  const run = spawnSync(process.env.PTXAS ?? "ptxas", args, { encoding: "utf8" });
-  if (run.error) {
-    console.error("error: ptxas is needed. Put it on PATH, or name it in PTXAS.");
-    process.exit(2);
-  }
-  return run;
-}
-
+/** @type {(version: string | undefined, target: string) => string} */
 function header(version, target) {
   if (!version) return "";
   return `.version ${version}\n.target ${target}\n${Number(version) >= 2.3 ? ".address_size 64\n" : ""}`;
 }
 
-/** The highest architecture that the module names, or the oldest that ptxas still assembles for. */
+/**
+ * The highest architecture that the module names, or the oldest that ptxas still assembles for.
+ * @param {string} text
+ */
 function architecture(text) {
   const named = [...text.matchAll(/\b(?:sm|compute)_(\d+)([af]?)\b/g)];
-  const usable = named.filter(([, number]) => architectures.includes(number));
-  const [, number, suffix] = usable.sort((a, b) => b[1] - a[1])[0] ?? ["", OLDEST_ARCHITECTURE, ""];
+  const usable = named.filter(([, number = ""]) => architectures.includes(number));
+  const [, number, suffix] = usable.sort((a, b) => Number(b[1]) - Number(a[1]))[0] ?? ["", OLDEST_ARCHITECTURE, ""];
   return `sm_${number}${suffix}`;
 }
 
+/** @param {string} text */
 function verdict(text) {
   const path = join(scratch, "case.ptx");
   writeFileSync(path, text);
+  /** @param {...string} options */
   const assemble = (...options) => ptxas(...options, "-arch", architecture(text), path, "-o", join(scratch, "out"));
   // A module is valid if it assembles for linking, which PTX has had since 3.1, or as a whole program.
   const canLink = !(Number(/\.version (\d+\.\d+)/.exec(text)?.[1]) < 3.1);
-  const runs = canLink ? [assemble("-c")] : [];
-  if (runs[0]?.status !== 0) runs.push(assemble());
-  const run = runs.find(({ status }) => status === 0) ?? runs[0];
-  const first = (pattern) => pattern.exec(run.stderr)?.[1].replaceAll(path, "case.ptx").trim();
+  const linked = canLink ? assemble("-c") : undefined;
+  const whole = linked?.status === 0 ? linked : assemble();
+  const run = whole.status === 0 ? whole : (linked ?? whole);
+  /** @param {RegExp} pattern */
+  const first = (pattern) => pattern.exec(run.stderr)?.[1]?.replaceAll(path, "case.ptx").trim();
   if (run.status !== 0) return `reject: ${first(/(?:error|fatal) *: (.*)/) ?? "ptxas crashed"}`;
   const warning = first(/warning *: (.*)/);
   return warning ? `accept: ${warning}` : "accept";

@@ -4,21 +4,20 @@ use std::time::Duration;
 
 use ptxplore_core::{
     Document,
-    sim::{Argument, Buffer, ElementType, Fill, Launch, Machine, Options, Status, Until},
+    sim::{Launch, Machine, Options, Status, Until},
 };
 
-use crate::{Outcome, ROUNDS, fastest};
+use crate::support::{Outcome, ROUNDS, fastest};
 
 const KERNEL: &str = include_str!("../../tests/fixtures/execution/kernels/matmul_tiled.ptx");
-const SIZE: u32 = 128;
-const TILE: u32 = 8;
+const LAUNCH: &str = include_str!("../matmul.launch.json");
 
 /// A name, whether races are detected, and whether history is kept.
 const MODES: [(&str, bool, bool); 3] =
     [("races off", false, false), ("races on", true, false), ("races and history on", true, true)];
 
 pub fn measure() -> Outcome {
-    let (document, launch) = (Document::parse(KERNEL), launch());
+    let (document, launch) = (Document::parse(KERNEL), serde_json::from_str::<Launch>(LAUNCH)?);
     let module = document.module(0).ok_or("the kernel is missing")?;
     let run = |(_, detect_races, keep_history)| -> Outcome<Machine> {
         let mut options = Options::default();
@@ -44,18 +43,4 @@ pub fn measure() -> Outcome {
         );
     }
     Ok(())
-}
-
-fn launch() -> Launch {
-    let matrix =
-        |name, fill| Argument::Buffer(Buffer::new(name, ElementType::F32, (SIZE * SIZE).into(), fill));
-    let mut launch = Launch::new("matmul_tiled");
-    (launch.grid, launch.block) = ([SIZE / TILE, SIZE / TILE, 1], [TILE, TILE, 1]);
-    launch.args = vec![
-        matrix("a", Fill::Random { seed: 1 }),
-        matrix("b", Fill::Random { seed: 2 }),
-        matrix("c", Fill::Zeros),
-    ];
-    launch.args.resize(6, Argument::Scalar { element_type: ElementType::S32, bits: SIZE.into() });
-    launch
 }

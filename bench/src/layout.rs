@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use ptxplore_core::{Document, flow::Flow, isa::Resolver};
 
-use crate::{Outcome, fastest, require_valid};
+use crate::support::{Outcome, fastest, require_valid};
 
 /// Times the way from a parsed function to the places of its blocks and edges, beside parsing it.
 pub fn measure() -> Outcome {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    pool::Output,
+    output::Output,
     source::{Line, Result},
     words::expand,
 };

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use crate::{
-    catalog, instruction, notes, pool,
+    catalog, instruction, notes,
+    output::Output,
     source::{self, Line, Result},
 };
 
@@ -17,7 +18,7 @@ pub fn compile(folder: &Path) -> Result<[(&'static str, String); 4]> {
     let common = read("common.isa")?;
     let families = source::read_folder(&folder.join("instructions"))?;
 
-    let mut output = pool::Output::default();
+    let mut output = Output::default();
     let catalog = catalog::Catalog::new(&entries, &common, &families)?;
     catalog.emit(&entries, &mut output)?;
     let opcodes = instruction::emit_all(&catalog, &common, &families, &mut output)?;
@@ -27,6 +28,6 @@ pub fn compile(folder: &Path) -> Result<[(&'static str, String); 4]> {
         ("opcodes.rs", opcodes),
         ("notes.rs", notes),
         ("tables.rs", output.tables.code),
-        ("prose.rs", output.prose.code),
+        ("prose.rs", output.prose.into_code()),
     ])
 }

@@ -3,7 +3,7 @@
 use crate::{
     catalog::Catalog,
     gate,
-    pool::Output,
+    output::Output,
     scope::NOTE_KEYWORDS,
     source::{Line, Result},
     words::expand,
@@ -47,7 +47,7 @@ impl Catalog {
             output.tables.table(table, type_name, &rows);
         }
         let abouts = entries.iter().map(|entry| Ok(format!("{:?}", entry.required("about")?)));
-        output.prose.table("ENTRY_PROSE", "&str", &abouts.collect::<Result<Vec<_>>>()?);
+        output.prose.statics.table("ENTRY_PROSE", "&str", &abouts.collect::<Result<Vec<_>>>()?);
         Ok(())
     }
 

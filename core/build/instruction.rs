@@ -6,7 +6,7 @@ use crate::{
     catalog::Catalog,
     form::Form,
     operand,
-    pool::Output,
+    output::Output,
     prose, rule,
     scope::{Mentions, Stated},
     source::{Line, Result},
@@ -56,8 +56,8 @@ pub fn emit_all(
     let Emitter { output, forms, form_prose, .. } = emitter;
     output.tables.table("FORMS", "Form", &forms);
     output.tables.table("FORMS_OF_OPCODE", "core::ops::Range<u16>", &infos);
-    output.prose.table("FORM_PROSE", "FormProse", &form_prose);
-    output.prose.table("OPCODE_PROSE", "(&str, &str)", &descriptions);
+    output.prose.statics.table("FORM_PROSE", "FormProse", &form_prose);
+    output.prose.statics.table("OPCODE_PROSE", "(&str, &str)", &descriptions);
     Ok(format!(
         "named_enum! {{\n/// An instruction of PTX. Its name may have several words.\npub enum Opcode {{\n{variants}}}\n}}\n"
     ))

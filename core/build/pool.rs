@@ -35,10 +35,3 @@ impl Pool {
         );
     }
 }
-
-/// Prose is apart, so that a build without the `explain` feature does not ship it.
-#[derive(Default)]
-pub struct Output {
-    pub tables: Pool,
-    pub prose: Pool,
-}

@@ -1,5 +1,7 @@
 //! A form's sentence, its formula, and the meanings of its modifiers and operands.
 
+use std::fmt::Display;
+
 use crate::{
     expression::{Condition, reachable},
     form::{Form, Slot},
@@ -9,26 +11,60 @@ use crate::{
     words::Words,
 };
 
-pub fn emit(form: &Form<'_>, pool: &mut Pool) -> Result<String> {
+/// The generated prose. Each text becomes one string, with the placeholders that `explain/template.rs` reads:
+/// as lists of parts, their pointers would weigh more in a download than the words do.
+#[derive(Default)]
+pub struct Prose {
+    pub statics: Pool,
+    numbers: Vec<String>,
+    choices: Vec<String>,
+}
+
+impl Prose {
+    pub fn into_code(mut self) -> String {
+        self.statics.table("NUMBERS", "Number", &self.numbers);
+        self.statics.table("CHOICES", "(&Condition, Text, Text)", &self.choices);
+        self.statics.code
+    }
+
+    fn choice(&mut self, condition: &Condition, then: &str, otherwise: &str) -> String {
+        let row = format!("({}, {then:?}, {otherwise:?})", condition.emit(&mut self.statics));
+        placeholder('?', index_in(&mut self.choices, row))
+    }
+}
+
+fn index_in(rows: &mut Vec<String>, row: String) -> usize {
+    rows.iter().position(|known| *known == row).unwrap_or_else(|| {
+        rows.push(row);
+        rows.len() - 1
+    })
+}
+
+fn placeholder(kind: char, index: impl Display) -> String {
+    format!("{{{kind}{index}}}")
+}
+
+pub fn emit(form: &Form<'_>, pool: &mut Prose) -> Result<String> {
     let says = form.text(|stated| stated.after("says"), pool)?;
     let says = says.ok_or_else(|| form.line.error("`says` is missing"))?;
-    let formula = form.text(|stated| stated.after("formula"), pool)?.unwrap_or_else(|| "&[]".into());
+    let formula = form.text(|stated| stated.after("formula"), pool)?.unwrap_or_default();
 
     let mut operands = Vec::new();
     for operand in &form.operands {
         let text = form.text(|stated| meaning(stated, operand.name), pool)?;
-        operands.push(
-            text.ok_or_else(|| form.line.error(format!("the operand `{}` has no meaning", operand.name)))?,
-        );
+        let text =
+            text.ok_or_else(|| form.line.error(format!("the operand `{}` has no meaning", operand.name)))?;
+        operands.push(format!("{text:?}"));
     }
     let mut slots = Vec::new();
     for slot in &form.slots {
         let values =
             slot.values.iter().map(|value| modifier(form, slot, value, pool)).collect::<Result<Vec<_>>>()?;
-        slots.push(pool.slice("ModifierProse", &values));
+        slots.push(pool.statics.slice("ModifierProse", &values));
     }
-    let (operands, slots) = (pool.slice("Text", &operands), pool.slice("&[ModifierProse]", &slots));
-    Ok(format!("FormProse {{ says: {says}, formula: {formula}, operands: {operands}, slots: {slots} }}"))
+    let (operands, slots) =
+        (pool.statics.slice("Text", &operands), pool.statics.slice("&[ModifierProse]", &slots));
+    Ok(format!("FormProse {{ says: {says:?}, formula: {formula:?}, operands: {operands}, slots: {slots} }}"))
 }
 
 fn meaning<'a>(stated: &Stated<'a>, name: &str) -> Option<&'a str> {
@@ -39,7 +75,7 @@ fn meaning<'a>(stated: &Stated<'a>, name: &str) -> Option<&'a str> {
 }
 
 /// The innermost scope that explains a modifier decides. There, the most exact name for it wins.
-fn modifier(form: &Form<'_>, slot: &Slot, value: &str, pool: &mut Pool) -> Result<String> {
+fn modifier(form: &Form<'_>, slot: &Slot, value: &str, pool: &mut Prose) -> Result<String> {
     let exact = format!("{}={value}", slot.name);
     let names = [slot.name.as_str(), value, &exact];
     let mut best = None;
@@ -65,41 +101,41 @@ fn modifier(form: &Form<'_>, slot: &Slot, value: &str, pool: &mut Pool) -> Resul
         _ => None,
     });
     let phrase = phrase.or(form.catalog.nouns.get(value).map(|(one, _)| one.as_str()));
-    Ok(format!("ModifierProse {{ phrase: {phrase:?}, meaning: {} }}", text.ok_or_else(missing)?))
+    Ok(format!("ModifierProse {{ phrase: {phrase:?}, meaning: {:?} }}", text.ok_or_else(missing)?))
 }
 
 impl<'a> Form<'a> {
     /// The text of the last line that `pick` takes and whose condition holds.
-    fn text(&self, pick: impl Fn(&Stated<'a>) -> Option<&'a str>, pool: &mut Pool) -> Result<Option<String>> {
-        let mut text = None;
+    fn text(
+        &self,
+        pick: impl Fn(&Stated<'a>) -> Option<&'a str>,
+        pool: &mut Prose,
+    ) -> Result<Option<String>> {
+        let mut text: Option<String> = None;
         for (when, line, template) in reachable(self, pick)? {
             let parts = self.template(line, template, 0, pool)?;
-            let parts = pool.slice("Part", &parts);
             text = Some(match (when, text) {
                 (Condition::Known(_), _) => parts,
                 (_, None) => {
                     return Err(line.error("this needs a line without `when` before it, for the other cases"));
                 }
-                (when, Some(otherwise)) => {
-                    let choice = format!("Part::If({}, {parts}, {otherwise})", when.emit(pool));
-                    pool.slice("Part", &[choice])
-                }
+                (when, Some(otherwise)) => pool.choice(&when, &parts, &otherwise),
             });
         }
         Ok(text)
     }
 
-    fn template(&self, line: &Line, mut text: &str, depth: usize, pool: &mut Pool) -> Result<Vec<String>> {
+    fn template(&self, line: &Line, mut text: &str, depth: usize, pool: &mut Prose) -> Result<String> {
         if depth > 16 {
             return Err(line.error("a `text` includes itself"));
         }
-        let mut parts = Vec::new();
+        let mut parts = String::new();
         while let Some(opening) = text.find('{') {
-            parts.extend((opening > 0).then(|| format!("Part::Words({:?})", &text[..opening])));
+            parts += &text[..opening];
             let inside;
             (inside, text) = braced(line, &text[opening..])?;
             let Some(conditional) = inside.strip_prefix("if ") else {
-                parts.extend(self.placeholder(line, inside, depth, pool)?);
+                parts += &self.placeholder(line, inside, depth, pool)?;
                 continue;
             };
             let (condition, then) =
@@ -111,51 +147,44 @@ impl<'a> Form<'a> {
             }
             match self.whole_condition(line, condition)? {
                 Condition::Known(holds) => {
-                    parts.extend(self.template(line, if holds { then } else { otherwise }, depth, pool)?)
+                    parts += &self.template(line, if holds { then } else { otherwise }, depth, pool)?
                 }
                 condition => {
                     let (then, otherwise) = (
                         self.template(line, then, depth, pool)?,
                         self.template(line, otherwise, depth, pool)?,
                     );
-                    let (then, otherwise) = (pool.slice("Part", &then), pool.slice("Part", &otherwise));
-                    parts.push(format!("Part::If({}, {then}, {otherwise})", condition.emit(pool)));
+                    parts += &pool.choice(&condition, &then, &otherwise);
                 }
             }
         }
-        parts.extend((!text.is_empty()).then(|| format!("Part::Words({text:?})")));
-        Ok(parts)
+        Ok(parts + text)
     }
 
-    fn placeholder(&self, line: &Line, inside: &str, depth: usize, pool: &mut Pool) -> Result<Vec<String>> {
+    fn placeholder(&self, line: &Line, inside: &str, depth: usize, pool: &mut Prose) -> Result<String> {
         let unknown = |name: &str| line.error(format!("the form at {} has no `{name}`", self.line.place));
         let slot = |name: &str| self.slot(name).ok_or_else(|| unknown(name));
         let named_text = |stated: &&Stated<'a>| {
             Some((stated.line, stated.after("text")?.strip_prefix(inside)?.strip_prefix(" =")?.trim()))
         };
-        let part = match inside.split_once(' ') {
-            _ if inside == "_" => "Words(\" \")".to_owned(),
-            Some(("a", name)) if name.starts_with('.') => {
-                format!("Modifier({}, Grammar::WithArticle)", slot(name)?)
-            }
-            Some(("bare", name)) => {
-                format!("BareOperand({})", self.operand(name).ok_or_else(|| unknown(name))?)
-            }
-            Some(("many", name)) => format!("Modifier({}, Grammar::Plural)", slot(name)?),
-            None if inside.starts_with('.') => format!("Modifier({}, Grammar::Bare)", slot(inside)?),
+        Ok(match inside.split_once(' ') {
+            _ if inside == "_" => " ".to_owned(),
+            Some(("a", name)) if name.starts_with('.') => placeholder('a', slot(name)?),
+            Some(("bare", name)) => placeholder('b', self.operand(name).ok_or_else(|| unknown(name))?),
+            Some(("many", name)) => placeholder('p', slot(name)?),
+            None if inside.starts_with('.') => placeholder('m', slot(inside)?),
             _ if inside.contains('(') => {
                 let mut words = Words::new(line, inside);
                 let number = self.number(&mut words)?;
                 words.end()?;
-                format!("Number(&{number})")
+                placeholder('n', index_in(&mut pool.numbers, number))
             }
             _ => match (self.operand(inside), self.scope.iter().rev().find_map(named_text)) {
-                (Some(operand), _) => format!("Operand({operand})"),
+                (Some(operand), _) => placeholder('o', operand),
                 (None, Some((line, text))) => return self.template(line, text, depth + 1, pool),
                 (None, None) => return Err(unknown(inside)),
             },
-        };
-        Ok(vec![format!("Part::{part}")])
+        })
     }
 }
 

@@ -9,6 +9,7 @@ mod gate;
 mod instruction;
 mod notes;
 mod operand;
+mod output;
 mod pool;
 mod prose;
 mod rule;

@@ -75,3 +75,19 @@ test("a draft stored in format 1 opens", async ({ explorer, page }) => {
   await expect(explorer.source.locator(".cm-line")).toHaveText(JSON.parse(stored).text.split("\n"));
   await expect(page.getByText("kept.ptx")).toBeVisible();
 });
+
+test("full storage is reported, leaving asks first, and deleting a draft makes room", async ({ explorer, page }) => {
+  await explorer.paste("ret; // padding\n".repeat(200_000));
+  await expect(explorer.status).toContainText("Draft saved");
+  await explorer.open({ name: "second.ptx", mimeType: "text/plain", buffer: Buffer.from("trap; // filler\n".repeat(200_000)) });
+  await explorer.source.press("x");
+  await expect(explorer.status).toContainText("Storage is full");
+
+  const asked = page.waitForEvent("dialog");
+  await page.close({ runBeforeUnload: true });
+  await (await asked).dismiss();
+
+  await explorer.button("Drafts").click();
+  await explorer.button("Delete untitled.ptx").click();
+  await expect(explorer.status).toContainText("Draft saved");
+});

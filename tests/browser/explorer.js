@@ -100,8 +100,8 @@ export async function seriousViolations(page) {
 }
 
 export const test = base.extend({
-  explorer: async ({ page, baseURL }, use) => {
-    const faults = [];
+  faults: async ({ page: _ }, use) => use([]),
+  explorer: async ({ page, baseURL, faults }, use) => {
     page.on("pageerror", (error) => faults.push(error.stack));
     page.on("request", (request) => {
       if (!request.url().startsWith(baseURL) && !/^(blob|data):/.test(request.url())) faults.push(request.url());

@@ -34,3 +34,14 @@ test("the theme follows the system until it is switched, and is remembered", asy
   await page.reload();
   await expect(root).toHaveCSS("background-color", light);
 });
+
+test("a tab keeps the keyboard's focus when its view takes over the pane", async ({ explorer }) => {
+  const pressAndKeep = async (name) => {
+    await explorer.button(name).press("Enter");
+    await expect(explorer.page.getByRole("region", { name }).getByRole("button", { name, exact: true })).toBeFocused();
+  };
+  await pressAndKeep("Summary");
+  await pressAndKeep("Tree");
+  await pressAndKeep("Run");
+  await pressAndKeep("Graph");
+});

@@ -14,13 +14,14 @@ use crate::{
     words::with_article,
 };
 
+use self::tables::{CHOICES, NUMBERS};
 pub(super) use self::tables::{ENTRY_PROSE, FORM_PROSE, OPCODE_PROSE};
 
 #[allow(dead_code, unused_imports, reason = "generated")]
 mod tables {
     use core::cmp::Ordering;
 
-    use super::{FormProse, Grammar, ModifierProse, Part, Text};
+    use super::{FormProse, ModifierProse, Text};
     use crate::isa::condition::{Condition, Number, Traits};
 
     include!(concat!(env!("OUT_DIR"), "/prose.rs"));
@@ -30,7 +31,8 @@ mod tables {
 const LONGEST_NAME: usize = 48;
 const MOST_ELEMENTS: usize = 4;
 
-pub(super) type Text = &'static [Part];
+/// Words with placeholders, each a letter and an index in braces.
+pub(super) type Text = &'static str;
 
 pub(crate) enum Part {
     Words(&'static str),
@@ -40,6 +42,29 @@ pub(crate) enum Part {
     Modifier(u8, Grammar),
     Number(&'static Number),
     If(&'static Condition, Text, Text),
+}
+
+pub(super) fn parts(text: Text) -> impl Iterator<Item = Part> {
+    text.split('{').enumerate().flat_map(|(index, piece)| {
+        let (placeholder, words) = piece.split_once('}').filter(|_| index > 0).unwrap_or(("", piece));
+        Part::of(placeholder).into_iter().chain([Part::Words(words)])
+    })
+}
+
+impl Part {
+    fn of(placeholder: &str) -> Option<Self> {
+        let (kind, digits) = placeholder.split_at_checked(1)?;
+        let index: usize = digits.parse().ok()?;
+        Some(match kind {
+            "o" => Self::Operand(index as u8),
+            "b" => Self::BareOperand(index as u8),
+            "m" => Self::Modifier(index as u8, Grammar::Bare),
+            "a" => Self::Modifier(index as u8, Grammar::WithArticle),
+            "p" => Self::Modifier(index as u8, Grammar::Plural),
+            "n" => Self::Number(&NUMBERS[index]),
+            _ => Self::If(CHOICES[index].0, CHOICES[index].1, CHOICES[index].2),
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -88,7 +113,7 @@ impl Subject<'_, '_> {
     }
 
     pub fn render(&self, text: Text, style: Style) -> String {
-        let part = |part: &Part| match *part {
+        let part = |part| match part {
             Part::Words(words) => words.into(),
             Part::Number(number) => format!("{}", number.value(self.facts)),
             Part::If(condition, then, otherwise) => {
@@ -98,7 +123,7 @@ impl Subject<'_, '_> {
             Part::Operand(index) => self.operand(index, style),
             Part::BareOperand(index) => code(self.operand(index, Style::Formula), style),
         };
-        text.iter().map(part).collect()
+        parts(text).map(part).collect()
     }
 
     fn operand(&self, index: u8, style: Style) -> String {

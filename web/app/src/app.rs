@@ -1,6 +1,6 @@
 //! The frame of the explorer.
 
-use gloo::events::EventListener;
+use gloo::events::{EventListener, EventListenerOptions};
 use leptos::{
     ev::{DragEvent, KeyboardEvent},
     html,
@@ -34,6 +34,16 @@ pub fn App(session: Session) -> impl IntoView {
     provide_context(EditorHandle::new(explorer));
     StoredValue::new_local([
         EventListener::new(&window(), "pagehide", move |_| session.flush()),
+        EventListener::new_with_options(
+            &window(),
+            "beforeunload",
+            EventListenerOptions::enable_prevent_default(),
+            move |event| {
+                if session.holds_unsaved_work() {
+                    event.prevent_default();
+                }
+            },
+        ),
         EventListener::new(&document(), "visibilitychange", move |_| session.flush()),
     ]);
     Effect::watch(

@@ -7,10 +7,12 @@ use ptxplore_core::Span;
 use ptxplore_web::exercise::Exercise;
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::future_to_promise;
 use web_sys::{HtmlElement, Storage};
 
 use crate::{
     app::App,
+    later::later,
     layout::{Layout, View},
     panes::source::{Range, to_js},
     session::Session,
@@ -104,11 +106,12 @@ impl Handle {
         self.session.explorer.document.read_untracked().text().into()
     }
 
-    pub fn judge(&self, exercise: &str) -> Result<JsValue, JsError> {
-        let (exercise, explorer) = (serde_json::from_str::<Exercise>(exercise)?, self.session.explorer);
-        Ok(to_js(
-            &exercise.judge(&explorer.document.read_untracked(), explorer.selected.read_untracked().node()),
-        ))
+    pub fn judge(&self, exercise: String) -> js_sys::Promise {
+        let explorer = self.session.explorer;
+        future_to_promise(async move {
+            let judge = examiner().await.map_err(JsError::from)?;
+            Ok(judge(explorer, &exercise)?)
+        })
     }
 
     pub fn selection(&self) -> JsValue {
@@ -117,6 +120,12 @@ impl Handle {
         to_js(&span.map(|span| Range::of(&explorer.document.read_untracked(), span)))
     }
 }
+
+later!(run, examiner: fn(Explorer, &str) -> Result<JsValue, JsError> = |explorer, exercise| {
+    let document = explorer.document.try_read_untracked().ok_or_else(|| JsError::new("the explorer is not on the page"))?;
+    let selection = explorer.selected.read_untracked().node();
+    Ok(to_js(&serde_json::from_str::<Exercise>(exercise)?.judge(&document, selection)))
+});
 
 fn view_named(name: &str) -> Result<View, JsError> {
     View::from_name(name).ok_or_else(|| {

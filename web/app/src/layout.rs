@@ -69,6 +69,8 @@ impl View {
 pub struct Layout {
     offered: StoredValue<Vec<View>>,
     chosen: [RwSignal<Option<View>>; Pane::ALL.len()],
+    /// The view whose tab was just pressed. Each view draws its own tabs, so the focus must be handed on.
+    pub pressed: StoredValue<Option<View>>,
     /// The pane that a narrow screen shows.
     pub front: RwSignal<Pane>,
 }
@@ -80,6 +82,7 @@ impl Layout {
         Self {
             chosen: Pane::ALL.map(|pane| RwSignal::new(first_in(pane))),
             front: RwSignal::new(offered.iter().find_map(|view| view.pane()).unwrap_or(Pane::Source)),
+            pressed: StoredValue::new(None),
             offered: StoredValue::new(offered),
         }
     }
@@ -108,6 +111,7 @@ impl Layout {
     /// Puts a view in front of the others in its pane.
     pub fn choose(self, view: View) {
         if let Some(pane) = view.pane().filter(|_| self.offers(view) && !untrack(|| self.is_chosen(view))) {
+            self.pressed.set_value(None);
             self.chosen[pane as usize].set(Some(view));
         }
     }

@@ -3,6 +3,7 @@
 mod app;
 mod files;
 mod handle;
+mod later;
 mod layout;
 mod model;
 mod panes;

@@ -1,18 +1,10 @@
 //! Putting what is on screen into a link, and back.
 
 use leptos::{html, prelude::*, task::spawn_local};
-use ptxplore_core::Span;
 use ptxplore_web::link::{MOST_BYTES, Shared, TooLarge};
 use wasm_bindgen_futures::JsFuture;
 
-use crate::{
-    files::download_text,
-    layout::{Pane, View},
-    model::grouped,
-    session::Session,
-    state::Explorer,
-    widgets::popup::Popup,
-};
+use crate::{files::download_text, model::grouped, session::Session, widgets::popup::Popup};
 
 /// Some chat and mail programs cut an address that is longer.
 const LONGEST_SAFE_LINK: usize = 2000;
@@ -35,19 +27,6 @@ pub fn link(session: Session) -> Result<String, TooLarge> {
         };
         Ok(session.setting.url(&format!("#{}", shared.to_fragment()?)))
     })
-}
-
-/// Restores the panes and the selection of a link whose text is open.
-pub fn arrange(explorer: Explorer, shared: &Shared) {
-    shared.panes.iter().filter_map(|name| View::from_name(name)).for_each(|view| explorer.layout.show(view));
-    let document = explorer.document.read_untracked();
-    let selected = shared.selection.and_then(|(start, end)| {
-        document.node_at(start)?.ancestors().find(|node| node.span().covers(Span::new(start, end.max(start))))
-    });
-    match selected {
-        Some(node) => explorer.select(Some(node.id()), Pane::Details),
-        None => explorer.select_first_instruction(),
-    }
 }
 
 #[component]

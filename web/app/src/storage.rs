@@ -8,9 +8,6 @@ const CURRENT_KEY: &str = "ptx-explorer/current";
 const THEME_KEY: &str = "ptx-explorer/theme";
 const DRAFT_VERSION: u32 = 1;
 
-/// Browsers allow a site about five million characters, so there is no point in trying more.
-const LONGEST_DRAFT: usize = 5 << 20;
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Draft {
     version: u32,
@@ -36,6 +33,7 @@ pub enum Current {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SaveError {
     TooLarge,
+    Full,
     Blocked,
 }
 
@@ -75,9 +73,6 @@ impl Store {
         launch: Option<String>,
     ) -> Result<f64, SaveError> {
         let storage = self.lasting.as_ref().ok_or(SaveError::Blocked)?;
-        if text.len() > LONGEST_DRAFT {
-            return Err(SaveError::TooLarge);
-        }
         let draft = Draft {
             version: DRAFT_VERSION,
             name: name.into(),
@@ -87,7 +82,7 @@ impl Store {
             launch,
         };
         let json = serde_json::to_string(&draft).map_err(|_| SaveError::Blocked)?;
-        storage.set_item(&format!("{DRAFT_PREFIX}{id}"), &json).map_err(|_| SaveError::TooLarge)?;
+        storage.set_item(&format!("{DRAFT_PREFIX}{id}"), &json).map_err(|_| SaveError::Full)?;
         Ok(draft.saved)
     }
 

@@ -1,14 +1,15 @@
 //! The bar along the top.
 
-use leptos::{html, prelude::*};
+use leptos::{html, prelude::*, task::spawn_local};
 use ptxplore_core::{
-    Span,
+    Document, Span,
     print::{Style, format},
     syntax::{Kind, Node},
 };
 
 use crate::{
     files::download_text,
+    later::later,
     layout::Pane,
     model::{anchor::Anchor, counted},
     panes::source::EditorHandle,
@@ -119,6 +120,7 @@ fn DraftMenu() -> impl IntoView {
             let (to_delete, label) = (id.clone(), format!("Delete {}", draft.name));
             let delete = move |_| {
                 session.store.read_value().delete_draft(&to_delete);
+                session.retry_saving();
                 deleted.notify();
             };
             view! {
@@ -156,10 +158,12 @@ fn DraftMenu() -> impl IntoView {
     }
 }
 
+later!(analysis, formatter: fn(&Document, Style) -> String = format);
+
 #[component]
 fn FormatButton() -> impl IntoView {
     let (explorer, editor) = (expect_context::<Explorer>(), expect_context::<EditorHandle>());
-    let tidy = move |_| {
+    let tidy = move |format: fn(&Document, Style) -> String| {
         let (formatted, length, place) = explorer.document.with_untracked(|document| {
             let selected = explorer.selected.read_untracked().node();
             (
@@ -174,7 +178,12 @@ fn FormatButton() -> impl IntoView {
             explorer.select(place, Pane::Details);
         }
     };
-    view! { <button title="Indent and align the text" on:click=tidy>"Format"</button> }
+    let on_click = move |_| {
+        spawn_local(async move {
+            formatter().await.map_or_else(|error| explorer.notice.set(Some(error.to_string())), tidy);
+        });
+    };
+    view! { <button title="Indent and align the text" on:click=on_click>"Format"</button> }
 }
 
 /// Names the function that holds the selection, and jumps to another.

@@ -6,9 +6,13 @@ use ptxplore_core::Severity;
 use crate::{
     layout::{Pane, View},
     panes::{
-        compare::ComparePane, graph::GraphPane, inspector::InspectorPane, lines::LinesPane,
-        problems::ProblemsPane, run::RunPane, source::SourcePane, summary::SummaryPane, table::TablePane,
-        tree::TreePane, uses::UsesPane,
+        deferred::{Deferred, DeferredPane},
+        inspector::InspectorPane,
+        problems::ProblemsPane,
+        source::SourcePane,
+        table::TablePane,
+        tree::TreePane,
+        uses::UsesPane,
     },
     problems::Problems,
     setting::Setting,
@@ -75,7 +79,7 @@ pub fn Workspace() -> impl IntoView {
         <div class="workspace" role=is_page.then_some("main") prop:style=style data-front=front class:wide-run=is_wide class:comparing=explorer.is_comparing>
             {panes}
             {is_split.then(|| view! { <Divider label="Resize the lower pane" axis=Axis::Down at=bottom bounds=|| (0.0, 1.04) /> })}
-            {move || explorer.is_comparing.get().then(|| view! { <ComparePane /> })}
+            {move || explorer.is_comparing.get().then(|| view! { <DeferredPane pane=Deferred::Compare /> })}
             {has_details.then(|| view! {
                 <div class="details">
                     {layout.offers(View::Inspector).then(|| view! { <InspectorPane /> })}
@@ -96,9 +100,9 @@ fn contents(explorer: Explorer, pane: Pane) -> impl IntoView {
         _ => None,
     };
     let chosen = move || match layout.chosen_in(pane)? {
-        View::Summary => Some(view! { <SummaryPane /> }.into_any()),
-        View::Lines => Some(view! { <LinesPane /> }.into_any()),
-        View::Graph => Some(view! { <GraphPane /> }.into_any()),
+        View::Summary => Some(view! { <DeferredPane pane=Deferred::Summary /> }.into_any()),
+        View::Lines => Some(view! { <DeferredPane pane=Deferred::Lines /> }.into_any()),
+        View::Graph => Some(view! { <DeferredPane pane=Deferred::Graph /> }.into_any()),
         View::Problems => Some(view! { <ProblemsPane /> }.into_any()),
         View::Uses => Some(view! { <UsesPane /> }.into_any()),
         View::Source | View::Tree | View::Table | View::Run | View::Inspector => None,
@@ -106,7 +110,7 @@ fn contents(explorer: Explorer, pane: Pane) -> impl IntoView {
     let has_run = Memo::new(move |before: Option<&bool>| {
         before == Some(&true) || pane == Pane::Table && layout.is_chosen(View::Run)
     });
-    (kept, chosen, move || has_run.get().then(|| view! { <RunPane /> }))
+    (kept, chosen, move || has_run.get().then(|| view! { <DeferredPane pane=Deferred::Run /> }))
 }
 
 /// Shown in place of the dividers on a narrow screen.
@@ -116,7 +120,7 @@ pub fn PaneTabs() -> impl IntoView {
     let tab = move |pane: Pane| {
         view! {
             <button aria-pressed=move || (layout.front.get() == pane).to_string() on:click=move |_| layout.front.set(pane)>
-                {layout.views_in(pane).first().map(|view| view.label())}
+                {move || layout.chosen_in(pane).map(View::label)}
             </button>
         }
     };

@@ -2,7 +2,7 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { foldGutter, foldKeymap, foldService } from "@codemirror/language";
 import { lintKeymap, setDiagnostics, type Diagnostic } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
-import { Annotation, EditorState, type Extension, type Transaction } from "@codemirror/state";
+import { Annotation, EditorState, Text, type Extension, type Transaction } from "@codemirror/state";
 import {
   EditorView,
   highlightActiveLineGutter,
@@ -16,6 +16,9 @@ import type { Host, Problem, Range } from "./host";
 import { colouring, MovingMark } from "./marks";
 import { hide, quiet } from "./quiet";
 import "./styling";
+import { offered } from "./wreck";
+
+export { guard } from "./wreck";
 
 /** Marks a caret move that the host asked for, and so need not hear of. */
 const fromHost = Annotation.define<boolean>();
@@ -55,6 +58,8 @@ export class Editor {
       completion(host),
       [this.#read, this.#written, this.#linked, this.#selected, this.#traced].map((mark) => mark.extension),
       [this.#current, this.#currentLine, this.#breakpoints].map((mark) => mark.extension),
+      // CodeMirror would only log a trap.
+      EditorView.exceptionSink.of((error) => reportError(error)),
       EditorState.readOnly.of(isReadOnly),
       EditorState.tabSize.of(4),
       EditorView.contentAttributes.of({ "aria-label": "PTX source", tabindex: "0" }),
@@ -73,7 +78,7 @@ export class Editor {
   }
 
   #stateFor(text: string): EditorState {
-    return EditorState.create({ doc: text, extensions: this.#extensions });
+    return EditorState.create({ doc: Text.of(text.split("\n")), extensions: this.#extensions });
   }
 
   /** The host hears of an edit first, because drawing it needs the host's new tokens. */
@@ -94,9 +99,11 @@ export class Editor {
     changes.iterChangedRanges((fromA, toA, _fromB, toB) => {
       [from, oldEnd, newEnd] = [Math.min(from, fromA), toA, toB];
     });
+    offered.set(this.#view, newDoc);
     const length = this.#host.edit(from, oldEnd, newDoc.sliceString(from, newEnd), transaction.isUserEvent(REWRITE));
     // An edit inside a surrogate pair has no counterpart in UTF-8.
     if (length !== undefined && length !== newDoc.length) this.#host.reset(newDoc.toString());
+    offered.delete(this.#view);
     return length !== undefined;
   }
 

@@ -2,7 +2,7 @@
 import type { Range } from "./host";
 import type { Handle, Happening } from "./ptxplore-app.js";
 
-type App = typeof import("./ptxplore-app.js");
+type App = typeof import("./ptxplore-app.js") & Pick<typeof import("./editor.js"), "guard">;
 
 const SITE = new URL(".", import.meta.url).href;
 const DEFAULT_PANES = "source inspector";
@@ -40,7 +40,10 @@ async function fetchBlob(url: string): Promise<Blob> {
 /** One download serves every element of the page. */
 function load(): Promise<[App, CSSStyleSheet]> {
   return (loading ??= Promise.all([
-    import("./ptxplore-app.js").then(async (app) => (await app.default(), app)),
+    Promise.all([import("./ptxplore-app.js"), import("./editor.js")]).then(async ([app, { guard }]) => {
+      await app.default();
+      return { ...app, guard };
+    }),
     fetchBlob(`${SITE}explorer.css`).then(async (rules) => sheetOf(await rules.text())),
   ]));
 }
@@ -64,6 +67,7 @@ class PtxExplorer extends HTMLElement {
     { rootMargin: "200px" },
   );
   #handle: Handle | undefined;
+  #guarding: AbortController | undefined;
   #starting: Promise<void> | undefined;
   /** The text to start with, if it is not the element's content. */
   #kept: string | undefined;
@@ -151,6 +155,11 @@ class PtxExplorer extends HTMLElement {
       this.#fit();
       if (!this.#root.adoptedStyleSheets.includes(sheet)) this.#root.adoptedStyleSheets.push(sheet);
       this.#frame.replaceChildren();
+      this.#guarding = new AbortController();
+      app.guard(this.#frame, {
+        signal: this.#guarding.signal,
+        onTrap: (text) => ([this.#handle, this.#kept] = [undefined, text?.toString() ?? this.#kept]),
+      });
       const embedded = { panes: this.#panes(), readonly: this.hasAttribute("readonly"), launch: this.getAttribute("launch") };
       const handle = (this.#handle = new app.Handle(this.#frame, { site: SITE, embedded }, (what) => this.#relay(what)));
       const name = this.getAttribute("name") ?? src?.split(/[?#]/)[0]?.split("/").at(-1) ?? "";
@@ -174,6 +183,7 @@ class PtxExplorer extends HTMLElement {
   /** Frees the explorer and keeps its text. */
   #stop(): void {
     if (this.#handle) this.#kept = this.#handle.isOpening() ? this.#kept : this.#handle.text();
+    this.#guarding?.abort();
     this.#handle?.free();
     this.#handle = this.#starting = undefined;
     this.#frame.replaceChildren(document.createElement("slot"));

@@ -23,6 +23,6 @@ export class Handle {
   isOpening(): boolean;
   text(): string;
   selection(): Range | undefined;
-  judge(exercise: string): { passed: boolean; message: string };
+  judge(exercise: string): Promise<{ passed: boolean; message: string }>;
   free(): void;
 }

@@ -1,4 +1,7 @@
+import { guard } from "./editor.js";
 import init, { Handle, type Happening } from "./ptxplore-app.js";
+
+const BLANK = "#new";
 
 /** Even reading `localStorage` throws when the user has blocked site data. */
 function ifAllowed(storage: () => Storage): Storage | undefined {
@@ -14,15 +17,23 @@ function leaveLink(happening: Happening): void {
   if (happening !== "select" && location.hash) history.replaceState(null, "", location.pathname + location.search);
 }
 
+/** Starts with no text, since the one that was open may trap again. */
+function restart(): void {
+  history.replaceState(null, "", `${location.pathname}${BLANK}`);
+  location.reload();
+}
+
 const root = document.getElementById("explorer") as HTMLElement;
 try {
   await init();
   root.replaceChildren();
+  guard(root, { restart });
   const options = { site: new URL(".", import.meta.url).href };
   const explorer = new Handle(root, options, leaveLink, ifAllowed(() => localStorage), ifAllowed(() => sessionStorage));
   const openLink = (): boolean => explorer.openLink(location.hash.slice(1));
   addEventListener("hashchange", openLink);
-  if (!openLink()) explorer.restore();
+  if (location.hash === BLANK) explorer.openText("untitled.ptx", "");
+  else if (!openLink()) explorer.restore();
 } catch (error) {
   const message = document.createElement("p");
   message.className = "splash";

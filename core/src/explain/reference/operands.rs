@@ -7,7 +7,7 @@ use super::{
     wording::{self, condition, list, number, only_choice, render, slot_name},
 };
 use crate::{
-    explain::template::{FORM_PROSE, Part, Style, Text},
+    explain::template::{FORM_PROSE, Part, Style, Text, parts},
     isa::{
         Form, OperandSlot, Role, TYPES,
         condition::{Condition, Facts},
@@ -76,7 +76,7 @@ fn meanings(form: &'static Form, text: Text, usual: &Facts) -> Vec<(Option<Strin
 
 /// The slots that choose between wordings, as bits.
 fn chosen_by(text: Text) -> u16 {
-    text.iter().fold(0, |slots, part| match *part {
+    parts(text).fold(0, |slots, part| match part {
         Part::If(test, then, otherwise) => slots | test.slots() | chosen_by(then) | chosen_by(otherwise),
         _ => slots,
     })

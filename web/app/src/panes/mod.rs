@@ -1,14 +1,15 @@
 //! The views of the document.
 
-pub mod compare;
-pub mod graph;
+mod compare;
+pub mod deferred;
+mod graph;
 pub mod inspector;
-pub mod lines;
+mod lines;
 pub mod problems;
-pub mod run;
+mod run;
 pub mod source;
 pub mod status;
-pub mod summary;
+mod summary;
 pub mod table;
 pub mod tree;
 pub mod uses;

@@ -38,6 +38,9 @@ pub fn StatusLine() -> impl IntoView {
         Keeping::Pending => "Saving…",
         Keeping::Saved => "Draft saved",
         Keeping::Failed(SaveError::TooLarge) => "Too large to keep as a draft: a reload will lose it",
+        Keeping::Failed(SaveError::Full) => {
+            "Storage is full: a reload will lose this text. Delete a draft to make room"
+        }
         Keeping::Failed(SaveError::Blocked) => "Storage is blocked: a reload will lose this text",
     };
     view! {

@@ -1,6 +1,6 @@
 //! A choice between the views that share one pane.
 
-use leptos::prelude::*;
+use leptos::{html, prelude::*};
 
 use crate::{
     layout::{Pane, View},
@@ -17,11 +17,28 @@ pub fn Tabs(pane: Pane) -> impl IntoView {
             View::Uses => format!("{} ({})", view.label(), explorer.uses.read().all.len()),
             _ => view.label().into(),
         };
+        let (layout, button) = (explorer.layout, NodeRef::<html::Button>::new());
+        Effect::new(move || {
+            if layout.is_chosen(view) && layout.pressed.get_value() == Some(view) {
+                request_animation_frame(move || _ = take_focus(button));
+            }
+        });
+        let press = move |_| {
+            layout.choose(view);
+            layout.pressed.set_value(Some(view));
+        };
         view! {
-            <button class="tab" aria-pressed=move || explorer.layout.is_chosen(view).to_string() on:click=move |_| explorer.layout.choose(view)>
+            <button class="tab" node_ref=button aria-pressed=move || layout.is_chosen(view).to_string() on:click=press>
                 {label}
             </button>
         }
     };
     explorer.layout.views_in(pane).into_iter().map(tab).collect_view()
+}
+
+/// Unless the user has moved on. Of the buttons for one view, only the one that is shown can take it.
+fn take_focus(button: NodeRef<html::Button>) -> Option<()> {
+    let button = button.try_get_untracked()??;
+    let elsewhere = button.closest(".explorer").ok()??.query_selector(":focus:not(.tab)").ok()?;
+    elsewhere.is_none().then(|| button.focus().ok())?
 }

@@ -15,7 +15,8 @@ pub struct Value {
 #[derive(Clone, Debug, PartialEq)]
 pub struct RegisterRow {
     pub name: String,
-    pub type_name: &'static str,
+    /// Its type, or the buffer that all its lanes point into.
+    pub note: String,
     /// One for each lane, or a single one if all the lanes agree.
     pub values: Vec<Value>,
 }
@@ -24,10 +25,20 @@ impl RegisterRow {
     /// `lanes` is how many the warp has. A register that no lane has written gives `None`.
     pub fn of(register: &RegisterView, lanes: usize, regions: &[Region], is_hex: bool) -> Option<Self> {
         let held = &register.values[..lanes];
-        held.iter().flatten().next()?;
+        let first = held.iter().flatten().next()?;
         let is_changed = |lane: usize| register.changed >> lane & 1 == 1;
         let is_uniform =
             lanes > 1 && (1..lanes).all(|lane| held[lane] == held[0] && is_changed(lane) == is_changed(0));
+        let buffer =
+            |bits: u128| (register.bits == 64 && !is_hex).then(|| buffer_at(bits as u64, regions)).flatten();
+        // Naming it once leaves room for more lanes.
+        let common = buffer(*first).filter(|one| {
+            !is_uniform
+                && held
+                    .iter()
+                    .flatten()
+                    .all(|&bits| buffer(bits).is_some_and(|other| other.address == one.address))
+        });
         let value = |(lane, bits): (usize, &Option<u128>)| {
             let Some(bits) = *bits else { return Value { title: "Not written".into(), ..Value::default() } };
             let (text, whole) = match register.shown_as.filter(|_| register.bits <= 64) {
@@ -36,7 +47,10 @@ impl RegisterRow {
                 }
                 Some(element_type) if !is_hex => {
                     let whole = element_type.show(bits as u64);
-                    let pointer = (register.bits == 64).then(|| pointer(bits as u64, regions)).flatten();
+                    let pointer = buffer(bits).map(|region| {
+                        let name = if common.is_some() { String::new() } else { short_name(region) };
+                        format!("{name}+{}", bits as u64 - region.address)
+                    });
                     (pointer.unwrap_or_else(|| shortened(&whole)), whole)
                 }
                 _ => (format!("{bits:x}"), bits.to_string()),
@@ -50,7 +64,10 @@ impl RegisterRow {
         };
         Some(Self {
             name: register.name.clone(),
-            type_name: register.shown_as.filter(|_| register.bits > 1).map_or("", ElementType::name),
+            note: common.map_or_else(
+                || register.shown_as.filter(|_| register.bits > 1).map_or("", ElementType::name).into(),
+                short_name,
+            ),
             values: held[..if is_uniform { 1 } else { lanes }].iter().enumerate().map(value).collect(),
         })
     }
@@ -60,12 +77,14 @@ impl RegisterRow {
     }
 }
 
-/// `x+16`, for an address in or at the end of a buffer. Other spaces have addresses that look like small numbers.
-fn pointer(address: u64, regions: &[Region]) -> Option<String> {
+/// The buffer that an address is in or at the end of. Other spaces have addresses that look like small numbers.
+fn buffer_at(address: u64, regions: &[Region]) -> Option<&Region> {
     let mut buffers = regions.iter().filter(|region| region.space == Space::Global);
-    let region = buffers.find(|region| (region.address..=region.address + region.size).contains(&address))?;
-    let name: String = region.name.chars().take(12).collect();
-    Some(format!("{name}+{}", address - region.address))
+    buffers.find(|region| (region.address..=region.address + region.size).contains(&address))
+}
+
+fn short_name(region: &Region) -> String {
+    region.name.chars().take(12).collect()
 }
 
 fn shortened(text: &str) -> String {

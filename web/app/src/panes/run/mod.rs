@@ -21,6 +21,7 @@ use self::{
 use crate::{
     layout::{Pane, View},
     model::{counted, grouped},
+    problems::Problems,
     session::Session,
     widgets::{run_controls::RunControls, tabs::Tabs},
 };
@@ -28,7 +29,7 @@ use crate::{
 /// It stays while hidden, so that a run goes on while the table or the graph is in front.
 #[component]
 pub fn RunPane() -> impl IntoView {
-    let runner = Runner::new(expect_context::<Session>());
+    let runner = Runner::new(expect_context::<Session>(), expect_context::<Problems>());
     let is_chosen = Memo::new(move |_| runner.explorer.layout.is_chosen(View::Run));
     let has_kernel = Memo::new(move |_| runner.kernel.read().is_some());
     let contents = move || {

@@ -43,8 +43,9 @@ pub fn RegisterSheet(runner: Runner) -> impl IntoView {
         let rows = rows.read();
         let cells = rows.iter().filter(|row| row.values.len() > 1).flat_map(|row| &row.values);
         let widest = cells.map(|value| value.text.chars().count()).max().unwrap_or(0).clamp(2, WIDEST_CELL);
-        let name = rows.iter().map(|row| row.name.len()).max().unwrap_or(0).clamp(4, WIDEST_CELL);
-        format!("--cell: {widest}ch; --name: {}ch; --cells: {}", name + 5, lanes.get())
+        let name =
+            rows.iter().map(|row| row.name.len().min(WIDEST_CELL) + row.note.len()).max().unwrap_or(0).max(6);
+        format!("--cell: {widest}ch; --name: {}ch; --cells: {}", name + 1, lanes.get())
     };
     let heading = move || {
         let lane = move |lane: usize| {
@@ -57,7 +58,7 @@ pub fn RegisterSheet(runner: Runner) -> impl IntoView {
         let cells = move || {
             row.get().map(|row| {
                 view! {
-                    <span role="rowheader">{row.name}<small>{row.type_name}</small></span>
+                    <span role="rowheader">{row.name}<small>{row.note}</small></span>
                     {row.values.into_iter().map(cell).collect_view()}
                 }
             })

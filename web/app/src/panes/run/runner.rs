@@ -7,7 +7,7 @@ use ptxplore_core::{
     syntax::{Module, Node, NodeId, ast::Function},
 };
 
-use crate::{layout::Pane, running::Command, session::Session, state::Explorer};
+use crate::{layout::Pane, problems::Problems, running::Command, session::Session, state::Explorer};
 
 /// The clock is read after this many steps.
 const STEPS_PER_BURST: u64 = 1000;
@@ -51,7 +51,7 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new(session: Session) -> Self {
+    pub fn new(session: Session, problems: Problems) -> Self {
         let (explorer, running) = (session.explorer, session.explorer.running);
         let given = Memo::new(move |_| {
             let json = running.launch.get()?;
@@ -74,16 +74,14 @@ impl Runner {
                 .find(|function| function.is_entry() && function.body().is_some());
             found.map(|function| function.node().id())
         });
-        let launch = Memo::new(move |_| {
+        let launch = Memo::new(move |before: Option<&Option<Launch>>| {
             let document = explorer.document.read();
             let kernel = Function::cast(document.node(kernel.get()?)?)?;
-            Some(
-                given
-                    .get()
-                    .and_then(Result::ok)
-                    .filter(|launch| launch.fits(kernel))
-                    .unwrap_or_else(|| Launch::guess(kernel)),
-            )
+            // A guess is tried out, which is too slow for every key.
+            let while_typing =
+                || before?.clone().filter(|launch| !problems.is_current.get() && launch.fits(kernel));
+            let own = given.get().and_then(Result::ok).filter(|launch| launch.fits(kernel));
+            Some(own.or_else(while_typing).unwrap_or_else(|| Launch::guess(kernel)))
         });
         let (machine, warp) = (RwSignal::new(None::<Machine>), RwSignal::<WarpId>::default());
         let runner = Self {

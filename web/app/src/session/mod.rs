@@ -1,56 +1,31 @@
-//! Where the text comes from, and keeping it as a draft.
+//! Where the text comes from.
+
+mod keeping;
+mod reading;
 
 use gloo::timers::{callback::Timeout, future::TimeoutFuture};
 use leptos::{prelude::*, task::spawn_local};
 use ptxplore_core::{
-    limits::MAX_TEXT_BYTES,
+    Span,
     syntax::{Loading, ast},
 };
 use ptxplore_web::link::Shared;
-use serde::Deserialize;
 
+pub use self::{
+    keeping::Keeping,
+    reading::{Example, examples, read_file},
+};
+use self::{keeping::Lineage, reading::fetch_text};
 use crate::{
-    layout::View,
+    layout::{Pane, View},
     model::lines::base_name,
     setting::{Happening, Setting},
-    share,
     state::Explorer,
-    storage::{Current, SaveError, Store},
+    storage::{Current, Store},
 };
 
 /// About a frame's worth of parsing.
 const BYTES_PER_SLICE: usize = 2 << 20;
-
-/// A shorter text is saved on every key, and a longer one when the typing pauses.
-const LONGEST_SAVED_AT_ONCE: usize = 100_000;
-const SAVE_DELAY_MS: u32 = 500;
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct Example {
-    pub id: String,
-    pub title: String,
-    pub description: String,
-}
-
-pub fn examples() -> Vec<Example> {
-    serde_json::from_str(include_str!("../../../public/examples/index.json")).unwrap_or_default()
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Keeping {
-    /// An untouched example or link needs no draft.
-    NotNeeded,
-    Pending,
-    Saved,
-    Failed(SaveError),
-}
-
-/// The stored draft that the text continues.
-#[derive(Clone)]
-struct Lineage {
-    id: String,
-    saved: f64,
-}
 
 /// A text, and the launch that comes with it.
 type Contents = (String, Option<String>);
@@ -262,86 +237,9 @@ impl Session {
             }
             Origin::Draft(lineage) => self.continue_draft(lineage),
             Origin::File if self.setting.is_page => self.save(false),
-            Origin::Link(shared) => share::arrange(self.explorer, &shared),
+            Origin::Link(shared) => arrange(self.explorer, &shared),
             Origin::Rescued => self.save(true),
             Origin::File | Origin::Given => {}
-        }
-    }
-
-    fn continue_draft(self, lineage: Lineage) {
-        self.store.read_value().set_current(&Current::Draft(lineage.id.clone()));
-        self.lineage.set_value(Some(lineage));
-        self.keeping.set(Keeping::Saved);
-    }
-
-    /// Notes an edit by the user. One that replaces the whole text starts a new draft.
-    pub fn edited(self, replaces_everything: bool) {
-        self.setting.announce(Happening::Change);
-        if !self.setting.is_page {
-            return;
-        }
-        self.is_edited.set_value(true);
-        if replaces_everything {
-            self.explorer.companions.write().clear();
-            self.lineage.set_value(None);
-            self.name.set("untitled.ptx".into());
-        }
-        if !matches!(self.keeping.get_untracked(), Keeping::Failed(_)) {
-            self.keeping.set(Keeping::Pending);
-        }
-        if self.explorer.document.read_untracked().text().len() <= LONGEST_SAVED_AT_ONCE {
-            self.save(true);
-        } else {
-            self.save_timer.set_value(Some(Timeout::new(SAVE_DELAY_MS, move || self.flush())));
-        }
-    }
-
-    /// Notes the user's own launch, which a draft keeps with its text.
-    pub fn set_launch(self, launch: Option<String>) {
-        self.explorer.running.launch.set(launch);
-        if self.lineage.read_value().is_some() {
-            self.save(true);
-        }
-    }
-
-    /// Keeps the user's work, before another text takes its place.
-    fn set_aside(self) {
-        self.flush();
-        if self.is_edited.get_value() && matches!(self.keeping.get_untracked(), Keeping::Failed(_)) {
-            let text = self.explorer.document.read_untracked().text().into();
-            self.rescued.write_value().push((self.name.get_untracked(), text));
-        }
-    }
-
-    /// Saves now what was to be saved soon.
-    pub fn flush(self) {
-        if self.save_timer.write_value().take().is_some() {
-            self.save(true);
-        }
-    }
-
-    fn save(self, edited: bool) {
-        let (store, document) = (self.store.read_value(), self.explorer.document.read_untracked());
-        // If another tab has saved over this draft, both versions are kept.
-        let own = self
-            .lineage
-            .get_value()
-            .filter(|own| store.draft(&own.id).is_none_or(|stored| stored.saved == own.saved));
-        let id = own.map(|own| own.id).unwrap_or_else(|| {
-            let displaced =
-                store.drafts().into_iter().filter(|(_, draft)| !draft.edited || draft.text.trim().is_empty());
-            displaced.for_each(|(id, _)| store.delete_draft(&id));
-            format!("{:x}-{:x}", js_sys::Date::now() as u64, (js_sys::Math::random() * 1e9) as u64)
-        });
-        match store.save_draft(
-            &id,
-            &self.name.read_untracked(),
-            edited,
-            document.text(),
-            self.explorer.running.launch.get_untracked(),
-        ) {
-            Ok(saved) => self.continue_draft(Lineage { id, saved }),
-            Err(error) => self.keeping.set(Keeping::Failed(error)),
         }
     }
 }
@@ -351,17 +249,15 @@ fn with_editor_line_ends(text: String) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 
-async fn fetch_text(url: String) -> Result<String, String> {
-    let response = gloo::net::http::Request::get(&url).send().await.map_err(|error| error.to_string())?;
-    if !response.ok() {
-        return Err(format!("the server answered {}", response.status()));
+/// Restores the panes and the selection of a link whose text is open.
+fn arrange(explorer: Explorer, shared: &Shared) {
+    shared.panes.iter().filter_map(|name| View::from_name(name)).for_each(|view| explorer.layout.show(view));
+    let document = explorer.document.read_untracked();
+    let selected = shared.selection.and_then(|(start, end)| {
+        document.node_at(start)?.ancestors().find(|node| node.span().covers(Span::new(start, end.max(start))))
+    });
+    match selected {
+        Some(node) => explorer.select(Some(node.id()), Pane::Details),
+        None => explorer.select_first_instruction(),
     }
-    response.text().await.map_err(|error| error.to_string())
-}
-
-pub async fn read_file(file: gloo::file::File) -> Result<String, String> {
-    if file.size() > MAX_TEXT_BYTES as u64 {
-        return Err(format!("it is larger than the limit of {} MB", MAX_TEXT_BYTES >> 20));
-    }
-    gloo::file::futures::read_as_text(&file).await.map_err(|error| error.to_string())
 }

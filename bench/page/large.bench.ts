@@ -1,0 +1,89 @@
+// The large module in the explorer, beside a bare CodeMirror.
+import { test, type Page } from "@playwright/test";
+import { bare, explorer, given, latencies, longestStall, open, percentile, placeCaret, report, type Subject } from "./support";
+
+const ROUNDS = 5;
+const SAMPLES = 100;
+const TYPED = "\nadd.s32 %r1, %r1, 4;".repeat(5);
+
+/** Shares of the way down the text. The debug sections come last. */
+const [IN_CODE, IN_DEBUG_DATA] = [0.25, 0.9];
+
+async function show(page: Page, subject: Subject): Promise<number> {
+  await subject.visit(page);
+  const time = await open(page, subject, given("LARGE"));
+  await page.waitForTimeout(1500);
+  return time;
+}
+
+/** The pauses differ, so that keys meet every phase of a frame and of the re-check. */
+async function keystrokes(page: Page, place: number): Promise<number[]> {
+  await placeCaret(page, place);
+  return latencies(page, "keydown", async () => {
+    for (const [index, key] of [...TYPED].entries()) {
+      await page.keyboard.press(key === "\n" ? "Enter" : key);
+      await page.waitForTimeout(60 + ((index * 37) % 200));
+    }
+  });
+}
+
+async function hovers(page: Page, selector: string): Promise<number[]> {
+  const box = await page.locator(selector).boundingBox();
+  if (!box) throw new Error(`${selector} is not shown`);
+  return latencies(page, "mousemove", async () => {
+    for (let index = 0; index < SAMPLES; index++) {
+      await page.mouse.move(box.x + 100 + ((index * 53) % 220), box.y + 30 + ((index * 89) % 500));
+      await page.waitForTimeout(30 + (index % 17));
+    }
+  });
+}
+
+/** Moves by `pixels` at a time, or else jumps about as a dragged bar does, which replaces every row. */
+function scrolls(page: Page, selector: string, pixels?: number): Promise<number[]> {
+  return page.locator(selector).evaluate(
+    async (list, { samples, step }) => {
+      const times = [];
+      for (let index = 1; index <= samples; index++) {
+        await new Promise((resolve) => setTimeout(resolve, 30 + (index % 17)));
+        const start = performance.now();
+        list.scrollTop = step ? list.scrollTop + step : (((index * 37) % 101) / 101) * list.scrollHeight;
+        times.push((await painted()) - start);
+      }
+      return times;
+    },
+    { samples: SAMPLES, step: pixels },
+  );
+}
+
+const PANES = { source: ".cm-scroller", tree: "[role=tree]", table: "[role=grid]" };
+
+test("opening", async ({ page }) => {
+  const [peer, ours]: [number[], number[]] = [[], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    peer.push(await show(page, bare));
+    ours.push(await show(page, explorer));
+  }
+  report("bare CodeMirror, median", percentile(peer, 0.5));
+  report("all three panes, median", percentile(ours, 0.5), percentile(peer, 0.5));
+});
+
+test("typing, hovering and scrolling, at the 95th percentile", async ({ page }) => {
+  await show(page, bare);
+  const peer = percentile(await keystrokes(page, IN_CODE), 0.95);
+  const compare = (what: string, times: number[]): void => report(what, percentile(times, 0.95), peer);
+  report("bare CodeMirror keystroke", peer);
+  compare("bare CodeMirror, dragging the bar", await scrolls(page, PANES.source));
+
+  await show(page, explorer);
+  const stall = await longestStall(page, async () => {
+    compare("keystroke in the debug data", await keystrokes(page, IN_DEBUG_DATA));
+    compare("keystroke in a function", await keystrokes(page, IN_CODE));
+    await page.waitForTimeout(2000);
+  });
+  report("longest stall while typing and re-checking", stall);
+  for (const [name, selector] of Object.entries(PANES)) compare(`hover in the ${name}`, await hovers(page, selector));
+  for (const [name, selector] of Object.entries(PANES)) {
+    compare(`scroll the ${name} by 120 px`, await scrolls(page, selector, 120));
+    compare(`drag the ${name}'s bar`, await scrolls(page, selector));
+  }
+});

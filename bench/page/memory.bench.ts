@@ -1,0 +1,38 @@
+// Memory over many edits and many files.
+import { expect, test, type Page } from "@playwright/test";
+import { explorer, given, open, placeCaret } from "./support";
+
+async function sample(page: Page, label: string): Promise<void> {
+  await expect(page.getByText("Checking…")).toBeHidden();
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("HeapProfiler.collectGarbage");
+  const [{ usedSize }, { nodes, jsEventListeners }] = [await devtools.send("Runtime.getHeapUsage"), await devtools.send("Memory.getDOMCounters")];
+  // Starting the module again gives the running instance's exports.
+  const wasm = await page.evaluate<number>(`import("./ptxplore-app.js").then((app) => app.initSync().memory.buffer.byteLength)`);
+  const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1).padStart(6)} MB`;
+  console.log(`${label.padEnd(12)} wasm ${megabytes(wasm)}  heap ${megabytes(usedSize)}  ${nodes} nodes  ${jsEventListeners} listeners`);
+}
+
+test("1,000 edits of the large module", async ({ page }) => {
+  await explorer.visit(page);
+  await open(page, explorer, given("LARGE"));
+  await placeCaret(page, 0.25);
+  for (let edits = 0; edits < 1000; edits += 250) {
+    for (let line = 0; line < 10; line++) {
+      await page.keyboard.type("\nadd.s32 %r1, %r1, 40000;");
+      await page.waitForTimeout(400);
+    }
+    await sample(page, `${edits + 250} edits`);
+  }
+});
+
+test("50 loads of the large and the usual module in turn", async ({ page }) => {
+  await explorer.visit(page);
+  for (let loads = 1; loads <= 50; loads++) {
+    const file = given(loads % 2 ? "LARGE" : "USUAL");
+    await page.locator("input[type=file]").setInputFiles(file);
+    await expect(page.locator(".file-name")).toHaveText(file.split("/").at(-1) ?? "");
+    await expect(page.getByText("Checking…")).toBeHidden();
+    if (loads % 10 === 0) await sample(page, `${loads} loads`);
+  }
+});

@@ -1,0 +1,74 @@
+// The size of the WebAssembly, and its speed beside the native build's.
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { expect, test } from "@playwright/test";
+import { explorer, given, report } from "./support";
+
+const ROUNDS = 5;
+const TURN_MS = 300;
+const ROOT = new URL("../../", import.meta.url);
+
+const read = (path: string): Buffer => readFileSync(new URL(path, ROOT));
+const native = (...args: string[]): string => execFileSync(given("BENCH"), args, { encoding: "utf8" });
+
+function reportSize(what: string, bodies: Buffer[]): void {
+  const bytes = bodies.reduce((sum, body) => sum + gzipSync(body).length, 0);
+  console.log(`${what.padEnd(44)}${(bytes / 1000).toFixed(0).padStart(9)} KB gzipped`);
+}
+
+test("downloads", async ({ page, baseURL }) => {
+  const paths: string[] = [];
+  page.on("request", (request) => paths.push(request.url().slice(baseURL?.length) || "index.html"));
+  await page.goto("./", { waitUntil: "networkidle" });
+  await expect(page.getByText("No problems.")).toBeVisible();
+  reportSize(`first load, ${paths.length} requests`, paths.map((path) => read(`dist/${path}`)));
+  const later = readdirSync(new URL("dist", ROOT)).filter((name) => name.endsWith(".wasm") && !paths.includes(name));
+  for (const path of [...later, "api/parser.js", "api/ptxplore.js"]) reportSize(path, [read(`dist/${path}`)]);
+});
+
+test("parsing the usual module", async ({ page }) => {
+  await page.addScriptTag({ path: `${given("TIMING")}/timing.js` });
+  const subject = await page.evaluateHandle<{ parse(): number }>(
+    `wasm_bindgen.initSync({ module: Uint8Array.from(atob("${readFileSync(`${given("TIMING")}/timing_bg.wasm`, "base64")}"), (c) => c.charCodeAt(0)) });
+     new wasm_bindgen.Subject(${JSON.stringify(readFileSync(given("USUAL"), "utf8"))})`,
+  );
+  let [peer, ours] = [Infinity, Infinity];
+  for (let round = 0; round < ROUNDS; round++) {
+    peer = Math.min(peer, Number(native("turn", given("USUAL"))));
+    const fastest = await subject.evaluate((wasm, turn) => {
+      let best = Infinity;
+      for (const end = performance.now() + turn; performance.now() < end; ) best = Math.min(best, wasm.parse());
+      return best;
+    }, TURN_MS);
+    ours = Math.min(ours, fastest);
+  }
+  report("native", peer);
+  report("wasm", ours, peer);
+});
+
+test("the matrix multiplication in the Run pane", async ({ page }) => {
+  const file = (name: string, path: string): { name: string; mimeType: string; buffer: Buffer } => ({ name, mimeType: "text/plain", buffer: read(path) });
+  const [, instructions, peer] = /^(\d+) thread-instructions[^]*history on.* ([\d.]+) ms/.exec(native("run")) ?? [];
+  await explorer.visit(page);
+  await page
+    .locator("input[type=file]")
+    .setInputFiles([file("matmul.ptx", "tests/fixtures/execution/kernels/matmul_tiled.ptx"), file("launch.json", "bench/matmul.launch.json")]);
+  await page.getByRole("button", { name: "Run", exact: true }).click();
+  const pane = page.getByRole("region", { name: "Run" });
+  await expect(pane).toContainText("Not started");
+  let ours = Infinity;
+  for (let round = 0; round < ROUNDS; round++) {
+    const time = await pane.evaluate(async (element) => {
+      const press = (key: string): boolean => element.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+      press("F4");
+      const start = await painted();
+      press("F6");
+      while (!element.querySelector(".progress")?.textContent?.startsWith("Finished")) await new Promise((resolve) => setTimeout(resolve));
+      return performance.now() - start;
+    });
+    ours = Math.min(ours, time);
+  }
+  report("native, with races and history", Number(peer));
+  report(`in the page: ${(Number(instructions) / ours / 1000).toFixed(1)} million a second`, ours, Number(peer));
+});

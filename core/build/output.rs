@@ -1,0 +1,10 @@
+//! Where the generated code is collected.
+
+use crate::{pool::Pool, prose::Prose};
+
+/// Prose is apart, so that a build without the `explain` feature does not ship it.
+#[derive(Default)]
+pub struct Output {
+    pub tables: Pool,
+    pub prose: Prose,
+}

@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# Runs the benchmarks of docs/performance.md. Builds on toolchain.sh and test-setup.sh.
+
+# run_benchmarks [native|page] [ARGS]: ARGS go to Playwright, as in `page -g opening`.
+run_benchmarks() {
+  local part=${1:-all} target=${CARGO_TARGET_DIR:-$root/target} nvcc
+  [[ $part =~ ^(all|native|page)$ ]] || bad_usage "bench takes native or page."
+  export PTXPLORE_SHARED=${PTXPLORE_SHARED:-$(dirname "$root")/shared}
+  export PTXPLORE_USUAL=$PTXPLORE_SHARED/corpus/nvcc/thrust_sort_scan.sm_80.ptx
+  [ -f "$PTXPLORE_USUAL" ] || die "$PTXPLORE_USUAL is missing. Set PTXPLORE_SHARED to the shared test data."
+  if [ "$part" = native ]; then setup_native; else setup_page; fi
+  nvcc=$(find_nvcc) || die "The benchmarks need nvcc and ptxas on PATH, or a conda to install them."
+  setup_large_module
+  PTXPLORE_HUGE=$(compiled_module huge) || die "The benchmarks need ${NVCC_CCBIN:-g++} to compile their inputs."
+  export PTXPLORE_HUGE PTXPLORE_BENCH=$target/bench/release/ptxplore-bench PTXPLORE_TIMING=$target/timing
+  run cargo build --release --manifest-path bench/Cargo.toml --target-dir "$target/bench"
+
+  if [ "$part" != page ]; then
+    run cargo build --release -p ptxplore
+    run "$PTXPLORE_BENCH" parse "$PTXPLORE_USUAL"
+    run "$PTXPLORE_BENCH" check "$target/release/ptxplore" "$(dirname "$nvcc")/ptxas" \
+      "$PTXPLORE_USUAL" "$PTXPLORE_LARGE" "$PTXPLORE_HUGE"
+    run "$PTXPLORE_BENCH" layout
+    run "$PTXPLORE_BENCH" run
+  fi
+  if [ "$part" != native ]; then
+    setup_browser
+    build_site
+    run cargo build -p ptxplore-api --example timing --target "$WASM" --profile web
+    run wasm-bindgen "$target/$WASM/web/examples/timing.wasm" --target no-modules --out-dir "$PTXPLORE_TIMING"
+    run npx playwright test --config bench/page "${@:2}"
+  fi
+}

@@ -1,0 +1,65 @@
+// After a trap the wasm's memory cannot be trusted, so this works from the editor's own copy of the text.
+import { EditorState, type Text } from "@codemirror/state";
+import { EditorView, lineNumbers } from "@codemirror/view";
+
+/** The text with the edit that the host is being told of, which the editor does not show yet. */
+export const offered = new WeakMap<EditorView, Text>();
+
+/** A panic and a failed allocation trap. A stack that overflows is a `RangeError`, or in Firefox an `InternalError`. */
+function isTrap(error: unknown): boolean {
+  const frames = error instanceof Error ? (error.stack ?? "").split("\n").filter((line) => /wasm-function|\.wasm/.test(line)) : [];
+  // A page that embeds the explorer may have wasm of its own. Safari names no file.
+  const isForeign = frames.some((frame) => frame.includes("://") && !frame.includes(new URL(".", import.meta.url).href));
+  const isOverflow = frames.length > 0 && /^(Range|Internal)Error$/.test((error as Error).name);
+  return (error instanceof WebAssembly.RuntimeError || isOverflow) && !isForeign;
+}
+
+function make<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Partial<HTMLElementTagNameMap[Tag]>,
+  ...children: (Node | string)[]
+): HTMLElementTagNameMap[Tag] {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+function showWreck(root: HTMLElement, doc: Text | undefined, restart: (() => void) | undefined): void {
+  const download = (): void => {
+    make("a", { href: URL.createObjectURL(new Blob([doc?.toString() ?? ""])), download: "rescued.ptx" }).click();
+  };
+  const message = "PTX Explorer has stopped, from lack of memory or a fault of its own.";
+  const advice = doc?.length ? " Your text is safe below: download or copy it before you reload." : "";
+  const notice = make("div", { className: "notice", role: "alert" }, make("span", {}, message + advice));
+  if (doc?.length) notice.append(make("button", { className: "action", onclick: download }, "Download the text"));
+  if (restart) notice.append(make("button", { className: "action", onclick: restart }, "Restart"));
+  const parent = make("div", { className: "editor" });
+  const wreck = make("div", { className: "explorer wreck" }, notice, parent);
+  Object.assign(wreck.dataset, (root.firstElementChild as HTMLElement | null)?.dataset);
+  root.replaceChildren(wreck);
+  const label = EditorView.contentAttributes.of({ "aria-label": "PTX source", tabindex: "0" });
+  void new EditorView({ parent, doc, extensions: [lineNumbers(), label, EditorState.readOnly.of(true)] });
+}
+
+export interface Guard {
+  /** Ends the watch. */
+  signal?: AbortSignal;
+  onTrap?: (text: Text | undefined) => void;
+  restart?: () => void;
+}
+
+/** If the wasm traps, puts a message and the user's text in the place of the explorer in `root`. */
+export function guard(root: HTMLElement, { signal, onTrap, restart }: Guard): void {
+  let isWrecked = false;
+  function examine(error: unknown): void {
+    if (isWrecked || !isTrap(error)) return;
+    isWrecked = true;
+    const view = EditorView.findFromDOM(root);
+    const doc = view ? (offered.get(view) ?? view.state.doc) : undefined;
+    view?.destroy();
+    showWreck(root, doc, restart);
+    onTrap?.(doc);
+  }
+  addEventListener("error", (event) => examine(event.error), { signal });
+  addEventListener("unhandledrejection", (event) => examine(event.reason), { signal });
+}
