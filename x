@@ -13,6 +13,8 @@ root=$(CDPATH='' cd "$(dirname "$0")" && pwd)
 . "$root/scripts/test-setup.sh"
 # shellcheck source=scripts/bench.sh
 . "$root/scripts/bench.sh"
+# shellcheck source=scripts/fuzz.sh
+. "$root/scripts/fuzz.sh"
 make_absolute PTXPLORE_SHARED PTXPLORE_LARGE
 caller=$PWD
 cd "$root"
@@ -27,13 +29,15 @@ Usage: ./x COMMAND
   test          Run every check: format, lints, Rust tests, docs and browser tests
   bench [native|page]
                 Measure every figure of docs/performance.md; needs the shared test data
+  fuzz TARGET [MINUTES]
+                Fuzz read, run or link, by default for 20 minutes; needs a C++ compiler
   examples      Compile public/examples/*.cu to PTX; needs nvcc
   same-sass [FILES]
                 Check that formatting changes no SASS, by default in the shared corpus; needs ptxas
   verdicts      Ask ptxas about the cases in tests/conformance/modules/; --write records its answers
   assemble      Put the examples of the reference and the lessons through ptxas
 
-serve, build, package, test and bench install the tools they need. See docs/development.md.
+serve, build, package, test, bench and fuzz install the tools they need. See docs/development.md.
 EOF
 }
 
@@ -98,7 +102,7 @@ bad_usage() {
 }
 
 command=${1:-help}
-[ $# -le 1 ] || [[ $command =~ ^(serve|bench|same-sass|verdicts)$ ]] || bad_usage "$command takes no arguments."
+[ $# -le 1 ] || [[ $command =~ ^(serve|bench|fuzz|same-sass|verdicts)$ ]] || bad_usage "$command takes no arguments."
 case $command in
   serve)
     shift
@@ -115,6 +119,7 @@ case $command in
     ;;
   test) run_tests ;;
   bench) run_benchmarks "${@:2}" ;;
+  fuzz) run_fuzzer "${@:2}" ;;
   examples) exec bash scripts/examples.sh ;;
   same-sass) run_same_sass "${@:2}" ;;
   verdicts) exec node scripts/verdicts.mjs "${@:2}" ;;

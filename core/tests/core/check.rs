@@ -181,7 +181,7 @@ fn damaged_files_are_checked_alike_in_slices_and_explained_without_a_panic() {
 #[test]
 fn an_instruction_that_has_passed_is_judged_anew_when_its_meaning_changes() {
     for (passing, change, expected) in [
-        ("add.s32 r, r, 1;", "{ .reg .f32 r; add.s32 r, r, 1; }", Code::OperandType),
+        ("add.s32 r, 1, 1;", "{ .reg .f32 r; add.s32 r, 1, 1; }", Code::OperandType),
         ("add.s32 r, r, 1;", "add.s32 r, r, 1/0;", Code::BadConstant),
         ("{ .reg .b32 s; mov.b32 s, 1; }", "mov.b32 s, 1;", Code::Undeclared),
         ("mov.u32 r, %laneid;", "mov.u32 r, %cluster_ctarank;", Code::NeedsTarget),

@@ -68,7 +68,7 @@ fn a_million_errors_are_counted() {
 fn errors_that_were_only_counted_are_worded_when_their_turn_comes() {
     let many = format!("{HEADER}{}", ".x\n".repeat(3 * MAX_DIAGNOSTICS));
     let mut document = Document::parse(format!("{many}{HEADER}.late\n"));
-    assert_eq!(errors(&document)[MAX_DIAGNOSTICS].message, "2002 more problems are not listed");
+    assert_eq!(errors(&document).last().unwrap().message, "2002 more problems are not listed");
     let late = "`.late` is not a PTX directive";
     assert_eq!(document.module(1).unwrap().syntax_diagnostics()[1].message, late);
     document.edit(Span::new(0, many.len() as u32), "").unwrap();
