@@ -36,6 +36,11 @@ pub fn demangle(name: &str) -> Option<Demangled> {
     }
 }
 
+/// Whether a name starts as a mangled one does. If not, [`demangle`] gives `None`.
+pub fn looks_mangled(name: &str) -> bool {
+    name.starts_with("_Z") || name.starts_with("_R")
+}
+
 /// Whether `wanted` is this name as typed, or demangled in full or in short.
 ///
 /// ```
@@ -49,7 +54,7 @@ pub fn is_known_as(name: &str, wanted: &str) -> bool {
 }
 
 fn demangle_whole(name: &str) -> Option<Demangled> {
-    if name.len() > LONGEST_NAME {
+    if name.len() > LONGEST_NAME || !looks_mangled(name) {
         return None;
     }
     if let Some(rust) = rustc_demangle::try_demangle(name).ok().filter(|_| is_rust(name)) {

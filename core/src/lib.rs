@@ -45,7 +45,7 @@ pub mod syntax;
 mod words;
 
 #[cfg(feature = "demangle")]
-pub use demangle::{Demangled, demangle, is_known_as};
+pub use demangle::{Demangled, demangle, is_known_as, looks_mangled};
 pub use diagnostic::{Code, Diagnostic, Fix, Related, Severity};
 pub use span::{Position, Span};
 pub use syntax::Document;

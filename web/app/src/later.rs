@@ -27,15 +27,15 @@ impl From<wasm_split_helpers::SplitLoaderError> for Unavailable {
 ///
 /// With the feature `split`, whatever only the functions of one `file` reach is cut out into `split_file.wasm`.
 macro_rules! later {
-    ($file:ident, $name:ident: $type:ty = $function:expr) => {
+    ($file:ident, $visibility:vis $name:ident: $type:ty = $function:expr) => {
         #[cfg(feature = "split")]
         #[wasm_split_helpers::wasm_split($file, fallible)]
-        fn $name() -> Result<$type, $crate::later::Unavailable> {
+        $visibility fn $name() -> Result<$type, $crate::later::Unavailable> {
             Ok($function)
         }
 
         #[cfg(not(feature = "split"))]
-        async fn $name() -> Result<$type, $crate::later::Unavailable> {
+        $visibility async fn $name() -> Result<$type, $crate::later::Unavailable> {
             Ok($function)
         }
     };

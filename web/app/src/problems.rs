@@ -4,13 +4,24 @@ use gloo::timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
 use ptxplore_core::{Diagnostic, Document, Severity, check::Checking};
 
-use crate::state::Explorer;
+use crate::{later::later, state::Explorer};
 
 /// Half-typed words are not worth an underline.
 const TYPING_PAUSE_MS: u32 = 150;
 
 /// About a frame's worth of checking.
 const BYTES_PER_SLICE: usize = 400 << 10;
+
+/// Checks one more slice, and gives the diagnostics after the last.
+type Slices = Box<dyn FnMut(&Document) -> Option<Vec<Diagnostic>>>;
+
+later!(explain, checker: fn() -> Slices = || {
+    let mut checking = None;
+    Box::new(move |document| {
+        let has_more = checking.get_or_insert_with(|| Checking::new(document)).advance(document, BYTES_PER_SLICE);
+        checking.take_if(|_| !has_more).map(|done| done.finish(document))
+    })
+});
 
 #[derive(Clone, Copy)]
 pub struct Problems {
@@ -33,29 +44,22 @@ impl Problems {
             *revision.write_value() += 1;
             let started = revision.get_value();
             spawn_local(async move {
-                TimeoutFuture::new(TYPING_PAUSE_MS).await;
-                let mut checking = None;
+                let (pause, checker) = (TimeoutFuture::new(TYPING_PAUSE_MS), checker().await);
+                pause.await;
+                let mut check_slice = match checker {
+                    Ok(start) => start(),
+                    Err(error) => return drop(explorer.notice.try_set(Some(error.to_string()))),
+                };
                 while revision.try_get_value() == Some(started) {
-                    if !explorer.document.with_untracked(|document| problems.advance(&mut checking, document))
-                    {
-                        return;
+                    if let Some(list) = explorer.document.with_untracked(&mut check_slice) {
+                        problems.list.set(list);
+                        return problems.is_current.set(true);
                     }
                     TimeoutFuture::new(0).await;
                 }
             });
         });
         problems
-    }
-
-    /// Checks one slice, and tells whether more are left.
-    fn advance(self, checking: &mut Option<Checking>, document: &Document) -> bool {
-        let has_more =
-            checking.get_or_insert_with(|| Checking::new(document)).advance(document, BYTES_PER_SLICE);
-        if let Some(done) = checking.take_if(|_| !has_more) {
-            self.list.set(done.finish(document));
-            self.is_current.set(true);
-        }
-        has_more
     }
 
     pub fn count(self, severity: Severity) -> usize {

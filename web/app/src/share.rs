@@ -4,13 +4,13 @@ use leptos::{html, prelude::*, task::spawn_local};
 use ptxplore_web::link::{MOST_BYTES, Shared, TooLarge};
 use wasm_bindgen_futures::JsFuture;
 
-use crate::{files::download_text, model::grouped, session::Session, widgets::popup::Popup};
+use crate::{files::download_text, later::later, model::grouped, session::Session, widgets::popup::Popup};
 
 /// Some chat and mail programs cut an address that is longer.
 const LONGEST_SAFE_LINK: usize = 2000;
 
 /// A link that opens the text in the explorer's own page.
-pub fn link(session: Session) -> Result<String, TooLarge> {
+fn link(session: Session) -> Result<String, TooLarge> {
     let explorer = session.explorer;
     untrack(|| {
         let document = explorer.document.read();
@@ -29,11 +29,22 @@ pub fn link(session: Session) -> Result<String, TooLarge> {
     })
 }
 
+later!(export, offer_maker: fn(Session) -> AnyView = offer);
+later!(export, link_maker: fn(Session) -> Result<String, TooLarge> = link);
+
 #[component]
 pub fn ShareMenu() -> impl IntoView {
     let session = expect_context::<Session>();
     let contents = move || {
-        match link(session) {
+        let draw = RwSignal::new(None);
+        session.explorer.once_arrived(offer_maker(), move |offer| _ = draw.try_set(Some(offer)));
+        move || draw.get().map(|offer| offer(session))
+    };
+    view! { <Popup label="Share"><div class="share">{contents()}</div></Popup> }
+}
+
+fn offer(session: Session) -> AnyView {
+    match link(session) {
         Ok(link) => view! { <LinkOffer link /> }.into_any(),
         Err(error) => view! {
             <p role="alert">{error.to_string()} " Download it and send the file, or cut it down to one kernel."</p>
@@ -41,8 +52,6 @@ pub fn ShareMenu() -> impl IntoView {
         }
         .into_any(),
     }
-    };
-    view! { <Popup label="Share"><div class="share">{contents()}</div></Popup> }
 }
 
 #[component]
@@ -76,12 +85,13 @@ fn LinkOffer(link: String) -> impl IntoView {
 #[component]
 pub fn OpenInPage() -> impl IntoView {
     let session = expect_context::<Session>();
-    let open = move |_| match link(session) {
+    let open = move |link: Result<String, TooLarge>| match link {
         Ok(link) => drop(window().open_with_url_and_target_and_features(&link, "_blank", "noopener")),
         Err(error) => {
             session.explorer.notice.set(Some(format!("{error} It was downloaded instead.")));
             download_text(session);
         }
     };
-    view! { <button class="open-in-page" on:click=open>"Open in PTX Explorer ↗"</button> }
+    let on_click = move |_| session.explorer.once_arrived(link_maker(), move |link| open(link(session)));
+    view! { <button class="open-in-page" on:click=on_click>"Open in PTX Explorer ↗"</button> }
 }

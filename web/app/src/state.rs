@@ -1,12 +1,13 @@
 //! What the panes of one explorer share.
 
-use leptos::prelude::*;
+use leptos::{prelude::*, task::spawn_local};
 use ptxplore_core::{
     Document, Span,
     syntax::{EditError, Module, Node, NodeId, Noise},
 };
 
 use crate::{
+    later::Unavailable,
     layout::{Layout, Pane, View},
     model::{
         anchor::{Anchor, Shift},
@@ -150,6 +151,21 @@ impl Explorer {
             running: Running::default(),
             notice: RwSignal::new(None),
         }
+    }
+
+    /// Uses a function that is downloaded on first use, or says that it could not be.
+    pub fn once_arrived<T>(
+        self,
+        download: impl Future<Output = Result<T, Unavailable>> + 'static,
+        act: impl FnOnce(T) + 'static,
+    ) {
+        spawn_local(async move {
+            match download.await {
+                _ if self.notice.is_disposed() => {}
+                Ok(function) => act(function),
+                Err(error) => self.notice.set(Some(error.to_string())),
+            }
+        });
     }
 
     pub fn hover(self, id: Option<NodeId>) {

@@ -1,6 +1,6 @@
 //! The bar along the top.
 
-use leptos::{html, prelude::*, task::spawn_local};
+use leptos::{html, prelude::*};
 use ptxplore_core::{
     Document, Span,
     print::{Style, format},
@@ -158,7 +158,7 @@ fn DraftMenu() -> impl IntoView {
     }
 }
 
-later!(analysis, formatter: fn(&Document, Style) -> String = format);
+later!(export, formatter: fn(&Document, Style) -> String = format);
 
 #[component]
 fn FormatButton() -> impl IntoView {
@@ -178,11 +178,7 @@ fn FormatButton() -> impl IntoView {
             explorer.select(place, Pane::Details);
         }
     };
-    let on_click = move |_| {
-        spawn_local(async move {
-            formatter().await.map_or_else(|error| explorer.notice.set(Some(error.to_string())), tidy);
-        });
-    };
+    let on_click = move |_| explorer.once_arrived(formatter(), tidy);
     view! { <button title="Indent and align the text" on:click=on_click>"Format"</button> }
 }
 

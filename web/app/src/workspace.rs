@@ -7,7 +7,6 @@ use crate::{
     layout::{Pane, View},
     panes::{
         deferred::{Deferred, DeferredPane},
-        inspector::InspectorPane,
         problems::ProblemsPane,
         source::SourcePane,
         table::TablePane,
@@ -82,7 +81,7 @@ pub fn Workspace() -> impl IntoView {
             {move || explorer.is_comparing.get().then(|| view! { <DeferredPane pane=Deferred::Compare /> })}
             {has_details.then(|| view! {
                 <div class="details">
-                    {layout.offers(View::Inspector).then(|| view! { <InspectorPane /> })}
+                    {layout.offers(View::Inspector).then(|| view! { <DeferredPane pane=Deferred::Inspector /> })}
                     {contents(explorer, Pane::Details)}
                 </div>
             })}

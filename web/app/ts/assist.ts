@@ -14,8 +14,8 @@ export function prose(tag: "p" | "strong", text: string): HTMLElement {
 
 export function hoverCards(host: Host): Extension {
   return hoverTooltip(
-    (_view, position, side) => {
-      const card = host.card(side < 0 ? position - 1 : position);
+    async (_view, position, side) => {
+      const card = await host.card(side < 0 ? position - 1 : position);
       if (!card) return null;
       const dom = Object.assign(document.createElement("div"), { className: "card" });
       dom.append(prose("strong", card.title), ...card.paragraphs.map((text) => prose("p", text)));
@@ -26,8 +26,8 @@ export function hoverCards(host: Host): Extension {
 }
 
 export function completion(host: Host): Extension {
-  function complete({ pos }: CompletionContext): CompletionResult | null {
-    const found = host.complete(pos);
+  async function complete({ pos }: CompletionContext): Promise<CompletionResult | null> {
+    const found = await host.complete(pos);
     if (!found) return null;
     const options = found.words.map(([label, meaning]) => ({ label, detail: meaning.replaceAll("`", "") }));
     // The host has filtered and ordered them.

@@ -24,9 +24,9 @@ export interface Host {
   /** The names to show in place of mangled ones. */
   readableNames(from: number, to: number): [Range, string][];
   fold(lineStart: number): Range | undefined;
-  card(position: number): (Range & { title: string; paragraphs: string[] }) | undefined;
+  card(position: number): Promise<(Range & { title: string; paragraphs: string[] }) | undefined>;
   /** Words, each with its meaning, that could replace the text from `from` to the position. */
-  complete(position: number): { from: number; words: [string, string][] } | undefined;
+  complete(position: number): Promise<{ from: number; words: [string, string][] } | undefined>;
   /** On the first instruction of the line with these ends. */
   toggleBreakpoint(from: number, to: number): void;
   hover(position: number | undefined): void;

@@ -2,14 +2,21 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
-use leptos::prelude::{Get, RwSignal, Update};
+use leptos::{
+    prelude::{Get, RwSignal, Set, Update},
+    task::spawn_local,
+};
 use ptxplore_core::{
-    Document, demangle,
+    Demangled, Document, demangle,
     flow::{Flow, SourceMap},
     isa::{Resolved, Resolver},
+    looks_mangled,
     sim::Profile,
     summary::{Summarizer, Summary},
     syntax::{
@@ -19,8 +26,14 @@ use ptxplore_core::{
 };
 use ptxplore_web::paint::Paint;
 
+use crate::later::later;
+
 /// Past this many the cache starts again, so that typing names cannot grow it for ever.
 const MOST_CACHED: usize = 20_000;
+
+type Demangler = fn(&str) -> Option<Demangled>;
+
+later!(names, download_demangler: Demangler = demangle);
 
 #[derive(Debug, PartialEq)]
 pub struct ReadableName {
@@ -32,6 +45,9 @@ pub struct ReadableName {
 pub struct Knowledge {
     /// A template's name can take a millisecond to demangle.
     names: Mutex<HashMap<String, Arc<ReadableName>>>,
+    demangler: RwSignal<Option<Demangler>>,
+    /// Set while the demangler is on its way.
+    awaits_demangler: Arc<AtomicBool>,
     resolver: Mutex<Resolver>,
     /// By item. These, the source maps and the summarisers are made wrong by an edit.
     flows: Mutex<HashMap<NodeId, Option<Arc<Flow>>>>,
@@ -86,7 +102,26 @@ impl Knowledge {
         is_wanted.then(|| self.readable(text).short.clone()).filter(|short| short != text)
     }
 
+    /// The demangler, once it has arrived. Whoever asks sooner runs again then.
+    pub fn demangler(&self) -> Option<Demangler> {
+        let (demangler, is_awaited) = (self.demangler, self.awaits_demangler.clone());
+        let arrived = demangler.get();
+        if arrived.is_none() && !is_awaited.swap(true, Ordering::Relaxed) {
+            spawn_local(async move {
+                match download_demangler().await {
+                    Ok(function) => _ = demangler.try_set(Some(function)),
+                    Err(_) => is_awaited.store(false, Ordering::Relaxed),
+                }
+            });
+        }
+        arrived
+    }
+
     pub fn readable(&self, name: &str) -> Arc<ReadableName> {
+        let as_written = || ReadableName { short: name.to_owned(), full: name.to_owned() };
+        let Some(demangle) = looks_mangled(name).then(|| self.demangler()).flatten() else {
+            return Arc::new(as_written());
+        };
         let mut cache = locked(&self.names);
         if let Some(known) = cache.get(name) {
             return known.clone();
@@ -96,7 +131,7 @@ impl Knowledge {
         }
         let readable = Arc::new(match demangle(name) {
             Some(demangled) => ReadableName { short: demangled.short, full: demangled.full },
-            None => ReadableName { short: name.to_owned(), full: name.to_owned() },
+            None => as_written(),
         });
         cache.insert(name.to_owned(), readable.clone());
         readable

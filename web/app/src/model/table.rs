@@ -178,9 +178,13 @@ impl Column {
             return self.name().len();
         }
         let sample = rows.iter().step_by(rows.len() / WIDTH_SAMPLE + 1).chain(rows.last());
-        let texts =
-            sample.filter_map(|&id| Some(self.text(Instruction::cast(document.node(id)?)?, knowledge)));
-        let mut lengths: Vec<_> = texts.map(|text| text.chars().count()).collect();
+        let length = |instruction: Instruction<'_>| match self {
+            // A mangled name fills the column anyway, and is slow to demangle.
+            Self::Function => instruction.function().map_or(0, |function| function.name().len()),
+            _ => self.text(instruction, knowledge).chars().count(),
+        };
+        let mut lengths: Vec<_> =
+            sample.filter_map(|&id| Instruction::cast(document.node(id)?)).map(length).collect();
         lengths.sort_unstable();
         // A few long cells, such as those with mangled names, are cut rather than widening every row.
         let usual = lengths.get(lengths.len() * 9 / 10).map_or(0, |usual| usual + 4);

@@ -2,7 +2,10 @@
 
 use leptos::{prelude::*, task::spawn_local};
 
-use super::{compare::ComparePane, graph::GraphPane, lines::LinesPane, run::RunPane, summary::SummaryPane};
+use super::{
+    compare::ComparePane, graph::GraphPane, inspector::InspectorPane, lines::LinesPane, run::RunPane,
+    summary::SummaryPane,
+};
 use crate::{
     later::{Unavailable, later},
     layout::{Pane, View},
@@ -12,6 +15,7 @@ use crate::{
 
 type Draw = fn() -> AnyView;
 
+later!(explain, inspector_pane: Draw = || view! { <InspectorPane /> }.into_any());
 later!(analysis, summary_pane: Draw = || view! { <SummaryPane /> }.into_any());
 later!(analysis, lines_pane: Draw = || view! { <LinesPane /> }.into_any());
 later!(analysis, graph_pane: Draw = || view! { <GraphPane /> }.into_any());
@@ -20,6 +24,7 @@ later!(run, run_pane: Draw = || view! { <RunPane /> }.into_any());
 
 #[derive(Clone, Copy)]
 pub enum Deferred {
+    Inspector,
     Summary,
     Lines,
     Graph,
@@ -30,6 +35,7 @@ pub enum Deferred {
 impl Deferred {
     async fn download(self) -> Result<Draw, Unavailable> {
         match self {
+            Self::Inspector => inspector_pane().await,
             Self::Summary => summary_pane().await,
             Self::Lines => lines_pane().await,
             Self::Graph => graph_pane().await,
@@ -45,6 +51,10 @@ impl Deferred {
             Self::Lines => (View::Lines, Pane::Tree, "pane tree"),
             Self::Graph => (View::Graph, Pane::Table, "pane table"),
             Self::Run => (View::Run, Pane::Table, "pane table run"),
+            Self::Inspector => {
+                return view! { <div class="pane inspector"><div class="pane-bar"><h2>"Inspector"</h2></div>{message}</div> }
+                    .into_any();
+            }
             Self::Compare => {
                 let close = view! { <button class="export" on:click=move |_| explorer.is_comparing.set(false)>"Close"</button> };
                 return view! { <div class="compare"><div class="pane-bar">{close}</div>{message}</div> }

@@ -6,12 +6,14 @@ use ptxplore_core::syntax::{Kind, Node, NodeId, ast::Instruction};
 use super::source::EditorHandle;
 use crate::{
     files::download,
+    later::later,
     layout::{Pane, View},
     model::{
         grouped,
         lines::{band, chain},
         table::{self, Cell, Column, Sort},
     },
+    problems::Problems,
     session::Session,
     state::Explorer,
     widgets::{
@@ -158,12 +160,22 @@ pub fn TablePane() -> impl IntoView {
     let total = Memo::new(move |_| {
         explorer.document.read().modules().map(|module| module.instruction_count()).sum::<usize>()
     });
+    let problems = expect_context::<Problems>();
+    let is_empty = Memo::new(move |_| table.rows.read().is_empty());
     let widths = Memo::new(move |_| {
-        let (document, knowledge, rows) =
-            (explorer.document.read(), explorer.knowledge.read_value(), table.rows.read());
-        Column::ALL
-            .map(|column| format!("--{}: {}ch;", column.name(), column.width(&document, &knowledge, &rows)))
-            .concat()
+        // Measuring takes too long for every key, so after an edit it waits for the checker.
+        problems.list.track();
+        query.track();
+        is_empty.track();
+        explorer.picked.track();
+        explorer.opened.track();
+        let knowledge = explorer.knowledge.read_value();
+        knowledge.profiles.track();
+        untrack(|| {
+            let (document, rows) = (explorer.document.read(), table.rows.read());
+            let width = |column: Column| column.width(&document, &knowledge, &rows);
+            Column::ALL.map(|column| format!("--{}: {}ch;", column.name(), width(column))).concat()
+        })
     });
     let why_empty = move || match (table.rows.read().len(), total.get()) {
         (0, 0) => Some("No instructions yet. Paste a kernel, or pick an example."),
@@ -196,14 +208,16 @@ pub fn TablePane() -> impl IntoView {
     }
 }
 
+later!(export, csv_export: fn(Session, Table) = |session, Table { explorer, rows, .. }| {
+    download(session, "csv", |out, document| {
+        untrack(|| table::write_csv(out, document, &explorer.knowledge.read_value(), &rows.read()))
+    });
+});
+
 #[component]
 fn TableBar(table: Table, total: Memo<usize>) -> impl IntoView {
     let (explorer, session) = (table.explorer, expect_context::<Session>());
-    let export = move |_| {
-        download(session, "csv", |out, document| {
-            untrack(|| table::write_csv(out, document, &explorer.knowledge.read_value(), &table.rows.read()))
-        });
-    };
+    let export = move |_| explorer.once_arrived(csv_export(), move |export| export(session, table));
     view! {
         <div class="pane-bar">
             <Tabs pane=Pane::Table />

@@ -10,6 +10,7 @@ use ptxplore_core::syntax::NodeId;
 use super::source::EditorHandle;
 use crate::{
     files::download,
+    later::later,
     layout::{Pane, View},
     model::tree::{Caption, Row, Subject},
     session::Session,
@@ -102,6 +103,10 @@ impl Tree {
     }
 }
 
+later!(export, json_export: fn(Session) = |session| {
+    download(session, "json", |out, document| Ok(serde_json::to_writer(out, document)?));
+});
+
 fn node_of(row: Row) -> Option<NodeId> {
     if let Subject::Node(id) = row.subject { Some(id) } else { None }
 }
@@ -126,8 +131,7 @@ pub fn TreePane() -> impl IntoView {
             event.prevent_default();
         }
     };
-    let export =
-        move |_| download(session, "json", |out, document| Ok(serde_json::to_writer(out, document)?));
+    let export = move |_| session.explorer.once_arrived(json_export(), move |export| export(session));
     let is_empty = move || tree.rows.read().is_empty();
     view! {
         <section class="pane tree" aria-label="Tree" hidden=move || !explorer.layout.is_chosen(View::Tree)>

@@ -1,59 +1,26 @@
-//! What the editor asks of the core. UTF-16 positions and byte offsets meet here and nowhere else.
+//! What the editor asks of the core.
 
+use js_sys::Promise;
 use leptos::prelude::*;
 use ptxplore_core::{
     Document, Span,
-    explain::complete,
     syntax::{Node, NodeId, Token, TokenKind},
 };
 use ptxplore_web::paint::Paint;
-use serde::Serialize;
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::future_to_promise;
 
+use super::{
+    assist::{self, Assistant},
+    range::{Range, to_js},
+};
 use crate::{
+    later::Unavailable,
     layout::{Pane, View},
-    model::{
-        anchor::{caret_node, pointed_node},
-        inspection::card,
-    },
+    model::anchor::{caret_node, pointed_node},
     session::Session,
     state::Explorer,
 };
-
-/// A span in the editor's units.
-#[derive(Clone, Copy, Serialize)]
-pub struct Range {
-    pub from: u32,
-    pub to: u32,
-}
-
-impl Range {
-    pub fn of(document: &Document, span: Span) -> Self {
-        Self { from: document.utf16_offset(span.start), to: document.utf16_offset(span.end) }
-    }
-
-    fn span(self, document: &Document) -> Span {
-        Span::new(document.byte_offset(self.from), document.byte_offset(self.to))
-    }
-}
-
-#[derive(Serialize)]
-struct Card {
-    from: u32,
-    to: u32,
-    title: String,
-    paragraphs: Vec<String>,
-}
-
-#[derive(Serialize)]
-struct Words {
-    from: u32,
-    words: Vec<(String, String)>,
-}
-
-pub fn to_js(value: &impl Serialize) -> JsValue {
-    serde_wasm_bindgen::to_value(value).unwrap_or_default()
-}
 
 /// The `Host` of `ts/host.ts`.
 #[wasm_bindgen]
@@ -65,6 +32,21 @@ pub struct Host {
 impl Host {
     pub fn new(session: Session) -> Self {
         Self { explorer: session.explorer, session }
+    }
+
+    /// An assistant that cannot be downloaded has nothing to say.
+    fn ask(
+        &self,
+        assistant: impl Future<Output = Result<Assistant, Unavailable>> + 'static,
+        position: u32,
+    ) -> Promise {
+        let Explorer { document, knowledge, .. } = self.explorer;
+        future_to_promise(async move {
+            let answer = assistant.await.ok().and_then(|answer| {
+                document.try_with_untracked(|document| answer(document, &knowledge.read_value(), position))
+            });
+            Ok(answer.unwrap_or_default())
+        })
     }
 
     fn find(&self, position: u32, find: fn(&Document, u32) -> Option<Node<'_>>) -> Option<NodeId> {
@@ -142,26 +124,12 @@ impl Host {
         to_js(&document.fold_at(document.byte_offset(line_start)).map(|span| Range::of(&document, span)))
     }
 
-    pub fn card(&self, position: u32) -> JsValue {
-        let document = self.explorer.document.read_untracked();
-        to_js(&pointed_node(&document, document.byte_offset(position)).and_then(|node| {
-            let (title, paragraphs) = untrack(|| card(node, &self.explorer.knowledge.read_value()))?;
-            // The card of a whole directive belongs to the word under the pointer.
-            let Range { from, to } = if node.has_children() {
-                Range { from: position, to: position + 1 }
-            } else {
-                Range::of(&document, node.span())
-            };
-            Some(Card { from, to, title, paragraphs })
-        }))
+    pub fn card(&self, position: u32) -> Promise {
+        self.ask(assist::card_maker(), position)
     }
 
-    pub fn complete(&self, position: u32) -> JsValue {
-        let document = self.explorer.document.read_untracked();
-        to_js(&complete(&document, document.byte_offset(position)).map(|found| Words {
-            from: document.utf16_offset(found.span.start),
-            words: found.words.into_iter().map(|word| (word.text, word.meaning)).collect(),
-        }))
+    pub fn complete(&self, position: u32) -> Promise {
+        self.ask(assist::completer(), position)
     }
 
     #[wasm_bindgen(js_name = toggleBreakpoint)]

@@ -1,6 +1,8 @@
 //! The source pane: CodeMirror, and the effects that keep it in step with the explorer.
 
+mod assist;
 mod host;
+mod range;
 mod view_menu;
 
 use leptos::{html, prelude::*};
@@ -8,7 +10,7 @@ use ptxplore_core::{Diagnostic, Document, Span, syntax::NodeId};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-pub use self::host::{Range, to_js};
+pub use self::range::{Range, to_js};
 use self::{host::Host, view_menu::ViewMenu};
 use crate::{
     layout::{Pane, View},
@@ -170,7 +172,10 @@ pub fn SourcePane() -> impl IntoView {
     handle.keep(move |editor| {
         // Like the checker, this waits for a pause in the typing.
         if problems.is_current.get() {
-            explorer.knowledge.read_value().demangles.track();
+            // Hiding also draws the readable names again, so it must follow the demangler.
+            explorer
+                .knowledge
+                .with_value(|knowledge| knowledge.demangles.get().then(|| knowledge.demangler()));
             let (hidden, document) = (explorer.hidden.read(), explorer.document.read_untracked());
             let spans = if hidden.is_empty() { Vec::new() } else { document.noise(&hidden) };
             editor.hide(

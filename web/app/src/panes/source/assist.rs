@@ -1,0 +1,52 @@
+//! Hover cards and completion, as `ts/assist.ts` takes them.
+
+use leptos::prelude::untrack;
+use ptxplore_core::{Document, explain::complete};
+use serde::Serialize;
+use wasm_bindgen::JsValue;
+
+use super::range::{Range, to_js};
+use crate::{
+    later::later,
+    model::{anchor::pointed_node, inspection::card, knowledge::Knowledge},
+};
+
+/// Answers for a position in the editor's units.
+pub type Assistant = fn(&Document, &Knowledge, u32) -> JsValue;
+
+later!(explain, pub card_maker: Assistant = card_at);
+later!(explain, pub completer: Assistant = words_at);
+
+#[derive(Serialize)]
+struct Card {
+    from: u32,
+    to: u32,
+    title: String,
+    paragraphs: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Words {
+    from: u32,
+    words: Vec<(String, String)>,
+}
+
+fn card_at(document: &Document, knowledge: &Knowledge, position: u32) -> JsValue {
+    to_js(&pointed_node(document, document.byte_offset(position)).and_then(|node| {
+        let (title, paragraphs) = untrack(|| card(node, knowledge))?;
+        // The card of a whole directive belongs to the word under the pointer.
+        let Range { from, to } = if node.has_children() {
+            Range { from: position, to: position + 1 }
+        } else {
+            Range::of(document, node.span())
+        };
+        Some(Card { from, to, title, paragraphs })
+    }))
+}
+
+fn words_at(document: &Document, _: &Knowledge, position: u32) -> JsValue {
+    to_js(&complete(document, document.byte_offset(position)).map(|found| Words {
+        from: document.utf16_offset(found.span.start),
+        words: found.words.into_iter().map(|word| (word.text, word.meaning)).collect(),
+    }))
+}
