@@ -16,13 +16,13 @@ async function show(page: Page, subject: Subject): Promise<number> {
   return time;
 }
 
-/** The pauses differ, so that keys meet every phase of a frame and of the re-check. */
+/** The pauses differ, so that keys meet every phase of a frame. After each line there is time for a re-check to start. */
 async function keystrokes(page: Page, place: number): Promise<number[]> {
   await placeCaret(page, place);
   return latencies(page, "keydown", async () => {
     for (const [index, key] of [...TYPED].entries()) {
       await page.keyboard.press(key === "\n" ? "Enter" : key);
-      await page.waitForTimeout(60 + ((index * 37) % 200));
+      await page.waitForTimeout((key === ";" ? 500 : 60) + ((index * 37) % 200));
     }
   });
 }

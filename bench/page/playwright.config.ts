@@ -7,8 +7,8 @@ const baseURL = `http://127.0.0.1:${port}/`;
 export default defineConfig({
   testMatch: "*.bench.ts",
   outputDir: "../../test-results",
-  timeout: 600_000,
-  expect: { timeout: 120_000 },
+  timeout: 240_000,
+  expect: { timeout: 60_000 },
   workers: 1,
   reporter: "list",
   webServer: { command: `node ../../tests/browser/serve.js ${port} /`, url: baseURL },

@@ -36,11 +36,11 @@ function definePainted(): void {
 /** A page to measure. */
 export interface Subject {
   visit(page: Page): Promise<void>;
-  /** Selectors that all match once a file with at least a thousand lines is shown. */
+  /** Selectors that all match once a file with many lines is shown. */
   shown: string[];
 }
 
-const LONG_TEXT = ".cm-gutterElement:nth-child(40)";
+const LONG_TEXT = ".cm-gutterElement:nth-child(25)";
 
 export const explorer: Subject = {
   async visit(page) {

@@ -100,7 +100,8 @@ export async function seriousViolations(page) {
 }
 
 export const test = base.extend({
-  faults: async ({ page: _ }, use) => use([]),
+  // oxlint-disable-next-line no-empty-pattern -- Playwright reads the pattern.
+  faults: async ({}, use) => use([]),
   explorer: async ({ page, baseURL, faults }, use) => {
     page.on("pageerror", (error) => faults.push(error.stack));
     page.on("request", (request) => {

@@ -42,3 +42,20 @@ test("a list taller than a browser allows reaches its last row", async ({ explor
   await scrollToEnd(explorer.table);
   await expect(await expectLastRowInView(explorer)).toContainText("1600000");
 });
+
+test("typing in a long text reaches the other panes and the draft", async ({ explorer, page }) => {
+  await explorer.open(generated(`ret;\n${"// a line of padding\n".repeat(30_000)}`));
+  await expect(explorer.status).toContainText("1 instruction");
+  await explorer.source.getByText("ret", { exact: true }).click();
+  await page.keyboard.press("End");
+  await page.keyboard.type("\nexit; // é\ntrapp");
+  await page.keyboard.press("Backspace");
+  await page.keyboard.type(";");
+  await expect(explorer.status).toContainText("3 instructions");
+  await expect(explorer.source.locator(".t-opcode")).toHaveText(["ret", "exit", "trap"]);
+  await expect(selected(explorer.table)).toContainText("trap");
+
+  await page.keyboard.type(" brkpt;");
+  await page.reload();
+  await expect(explorer.status).toContainText("4 instructions");
+});

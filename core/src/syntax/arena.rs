@@ -52,6 +52,10 @@ pub(crate) fn parent_within(nodes: &[RawNode], index: usize) -> Option<usize> {
     nodes[..index].iter().rposition(|node| node.span.end > start)
 }
 
+pub(crate) fn first_of_kind(nodes: &[RawNode], kind: Kind) -> Option<usize> {
+    nodes.iter().position(|node| node.kind == kind)
+}
+
 /// The indices of the nodes with too many descendants to count.
 pub(crate) fn giants(nodes: &[RawNode]) -> Vec<usize> {
     (0..nodes.len().saturating_sub(MANY.into())).filter(|&index| nodes[index].extent & MANY == MANY).collect()

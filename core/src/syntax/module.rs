@@ -106,7 +106,7 @@ impl<'a> Module<'a> {
 
     /// Every instruction, in text order.
     pub fn instructions(self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
-        self.nodes().flat_map(Node::descendants).filter_map(Instruction::cast)
+        self.nodes().flat_map(Node::instructions)
     }
 
     /// The number of [`instructions`](Self::instructions), without visiting them.

@@ -5,7 +5,7 @@ use core::fmt;
 
 use super::{
     Constant, Document, Field, Kind,
-    arena::{RawNode, parent_within, subtree_end},
+    arena::{RawNode, first_of_kind, parent_within, subtree_end},
     constant, parser,
 };
 use crate::{Position, Span, diagnostic::abbreviate};
@@ -164,6 +164,15 @@ impl<'a> Node<'a> {
     /// This node and all below it in text order, without the rows inside a [`Kind::DataRun`].
     pub fn descendants(self) -> impl Iterator<Item = Self> + Clone + use<'a> {
         (self.id.index as usize..self.subtree_end()).map(move |index| self.at(index))
+    }
+
+    /// Its [`descendants`](Self::descendants) of one kind, found without making a `Node` of the others.
+    pub(crate) fn descendants_of_kind(self, kind: Kind) -> impl Iterator<Item = Self> + use<'a> {
+        let (mut next, end) = (self.id.index as usize, self.subtree_end());
+        core::iter::from_fn(move || {
+            next += first_of_kind(&self.nodes[next..end], kind)? + 1;
+            Some(self.at(next - 1))
+        })
     }
 
     /// The node that holds this one. An item has none.

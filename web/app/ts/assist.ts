@@ -2,6 +2,7 @@ import { autocompletion, type CompletionContext, type CompletionResult } from "@
 import type { Extension } from "@codemirror/state";
 import { hoverTooltip } from "@codemirror/view";
 import type { Host } from "./host";
+import type { Mirror } from "./mirror";
 
 /** The host's words as an element, with what is in `backticks` set as code. */
 export function prose(tag: "p" | "strong", text: string): HTMLElement {
@@ -25,9 +26,12 @@ export function hoverCards(host: Host): Extension {
   );
 }
 
-export function completion(host: Host): Extension {
-  async function complete({ pos }: CompletionContext): Promise<CompletionResult | null> {
-    const found = await host.complete(pos);
+export function completion(host: Host, mirror: Mirror): Extension {
+  async function complete(context: CompletionContext): Promise<CompletionResult | null> {
+    context.addEventListener("abort", () => {}, { onDocChange: true });
+    if (context.explicit) mirror.catchUp();
+    await mirror.settled();
+    const found = context.aborted ? undefined : await host.complete(context.pos);
     if (!found) return null;
     const options = found.words.map(([label, meaning]) => ({ label, detail: meaning.replaceAll("`", "") }));
     // The host has filtered and ordered them.

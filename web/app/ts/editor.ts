@@ -14,22 +14,22 @@ import { completion, hoverCards, prose } from "./assist";
 import { breakpointGutter, GutterMark } from "./breakpoints";
 import type { Host, Problem, Range } from "./host";
 import { colouring, MovingMark } from "./marks";
+import { caughtUp, hasCaughtUp, Mirror, REWRITE } from "./mirror";
 import { hide, quiet } from "./quiet";
 import "./styling";
-import { offered } from "./wreck";
+import { mirrors } from "./wreck";
 
 export { guard } from "./wreck";
 
 /** Marks a caret move that the host asked for, and so need not hear of. */
 const fromHost = Annotation.define<boolean>();
 
-/** An edit that the page makes for the user, such as a fix or formatting. */
-const REWRITE = "input.rewrite";
-
 /** CodeMirror, kept in step with the host's copy of the text. */
 export class Editor {
   readonly #host: Host;
+  readonly #mirror: Mirror;
   readonly #view: EditorView;
+  readonly #lifetime = new AbortController();
   readonly #extensions: Extension;
   readonly #linked = new MovingMark("data-linked", "exact");
   readonly #selected = new MovingMark("data-selected", "exact");
@@ -42,20 +42,28 @@ export class Editor {
 
   constructor(parent: HTMLElement, host: Host, isReadOnly: boolean) {
     this.#host = host;
+    const mirror = new Mirror(host, () => {
+      this.#view.dispatch({ effects: caughtUp.of(null) });
+      host.caret(this.#view.state.selection.main.from);
+    });
+    this.#mirror = mirror;
     this.#extensions = [
       breakpointGutter(host),
       highlightActiveLineGutter(),
-      foldGutter({ openText: "▾", closedText: "▸" }),
-      foldService.of((_state, lineStart) => host.fold(lineStart) ?? null),
+      foldGutter({ openText: "▾", closedText: "▸", foldingChanged: hasCaughtUp }),
+      foldService.of((_state, lineStart) => {
+        const range = host.fold(mirror.toHost(lineStart));
+        return range ? mirror.toEditor(range) : null;
+      }),
       highlightSpecialChars(),
       history(),
       search({ top: true }),
       keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, ...foldKeymap, ...lintKeymap]),
       placeholder("Paste PTX here, drop a file, or pick an example."),
-      colouring(host),
-      quiet(host),
+      colouring(host, mirror),
+      quiet(host, mirror),
       hoverCards(host),
-      completion(host),
+      completion(host, mirror),
       [this.#read, this.#written, this.#linked, this.#selected, this.#traced].map((mark) => mark.extension),
       [this.#current, this.#currentLine, this.#breakpoints].map((mark) => mark.extension),
       // CodeMirror would only log a trap.
@@ -63,6 +71,11 @@ export class Editor {
       EditorState.readOnly.of(isReadOnly),
       EditorState.tabSize.of(4),
       EditorView.contentAttributes.of({ "aria-label": "PTX source", tabindex: "0" }),
+      EditorView.domEventObservers({
+        blur: () => mirror.catchUp(),
+        // The page's own keys, such as those that run a kernel, act on the host's text.
+        keydown: (event) => void (/^F\d/.test(event.key) && mirror.catchUp()),
+      }),
       EditorView.domEventHandlers({
         mousemove: (event, view) => host.hover(event.buttons ? undefined : characterAt(view, event)),
         mouseleave: () => host.hover(undefined),
@@ -75,6 +88,11 @@ export class Editor {
       state: this.#stateFor(""),
       dispatchTransactions: (transactions) => this.#dispatch(transactions),
     });
+    mirrors.set(this.#view, mirror);
+    // These come before whatever points into the host's text or saves it.
+    for (const type of ["pointermove", "pointerdown", "pagehide", "beforeunload", "visibilitychange"]) {
+      addEventListener(type, () => mirror.catchUp(), { capture: true, signal: this.#lifetime.signal });
+    }
   }
 
   #stateFor(text: string): EditorState {
@@ -84,27 +102,22 @@ export class Editor {
   /** The host hears of an edit first, because drawing it needs the host's new tokens. */
   #dispatch(transactions: readonly Transaction[]): void {
     for (const transaction of transactions) {
-      if (transaction.docChanged && !(this.isWritable() && this.#offer(transaction))) return;
+      if (transaction.docChanged && !(this.isWritable() && this.#mirror.accept(transaction))) return;
       this.#view.update([transaction]);
-      if ((transaction.docChanged || transaction.selection) && !transaction.annotation(fromHost)) {
+      if ((transaction.docChanged || transaction.selection) && !transaction.annotation(fromHost) && !this.#mirror.lags) {
         this.#host.caret(transaction.newSelection.main.from);
       }
     }
   }
 
-  /** Passes a transaction's changes on as one edit, and tells whether the host took it. */
-  #offer(transaction: Transaction): boolean {
-    const { changes, newDoc } = transaction;
-    let [from, oldEnd, newEnd] = [Infinity, 0, 0];
-    changes.iterChangedRanges((fromA, toA, _fromB, toB) => {
-      [from, oldEnd, newEnd] = [Math.min(from, fromA), toA, toB];
-    });
-    offered.set(this.#view, newDoc);
-    const length = this.#host.edit(from, oldEnd, newDoc.sliceString(from, newEnd), transaction.isUserEvent(REWRITE));
-    // An edit inside a surrogate pair has no counterpart in UTF-8.
-    if (length !== undefined && length !== newDoc.length) this.#host.reset(newDoc.toString());
-    offered.delete(this.#view);
-    return length !== undefined;
+  /** A dispatch lays the page out, so a mark that stays nowhere gets none. */
+  #move(mark: MovingMark, ranges: Range[]): void {
+    if (ranges.length === 0 && mark.isEmpty(this.#view.state)) return;
+    this.#view.dispatch({ effects: mark.moveTo(ranges.map((range) => this.#mirror.toEditor(range))) });
+  }
+
+  #positions(positions: ArrayLike<number>): Uint32Array {
+    return Uint32Array.from(positions, (from) => this.#mirror.toEditor({ from, to: from }).from);
   }
 
   isWritable(): boolean {
@@ -113,46 +126,50 @@ export class Editor {
 
   /** Shows another text, which the host already has, with no history. */
   load(text: string): void {
+    this.#mirror.forget();
     this.#view.setState(this.#stateFor(text));
     this.#view.scrollDOM.scrollTo(0, 0);
   }
 
   /** Makes an edit that the user can undo. */
   replace(from: number, to: number, insert: string): void {
-    this.#view.dispatch({ changes: { from, to, insert }, userEvent: REWRITE });
+    this.#view.dispatch({ changes: { ...this.#mirror.toEditor({ from, to }), insert }, userEvent: REWRITE });
   }
 
   showLinked(ranges: Range[]): void {
-    this.#view.dispatch({ effects: this.#linked.moveTo(ranges) });
+    this.#move(this.#linked, ranges);
   }
 
   showSelected(ranges: Range[]): void {
-    this.#view.dispatch({ effects: this.#selected.moveTo(ranges) });
+    this.#move(this.#selected, ranges);
   }
 
   showUses(reads: Range[], writes: Range[]): void {
-    this.#view.dispatch({ effects: [this.#read.moveTo(reads), this.#written.moveTo(writes)] });
+    this.#move(this.#read, reads);
+    this.#move(this.#written, writes);
   }
 
   showTraced(ranges: Range[]): void {
-    this.#view.dispatch({ effects: this.#traced.moveTo(ranges) });
+    this.#move(this.#traced, ranges);
   }
 
   showCurrent(ranges: Range[]): void {
-    const starts = Uint32Array.from(ranges, ({ from }) => from);
-    this.#view.dispatch({ effects: [this.#current.moveTo(ranges), this.#currentLine.moveTo(starts)] });
+    this.#move(this.#current, ranges);
+    this.#view.dispatch({ effects: this.#currentLine.moveTo(this.#positions(ranges.map(({ from }) => from))) });
   }
 
   showBreakpoints(positions: Uint32Array): void {
-    this.#view.dispatch({ effects: this.#breakpoints.moveTo(positions) });
+    this.#view.dispatch({ effects: this.#breakpoints.moveTo(this.#positions(positions)) });
   }
 
   hide(bounds: Uint32Array): void {
-    this.#view.dispatch({ effects: hide.of(bounds) });
+    this.#view.dispatch({ effects: hide.of(this.#positions(bounds)) });
   }
 
   /** Moves the caret, and centres it unless it is in view with some lines after it. */
   reveal(position: number): void {
+    // The caret belongs to whoever is typing.
+    if (this.#mirror.lags) return;
     const frame = this.#view.scrollDOM.getBoundingClientRect();
     const place = this.#view.coordsAtPos(position);
     const isInView = place !== null && place.top >= frame.top && place.bottom <= frame.bottom - frame.height / 5;
@@ -168,10 +185,14 @@ export class Editor {
   }
 
   destroy(): void {
+    this.#mirror.forget();
+    this.#lifetime.abort();
     this.#view.destroy();
   }
 
   showProblems(problems: Problem[]): void {
+    // They are of an older text, and a new check follows.
+    if (this.#mirror.lags) return;
     this.#view.dispatch(setDiagnostics(this.#view.state, problems.map((problem) => toDiagnostic(problem, this.#view.state))));
   }
 }

@@ -1,9 +1,10 @@
-import { RangeSetBuilder, StateEffect, StateField, type Extension } from "@codemirror/state";
+import { RangeSetBuilder, StateEffect, StateField, type EditorState, type Extension } from "@codemirror/state";
 import { Decoration, EditorView, ViewPlugin, type DecorationSet, type ViewUpdate } from "@codemirror/view";
 import type { Host, Range } from "./host";
+import { hasCaughtUp, type Mirror } from "./mirror";
 
 /** Colours the text in view with the host's tokens. */
-export function colouring(host: Host): Extension {
+export function colouring(host: Host, mirror: Mirror): Extension {
   const marks = host.tokenClasses().map((name) => Decoration.mark({ class: name }));
 
   function colour(view: EditorView): DecorationSet {
@@ -23,7 +24,8 @@ export function colouring(host: Host): Extension {
     (view) => ({
       decorations: colour(view),
       update(update: ViewUpdate): void {
-        if (update.docChanged || update.viewportChanged) this.decorations = colour(update.view);
+        if (mirror.lags) this.decorations = this.decorations.map(update.changes);
+        else if (update.docChanged || update.viewportChanged || hasCaughtUp(update)) this.decorations = colour(update.view);
       },
     }),
     { decorations: (plugin) => plugin.decorations },
@@ -32,7 +34,7 @@ export function colouring(host: Host): Extension {
 
 /** Marked ranges that the host moves about. Each wraps the tokens inside it as one element. */
 export class MovingMark {
-  readonly extension: Extension;
+  readonly extension: StateField<DecorationSet>;
   readonly #move = StateEffect.define<Range[]>();
 
   constructor(attribute: string, value: string) {
@@ -47,6 +49,10 @@ export class MovingMark {
       },
       provide: (field) => EditorView.outerDecorations.from(field),
     });
+  }
+
+  isEmpty(state: EditorState): boolean {
+    return state.field(this.extension).size === 0;
   }
 
   moveTo(ranges: Range[]): StateEffect<Range[]> {

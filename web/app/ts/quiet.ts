@@ -1,6 +1,7 @@
 import { StateEffect, StateField, type Extension } from "@codemirror/state";
 import { Decoration, EditorView, ViewPlugin, WidgetType, type DecorationSet, type ViewUpdate } from "@codemirror/view";
 import type { Host } from "./host";
+import { hasCaughtUp, type Mirror } from "./mirror";
 
 /** Pairs of start and end, to replace what was hidden before. */
 export const hide = StateEffect.define<Uint32Array>();
@@ -40,7 +41,7 @@ class ReadableName extends WidgetType {
 }
 
 /** Hides noise and shows readable names. Neither changes the text. */
-export function quiet(host: Host): Extension {
+export function quiet(host: Host, mirror: Mirror): Extension {
   function rename(view: EditorView): DecorationSet {
     const names = view.visibleRanges.flatMap(({ from, to }) => host.readableNames(from, to));
     return Decoration.set(names.map(([{ from, to }, name]) => Decoration.replace({ widget: new ReadableName(name) }).range(from, to)));
@@ -49,9 +50,10 @@ export function quiet(host: Host): Extension {
   const renaming = ViewPlugin.define(
     (view) => ({
       decorations: rename(view),
-      update({ view, docChanged, viewportChanged, transactions }: ViewUpdate): void {
-        const isAsked = transactions.some(({ effects }) => effects.some((effect) => effect.is(hide)));
-        if (docChanged || viewportChanged || isAsked) this.decorations = rename(view);
+      update(update: ViewUpdate): void {
+        const isAsked = update.transactions.some(({ effects }) => effects.some((effect) => effect.is(hide)));
+        if (mirror.lags) this.decorations = this.decorations.map(update.changes);
+        else if (update.docChanged || update.viewportChanged || isAsked || hasCaughtUp(update)) this.decorations = rename(update.view);
       },
     }),
     { decorations: (plugin) => plugin.decorations },

@@ -1,9 +1,9 @@
 // After a trap the wasm's memory cannot be trusted, so this works from the editor's own copy of the text.
 import { EditorState, type Text } from "@codemirror/state";
 import { EditorView, lineNumbers } from "@codemirror/view";
+import type { Mirror } from "./mirror";
 
-/** The text with the edit that the host is being told of, which the editor does not show yet. */
-export const offered = new WeakMap<EditorView, Text>();
+export const mirrors = new WeakMap<EditorView, Mirror>();
 
 /** A panic and a failed allocation trap. A stack that overflows is a `RangeError`, or in Firefox an `InternalError`. */
 function isTrap(error: unknown): boolean {
@@ -55,7 +55,9 @@ export function guard(root: HTMLElement, { signal, onTrap, restart }: Guard): vo
     if (isWrecked || !isTrap(error)) return;
     isWrecked = true;
     const view = EditorView.findFromDOM(root);
-    const doc = view ? (offered.get(view) ?? view.state.doc) : undefined;
+    const mirror = view ? mirrors.get(view) : undefined;
+    const doc = mirror?.offered ?? view?.state.doc;
+    mirror?.forget();
     view?.destroy();
     showWreck(root, doc, restart);
     onTrap?.(doc);

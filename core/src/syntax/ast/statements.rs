@@ -44,6 +44,13 @@ view! {
     Instruction = Instruction
 }
 
+impl<'a> Node<'a> {
+    /// The instructions among its [`descendants`](Self::descendants).
+    pub fn instructions(self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
+        self.descendants_of_kind(Kind::Instruction).map(Instruction)
+    }
+}
+
 impl<'a> Instruction<'a> {
     /// The condition under which it runs.
     pub fn guard(self) -> Option<Guard<'a>> {

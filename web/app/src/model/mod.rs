@@ -7,6 +7,7 @@ pub mod graph;
 pub mod inspection;
 pub mod knowledge;
 pub mod lines;
+pub mod markup;
 pub mod run;
 pub mod table;
 pub mod tree;

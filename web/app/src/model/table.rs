@@ -5,7 +5,7 @@ use std::io;
 use leptos::prelude::Read;
 use ptxplore_core::{
     Document, Span,
-    isa::{Class, Resolved},
+    isa::Resolved,
     syntax::{
         Field, Node, NodeId,
         ast::{Instruction, Reference},
@@ -16,6 +16,7 @@ use super::{
     code::Piece,
     knowledge::Knowledge,
     lines::{base_name, chain, path_of},
+    markup::Markup,
 };
 
 const WIDTH_SAMPLE: usize = 200;
@@ -39,13 +40,6 @@ pub enum Column {
     Lanes,
     Sectors,
     Conflicts,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Cell {
-    Plain(String),
-    Class(Class),
-    Code(Vec<Piece>),
 }
 
 impl Column {
@@ -197,22 +191,26 @@ impl Column {
         longest.min(usual.max(14)).clamp(self.name().len().min(7) + 1, widest)
     }
 
-    pub fn cell(self, instruction: Instruction<'_>, knowledge: &Knowledge) -> Cell {
-        if let Some(resolved) = (self == Self::Class).then(|| knowledge.resolve(instruction)).flatten() {
-            return Cell::Class(resolved.form().class());
-        }
-        if matches!(self, Self::Line | Self::Function | Self::Depth | Self::Source)
-            || self.meaning().is_some()
-        {
-            return Cell::Plain(self.text(instruction, knowledge));
-        }
-        let mut pieces = Vec::new();
-        // A row has room for a few operands, and a statement may have a million.
-        for node in self.nodes(instruction, knowledge).into_iter().take(24) {
-            pieces.extend((self.has_commas() && !pieces.is_empty()).then(Piece::comma));
-            pieces.push(Piece::of(node, knowledge));
-        }
-        Cell::Code(pieces)
+    pub fn write_cell(self, instruction: Instruction<'_>, knowledge: &Knowledge, markup: &mut Markup) {
+        markup.element("div", &[("role", "gridcell"), ("data-column", self.name())], |markup| match self {
+            Self::Class => {
+                let class = self.text(instruction, knowledge);
+                markup.span(&format!("c-{class}"), &class);
+            }
+            Self::Line | Self::Function | Self::Depth | Self::Source => {
+                markup.text(&self.text(instruction, knowledge))
+            }
+            _ if self.meaning().is_some() => markup.text(&self.text(instruction, knowledge)),
+            // A row has room for a few operands, and a statement may have a million.
+            _ => {
+                for (index, node) in self.nodes(instruction, knowledge).into_iter().take(24).enumerate() {
+                    if index > 0 && self.has_commas() {
+                        markup.code(&Piece::comma());
+                    }
+                    markup.code(&Piece::of(node, knowledge));
+                }
+            }
+        });
     }
 }
 
@@ -286,8 +284,7 @@ pub fn rows(
     let items = document.modules().flat_map(|module| module.nodes());
     let passing = items
         .filter(|item| scope.is_none_or(|scope| scope.covers(item.span())))
-        .flat_map(Node::descendants)
-        .filter_map(Instruction::cast)
+        .flat_map(Node::instructions)
         .filter(|&instruction| terms.iter().all(|term| term.admits(instruction, knowledge, &is_traced)));
     if sort.column == Column::Line {
         let mut ids: Vec<_> = passing.map(|instruction| instruction.node().id()).collect();

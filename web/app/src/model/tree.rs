@@ -16,6 +16,7 @@ use super::{
     counted,
     inspection::role_word,
     knowledge::{Knowledge, module_summary},
+    markup::Markup,
 };
 
 /// In a document with more instructions, functions start closed so that they can be surveyed.
@@ -111,14 +112,14 @@ impl Expansion {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Caption {
     /// What the node is to its parent, where that adds something.
-    pub field: Option<String>,
-    pub kind: String,
-    pub name: Option<String>,
-    pub code: Option<Piece>,
+    field: Option<String>,
+    kind: String,
+    name: Option<String>,
+    code: Option<Piece>,
     /// A decoded value or a count.
-    pub detail: Option<String>,
-    pub tooltip: Option<String>,
-    pub is_broken: bool,
+    detail: Option<String>,
+    tooltip: Option<String>,
+    is_broken: bool,
 }
 
 impl Caption {
@@ -131,6 +132,19 @@ impl Caption {
                 ..Self::default()
             }),
         }
+    }
+
+    pub fn markup(self) -> Markup {
+        let mut markup = Markup::default();
+        self.field.inspect(|field| markup.span("field", field));
+        markup.span(if self.is_broken { "kind broken" } else { "kind" }, &self.kind);
+        if let Some(name) = self.name {
+            let attributes = [("class", "name"), ("title", &self.tooltip.unwrap_or_default())];
+            markup.element("span", &attributes, |markup| markup.text(&name));
+        }
+        self.code.inspect(|piece| markup.element("span", &[("class", "code")], |markup| markup.code(piece)));
+        self.detail.inspect(|detail| markup.span("detail", detail));
+        markup
     }
 
     fn of_node(node: Node<'_>, knowledge: &Knowledge) -> Self {

@@ -1,6 +1,6 @@
 //! The instruction table pane.
 
-use leptos::{ev::KeyboardEvent, prelude::*};
+use leptos::{ev::KeyboardEvent, html, prelude::*};
 use ptxplore_core::syntax::{Kind, Node, NodeId, ast::Instruction};
 
 use super::source::EditorHandle;
@@ -11,13 +11,14 @@ use crate::{
     model::{
         grouped,
         lines::{band, chain},
-        table::{self, Cell, Column, Sort},
+        markup::Markup,
+        table::{self, Column, Sort},
     },
     problems::Problems,
     session::Session,
     state::Explorer,
     widgets::{
-        code::code,
+        code::{fill, node_under},
         picker::ScopePicker,
         popup::Popup,
         tabs::Tabs,
@@ -170,11 +171,17 @@ pub fn TablePane() -> impl IntoView {
         explorer.picked.track();
         explorer.opened.track();
         let knowledge = explorer.knowledge.read_value();
+        let columns = table.columns.read();
         knowledge.profiles.track();
         untrack(|| {
             let (document, rows) = (explorer.document.read(), table.rows.read());
-            let width = |column: Column| column.width(&document, &knowledge, &rows);
-            Column::ALL.map(|column| format!("--{}: {}ch;", column.name(), width(column))).concat()
+            // The last column is never cut: the list scrolls sideways instead.
+            let widths =
+                columns.iter().rev().skip(1).rev().map(|column| column.width(&document, &knowledge, &rows));
+            format!(
+                "--cells: {}max-content",
+                widths.map(|width| format!("calc({width}ch + 11px) ")).collect::<String>()
+            )
         })
     });
     let why_empty = move || match (table.rows.read().len(), total.get()) {
@@ -257,10 +264,6 @@ fn ColumnMenu(columns: RwSignal<Vec<Column>>) -> impl IntoView {
     view! { <Popup label="Columns">{Column::ALL.map(choice)}</Popup> }
 }
 
-fn width_of(column: Column) -> String {
-    format!("--width: var(--{})", column.name())
-}
-
 fn heading(Table { sort, columns, .. }: Table) -> impl IntoView {
     let cell = move |column: Column| {
         let order = move || {
@@ -268,7 +271,7 @@ fn heading(Table { sort, columns, .. }: Table) -> impl IntoView {
                 .then(|| if sort.get().is_descending { "descending" } else { "ascending" })
         };
         view! {
-            <div role="columnheader" data-column=column.name() prop:style=width_of(column) aria-sort=order>
+            <div role="columnheader" data-column=column.name() aria-sort=order>
                 <button title=column.meaning() on:click=move |_| sort.set(sort.get().toggled(column))>{column.name()}</button>
             </div>
         }
@@ -280,11 +283,20 @@ fn table_row(table: Table, index: usize) -> AnyView {
     let explorer = table.explorer;
     let id = Memo::new(move |_| table.rows.read().get(index).copied());
     let cells = Memo::new(move |_| {
-        let document = explorer.document.read();
-        let instruction = Instruction::cast(document.node(id.get()?)?)?;
-        let cell = |&column: &Column| (column, column.cell(instruction, &explorer.knowledge.read_value()));
-        Some(table.columns.read().iter().map(cell).collect::<Vec<_>>())
+        let (document, knowledge, mut cells) =
+            (explorer.document.read(), explorer.knowledge.read_value(), Markup::default());
+        if let Some(instruction) = id.get().and_then(|id| Instruction::cast(document.node(id)?)) {
+            table
+                .columns
+                .read()
+                .iter()
+                .for_each(|column| column.write_cell(instruction, &knowledge, &mut cells));
+        }
+        cells
     });
+    let element = NodeRef::<html::Div>::new();
+    fill(explorer, Signal::derive(move || element.get().map(Into::into)), cells, Signal::stored(None));
+    let aimed_at = move |event| node_under(&event, cells).or_else(|| id.get());
     let linked = move || {
         let (hovered, id) = (explorer.hovered.read(), id.get()?);
         let is_inside = || {
@@ -292,18 +304,6 @@ fn table_row(table: Table, index: usize) -> AnyView {
         };
         let is_in_group = explorer.hovered_group.read().binary_search(&id).is_ok();
         hovered.mark(id).or(is_in_group.then_some("exact")).or_else(|| is_inside().then_some("inside"))
-    };
-    let cell = move |(column, cell): (Column, Cell)| {
-        let contents = match cell {
-            Cell::Plain(text) => text.into_any(),
-            Cell::Class(class) => view! { <span class=format!("c-{class}")>{class.name()}</span> }.into_any(),
-            Cell::Code(pieces) => pieces
-                .into_iter()
-                .map(|piece| code(explorer, Pane::Table, None, piece))
-                .collect_view()
-                .into_any(),
-        };
-        view! { <div role="gridcell" data-column=column.name() prop:style=width_of(column)>{contents}</div> }
     };
     view! {
         <div
@@ -316,11 +316,10 @@ fn table_row(table: Table, index: usize) -> AnyView {
             data-band=move || chain(explorer.document.read().node(id.get()?)?, &explorer.knowledge.read_value()).pop().map(band)
             data-current=move || id.get().is_some_and(|id| explorer.running.is_current(id))
             data-traced=move || id.get().is_some_and(|id| explorer.is_traced(id))
-            on:mouseover=move |_| explorer.hover(id.get())
-            on:click=move |_| explorer.select(id.get(), Pane::Table)
-        >
-            {move || cells.get().map(|cells| cells.into_iter().map(cell).collect_view())}
-        </div>
+            node_ref=element
+            on:mouseover=move |event| explorer.hover(aimed_at(event))
+            on:click=move |event| explorer.select(aimed_at(event), Pane::Table)
+        ></div>
     }
     .into_any()
 }

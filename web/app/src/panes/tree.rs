@@ -3,6 +3,7 @@
 use leptos::{
     attr::custom::custom_attribute,
     ev::{KeyboardEvent, MouseEvent},
+    html,
     prelude::*,
 };
 use ptxplore_core::syntax::NodeId;
@@ -16,7 +17,7 @@ use crate::{
     session::Session,
     state::{Explorer, Focus},
     widgets::{
-        code::code,
+        code::{fill, node_under},
         tabs::Tabs,
         virtual_list::{Viewport, VirtualList},
     },
@@ -159,8 +160,14 @@ fn tree_row(tree: Tree, index: usize) -> AnyView {
     let row = Memo::new(move |_| tree.rows.read().get(index).copied());
     let id = move || row.get().and_then(node_of);
     let caption = Memo::new(move |_| {
-        Caption::of(&explorer.document.read(), &explorer.knowledge.read_value(), row.get()?.subject)
+        let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
+        row.get()
+            .and_then(|row| Caption::of(&document, &knowledge, row.subject))
+            .map(Caption::markup)
+            .unwrap_or_default()
     });
+    let element = NodeRef::<html::Span>::new();
+    fill(explorer, Signal::derive(move || element.get().map(Into::into)), caption, Signal::derive(id));
     // An open row leaves the marking of a part to that part's own row.
     let mark = move |focus: Memo<Focus>| {
         move || {
@@ -174,17 +181,6 @@ fn tree_row(tree: Tree, index: usize) -> AnyView {
         event.stop_propagation();
         row.get().into_iter().for_each(|row| tree.toggle(row));
     };
-    let contents = move || {
-        caption.get().map(|caption| {
-            view! {
-                {caption.field.map(|field| view! { <span class="field">{field}</span> })}
-                <span class="kind" class:broken=caption.is_broken>{caption.kind}</span>
-                {caption.name.map(|name| view! { <span class="name" title=caption.tooltip>{name}</span> })}
-                {caption.code.map(|piece| view! { <span class="code">{code(explorer, Pane::Tree, untrack(id), piece)}</span> })}
-                {caption.detail.map(|detail| view! { <span class="detail">{detail}</span> })}
-            }
-        })
-    };
     view! {
         <div
             class="row"
@@ -195,12 +191,12 @@ fn tree_row(tree: Tree, index: usize) -> AnyView {
             aria-expanded=move || row.get()?.is_open.map(|is_open| is_open.to_string())
             aria-selected=move || (tree.active.get() == Some(index)).to_string()
             data-linked=mark(explorer.hovered)
-            on:mouseover=move |_| explorer.hover(id())
+            on:mouseover=move |event| explorer.hover(node_under(&event, caption).or_else(id))
             on:click=move |_| tree.activate(index)
             on:dblclick=toggle
         >
             <span class="twisty" on:click=toggle on:dblclick=|event: MouseEvent| event.stop_propagation()></span>
-            {contents}
+            <span class="caption" node_ref=element></span>
         </div>
     }
     .into_any()

@@ -48,7 +48,7 @@ pub fn UsesPane() -> impl IntoView {
             Some(view! {
                 <span class="relation" data-relation=mention.relation.word()>{mention.relation.word()}</span>
                 <span class="place">{name.position().line}</span>
-                <span class="code">{code(explorer, Pane::Tree, None, piece)}</span>
+                {code(explorer, Pane::Tree, None, piece)}
             })
         };
         view! {

@@ -35,7 +35,7 @@ fn figure(runner: Runner, instruction: NodeId, picture: Picture) -> Option<impl 
         <figure class="access" class:costly=picture.is_costly on:click=move |_| explorer.select(Some(instruction), Pane::Details)>
             <figcaption>
                 <span class="place">{node.position().line}</span>
-                <span class="code">{code(explorer, Pane::Details, Some(instruction), piece)}</span>
+                {code(explorer, Pane::Details, Some(instruction), piece)}
                 <strong>{picture.caption}</strong>
             </figcaption>
             <svg viewBox=format!("0 0 {WIDTH} {HEIGHT}") preserveAspectRatio="none" aria-hidden="true">

@@ -1,0 +1,108 @@
+import { StateEffect, type ChangeSet, type Text, type Transaction } from "@codemirror/state";
+import type { ViewUpdate } from "@codemirror/view";
+import type { Host, Range } from "./host";
+
+/** In a longer text, bringing every pane up to date can take more than a frame, so it waits for a pause. */
+const LONGEST_MIRRORED_AT_ONCE = 500_000;
+const LONGEST_KEYSTROKE = 200;
+const PAUSE_MS = 300;
+
+/** Says that the host has caught up, so that what is drawn from its answers can be drawn again. */
+export const caughtUp = StateEffect.define();
+
+export function hasCaughtUp({ transactions }: ViewUpdate): boolean {
+  return transactions.some(({ effects }) => effects.some((effect) => effect.is(caughtUp)));
+}
+
+/** An edit that the page makes for the user, such as a fix or formatting. */
+export const REWRITE = "input.rewrite";
+
+/** Typing or deleting a few characters. The host must hear at once of what could replace the text or pass its limit. */
+function isKeystroke(transaction: Transaction): boolean {
+  let touched = 0;
+  transaction.changes.iterChangedRanges((fromA, toA, fromB, toB) => (touched += toA - fromA + toB - fromB));
+  return touched <= LONGEST_KEYSTROKE && !transaction.isUserEvent(REWRITE);
+}
+
+/** Keeps the host's copy of the text in step with the editor's. While the user types in a long text, it lags. */
+export class Mirror {
+  readonly #host: Host;
+  readonly #onCaughtUp: () => void;
+  /** From the host's text to the editor's. */
+  #lag: { changes: ChangeSet; doc: Text } | undefined;
+  #timer = 0;
+  #waiting: (() => void)[] = [];
+  /** The text with the edit that the host is being told of, which the editor may not show yet. */
+  offered: Text | undefined;
+
+  constructor(host: Host, onCaughtUp: () => void) {
+    this.#host = host;
+    this.#onCaughtUp = onCaughtUp;
+  }
+
+  get lags(): boolean {
+    return this.#lag !== undefined;
+  }
+
+  /** Takes an edit that the editor is about to show, and tells whether it may. */
+  accept(transaction: Transaction): boolean {
+    const { changes, newDoc } = transaction;
+    if (isKeystroke(transaction) && changes.length > LONGEST_MIRRORED_AT_ONCE) {
+      this.#lag = { changes: this.#lag?.changes.compose(changes) ?? changes, doc: newDoc };
+      clearTimeout(this.#timer);
+      this.#timer = window.setTimeout(() => this.catchUp(), PAUSE_MS);
+      return true;
+    }
+    this.#flush();
+    return this.#offer(changes, newDoc, transaction.isUserEvent(REWRITE));
+  }
+
+  /** Tells the host of the edits that it has missed. */
+  catchUp(): void {
+    if (this.#flush()) this.#onCaughtUp();
+  }
+
+  /** Settles when the host has the editor's text. */
+  async settled(): Promise<void> {
+    if (this.#lag) await new Promise<void>((resolve) => this.#waiting.push(resolve));
+  }
+
+  /** Drops the missed edits, because their text is gone. */
+  forget(): void {
+    clearTimeout(this.#timer);
+    this.#lag = undefined;
+    for (const resolve of this.#waiting.splice(0)) resolve();
+  }
+
+  toEditor({ from, to }: Range): Range {
+    const changes = this.#lag?.changes;
+    return changes ? { from: changes.mapPos(from), to: changes.mapPos(to) } : { from, to };
+  }
+
+  toHost(position: number): number {
+    return this.#lag?.changes.invertedDesc.mapPos(position) ?? position;
+  }
+
+  #flush(): boolean {
+    const lag = this.#lag;
+    if (!lag) return false;
+    this.forget();
+    if (!this.#offer(lag.changes, lag.doc, false)) this.#host.reset(lag.doc.toString());
+    return true;
+  }
+
+  /** Passes changes on as one edit, and tells whether the host took it. */
+  #offer(changes: ChangeSet, newDoc: Text, isRewrite: boolean): boolean {
+    if (changes.empty) return true;
+    let [from, oldEnd, newEnd] = [Infinity, 0, 0];
+    changes.iterChangedRanges((fromA, toA, _fromB, toB) => {
+      [from, oldEnd, newEnd] = [Math.min(from, fromA), toA, toB];
+    });
+    this.offered = newDoc;
+    const length = this.#host.edit(from, oldEnd, newDoc.sliceString(from, newEnd), isRewrite);
+    // An edit inside a surrogate pair has no counterpart in UTF-8.
+    if (length !== undefined && length !== newDoc.length) this.#host.reset(newDoc.toString());
+    this.offered = undefined;
+    return length !== undefined;
+  }
+}
