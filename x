@@ -56,12 +56,14 @@ run_tests() {
   setup_browser
   setup_large_module
 
-  local bench=(--manifest-path bench/Cargo.toml)
+  local bench=(--manifest-path bench/Cargo.toml) fuzz=(--manifest-path fuzz/Cargo.toml)
   run cargo fmt --all --check
   run cargo fmt "${bench[@]}" --check
+  run cargo fmt "${fuzz[@]}" --check
   run cargo clippy --all-targets -- -D warnings
   run cargo clippy -p ptxplore-app -p ptxplore-api --target "$WASM" --all-targets -- -D warnings
-  run cargo clippy "${bench[@]}" --all-targets -- -D warnings
+  run cargo clippy "${bench[@]}" --target-dir "${CARGO_TARGET_DIR:-target}" --all-targets -- -D warnings
+  run cargo clippy "${fuzz[@]}" --target-dir "${CARGO_TARGET_DIR:-target}" --no-default-features -- -D warnings
   run cargo build -p ptxplore-core --no-default-features --features serde,demangle,explain,sim --target "$WASM"
   run cargo clippy -p ptxplore-core --no-default-features -- -D warnings
   run cargo test

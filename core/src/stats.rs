@@ -1,4 +1,12 @@
 //! Static counts of functions and instructions.
+//!
+//! ```
+//! use ptxplore_core::{Document, stats::Stats};
+//!
+//! let document = Document::parse(".entry k() { add.s32 %r1, %r1, 1; add.f32 %f1, %f1, %f1; ret; }");
+//! let stats = Stats::of(document.modules());
+//! assert_eq!((stats.entries, stats.instructions, stats.opcodes["add"]), (1, 3, 2));
+//! ```
 
 use alloc::{collections::BTreeMap, vec::Vec};
 

@@ -39,8 +39,6 @@ pub struct WarpView {
     pub positions: [Option<NodeId>; 32],
     /// What it ran last.
     pub last: Option<Executed>,
-    /// How many calls its active lanes are inside.
-    pub call_depth: usize,
 }
 
 /// One register in all lanes of a warp.
@@ -83,13 +81,8 @@ pub struct Region {
 impl Machine {
     /// Where a warp's lanes are. A block that has not started is at its first instruction.
     pub fn warp(&self, id: WarpId) -> WarpView {
-        let mut view = WarpView {
-            lanes: [LaneState::Absent; 32],
-            next: None,
-            positions: [None; 32],
-            last: None,
-            call_depth: 0,
-        };
+        let mut view =
+            WarpView { lanes: [LaneState::Absent; 32], next: None, positions: [None; 32], last: None };
         let mut set = |lanes, state, position| {
             each_lane(lanes).for_each(|lane| (view.lanes[lane], view.positions[lane]) = (state, position));
         };
@@ -105,7 +98,7 @@ impl Machine {
                 set(path.lanes, state, self.program.ops[path.pc].instruction());
             }
             view.next = warp.current().and_then(|path| self.program.ops[path.pc].instruction());
-            (view.last, view.call_depth) = (warp.last, warp.current().map_or(0, |path| path.depth));
+            view.last = warp.last;
         } else if present != 0 && !self.state.is_done(id) {
             let first = self.program.ops[0].instruction();
             set(present, LaneState::Active, first);

@@ -20,6 +20,9 @@ pub(crate) struct RawNode {
 const BROKEN: u16 = 1 << 15;
 const MANY: u16 = BROKEN - 1;
 
+/// How far back a parent is looked for, node by node.
+const NEAR: u16 = 1024;
+
 impl RawNode {
     pub fn leaf(kind: Kind, field: Field, span: Span) -> Self {
         Self { span, kind, field, extent: 0 }
@@ -56,9 +59,9 @@ pub(crate) fn first_of_kind(nodes: &[RawNode], kind: Kind) -> Option<usize> {
     nodes.iter().position(|node| node.kind == kind)
 }
 
-/// The indices of the nodes with too many descendants to count.
-pub(crate) fn giants(nodes: &[RawNode]) -> Vec<usize> {
-    (0..nodes.len().saturating_sub(MANY.into())).filter(|&index| nodes[index].extent & MANY == MANY).collect()
+/// The indices of the nodes with at least [`NEAR`] descendants.
+fn giants(nodes: &[RawNode]) -> Vec<usize> {
+    (0..nodes.len()).filter(|&index| nodes[index].extent & MANY >= NEAR).collect()
 }
 
 /// One top-level item with the white space and comments before it. Items tile the text.
@@ -72,6 +75,8 @@ pub(crate) struct ParsedItem {
     pub errors: u32,
     pub nodes: Box<[RawNode]>,
     pub rare: Option<Box<Rare>>,
+    /// Found when a parent is first looked for far away.
+    pub giants: OnceBox<Vec<usize>>,
 }
 
 /// What few items have.
@@ -79,8 +84,6 @@ pub(crate) struct ParsedItem {
 pub(crate) struct Rare {
     /// The first of its errors. There are none if the parser was only counting by then.
     pub worded_errors: Vec<Diagnostic>,
-    /// The nodes with too many descendants to count, by index.
-    pub giants: Vec<usize>,
     pub first_demangled_name: Option<Span>,
     pub first_unusual_space: Option<Span>,
     /// The rows of a section's data runs, by the run's node index less one.
@@ -95,11 +98,11 @@ impl ParsedItem {
 
     /// The index of the node that holds `nodes[index]`. Only a giant can be far away.
     pub fn parent_of(&self, index: usize) -> Option<usize> {
-        let near = index.saturating_sub(MANY.into());
+        let near = index.saturating_sub(NEAR.into());
         parent_within(&self.nodes[near..], index - near).map(|parent| near + parent).or_else(|| {
-            let holds =
-                |&giant: &usize| giant < near && self.nodes[giant].span.end > self.nodes[index].span.start;
-            self.rare.as_ref()?.giants.iter().copied().rfind(holds)
+            let holds = |&giant: &usize| self.nodes[giant].span.end > self.nodes[index].span.start;
+            let giants = (near > 0).then(|| self.giants.get_or_init(|| Box::new(giants(&self.nodes))))?;
+            giants[..giants.partition_point(|&giant| giant < near)].iter().copied().rfind(holds)
         })
     }
 }

@@ -80,12 +80,11 @@ impl Step<'_> {
 
     fn record(&mut self) {
         let Some(instruction) = self.op.instruction() else { return };
-        let (lanes, guarded_off) = (self.lanes, self.path.lanes & !self.lanes);
-        self.warp.last = Some(Executed { instruction, step: self.now, lanes, guarded_off });
+        self.warp.last = Some(Executed { instruction, step: self.now, lanes: self.lanes });
         let profile = &mut self.log.profiles[self.path.pc];
         let is_branch = matches!(self.op.action, Action::Branch(_));
         profile.executions += 1;
-        profile.active_lanes += u64::from(if is_branch { self.path.lanes } else { lanes }.count_ones());
+        profile.active_lanes += u64::from(if is_branch { self.path.lanes } else { self.lanes }.count_ones());
     }
 
     fn execute(&mut self, values: &mut Values) -> Outcome {

@@ -59,8 +59,6 @@ pub struct Executed {
     pub step: u64,
     /// The lanes that ran it.
     pub lanes: u32,
-    /// The lanes that reached it, but whose guard was false.
-    pub guarded_off: u32,
 }
 
 #[derive(Clone, Debug)]

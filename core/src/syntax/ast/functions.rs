@@ -39,7 +39,7 @@ impl<'a> Function<'a> {
 
     /// Every instruction at any depth, in text order.
     pub fn instructions(self) -> impl Iterator<Item = Instruction<'a>> {
-        self.0.descendants().filter_map(Instruction::cast)
+        self.0.instructions()
     }
 
     /// The number of [`instructions`](Self::instructions), without visiting them.

@@ -25,7 +25,7 @@ use self::cursor::Parser;
 pub(crate) use self::keyword::{Keyword, keyword};
 use super::{
     Field, Kind,
-    arena::{ParsedItem, RawNode, giants},
+    arena::{ParsedItem, RawNode},
 };
 use crate::{Span, limits::MAX_DIAGNOSTICS};
 
@@ -57,10 +57,8 @@ pub(crate) fn parse_item(text: &str, start: u32, scratch: &mut Scratch) -> Parse
     let lookahead = parser.reach().saturating_sub(length);
     let mut rare = parser.rare;
     rare.worded_errors.shrink_to_fit();
-    rare.giants = giants(&parser.nodes);
     rare.first_unusual_space.take_if(|space| space.start >= length);
     let is_plain = rare.worded_errors.is_empty()
-        && rare.giants.is_empty()
         && rare.runs.is_empty()
         && rare.first_demangled_name.or(rare.first_unusual_space).is_none();
     let nodes = if parser.nodes.len() > LARGE_ARENA {
@@ -78,6 +76,7 @@ pub(crate) fn parse_item(text: &str, start: u32, scratch: &mut Scratch) -> Parse
         errors: parser.errors,
         nodes,
         rare: (!is_plain).then(|| Box::new(rare)),
+        giants: Default::default(),
     }
 }
 
