@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { expect, test } from "@playwright/test";
+import { expect, test, type Page } from "@playwright/test";
 import { explorer, given, report } from "./support";
 
 const ROUNDS = 5;
@@ -17,20 +17,38 @@ function reportSize(what: string, bodies: Buffer[]): void {
   console.log(`${what.padEnd(44)}${(bytes / 1000).toFixed(0).padStart(9)} KB gzipped`);
 }
 
-test("downloads", async ({ page, baseURL }) => {
-  const paths: string[] = [];
-  page.on("request", (request) => paths.push(request.url().slice(baseURL?.length) || "index.html"));
-  await page.goto("./", { waitUntil: "networkidle" });
-  await expect(page.getByText("No problems.")).toBeVisible();
-  reportSize(`first load, ${paths.length} requests`, paths.map((path) => read(`dist/${path}`)));
-  const later = readdirSync(new URL("dist", ROOT)).filter((name) => name.endsWith(".wasm") && !paths.includes(name));
-  for (const path of [...later, "api/parser.js", "api/ptxplore.js"]) reportSize(path, [read(`dist/${path}`)]);
+/** What the page asks for until it is idle. */
+async function requests(page: Page, act: () => Promise<void>): Promise<Buffer[]> {
+  const paths = new Set<string>();
+  page.on("requestfinished", (request) => paths.add(new URL(request.url()).pathname.slice(1) || "index.html"));
+  await act();
+  await page.waitForLoadState("networkidle");
+  return [...paths].map((path) => read(`dist/${path}`));
+}
+
+test("downloads", async ({ page, browser }) => {
+  const first = await requests(page, async () => {
+    await page.route(/(split|chunk)_\w+\.wasm/, (route) => route.abort());
+    await page.goto("./");
+    await Promise.all([".cm-line .t-opcode", "#tree-row-5 .kind", "#table-row-5 .t-opcode"].map((part) => page.locator(part).first().waitFor()));
+  });
+  reportSize("until the three panes are filled", first);
+
+  const other = await browser.newPage();
+  const whole = await requests(other, async () => {
+    await other.goto("./");
+    await expect(other.getByText("No problems.")).toBeVisible();
+  });
+  reportSize("with the checker and the Inspector", whole);
+  const parts = readdirSync(new URL("dist", ROOT)).filter((name) => /^(split|chunk)_/.test(name));
+  reportSize("with every part", [...first, ...parts.map((name) => read(`dist/${name}`))]);
+  for (const path of ["api/parser.js", "api/ptxplore.js"]) reportSize(path, [read(`dist/${path}`)]);
 });
 
 test("parsing the usual module", async ({ page }) => {
-  await page.addScriptTag({ path: `${given("TIMING")}/timing.js` });
   const subject = await page.evaluateHandle<{ parse(): number }>(
-    `wasm_bindgen.initSync({ module: Uint8Array.from(atob("${readFileSync(`${given("TIMING")}/timing_bg.wasm`, "base64")}"), (c) => c.charCodeAt(0)) });
+    `${readFileSync(`${given("TIMING")}/timing.js`, "utf8")}
+     wasm_bindgen.initSync({ module: Uint8Array.from(atob("${readFileSync(`${given("TIMING")}/timing_bg.wasm`, "base64")}"), (c) => c.charCodeAt(0)) });
      new wasm_bindgen.Subject(${JSON.stringify(readFileSync(given("USUAL"), "utf8"))})`,
   );
   let [peer, ours] = [Infinity, Infinity];

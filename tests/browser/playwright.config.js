@@ -8,6 +8,8 @@ export default defineConfig({
   forbidOnly: true,
   timeout: 90_000,
   expect: { timeout: 20_000 },
+  // Playwright would leave one of two cores idle.
+  workers: 2,
   reporter: "list",
   webServer: { command: `node serve.js ${port} ${prefix}`, url: baseURL },
   use: {

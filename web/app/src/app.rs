@@ -2,7 +2,7 @@
 
 use gloo::events::{EventListener, EventListenerOptions};
 use leptos::{
-    ev::{DragEvent, KeyboardEvent},
+    ev::{DragEvent, Event, KeyboardEvent},
     html,
     prelude::*,
 };
@@ -31,20 +31,26 @@ pub fn App(session: Session) -> impl IntoView {
     provide_context(session);
     provide_context(setting);
     provide_context(Problems::watch(explorer));
-    provide_context(EditorHandle::new(explorer));
+    let editor = EditorHandle::new(explorer);
+    provide_context(editor);
+    let save = move |_: &Event| {
+        editor.catch_up();
+        session.flush();
+    };
     StoredValue::new_local([
-        EventListener::new(&window(), "pagehide", move |_| session.flush()),
+        EventListener::new(&window(), "pagehide", save),
         EventListener::new_with_options(
             &window(),
             "beforeunload",
             EventListenerOptions::enable_prevent_default(),
             move |event| {
+                save(event);
                 if session.holds_unsaved_work() {
                     event.prevent_default();
                 }
             },
         ),
-        EventListener::new(&document(), "visibilitychange", move |_| session.flush()),
+        EventListener::new(&document(), "visibilitychange", save),
     ]);
     Effect::watch(
         move || explorer.selected.track(),

@@ -89,8 +89,8 @@ export class Editor {
       dispatchTransactions: (transactions) => this.#dispatch(transactions),
     });
     mirrors.set(this.#view, mirror);
-    // These come before whatever points into the host's text or saves it.
-    for (const type of ["pointermove", "pointerdown", "pagehide", "beforeunload", "visibilitychange"]) {
+    // These come before whatever points into the host's text.
+    for (const type of ["pointermove", "pointerdown"]) {
       addEventListener(type, () => mirror.catchUp(), { capture: true, signal: this.#lifetime.signal });
     }
   }
@@ -118,6 +118,10 @@ export class Editor {
 
   #positions(positions: ArrayLike<number>): Uint32Array {
     return Uint32Array.from(positions, (from) => this.#mirror.toEditor({ from, to: from }).from);
+  }
+
+  catchUp(): void {
+    this.#mirror.catchUp();
   }
 
   isWritable(): boolean {

@@ -19,7 +19,7 @@ use super::{
     markup::Markup,
 };
 
-const WIDTH_SAMPLE: usize = 200;
+const WIDTH_SAMPLE: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Column {

@@ -14,7 +14,6 @@ use crate::{
         markup::Markup,
         table::{self, Column, Sort},
     },
-    problems::Problems,
     session::Session,
     state::Explorer,
     widgets::{
@@ -161,28 +160,14 @@ pub fn TablePane() -> impl IntoView {
     let total = Memo::new(move |_| {
         explorer.document.read().modules().map(|module| module.instruction_count()).sum::<usize>()
     });
-    let problems = expect_context::<Problems>();
-    let is_empty = Memo::new(move |_| table.rows.read().is_empty());
     let widths = Memo::new(move |_| {
-        // Measuring takes too long for every key, so after an edit it waits for the checker.
-        problems.list.track();
-        query.track();
-        is_empty.track();
-        explorer.picked.track();
-        explorer.opened.track();
-        let knowledge = explorer.knowledge.read_value();
-        let columns = table.columns.read();
-        knowledge.profiles.track();
-        untrack(|| {
-            let (document, rows) = (explorer.document.read(), table.rows.read());
-            // The last column is never cut: the list scrolls sideways instead.
-            let widths =
-                columns.iter().rev().skip(1).rev().map(|column| column.width(&document, &knowledge, &rows));
-            format!(
-                "--cells: {}max-content",
-                widths.map(|width| format!("calc({width}ch + 11px) ")).collect::<String>()
-            )
-        })
+        let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
+        let (rows, mut columns) = (table.rows.read(), table.columns.get());
+        // The last column is never cut: the list scrolls sideways instead.
+        columns.pop();
+        let width =
+            |column: Column| format!("calc({}ch + 11px) ", column.width(&document, &knowledge, &rows));
+        format!("--cells: {}max-content", columns.into_iter().map(width).collect::<String>())
     });
     let why_empty = move || match (table.rows.read().len(), total.get()) {
         (0, 0) => Some("No instructions yet. Paste a kernel, or pick an example."),

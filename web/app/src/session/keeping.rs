@@ -78,9 +78,8 @@ impl Session {
         }
     }
 
-    /// Whether leaving the page would lose work, even after a last try at saving it.
+    /// Whether leaving the page would lose work.
     pub fn holds_unsaved_work(self) -> bool {
-        self.flush();
         self.has_unsaved_edits() || !self.rescued.read_value().is_empty()
     }
 

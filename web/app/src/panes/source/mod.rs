@@ -29,6 +29,8 @@ extern "C" {
     fn new(parent: &web_sys::HtmlElement, host: Host, is_read_only: bool) -> Editor;
     #[wasm_bindgen(method, js_name = isWritable)]
     fn is_writable(this: &Editor) -> bool;
+    #[wasm_bindgen(method, js_name = catchUp)]
+    fn catch_up(this: &Editor);
     #[wasm_bindgen(method)]
     fn load(this: &Editor, text: &str);
     #[wasm_bindgen(method)]
@@ -84,6 +86,11 @@ impl EditorHandle {
 
     pub fn is_writable(self) -> bool {
         self.editor.read().as_ref().is_some_and(Editor::is_writable)
+    }
+
+    /// Takes in the keystrokes that the editor is holding back.
+    pub fn catch_up(self) {
+        self.editor.get_untracked().inspect(|editor| editor.catch_up());
     }
 
     /// Makes an edit that the user can undo.
