@@ -45,3 +45,10 @@ test("a tab keeps the keyboard's focus when its view takes over the pane", async
   await pressAndKeep("Run");
   await pressAndKeep("Graph");
 });
+
+test("on a phone the table's operands start in view", async ({ explorer, page }) => {
+  await page.setViewportSize({ width: 390, height: 844 });
+  await explorer.visit();
+  await page.getByRole("navigation", { name: "Panes" }).getByRole("button", { name: "Instructions" }).click();
+  await expect(explorer.column("operands").first()).toBeInViewport({ ratio: 0.5 });
+});

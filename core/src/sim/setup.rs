@@ -8,7 +8,7 @@ use super::{
     Argument, Launch, LaunchError, Space,
     address::Windows,
     lanes::to_bytes,
-    lower::{lower, size_of},
+    lower::{check_length, lower, size_of},
     memory::Memory,
     program::Program,
 };
@@ -21,6 +21,7 @@ use crate::{
 pub(super) fn prepare(module: Module<'_>, launch: &Launch) -> Result<(Program, Memory), LaunchError> {
     launch.check()?;
     let kernel = find_kernel(module, &launch.kernel)?;
+    check_length(kernel.instruction_count())?;
     let of_kernel = |message| LaunchError::at(kernel.signature().node().span(), message);
     check_shape(kernel, launch).map_err(LaunchError::new)?;
     let windows = Windows::new(module.address_size() == Some(64));

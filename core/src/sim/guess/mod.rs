@@ -15,7 +15,7 @@ use self::{
     trial::{Grade, Trial},
     usage::Usage,
 };
-use super::Launch;
+use super::{Launch, lower::check_length};
 use crate::{
     isa::Resolver,
     limits::MAX_SHARED_BYTES,
@@ -44,7 +44,8 @@ impl Launch {
     /// assert_eq!((y.name.as_str(), y.element_type.name(), y.len), ("y", "f32", 3));
     /// ```
     pub fn guess(kernel: Function<'_>) -> Self {
-        let Some(module) = kernel.node().document().module_at(kernel.node().span().start) else {
+        let module = kernel.node().document().module_at(kernel.node().span().start);
+        let Some(module) = module.filter(|_| check_length(kernel.instruction_count()).is_ok()) else {
             return Self::new(kernel.name());
         };
         let (usage, shared_bytes) = (Usage::of(kernel), spare_shared_bytes(module, kernel));

@@ -44,14 +44,19 @@ pub(super) struct Lowering<'l, 'a, 'm> {
     vacant: HashMap<u64, Vec<u64>>,
 }
 
+pub(in crate::sim) fn check_length(instructions: usize) -> Result<(), LaunchError> {
+    if instructions > MAX_RUN_INSTRUCTIONS {
+        return Err(LaunchError::new(format!(
+            "the kernel reaches more than {MAX_RUN_INSTRUCTIONS} instructions, the limit"
+        )));
+    }
+    Ok(())
+}
+
 impl<'a> Linker<'a, '_> {
     pub(super) fn function(&mut self, function: ast::Function<'a>) -> Result<Function, LaunchError> {
         let (node, name, start) = (function.node(), function.name(), self.ops.len());
-        if start + function.instruction_count() > MAX_RUN_INSTRUCTIONS {
-            let message =
-                format!("the kernel reaches more than {MAX_RUN_INSTRUCTIONS} instructions, the limit");
-            return Err(LaunchError::new(message));
-        }
+        check_length(start + function.instruction_count())?;
         let (Some(body), Some(flow)) = (function.body(), Flow::of(node, &mut self.resolver)) else {
             return Err(LaunchError::at(node.span(), format!("{} has no body", quoted(name))));
         };

@@ -16,7 +16,7 @@ mod variables;
 
 pub use self::instruction::support;
 use self::linker::Linker;
-pub(super) use self::variables::size_of;
+pub(super) use self::{function::check_length, variables::size_of};
 use super::{
     Launch, LaunchError,
     address::Windows,

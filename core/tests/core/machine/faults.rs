@@ -75,7 +75,9 @@ fn only_a_mistake_that_the_kernel_can_reach_is_refused() {
 
 #[test]
 fn a_launch_past_a_limit_is_refused_before_allocating() {
+    let long = format!(".entry k(.param .u32 n) {{ {} }}", "ret;".repeat(1_000_001));
     for (kernel, block, grid, words) in [
+        (long.as_str(), 1, 1, "more than 1000000 instructions"),
         (".entry k() {}", 1025, 1, "over the limit of 1024"),
         (".entry k() {}", 1024, u32::MAX, "threads, the limit"),
         (".entry k() {}", 0, 1, "at least 1"),

@@ -60,7 +60,7 @@ impl Table {
             }
             rows
         });
-        let wanted = RwSignal::new(Column::ALL.to_vec());
+        let wanted = RwSignal::new(first_columns());
         let active = Memo::new(move |_| {
             let document = explorer.document.read();
             let mut path = explorer.selected.read().node().and_then(|id| document.node(id))?.ancestors();
@@ -123,6 +123,16 @@ impl Table {
         };
         target.inspect(|&id| self.explorer.select(Some(id), Pane::Table)).is_some()
     }
+}
+
+/// On a phone, two columns give way so that the operands are in view.
+fn first_columns() -> Vec<Column> {
+    let is_phone =
+        window().match_media("(max-width: 600px)").ok().flatten().is_some_and(|query| query.matches());
+    Column::ALL
+        .into_iter()
+        .filter(|column| !is_phone || !matches!(column, Column::Function | Column::Depth))
+        .collect()
 }
 
 #[component]
