@@ -10,7 +10,9 @@ const TURN_MS = 300;
 const ROOT = new URL("../../", import.meta.url);
 
 const read = (path: string): Buffer => readFileSync(new URL(path, ROOT));
-const native = (...args: string[]): string => execFileSync(given("BENCH"), args, { encoding: "utf8" });
+/** A wasm memory never shrinks, so glibc is told to keep freed pages too. */
+const env = { MALLOC_TRIM_THRESHOLD_: `${2 ** 30}`, MALLOC_MMAP_THRESHOLD_: `${2 ** 25}` };
+const native = (...args: string[]): string => execFileSync(given("BENCH"), args, { encoding: "utf8", env });
 
 function reportSize(what: string, bodies: Buffer[]): void {
   const bytes = bodies.reduce((sum, body) => sum + gzipSync(body).length, 0);

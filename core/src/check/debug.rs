@@ -1,34 +1,19 @@
 //! `.file`, `.loc` and the sections that they refer to.
 
-use alloc::{format, vec::Vec};
+use alloc::format;
 
-use hashbrown::{HashMap, HashSet};
 use logos::Logos;
 
 use super::{
     context::{Context, Verdict},
     gates::since,
-    symbols::{Meaning, Scopes, Symbol},
+    symbols::{Meaning, Symbol},
 };
 use crate::{
     Code, Diagnostic, Span,
     syntax::{Field, Node, ast::Loc, lexer::Lexeme},
     words::quoted,
 };
-
-/// What the debugging directives have declared and used so far. Most may be used before they are declared.
-#[derive(Debug, Default)]
-pub(super) struct DebugInfo {
-    files: HashMap<u64, Span>,
-    /// The file numbers that source sections name.
-    source_files: Vec<(u64, Span)>,
-    /// The file, line and column of every `.loc`.
-    places: HashSet<[u64; 3]>,
-    section_labels: Scopes,
-    /// The first use of each label after `function_name`.
-    function_names: Scopes,
-    has_section: bool,
-}
 
 fn place(loc: Loc<'_>) -> [u64; 3] {
     let mut numbers = loc.node().children().map(|number| number.value().and_then(|number| number.as_u64()));

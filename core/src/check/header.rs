@@ -17,20 +17,6 @@ use crate::{
 /// The last minor version of PTX 1, 2, 3 and so on, up to the major version before the latest.
 const LAST_MINORS: [u16; 8] = [5, 3, 2, 3, 1, 5, 8, 8];
 
-/// What the header has said so far.
-#[derive(Debug, Default)]
-pub(super) struct Header {
-    /// The item before this one, wrappers and the like aside.
-    previous: Option<(Kind, Span)>,
-    first_target: Option<Span>,
-    address_size: Option<Span>,
-    /// One directive out of place displaces the others, which are not reported.
-    is_out_of_order: bool,
-    texture_mode: Option<Span>,
-    /// The `debug` option.
-    pub debug: Option<Span>,
-}
-
 impl<'a> Context<'a, '_> {
     /// Checks where a top-level item stands, and what a `.version` or `.address_size` says.
     pub fn header_item(&mut self, item: Node<'a>) {

@@ -7,7 +7,7 @@ use super::{
     declaration::Declared,
     function::CALLING_DIRECTIVES,
     names::Found,
-    symbols::{Meaning, Origin, Scopes, Symbol, split_number},
+    symbols::{Meaning, Origin, Symbol, split_number},
 };
 use crate::{
     Code, Diagnostic, Span,
@@ -20,15 +20,6 @@ use crate::{
 
 /// Words that `ptxas` never reads as names.
 const RESERVED_NAMES: [&str; 3] = ["function_name", "inlined_at", "WARP_SZ"];
-
-/// A module's functions, which share one set of names wherever they are declared.
-#[derive(Debug, Default)]
-pub(super) struct Functions {
-    /// For each name, its definition or `.alias`, or else its first prototype.
-    known: Scopes,
-    /// The prototypes inside the current item, which stay visible after it.
-    nested: Vec<Symbol>,
-}
 
 /// Whether a name is as a compiler wrote it. Different functions can share a demangled name.
 fn is_plain(name: &str) -> bool {

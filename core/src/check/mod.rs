@@ -29,6 +29,7 @@ mod operand;
 mod precedents;
 mod qualifiers;
 mod scalar;
+mod state;
 pub(crate) mod symbols;
 mod vector;
 pub(crate) mod visible;
@@ -36,7 +37,7 @@ mod walk;
 
 use alloc::vec::Vec;
 
-use self::context::{Context, ModuleState};
+use self::{context::Context, state::ModuleState};
 use crate::{Diagnostic, Document, diagnostic::Report, isa::Resolver, syntax::Module};
 
 /// Every diagnostic of a document, those of its syntax included, in text order.

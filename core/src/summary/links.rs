@@ -4,7 +4,7 @@ use alloc::{vec, vec::Vec};
 
 use hashbrown::{HashMap, HashSet};
 
-use super::memory::Allocation;
+use super::allocation::Allocation;
 use crate::{
     check::symbols::{Meaning, Origin, Scopes, Symbol},
     isa::{Effect, Resolver},

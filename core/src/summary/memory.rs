@@ -2,17 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::links::Links;
-use crate::{
-    check::symbols::{Origin, Storage},
-    syntax::{
-        NodeId,
-        ast::{Declarator, Function, Initializer, Variable},
-    },
-};
-
-/// `ptxas` starts dynamic shared memory at a multiple of this, whatever the array asks for.
-const LEAST_DYNAMIC_ALIGNMENT: u64 = 16;
+use super::{allocation::Allocation, links::Links};
+use crate::syntax::{NodeId, ast::Function};
 
 /// The memory of one function.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,41 +29,6 @@ pub struct Footprint {
     pub is_dynamic: bool,
     /// Their declarators.
     pub variables: Vec<NodeId>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Allocation {
-    declarator: NodeId,
-    pub space: &'static str,
-    alignment: u64,
-    /// `None` for `[]` with no initialiser.
-    bytes: Option<u64>,
-}
-
-impl Allocation {
-    /// Where it may start, if it is dynamic shared memory.
-    pub fn dynamic_alignment(self) -> Option<u64> {
-        (self.space == ".shared" && self.bytes.is_none())
-            .then_some(self.alignment.max(LEAST_DYNAMIC_ALIGNMENT))
-    }
-
-    pub fn of(variable: Variable<'_>, declarator: Declarator<'_>) -> Option<Self> {
-        let storage = Storage::of(variable, declarator, Origin::Statement)?;
-        let listed = match declarator.initializer() {
-            Some(Initializer::List(list)) => Some(list.elements().count() as u64),
-            _ => None,
-        };
-        let each = storage.element_bytes().saturating_mul(declarator.count().unwrap_or(1));
-        let bytes = declarator
-            .dimensions()
-            .try_fold(each, |bytes, size| Some(bytes.saturating_mul(size.or(listed)?)));
-        Some(Self {
-            declarator: declarator.node().id(),
-            space: storage.space,
-            alignment: storage.alignment(),
-            bytes,
-        })
-    }
 }
 
 impl Memory {

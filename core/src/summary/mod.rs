@@ -12,6 +12,7 @@
 //! assert_eq!(summary.memory.shared.bytes, 256);
 //! ```
 
+mod allocation;
 mod divergence;
 mod findings;
 mod links;

@@ -1,5 +1,6 @@
 //! The PTX Explorer page. It presents what `ptxplore-core` knows, and knows no PTX itself.
 
+mod analysis;
 mod app;
 mod files;
 mod handle;

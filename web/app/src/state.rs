@@ -7,6 +7,7 @@ use ptxplore_core::{
 };
 
 use crate::{
+    analysis::Analyses,
     later::Unavailable,
     layout::{Layout, Pane, View},
     model::{
@@ -66,6 +67,7 @@ impl Focus {
 pub struct Explorer {
     pub document: RwSignal<Document>,
     pub knowledge: StoredValue<Knowledge>,
+    pub analyses: Analyses,
     hovered_id: RwSignal<Option<NodeId>>,
     selected_anchor: RwSignal<Option<Anchor>>,
     pub hovered: Memo<Focus>,
@@ -104,6 +106,7 @@ impl Explorer {
         let selected_anchor = RwSignal::new(None::<Anchor>);
         let trace_start = RwSignal::new(None::<Anchor>);
         let knowledge = StoredValue::<Knowledge>::default();
+        let analyses = Analyses::new(document, knowledge);
         let selected = Memo::new(move |_| {
             document
                 .with(|document| Focus::on(selected_anchor.get().and_then(|anchor| anchor.resolve(document))))
@@ -111,6 +114,7 @@ impl Explorer {
         Self {
             document,
             knowledge,
+            analyses,
             hovered_id,
             selected_anchor,
             hovered: Memo::new(move |_| {
@@ -123,6 +127,7 @@ impl Explorer {
                         .read()
                         .node()
                         .and_then(|id| document.node(id))
+                        .filter(|&node| analyses.is_at_hand(node))
                         .map(|node| Uses::of(node, &knowledge.read_value()))
                         .unwrap_or_default()
                 })

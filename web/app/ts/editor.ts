@@ -19,6 +19,7 @@ import { hide, quiet } from "./quiet";
 import "./styling";
 import { mirrors } from "./wreck";
 
+export { readAsUtf8 } from "./reading";
 export { guard } from "./wreck";
 
 /** Marks a caret move that the host asked for, and so need not hear of. */

@@ -76,6 +76,10 @@ impl Knowledge {
             .clone()
     }
 
+    pub fn has_flow(&self, item: NodeId) -> bool {
+        locked(&self.flows).contains_key(&item)
+    }
+
     pub fn forget_analyses(&self) {
         self.profiles.maybe_update(|profiles| profiles.take().is_some());
         locked(&self.flows).clear();

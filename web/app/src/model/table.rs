@@ -128,6 +128,10 @@ impl Column {
         }
     }
 
+    pub fn needs_flow(self) -> bool {
+        matches!(self, Self::Depth | Self::Source)
+    }
+
     fn has_commas(self) -> bool {
         matches!(self, Self::Operands | Self::Writes | Self::Reads)
     }
@@ -168,7 +172,7 @@ impl Column {
     /// A width in characters that fits nearly all of `rows`, judged from a sample.
     pub fn width(self, document: &Document, knowledge: &Knowledge, rows: &[NodeId]) -> usize {
         // Measuring it would analyse every function in the sample.
-        if matches!(self, Self::Depth | Self::Source) {
+        if self.needs_flow() {
             return self.name().len();
         }
         let sample = rows.iter().step_by(rows.len() / WIDTH_SAMPLE + 1).chain(rows.last());
@@ -191,8 +195,20 @@ impl Column {
         longest.min(usual.max(14)).clamp(self.name().len().min(7) + 1, widest)
     }
 
-    pub fn write_cell(self, instruction: Instruction<'_>, knowledge: &Knowledge, markup: &mut Markup) {
-        markup.element("div", &[("role", "gridcell"), ("data-column", self.name())], |markup| match self {
+    /// Without an instruction, the cell is empty.
+    pub fn write_cell(
+        self,
+        instruction: Option<Instruction<'_>>,
+        knowledge: &Knowledge,
+        markup: &mut Markup,
+    ) {
+        markup.element("div", &[("role", "gridcell"), ("data-column", self.name())], |markup| {
+            instruction.inspect(|&instruction| self.write_contents(instruction, knowledge, markup));
+        });
+    }
+
+    fn write_contents(self, instruction: Instruction<'_>, knowledge: &Knowledge, markup: &mut Markup) {
+        match self {
             Self::Class => {
                 let class = self.text(instruction, knowledge);
                 markup.span(&format!("c-{class}"), &class);
@@ -210,7 +226,7 @@ impl Column {
                     markup.code(&Piece::of(node, knowledge));
                 }
             }
-        });
+        }
     }
 }
 

@@ -281,17 +281,22 @@ fn table_row(table: Table, index: usize) -> AnyView {
         let (document, knowledge, mut cells) =
             (explorer.document.read(), explorer.knowledge.read_value(), Markup::default());
         if let Some(instruction) = id.get().and_then(|id| Instruction::cast(document.node(id)?)) {
-            table
-                .columns
-                .read()
-                .iter()
-                .for_each(|column| column.write_cell(instruction, &knowledge, &mut cells));
+            let is_analysed = explorer.analyses.is_at_hand(instruction.node());
+            for column in table.columns.read().iter() {
+                let shown = (is_analysed || !column.needs_flow()).then_some(instruction);
+                column.write_cell(shown, &knowledge, &mut cells);
+            }
         }
         cells
     });
     let element = NodeRef::<html::Div>::new();
     fill(explorer, Signal::derive(move || element.get().map(Into::into)), cells, Signal::stored(None));
     let aimed_at = move |event| node_under(&event, cells).or_else(|| id.get());
+    let source_band = move || {
+        let document = explorer.document.read();
+        let instruction = document.node(id.get()?).filter(|&node| explorer.analyses.is_at_hand(node))?;
+        chain(instruction, &explorer.knowledge.read_value()).pop().map(band)
+    };
     let linked = move || {
         let (hovered, id) = (explorer.hovered.read(), id.get()?);
         let is_inside = || {
@@ -308,7 +313,7 @@ fn table_row(table: Table, index: usize) -> AnyView {
             aria-rowindex=index + 2
             aria-selected=move || (table.active.get() == Some(index)).to_string()
             data-linked=linked
-            data-band=move || chain(explorer.document.read().node(id.get()?)?, &explorer.knowledge.read_value()).pop().map(band)
+            data-band=source_band
             data-current=move || id.get().is_some_and(|id| explorer.running.is_current(id))
             data-traced=move || id.get().is_some_and(|id| explorer.is_traced(id))
             node_ref=element

@@ -1,7 +1,10 @@
 //! Reading the examples and the user's files.
 
+use js_sys::{Error, Promise, Uint8Array};
 use ptxplore_core::limits::MAX_TEXT_BYTES;
 use serde::Deserialize;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Example {
@@ -26,5 +29,14 @@ pub async fn read_file(file: gloo::file::File) -> Result<String, String> {
     if file.size() > MAX_TEXT_BYTES as u64 {
         return Err(format!("it is larger than the limit of {} MB", MAX_TEXT_BYTES >> 20));
     }
-    gloo::file::futures::read_as_text(&file).await.map_err(|error| error.to_string())
+    let bytes = JsFuture::from(read_as_utf8(file.as_ref()))
+        .await
+        .map_err(|error| String::from(Error::from(error).message()))?;
+    String::from_utf8(Uint8Array::from(bytes).to_vec()).map_err(|error| error.to_string())
+}
+
+#[wasm_bindgen(raw_module = "./editor.js")]
+extern "C" {
+    #[wasm_bindgen(js_name = readAsUtf8)]
+    fn read_as_utf8(file: &web_sys::Blob) -> Promise;
 }
