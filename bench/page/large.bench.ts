@@ -3,11 +3,13 @@ import { test, type Page } from "@playwright/test";
 import { bare, explorer, given, latencies, longestStall, open, percentile, placeCaret, report, type Subject } from "./support";
 
 const ROUNDS = 5;
-const SAMPLES = 100;
-const TYPED = "\nadd.s32 %r1, %r1, 4;".repeat(5);
+const TURNS = 3;
+const SAMPLES = 34;
+const TYPED = "\nadd.s32 %r1, %r1, 4;".repeat(2);
 
 /** Shares of the way down the text. The debug sections come last. */
-const [IN_CODE, IN_DEBUG_DATA] = [0.25, 0.9];
+const IN_CODE = 0.25;
+const PLACES = { "in the debug data": 0.9, "in a function": IN_CODE };
 
 async function show(page: Page, subject: Subject): Promise<number> {
   await subject.visit(page);
@@ -24,6 +26,7 @@ async function keystrokes(page: Page, place: number): Promise<number[]> {
       await page.keyboard.press(key === "\n" ? "Enter" : key);
       await page.waitForTimeout((key === ";" ? 500 : 60) + ((index * 37) % 200));
     }
+    await page.waitForTimeout(600);
   });
 }
 
@@ -67,23 +70,26 @@ test("opening", async ({ page }) => {
   report("all three panes, median", percentile(ours, 0.5), percentile(peer, 0.5));
 });
 
-test("typing, hovering and scrolling, at the 95th percentile", async ({ page }) => {
-  await show(page, bare);
-  const peer = percentile(await keystrokes(page, IN_CODE), 0.95);
-  const compare = (what: string, times: number[]): void => report(what, percentile(times, 0.95), peer);
-  report("bare CodeMirror keystroke", peer);
-  compare("bare CodeMirror, dragging the bar", await scrolls(page, PANES.source));
-
+test("typing, hovering and scrolling, at the 95th percentile", async ({ page, browser }) => {
+  const other = await browser.newPage();
+  await show(other, bare);
   await show(page, explorer);
-  const stall = await longestStall(page, async () => {
-    compare("keystroke in the debug data", await keystrokes(page, IN_DEBUG_DATA));
-    compare("keystroke in a function", await keystrokes(page, IN_CODE));
-    await page.waitForTimeout(2000);
-  });
-  report("longest stall while typing and re-checking", stall);
-  for (const [name, selector] of Object.entries(PANES)) compare(`hover in the ${name}`, await hovers(page, selector));
-  for (const [name, selector] of Object.entries(PANES)) {
-    compare(`scroll the ${name} by 120 px`, await scrolls(page, selector, 120));
-    compare(`drag the ${name}'s bar`, await scrolls(page, selector));
+  const [peer, ours] = [[] as number[], new Map<string, number[]>()];
+  const note = (what: string, times: number[]): unknown => ours.set(what, [...(ours.get(what) ?? []), ...times]);
+  const stalls = [];
+  // The two take turns, so that a busy spell of the machine cannot hit only one of them.
+  for (let turn = 0; turn < TURNS; turn++) {
+    peer.push(...(await keystrokes(other, IN_CODE)));
+    for (const [what, place] of Object.entries(PLACES)) {
+      stalls.push(await longestStall(page, async () => void note(`keystroke ${what}`, await keystrokes(page, place))));
+    }
+    peer.push(...(await keystrokes(other, IN_CODE)));
+    for (const [name, selector] of Object.entries(PANES)) note(`hover in the ${name}`, await hovers(page, selector));
+    for (const [name, selector] of Object.entries(PANES)) note(`scroll the ${name} by 120 px`, await scrolls(page, selector, 120));
+    note("bare CodeMirror, dragging the bar", await scrolls(other, PANES.source));
+    for (const [name, selector] of Object.entries(PANES)) note(`drag the ${name}'s bar`, await scrolls(page, selector));
   }
+  report("bare CodeMirror keystroke", percentile(peer, 0.95));
+  for (const [what, times] of ours) report(what, percentile(times, 0.95), percentile(peer, 0.95));
+  report("longest stall while typing and re-checking", Math.max(...stalls));
 });

@@ -142,7 +142,9 @@ export class Editor {
   }
 
   showLinked(ranges: Range[]): void {
-    this.#move(this.#linked, ranges);
+    // Pointing never scrolls, so a mark that is out of view would be drawn for nobody.
+    const { from, to } = this.#view.viewport;
+    this.#move(this.#linked, ranges.some((range) => range.from <= to && range.to >= from) ? ranges : []);
   }
 
   showSelected(ranges: Range[]): void {

@@ -277,11 +277,15 @@ fn heading(Table { sort, columns, .. }: Table) -> impl IntoView {
 fn table_row(table: Table, index: usize) -> AnyView {
     let explorer = table.explorer;
     let id = Memo::new(move |_| table.rows.read().get(index).copied());
-    let cells = Memo::new(move |_| {
+    let cells = Memo::new(move |before: Option<&Markup>| {
         let (document, knowledge, mut cells) =
             (explorer.document.read(), explorer.knowledge.read_value(), Markup::default());
         if let Some(instruction) = id.get().and_then(|id| Instruction::cast(document.node(id)?)) {
             let is_analysed = explorer.analyses.is_at_hand(instruction.node());
+            // Waiting a moment is better than drawing the row twice.
+            if let Some(before) = before.filter(|_| !is_analysed) {
+                return before.clone();
+            }
             for column in table.columns.read().iter() {
                 let shown = (is_analysed || !column.needs_flow()).then_some(instruction);
                 column.write_cell(shown, &knowledge, &mut cells);
@@ -292,11 +296,14 @@ fn table_row(table: Table, index: usize) -> AnyView {
     let element = NodeRef::<html::Div>::new();
     fill(explorer, Signal::derive(move || element.get().map(Into::into)), cells, Signal::stored(None));
     let aimed_at = move |event| node_under(&event, cells).or_else(|| id.get());
-    let source_band = move || {
+    let source_band = Memo::new(move |before: Option<&Option<u64>>| {
         let document = explorer.document.read();
-        let instruction = document.node(id.get()?).filter(|&node| explorer.analyses.is_at_hand(node))?;
+        let instruction = document.node(id.get()?)?;
+        if !explorer.analyses.is_at_hand(instruction) {
+            return *before?;
+        }
         chain(instruction, &explorer.knowledge.read_value()).pop().map(band)
-    };
+    });
     let linked = move || {
         let (hovered, id) = (explorer.hovered.read(), id.get()?);
         let is_inside = || {
