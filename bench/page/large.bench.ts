@@ -19,8 +19,7 @@ async function show(page: Page, subject: Subject): Promise<number> {
 }
 
 /** The pauses differ, so that keys meet every phase of a frame. After each line there is time for a re-check to start. */
-async function keystrokes(page: Page, place: number): Promise<number[]> {
-  await placeCaret(page, place);
+function keystrokes(page: Page): Promise<number[]> {
   return latencies(page, "keydown", async () => {
     for (const [index, key] of [...TYPED].entries()) {
       await page.keyboard.press(key === "\n" ? "Enter" : key);
@@ -76,14 +75,19 @@ test("typing, hovering and scrolling, at the 95th percentile", async ({ page, br
   await show(page, explorer);
   const [peer, ours] = [[] as number[], new Map<string, number[]>()];
   const note = (what: string, times: number[]): unknown => ours.set(what, [...(ours.get(what) ?? []), ...times]);
-  const stalls = [];
+  const stalls = { peer: [] as number[], ours: [] as number[] };
+  async function typeInPeer(): Promise<void> {
+    await placeCaret(other, IN_CODE);
+    stalls.peer.push(await longestStall(other, async () => void peer.push(...(await keystrokes(other)))));
+  }
   // The two take turns, so that a busy spell of the machine cannot hit only one of them.
   for (let turn = 0; turn < TURNS; turn++) {
-    peer.push(...(await keystrokes(other, IN_CODE)));
+    await typeInPeer();
     for (const [what, place] of Object.entries(PLACES)) {
-      stalls.push(await longestStall(page, async () => void note(`keystroke ${what}`, await keystrokes(page, place))));
+      await placeCaret(page, place);
+      stalls.ours.push(await longestStall(page, async () => void note(`keystroke ${what}`, await keystrokes(page))));
     }
-    peer.push(...(await keystrokes(other, IN_CODE)));
+    await typeInPeer();
     for (const [name, selector] of Object.entries(PANES)) note(`hover in the ${name}`, await hovers(page, selector));
     for (const [name, selector] of Object.entries(PANES)) note(`scroll the ${name} by 120 px`, await scrolls(page, selector, 120));
     note("bare CodeMirror, dragging the bar", await scrolls(other, PANES.source));
@@ -91,5 +95,6 @@ test("typing, hovering and scrolling, at the 95th percentile", async ({ page, br
   }
   report("bare CodeMirror keystroke", percentile(peer, 0.95));
   for (const [what, times] of ours) report(what, percentile(times, 0.95), percentile(peer, 0.95));
-  report("longest stall while typing and re-checking", Math.max(...stalls));
+  report("longest stall of the bare CodeMirror", Math.max(...stalls.peer));
+  report("longest stall while typing and re-checking", Math.max(...stalls.ours), Math.max(...stalls.peer));
 });

@@ -7,7 +7,7 @@ const baseURL = `http://127.0.0.1:${port}/`;
 export default defineConfig({
   testMatch: "*.bench.ts",
   outputDir: "../../test-results",
-  timeout: 240_000,
+  timeout: 480_000,
   expect: { timeout: 60_000 },
   workers: 1,
   reporter: "list",

@@ -43,9 +43,14 @@ export class Editor {
 
   constructor(parent: HTMLElement, host: Host, isReadOnly: boolean) {
     this.#host = host;
-    const mirror = new Mirror(host, () => {
+    const mirror = new Mirror(host, (isPause) => {
       this.#view.dispatch({ effects: caughtUp.of(null) });
-      host.caret(this.#view.state.selection.main.from);
+      const select = (): void => {
+        if (!mirror.lags && !this.#lifetime.signal.aborted) host.caret(this.#view.state.selection.main.from);
+      };
+      // Nothing waits on a pause, so scrolling the other panes can be a task of its own.
+      if (isPause) setTimeout(select);
+      else select();
     });
     this.#mirror = mirror;
     this.#extensions = [

@@ -27,7 +27,7 @@ function isKeystroke(transaction: Transaction): boolean {
 /** Keeps the host's copy of the text in step with the editor's. While the user types in a long text, it lags. */
 export class Mirror {
   readonly #host: Host;
-  readonly #onCaughtUp: () => void;
+  readonly #onCaughtUp: (isPause: boolean) => void;
   /** From the host's text to the editor's. */
   #lag: { changes: ChangeSet; doc: Text } | undefined;
   #timer = 0;
@@ -35,7 +35,7 @@ export class Mirror {
   /** The text with the edit that the host is being told of, which the editor may not show yet. */
   offered: Text | undefined;
 
-  constructor(host: Host, onCaughtUp: () => void) {
+  constructor(host: Host, onCaughtUp: (isPause: boolean) => void) {
     this.#host = host;
     this.#onCaughtUp = onCaughtUp;
   }
@@ -50,7 +50,7 @@ export class Mirror {
     if (isKeystroke(transaction) && changes.length > LONGEST_MIRRORED_AT_ONCE) {
       this.#lag = { changes: this.#lag?.changes.compose(changes) ?? changes, doc: newDoc };
       clearTimeout(this.#timer);
-      this.#timer = window.setTimeout(() => this.catchUp(), PAUSE_MS);
+      this.#timer = window.setTimeout(() => this.#flush() && this.#onCaughtUp(true), PAUSE_MS);
       return true;
     }
     this.#flush();
@@ -59,7 +59,7 @@ export class Mirror {
 
   /** Tells the host of the edits that it has missed. */
   catchUp(): void {
-    if (this.#flush()) this.#onCaughtUp();
+    if (this.#flush()) this.#onCaughtUp(false);
   }
 
   /** Settles when the host has the editor's text. */
