@@ -13,9 +13,7 @@ async function sample(page: Page, label: string): Promise<void> {
   console.log(`${label.padEnd(12)} wasm ${megabytes(wasm)}  heap ${megabytes(usedSize)}  ${nodes} nodes  ${jsEventListeners} listeners`);
 }
 
-test("1,000 edits of the large module", async ({ page }) => {
-  await explorer.visit(page);
-  await open(page, explorer, given("LARGE"));
+async function edit(page: Page): Promise<void> {
   await placeCaret(page, 0.25);
   for (let edits = 0; edits < 1000; edits += 250) {
     for (let line = 0; line < 10; line++) {
@@ -24,6 +22,18 @@ test("1,000 edits of the large module", async ({ page }) => {
     }
     await sample(page, `${edits + 250} edits`);
   }
+}
+
+test("1,000 edits of an example, in which each key reaches every pane", async ({ page }) => {
+  await page.goto("./");
+  await expect(page.getByText("No problems.")).toBeVisible();
+  await edit(page);
+});
+
+test("1,000 edits of the large module", async ({ page }) => {
+  await explorer.visit(page);
+  await open(page, explorer, given("LARGE"));
+  await edit(page);
 });
 
 test("50 loads of the large and the usual module in turn", async ({ page }) => {

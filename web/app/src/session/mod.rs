@@ -24,8 +24,8 @@ use crate::{
     storage::{Current, Store},
 };
 
-/// About a frame's worth of parsing.
-const BYTES_PER_SLICE: usize = 2 << 20;
+/// A frame or two of parsing.
+const BYTES_PER_SLICE: usize = 4 << 20;
 
 /// A text, and the launch that comes with it.
 type Contents = (String, Option<String>);
