@@ -74,24 +74,33 @@ impl<'a> Context<'a, '_> {
                 self.declare(label);
             }
             match statement {
-                Statement::Instruction(instruction) => self.instruction(instruction, resolver),
-                Statement::Variable(variable) => self.variable(variable, place),
                 Statement::Block(inner) => self.block(inner, place, resolver),
-                Statement::Function(prototype) => self.function(prototype, resolver),
-                Statement::Label(_) => {}
-                _ if node.is_broken() => {}
-                Statement::Loc(loc) => self.loc(loc),
-                Statement::BranchTargets(list) => self.branch_targets(list),
-                Statement::CallTargets(list) => self.call_targets(list),
-                Statement::CallPrototype(prototype) => self.call_prototype(prototype),
-                _ => self.directive(node, true),
+                _ => self.flat_statement(statement, place, resolver),
             }
+        }
+    }
+
+    /// Kept out of the frame that nested blocks repeat, since a wasm engine's stack is small.
+    #[inline(never)]
+    fn flat_statement(&mut self, statement: Statement<'a>, place: Place, resolver: &mut Resolver) {
+        match statement {
+            Statement::Instruction(instruction) => self.instruction(instruction, resolver),
+            Statement::Variable(variable) => self.variable(variable, place),
+            Statement::Function(prototype) => self.function(prototype, resolver),
+            Statement::Label(_) => {}
+            _ if statement.node().is_broken() => {}
+            Statement::Loc(loc) => self.loc(loc),
+            Statement::BranchTargets(list) => self.branch_targets(list),
+            Statement::CallTargets(list) => self.call_targets(list),
+            Statement::CallPrototype(prototype) => self.call_prototype(prototype),
+            _ => self.directive(statement.node(), true),
         }
     }
 
     /// Declares a block's labels ahead of its statements, since a branch may come before its label.
     ///
     /// Returns those named like something outside, which they hide only from where they stand.
+    #[inline(never)]
     fn declare_labels(&mut self, block: Block<'a>) -> Vec<Symbol> {
         let mut late = Vec::new();
         for label in
