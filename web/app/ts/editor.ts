@@ -40,6 +40,8 @@ export class Editor {
   readonly #current = new MovingMark("data-current", "");
   readonly #currentLine = new GutterMark("current");
   readonly #breakpoints = new GutterMark("breakpoint");
+  /** What to mark as linked if it is scrolled into view. */
+  #pointedAt: { ranges: Range[]; doc: Text } | undefined;
 
   constructor(parent: HTMLElement, host: Host, isReadOnly: boolean) {
     this.#host = host;
@@ -147,6 +149,7 @@ export class Editor {
   }
 
   showLinked(ranges: Range[]): void {
+    this.#pointedAt = { ranges, doc: this.#view.state.doc };
     // Pointing never scrolls, so a mark that is out of view would be drawn for nobody.
     const { from, to } = this.#view.viewport;
     this.#move(this.#linked, ranges.some((range) => range.from <= to && range.to >= from) ? ranges : []);
@@ -190,6 +193,7 @@ export class Editor {
       effects: EditorView.scrollIntoView(position, { y: isInView ? "nearest" : "center", xMargin: 80 }),
       annotations: fromHost.of(true),
     });
+    if (this.#pointedAt?.doc === this.#view.state.doc) this.showLinked(this.#pointedAt.ranges);
   }
 
   focus(): void {
