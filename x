@@ -50,9 +50,16 @@ build_site() {
   cp web/api/build/package/{*.js,LICENSE-*} dist/api/
 }
 
+# Optimising the page keeps one core busy for minutes, so it gets a head start. build_site shows any error.
+precompile_page() {
+  cargo build -p ptxplore-app --target "$WASM" --profile web --features split >/dev/null 2>&1 &
+  trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
+}
+
 run_tests() {
   setup_page
   require_linters
+  precompile_page
   setup_browser
   setup_large_module
 
@@ -64,7 +71,8 @@ run_tests() {
   run cargo clippy -p ptxplore-app -p ptxplore-api --target "$WASM" --all-targets -- -D warnings
   run cargo clippy "${bench[@]}" --target-dir "${CARGO_TARGET_DIR:-target}" --all-targets -- -D warnings
   run cargo clippy "${fuzz[@]}" --target-dir "${CARGO_TARGET_DIR:-target}" --no-default-features -- -D warnings
-  run cargo build -p ptxplore-core --no-default-features --features serde,demangle,explain,sim --target "$WASM"
+  run cargo build -p ptxplore-core --no-default-features --features serde,demangle,explain,sim --target "$WASM" \
+    --config profile.dev.package.ptxplore-core.opt-level=0
   run cargo clippy -p ptxplore-core --no-default-features -- -D warnings
   run cargo test
   RUSTDOCFLAGS="${RUSTDOCFLAGS:-} -D warnings" run cargo doc --no-deps -p ptxplore-core --all-features

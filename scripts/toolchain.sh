@@ -102,6 +102,11 @@ install_toolchain() {
   fi
 }
 
+# Such a build runs fast enough, and compiles in a fraction of the time.
+install_unoptimised() {
+  CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=false cargo install --debug --force "$@"
+}
+
 # The program must be of exactly the version of the crate that the page links.
 setup_wasm_bindgen() {
   local version
@@ -112,8 +117,7 @@ setup_wasm_bindgen() {
   export PATH=$dir/bin:$PATH
   if [ "$(version_of wasm-bindgen)" != "$version" ]; then
     say "Installing wasm-bindgen $version into $dir (this takes about two minutes)"
-    # A debug build runs fast enough, and compiles in a fraction of the time.
-    cargo install wasm-bindgen-cli --version "$version" --debug --bin wasm-bindgen --force --root "$dir"
+    install_unoptimised wasm-bindgen-cli --version "$version" --bin wasm-bindgen --root "$dir"
   fi
 }
 
@@ -122,7 +126,7 @@ setup_wasm_split() {
   export PATH=$dir/bin:$PATH
   if [ ! -x "$dir/bin/wasm-split-cli" ]; then
     say "Installing wasm-split $WASM_SPLIT_VERSION into $dir (this takes about a minute)"
-    cargo install wasm_split_cli_support --version $WASM_SPLIT_VERSION --features build-binary --debug --force --root "$dir"
+    install_unoptimised wasm_split_cli_support --version $WASM_SPLIT_VERSION --features build-binary --root "$dir"
   fi
 }
 
