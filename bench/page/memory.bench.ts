@@ -1,4 +1,4 @@
-// Memory over many edits and many files.
+// Memory over many edits, rows and files.
 import { expect, test, type Page } from "@playwright/test";
 import { explorer, given, open, placeCaret } from "./support";
 
@@ -34,6 +34,20 @@ test("1,000 edits of the large module", async ({ page }) => {
   await explorer.visit(page);
   await open(page, explorer, given("LARGE"));
   await edit(page);
+});
+
+test("600 screens of the large module's table", async ({ page }) => {
+  await explorer.visit(page);
+  await open(page, explorer, given("LARGE"));
+  for (let screens = 150; screens <= 600; screens += 150) {
+    await page.getByRole("grid").evaluate(async (list) => {
+      for (let screen = 0; screen < 150; screen++) {
+        list.scrollBy(0, 800);
+        await painted();
+      }
+    });
+    await sample(page, `${screens} screens`);
+  }
 });
 
 test("50 loads of the large and the usual module in turn", async ({ page }) => {

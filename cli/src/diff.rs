@@ -99,7 +99,7 @@ impl Report<'_> {
             {
                 write_counts(out, heading, counts)?;
             }
-            self.write_rows(out, &part.rows)?;
+            self.write_rows(out, part)?;
         }
         let totals = [Status::Changed, Status::Removed, Status::Added].map(|status| {
             let rows = self.parts.iter().flat_map(|(_, part)| &part.rows);
@@ -129,21 +129,17 @@ impl Report<'_> {
         }
     }
 
-    fn write_rows(&self, out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
+    fn write_rows(&self, out: &mut dyn Write, part: &Part) -> io::Result<()> {
         let [old, new] = self.documents();
-        let is_near_difference = |&index: &usize| {
-            let near = &rows[index.saturating_sub(CONTEXT)..rows.len().min(index + CONTEXT + 1)];
-            near.iter().any(|row| row.status != Status::Same)
-        };
         let line = |document: &Document, cell: Option<Cell>| {
             cell.map_or(String::new(), |cell| document.position(cell.span.start).line.to_string())
         };
         let mut previous = None;
-        for index in (0..rows.len()).filter(is_near_difference) {
+        for index in (0..part.rows.len()).filter(|&index| part.is_near_difference(index, CONTEXT)) {
             if previous.replace(index).is_some_and(|previous| previous + 1 < index) {
                 writeln!(out, "{:>13}", "...")?;
             }
-            let row = rows[index];
+            let row = part.rows[index];
             let (old_line, new_line) = (line(old, row.old), line(new, row.new));
             let (old_text, new_text) =
                 (row.old.map(|cell| text(old, cell)), row.new.map(|cell| text(new, cell)));

@@ -48,7 +48,7 @@ impl<'a> Excerpt<'a> {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
-            Severity::Note => Level::NOTE,
+            _ => Level::NOTE,
         };
         let (document, path) = (&input.document, printable(&input.name));
         let mut group = Group::with_title(level.primary_title(printable(self.message)).id(self.code));

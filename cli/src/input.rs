@@ -94,9 +94,10 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     let within_limit = |length: u64| match usize::try_from(length) {
         Ok(length @ ..=MAX_TEXT_BYTES) => Ok(length),
-        _ => {
-            Err(io::Error::other(format!("the file is longer than the limit of {} MB", MAX_TEXT_BYTES >> 20)))
-        }
+        _ => Err(io::Error::other(format!(
+            "the file is longer than the limit of {} MiB",
+            MAX_TEXT_BYTES >> 20
+        ))),
     };
     let (source, length): (Box<dyn Read>, _) = if path == Path::new("-") {
         (Box::new(io::stdin()), 0)

@@ -37,6 +37,7 @@ pub fn demangle(name: &str) -> Option<Demangled> {
 }
 
 /// Whether a name starts as a mangled one does. If not, [`demangle`] gives `None`.
+#[doc(hidden)]
 pub fn looks_mangled(name: &str) -> bool {
     name.starts_with("_Z") || name.starts_with("_R")
 }
@@ -77,25 +78,33 @@ fn is_rust(name: &str) -> bool {
 }
 
 fn last_component(path: &str) -> String {
-    let mut short = String::new();
-    let mut depth = 0usize;
-    for character in path.chars() {
-        if depth == 0 && short.starts_with("operator") && character != ':' {
-            short.push(character);
-            continue;
-        }
+    let (mut short, mut depth, mut rest) = (String::new(), 0usize, path);
+    while let Some(character) = rest.chars().next() {
+        // An operator's brackets open nothing.
+        let symbol = if depth == 0 && short == "operator" { operator_length(rest) } else { 0 };
         match character {
+            _ if symbol > 0 => short.push_str(&rest[..symbol]),
             '<' | '(' | '{' => depth += 1,
+            '>' if depth == 1 => (depth, short) = (0, short + "<…>"),
             '>' | ')' | '}' => depth = depth.saturating_sub(1),
-            ':' if depth == 0 => short.clear(),
+            // The `::` of `operator ns::T` is part of its name.
+            ':' if depth == 0 && !short.starts_with("operator ") => short.clear(),
             _ if depth == 0 => short.push(character),
             _ => {}
         }
-        if character == '>' && depth == 0 {
-            short.push_str("<…>");
-        }
+        rest = &rest[symbol.max(character.len_utf8())..];
     }
     if short.is_empty() { path.into() } else { short }
+}
+
+/// The length of the operator's symbol that starts `text`.
+fn operator_length(text: &str) -> usize {
+    let run = |symbols: &str| text.len() - text.trim_start_matches(|next| symbols.contains(next)).len();
+    match text.as_bytes() {
+        [b'(', b')', ..] => 2,
+        [b'<', ..] => run("<=>"),
+        _ => run("+-*/%^&|~!=>,[]"),
+    }
 }
 
 struct Bounded(String);

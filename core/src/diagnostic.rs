@@ -6,6 +6,7 @@ use crate::{Span, limits::MAX_DIAGNOSTICS};
 
 /// How much a [`Diagnostic`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Severity {
     /// Something that was assumed or skipped.
     Note,
@@ -136,6 +137,15 @@ pub struct Related {
 }
 
 /// A replacement that mends a [`Diagnostic`].
+///
+/// ```
+/// use ptxplore_core::{Document, check::check};
+///
+/// let mut document = Document::parse("mul.lo.s32 %r1, %r2, 4");
+/// let fix = check(&document).into_iter().find_map(|diagnostic| diagnostic.fix).unwrap();
+/// document.edit(fix.span, &fix.replacement).unwrap();
+/// assert_eq!(document.text(), "mul.lo.s32 %r1, %r2, 4;");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -236,28 +246,4 @@ impl Report {
         }
         self.listed
     }
-}
-
-/// The start of `text` on one line, at most `limit` characters long, for quoting in a message.
-pub(crate) fn abbreviate(text: &str, limit: usize) -> String {
-    let mut short = String::new();
-    let mut length = 0;
-    for character in text.chars() {
-        let is_gap = character.is_whitespace();
-        if is_gap && (short.is_empty() || short.ends_with(' ')) {
-            continue;
-        }
-        if length == limit {
-            short.push('…');
-            break;
-        }
-        length += 1;
-        match character {
-            _ if is_gap => short.push(' '),
-            _ if character.is_control() => short.extend(character.escape_default()),
-            _ => short.push(character),
-        }
-    }
-    short.truncate(short.trim_end().len());
-    short
 }

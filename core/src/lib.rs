@@ -11,8 +11,22 @@
 //! assert_eq!(module.functions().next().unwrap().name(), "idle");
 //! ```
 //!
-//! The crate needs `alloc` but not `std`. Its features are `std` (on by default), `serde`,
-//! `demangle`, `explain` and `sim`.
+//! | To | Start at | Feature |
+//! |---|---|---|
+//! | Parse, edit and walk a text | [`Document`], [`syntax`] | |
+//! | Find what `ptxas` would refuse | [`check`] | |
+//! | Look up an instruction's forms and operands | [`isa`] | |
+//! | Follow branches, loops and values | [`flow`], [`summary`], [`stats`] | |
+//! | Format, change and compare | [`print`](mod@print), [`rewrite`], [`diff`] | |
+//! | Say what an instruction does | `explain` | `explain` |
+//! | Run a kernel | `sim` | `sim` |
+//! | Serialise results | `records` | `serde` |
+//! | Read C++ and Rust names | `demangle` | `demangle` |
+//!
+//! The crate needs `alloc`. Without its default feature, `std`, it needs nothing else.
+//!
+//! What these pages show keeps working in later releases. Items hidden from them serve PTX Explorer's own
+//! page, site and command line, and are not part of the API.
 
 #![no_std]
 #![warn(missing_docs, missing_debug_implementations)]
@@ -36,6 +50,7 @@ pub mod print;
 #[cfg(feature = "serde")]
 pub mod records;
 pub mod rewrite;
+mod scope;
 #[cfg(feature = "sim")]
 pub mod sim;
 mod span;

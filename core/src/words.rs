@@ -2,8 +2,6 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use crate::diagnostic::abbreviate;
-
 /// Longer lists end in "…".
 const MOST_LISTED: usize = 12;
 
@@ -16,6 +14,30 @@ pub(crate) fn list(items: impl IntoIterator<Item = String>, conjunction: &str) -
         Some(_) if items.len() == MOST_LISTED => format!("{}, …", items.join(", ")),
         Some(last) => format!("{} {conjunction} {last}", items.join(", ")),
     }
+}
+
+/// The start of `text` on one line, at most `limit` characters long, for quoting in a message.
+pub(crate) fn abbreviate(text: &str, limit: usize) -> String {
+    let mut short = String::new();
+    let mut length = 0;
+    for character in text.chars() {
+        let is_gap = character.is_whitespace();
+        if is_gap && (short.is_empty() || short.ends_with(' ')) {
+            continue;
+        }
+        if length == limit {
+            short.push('…');
+            break;
+        }
+        length += 1;
+        match character {
+            _ if is_gap => short.push(' '),
+            _ if character.is_control() => short.extend(character.escape_default()),
+            _ => short.push(character),
+        }
+    }
+    short.truncate(short.trim_end().len());
+    short
 }
 
 /// Some of the user's text, as code in a message.

@@ -62,6 +62,19 @@ test("the graph shows the loop and the unreachable block, and is linked", async 
   await expect(graph(page).locator(".line[data-linked]")).toContainText("mad.wide");
 });
 
+test("keys walk the graph's instructions across blocks, and lead to the source", async ({ explorer, page }) => {
+  await explorer.clickAt("setp", "%r1");
+  await explorer.button("Graph").click();
+  const current = graph(page).locator(".line[data-selected]");
+  for (const [key, text] of [["ArrowDown", "bra"], ["ArrowDown", "mad.wide"], ["ArrowUp", "bra"], ["ArrowUp", "setp"]]) {
+    await graph(page).press(key);
+    await expect(current).toContainText(text);
+  }
+  await graph(page).press("Enter");
+  await expect(page.getByRole("textbox", { name: "PTX source" })).toBeFocused();
+  await expect(caretLine(page)).toHaveText("12");
+});
+
 test("the graph says which branches may split a warp", async ({ explorer, page }) => {
   await explorer.paste(`.entry k(.param .u32 n) {
     ld.param.u32 %r1, [n];

@@ -43,6 +43,24 @@ test("a list taller than a browser allows reaches its last row", async ({ explor
   await expect(await expectLastRowInView(explorer)).toContainText("1600000");
 });
 
+test("rows that have scrolled out of view give their memory back", async ({ explorer, page }) => {
+  const memory = () => page.evaluate(`import("./ptxplore-app.js").then((app) => app.initSync().memory.buffer.byteLength)`);
+  const scrollPages = (pages) =>
+    explorer.table.evaluate(async (list, count) => {
+      for (let turned = 0; turned < count; turned++) {
+        list.scrollBy(0, 800);
+        await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+      }
+    }, pages);
+  await explorer.open(generated("ret;\n".repeat(5000)));
+  await expect(explorer.status).toContainText("5,000 instructions");
+  await expect(page.getByText("Checking…")).toBeHidden();
+  await scrollPages(10);
+  const before = await memory();
+  await scrollPages(100);
+  expect((await memory()) - before).toBeLessThan(1_500_000);
+});
+
 test("typing in a long text reaches the other panes and the draft", async ({ explorer, page }) => {
   await explorer.open(generated(`ret;\n${"// a line of padding\n".repeat(30_000)}`));
   await expect(explorer.status).toContainText("1 instruction");

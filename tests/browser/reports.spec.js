@@ -57,4 +57,6 @@ test("any two functions can be compared, and a file that is not PTX is never the
   await expect(page.locator("[data-status=changed]").last()).toContainText(/%r1, 1;.*%r7, 2;/);
   await page.getByLabel("File to compare with").setInputFiles(fixture("corpus/not-ptx/cuda-source.cu"));
   await expect(verdict).toContainText("looks like CUDA");
+  await explorer.button("Compare").press("Enter");
+  await expect(explorer.table).toBeVisible();
 });

@@ -64,7 +64,7 @@ test("work that storage refused survives opening a link or an example", async ({
 for (const [kind, fragment, message] of [
   ["truncated", LINK.slice(0, -20), "damaged or was cut short"],
   ["damaged", `${LINK.slice(0, 40)}AAAA${LINK.slice(44)}`, "damaged or was cut short"],
-  ["over-inflating", `v1.${deflateSync(Buffer.alloc(40 << 20, 32)).toString("base64url")}z`, "more than the limit of 4 MB"],
+  ["over-inflating", `v1.${deflateSync(Buffer.alloc(40 << 20, 32)).toString("base64url")}z`, "more than the limit of 4 MiB"],
   ["newer", "v7.abc", "newer version"],
 ]) {
   test(`a ${kind} link says so, over the user's own text`, async ({ explorer, page }) => {

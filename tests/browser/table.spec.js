@@ -30,6 +30,12 @@ test("a heading sorts one way and then the other", async ({ explorer }) => {
   await expect(explorer.column("line")).toHaveText(["4", "5", "8", "10", "9"]);
 });
 
+test("numbers in a column sort by value", async ({ explorer }) => {
+  await explorer.paste(["%r10", "%r9", "%rd1", "%r100"].map((name) => `mov.u32 ${name}, 0;`).join("\n"));
+  await explorer.button("operands").click();
+  await expect(explorer.column("operands")).toHaveText(["%r9, 0", "%r10, 0", "%r100, 0", "%rd1, 0"]);
+});
+
 test("the filter takes words, exclusions and columns", async ({ explorer, page }) => {
   await explorer.filter.fill("ld.GLOBAL");
   await expect(explorer.column("line")).toHaveText(["8"]);
@@ -53,6 +59,17 @@ for (const [filter, lines] of [
     await expect(explorer.column("line")).toHaveText(lines);
   });
 }
+
+test("the columns of a long table keep their widths through an edit", async ({ explorer, page }) => {
+  // Only every other row is measured, so one more row at the top would swap the short ones for the long ones.
+  await explorer.paste("ret;\nadd.s32 %r100, %r200, %r300;\n".repeat(75));
+  await expect(explorer.status).toContainText("150 instructions");
+  const heading = explorer.table.getByRole("columnheader", { name: "operands" });
+  const before = await heading.boundingBox();
+  await page.keyboard.type("ret;\n");
+  await expect(explorer.status).toContainText("151 instructions");
+  expect(await heading.boundingBox()).toEqual(before);
+});
 
 test("a column can be hidden", async ({ explorer, page }) => {
   await explorer.button("Columns").click();

@@ -40,7 +40,7 @@ test("a file past the limit is refused, and the text stays", async ({ explorer, 
     input.files = data.files;
     input.dispatchEvent(new Event("change", { bubbles: true }));
   });
-  await expect(page.getByRole("alert")).toContainText("Could not open vast.ptx: it is larger than the limit of 256 MB.");
+  await expect(page.getByRole("alert")).toContainText("Could not open vast.ptx: it is larger than the limit of 256 MiB.");
   await expect(explorer.column("opcode")).toHaveText(["ret"]);
 });
 

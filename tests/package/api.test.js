@@ -126,7 +126,7 @@ test("bad arguments throw, and say why", () => {
 });
 
 test("text past a limit throws", () => {
-  const tooLong = /RangeError: the text is longer than 256 MB/;
+  const tooLong = /RangeError: the text is longer than 256 MiB/;
   const text = " ".repeat(2 ** 28 + 1);
   for (const name of ALL) assert.throws(() => ptx[name](text), tooLong);
   assert.throws(() => ptx.check("語".repeat(2 ** 28 / 3 + 1)), tooLong);

@@ -122,22 +122,18 @@ fn write_contents(
 }
 
 fn write_profile(out: &mut dyn Write, document: &Document, machine: &Machine) -> io::Result<()> {
-    let mut profiles: Vec<_> = machine.profiles().collect();
-    profiles.sort_unstable_by_key(|&(instruction, _)| instruction);
-    let mean = |sum: u64, count: u64| {
-        if count == 0 { String::new() } else { format!("{:.1}", sum as f64 / count as f64) }
-    };
+    let tenths = |mean: Option<f64>| mean.map_or(String::new(), |mean| format!("{mean:.1}"));
     writeln!(out, "\n  line  executions  lanes  sectors  conflicts  instruction")?;
-    for (instruction, own) in profiles {
+    for (instruction, own) in machine.profiles() {
         let Some(node) = document.node(instruction) else { continue };
         writeln!(
             out,
             "{:6}  {:10}  {:>5}  {:>7}  {:>9}  {}",
             node.position().line,
             own.executions,
-            mean(own.active_lanes, own.executions),
-            mean(own.sectors, own.global_accesses),
-            mean(own.conflicts, own.shared_accesses),
+            tenths(own.mean_lanes()),
+            tenths(own.mean_sectors()),
+            tenths(own.mean_conflicts()),
             printable(&node.preview(LONGEST_INSTRUCTION))
         )?;
     }

@@ -103,5 +103,5 @@ fn a_file_past_the_limit_is_refused_and_not_printed_in_part() {
     file.as_file().set_len(ptxplore_core::limits::MAX_TEXT_BYTES as u64 + 1).unwrap();
     let result = run(&["fmt", file.path().to_str().unwrap()]);
     assert_eq!((result.status, &*result.stdout), (2, ""));
-    assert!(result.stderr.ends_with("the file is longer than the limit of 256 MB\n"), "{}", result.stderr);
+    assert!(result.stderr.ends_with("the file is longer than the limit of 256 MiB\n"), "{}", result.stderr);
 }

@@ -7,7 +7,6 @@ use super::{
     names::Found,
     operand::Trial,
     scalar::{register_fit, value_of},
-    symbols::{Meaning, Origin, Storage},
 };
 use crate::{
     Code, Diagnostic,
@@ -15,6 +14,7 @@ use crate::{
         Effect, Holds,
         operand::{Flags, Scalar, Shape, Spaces},
     },
+    scope::{Meaning, Origin, Storage},
     syntax::{Field, Kind, Node, ast::Reference},
     words::{list, quoted},
 };

@@ -7,11 +7,11 @@ use super::{
     declaration::Declared,
     names::Found,
     scalar::value_of,
-    symbols::{Meaning, Origin, Symbol},
 };
 use crate::{
     Code, Diagnostic,
     isa::{Holds, Type, layout::is_constant},
+    scope::{Meaning, Origin, Symbol},
     syntax::{
         Field, Kind, Node,
         ast::{CallTargets, Instruction, Signature, Variable},

@@ -3,11 +3,12 @@
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 use core::cell::Cell;
 
-use super::{state::ModuleState, symbols::Symbol};
+use super::state::ModuleState;
 use crate::{
     Code, Diagnostic, Severity,
     diagnostic::Report,
     isa::layout::Part,
+    scope::Symbol,
     syntax::{Module, Node, NodeId, Version},
 };
 

@@ -7,10 +7,10 @@ use logos::Logos;
 use super::{
     context::{Context, Verdict},
     gates::since,
-    symbols::{Meaning, Symbol},
 };
 use crate::{
     Code, Diagnostic, Span,
+    scope::{Meaning, Symbol},
     syntax::{Field, Node, ast::Loc, lexer::Lexeme},
     words::quoted,
 };

@@ -5,11 +5,11 @@ use alloc::{format, string::String};
 use super::{
     context::{Context, Verdict, refuse},
     qualifiers::unless_overlooked,
-    symbols::{Origin, Storage},
 };
 use crate::{
     Code, Diagnostic,
     isa::{Holds, SpecialRegister, Type},
+    scope::{Origin, Storage},
     syntax::{
         Field, Node,
         ast::{Declarator, Variable},

@@ -1,41 +1,25 @@
-//! A function's header by itself: its parameters and directives.
+//! A function's header by itself: its qualifiers and parameters.
 
-use alloc::{format, vec::Vec};
+use alloc::format;
 
 use super::{
     context::{Context, Verdict, refuse},
-    declaration::{Declared, small_number, unknown_word},
+    declaration::{Declared, unknown_word},
     gates::since,
     qualifiers::alignment,
-    symbols::Origin,
+    tuning::Owner,
 };
 use crate::{
     Code, Diagnostic,
     isa::Holds,
+    scope::Origin,
     syntax::{
         Field, Kind, Node,
-        ast::{CallPrototype, Function, FunctionDirective, Pragma, Signature, Variable},
+        ast::{CallPrototype, Function, Signature, Variable},
     },
-    words::quoted,
 };
 
-/// The directives of a device function or call prototype. The others, but for `.language`, are for kernels.
-pub(super) const CALLING_DIRECTIVES: [&str; 3] = [".noreturn", ".abi_preserve", ".abi_preserve_control"];
-const POSITIVE_DIRECTIVES: [&str; 4] = [".maxntid", ".reqntid", ".maxnreg", ".minnctapersm"];
-const RIVAL_DIRECTIVES: [(&str, &str); 2] =
-    [(".maxntid", ".reqntid"), (".maxclusterrank", ".reqnctapercluster")];
 const POINTEES: [&str; 7] = [".global", ".shared", ".const", ".local", ".texref", ".samplerref", ".surfref"];
-const LANGUAGES: [&str; 9] =
-    ["unknown", "ptx", "nvvm", "cuda c++", "cuda c++ tile", "tile ir", "python-cutile", "fortran", "optix"];
-const LAST_LANGUAGE_NUMBER: u32 = 10;
-
-/// What a signature belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Owner {
-    Kernel,
-    Function,
-    CallPrototype,
-}
 
 impl<'a> Context<'a, '_> {
     pub fn function_header(&mut self, function: Function<'a>) {
@@ -46,6 +30,7 @@ impl<'a> Context<'a, '_> {
         self.report_failure(self.function_qualifiers(function));
         self.signature(function.signature(), owner);
         if function.body().is_some() {
+            self.report_failure(self.block_memory(function));
             self.report_failure(if function.is_entry() {
                 self.parameter_space(function)
             } else {
@@ -250,82 +235,6 @@ impl<'a> Context<'a, '_> {
             .with_help("widen it to `.b32`")
             .into())
     }
-
-    fn function_directives(&self, signature: Signature<'a>, owner: Owner) -> Verdict {
-        let has_body = signature.node().child(Field::Body).is_some();
-        // The first of each name, so there are few.
-        let mut seen: Vec<FunctionDirective<'a>> = Vec::new();
-        for directive in signature.directives() {
-            let (node, name) = (directive.node(), directive.name());
-            let is_for_calls = CALLING_DIRECTIVES.contains(&name);
-            let misplaced = match owner {
-                Owner::Kernel if is_for_calls => Some("is for a device function, not a kernel"),
-                Owner::Function | Owner::CallPrototype if !is_for_calls && name != ".language" => {
-                    Some("is only for a kernel")
-                }
-                _ if !is_for_calls && !has_body && !self.state.is_snippet => {
-                    Some("belongs on the definition, not on a prototype")
-                }
-                _ if name == ".noreturn" && signature.returns().next().is_some() => {
-                    Some("is only for a function with no result")
-                }
-                _ if name == ".noreturn" && !seen.is_empty() => {
-                    Some("comes once, before the other directives")
-                }
-                _ => None,
-            };
-            if let Some(reason) = misplaced {
-                return refuse(Code::Misplaced, node, format!("`{name}` {reason}"));
-            }
-            self.directive_gate(name, node)?;
-            node.children_in(Field::Value).try_for_each(|value| directive_value(name, value))?;
-            let excludes = |earlier: &str| {
-                is_for_calls && earlier == name
-                    || RIVAL_DIRECTIVES.iter().any(|&pair| pair == (earlier, name) || pair == (name, earlier))
-            };
-            if let Some(rival) = seen.iter().find(|earlier| excludes(earlier.name())) {
-                let error = Diagnostic::error(
-                    Code::BadDeclaration,
-                    node.span(),
-                    format!("`{name}` cannot be added to a function that has `{}`", rival.name()),
-                );
-                return Err(error.with_related(rival.node().span(), "set here").into());
-            }
-            if seen.iter().all(|earlier| earlier.name() != name) {
-                seen.push(directive);
-            }
-        }
-        let find = |name| seen.iter().find(|directive| directive.name() == name);
-        match find(".blocksareclusters") {
-            Some(directive) if find(".reqntid").and(find(".reqnctapercluster")).is_none() => refuse(
-                Code::BadDeclaration,
-                directive.node(),
-                "`.blocksareclusters` needs both `.reqntid` and `.reqnctapercluster`",
-            ),
-            _ => Ok(()),
-        }
-    }
-
-    /// `ptxas` only warns of a string that it does not know.
-    pub fn pragma(&self, pragma: Pragma<'a>, is_in_body: bool) -> Verdict {
-        self.directive_gate(".pragma", pragma.node())?;
-        for (string, text) in pragma.node().children_in(Field::Value).zip(pragma.strings()) {
-            let name = text.split(' ').next().unwrap_or(text);
-            match name {
-                "used_bytes_mask" => self.feature(since!(8, 3), string, "this pragma")?,
-                "frequency" | "enable_smem_spilling" => self.feature(since!(9, 0), string, "this pragma")?,
-                _ => continue,
-            }
-            if !is_in_body {
-                return refuse(
-                    Code::Misplaced,
-                    string,
-                    format!("the pragma `{name}` belongs inside a function's body"),
-                );
-            }
-        }
-        Ok(())
-    }
 }
 
 fn several_results(signature: Signature<'_>) -> Verdict {
@@ -340,29 +249,4 @@ fn several_results(signature: Signature<'_>) -> Verdict {
         Diagnostic::error(Code::BadDeclaration, second.span(), "a function has at most one `.param` result")
     };
     Err(diagnostic.with_help("return several values in one `.param .b8` array").into())
-}
-
-fn directive_value(directive: &str, value: Node<'_>) -> Verdict {
-    if value.kind() == Kind::String {
-        let name = value.text().trim_matches('"');
-        if LANGUAGES.iter().any(|known| known.eq_ignore_ascii_case(name)) {
-            return Ok(());
-        }
-        return refuse(
-            Code::UnknownWord,
-            value,
-            format!("{} is not a language that `ptxas` knows", quoted(name)),
-        );
-    }
-    match small_number(value)? {
-        0 if POSITIVE_DIRECTIVES.contains(&directive) => {
-            refuse(Code::BadConstant, value, format!("`{directive}` needs 1 or more"))
-        }
-        number if directive == ".language" && number > LAST_LANGUAGE_NUMBER => refuse(
-            Code::UnknownWord,
-            value,
-            format!("the languages are numbered 0 to {LAST_LANGUAGE_NUMBER}"),
-        ),
-        _ => Ok(()),
-    }
 }

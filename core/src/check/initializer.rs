@@ -8,11 +8,11 @@ use super::{
     gates::since,
     names::Found,
     scalar::value_of,
-    symbols::Meaning,
 };
 use crate::{
     Code, Diagnostic,
     isa::{Holds, Type},
+    scope::Meaning,
     syntax::{
         Field, Kind, Node,
         ast::{Function, Mask},

@@ -6,10 +6,10 @@ use super::{
     context::{Context, Verdict},
     declaration::small_number,
     names::Found,
-    symbols::Meaning,
 };
 use crate::{
     Code, Diagnostic,
+    scope::Meaning,
     syntax::{
         Field, Kind, Node,
         ast::{BranchTargets, CallTargets},

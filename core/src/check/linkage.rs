@@ -5,12 +5,12 @@ use alloc::{format, string::String, vec::Vec};
 use super::{
     context::{Context, Verdict, refuse},
     declaration::Declared,
-    function::CALLING_DIRECTIVES,
     names::Found,
-    symbols::{Meaning, Origin, Symbol, split_number},
+    tuning::CALLING_DIRECTIVES,
 };
 use crate::{
     Code, Diagnostic, Span,
+    scope::{Meaning, Origin, Symbol, split_number},
     syntax::{
         Field, Kind, Node,
         ast::{Alias, Declarator, Function, Variable},

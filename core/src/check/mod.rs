@@ -30,9 +30,8 @@ mod precedents;
 mod qualifiers;
 mod scalar;
 mod state;
-pub(crate) mod symbols;
+mod tuning;
 mod vector;
-pub(crate) mod visible;
 mod walk;
 
 use alloc::vec::Vec;
@@ -73,6 +72,17 @@ pub(crate) fn check_bodies(
 /// A check that is under way, for a caller that must not be blocked for long.
 ///
 /// Each call must be given the same document, with no edit in between.
+///
+/// ```
+/// use ptxplore_core::{Document, check::{Checking, check}};
+///
+/// let document = Document::parse(".entry a() { ret; } .entry b() { rte; }");
+/// let mut checking = Checking::new(&document);
+/// while checking.advance(&document, 64 << 10) {
+///     // Other work goes here.
+/// }
+/// assert_eq!(checking.finish(&document), check(&document));
+/// ```
 #[derive(Debug)]
 pub struct Checking {
     modules: core::ops::Range<usize>,

@@ -2,13 +2,11 @@
 
 use alloc::{format, string::String};
 
-use super::{
-    context::Context,
-    symbols::{Meaning, Storage, Symbol, split_number},
-};
+use super::context::Context;
 use crate::{
     Code, Diagnostic,
     isa::{Holds, SpecialRegister, special_registers},
+    scope::{Meaning, Storage, Symbol, split_number},
     syntax::{Field, Node},
     words::{nearest, quoted},
 };

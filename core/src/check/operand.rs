@@ -5,7 +5,6 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 use super::{
     context::{Context, Verdict},
     names::Found,
-    symbols::Meaning,
 };
 use crate::{
     Code, Diagnostic,
@@ -15,6 +14,7 @@ use crate::{
         layout::{Layout, is_constant},
         operand::{Flags, Shape},
     },
+    scope::Meaning,
     syntax::{Field, Kind, Node, ast::Instruction},
     words::{list, quoted},
 };

@@ -6,9 +6,9 @@ use alloc::{boxed::Box, vec::Vec};
 
 use hashbrown::HashSet;
 
-use super::symbols::{Meaning, Scopes, Storage};
 use crate::{
     Span,
+    scope::{Meaning, Scopes, Storage},
     syntax::{Kind, Node, ast::Instruction},
 };
 

@@ -2,7 +2,7 @@
 
 use alloc::{boxed::Box, format, string::String};
 
-use super::{context::Verdict, names::Found, operand::Trial, symbols::Meaning};
+use super::{context::Verdict, names::Found, operand::Trial};
 use crate::{
     Code, Diagnostic,
     isa::{
@@ -10,6 +10,7 @@ use crate::{
         layout::is_constant,
         operand::{Flags, Scalar, Shape, TypeOf, ValueRange},
     },
+    scope::Meaning,
     syntax::{
         Constant, Field, Kind, Node,
         ast::Reference,

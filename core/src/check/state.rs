@@ -4,13 +4,11 @@ use alloc::vec::Vec;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{
-    precedents::Precedents,
-    symbols::{Scopes, Symbol},
-};
+use super::precedents::Precedents;
 use crate::{
     Span,
     isa::{Architecture, gate::Platform},
+    scope::{Scopes, Symbol},
     syntax::{Field, Kind, Module, Node, NodeId, Version},
 };
 

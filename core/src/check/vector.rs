@@ -9,7 +9,6 @@ use super::{
     names::Found,
     operand::Trial,
     scalar::{Fit, register_fit, value_of},
-    symbols::Meaning,
 };
 use crate::{
     Code, Diagnostic,
@@ -18,6 +17,7 @@ use crate::{
         layout::is_constant,
         operand::{Flags, Scalar, Shape},
     },
+    scope::Meaning,
     syntax::{Kind, Node, ast::Reference},
     words::{counted, quoted},
 };

@@ -2,13 +2,10 @@
 
 use alloc::vec::Vec;
 
-use super::{
-    context::Context,
-    declaration::Place,
-    symbols::{Meaning, Origin, Symbol},
-};
+use super::{context::Context, declaration::Place};
 use crate::{
     isa::Resolver,
+    scope::{Meaning, Origin, Symbol},
     syntax::{
         Kind, Node,
         ast::{Alias, Block, Function, Item, Pragma, Statement, Variable},
@@ -103,9 +100,7 @@ impl<'a> Context<'a, '_> {
     #[inline(never)]
     fn declare_labels(&mut self, block: Block<'a>) -> Vec<Symbol> {
         let mut late = Vec::new();
-        for label in
-            block.node().children().filter_map(|node| Symbol::named_by(node, Meaning::of_label(node.kind())?))
-        {
+        for label in block.node().children().filter_map(Symbol::of_label) {
             match self.lookup(&self.text[label.name.range()]).map(|outer| outer.meaning) {
                 Some(Meaning::Register(_) | Meaning::Variable(_) | Meaning::Function) => late.push(label),
                 _ => self.declare(label),

@@ -7,8 +7,8 @@ use hashbrown::HashMap;
 use super::{Cell, shape};
 use crate::{
     Span,
-    check::symbols::{Meaning, Origin, Scopes, Symbol, split_number},
     isa::{Class, Effect, Resolver, Role, SpecialRegister},
+    scope::{Origin, Scopes, split_number},
     syntax::{
         Field, Kind, Node, NodeId,
         ast::{Instruction, Variable},
@@ -93,7 +93,7 @@ impl<'a> Listing<'a> {
         items
             .iter()
             .filter(|item| item.kind() == Kind::Fragment)
-            .for_each(|&item| reader.declare_labels(item));
+            .for_each(|&item| reader.scopes.declare_labels(item));
         items.iter().for_each(|&item| reader.statement(item));
 
         // A label that no statement uses is there for a debugger.
@@ -117,7 +117,7 @@ impl<'a> Reader<'a, '_> {
             Kind::Fragment => node.children().for_each(|child| self.statement(child)),
             Kind::Block => {
                 self.scopes.enter();
-                self.declare_labels(node);
+                self.scopes.declare_labels(node);
                 node.children().for_each(|child| self.statement(child));
                 self.scopes.leave();
             }
@@ -157,22 +157,11 @@ impl<'a> Reader<'a, '_> {
         self.scopes.leave();
     }
 
-    fn declare_labels(&mut self, block: Node<'a>) {
-        for label in
-            block.children().filter_map(|node| Symbol::named_by(node, Meaning::of_label(node.kind())?))
-        {
-            self.scopes.declare(self.text, label);
-        }
-    }
-
     /// What can be named from outside the function is not declared, and so keeps its spelling.
     fn declare_variable(&mut self, node: Node<'a>) {
         let is_local = |variable: &Variable<'_>| node.field() != Field::Item && variable.linkage().is_none();
-        let Some(variable) = Variable::cast(node).filter(is_local) else { return };
-        for name in variable.declarators() {
-            if let Some(symbol) = Symbol::of_variable(variable, name, Origin::Statement) {
-                self.scopes.declare(self.text, symbol);
-            }
+        if let Some(variable) = Variable::cast(node).filter(is_local) {
+            self.scopes.declare_variable(variable, Origin::Statement);
         }
     }
 

@@ -59,6 +59,13 @@ impl Part {
     pub fn differences(&self) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(|row| row.status != Status::Same)
     }
+
+    /// Whether there is a difference within `context` rows of the row at `index`.
+    #[doc(hidden)]
+    pub fn is_near_difference(&self, index: usize, context: usize) -> bool {
+        let upto = self.rows.iter().take(index.saturating_add(context).saturating_add(1));
+        upto.skip(index.saturating_sub(context)).any(|row| row.status != Status::Same)
+    }
 }
 
 /// A statement and its counterpart.

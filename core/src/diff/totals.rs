@@ -7,7 +7,7 @@ use super::{
     listing::{Line, Listing},
 };
 use crate::{
-    check::symbols::{Origin, Storage},
+    scope::{Origin, Storage},
     syntax::{
         Field, Kind,
         ast::{Declarator, Instruction, Variable},

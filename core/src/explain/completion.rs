@@ -8,13 +8,13 @@ use super::{
 };
 use crate::{
     Document, Span,
-    check::{symbols::Meaning, visible::scopes_at},
     isa::{
         self, Entry, Group, MODIFIERS, Opcode, Then,
         bind::{Binding, MOST_MODIFIERS, bindings},
         gate::Platform,
         modifier_id,
     },
+    scope::{Meaning, scopes_at},
     syntax::{Field, Kind, Node, Token, TokenKind, ast::Instruction},
 };
 

@@ -6,14 +6,11 @@ use core::cell::OnceCell;
 use super::template::{Style, Subject, operand_words};
 use crate::{
     Span,
-    check::{
-        symbols::{Meaning, split_number},
-        visible::scopes_at,
-    },
     isa::{
         Class, Needs, Opcode, Resolved, Role, SpecialRegister,
         condition::{Facts, Traits},
     },
+    scope::{Meaning, scopes_at, split_number},
     syntax::{
         Field,
         ast::{Operand, Reference},

@@ -4,11 +4,8 @@ use alloc::{format, string::String, vec::Vec};
 
 use crate::{
     Span,
-    check::{
-        symbols::{Meaning, Origin, Storage, Symbol},
-        visible::scopes_at,
-    },
     isa::{self, Entry, Holds, Needs, Opcode, SpecialRegister, Type},
+    scope::{Meaning, Origin, Storage, Symbol, scopes_at},
     syntax::{
         Constant, Field, Kind, Node,
         ast::{Declarator, File, Function, Guard, Loc, Variable},
@@ -222,6 +219,9 @@ fn variable(storage: Storage, declarator: Node<'_>) -> String {
         Some(count) => {
             format!("an array of {count} elements, each {}", with_article(storage.value_type.noun))
         }
+        None if declarator.child(Field::Initializer).is_some() => {
+            "an array as long as its list of values".into()
+        }
         None => "an array whose size is set elsewhere".into(),
     };
     let space = match storage.space {
@@ -256,7 +256,8 @@ fn declaration(variable: Variable<'_>) -> Option<Topic> {
 
 fn location(loc: Loc<'_>) -> Option<Topic> {
     let (node, number) = (loc.node(), loc.file()?);
-    let mut files = node.document().module_at(node.span().start)?.nodes().filter_map(File::cast);
+    let mut files =
+        node.document().module_at(node.span().start)?.directives(Kind::File).filter_map(File::cast);
     let file = files
         .find(|file| file.number() == Some(number))
         .and_then(File::path)

@@ -6,8 +6,8 @@ use hashbrown::HashMap;
 
 use super::Flow;
 use crate::{
-    check::symbols::{Meaning, Origin, Scopes, Symbol, split_number},
     isa::{Effect, Resolved, Resolver, Role, SpecialRegister},
+    scope::{Meaning, Origin, Scopes, split_number},
     syntax::{
         Field, Kind, Node, NodeId,
         ast::{BranchTargets, Function, Instruction, Reference, Variable},
@@ -112,8 +112,10 @@ impl Code {
             code: Self::default(),
         };
         if let Some(signature) = Function::cast(item).map(Function::signature) {
-            signature.returns().for_each(|result| reader.variable(result, Origin::Result));
-            signature.parameters().for_each(|parameter| reader.variable(parameter, Origin::Parameter));
+            signature.returns().for_each(|result| reader.scopes.declare_variable(result, Origin::Result));
+            signature
+                .parameters()
+                .for_each(|parameter| reader.scopes.declare_variable(parameter, Origin::Parameter));
         }
         reader.block(body);
         reader.code
@@ -136,21 +138,9 @@ impl Code {
 }
 
 impl<'a> Reader<'a, '_> {
-    fn variable(&mut self, variable: Variable<'a>, origin: Origin) {
-        for symbol in
-            variable.declarators().filter_map(|declarator| Symbol::of_variable(variable, declarator, origin))
-        {
-            self.scopes.declare(self.text, symbol);
-        }
-    }
-
     fn block(&mut self, block: Node<'a>) {
         self.scopes.enter();
-        for symbol in
-            block.children().filter_map(|node| Symbol::named_by(node, Meaning::of_label(node.kind())?))
-        {
-            self.scopes.declare(self.text, symbol);
-        }
+        self.scopes.declare_labels(block);
         for table in block.children().filter_map(BranchTargets::cast) {
             let labels = self.table(table);
             self.tables.insert(table.node().id(), labels);
@@ -162,7 +152,7 @@ impl<'a> Reader<'a, '_> {
                 _ => {
                     Variable::cast(statement)
                         .into_iter()
-                        .for_each(|variable| self.variable(variable, Origin::Statement));
+                        .for_each(|variable| self.scopes.declare_variable(variable, Origin::Statement));
                     Instruction::cast(statement)
                         .into_iter()
                         .for_each(|instruction| self.instruction(instruction));

@@ -23,6 +23,7 @@ const MOST_LANES_TRIED: usize = 256;
 
 /// A rectangle, with `y` growing downwards.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Rectangle {
     /// The left side.
     pub x: f64,
@@ -77,6 +78,7 @@ pub struct Layout {
 
 impl Flow {
     /// Lays out the graph, with every block `width` wide and as tall as `height` says for its index.
+    #[doc(hidden)]
     pub fn layout(&self, width: f64, height: impl Fn(usize) -> f64) -> Layout {
         let deepest = self.loops().iter().map(|found| found.depth).max().unwrap_or(0).min(DEEPEST_FRAME);
         let mut layout = Layout::default();

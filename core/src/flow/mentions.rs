@@ -4,8 +4,8 @@ use alloc::vec::Vec;
 
 use super::Flow;
 use crate::{
-    check::{symbols::Meaning, visible::scopes_at},
     isa::Role,
+    scope::{Meaning, scopes_at},
     syntax::{
         Field, Kind, Node, NodeId,
         ast::{Block, Function, Reference, Variable},
@@ -15,6 +15,14 @@ use crate::{
 /// Where the register, variable, label or function named at `node` is declared.
 ///
 /// For a function this is its definition, if the module has one.
+///
+/// ```
+/// use ptxplore_core::{Document, flow::declaration};
+///
+/// let document = Document::parse(".entry k() {\n.reg .b32 %r<4>;\nmov.b32 %r2, 0; }");
+/// let register = document.instructions().next().unwrap().operands().next().unwrap();
+/// assert_eq!(declaration(register.node()).unwrap().position().line, 2);
+/// ```
 pub fn declaration(node: Node<'_>) -> Option<Node<'_>> {
     if node.kind() == Kind::Name {
         return Some(node);

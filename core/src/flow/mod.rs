@@ -23,11 +23,12 @@ mod uniformity;
 
 use alloc::vec::Vec;
 
+#[doc(hidden)]
+pub use self::layout::{Frame, Layout, Rectangle, Route};
 pub(crate) use self::uniformity::Varies;
 pub use self::{
     code::Access,
     graph::{BasicBlock, Edge, EdgeKind},
-    layout::{Frame, Layout, Rectangle, Route},
     loops::Loop,
     mentions::{declaration, uses},
     source::{SourceLine, SourceMap},

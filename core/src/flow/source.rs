@@ -15,6 +15,7 @@ const LONGEST_CHAIN: usize = 100;
 
 /// A line of a source file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub struct SourceLine {
     /// The number of its `.file`.
     pub file: u64,
@@ -23,6 +24,11 @@ pub struct SourceLine {
 }
 
 impl SourceLine {
+    /// A line of the file with this number.
+    pub const fn new(file: u64, line: u64) -> Self {
+        Self { file, line }
+    }
+
     /// The path that the module gives for the file.
     pub fn path(self, module: Module<'_>) -> Option<&str> {
         module

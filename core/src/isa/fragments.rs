@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::{Opcode, Resolved, operand::Shape};
 use crate::syntax::ast::Operand;
 
-const WARP: u32 = 32;
+const WARP: u32 = super::WARP_SIZE as u32;
 
 /// How the threads of a warp, or of a warpgroup, share one matrix operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -202,11 +202,13 @@ impl Needs {
     }
 
     /// Whether the latest version has it for `target`.
+    #[doc(hidden)]
     pub fn is_current_on(&self, target: Architecture) -> bool {
         self.allows(target) && self.removed.is_none_or(|(_, from)| !target.includes(from))
     }
 
     /// Whether `target` adds it: to the targets before it, or with a suffix to the plain one of its number.
+    #[doc(hidden)]
     pub fn is_added_by(&self, target: Architecture) -> bool {
         match target.portable() {
             plain if plain == target => self.targets.iter().any(|&(lowest, _)| lowest == target),
@@ -215,6 +217,7 @@ impl Needs {
     }
 
     /// What one of several things needs, whichever needs least. `None` if there are none.
+    #[doc(hidden)]
     pub fn least_of<'a>(all: impl Iterator<Item = &'a Self> + Clone) -> Option<Self> {
         let first_version = |target: Architecture| {
             let versions = all.clone().flat_map(|needs| {

@@ -47,6 +47,7 @@ pub use self::{
     operand::{OperandSlot, Role},
     resolve::{Resolved, ResolvedModifier, ResolvedOperand, Resolver, resolve},
 };
+pub use crate::syntax::constant::WARP_SIZE;
 
 include!(concat!(env!("OUT_DIR"), "/opcodes.rs"));
 

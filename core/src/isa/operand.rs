@@ -117,7 +117,7 @@ pub(crate) struct Spaces {
 pub(crate) struct Scalar {
     pub type_of: TypeOf,
     pub flags: Flags,
-    /// Patterns for the selector of a video operand, in which `N` is a digit.
+    /// Patterns for the selector of a video operand, in which `H` and `B` stand for digits.
     pub selectors: &'static [&'static str],
     /// If there are any, a constant must be in one.
     pub ranges: &'static [ValueRange],

@@ -1,11 +1,10 @@
 //! Whether a space goes between two words.
 
 use super::words::Word;
-use crate::syntax::{Field, Kind, TokenKind};
+use crate::syntax::{Field, Kind, TokenKind, lexer::is_word_byte};
 
 /// Whether the words would be read differently if they touched.
 pub(super) fn is_needed(left: &Word<'_>, right: &Word<'_>) -> bool {
-    let is_word_byte = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$');
     let (last, first) = (left.text.as_bytes()[left.text.len() - 1], right.text.as_bytes()[0]);
     match (left.text, first) {
         _ if is_word_byte(last) && is_word_byte(first) => true,

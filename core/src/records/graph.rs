@@ -48,11 +48,13 @@ impl<'a> Graph<'a> {
     }
 
     /// The instruction at this index.
+    #[doc(hidden)]
     pub fn instruction(&self, index: usize) -> Option<Node<'a>> {
         self.item.document().node(*self.flow.instructions().get(index)?)
     }
 
     /// The label by which branches reach a block.
+    #[doc(hidden)]
     pub fn label(&self, block: usize) -> Option<&'a str> {
         Some(self.item.document().node(self.flow.blocks().get(block)?.label?)?.child(Field::Name)?.text())
     }

@@ -127,9 +127,7 @@ fn column(document: &Document, instruction: NodeId) -> u32 {
 }
 
 fn profile<'a>(document: &'a Document, machine: &Machine) -> Vec<Counts<'a>> {
-    let mut profiles: Vec<_> = machine.profiles().collect();
-    profiles.sort_unstable_by_key(|&(instruction, _)| instruction);
-    let counts = profiles.into_iter().filter_map(|(instruction, profile)| {
+    let counts = machine.profiles().filter_map(|(instruction, profile)| {
         let node = document.node(instruction)?;
         Some(Counts { line: node.position().line, text: node.text(), profile })
     });

@@ -71,17 +71,20 @@ impl<'a> Report<'a> {
     }
 
     /// The line of a place that the summary names.
+    #[doc(hidden)]
     pub fn line(&self, place: NodeId) -> u32 {
         self.function.node().document().node(place).map_or(0, |node| node.position().line)
     }
 
     /// The name of a caller or callee, as typed.
+    #[doc(hidden)]
     pub fn name(&self, call: &Call) -> &'a str {
         let document = self.function.node().document();
         document.node(call.function).and_then(Function::cast).map_or("", Function::name)
     }
 
     /// The memory used in each state space, by name.
+    #[doc(hidden)]
     pub fn spaces(&self) -> [(&'static str, &Footprint); 4] {
         let memory = &self.summary.memory;
         [
@@ -93,6 +96,7 @@ impl<'a> Report<'a> {
     }
 
     /// The counts of a mix by the name of their class, which is `unknown` for instructions with no form.
+    #[doc(hidden)]
     pub fn classes(mix: &Mix) -> impl Iterator<Item = (&'static str, usize)> {
         mix.iter().map(|(class, &count)| (class.map_or("unknown", Class::name), count))
     }

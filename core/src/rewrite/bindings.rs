@@ -4,7 +4,7 @@ use alloc::{collections::BTreeMap, vec::Vec};
 
 use crate::{
     Span,
-    check::symbols::{Meaning, Scopes, Symbol, split_number},
+    scope::{Meaning, Scopes, Symbol, split_number},
     syntax::{Field, Kind, Module, Node, NodeId},
 };
 

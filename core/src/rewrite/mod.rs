@@ -28,7 +28,7 @@ pub use self::{
     edits::Edits,
     rename::rename,
 };
-use crate::{Diagnostic, Span};
+use crate::{Diagnostic, Span, syntax::lexer::is_word_byte};
 
 /// Why a change was refused.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -85,7 +85,7 @@ fn refuse_errors(diagnostics: impl IntoIterator<Item = Diagnostic>) -> Result<()
 }
 
 fn is_name_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || matches!(character, '_' | '$')
+    u8::try_from(character).is_ok_and(is_word_byte)
 }
 
 /// Whether `ptxas` takes this as the name of a register, variable, label or function.

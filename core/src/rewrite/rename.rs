@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Document, Span,
-    check::symbols::split_number,
+    scope::split_number,
     syntax::{Field, Kind, Module, Node},
 };
 

@@ -1,6 +1,6 @@
 //! One warp's access to memory, and what it would cost in sectors and bank conflicts.
 
-use alloc::vec::Vec;
+use alloc::{collections::BTreeSet, vec::Vec};
 
 use super::{
     Space, WarpId,
@@ -8,7 +8,6 @@ use super::{
 };
 use crate::syntax::NodeId;
 
-const SECTOR_BYTES: u64 = 32;
 const BANKS: u64 = 32;
 const BANK_BYTES: u64 = 4;
 
@@ -33,10 +32,13 @@ pub struct Access {
 }
 
 impl Access {
-    /// The addresses of the 32-byte sectors that it touches, in order.
+    /// The size of the aligned pieces in which global memory moves.
+    pub const SECTOR_BYTES: u64 = 32;
+
+    /// The addresses of the sectors that it touches, in order.
     pub fn sectors(&self) -> Vec<u64> {
         let mut sectors: Vec<_> =
-            self.addresses.iter().flatten().map(|address| address - address % SECTOR_BYTES).collect();
+            self.addresses.iter().flatten().map(|address| address - address % Self::SECTOR_BYTES).collect();
         sectors.sort_unstable();
         sectors.dedup();
         sectors
@@ -46,6 +48,34 @@ impl Access {
     pub fn conflicts(&self) -> BankConflicts {
         let lanes = lanes_where(|lane| self.addresses[lane].is_some());
         BankConflicts::of(&self.addresses.map(Option::unwrap_or_default), lanes, self.width)
+    }
+
+    /// The distinct bytes that its lanes ask for.
+    pub fn bytes_used(&self) -> u64 {
+        BTreeSet::from_iter(self.addresses.iter().flatten()).len() as u64 * u64::from(self.width)
+    }
+
+    /// Whether it has a bank conflict, or touches at least twice the global sectors that its bytes need.
+    #[doc(hidden)]
+    pub fn is_wasteful(&self) -> bool {
+        match self.space {
+            Space::Shared => self.conflicts().ways > 1,
+            Space::Global => {
+                self.sectors().len() as u64 >= 2 * self.bytes_used().div_ceil(Self::SECTOR_BYTES)
+            }
+            _ => false,
+        }
+    }
+
+    /// For each bank of shared memory, the number of distinct words that it touches there.
+    #[doc(hidden)]
+    pub fn words_by_bank(&self) -> [u32; BANKS as usize] {
+        let words = |&start: &u64| start / BANK_BYTES..(start + u64::from(self.width)).div_ceil(BANK_BYTES);
+        let mut counts = [0; BANKS as usize];
+        for word in BTreeSet::from_iter(self.addresses.iter().flatten().flat_map(words)) {
+            counts[(word % BANKS) as usize] += 1;
+        }
+        counts
     }
 
     /// The bank of a shared address.
@@ -109,7 +139,7 @@ fn busiest_group(addresses: &Lanes, lanes: u32, unit: u32, groups: usize) -> u32
 /// The number of [`Access::sectors`], with no allocation.
 pub(super) fn count_sectors(addresses: &Lanes, lanes: u32) -> u64 {
     let (mut seen, mut count, mut highest) = ([0; 32], 0, 0);
-    for sector in each_lane(lanes).map(|lane| addresses[lane] / SECTOR_BYTES) {
+    for sector in each_lane(lanes).map(|lane| addresses[lane] / Access::SECTOR_BYTES) {
         if sector > highest || !seen[..count].iter().rev().any(|&other| other == sector) {
             seen[count] = sector;
             count += 1;
@@ -138,4 +168,25 @@ pub struct Profile {
     pub conflicts: u64,
     /// The most [ways](BankConflicts::ways) of any of those accesses.
     pub worst_ways: u32,
+}
+
+impl Profile {
+    /// The lanes of an average execution, if there was any.
+    pub fn mean_lanes(&self) -> Option<f64> {
+        mean(self.active_lanes, self.executions)
+    }
+
+    /// The sectors of an average access to global memory, if there was any.
+    pub fn mean_sectors(&self) -> Option<f64> {
+        mean(self.sectors, self.global_accesses)
+    }
+
+    /// The added passes of an average access to shared memory, if there was any.
+    pub fn mean_conflicts(&self) -> Option<f64> {
+        mean(self.conflicts, self.shared_accesses)
+    }
+}
+
+fn mean(sum: u64, count: u64) -> Option<f64> {
+    (count > 0).then(|| sum as f64 / count as f64)
 }

@@ -2,8 +2,7 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::run::State;
-use crate::limits::MAX_HISTORY_BYTES;
+use super::{limits::MAX_HISTORY_BYTES, run::State};
 
 const FIRST_INTERVAL: u64 = 2048;
 const MOST_CHECKPOINTS: usize = 256;

@@ -66,7 +66,7 @@ impl Machine {
     ///
     /// # Errors
     ///
-    /// If the launch does not fit the kernel or the [limits](crate::limits), or the code that the kernel
+    /// If the launch does not fit the kernel or the limits of a run, or the code that the kernel
     /// can reach has an error.
     pub fn new(module: Module<'_>, launch: &Launch, options: Options) -> Result<Self, LaunchError> {
         let (program, memory) = prepare(module, launch)?;

@@ -5,8 +5,8 @@ use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
 use super::{
     Access, ElementType, Space,
     address::{Layout, STACK_START, WINDOW_BYTES, Windows},
+    limits::{MAX_GLOBAL_BYTES, MAX_HEAP_BYTES},
 };
-use crate::limits::{MAX_GLOBAL_BYTES, MAX_HEAP_BYTES};
 
 /// What `cudaMalloc` aligns to.
 const GLOBAL_SPACING: u64 = 256;

@@ -22,6 +22,7 @@ mod guess;
 mod history;
 mod lanes;
 mod launch;
+mod limits;
 mod lower;
 mod machine;
 mod matrix;

@@ -8,12 +8,13 @@ use super::{
     Argument, Launch, LaunchError, Space,
     address::Windows,
     lanes::to_bytes,
+    launch::pointer_bytes,
+    limits::{MAX_BLOCK_THREADS, MAX_LAUNCH_THREADS},
     lower::{check_length, lower, size_of},
     memory::Memory,
     program::Program,
 };
 use crate::{
-    limits::{MAX_BLOCK_THREADS, MAX_LAUNCH_THREADS},
     syntax::{Module, ast::Function},
     words::{counted, list, quoted},
 };
@@ -26,8 +27,8 @@ pub(super) fn prepare(module: Module<'_>, launch: &Launch) -> Result<(Program, M
     check_shape(kernel, launch).map_err(LaunchError::new)?;
     let windows = Windows::new(module.address_size() == Some(64));
     let mut memory = Memory::new(windows);
-    let pointer_bytes = if module.address_size() == Some(32) { 4 } else { 8 };
-    let mut arguments = Arguments { addresses: HashMap::new(), pointer_bytes };
+    let mut arguments =
+        Arguments { addresses: HashMap::new(), pointer_bytes: pointer_bytes(kernel) as usize };
     for buffer in launch.buffers() {
         let placed =
             memory.allocate(Space::Global, &buffer.name, buffer.size(), 1, Some(buffer.element_type));

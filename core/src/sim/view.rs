@@ -222,11 +222,13 @@ impl Machine {
         self.state.warp(warp)?.accesses.get(&instruction).map(|access| &**access)
     }
 
-    /// The counts of each instruction that has run.
+    /// The counts of each instruction that has run, in text order.
     pub fn profiles(&self) -> impl Iterator<Item = (NodeId, Profile)> {
-        let profiles = self.program.ops.iter().zip(&self.state.log.profiles);
-        profiles
-            .filter(|(_, profile)| profile.executions > 0)
-            .filter_map(|(op, profile)| Some((op.instruction()?, *profile)))
+        let all = self.program.ops.iter().zip(&self.state.log.profiles);
+        let run = all.filter(|(_, profile)| profile.executions > 0);
+        let mut profiles: Vec<_> =
+            run.filter_map(|(op, profile)| Some((op.instruction()?, *profile))).collect();
+        profiles.sort_unstable_by_key(|&(instruction, _)| instruction);
+        profiles.into_iter()
     }
 }

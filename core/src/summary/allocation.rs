@@ -1,7 +1,7 @@
 //! The room that one variable takes.
 
 use crate::{
-    check::symbols::{Origin, Storage},
+    scope::{Origin, Storage},
     syntax::{
         NodeId,
         ast::{Declarator, Initializer, Variable},

@@ -6,8 +6,8 @@ use hashbrown::{HashMap, HashSet};
 
 use super::allocation::Allocation;
 use crate::{
-    check::symbols::{Meaning, Origin, Scopes, Symbol},
     isa::{Effect, Resolver},
+    scope::{Origin, Scopes, Symbol},
     syntax::{
         Kind, Module, Node, NodeId,
         ast::{Alias, Function, Instruction, Reference, Variable},
@@ -201,11 +201,7 @@ impl<'a> Reader<'a, '_> {
 
     fn block(&mut self, user: usize, block: Node<'a>) {
         self.scopes.enter();
-        for label in
-            block.children().filter_map(|node| Symbol::named_by(node, Meaning::of_label(node.kind())?))
-        {
-            self.scopes.declare(self.text, label);
-        }
+        self.scopes.declare_labels(block);
         for statement in block.children() {
             if statement.kind() == Kind::Block {
                 self.block(user, statement);

@@ -6,7 +6,9 @@ use super::{Field, Kind, Node};
 
 /// The one named constant of PTX: the number of threads in a warp.
 pub(crate) const WARP_SIZE_NAME: &str = "WARP_SZ";
-const WARP_SIZE: i64 = 32;
+
+/// The lanes of a warp.
+pub const WARP_SIZE: usize = 32;
 
 /// The value of a literal or constant expression.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,7 +102,7 @@ pub(crate) fn decode_integer(text: &str) -> Result<Constant, NoValue> {
         return decode_integer(magnitude).map(Constant::negated);
     }
     if text == WARP_SIZE_NAME {
-        return Ok(Constant::Signed(WARP_SIZE));
+        return Ok(Constant::Signed(WARP_SIZE as i64));
     }
     let number = text.strip_suffix('U').unwrap_or(text);
     let (radix, digits) = match number.as_bytes() {

@@ -232,7 +232,7 @@ impl fmt::Display for EditError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::BadSpan => formatter.write_str("the span is not a range of the text"),
-            Self::TooLong => write!(formatter, "the text would be longer than {} MB", MAX_TEXT_BYTES >> 20),
+            Self::TooLong => write!(formatter, "the text would be longer than {} MiB", MAX_TEXT_BYTES >> 20),
         }
     }
 }

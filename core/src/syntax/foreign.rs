@@ -111,7 +111,7 @@ impl Foreign {
         const FROM_TRITON: &str = "after a launch, Triton has the PTX in `kernel.asm[\"ptx\"]`, and Numba in `kernel.inspect_asm()`";
         let (what, help) = match self {
             Self::TooLong => {
-                let message = format!("the text is longer than the limit of {} MB", MAX_TEXT_BYTES >> 20);
+                let message = format!("the text is longer than the limit of {} MiB", MAX_TEXT_BYTES >> 20);
                 return Diagnostic::error(Code::LimitExceeded, Span::at(0), message)
                     .with_help("split it, or compile fewer kernels at once");
             }

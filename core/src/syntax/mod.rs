@@ -26,7 +26,7 @@ pub use self::{
     document::{Document, EditError, Loading},
     kind::{Field, Kind},
     module::{Module, Version},
-    node::{Children, Node, NodeId},
+    node::{Node, NodeId},
     noise::Noise,
     tokens::{Token, TokenKind},
 };

@@ -8,7 +8,7 @@ use super::{
     arena::{RawNode, first_of_kind, parent_within, subtree_end},
     constant, parser,
 };
-use crate::{Position, Span, diagnostic::abbreviate};
+use crate::{Position, Span, words::abbreviate};
 
 /// Names a [`Node`] without borrowing its document. An edit makes it meaningless.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,6 +22,16 @@ pub struct NodeId {
 /// A node of the syntax tree: a [`Kind`], a [`Span`] and children that each fill a [`Field`].
 ///
 /// Punctuation, white space and comments are not nodes: [`Document::tokens`] has them.
+///
+/// ```
+/// use ptxplore_core::{Document, syntax::{Field, Kind}};
+///
+/// let document = Document::parse("st.u32 [%rd1+4*2], %r1;");
+/// let base = document.node_at(9).unwrap();
+/// assert_eq!((base.kind(), base.text()), (Kind::Register, "%rd1"));
+/// let offset = base.parent().unwrap().child(Field::Offset).unwrap();
+/// assert_eq!(offset.value().unwrap().as_i64(), Some(8));
+/// ```
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     document: &'a Document,
@@ -144,7 +154,7 @@ impl<'a> Node<'a> {
 
     /// Its children, in text order.
     #[inline]
-    pub fn children(self) -> Children<'a> {
+    pub fn children(self) -> impl Iterator<Item = Self> + Clone + use<'a> {
         let parent = self.opened();
         Children { parent, next: parent.id.index as usize + 1, end: parent.subtree_end() }
     }
@@ -229,9 +239,8 @@ impl fmt::Debug for Node<'_> {
     }
 }
 
-/// The children of a [`Node`].
-#[derive(Clone, Debug)]
-pub struct Children<'a> {
+#[derive(Clone)]
+struct Children<'a> {
     parent: Node<'a>,
     next: usize,
     end: usize,

@@ -59,6 +59,14 @@ pub struct Token {
 
 impl Document {
     /// The tokens that overlap `span`, in order and with no gaps between them.
+    ///
+    /// ```
+    /// use ptxplore_core::{Document, Span};
+    ///
+    /// let tokens = Document::parse("ret; // done").tokens(Span::new(0, 12));
+    /// let kinds: Vec<_> = tokens.iter().map(|token| token.kind.name()).collect();
+    /// assert_eq!(kinds, ["opcode", "punctuation", "space", "comment"]);
+    /// ```
     pub fn tokens(&self, span: Span) -> Vec<Token> {
         let end = span.end.min(self.text().len() as u32);
         let mut sink =

@@ -131,6 +131,8 @@ fn a_name_is_explained_by_the_declaration_in_scope() {
     assert_eq!(topic_at(text, "n, 1.0"), "A register that holds a 32-bit float.");
     assert_eq!(topic_at(text, "tile"), "An array of 32 elements, each a 32-bit float, in shared memory.");
     assert_eq!(topic_at(text, "out"), "A parameter of the kernel: a 64-bit unsigned integer.");
+    let listed = topic_at(".const .u32 primes[] = {2, 3};", "primes");
+    assert_eq!(listed, "An array as long as its list of values, in constant memory.");
 }
 
 #[test]

@@ -3,6 +3,9 @@
 use fastrand::Rng;
 use ptxplore_core::{
     Document, Span,
+    isa::Resolver,
+    print::{Style, format},
+    summary::Summarizer,
     syntax::{Kind, Node, Token, TokenKind},
 };
 
@@ -148,6 +151,30 @@ fn every_prefix_and_suffix() {
             parse_and_check(&text[cut..], &mut rng);
         }
     }
+}
+
+#[test]
+fn a_real_file_typed_key_by_key_is_checked_analysed_and_printed_at_each() {
+    let (text, mut document) = (fixture("corpus/pasted/clean.ptx"), Document::parse(""));
+    let errors = |document: &Document| {
+        ptxplore_core::check::check(document).into_iter().filter(|found| found.is_error()).count()
+    };
+    for (at, key) in text.char_indices() {
+        let _blame = Blame(&text[..at]);
+        document.edit(Span::at(at as u32), key.encode_utf8(&mut [0; 4])).unwrap();
+        assert!(errors(&document) <= 5, "an unfinished text gets a flood of errors");
+        let mut resolver = Resolver::default();
+        for module in document.modules() {
+            let summarizer = Summarizer::new(module, &mut resolver);
+            for function in module.functions().filter(|function| function.body().is_some()) {
+                let summary = summarizer.summarize(function, &mut resolver).unwrap();
+                assert_eq!(summary.mix.values().sum::<usize>(), function.instruction_count());
+            }
+        }
+        let printed = Document::parse(format(&document, Style::Aligned));
+        assert_eq!(printed.instructions().count(), document.instructions().count());
+    }
+    assert_eq!(errors(&document), 0);
 }
 
 #[test]

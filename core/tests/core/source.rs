@@ -20,10 +20,10 @@ fn inlined_instructions_count_for_each_call_on_their_chain() {
         [0, 1, 2, 3].map(|instruction| map.chain(instruction).map(|place| place.line).collect::<Vec<_>>());
     assert_eq!(chains, [vec![], vec![12], vec![196, 216, 12], vec![]]);
 
-    let call = SourceLine { file: 1, line: 12 };
+    let call = SourceLine::new(1, 12);
     assert_eq!(map.lines()[&call], [1, 2]);
     assert_eq!(&document.text()[map.embedded_text(call).unwrap().range()], "  f(x);");
-    assert_eq!(SourceLine { file: 2, line: 196 }.path(document.module(0).unwrap()), Some("lib.h"));
+    assert_eq!(SourceLine::new(2, 196).path(document.module(0).unwrap()), Some("lib.h"));
 }
 
 fn shown(text: &str, kinds: &[Noise]) -> String {

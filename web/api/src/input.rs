@@ -51,6 +51,6 @@ pub fn text_within_limit(text: &JsString) -> Result<String, RangeError> {
         .then(|| String::from(text))
         .filter(|text| text.len() <= MAX_TEXT_BYTES)
         .ok_or_else(|| {
-            RangeError::new(&format!("the text is longer than {} MB as UTF-8", MAX_TEXT_BYTES >> 20))
+            RangeError::new(&format!("the text is longer than {} MiB as UTF-8", MAX_TEXT_BYTES >> 20))
         })
 }

@@ -10,7 +10,7 @@ const run = /* @__PURE__ */ engine(wasm);
 
 /**
  * Parses any text. Mistakes are in `diagnostics`, and there is a tree all the same.
- * @throws {RangeError} If the text is over 256 MB, or the tree has over 8 million nodes.
+ * @throws {RangeError} If the text is over 256 MiB, or the tree has over 8 million nodes.
  */
 export function parse(text: string, options: Options = {}): Tree {
   return parseWith(run, text, options);

@@ -13,6 +13,10 @@ pub enum Pane {
 
 impl Pane {
     pub const ALL: [Self; 4] = [Self::Source, Self::Tree, Self::Table, Self::Details];
+
+    pub fn name(self) -> &'static str {
+        ["source", "tree", "table", "details"][self as usize]
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,9 +2,10 @@
 
 use leptos::{html, prelude::*, task::spawn_local};
 use ptxplore_web::link::{MOST_BYTES, Shared, TooLarge};
+use ptxplore_web::words::grouped;
 use wasm_bindgen_futures::JsFuture;
 
-use crate::{files::download_text, later::later, model::grouped, session::Session, widgets::popup::Popup};
+use crate::{files::download_text, later::later, session::Session, widgets::popup::Popup};
 
 /// Some chat and mail programs cut an address that is longer.
 const LONGEST_SAFE_LINK: usize = 2000;

@@ -6,12 +6,13 @@ use ptxplore_core::{
     print::{Style, format},
     syntax::{Kind, Node},
 };
+use ptxplore_web::words::counted;
 
 use crate::{
     files::download_text,
     later::later,
     layout::Pane,
-    model::{anchor::Anchor, counted},
+    model::anchor::Anchor,
     panes::source::EditorHandle,
     session::{Example, Session, examples},
     share::ShareMenu,
@@ -58,9 +59,16 @@ pub fn Toolbar(theme: RwSignal<Option<String>>) -> impl IntoView {
 #[component]
 fn TextActions() -> impl IntoView {
     let session = expect_context::<Session>();
+    let is_comparing = session.explorer.is_comparing;
     view! {
         <FormatButton />
-        <button title="Compare with another build" on:click=move |_| session.explorer.is_comparing.set(true)>"Compare"</button>
+        <button
+            title="Compare with another build"
+            aria-pressed=move || is_comparing.get().to_string()
+            on:click=move |_| is_comparing.set(!is_comparing.get())
+        >
+            "Compare"
+        </button>
         <button title="Download the text" on:click=move |_| download_text(session)>"Save"</button>
     }
 }

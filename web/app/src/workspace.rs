@@ -51,7 +51,7 @@ pub fn Workspace() -> impl IntoView {
     let panes = columns.iter().enumerate().map(|(index, &pane)| {
         let divider = index.checked_sub(1).map(|left| {
             let (low, high) = (edges[left], edges[index + 1]);
-            let label = format!("Resize {:?} and {pane:?}", columns[left]).to_lowercase().replacen('r', "R", 1);
+            let label = format!("Resize {} and {}", columns[left].name(), pane.name());
             view! { <Divider label axis=Axis::Across at=edges[index] bounds=move || (low.get(), high.get()) /> }
         });
         (divider, contents(explorer, pane))
@@ -73,7 +73,7 @@ pub fn Workspace() -> impl IntoView {
         };
         format!("--columns: {}; --rows: {rows} minmax(0, 1fr)", widths.collect::<Vec<_>>().join(" 1px "))
     };
-    let front = move || format!("{:?}", layout.front.get()).to_lowercase();
+    let front = move || layout.front.get().name();
     view! {
         <div class="workspace" role=is_page.then_some("main") prop:style=style data-front=front class:wide-run=is_wide class:comparing=explorer.is_comparing>
             {panes}

@@ -1,10 +1,10 @@
-import { RangeSet, StateEffect, StateField, type Extension } from "@codemirror/state";
+import { RangeSet, StateEffect, StateField, type EditorState, type Extension, type TransactionSpec } from "@codemirror/state";
 import { GutterMarker, gutterLineClass, lineNumbers } from "@codemirror/view";
 import type { Host } from "./host";
 
 /** A class on the numbers of some lines, which the host chooses. */
 export class GutterMark {
-  readonly extension: Extension;
+  readonly extension: StateField<RangeSet<GutterMarker>>;
   readonly #move = StateEffect.define<Uint32Array>();
 
   constructor(className: string) {
@@ -22,8 +22,9 @@ export class GutterMark {
     });
   }
 
-  moveTo(positions: Uint32Array): StateEffect<Uint32Array> {
-    return this.#move.of(positions);
+  /** Nothing, if it is nowhere and stays so. */
+  moveTo(state: EditorState, positions: Uint32Array): TransactionSpec | undefined {
+    return positions.length + state.field(this.extension).size > 0 ? { effects: this.#move.of(positions) } : undefined;
   }
 }
 

@@ -1,8 +1,8 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { foldGutter, foldKeymap, foldService } from "@codemirror/language";
-import { lintKeymap, setDiagnostics, type Diagnostic } from "@codemirror/lint";
+import { diagnosticCount, lintKeymap, setDiagnostics, type Diagnostic } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
-import { Annotation, EditorState, Text, type Extension, type Transaction } from "@codemirror/state";
+import { Annotation, EditorState, Text, type Extension, type Transaction, type TransactionSpec } from "@codemirror/state";
 import {
   EditorView,
   highlightActiveLineGutter,
@@ -40,6 +40,8 @@ export class Editor {
   readonly #current = new MovingMark("data-current", "");
   readonly #currentLine = new GutterMark("current");
   readonly #breakpoints = new GutterMark("breakpoint");
+  /** The latest change to each kind of mark. A dispatch lays the page out, so they go together. */
+  readonly #pending = new Map<unknown, TransactionSpec>();
   /** What to mark as linked if it is scrolled into view. */
   #pointedAt: { ranges: Range[]; doc: Text } | undefined;
 
@@ -50,8 +52,8 @@ export class Editor {
       const select = (): void => {
         if (!mirror.lags && !this.#lifetime.signal.aborted) host.caret(this.#view.state.selection.main.from);
       };
-      // Nothing waits on a pause, so scrolling the other panes can be a task of its own.
-      if (isPause) setTimeout(select);
+      // Nothing waits on a pause, so scrolling the other panes can follow in a frame of its own.
+      if (isPause) requestAnimationFrame(() => setTimeout(select));
       else select();
     });
     this.#mirror = mirror;
@@ -111,6 +113,7 @@ export class Editor {
   #dispatch(transactions: readonly Transaction[]): void {
     for (const transaction of transactions) {
       if (transaction.docChanged && !(this.isWritable() && this.#mirror.accept(transaction))) return;
+      if (transaction.docChanged) this.#pending.clear();
       this.#view.update([transaction]);
       if ((transaction.docChanged || transaction.selection) && !transaction.annotation(fromHost) && !this.#mirror.lags) {
         this.#host.caret(transaction.newSelection.main.from);
@@ -118,10 +121,25 @@ export class Editor {
     }
   }
 
-  /** A dispatch lays the page out, so a mark that stays nowhere gets none. */
+  /** With no `change`, the mark stays as it is drawn now. */
+  #queue(mark: unknown, change: TransactionSpec | undefined): void {
+    if (!change) return void this.#pending.delete(mark);
+    if (this.#pending.size === 0) queueMicrotask(() => this.#flush());
+    this.#pending.set(mark, change);
+  }
+
+  #flush(...more: TransactionSpec[]): void {
+    const changes = [...this.#pending.values(), ...more];
+    this.#pending.clear();
+    if (changes.length > 0) this.#view.dispatch(...changes);
+  }
+
   #move(mark: MovingMark, ranges: Range[]): void {
-    if (ranges.length === 0 && mark.isEmpty(this.#view.state)) return;
-    this.#view.dispatch({ effects: mark.moveTo(ranges.map((range) => this.#mirror.toEditor(range))) });
+    this.#queue(mark, mark.moveTo(this.#view.state, ranges.map((range) => this.#mirror.toEditor(range))));
+  }
+
+  #moveInGutter(mark: GutterMark, positions: ArrayLike<number>): void {
+    this.#queue(mark, mark.moveTo(this.#view.state, this.#positions(positions)));
   }
 
   #positions(positions: ArrayLike<number>): Uint32Array {
@@ -139,12 +157,14 @@ export class Editor {
   /** Shows another text, which the host already has, with no history. */
   load(text: string): void {
     this.#mirror.forget();
+    this.#pending.clear();
     this.#view.setState(this.#stateFor(text));
     this.#view.scrollDOM.scrollTo(0, 0);
   }
 
   /** Makes an edit that the user can undo. */
   replace(from: number, to: number, insert: string): void {
+    this.#flush();
     this.#view.dispatch({ changes: { ...this.#mirror.toEditor({ from, to }), insert }, userEvent: REWRITE });
   }
 
@@ -170,15 +190,15 @@ export class Editor {
 
   showCurrent(ranges: Range[]): void {
     this.#move(this.#current, ranges);
-    this.#view.dispatch({ effects: this.#currentLine.moveTo(this.#positions(ranges.map(({ from }) => from))) });
+    this.#moveInGutter(this.#currentLine, ranges.map(({ from }) => from));
   }
 
   showBreakpoints(positions: Uint32Array): void {
-    this.#view.dispatch({ effects: this.#breakpoints.moveTo(this.#positions(positions)) });
+    this.#moveInGutter(this.#breakpoints, positions);
   }
 
   hide(bounds: Uint32Array): void {
-    this.#view.dispatch({ effects: hide.of(this.#positions(bounds)) });
+    this.#queue(hide, { effects: hide.of(this.#positions(bounds)) });
   }
 
   /** Moves the caret, and centres it unless it is in view with some lines after it. */
@@ -188,7 +208,7 @@ export class Editor {
     const frame = this.#view.scrollDOM.getBoundingClientRect();
     const place = this.#view.coordsAtPos(position);
     const isInView = place !== null && place.top >= frame.top && place.bottom <= frame.bottom - frame.height / 5;
-    this.#view.dispatch({
+    this.#flush({
       selection: { anchor: position },
       effects: EditorView.scrollIntoView(position, { y: isInView ? "nearest" : "center", xMargin: 80 }),
       annotations: fromHost.of(true),
@@ -202,6 +222,7 @@ export class Editor {
 
   destroy(): void {
     this.#mirror.forget();
+    this.#pending.clear();
     this.#lifetime.abort();
     this.#view.destroy();
   }
@@ -209,7 +230,9 @@ export class Editor {
   showProblems(problems: Problem[]): void {
     // They are of an older text, and a new check follows.
     if (this.#mirror.lags) return;
-    this.#view.dispatch(setDiagnostics(this.#view.state, problems.map((problem) => toDiagnostic(problem, this.#view.state))));
+    const { state } = this.#view;
+    const diagnostics = problems.map((problem) => toDiagnostic(problem, state));
+    this.#queue(setDiagnostics, diagnostics.length + diagnosticCount(state) > 0 ? setDiagnostics(state, diagnostics) : undefined);
   }
 }
 

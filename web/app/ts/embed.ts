@@ -37,7 +37,7 @@ async function fetchBlob(url: string): Promise<Blob> {
   return response.blob();
 }
 
-/** One download serves every element of the page. */
+/** One download serves every element of the page. After a failure, the next element tries again. */
 function load(): Promise<[App, CSSStyleSheet]> {
   return (loading ??= Promise.all([
     Promise.all([import("./ptxplore-app.js"), import("./editor.js")]).then(async ([app, { guard }]) => {
@@ -45,7 +45,10 @@ function load(): Promise<[App, CSSStyleSheet]> {
       return { ...app, guard };
     }),
     fetchBlob(`${SITE}explorer.css`).then(async (rules) => sheetOf(await rules.text())),
-  ]));
+  ]).catch((error: unknown) => {
+    loading = undefined;
+    throw error;
+  }));
 }
 
 /** Takes away the blank lines and the indentation that the surrounding HTML adds. */

@@ -1,4 +1,4 @@
-import { RangeSetBuilder, StateEffect, StateField, type EditorState, type Extension } from "@codemirror/state";
+import { RangeSetBuilder, StateEffect, StateField, type EditorState, type Extension, type TransactionSpec } from "@codemirror/state";
 import { Decoration, EditorView, ViewPlugin, type DecorationSet, type ViewUpdate } from "@codemirror/view";
 import type { Host, Range } from "./host";
 import { hasCaughtUp, type Mirror } from "./mirror";
@@ -51,11 +51,8 @@ export class MovingMark {
     });
   }
 
-  isEmpty(state: EditorState): boolean {
-    return state.field(this.extension).size === 0;
-  }
-
-  moveTo(ranges: Range[]): StateEffect<Range[]> {
-    return this.#move.of(ranges);
+  /** Nothing, if it is nowhere and stays so. */
+  moveTo(state: EditorState, ranges: Range[]): TransactionSpec | undefined {
+    return ranges.length + state.field(this.extension).size > 0 ? { effects: this.#move.of(ranges) } : undefined;
   }
 }

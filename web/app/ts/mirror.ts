@@ -17,7 +17,7 @@ export function hasCaughtUp({ transactions }: ViewUpdate): boolean {
 /** An edit that the page makes for the user, such as a fix or formatting. */
 export const REWRITE = "input.rewrite";
 
-/** Typing or deleting a few characters. The host must hear at once of what could replace the text or pass its limit. */
+/** Typing or deleting a few characters. The host hears at once of any larger edit, which it may refuse. */
 function isKeystroke(transaction: Transaction): boolean {
   let touched = 0;
   transaction.changes.iterChangedRanges((fromA, toA, fromB, toB) => (touched += toA - fromA + toB - fromB));

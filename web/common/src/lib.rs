@@ -4,3 +4,4 @@ pub mod exercise;
 pub mod link;
 pub mod pages;
 pub mod paint;
+pub mod words;

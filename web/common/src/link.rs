@@ -104,7 +104,7 @@ impl fmt::Display for LinkError {
                 "This link is damaged or was cut short. Ask its sender for the whole link, or for the file.",
             ),
             Self::Inflates => {
-                write!(formatter, "This link unpacks to more than the limit of {} MB.", MOST_BYTES >> 20)
+                write!(formatter, "This link unpacks to more than the limit of {} MiB.", MOST_BYTES >> 20)
             }
         }
     }

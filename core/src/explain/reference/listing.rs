@@ -54,6 +54,7 @@ impl Example {
 
 impl SpecialRegister {
     /// A kernel that reads it.
+    #[doc(hidden)]
     pub fn listing(&self) -> Listing {
         let of = self.value_type();
         let destination = match of.bits() {

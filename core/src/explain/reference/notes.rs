@@ -30,6 +30,7 @@ pub struct Example {
 
 impl Opcode {
     /// Its examples and links.
+    #[doc(hidden)]
     pub fn notes(self) -> &'static Notes {
         &OPCODE_NOTES[self as usize]
     }
@@ -37,6 +38,7 @@ impl Opcode {
 
 impl Entry {
     /// Its examples and links.
+    #[doc(hidden)]
     pub fn notes(&self) -> &'static Notes {
         &ENTRY_NOTES[usize::from(self.prose)]
     }

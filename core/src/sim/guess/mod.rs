@@ -18,7 +18,7 @@ use self::{
 use super::{Launch, lower::check_length};
 use crate::{
     isa::Resolver,
-    limits::MAX_SHARED_BYTES,
+    sim::limits::MAX_SHARED_BYTES,
     summary::Summarizer,
     syntax::{Module, ast::Function},
 };

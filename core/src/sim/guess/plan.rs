@@ -3,10 +3,9 @@
 use alloc::{vec, vec::Vec};
 
 use super::usage::Usage;
-use crate::syntax::ast::Function;
+use crate::{sim::limits::MAX_BLOCK_THREADS, syntax::ast::Function};
 
-/// The most threads in a block, on every GPU.
-const MOST_THREADS: u32 = 1024;
+const MOST_THREADS: u32 = MAX_BLOCK_THREADS as u32;
 
 /// Blocks along each axis that the kernel asks about, so that there is more than one to look at.
 const BLOCKS: u32 = 2;

@@ -11,7 +11,7 @@ pub(super) use self::buffer::RANDOM_INTEGERS;
 pub use self::buffer::{Buffer, Fill};
 use super::ElementType;
 use crate::{
-    check::symbols::{Origin, Storage},
+    scope::{Origin, Storage},
     syntax::ast::{Function, Variable},
 };
 
@@ -19,6 +19,20 @@ use crate::{
 const POINTER_BYTES: u64 = 8;
 
 /// One launch of a kernel. With the `serde` feature it reads and writes the JSON of `docs/launch.md`.
+///
+/// ```
+/// use ptxplore_core::{Document, sim::*};
+///
+/// let document = Document::parse(".entry k(.param .u64 out) { ld.param.u64 %rd1, [out]; red.global.add.u32 [%rd1], 1; }");
+/// let mut launch = Launch::new("k");
+/// (launch.grid, launch.block) = ([2, 1, 1], [50, 1, 1]);
+/// launch.args.push(Argument::Buffer(Buffer::new("count", ElementType::U32, 1, Fill::Zeros)));
+///
+/// let mut machine = Machine::new(document.module(0).unwrap(), &launch, Options::default())?;
+/// assert_eq!(machine.run(Until::End, u64::MAX), Status::Finished);
+/// assert_eq!(machine.bytes(&machine.regions(0)[0]), 100u32.to_le_bytes());
+/// # Ok::<(), LaunchError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Launch {

@@ -6,8 +6,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{Argument, Buffer, Fill, Launch, Member};
 use crate::{
-    limits::MAX_GLOBAL_BYTES,
-    sim::LaunchError,
+    sim::{LaunchError, limits::MAX_GLOBAL_BYTES},
     words::{counted, quoted},
 };
 

@@ -4,8 +4,8 @@ use alloc::{boxed::Box, format, vec, vec::Vec};
 
 use super::{function::Lowering, linker::Lowered, operands::not_understood};
 use crate::{
-    check::symbols::{Meaning, Origin},
     isa::{Holds, Opcode, Resolved, Type},
+    scope::{Meaning, Origin},
     sim::program::{Action, Call, Pc, Slot, Source},
     syntax::ast::{BranchTargets, CallPrototype, CallTargets, Operand, Signature},
     words::quoted,

@@ -11,12 +11,12 @@ use super::{
     variables::bytes,
 };
 use crate::{
-    check::symbols::{Meaning, Origin, Storage, Symbol},
     flow::Flow,
-    limits::{MAX_RUN_INSTRUCTIONS, MAX_STACK_BYTES},
+    scope::{Meaning, Origin, Storage, Symbol},
     sim::{
         LaunchError,
         address::Layout,
+        limits::{MAX_RUN_INSTRUCTIONS, MAX_STACK_BYTES},
         program::{Action, Function, Op, Pc, Row, Slot, Source},
     },
     syntax::{
@@ -97,9 +97,8 @@ impl<'a> Lowering<'_, 'a, '_> {
 
     fn statements(&mut self, block: Block<'a>) {
         let text = self.linker.text;
-        let label = |node: Node<'_>| Symbol::named_by(node, Meaning::of_label(node.kind())?);
         // A label can be named before it stands, but hides a register or variable only from there on.
-        for label in block.node().children().filter_map(label) {
+        for label in block.node().children().filter_map(Symbol::of_label) {
             if self.linker.lookup(&text[label.name.range()]).is_none_or(|it| it.meaning.storage().is_none()) {
                 self.linker.scopes.declare(text, label);
             }
@@ -117,7 +116,9 @@ impl<'a> Lowering<'_, 'a, '_> {
                 Statement::Function(prototype) => {
                     Symbol::of_function(prototype).map(|symbol| self.linker.scopes.declare(text, symbol));
                 }
-                _ => drop(label(statement.node()).map(|label| self.linker.scopes.declare(text, label))),
+                _ => drop(
+                    Symbol::of_label(statement.node()).map(|label| self.linker.scopes.declare(text, label)),
+                ),
             }
         }
         for symbol in declared.iter().filter(|it| it.meaning.storage().is_some_and(|it| it.space == ".param"))

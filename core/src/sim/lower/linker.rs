@@ -7,17 +7,15 @@ use hashbrown::{HashMap, HashSet};
 use crate::sim::{
     Launch, LaunchError, Space,
     address::{Layout, Windows},
+    limits::MAX_SHARED_BYTES,
     memory::Memory,
     program::{Function, Op, Program, Source, Special},
 };
 use crate::{
     Code, Diagnostic,
-    check::{
-        check_bodies,
-        symbols::{Meaning, Origin, Scopes, Symbol},
-    },
+    check::check_bodies,
     isa::Resolver,
-    limits::MAX_SHARED_BYTES,
+    scope::{Meaning, Origin, Scopes, Symbol},
     syntax::{
         Module, Node, NodeId,
         ast::{self, Item, Statement},

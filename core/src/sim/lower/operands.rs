@@ -4,8 +4,8 @@ use alloc::{boxed::Box, format, string::String, vec, vec::Vec};
 
 use super::{function::Lowering, linker::Lowered, special::special_register, variables::encode};
 use crate::{
-    check::symbols::{Meaning, Origin, Storage},
     isa::{Holds, Opcode, Resolved, SpecialRegister, Type, operand::Shape},
+    scope::{Meaning, Origin, Storage},
     sim::{
         Space,
         lanes::low_bits,

@@ -7,13 +7,13 @@ use super::{
     shown::element_type,
 };
 use crate::{
-    check::symbols::{Meaning, Origin, Storage, Symbol},
     isa::{Holds, Type},
-    limits::MAX_SHARED_BYTES,
+    scope::{Meaning, Origin, Storage, Symbol},
     sim::{
         LaunchError, Space,
         address::{FUNCTION_STEP, FUNCTIONS_START, WINDOW_BYTES},
         lanes::to_bytes,
+        limits::MAX_SHARED_BYTES,
     },
     syntax::{
         Constant,

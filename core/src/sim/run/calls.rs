@@ -9,12 +9,12 @@ use super::{
     warp::{Path, Wait},
 };
 use crate::{
-    limits::{MAX_CALL_DEPTH, MAX_STACK_BYTES},
     sim::{
         FaultKind,
         address::{FUNCTION_STEP, FUNCTIONS_START, STACK_START},
         fault::Outcome,
         lanes::{Lanes, each_lane, from_bytes, groups, to_bytes},
+        limits::{MAX_CALL_DEPTH, MAX_STACK_BYTES},
         program::{Action, Call, Slot, Source},
     },
     words::quoted,

@@ -22,13 +22,8 @@ impl Step<'_> {
     ) -> Outcome {
         let size = size as usize;
         let lengths = inputs[2].map(|given| match may_ignore {
-            true => {
-                if given & 1 == 0 {
-                    size
-                } else {
-                    0
-                }
-            }
+            true if given & 1 != 0 => 0,
+            true => size,
             false => given as u32 as usize,
         });
         if let Some(lane) = each_lane(self.lanes).find(|&lane| lengths[lane] > size) {

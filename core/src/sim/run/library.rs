@@ -9,11 +9,11 @@ use super::{
     step::Step,
 };
 use crate::{
-    limits::MAX_PRINTED_BYTES,
     sim::{
         FaultKind,
         fault::Outcome,
         lanes::{Lanes, each_lane, from_bytes},
+        limits::MAX_PRINTED_BYTES,
     },
     words::quoted,
 };

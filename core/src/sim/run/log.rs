@@ -2,10 +2,7 @@
 
 use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
-use crate::{
-    limits::MAX_RUN_WARNINGS,
-    sim::{Fault, FaultKind, Profile, Site, Space},
-};
+use crate::sim::{Fault, FaultKind, Profile, Site, Space, limits::MAX_RUN_WARNINGS};
 
 #[derive(Clone, Debug, Default)]
 pub(in crate::sim) struct Log {

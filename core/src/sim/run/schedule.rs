@@ -10,12 +10,13 @@ use super::{
     step::{Step, Values},
     warp::{Wait, Warp},
 };
-use crate::{
+use crate::sim::{
+    Fault, FaultKind, LaunchError, Options, Profile, WarpId,
+    fault::Outcome,
+    lanes::first_lane,
     limits::{MAX_HISTORY_BYTES, MAX_RESIDENT_BYTES},
-    sim::{
-        Fault, FaultKind, LaunchError, Options, Profile, WarpId, fault::Outcome, lanes::first_lane,
-        memory::Memory, program::Program,
-    },
+    memory::Memory,
+    program::Program,
 };
 
 /// The most steps that a warp takes in a row.

@@ -9,15 +9,13 @@ use super::{
     log::Log,
     warp::{Path, Wait, Warp},
 };
-use crate::{
+use crate::sim::{
+    Executed, Fault, FaultKind, Site, Space, WarpId,
+    fault::Outcome,
+    lanes::{Lanes, each_lane, first_lane, groups, lanes_where, low_bits},
     limits::MAX_RESIDENT_BYTES,
-    sim::{
-        Executed, Fault, FaultKind, Site, Space, WarpId,
-        fault::Outcome,
-        lanes::{Lanes, each_lane, first_lane, groups, lanes_where, low_bits},
-        memory::Memory,
-        program::{Action, Op, Pc, Program, Row, Source},
-    },
+    memory::Memory,
+    program::{Action, Op, Pc, Program, Row, Source},
 };
 
 /// No arithmetic instruction has more inputs.

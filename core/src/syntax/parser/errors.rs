@@ -8,9 +8,9 @@ use super::{
 };
 use crate::{
     Code, Diagnostic, Span,
-    diagnostic::abbreviate,
     limits::{MAX_DIAGNOSTICS, MAX_EXPRESSION_DEPTH, MAX_REPEATS},
     syntax::{Field, Kind, lexer::Lexeme},
+    words::abbreviate,
 };
 
 impl Parser<'_> {

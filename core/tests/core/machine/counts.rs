@@ -25,6 +25,24 @@ fn load(space: &str, bytes: u32, stride: u32, offset: u32) -> (Access, Profile) 
 }
 
 #[test]
+fn an_access_tells_its_bytes_its_banks_and_whether_it_is_wasteful() {
+    let global = |stride, offset| {
+        let (access, profile) = load("global", 4, stride, offset);
+        (access.bytes_used(), profile.mean_sectors(), access.is_wasteful())
+    };
+    assert_eq!(global(1, 4), (128, Some(5.0), false));
+    assert_eq!(global(2, 0), (128, Some(8.0), true));
+    assert_eq!(global(0, 0), (4, Some(1.0), false));
+
+    let (access, profile) = load("shared", 4, 2, 0);
+    assert_eq!(access.words_by_bank()[..], [2, 0].repeat(16));
+    assert_eq!(
+        (access.is_wasteful(), profile.mean_conflicts(), profile.mean_sectors()),
+        (true, Some(1.0), None)
+    );
+}
+
+#[test]
 fn sectors_match_worked_examples() {
     for (bytes, stride, offset, sectors) in [
         (4, 1, 0, 4),

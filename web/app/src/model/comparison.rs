@@ -2,7 +2,7 @@
 
 use ptxplore_core::{
     Document,
-    diff::{Cell, Count, Part, Row, Status},
+    diff::{Cell, Count, Part, Row},
     syntax::{NodeId, ast::Function},
 };
 
@@ -45,11 +45,8 @@ pub fn rows(parts: &[Part], [old, new]: [&Document; 2], knowledge: &Knowledge) -
             .collect();
         rows.push(ComparisonRow::Heading(title, figures.join(" · ")));
         for (index, &row) in part.rows.iter().enumerate() {
-            let around = &part.rows[index.saturating_sub(CONTEXT)..part.rows.len().min(index + CONTEXT + 1)];
             match rows.last_mut() {
-                _ if around.iter().any(|near| near.status != Status::Same) => {
-                    rows.push(ComparisonRow::Statement(row))
-                }
+                _ if part.is_near_difference(index, CONTEXT) => rows.push(ComparisonRow::Statement(row)),
                 Some(ComparisonRow::Skipped(count)) => *count += 1,
                 _ => rows.push(ComparisonRow::Skipped(1)),
             }

@@ -6,10 +6,9 @@ use ptxplore_core::{
     Document,
     flow::{EdgeKind, Flow, Layout, Rectangle, Route},
     summary::Summary,
-    syntax::{Field, NodeId},
+    syntax::{Field, NodeId, ast::Instruction},
 };
-
-use super::counted;
+use ptxplore_web::words::counted;
 
 pub const WIDTH: f64 = 340.0;
 pub const LINE: f64 = 16.0;
@@ -27,6 +26,13 @@ pub enum Line {
     Instruction(NodeId),
     /// So many instructions are left out, from this one on.
     Hidden(usize, NodeId),
+}
+
+impl Line {
+    pub fn id(self) -> NodeId {
+        let (Self::Instruction(id) | Self::Hidden(_, id)) = self;
+        id
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,6 +64,17 @@ impl Drawing {
         }
         let (first, last) = (MOST_LINES - LAST_LINES - 1, ids.len() - LAST_LINES);
         [shown(&ids[..first]), vec![Line::Hidden(last - first, ids[first])], shown(&ids[last..])].concat()
+    }
+
+    /// The drawn instruction that is next after `node`, or last before it. The first, for no node.
+    pub fn shown_beside(&self, node: Option<NodeId>, is_after: bool) -> Option<NodeId> {
+        let lines = (0..self.flow.blocks().len()).flat_map(|block| self.lines(block));
+        let mut shown = lines.filter(|line| matches!(line, Line::Instruction(_))).map(Line::id);
+        match node {
+            Some(node) if is_after => shown.find(|&id| id > node),
+            Some(node) => shown.rfind(|&id| id < node),
+            None => shown.next(),
+        }
     }
 
     /// A block's name, and what is special about it.
@@ -98,25 +115,29 @@ impl Drawing {
         paths
     }
 
-    /// One path for all the edges of a style, with their arrows.
-    pub fn edge_path(&self, style: &str) -> String {
-        let mut path = String::new();
+    /// One path for all the edges of a style, and one for their arrows, which are never dashed.
+    pub fn edge_paths(&self, style: &str) -> (String, String) {
+        let (mut lines, mut arrows) = (String::new(), String::new());
         for route in self.layout.routes.iter().filter(|route| edge_style(route) == style) {
             let [.., [before_x, before_y], [x, y]] = route.points[..] else { continue };
             let corners: Vec<_> = route.points.iter().map(|[x, y]| format!("{x} {y}")).collect();
             let length = (x - before_x).hypot(y - before_y);
             let (dx, dy) = (4.0 * (x - before_x) / length, 4.0 * (y - before_y) / length);
-            let _ = write!(
-                path,
-                "M{}M{} {}L{x} {y}L{} {}",
-                corners.join("L"),
-                x - dx - dy,
-                y - dy + dx,
-                x - dx + dy,
-                y - dy - dx
-            );
+            let _ = write!(lines, "M{}", corners.join("L"));
+            let _ =
+                write!(arrows, "M{} {}L{x} {y}L{} {}", x - dx - dy, y - dy + dx, x - dx + dy, y - dy - dx);
         }
-        path
+        (lines, arrows)
+    }
+}
+
+/// The text of a line, cut to `room`: before its opcode, the opcode, and after it.
+pub fn around_opcode(instruction: Instruction<'_>, room: usize) -> [String; 3] {
+    let (text, opcode) = (instruction.node().preview(room), instruction.opcode());
+    let guard = instruction.guard().map_or(0, |guard| guard.node().preview(room).len());
+    match text.get(guard..).and_then(|rest| Some(guard + rest.find(opcode)?)) {
+        Some(start) => [&text[..start], opcode, &text[start + opcode.len()..]].map(str::to_owned),
+        None => [text, String::new(), String::new()],
     }
 }
 
@@ -130,6 +151,6 @@ fn edge_style(Route { edge, .. }: &Route) -> &'static str {
     }]
 }
 
-pub fn outline(Rectangle { x, y, width, height }: Rectangle) -> String {
+pub fn outline(Rectangle { x, y, width, height, .. }: Rectangle) -> String {
     format!("M{x} {y}h{width}v{height}h-{width}z")
 }

@@ -137,7 +137,7 @@ fn parts(instruction: Instruction<'_>, explanation: &Explanation, knowledge: &Kn
         let modifier = || explanation.modifiers.iter().find(|modifier| modifier.span == node.span());
         let operand = || explanation.operands.iter().find(|operand| operand.span == node.span());
         let (role, meaning) = match node.kind() {
-            Kind::Guard => (None, "the instruction runs only in the threads where this is true".to_owned()),
+            Kind::Guard => (None, explain::topic(node)?.summary),
             Kind::Opcode => (None, explanation.opcode.title().to_owned()),
             Kind::Modifier => (None, modifier()?.meaning.clone()),
             _ => operand().map(|operand| (Some(role_word(operand.role)), operand.meaning.clone()))?,

@@ -20,7 +20,7 @@ use ptxplore_core::{
     sim::Profile,
     summary::{Summarizer, Summary},
     syntax::{
-        Module, Node, NodeId, Token, TokenKind,
+        Node, NodeId, Token, TokenKind,
         ast::{Function, Instruction},
     },
 };
@@ -144,10 +144,4 @@ impl Knowledge {
 
 fn locked<T>(cache: &Mutex<T>) -> MutexGuard<'_, T> {
     cache.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// `PTX 9.2 · sm_80`
-pub fn module_summary(module: Module<'_>) -> String {
-    let version = module.version().map_or("Snippet".to_owned(), |version| format!("PTX {version}"));
-    module.target().map_or(version.clone(), |target| format!("{version} · {target}"))
 }

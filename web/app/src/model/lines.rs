@@ -73,7 +73,7 @@ pub fn rows(function: Node<'_>, knowledge: &Knowledge, companions: &Companions) 
             let gap = (next..place.line)
                 .filter(|_| !dropped.is_empty())
                 .take(if place.line - next <= LONGEST_GAP { usize::MAX } else { 0 });
-            rows.extend(gap.map(|line| row(SourceLine { line, ..*place }, Vec::new())));
+            rows.extend(gap.map(|line| row(SourceLine::new(place.file, line), Vec::new())));
             rows.push(row(*place, indices.iter().map(|&index| flow.instructions()[index]).collect()));
             next = place.line.saturating_add(1);
         }

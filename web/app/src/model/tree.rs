@@ -9,13 +9,13 @@ use ptxplore_core::{
         ast::{Function, Instruction},
     },
 };
+use ptxplore_web::words::{counted, module_summary};
 
 use super::{
     anchor::{Anchor, Shift},
     code::Piece,
-    counted,
     inspection::role_word,
-    knowledge::{Knowledge, module_summary},
+    knowledge::Knowledge,
     markup::Markup,
 };
 

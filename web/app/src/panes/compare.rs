@@ -6,16 +6,17 @@ use ptxplore_core::{
     diff::{self, Cell, Status},
     syntax::{Module, ast::Function},
 };
+use ptxplore_web::words::counted;
 
 use crate::{
     layout::Pane,
-    model::{
-        comparison::{self, ComparisonRow, cell_text},
-        counted,
-    },
+    model::comparison::{self, ComparisonRow, cell_text},
     session::{Session, read_file},
     state::Explorer,
-    widgets::virtual_list::{Viewport, VirtualList},
+    widgets::{
+        transient::transient,
+        virtual_list::{Viewport, VirtualList},
+    },
 };
 
 fn definitions(document: &Document) -> impl Iterator<Item = Function<'_>> {
@@ -85,7 +86,7 @@ pub fn ComparePane() -> impl IntoView {
         view! { <span class="place">{line}</span><span class="code" title=text.clone()>{text.clone()}</span> }
     };
     let row = move |index: usize| {
-        let contents = move || {
+        let contents = transient(move || {
             Some(match rows.read().get(index)?.clone() {
                 ComparisonRow::Heading(name, figures) => view! { <div class="row title" role="listitem" title=figures.clone()><strong>{name}</strong>{figures.clone()}</div> }.into_any(),
                 ComparisonRow::Skipped(count) => view! { <div class="row skipped" role="listitem">{format!("{} the same", counted(count, "line"))}</div> }.into_any(),
@@ -98,7 +99,7 @@ pub fn ComparePane() -> impl IntoView {
                 }
                 .into_any(),
             })
-        };
+        });
         contents.into_any()
     };
     view! {

@@ -79,14 +79,13 @@ pub fn DeferredPane(pane: Deferred) -> impl IntoView {
         spawn_local(async move { _ = arrived.try_set(Some(pane.download().await)) });
     };
     download();
-    move || {
-        match arrived.get() {
+    let failure = move |error: Unavailable| {
+        let retry = view! { <button class="action" on:click=move |_| download()>"Try again"</button> };
+        view! { <p class="empty" role="alert">{error.to_string()} " " {retry}</p> }
+    };
+    move || match arrived.get() {
         Some(Ok(draw)) => draw(),
-        Some(Err(error)) => pane.stand_in(
-            explorer,
-            view! { <p class="empty" role="alert">{error.to_string()} " " <button class="action" on:click=move |_| download()>"Try again"</button></p> },
-        ),
+        Some(Err(error)) => pane.stand_in(explorer, failure(error)),
         None => pane.stand_in(explorer, view! { <p class="empty">"Loading…"</p> }),
-    }
     }
 }

@@ -1,16 +1,15 @@
 //! The control-flow graph of the function that holds the selection.
 
-use leptos::prelude::*;
+use leptos::{ev::KeyboardEvent, prelude::*};
 use ptxplore_core::syntax::ast::{Function, Instruction};
+use ptxplore_web::words::counted;
 
+use super::source::EditorHandle;
 use crate::{
     layout::Pane,
-    model::{
-        counted,
-        graph::{Drawing, EDGE_STYLES, HEADING, LINE, LONGEST_LINE, Line, WIDTH, outline},
-    },
+    model::graph::{Drawing, EDGE_STYLES, HEADING, LINE, LONGEST_LINE, Line, WIDTH, around_opcode, outline},
     state::{Explorer, Focus},
-    widgets::{camera::Camera, tabs::Tabs},
+    widgets::{camera::Camera, tabs::Tabs, transient::transient},
 };
 
 /// Below this zoom nobody could read the text, and the blocks are drawn as one shape.
@@ -18,7 +17,7 @@ const LEAST_READABLE_ZOOM: f64 = 0.3;
 
 #[component]
 pub fn GraphPane() -> impl IntoView {
-    let explorer = expect_context::<Explorer>();
+    let (explorer, editor) = (expect_context::<Explorer>(), expect_context::<EditorHandle>());
     let function = explorer.current_function();
     let drawing = Memo::new(move |_| {
         let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
@@ -51,6 +50,25 @@ pub fn GraphPane() -> impl IntoView {
         }
         shown
     });
+
+    let on_key = move |event: KeyboardEvent| {
+        let selected = explorer.selected.get_untracked();
+        match event.key().as_str() {
+            _ if event.ctrl_key() || event.meta_key() || event.alt_key() => return,
+            key @ ("ArrowDown" | "ArrowUp") => drawing.read_untracked().iter().for_each(|drawing| {
+                let instruction = selected.path.iter().copied().find(|&id| drawing.block_of(id).is_some());
+                let start = instruction.or(selected.node());
+                if let Some(next) = drawing.shown_beside(start, key == "ArrowDown") {
+                    explorer.select(Some(next), Pane::Table);
+                    drawing.block_of(next).inspect(|&block| camera.reveal(drawing.layout.blocks[block]));
+                }
+            }),
+            "Enter" if selected.node().is_some() => editor.go_to(selected.span.start),
+            key if camera.press(key) => {}
+            _ => return,
+        }
+        event.prevent_default();
+    };
 
     let in_view = Memo::new(move |_| {
         let ((top, bottom), drawing) = (camera.heights(), drawing.read());
@@ -92,7 +110,7 @@ pub fn GraphPane() -> impl IntoView {
                 on:wheel=move |event| camera.on_wheel(event)
                 on:pointerdown=move |event| camera.on_pointer(event)
                 on:pointermove=move |event| camera.on_pointer(event)
-                on:keydown=move |event| camera.on_key(event)
+                on:keydown=on_key
                 on:mouseleave=move |_| explorer.hover(None)
             >
                 <svg>
@@ -116,8 +134,10 @@ fn block_in(drawing: &Drawing, focus: &Focus) -> Option<usize> {
 fn backdrop(drawing: &Drawing) -> impl IntoView + use<> {
     let frames =
         drawing.frame_paths().into_iter().map(|path| view! { <path class="loop" d=path /> }).collect_view();
-    let edges =
-        EDGE_STYLES.map(|style| view! { <path class="edge" data-style=style d=drawing.edge_path(style) /> });
+    let edges = EDGE_STYLES.map(|style| {
+        let (lines, arrows) = drawing.edge_paths(style);
+        view! { <g class="edges" data-style=style><path class="route" d=lines /><path d=arrows /></g> }
+    });
     let blocks: String = drawing.layout.blocks.iter().copied().map(outline).collect();
     view! {
         {frames}
@@ -128,9 +148,11 @@ fn backdrop(drawing: &Drawing) -> impl IntoView + use<> {
 
 fn block(explorer: Explorer, drawing: Memo<Option<Drawing>>, index: usize) -> impl IntoView {
     let holds = move |focus: Memo<Focus>| {
-        move || (block_in(drawing.read().as_ref()?, &focus.read()) == Some(index)).then_some("part")
+        transient(move || {
+            (block_in(drawing.read().as_ref()?, &focus.read()) == Some(index)).then_some("part")
+        })
     };
-    move || {
+    transient(move || {
         let (document, drawing) = (explorer.document.read(), drawing.read());
         let drawing = drawing.as_ref()?;
         let place = *drawing.layout.blocks.get(index)?;
@@ -155,28 +177,21 @@ fn block(explorer: Explorer, drawing: Memo<Option<Drawing>>, index: usize) -> im
                 {lines}
             </g>
         })
-    }
+    })
 }
 
 fn line(explorer: Explorer, drawing: &Drawing, line: Line, y: f64) -> impl IntoView + use<> {
-    let (Line::Instruction(id) | Line::Hidden(_, id)) = line;
-    let document = explorer.document.read_untracked();
+    let (id, document) = (line.id(), explorer.document.read_untracked());
     let instruction = document.node(id).and_then(Instruction::cast);
     let verdict = drawing.verdicts.get(&id).copied().filter(|_| line == Line::Instruction(id));
     let room = LONGEST_LINE - verdict.map_or(0, str::len);
-    let (text, class) = match (line, instruction) {
-        (Line::Hidden(count, _), _) => (format!("… {count} more"), None),
-        (_, instruction) => (
-            instruction.map(|instruction| instruction.node().preview(room)).unwrap_or_default(),
-            instruction
-                .and_then(|instruction| explorer.knowledge.read_value().resolve(instruction))
-                .map(|resolved| resolved.form().class()),
-        ),
+    let class = instruction
+        .and_then(|instruction| explorer.knowledge.read_value().resolve(instruction))
+        .map(|resolved| resolved.form().class());
+    let [before, word, after] = match line {
+        Line::Hidden(count, _) => [format!("… {count} more"), String::new(), String::new()],
+        _ => instruction.map(|instruction| around_opcode(instruction, room)).unwrap_or_default(),
     };
-    let opcode = instruction.filter(|_| class.is_some()).map_or("", Instruction::opcode);
-    let guard_length = if text.starts_with('@') { text.find(' ').unwrap_or(0) } else { 0 };
-    let (before, rest) = text.split_at(text[guard_length..].find(opcode).map_or(0, |at| guard_length + at));
-    let (word, after) = rest.split_at(if rest.starts_with(opcode) { opcode.len() } else { 0 });
     // The line for the instructions that are left out stands for whichever of them is current.
     let (flow, hidden) = (drawing.flow.clone(), if let Line::Hidden(count, _) = line { count } else { 1 });
     let holds = move |current| {
@@ -184,23 +199,24 @@ fn line(explorer: Explorer, drawing: &Drawing, line: Line, y: f64) -> impl IntoV
             .zip(flow.index_of(current))
             .is_some_and(|(first, index)| (first..first + hidden).contains(&index))
     };
-    let mark =
-        move |focus: Memo<Focus>| move || focus.read().mark(id).filter(|_| line == Line::Instruction(id));
+    let mark = move |focus: Memo<Focus>| {
+        transient(move || focus.read().mark(id).filter(|_| line == Line::Instruction(id)))
+    };
     view! {
         <g
             class="line"
             data-linked=mark(explorer.hovered)
             data-selected=mark(explorer.selected)
-            data-current=move || explorer.running.current.get().is_some_and(&holds)
-            data-traced=move || explorer.is_traced(id)
+            data-current=transient(move || explorer.running.current.get().is_some_and(&holds))
+            data-traced=transient(move || explorer.is_traced(id))
             on:mouseover=move |_| explorer.hover(Some(id))
             on:click=move |_| explorer.select(Some(id), Pane::Table)
         >
             <rect x="1" y=y width=WIDTH - 2.0 height=LINE />
             <text x="8" y=y + 12.0>
-                {before.to_owned()}
-                <tspan class=class.map(|class| format!("t-opcode c-{class}"))>{word.to_owned()}</tspan>
-                {after.to_owned()}
+                {before}
+                <tspan class=class.map(|class| format!("t-opcode c-{class}"))>{word}</tspan>
+                {after}
             </text>
             {verdict.map(|verdict| view! { <text class="verdict" x=WIDTH - 8.0 y=y + 12.0>{verdict}</text> })}
         </g>

@@ -2,16 +2,12 @@
 
 use leptos::prelude::*;
 
-use super::uses::TraceButton;
 use crate::{
     layout::Pane,
     model::inspection::{Inspection, Part},
     setting::Setting,
     state::{Explorer, Focus},
-    widgets::{
-        code::{code, prose},
-        fragments::fragments,
-    },
+    widgets::{code::code, fragments::fragments, prose::prose, trace::TraceButton, transient::transient},
 };
 
 #[component]
@@ -51,7 +47,7 @@ pub fn InspectorPane() -> impl IntoView {
 
 fn explanation(explorer: Explorer, inspection: Inspection) -> impl IntoView {
     let part = move |part: Part| {
-        let mark = move |focus: Memo<Focus>| move || focus.read().mark(part.node);
+        let mark = move |focus: Memo<Focus>| transient(move || focus.read().mark(part.node));
         view! {
             <div
                 class="part"

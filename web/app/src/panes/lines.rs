@@ -2,16 +2,15 @@
 
 use leptos::{ev::KeyboardEvent, prelude::*};
 use ptxplore_core::syntax::NodeId;
+use ptxplore_web::words::grouped;
 
 use crate::{
     layout::Pane,
-    model::{
-        grouped,
-        lines::{self, LineRow, band, base_name},
-    },
+    model::lines::{self, LineRow, band, base_name},
     state::{Explorer, Focus},
     widgets::{
         tabs::Tabs,
+        transient::transient,
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -67,12 +66,12 @@ pub fn LinesPane() -> impl IntoView {
                 class="row"
                 role="option"
                 id=format!("source-line-{index}")
-                aria-selected=move || (active.get() == Some(index)).to_string()
-                data-linked=move || holds(rows.read().get(index)?, &explorer.hovered.read()).then_some("part")
+                aria-selected=transient(move || (active.get() == Some(index)).to_string())
+                data-linked=transient(move || holds(rows.read().get(index)?, &explorer.hovered.read()).then_some("part"))
                 on:mouseover=move |_| explorer.hover_all(rows.read().get(index).map_or(&[], instructions))
                 on:click=move |_| visit(index)
             >
-                {move || rows.read().get(index).map(contents)}
+                {transient(move || rows.read().get(index).map(contents))}
             </div>
         }
         .into_any()

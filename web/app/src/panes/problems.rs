@@ -13,8 +13,9 @@ use crate::{
     problems::Problems,
     state::Explorer,
     widgets::{
-        code::prose,
+        prose::prose,
         tabs::Tabs,
+        transient::transient,
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -48,7 +49,7 @@ pub fn ProblemsPane() -> impl IntoView {
         }
     };
     let row = move |index: usize| {
-        let contents = move || {
+        let contents = transient(move || {
             let problem = problems.list.read().get(index)?.clone();
             let position = explorer.document.read_untracked().position(problem.span.start);
             let tooltip = [Some(problem.message.as_str()), problem.help.as_deref()]
@@ -72,7 +73,7 @@ pub fn ProblemsPane() -> impl IntoView {
                         editor.replace(fix.span, &fix.replacement);
                     }
                 };
-                view! { <span class="fix" role="button" aria-disabled=move || (!problems.is_current.get()).to_string() on:click=apply>{prose(&fix.title)}</span> }
+                view! { <span class="fix" role="button" aria-disabled=transient(move || (!problems.is_current.get()).to_string()) on:click=apply>{prose(&fix.title)}</span> }
             });
             Some(view! {
                 <span class="severity" data-severity=problem.severity.name()>{problem.severity.name()}</span>
@@ -81,13 +82,13 @@ pub fn ProblemsPane() -> impl IntoView {
                 {fix}
                 <span class="help">{related}{problem.help.as_deref().map(prose)}</span>
             })
-        };
+        });
         view! {
             <div
                 class="row"
                 role="option"
                 id=format!("problem-{index}")
-                aria-selected=move || (active.get() == Some(index)).to_string()
+                aria-selected=transient(move || (active.get() == Some(index)).to_string())
                 on:click=move |_| visit(index)
             >
                 {contents}

@@ -2,10 +2,10 @@
 
 use leptos::prelude::*;
 use ptxplore_core::{Document, Severity, syntax::Module};
+use ptxplore_web::words::{counted, module_summary};
 
 use crate::{
     layout::View,
-    model::{counted, knowledge::module_summary},
     problems::Problems,
     session::{Keeping, Session},
     share::OpenInPage,

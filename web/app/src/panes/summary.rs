@@ -12,12 +12,12 @@ use ptxplore_core::{
         ast::{Declarator, Function, Instruction},
     },
 };
+use ptxplore_web::words::{counted, grouped};
 
 use crate::{
     layout::Pane,
-    model::{counted, grouped},
     state::Explorer,
-    widgets::{chart::step_chart, code::prose, tabs::Tabs},
+    widgets::{chart::step_chart, prose::prose, tabs::Tabs},
 };
 
 /// Longer lists are cut, to keep the pane light.

@@ -2,6 +2,7 @@
 
 use leptos::{ev::KeyboardEvent, html, prelude::*};
 use ptxplore_core::syntax::{Kind, Node, NodeId, ast::Instruction};
+use ptxplore_web::words::grouped;
 
 use super::source::EditorHandle;
 use crate::{
@@ -9,7 +10,6 @@ use crate::{
     later::later,
     layout::{Pane, View},
     model::{
-        grouped,
         lines::{band, chain},
         markup::Markup,
         table::{self, Column, Sort},
@@ -21,6 +21,7 @@ use crate::{
         picker::ScopePicker,
         popup::Popup,
         tabs::Tabs,
+        transient::{transient, transient_memo},
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -83,6 +84,34 @@ impl Table {
             viewport: Viewport::new(move || rows.read().len()).with_heading(),
             active,
         }
+    }
+
+    /// The style that gives the columns their widths.
+    fn widths(self) -> Memo<String> {
+        let explorer = self.explorer;
+        // Each edit would draw another sample of a long table, and its columns would jump about.
+        let rough_length = Memo::new(move |before: Option<&usize>| {
+            let length = self.rows.read().len();
+            before.copied().filter(|before| before.abs_diff(length) <= before / 10).unwrap_or(length)
+        });
+        let occasion = Memo::new(move |_| {
+            let line_digits = explorer.document.read().line_count().checked_ilog10();
+            (self.filter.get(), explorer.scope.get(), explorer.opened.get(), line_digits)
+        });
+        Memo::new(move |_| {
+            occasion.track();
+            if rough_length.get() <= table::WIDTH_SAMPLE {
+                explorer.document.track();
+                self.rows.track();
+            }
+            let (document, knowledge) = (explorer.document.read_untracked(), explorer.knowledge.read_value());
+            let (rows, mut columns) = (self.rows.read_untracked(), self.columns.get());
+            // The last column is never cut: the list scrolls sideways instead.
+            columns.pop();
+            let width =
+                |column: Column| format!("calc({}ch + 11px) ", column.width(&document, &knowledge, &rows));
+            format!("--cells: {}max-content", columns.into_iter().map(width).collect::<String>())
+        })
     }
 
     /// The row of the selection or else, for a label or function, the first row from there on.
@@ -170,15 +199,7 @@ pub fn TablePane() -> impl IntoView {
     let total = Memo::new(move |_| {
         explorer.document.read().modules().map(|module| module.instruction_count()).sum::<usize>()
     });
-    let widths = Memo::new(move |_| {
-        let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
-        let (rows, mut columns) = (table.rows.read(), table.columns.get());
-        // The last column is never cut: the list scrolls sideways instead.
-        columns.pop();
-        let width =
-            |column: Column| format!("calc({}ch + 11px) ", column.width(&document, &knowledge, &rows));
-        format!("--cells: {}max-content", columns.into_iter().map(width).collect::<String>())
-    });
+    let widths = table.widths();
     let why_empty = move || match (table.rows.read().len(), total.get()) {
         (0, 0) => Some("No instructions yet. Paste a kernel, or pick an example."),
         (0, _) => Some("No instruction matches. Shorten the filter, or choose all functions."),
@@ -223,7 +244,7 @@ fn TableBar(table: Table, total: Memo<usize>) -> impl IntoView {
     view! {
         <div class="pane-bar">
             <Tabs pane=Pane::Table />
-            <input type="search" placeholder="Filter: space:global" aria-label="Filter instructions" title=FILTER_HELP spellcheck="false" bind:value=table.filter />
+            <input type="search" placeholder="Filter" aria-label="Filter instructions" title=FILTER_HELP spellcheck="false" bind:value=table.filter />
             <ScopePicker
                 name="Filter by function"
                 nothing="All functions"
@@ -276,8 +297,8 @@ fn heading(Table { sort, columns, .. }: Table) -> impl IntoView {
 
 fn table_row(table: Table, index: usize) -> AnyView {
     let explorer = table.explorer;
-    let id = Memo::new(move |_| table.rows.read().get(index).copied());
-    let cells = Memo::new(move |before: Option<&Markup>| {
+    let id = transient_memo(move |_| table.rows.read().get(index).copied());
+    let cells = transient_memo(move |before: Option<&Markup>| {
         let (document, knowledge, mut cells) =
             (explorer.document.read(), explorer.knowledge.read_value(), Markup::default());
         if let Some(instruction) = id.get().and_then(|id| Instruction::cast(document.node(id)?)) {
@@ -296,7 +317,7 @@ fn table_row(table: Table, index: usize) -> AnyView {
     let element = NodeRef::<html::Div>::new();
     fill(explorer, Signal::derive(move || element.get().map(Into::into)), cells, Signal::stored(None));
     let aimed_at = move |event| node_under(&event, cells).or_else(|| id.get());
-    let source_band = Memo::new(move |before: Option<&Option<u64>>| {
+    let source_band = transient_memo(move |before: Option<&Option<u64>>| {
         let document = explorer.document.read();
         let instruction = document.node(id.get()?)?;
         if !explorer.analyses.is_at_hand(instruction) {
@@ -304,25 +325,25 @@ fn table_row(table: Table, index: usize) -> AnyView {
         }
         chain(instruction, &explorer.knowledge.read_value()).pop().map(band)
     });
-    let linked = move || {
+    let linked = transient(move || {
         let (hovered, id) = (explorer.hovered.read(), id.get()?);
         let is_inside = || {
             explorer.document.read_untracked().node(id).is_some_and(|node| hovered.span.covers(node.span()))
         };
         let is_in_group = explorer.hovered_group.read().binary_search(&id).is_ok();
         hovered.mark(id).or(is_in_group.then_some("exact")).or_else(|| is_inside().then_some("inside"))
-    };
+    });
     view! {
         <div
             class="row"
             role="row"
             id=format!("table-row-{index}")
             aria-rowindex=index + 2
-            aria-selected=move || (table.active.get() == Some(index)).to_string()
+            aria-selected=transient(move || (table.active.get() == Some(index)).to_string())
             data-linked=linked
             data-band=source_band
-            data-current=move || id.get().is_some_and(|id| explorer.running.is_current(id))
-            data-traced=move || id.get().is_some_and(|id| explorer.is_traced(id))
+            data-current=transient(move || id.get().is_some_and(|id| explorer.running.is_current(id)))
+            data-traced=transient(move || id.get().is_some_and(|id| explorer.is_traced(id)))
             node_ref=element
             on:mouseover=move |event| explorer.hover(aimed_at(event))
             on:click=move |event| explorer.select(aimed_at(event), Pane::Table)

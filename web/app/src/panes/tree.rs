@@ -19,6 +19,7 @@ use crate::{
     widgets::{
         code::{fill, node_under},
         tabs::Tabs,
+        transient::{transient, transient_memo},
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -157,25 +158,26 @@ pub fn TreePane() -> impl IntoView {
 
 fn tree_row(tree: Tree, index: usize) -> AnyView {
     let explorer = tree.explorer;
-    let row = Memo::new(move |_| tree.rows.read().get(index).copied());
+    let row = transient_memo(move |_| tree.rows.read().get(index).copied());
     let id = move || row.get().and_then(node_of);
-    let caption = Memo::new(move |_| {
+    let caption = transient_memo(move |_| {
         let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
         row.get()
             .and_then(|row| Caption::of(&document, &knowledge, row.subject))
             .map(Caption::markup)
             .unwrap_or_default()
     });
+    let depth = Memo::new(move |_| row.get().map(|row| row.depth));
     let element = NodeRef::<html::Span>::new();
     fill(explorer, Signal::derive(move || element.get().map(Into::into)), caption, Signal::derive(id));
     // An open row leaves the marking of a part to that part's own row.
     let mark = move |focus: Memo<Focus>| {
-        move || {
+        transient(move || {
             focus
                 .read()
                 .mark(id()?)
                 .filter(|&mark| mark == "exact" || row.get().is_some_and(|row| row.is_open != Some(true)))
-        }
+        })
     };
     let toggle = move |event: MouseEvent| {
         event.stop_propagation();
@@ -186,10 +188,10 @@ fn tree_row(tree: Tree, index: usize) -> AnyView {
             class="row"
             role="treeitem"
             id=format!("tree-row-{index}")
-            prop:style=move || row.get().map(|row| format!("--depth: {}", row.depth))
-            {..custom_attribute("aria-level", move || row.get().map(|row| row.depth + 1))}
+            prop:style=move || depth.get().map(|depth| format!("--depth: {depth}"))
+            {..custom_attribute("aria-level", move || depth.get().map(|depth| depth + 1))}
             aria-expanded=move || row.get()?.is_open.map(|is_open| is_open.to_string())
-            aria-selected=move || (tree.active.get() == Some(index)).to_string()
+            aria-selected=transient(move || (tree.active.get() == Some(index)).to_string())
             data-linked=mark(explorer.hovered)
             on:mouseover=move |event| explorer.hover(node_under(&event, caption).or_else(id))
             on:click=move |_| tree.activate(index)

@@ -5,11 +5,12 @@ use ptxplore_core::syntax::{Field, Kind, Node};
 
 use crate::{
     layout::Pane,
-    model::{anchor::Anchor, code::Piece, counted},
+    model::code::Piece,
     state::Explorer,
     widgets::{
         code::code,
         tabs::Tabs,
+        transient::transient,
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -41,7 +42,7 @@ pub fn UsesPane() -> impl IntoView {
         _ => {}
     };
     let row = move |index: usize| {
-        let contents = move || {
+        let contents = transient(move || {
             let (document, mention) = (explorer.document.read(), explorer.uses.read().get(index)?);
             let name = document.node(mention.node)?;
             let piece = Piece::of(statement_around(name), &explorer.knowledge.read_value());
@@ -50,9 +51,9 @@ pub fn UsesPane() -> impl IntoView {
                 <span class="place">{name.position().line}</span>
                 {code(explorer, Pane::Tree, None, piece)}
             })
-        };
+        });
         view! {
-            <div class="row" role="option" id=format!("use-{index}") aria-selected=move || (active.get() == Some(index)).to_string() on:click=move |_| visit(index)>
+            <div class="row" role="option" id=format!("use-{index}") aria-selected=transient(move || (active.get() == Some(index)).to_string()) on:click=move |_| visit(index)>
                 {contents}
             </div>
         }
@@ -86,35 +87,4 @@ fn statement_around(name: Node<'_>) -> Node<'_> {
         .ancestors()
         .find(|node| matches!(node.field(), Field::Statement | Field::Parameter | Field::Item));
     holder.filter(|holder| holder.kind() != Kind::Function).unwrap_or(name)
-}
-
-/// Marks the instructions that the selection is computed from, until pressed again.
-#[component]
-pub fn TraceButton() -> impl IntoView {
-    let explorer = expect_context::<Explorer>();
-    let is_on = move || explorer.trace_start.read().is_some();
-    let traceable = Memo::new(move |_| {
-        let document = explorer.document.read();
-        let node = document.node(explorer.selected.read().node()?)?;
-        let has_names = |node: &Node<'_>| {
-            node.descendants().any(|name| matches!(name.kind(), Kind::Register | Kind::Symbol))
-        };
-        let instruction = node
-            .ancestors()
-            .take_while(|node| node.kind() != Kind::Block)
-            .find(|node| node.kind() == Kind::Instruction)?;
-        [node, instruction].into_iter().find(has_names).map(Anchor::of)
-    });
-    view! {
-        <button
-            class="trace"
-            title="Mark every instruction that the selection is computed from"
-            aria-pressed=move || is_on().to_string()
-            disabled=move || !is_on() && traceable.read().is_none()
-            on:click=move |_| explorer.trace_start.set(if is_on() { None } else { traceable.get() })
-        >
-            "Trace"
-        </button>
-        {move || is_on().then(|| view! { <span class="count">{counted(explorer.traced.read().len(), "instruction")}" marked"</span> })}
-    }
 }

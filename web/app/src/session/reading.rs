@@ -27,7 +27,7 @@ pub async fn fetch_text(url: String) -> Result<String, String> {
 
 pub async fn read_file(file: gloo::file::File) -> Result<String, String> {
     if file.size() > MAX_TEXT_BYTES as u64 {
-        return Err(format!("it is larger than the limit of {} MB", MAX_TEXT_BYTES >> 20));
+        return Err(format!("it is larger than the limit of {} MiB", MAX_TEXT_BYTES >> 20));
     }
     let bytes = JsFuture::from(read_as_utf8(file.as_ref()))
         .await

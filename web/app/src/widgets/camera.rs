@@ -1,7 +1,7 @@
 //! Pan and zoom over a drawing.
 
 use leptos::{
-    ev::{KeyboardEvent, PointerEvent, WheelEvent},
+    ev::{PointerEvent, WheelEvent},
     html,
     prelude::*,
 };
@@ -11,6 +11,7 @@ const ZOOM_STEP: f64 = 1.25;
 const MOST_ZOOM: f64 = 3.0;
 const LEAST_ZOOM: f64 = 0.0005;
 const KEY_STEP: f64 = 60.0;
+const PAGE_SHARE: f64 = 0.8;
 const MARGIN: f64 = 12.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -113,17 +114,18 @@ impl Camera {
         }
     }
 
-    pub fn on_key(self, event: KeyboardEvent) {
-        match event.key().as_str() {
-            _ if event.ctrl_key() || event.meta_key() || event.alt_key() => return,
-            "ArrowUp" => self.pan(0.0, KEY_STEP),
-            "ArrowDown" => self.pan(0.0, -KEY_STEP),
+    /// Acts on a key, and tells whether it meant anything.
+    pub fn press(self, key: &str) -> bool {
+        let page = PAGE_SHARE * self.size().1;
+        match key {
+            "PageUp" => self.pan(0.0, page),
+            "PageDown" => self.pan(0.0, -page),
             "ArrowLeft" => self.pan(KEY_STEP, 0.0),
             "ArrowRight" => self.pan(-KEY_STEP, 0.0),
             "+" | "=" => self.zoom(1),
             "-" => self.zoom(-1),
-            _ => return,
+            _ => return false,
         }
-        event.prevent_default();
+        true
     }
 }

@@ -4,6 +4,7 @@ use leptos::{ev::MouseEvent, html, prelude::*};
 use ptxplore_core::syntax::NodeId;
 use web_sys::Element;
 
+use super::transient::transient_memo;
 use crate::{
     layout::Pane,
     model::{code::Piece, markup::Markup},
@@ -46,7 +47,7 @@ pub fn fill(
     markup: Memo<Markup>,
     row: Signal<Option<NodeId>>,
 ) {
-    let marks = Memo::new(move |_| marks(explorer, &markup.read(), row.get()));
+    let marks = transient_memo(move |_| marks(explorer, &markup.read(), row.get()));
     // Elements stay as long as they can, or one that is replaced between press and release would lose its click.
     Effect::new(move |drawn: Option<(String, Vec<Mark>)>| {
         let (mut html, mut marked) = drawn.unwrap_or_default();
@@ -85,13 +86,4 @@ pub fn node_under(event: &MouseEvent, markup: Memo<Markup>) -> Option<NodeId> {
     let element = event_target::<Element>(event).closest("[data-node]").ok()??;
     let number: usize = element.get_attribute("data-node")?.parse().ok()?;
     markup.try_read_untracked()?.nodes().get(number).copied()
-}
-
-/// A message of the core, with what it has in `backticks` set as code.
-pub fn prose(text: &str) -> impl IntoView + use<> {
-    let part = |(index, part): (usize, &str)| match (index % 2, part.to_owned()) {
-        (0, part) => part.into_any(),
-        (_, part) => view! { <code>{part}</code> }.into_any(),
-    };
-    text.split('`').enumerate().map(part).collect_view()
 }

@@ -45,10 +45,14 @@ pub fn Divider(
             });
         }
     };
-    let on_key = move |event: KeyboardEvent| match event.key().as_str() {
-        "ArrowLeft" | "ArrowUp" => move_to(at.get() - KEY_STEP),
-        "ArrowRight" | "ArrowDown" => move_to(at.get() + KEY_STEP),
-        _ => {}
+    let on_key = move |event: KeyboardEvent| {
+        match event.key().as_str() {
+            _ if event.alt_key() => return,
+            "ArrowLeft" | "ArrowUp" => move_to(at.get() - KEY_STEP),
+            "ArrowRight" | "ArrowDown" => move_to(at.get() + KEY_STEP),
+            _ => return,
+        }
+        event.prevent_default();
     };
     view! {
         <div

@@ -3,8 +3,9 @@
 use std::fmt::Write;
 
 use leptos::{ev::MouseEvent, prelude::*};
-use ptxplore_core::isa::FragmentMap;
+use ptxplore_core::isa::{FragmentMap, WARP_SIZE};
 
+use super::transient::transient_memo;
 use crate::{model::inspection::Fragment, state::Explorer};
 
 /// A grid is as large as fits in this, with square cells.
@@ -45,7 +46,7 @@ fn grid(
     let size =
         (MOST_HEIGHT / f64::from(map.rows)).min(MOST_WIDTH / f64::from(map.columns)).min(MOST_HEIGHT / 16.0);
     let thread = RwSignal::new(None);
-    let register = Memo::new(move |_| {
+    let register = transient_memo(move |_| {
         registers.read_value().iter().position(|(id, _)| explorer.hovered.read().node() == Some(*id))
     });
     let on_move = move |event: MouseEvent| {
@@ -58,7 +59,7 @@ fn grid(
         } else {
             String::new()
         };
-        let who = if map.threads > 32 { "thread" } else { "lane" };
+        let who = if map.threads as usize > WARP_SIZE { "thread" } else { "lane" };
         let name = name.unwrap_or_else(|| format!("register {}", holder.register));
         reading.set(Some(format!(
             "{}[{row}, {column}]: {who} {}, {name}{part}",

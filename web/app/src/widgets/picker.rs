@@ -2,17 +2,15 @@
 
 use leptos::{ev::KeyboardEvent, html, prelude::*};
 use ptxplore_core::{Document, syntax::ast::Function};
+use ptxplore_web::words::{grouped, module_summary};
 
 use super::{
     popup::Popup,
+    transient::transient,
     virtual_list::{Viewport, VirtualList},
 };
 use crate::{
-    model::{
-        anchor::Anchor,
-        grouped,
-        knowledge::{Knowledge, module_summary},
-    },
+    model::{anchor::Anchor, knowledge::Knowledge},
     state::{Explorer, Scope},
 };
 
@@ -130,21 +128,21 @@ fn Choices(
         }
     };
     let row = move |index: usize| {
-        let contents = move || {
+        let contents = transient(move || {
             let choice = Choice::of(explorer, *choices.read().get(index)?, nothing);
             Some(view! {
                 <span class="kind">{choice.kind}</span>
                 <span class="name" title=choice.full_name.clone()>{choice.title}<small>{choice.full_name.clone()}</small></span>
                 <span class="detail" title="Instructions">{choice.instructions.map(grouped)}</span>
             })
-        };
+        });
         view! {
             <div
                 class="row"
                 role="option"
                 id=format!("choice-{index}")
                 data-closes
-                aria-selected=move || (active.get() == index).to_string()
+                aria-selected=transient(move || (active.get() == index).to_string())
                 on:click=move |_| pick(index)
             >
                 {contents}

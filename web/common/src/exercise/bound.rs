@@ -8,6 +8,8 @@ use ptxplore_core::{
 };
 use serde::{Deserialize, Serialize};
 
+use crate::words::tenths;
+
 /// A limit, written as in `ways <= 1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -55,19 +57,13 @@ impl Bound {
             Self::Ways(most) => first_line(&|Profile { worst_ways, .. }| {
                 (worst_ways > most).then(|| format!("has a {worst_ways}-way bank conflict"))
             }),
-            Self::Sectors(most) => first_line(&|Profile { sectors, global_accesses, .. }| {
-                (sectors > u64::from(most) * global_accesses).then(|| {
-                    let mean = mean(sectors, global_accesses);
-                    format!("touches {mean} sectors in each access, where {most} would do")
-                })
+            Self::Sectors(most) => first_line(&|profile| {
+                let mean = tenths(profile.mean_sectors().filter(|&mean| mean > most.into())?);
+                Some(format!("touches {mean} sectors in each access, where {most} would do"))
             }),
-            Self::Lanes(least) => first_line(&|Profile { active_lanes, executions, .. }| {
-                (active_lanes < u64::from(least) * executions).then(|| {
-                    format!(
-                        "runs with {} lanes on average, and should have {least}",
-                        mean(active_lanes, executions)
-                    )
-                })
+            Self::Lanes(least) => first_line(&|profile| {
+                let mean = tenths(profile.mean_lanes().filter(|&mean| mean < least.into())?);
+                Some(format!("runs with {mean} lanes on average, and should have {least}"))
             }),
             Self::Runs(most) => first_line(&|Profile { executions, .. }| {
                 (executions > most.into())
@@ -82,9 +78,4 @@ impl Bound {
         };
         breach.map(|breach| format!("The values are right, but {breach}."))
     }
-}
-
-/// To one decimal place.
-fn mean(sum: u64, count: u64) -> f64 {
-    (sum as f64 * 10.0 / count as f64).round() / 10.0
 }

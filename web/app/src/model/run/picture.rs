@@ -2,19 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use ptxplore_core::sim::{Access, Space};
-
-use crate::model::counted;
+use ptxplore_core::{
+    isa::WARP_SIZE,
+    sim::{Access, Space},
+};
+use ptxplore_web::words::counted;
 
 /// The drawing is this wide, and stretched to fit.
 pub const WIDTH: f64 = 320.0;
 pub const HEIGHT: f64 = 44.0;
 const LANES_END: f64 = 5.0;
 const BOXES_START: f64 = 32.0;
-
-const LANES: usize = 32;
-const SECTOR_BYTES: u64 = 32;
-const WORD_BYTES: u64 = 4;
 
 /// SVG paths, and what they show in words.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -39,11 +37,11 @@ fn cell(x: f64, width: f64) -> String {
 
 impl Picture {
     pub fn of(access: &Access) -> Self {
-        let mut picture = Self::default();
+        let mut picture = Self { is_costly: access.is_wasteful(), ..Self::default() };
         let ends: Vec<f64> =
             if access.space == Space::Shared { picture.banks(access) } else { picture.sectors(access) };
         let lanes = access.addresses.iter().enumerate().filter(|(_, address)| address.is_some());
-        let step = WIDTH / LANES as f64;
+        let step = WIDTH / WARP_SIZE as f64;
         for ((lane, _), end) in lanes.zip(ends) {
             let x = step * (lane as f64 + 0.5);
             picture.lanes += &rectangle(x - 0.35 * step, 0.0, 0.7 * step, LANES_END);
@@ -57,22 +55,23 @@ impl Picture {
         let (sectors, width) = (access.sectors(), u64::from(access.width));
         let mut places = vec![0.0];
         for pair in sectors.windows(2) {
-            places.push(places[places.len() - 1] + if pair[1] - pair[0] == SECTOR_BYTES { 1.0 } else { 1.4 });
+            places.push(
+                places[places.len() - 1] + if pair[1] - pair[0] == Access::SECTOR_BYTES { 1.0 } else { 1.4 },
+            );
         }
         let scale = WIDTH / f64::max(places[places.len() - 1] + 1.0, 4.0);
         let x_of = |address: u64| {
             let index = sectors.partition_point(|&sector| sector <= address).saturating_sub(1);
-            scale * (places[index] + (address % SECTOR_BYTES) as f64 / SECTOR_BYTES as f64)
+            scale * (places[index] + (address % Access::SECTOR_BYTES) as f64 / Access::SECTOR_BYTES as f64)
         };
         let (distinct, span) = (
             BTreeSet::from_iter(access.addresses.iter().flatten().copied()),
-            scale * width as f64 / SECTOR_BYTES as f64,
+            scale * width as f64 / Access::SECTOR_BYTES as f64,
         );
         self.boxes = sectors.iter().map(|&sector| cell(x_of(sector), scale)).collect();
         self.used = distinct.iter().map(|&address| cell(x_of(address), span)).collect();
 
-        let (wanted, moved) = (distinct.len() as u64 * width, sectors.len() as u64 * SECTOR_BYTES);
-        self.is_costly = access.space == Space::Global && moved >= 2 * wanted.next_multiple_of(SECTOR_BYTES);
+        let (wanted, moved) = (access.bytes_used(), sectors.len() as u64 * Access::SECTOR_BYTES);
         self.caption = match access.space {
             Space::Global => format!("{}: {wanted} of {moved} bytes used", counted(sectors.len(), "sector")),
             space => format!("{} in {space} memory", counted(wanted as usize, "byte")),
@@ -82,20 +81,17 @@ impl Picture {
 
     /// Draws all the banks. Returns where each line ends.
     fn banks(&mut self, access: &Access) -> Vec<f64> {
-        let (conflicts, step) = (access.conflicts(), WIDTH / LANES as f64);
-        let bytes =
-            access.addresses.iter().flatten().flat_map(|&address| address..address + u64::from(access.width));
-        let words = BTreeSet::from_iter(bytes.map(|byte| byte / WORD_BYTES * WORD_BYTES));
-        for bank in 0..LANES as u32 {
-            let shape = cell(step * f64::from(bank), step);
-            match words.iter().filter(|&&word| Access::bank(word) == bank).count() {
+        let (conflicts, loads) = (access.conflicts(), access.words_by_bank());
+        let step = WIDTH / loads.len() as f64;
+        for (bank, words) in loads.into_iter().enumerate() {
+            let shape = cell(step * bank as f64, step);
+            match words {
                 0 => {}
                 2.. if conflicts.ways > 1 => self.clashing += &shape,
                 _ => self.used += &shape,
             }
             self.boxes += &shape;
         }
-        self.is_costly = conflicts.ways > 1;
         self.caption = match conflicts.ways {
             ..=1 => "No bank conflict".into(),
             ways => format!(

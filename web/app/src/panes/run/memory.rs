@@ -2,11 +2,15 @@
 
 use leptos::prelude::*;
 use ptxplore_core::sim::{ElementType, Region};
+use ptxplore_web::words::counted;
 
 use super::{registers::cell, runner::Runner};
 use crate::{
-    model::{counted, run::values::element},
-    widgets::virtual_list::{Viewport, VirtualList},
+    model::run::values::element,
+    widgets::{
+        transient::transient,
+        virtual_list::{Viewport, VirtualList},
+    },
 };
 
 const ELEMENTS_PER_ROW: usize = 8;
@@ -50,7 +54,7 @@ pub fn MemorySheet(runner: Runner) -> impl IntoView {
         Some(())
     });
     let row = move |row: usize| {
-        let cells = move || {
+        let cells = transient(move || {
             let (machine, region) = (runner.machine.read(), region.read());
             let (machine, region) = machine.as_ref().zip(region.as_ref())?;
             let value = |index| {
@@ -64,7 +68,7 @@ pub fn MemorySheet(runner: Runner) -> impl IntoView {
                 )
             };
             Some((row * ELEMENTS_PER_ROW..).take(ELEMENTS_PER_ROW).filter_map(value).map(cell).collect_view())
-        };
+        });
         view! { <div class="row" role="row"><span role="rowheader">{format!("[{}]", row * ELEMENTS_PER_ROW)}</span>{cells}</div> }.into_any()
     };
     let region_option = move |(own, region): (usize, Region)| {

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use ptxplore_core::sim::{Fault, Site};
 
 use super::runner::{Runner, Sheet};
-use crate::{layout::Pane, widgets::code::prose};
+use crate::{layout::Pane, widgets::prose::prose};
 
 fn message(runner: Runner, fault: &Fault, severity: &'static str, has_help: bool) -> impl IntoView + use<> {
     let visit = move |site: &Site| {

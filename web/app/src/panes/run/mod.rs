@@ -1,6 +1,7 @@
 //! The Run pane: a kernel stepped warp by warp.
 
 mod accesses;
+mod lanes;
 mod launch;
 mod memory;
 mod messages;
@@ -9,9 +10,11 @@ mod runner;
 
 use leptos::prelude::*;
 use ptxplore_core::sim::LaneState;
+use ptxplore_web::words::{counted, grouped};
 
 use self::{
     accesses::{AccessList, LastAccess},
+    lanes::LaneStrip,
     launch::LaunchForm,
     memory::MemorySheet,
     messages::{Alerts, OutputSheet},
@@ -20,7 +23,6 @@ use self::{
 };
 use crate::{
     layout::{Pane, View},
-    model::{counted, grouped},
     problems::Problems,
     session::Session,
     widgets::{run_controls::RunControls, tabs::Tabs},
@@ -107,60 +109,13 @@ fn Position(runner: Runner) -> impl IntoView {
     }
 }
 
-fn state_name(state: LaneState) -> &'static str {
-    match state {
-        LaneState::Active => "active",
-        LaneState::Waiting => "waiting",
-        LaneState::Blocked => "blocked",
-        LaneState::Done => "done",
-        _ => "absent",
-    }
-}
-
-#[component]
-fn LaneStrip(runner: Runner) -> impl IntoView {
-    let lane = move |lane: usize| {
-        let state = move || runner.view.read().as_ref().map(|view| state_name(view.lanes[lane]));
-        let title = move || {
-            let place = runner.view.read().as_ref()?.positions[lane];
-            let line = place.and_then(|id| Some(runner.explorer.document.read().node(id)?.position().line));
-            Some(format!(
-                "Lane {lane}: {}{}",
-                state()?,
-                line.map_or(String::new(), |line| format!(", on line {line}"))
-            ))
-        };
-        view! { <span data-lane=state title=title>{lane}</span> }
-    };
-    let tally = Memo::new(move |_| {
-        let lanes = runner.view.read().as_ref().map(|view| view.lanes);
-        let counts = [LaneState::Active, LaneState::Waiting, LaneState::Blocked, LaneState::Done]
-            .map(|state| (state, lanes.iter().flatten().filter(|&&lane| lane == state).count()));
-        counts.into_iter().filter(|&(_, count)| count > 0).collect::<Vec<_>>()
-    });
-    let key = move |(state, count): (LaneState, usize)| {
-        let meaning = match state {
-            LaneState::Waiting => "waiting on another path",
-            LaneState::Blocked => "waiting for other threads",
-            _ => state_name(state),
-        };
-        view! { <span><i data-key=state_name(state)></i>{format!("{count} {meaning}")}</span> }
-    };
-    view! {
-        <div class="lanes" role="group" aria-label="Lanes">
-            <div class="strip" aria-hidden="true">{(0..32).map(lane).collect_view()}</div>
-            <p class="legend">{move || tally.get().into_iter().map(key).collect_view()}</p>
-        </div>
-    }
-}
-
 #[component]
 fn SheetTabs(runner: Runner) -> impl IntoView {
     let tab = move |sheet: Sheet| {
         let label = move || match runner.machine.read().as_ref().map_or(0, |machine| machine.warnings().len())
         {
             count @ 1.. if sheet == Sheet::Output => format!("Output ({})", counted(count, "warning")),
-            _ => format!("{sheet:?}"),
+            _ => sheet.label().into(),
         };
         view! {
             <button class="tab" aria-pressed=move || (runner.sheet.get() == sheet).to_string() on:click=move |_| runner.sheet.set(sheet)>{label}</button>

@@ -1,12 +1,15 @@
 //! The grid of registers by lanes.
 
 use leptos::prelude::*;
-use ptxplore_core::sim::LaneState;
+use ptxplore_core::{isa::WARP_SIZE, sim::LaneState};
 
-use super::{runner::Runner, state_name};
+use super::{lanes::state_name, runner::Runner};
 use crate::{
     model::run::values::{RegisterRow, Value},
-    widgets::virtual_list::{Viewport, VirtualList},
+    widgets::{
+        transient::{transient, transient_memo},
+        virtual_list::{Viewport, VirtualList},
+    },
 };
 
 /// In characters. A longer value is cut, and whole in its tooltip.
@@ -18,13 +21,12 @@ pub fn cell(value: Value) -> impl IntoView {
 
 #[component]
 pub fn RegisterSheet(runner: Runner) -> impl IntoView {
-    let lanes = Memo::new(move |_| {
-        runner
-            .view
-            .read()
-            .as_ref()
-            .map_or(32, |view| view.lanes.iter().filter(|&&lane| lane != LaneState::Absent).count())
-    });
+    let lanes =
+        Memo::new(move |_| {
+            runner.view.read().as_ref().map_or(WARP_SIZE, |view| {
+                view.lanes.iter().filter(|&&lane| lane != LaneState::Absent).count()
+            })
+        });
     let rows = Memo::new(move |_| {
         let (machine, warp) = (runner.machine.read(), runner.warp.get());
         let Some(machine) = machine.as_ref() else { return Vec::new() };
@@ -54,7 +56,7 @@ pub fn RegisterSheet(runner: Runner) -> impl IntoView {
         view! { <div class="row heading" role="row"><span role="columnheader">"lane"</span>{move || (0..lanes.get()).map(lane).collect_view()}</div> }
     };
     let row = move |index: usize| {
-        let row = Memo::new(move |_| rows.read().get(index).cloned());
+        let row = transient_memo(move |_| rows.read().get(index).cloned());
         let cells = move || {
             row.get().map(|row| {
                 view! {
@@ -63,8 +65,9 @@ pub fn RegisterSheet(runner: Runner) -> impl IntoView {
                 }
             })
         };
-        let is_uniform =
-            move || lanes.get() > 1 && row.read().as_ref().is_some_and(|row| row.values.len() == 1);
+        let is_uniform = transient(move || {
+            lanes.get() > 1 && row.read().as_ref().is_some_and(|row| row.values.len() == 1)
+        });
         view! { <div class="row" class:uniform=is_uniform role="row">{cells}</div> }.into_any()
     };
     view! {

@@ -32,6 +32,12 @@ pub enum Sheet {
     Output,
 }
 
+impl Sheet {
+    pub fn label(self) -> &'static str {
+        ["Launch", "Registers", "Memory", "Accesses", "Output"][self as usize]
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Runner {
     pub explorer: Explorer,

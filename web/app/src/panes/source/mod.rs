@@ -1,164 +1,27 @@
 //! The source pane: CodeMirror, and the effects that keep it in step with the explorer.
 
 mod assist;
+mod editor;
+mod handle;
 mod host;
+mod problem;
 mod range;
 mod view_menu;
 
 use leptos::{html, prelude::*};
-use ptxplore_core::{Diagnostic, Document, Span, syntax::NodeId};
-use serde::Serialize;
-use wasm_bindgen::prelude::*;
 
-pub use self::range::{Range, to_js};
-use self::{host::Host, view_menu::ViewMenu};
+use self::{editor::Editor, host::Host, problem::Problem, view_menu::ViewMenu};
+pub use self::{
+    handle::EditorHandle,
+    range::{Range, to_js},
+};
 use crate::{
-    layout::{Pane, View},
+    layout::Pane,
     model::uses::Relation,
     problems::Problems,
     session::Session,
     state::{Explorer, Focus},
 };
-
-#[wasm_bindgen(raw_module = "./editor.js")]
-extern "C" {
-    #[derive(Clone)]
-    type Editor;
-
-    #[wasm_bindgen(constructor)]
-    fn new(parent: &web_sys::HtmlElement, host: Host, is_read_only: bool) -> Editor;
-    #[wasm_bindgen(method, js_name = isWritable)]
-    fn is_writable(this: &Editor) -> bool;
-    #[wasm_bindgen(method, js_name = catchUp)]
-    fn catch_up(this: &Editor);
-    #[wasm_bindgen(method)]
-    fn load(this: &Editor, text: &str);
-    #[wasm_bindgen(method)]
-    fn replace(this: &Editor, from: u32, to: u32, insert: &str);
-    #[wasm_bindgen(method, js_name = showLinked)]
-    fn show_linked(this: &Editor, ranges: JsValue);
-    #[wasm_bindgen(method, js_name = showSelected)]
-    fn show_selected(this: &Editor, ranges: JsValue);
-    #[wasm_bindgen(method, js_name = showUses)]
-    fn show_uses(this: &Editor, reads: JsValue, writes: JsValue);
-    #[wasm_bindgen(method, js_name = showTraced)]
-    fn show_traced(this: &Editor, ranges: JsValue);
-    #[wasm_bindgen(method, js_name = showCurrent)]
-    fn show_current(this: &Editor, ranges: JsValue);
-    #[wasm_bindgen(method, js_name = showBreakpoints)]
-    fn show_breakpoints(this: &Editor, positions: Vec<u32>);
-    #[wasm_bindgen(method)]
-    fn hide(this: &Editor, bounds: Vec<u32>);
-    #[wasm_bindgen(method, js_name = showProblems)]
-    fn show_problems(this: &Editor, problems: JsValue);
-    #[wasm_bindgen(method)]
-    fn reveal(this: &Editor, position: u32);
-    #[wasm_bindgen(method)]
-    fn focus(this: &Editor);
-    #[wasm_bindgen(method)]
-    fn destroy(this: &Editor);
-}
-
-/// How other panes act on the text.
-#[derive(Clone, Copy)]
-pub struct EditorHandle {
-    explorer: Explorer,
-    editor: RwSignal<Option<Editor>, LocalStorage>,
-    /// The value of `Explorer::opened` for the text that the editor shows.
-    loaded: StoredValue<u32>,
-}
-
-impl EditorHandle {
-    pub fn new(explorer: Explorer) -> Self {
-        let editor = RwSignal::new_local(None);
-        on_cleanup(move || editor.try_get_untracked().flatten().iter().for_each(Editor::destroy));
-        Self { explorer, editor, loaded: StoredValue::new(0) }
-    }
-
-    fn range(self, span: Span) -> Range {
-        Range::of(&self.explorer.document.read_untracked(), span)
-    }
-
-    fn ranges(self, nodes: &[NodeId]) -> JsValue {
-        let document = self.explorer.document.read_untracked();
-        to_js(&nodes.iter().filter_map(|&id| Some(self.range(document.node(id)?.span()))).collect::<Vec<_>>())
-    }
-
-    pub fn is_writable(self) -> bool {
-        self.editor.read().as_ref().is_some_and(Editor::is_writable)
-    }
-
-    /// Takes in the keystrokes that the editor is holding back.
-    pub fn catch_up(self) {
-        self.editor.get_untracked().inspect(|editor| editor.catch_up());
-    }
-
-    /// Makes an edit that the user can undo.
-    pub fn replace(self, span: Span, text: &str) {
-        let Range { from, to } = self.range(span);
-        self.editor.get_untracked().inspect(|editor| editor.replace(from, to, text));
-    }
-
-    /// Shows the source with the caret at `offset`, ready for typing.
-    pub fn go_to(self, offset: u32) {
-        self.explorer.layout.show(View::Source);
-        // On a narrow screen the editor is hidden until the next frame.
-        request_animation_frame(move || {
-            if let Some(editor) = self.editor.try_get_untracked().flatten() {
-                editor.reveal(self.range(Span::at(offset)).from);
-                editor.focus();
-            }
-        });
-    }
-
-    /// Runs `update` on the editor once it exists, and again when what `update` reads changes.
-    fn keep(self, update: impl Fn(&Editor) + 'static) {
-        Effect::new(move || {
-            let (Some(editor), opened) = (self.editor.get(), self.explorer.opened.get()) else { return };
-            // Effects run in no fixed order, so whichever is first hands over a new text.
-            if std::mem::replace(&mut *self.loaded.write_value(), opened) != opened {
-                editor.load(self.explorer.document.read_untracked().text());
-            }
-            update(&editor);
-        });
-    }
-}
-
-#[derive(Serialize)]
-struct Problem<'a> {
-    from: u32,
-    to: u32,
-    severity: &'static str,
-    message: &'a str,
-    help: Option<&'a str>,
-    fix: Option<Fix<'a>>,
-}
-
-#[derive(Serialize)]
-struct Fix<'a> {
-    from: u32,
-    to: u32,
-    title: &'a str,
-    insert: &'a str,
-}
-
-impl<'a> Problem<'a> {
-    fn of(document: &Document, diagnostic: &'a Diagnostic) -> Self {
-        let Range { from, to } = Range::of(document, diagnostic.span);
-        let fix = diagnostic.fix.as_ref().map(|fix| {
-            let Range { from, to } = Range::of(document, fix.span);
-            Fix { from, to, title: &fix.title, insert: &fix.replacement }
-        });
-        Self {
-            from,
-            to,
-            severity: diagnostic.severity.name(),
-            message: &diagnostic.message,
-            help: diagnostic.help.as_deref(),
-            fix,
-        }
-    }
-}
 
 #[component]
 pub fn SourcePane() -> impl IntoView {

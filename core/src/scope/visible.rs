@@ -1,6 +1,9 @@
 //! What is declared at one place of a document, for questions about that place alone.
 
-use super::symbols::{Meaning, Origin, Scopes, Symbol};
+use super::{
+    symbol::{Origin, Symbol},
+    table::Scopes,
+};
 use crate::syntax::{
     Document, Kind, Node,
     ast::{Function, Variable},
@@ -21,21 +24,13 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn declare(&mut self, symbol: Option<Symbol>) {
-        if let Some(symbol) = symbol {
-            self.scopes.declare(self.text, symbol);
-        }
-    }
-
     fn node(&mut self, node: Node<'_>, origin: Origin) {
         // A half-typed statement ends at the caret, so the end counts as inside.
         let is_around = (node.span().start..=node.span().end).contains(&self.offset);
         if let Some(variable) = Variable::cast(node) {
-            variable
-                .declarators()
-                .for_each(|declarator| self.declare(Symbol::of_variable(variable, declarator, origin)));
+            self.scopes.declare_variable(variable, origin);
         } else if let Some(function) = Function::cast(node) {
-            self.declare(Symbol::of_function(function));
+            Symbol::of_function(function).map(|symbol| self.scopes.declare(self.text, symbol));
             if is_around {
                 self.function(function);
             }
@@ -54,11 +49,7 @@ impl Walk<'_> {
 
     fn block(&mut self, block: Node<'_>) {
         self.scopes.enter();
-        for statement in block.children() {
-            self.declare(
-                Meaning::of_label(statement.kind()).and_then(|meaning| Symbol::named_by(statement, meaning)),
-            );
-        }
+        self.scopes.declare_labels(block);
         let offset = self.offset;
         block
             .children()

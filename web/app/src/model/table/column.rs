@@ -1,25 +1,25 @@
-//! The instruction table: its columns, and which rows it shows in what order.
-
-use std::io;
+//! The columns of the instruction table, and what each holds for an instruction.
 
 use leptos::prelude::Read;
 use ptxplore_core::{
-    Document, Span,
+    Document,
     isa::Resolved,
     syntax::{
         Field, Node, NodeId,
         ast::{Instruction, Reference},
     },
 };
+use ptxplore_web::words::tenths;
 
-use super::{
+use crate::model::{
     code::Piece,
     knowledge::Knowledge,
     lines::{base_name, chain, path_of},
     markup::Markup,
 };
 
-const WIDTH_SAMPLE: usize = 100;
+/// A longer table has only so many of its rows measured.
+pub const WIDTH_SAMPLE: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Column {
@@ -89,24 +89,17 @@ impl Column {
         self.meaning().is_none() || knowledge.profiles.read().is_some()
     }
 
-    /// The figure of a run that this column holds, and its text.
-    fn figure(self, instruction: Instruction<'_>, knowledge: &Knowledge) -> Option<(f64, String)> {
-        self.meaning()?;
-        let profiles = knowledge.profiles.read();
-        let profile = profiles.as_ref()?.get(&instruction.node().id())?;
-        let mean =
-            |sum: u64, count: u64| (count > 0).then(|| (10.0 * sum as f64 / count as f64).round() / 10.0);
-        let number = match self {
-            Self::Runs => profile.executions as f64,
-            Self::Lanes => mean(profile.active_lanes, profile.executions)?,
-            Self::Sectors => mean(profile.sectors, profile.global_accesses)?,
-            _ => (profile.shared_accesses > 0).then_some(profile.conflicts as f64)?,
-        };
-        let is_conflict = self == Self::Conflicts && profile.conflicts > 0;
-        Some((
-            number,
-            if is_conflict { format!("{number} ({}-way)", profile.worst_ways) } else { number.to_string() },
-        ))
+    /// The figure of a run that this column holds.
+    fn figure(self, instruction: Instruction<'_>, knowledge: &Knowledge) -> Option<String> {
+        let profile = *knowledge.profiles.read().as_ref()?.get(&instruction.node().id())?;
+        Some(match self {
+            Self::Runs => profile.executions.to_string(),
+            Self::Lanes => tenths(profile.mean_lanes()?),
+            Self::Sectors => tenths(profile.mean_sectors()?),
+            _ if profile.shared_accesses == 0 => return None,
+            _ if profile.conflicts == 0 => "0".into(),
+            _ => format!("{} ({}-way)", profile.conflicts, profile.worst_ways),
+        })
     }
 
     /// The parts of an instruction that this column holds.
@@ -137,7 +130,7 @@ impl Column {
     }
 
     /// The whole value, for filtering, sorting and export.
-    fn text(self, instruction: Instruction<'_>, knowledge: &Knowledge) -> String {
+    pub(super) fn text(self, instruction: Instruction<'_>, knowledge: &Knowledge) -> String {
         match self {
             Self::Line => instruction.node().position().line.to_string(),
             Self::Function => instruction
@@ -156,7 +149,7 @@ impl Column {
                 places.collect::<Vec<_>>().join(" ← ")
             }
             Self::Runs | Self::Lanes | Self::Sectors | Self::Conflicts => {
-                self.figure(instruction, knowledge).map(|(_, text)| text).unwrap_or_default()
+                self.figure(instruction, knowledge).unwrap_or_default()
             }
             Self::Class => knowledge
                 .resolve(instruction)
@@ -228,115 +221,4 @@ impl Column {
             }
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Sort {
-    pub column: Column,
-    pub is_descending: bool,
-}
-
-impl Sort {
-    pub const SOURCE_ORDER: Self = Self { column: Column::Line, is_descending: false };
-
-    /// The order after a click on the heading of `column`.
-    pub fn toggled(self, column: Column) -> Self {
-        Self { column, is_descending: self.column == column && !self.is_descending }
-    }
-}
-
-/// One word of the filter: `global`, `-global` to exclude, or `opcode:ld` to look in one column.
-struct Term {
-    column: Option<Column>,
-    needle: String,
-    is_excluded: bool,
-}
-
-impl Term {
-    fn new(word: &str) -> Self {
-        let excluded =
-            word.strip_prefix('-').filter(|rest| rest.starts_with(|first: char| !first.is_ascii_digit()));
-        let word = excluded.unwrap_or(word).to_ascii_lowercase();
-        let in_column =
-            |column: Column| Some((Some(column), word.strip_prefix(column.name())?.strip_prefix(':')?));
-        let (column, needle) = Column::ALL.into_iter().find_map(in_column).unwrap_or((None, &word));
-        Self { column, needle: needle.to_owned(), is_excluded: excluded.is_some() }
-    }
-
-    fn admits(
-        &self,
-        instruction: Instruction<'_>,
-        knowledge: &Knowledge,
-        is_traced: impl Fn(NodeId) -> bool,
-    ) -> bool {
-        if self.needle == "is:traced" {
-            return is_traced(instruction.node().id()) != self.is_excluded;
-        }
-        let text = match self.column {
-            Some(column) => column.text(instruction, knowledge).to_ascii_lowercase(),
-            None => instruction.node().text().to_ascii_lowercase(),
-        };
-        let is_found = match self.column {
-            // `%r1` is not a part of `%r12`, but `%tid` is of `%tid.x`.
-            Some(Column::Writes | Column::Reads) if !self.needle.is_empty() => text
-                .split(", ")
-                .any(|name| name == self.needle || name.split('.').next() == Some(&self.needle)),
-            _ => !text.is_empty() && text.contains(&self.needle),
-        };
-        is_found != self.is_excluded
-    }
-}
-
-/// The instructions inside `scope` that pass `filter`, in the order of `sort`.
-pub fn rows(
-    document: &Document,
-    knowledge: &Knowledge,
-    scope: Option<Span>,
-    filter: &str,
-    sort: Sort,
-    is_traced: impl Fn(NodeId) -> bool,
-) -> Vec<NodeId> {
-    let terms: Vec<_> = filter.split_whitespace().map(Term::new).collect();
-    let items = document.modules().flat_map(|module| module.nodes());
-    let passing = items
-        .filter(|item| scope.is_none_or(|scope| scope.covers(item.span())))
-        .flat_map(Node::instructions)
-        .filter(|&instruction| terms.iter().all(|term| term.admits(instruction, knowledge, &is_traced)));
-    if sort.column == Column::Line {
-        let mut ids: Vec<_> = passing.map(|instruction| instruction.node().id()).collect();
-        if sort.is_descending {
-            ids.reverse();
-        }
-        return ids;
-    }
-    let mut keyed: Vec<_> = passing
-        .map(|instruction| {
-            // The bits of a float that is not negative are in the same order as its value.
-            let figure = sort.column.figure(instruction, knowledge).map(|(number, _)| number.to_bits());
-            ((figure, sort.column.text(instruction, knowledge)), instruction.node().id())
-        })
-        .collect();
-    // Stable in both directions, so equal rows stay in source order.
-    keyed.sort_by(|(a, _), (b, _)| if sort.is_descending { b.cmp(a) } else { a.cmp(b) });
-    keyed.into_iter().map(|(_, id)| id).collect()
-}
-
-pub fn write_csv(
-    out: impl io::Write,
-    document: &Document,
-    knowledge: &Knowledge,
-    rows: &[NodeId],
-) -> io::Result<()> {
-    let mut csv = csv::Writer::from_writer(out);
-    let columns = || Column::ALL.into_iter().filter(|column| column.applies(knowledge));
-    csv.write_record(columns().map(Column::name))?;
-    for instruction in rows.iter().filter_map(|&id| Instruction::cast(document.node(id)?)) {
-        csv.write_record(columns().map(|column| inert(column.text(instruction, knowledge))))?;
-    }
-    csv.flush()
-}
-
-/// Keeps a spreadsheet from reading a cell as a formula.
-fn inert(cell: String) -> String {
-    if cell.starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell }
 }

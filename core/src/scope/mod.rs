@@ -1,0 +1,11 @@
+//! What each name means at a point of a module. Every analysis resolves names through this.
+
+mod symbol;
+mod table;
+mod visible;
+
+pub(crate) use self::{
+    symbol::{Meaning, Origin, Storage, Symbol},
+    table::{Scopes, split_number},
+    visible::scopes_at,
+};

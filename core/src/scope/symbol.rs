@@ -1,0 +1,152 @@
+//! What one declaration says about a name.
+
+use crate::{
+    Span,
+    isa::Type,
+    syntax::{
+        Field, Kind, Node, NodeId,
+        ast::{Declarator, Function, Variable},
+    },
+};
+
+/// Which list of a function's header, if any, declares a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    KernelParameter,
+    Parameter,
+    Result,
+    Statement,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Storage {
+    /// With its dot.
+    pub space: &'static str,
+    pub value_type: &'static Type,
+    /// The 4 of `.v4`, or 1.
+    pub lanes: u8,
+    pub is_array: bool,
+    pub is_extern: bool,
+    /// The exponent of the alignment, written or natural.
+    pub alignment_log2: u8,
+    pub origin: Origin,
+}
+
+impl Storage {
+    /// `None` if the state space or the type is missing, or is none that a variable can have.
+    pub fn of(variable: Variable<'_>, declarator: Declarator<'_>, origin: Origin) -> Option<Self> {
+        let written = variable.space()?;
+        let space =
+            crate::isa::state_spaces().iter().map(|space| space.name()).find(|&name| name == written)?;
+        let value_type = Type::from_name(variable.type_name()?).filter(|known| known.is_declarable)?;
+        let mut storage = Self {
+            space,
+            value_type,
+            lanes: 1,
+            is_array: false,
+            is_extern: false,
+            alignment_log2: 0,
+            origin,
+        };
+        let mut alignment = None;
+        // An `.align` after a parameter's type is about what the parameter points to.
+        for part in variable.node().children().take_while(|part| part.field() != Field::Type) {
+            match part.field() {
+                Field::Linkage => storage.is_extern = part.text() == ".extern",
+                Field::Vector => storage.lanes = part.text()[2..].parse().unwrap_or(1),
+                Field::Alignment => {
+                    alignment =
+                        alignment.max(part.child(Field::Value).and_then(|bytes| bytes.value()?.as_u64()))
+                }
+                _ => {}
+            }
+        }
+        storage.is_array = declarator.node().child(Field::Dimension).is_some();
+        storage.alignment_log2 =
+            alignment.unwrap_or(storage.element_bytes()).checked_ilog2().unwrap_or(0) as u8;
+        Some(storage)
+    }
+
+    /// The size of one scalar or vector.
+    pub fn element_bytes(self) -> u64 {
+        u64::from(self.value_type.bits.div_ceil(8)) * u64::from(self.lanes)
+    }
+
+    pub fn alignment(self) -> u64 {
+        1 << self.alignment_log2
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Meaning {
+    Register(Storage),
+    Variable(Storage),
+    Function,
+    Label,
+    BranchTargets,
+    CallTargets,
+    CallPrototype,
+    /// Its declaration is broken or missing. That has been reported, so every use passes.
+    Unknown,
+}
+
+impl Meaning {
+    /// How a register or variable is stored.
+    pub fn storage(self) -> Option<Storage> {
+        if let Self::Register(storage) | Self::Variable(storage) = self { Some(storage) } else { None }
+    }
+
+    /// What the label of a statement of this kind names, if it has a label.
+    pub fn of_label(kind: Kind) -> Option<Self> {
+        Some(match kind {
+            Kind::Label => Self::Label,
+            Kind::BranchTargets => Self::BranchTargets,
+            Kind::CallTargets => Self::CallTargets,
+            Kind::CallPrototype => Self::CallPrototype,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Symbol {
+    /// The declarator, function or labelled statement.
+    pub declaration: NodeId,
+    pub name: Span,
+    /// The 4 of `%r<4>`.
+    pub count: Option<u64>,
+    pub meaning: Meaning,
+}
+
+impl Symbol {
+    /// The symbol that a node with a `name` field declares.
+    pub fn named_by(declaration: Node<'_>, meaning: Meaning) -> Option<Self> {
+        Some(Self {
+            declaration: declaration.id(),
+            name: declaration.child(Field::Name)?.span(),
+            count: None,
+            meaning,
+        })
+    }
+
+    /// The symbol of a labelled statement.
+    pub fn of_label(statement: Node<'_>) -> Option<Self> {
+        Self::named_by(statement, Meaning::of_label(statement.kind())?)
+    }
+
+    pub fn of_function(function: Function<'_>) -> Option<Self> {
+        Self::named_by(function.node(), Meaning::Function)
+    }
+
+    pub fn of_variable(variable: Variable<'_>, declarator: Declarator<'_>, origin: Origin) -> Option<Self> {
+        let meaning =
+            match Storage::of(variable, declarator, origin).filter(|_| !declarator.node().is_broken()) {
+                Some(storage) if storage.space == ".reg" => Meaning::Register(storage),
+                Some(storage) => Meaning::Variable(storage),
+                None => Meaning::Unknown,
+            };
+        let is_range = declarator.node().text()[declarator.name().len()..].trim_start().starts_with('<');
+        let count = declarator.count().or(is_range.then_some(u64::MAX));
+        Some(Self { count, ..Self::named_by(declarator.node(), meaning)? })
+    }
+}

@@ -1,0 +1,37 @@
+//! The sizes past which a launch is refused or a run is stopped. `docs/interpreter.md` lists them.
+
+/// The most instructions that a kernel and the functions it can reach may have together.
+pub const MAX_RUN_INSTRUCTIONS: usize = 1_000_000;
+
+/// The most threads in a block, as on a GPU.
+pub const MAX_BLOCK_THREADS: u64 = 1024;
+
+/// The most threads in a launch.
+pub const MAX_LAUNCH_THREADS: u64 = 1 << 28;
+
+/// The deepest nesting of calls.
+pub const MAX_CALL_DEPTH: usize = 1024;
+
+/// The most global memory of a run: buffers and variables together.
+pub const MAX_GLOBAL_BYTES: u64 = 256 << 20;
+
+/// The most shared memory of a block, which is more than any GPU has.
+pub const MAX_SHARED_BYTES: u64 = 512 << 10;
+
+/// The largest stack of a thread, as on a GPU.
+pub const MAX_STACK_BYTES: u64 = 512 << 10;
+
+/// The most memory that the registers, stacks and shared memory of the running blocks may take.
+pub const MAX_RESIDENT_BYTES: usize = 256 << 20;
+
+/// The most memory that `malloc` gives out, as by default on a GPU.
+pub const MAX_HEAP_BYTES: u64 = 8 << 20;
+
+/// The most text that a run prints. The rest is dropped, as on a GPU.
+pub const MAX_PRINTED_BYTES: usize = 1 << 20;
+
+/// The most warnings that a run lists.
+pub const MAX_RUN_WARNINGS: usize = 100;
+
+/// The most memory kept for stepping back, besides a copy of the start.
+pub const MAX_HISTORY_BYTES: usize = 128 << 20;

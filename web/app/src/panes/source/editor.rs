@@ -1,0 +1,44 @@
+//! The bindings of `ts/editor.ts`.
+
+use wasm_bindgen::prelude::*;
+
+use super::host::Host;
+
+#[wasm_bindgen(raw_module = "./editor.js")]
+extern "C" {
+    #[derive(Clone)]
+    pub type Editor;
+
+    #[wasm_bindgen(constructor)]
+    pub fn new(parent: &web_sys::HtmlElement, host: Host, is_read_only: bool) -> Editor;
+    #[wasm_bindgen(method, js_name = isWritable)]
+    pub fn is_writable(this: &Editor) -> bool;
+    #[wasm_bindgen(method, js_name = catchUp)]
+    pub fn catch_up(this: &Editor);
+    #[wasm_bindgen(method)]
+    pub fn load(this: &Editor, text: &str);
+    #[wasm_bindgen(method)]
+    pub fn replace(this: &Editor, from: u32, to: u32, insert: &str);
+    #[wasm_bindgen(method, js_name = showLinked)]
+    pub fn show_linked(this: &Editor, ranges: JsValue);
+    #[wasm_bindgen(method, js_name = showSelected)]
+    pub fn show_selected(this: &Editor, ranges: JsValue);
+    #[wasm_bindgen(method, js_name = showUses)]
+    pub fn show_uses(this: &Editor, reads: JsValue, writes: JsValue);
+    #[wasm_bindgen(method, js_name = showTraced)]
+    pub fn show_traced(this: &Editor, ranges: JsValue);
+    #[wasm_bindgen(method, js_name = showCurrent)]
+    pub fn show_current(this: &Editor, ranges: JsValue);
+    #[wasm_bindgen(method, js_name = showBreakpoints)]
+    pub fn show_breakpoints(this: &Editor, positions: Vec<u32>);
+    #[wasm_bindgen(method)]
+    pub fn hide(this: &Editor, bounds: Vec<u32>);
+    #[wasm_bindgen(method, js_name = showProblems)]
+    pub fn show_problems(this: &Editor, problems: JsValue);
+    #[wasm_bindgen(method)]
+    pub fn reveal(this: &Editor, position: u32);
+    #[wasm_bindgen(method)]
+    pub fn focus(this: &Editor);
+    #[wasm_bindgen(method)]
+    pub fn destroy(this: &Editor);
+}
