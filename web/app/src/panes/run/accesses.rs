@@ -70,9 +70,7 @@ pub fn AccessList(runner: Runner) -> impl IntoView {
         let Some(machine) = machine.as_ref() else { return Vec::new() };
         let is_shown =
             |&id: &NodeId| machine.latest_access(warp, id).is_some_and(|access| access.space != Space::Param);
-        let mut found: Vec<_> = machine.profiles().map(|(id, _)| id).filter(is_shown).collect();
-        found.sort_unstable();
-        found
+        machine.profiles().map(|(id, _)| id).filter(is_shown).collect()
     });
     let viewport = Viewport::new(move || instructions.read().len()).with_lines(4);
     Effect::new(move |_| {
