@@ -71,6 +71,16 @@ test("the columns of a long table keep their widths through an edit", async ({ e
   expect(await heading.boundingBox()).toEqual(before);
 });
 
+test("the bar's labels fit beside a five-figure count", async ({ explorer, page }) => {
+  await page.setViewportSize({ width: 1440, height: 900 });
+  await explorer.paste("ret;\n".repeat(20_000));
+  await expect(page.getByText("20,000 of 20,000")).toBeVisible();
+  for (const label of ["All functions", "Columns"]) {
+    const cut = await page.getByText(label, { exact: true }).evaluate((text) => text.scrollWidth - text.clientWidth);
+    expect(cut, label).toBe(0);
+  }
+});
+
 test("a column can be hidden", async ({ explorer, page }) => {
   await explorer.button("Columns").click();
   await page.getByRole("checkbox", { name: "function" }).uncheck();
