@@ -20,6 +20,7 @@
 //! | Format, change and compare | [`print`](mod@print), [`rewrite`], [`diff`] | |
 //! | Say what an instruction does | `explain` | `explain` |
 //! | Run a kernel | `sim` | `sim` |
+//! | Do long work in slices | [`Task`] | |
 //! | Serialise results | `records` | `serde` |
 //! | Read C++ and Rust names | `demangle` | `demangle` |
 //!
@@ -57,6 +58,7 @@ mod span;
 pub mod stats;
 pub mod summary;
 pub mod syntax;
+mod task;
 mod words;
 
 #[cfg(feature = "demangle")]
@@ -64,6 +66,7 @@ pub use demangle::{Demangled, demangle, is_known_as, looks_mangled};
 pub use diagnostic::{Code, Diagnostic, Fix, Related, Severity};
 pub use span::{Position, Span};
 pub use syntax::Document;
+pub use task::Task;
 
 /// Runs the README's examples as tests.
 #[cfg(doctest)]

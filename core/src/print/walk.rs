@@ -111,7 +111,7 @@ impl<'a> Walk<'a> {
 
     /// Rows are most of a debug build, so they become nodes only if their words cannot be trusted.
     fn data_run(&mut self, run: Node<'a>, indent: usize) {
-        let item = &run.document().items[run.id().item as usize];
+        let item = &run.document().items[run.item_index()];
         if item.errors == 0 && item.rare.as_ref().is_none_or(|rare| rare.first_demangled_name.is_none()) {
             self.rows(run.span().end, indent);
         } else {

@@ -34,6 +34,8 @@ pub struct Document {
     /// Set when the text is not PTX. There are then no modules.
     pub(crate) foreign: Option<Foreign>,
     lines: LineIndex,
+    /// Counts edits. Each [`NodeId`] carries it.
+    pub(super) revision: u32,
 }
 
 impl Document {
@@ -126,13 +128,20 @@ impl Document {
         let was_refused = self.foreign.is_some_and(Foreign::is_refusal);
         self.text.replace_range(span.range(), replacement);
         if was_refused || Foreign::refusal(&self.text).is_some() {
-            *self = Self::parse(core::mem::take(&mut self.text));
+            let text = core::mem::take(&mut self.text);
+            self.replace(Self::parse(text));
         } else {
+            self.revision = self.revision.wrapping_add(1);
             self.lines.edit(&self.text, span, replacement.len() as u32);
             self.reparse(span, replacement.len() as u32);
             self.survey();
         }
         Ok(())
+    }
+
+    /// Puts another parse in this one's place. As after an edit, the ids of its old nodes name nothing.
+    pub fn replace(&mut self, other: Self) {
+        *self = Self { revision: self.revision.wrapping_add(1), ..other };
     }
 
     /// Parses from the first item that looked at the edit, until an old boundary is met again.
@@ -191,8 +200,15 @@ impl Loading {
         let foreign = Foreign::refusal(&text);
         let lines = LineIndex::new(if foreign == Some(Foreign::TooLong) { "" } else { &text });
         let offset = if foreign.is_some() { text.len() } else { 0 };
-        let document =
-            Document { text, items: Vec::new(), modules: Vec::new(), landmarks: Vec::new(), foreign, lines };
+        let document = Document {
+            text,
+            items: Vec::new(),
+            modules: Vec::new(),
+            landmarks: Vec::new(),
+            foreign,
+            lines,
+            revision: 0,
+        };
         Self { document, scratch: Scratch::default(), offset }
     }
 

@@ -10,13 +10,20 @@ use super::{
 };
 use crate::{Position, Span, words::abbreviate};
 
-/// Names a [`Node`] without borrowing its document. An edit makes it meaningless.
+/// Names a [`Node`] without borrowing its document. After an edit it names nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId {
-    pub(crate) item: u32,
+    place: Place,
+    revision: u32,
+}
+
+/// Where a node is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Place {
+    item: u32,
     /// The index of the data run that holds the node, or 0 for the item's own arena.
-    pub(crate) run: u32,
-    pub(crate) index: u32,
+    run: u32,
+    index: u32,
 }
 
 /// A node of the syntax tree: a [`Kind`], a [`Span`] and children that each fill a [`Field`].
@@ -36,7 +43,7 @@ pub struct NodeId {
 pub struct Node<'a> {
     document: &'a Document,
     nodes: &'a [RawNode],
-    id: NodeId,
+    place: Place,
     item_start: u32,
 }
 
@@ -44,16 +51,17 @@ impl<'a> Node<'a> {
     /// The root of the item at this index, unless the item is only trailing comments.
     pub(crate) fn root(document: &'a Document, item: usize) -> Option<Self> {
         let parsed = document.items.get(item).filter(|parsed| !parsed.nodes.is_empty())?;
-        let id = NodeId { item: item as u32, run: 0, index: 0 };
-        Some(Self { document, nodes: &parsed.nodes, id, item_start: parsed.span.start })
+        let place = Place { item: item as u32, run: 0, index: 0 };
+        Some(Self { document, nodes: &parsed.nodes, place, item_start: parsed.span.start })
     }
 
-    pub(crate) fn find(document: &'a Document, id: NodeId) -> Option<Self> {
-        let mut holder = Self::root(document, id.item as usize)?;
-        if id.run != 0 {
-            holder = holder.get(id.run).filter(|run| run.kind() == Kind::DataRun)?.opened();
+    pub(crate) fn find(document: &'a Document, NodeId { place, revision }: NodeId) -> Option<Self> {
+        let mut holder =
+            Self::root(document, place.item as usize).filter(|_| revision == document.revision)?;
+        if place.run != 0 {
+            holder = holder.get(place.run).filter(|run| run.kind() == Kind::DataRun)?.opened();
         }
-        holder.get(id.index)
+        holder.get(place.index)
     }
 
     fn get(self, index: u32) -> Option<Self> {
@@ -62,12 +70,12 @@ impl<'a> Node<'a> {
 
     #[inline]
     fn at(self, index: usize) -> Self {
-        Self { id: NodeId { index: index as u32, ..self.id }, ..self }
+        Self { place: Place { index: index as u32, ..self.place }, ..self }
     }
 
     #[inline]
     fn raw(self) -> RawNode {
-        self.nodes[self.id.index as usize]
+        self.nodes[self.place.index as usize]
     }
 
     /// This node in the arena that holds its children, which for a data run is parsed now.
@@ -78,13 +86,14 @@ impl<'a> Node<'a> {
 
     #[cold]
     fn opened_run(self) -> Self {
-        let item = &self.document.items[self.id.item as usize];
-        let Some(rows) = item.rare.as_ref().and_then(|rare| rare.runs.get(self.id.index as usize - 1)) else {
+        let item = &self.document.items[self.place.item as usize];
+        let Some(rows) = item.rare.as_ref().and_then(|rare| rare.runs.get(self.place.index as usize - 1))
+        else {
             return self;
         };
         let text = &self.document.text()[self.item_start as usize..];
         let nodes = rows.get_or_init(|| Box::new(parser::parse_data_run(text, self.raw().span)));
-        Self { nodes, id: NodeId { run: self.id.index, index: 0, ..self.id }, ..self }
+        Self { nodes, place: Place { run: self.place.index, index: 0, ..self.place }, ..self }
     }
 
     /// The document that this node belongs to.
@@ -94,7 +103,12 @@ impl<'a> Node<'a> {
 
     /// A handle for [`Document::node`].
     pub fn id(self) -> NodeId {
-        self.id
+        NodeId { place: self.place, revision: self.document.revision }
+    }
+
+    /// The index of its item in the document.
+    pub(crate) fn item_index(self) -> usize {
+        self.place.item as usize
     }
 
     /// What this node is.
@@ -144,19 +158,19 @@ impl<'a> Node<'a> {
 
     /// Whether it has any children.
     pub fn has_children(self) -> bool {
-        self.kind() == Kind::DataRun || self.subtree_end() > self.id.index as usize + 1
+        self.kind() == Kind::DataRun || self.subtree_end() > self.place.index as usize + 1
     }
 
     #[inline]
     fn subtree_end(self) -> usize {
-        subtree_end(self.nodes, self.id.index as usize)
+        subtree_end(self.nodes, self.place.index as usize)
     }
 
     /// Its children, in text order.
     #[inline]
     pub fn children(self) -> impl Iterator<Item = Self> + Clone + use<'a> {
         let parent = self.opened();
-        Children { parent, next: parent.id.index as usize + 1, end: parent.subtree_end() }
+        Children { parent, next: parent.place.index as usize + 1, end: parent.subtree_end() }
     }
 
     /// The children that fill `field`.
@@ -173,12 +187,12 @@ impl<'a> Node<'a> {
 
     /// This node and all below it in text order, without the rows inside a [`Kind::DataRun`].
     pub fn descendants(self) -> impl Iterator<Item = Self> + Clone + use<'a> {
-        (self.id.index as usize..self.subtree_end()).map(move |index| self.at(index))
+        (self.place.index as usize..self.subtree_end()).map(move |index| self.at(index))
     }
 
     /// Its [`descendants`](Self::descendants) of one kind, found without making a `Node` of the others.
     pub(crate) fn descendants_of_kind(self, kind: Kind) -> impl Iterator<Item = Self> + use<'a> {
-        let (mut next, end) = (self.id.index as usize, self.subtree_end());
+        let (mut next, end) = (self.place.index as usize, self.subtree_end());
         core::iter::from_fn(move || {
             next += first_of_kind(&self.nodes[next..end], kind)? + 1;
             Some(self.at(next - 1))
@@ -187,12 +201,12 @@ impl<'a> Node<'a> {
 
     /// The node that holds this one. An item has none.
     pub fn parent(self) -> Option<Self> {
-        let index = self.id.index as usize;
-        if self.id.run == 0 {
-            return Some(self.at(self.document.items[self.id.item as usize].parent_of(index)?));
+        let index = self.place.index as usize;
+        if self.place.run == 0 {
+            return Some(self.at(self.document.items[self.place.item as usize].parent_of(index)?));
         }
         match parent_within(self.nodes, index)? {
-            0 => Some(self.item().at(self.id.run as usize)),
+            0 => Some(self.item().at(self.place.run as usize)),
             parent => Some(self.at(parent)),
         }
     }
@@ -204,7 +218,7 @@ impl<'a> Node<'a> {
 
     /// The top-level item that holds this node.
     pub fn item(self) -> Self {
-        Self::root(self.document, self.id.item as usize).unwrap_or(self)
+        Self::root(self.document, self.place.item as usize).unwrap_or(self)
     }
 
     /// The last node of this one's arena that starts at or before `offset`, and all after it.
@@ -221,13 +235,13 @@ impl<'a> Node<'a> {
         };
         let found = holder(self)?;
         let row = (found.kind() == Kind::DataRun).then(|| holder(found.opened())).flatten();
-        Some(row.filter(|row| row.id.index != 0).unwrap_or(found))
+        Some(row.filter(|row| row.place.index != 0).unwrap_or(found))
     }
 }
 
 impl PartialEq for Node<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.id == other.id && core::ptr::eq(self.document, other.document)
+        self.place == other.place && core::ptr::eq(self.document, other.document)
     }
 }
 

@@ -90,3 +90,18 @@ fn loading_in_slices_gives_the_same_document() {
     assert!(slices > 10);
     assert_same_as_fresh(&loading.finish());
 }
+
+#[test]
+fn an_id_names_nothing_after_an_edit() {
+    let mut document = Document::parse(".entry b() { ret; }");
+    let first_id = |document: &Document| document.node_at(0).unwrap().id();
+    let before = first_id(&document);
+    document.edit(Span::at(0), ".entry a() { ret; }").unwrap();
+    assert_eq!(document.node(before), None);
+
+    let before = first_id(&document);
+    assert_eq!(document.node(before).unwrap().text(), ".entry a() { ret; }");
+    document.replace(Document::parse(".entry c() { ret; }"));
+    assert_eq!(document.node(before), None);
+    assert_eq!(document.node(first_id(&document)).unwrap().text(), ".entry c() { ret; }");
+}

@@ -128,3 +128,16 @@ pub fn random_edit(rng: &mut Rng, text: &str) -> (Span, String) {
 pub fn trials(text: &str, most: usize) -> usize {
     (most * 1000 / text.len().max(1)).clamp(1, most)
 }
+
+/// Does a task slice by slice, and counts the slices.
+pub fn in_slices<T>(mut task: ptxplore_core::Task<'_, T>) -> (T, usize) {
+    let (mut slices, mut progress) = (1, 0.0);
+    loop {
+        match task.advance() {
+            std::ops::ControlFlow::Break(result) => return (result, slices),
+            std::ops::ControlFlow::Continue(rest) => task = rest,
+        }
+        assert!((progress..=1.0).contains(&task.progress()));
+        (slices, progress) = (slices + 1, task.progress());
+    }
+}

@@ -45,7 +45,7 @@ impl<'a> Function<'a> {
     /// The number of [`instructions`](Self::instructions), without visiting them.
     pub fn instruction_count(self) -> usize {
         let is_item = self.0.field() == Field::Item;
-        if is_item { self.0.document().items[self.0.id().item as usize].instructions as usize } else { 0 }
+        if is_item { self.0.document().items[self.0.item_index()].instructions as usize } else { 0 }
     }
 }
 
