@@ -47,6 +47,7 @@ pub mod explain;
 pub mod flow;
 pub mod isa;
 pub mod limits;
+mod paced;
 pub mod print;
 #[cfg(feature = "serde")]
 pub mod records;

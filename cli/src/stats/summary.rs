@@ -47,6 +47,7 @@ fn rows(report: &Report<'_>) -> Vec<(&'static str, String)> {
     rows.extend(summary.peak_registers.map(|(count, place)| {
         ("live registers", format!("at most {count}, first on line {}", report.line(place)))
     }));
+    rows.extend(summary.why_no_peak().map(|reason| ("live registers", format!("no peak. {reason}"))));
     rows.push(("instructions", mix_text(&summary.mix)));
     rows.extend(summary.loops.iter().map(|found| {
         (

@@ -12,6 +12,7 @@ use crate::{
     Code, Diagnostic, Span,
     scope::{Meaning, Symbol},
     syntax::{Field, Node, ast::Loc, lexer::Lexeme},
+    task::Pace,
     words::quoted,
 };
 
@@ -72,10 +73,15 @@ impl<'a> Context<'a, '_> {
         Err(Diagnostic::error(Code::Undeclared, call.node().span(), message).into())
     }
 
-    pub fn section(&mut self, section: Node<'a>) -> Verdict {
+    pub async fn section(&mut self, section: Node<'a>, pace: &Pace) {
         self.state.debug.has_section = true;
         // Lexing the runs that have labels costs no memory, as turning their rows into nodes would.
-        for run in section.children_in(Field::Data).filter(|run| run.text().contains(':')) {
+        for run in section.children_in(Field::Data) {
+            // A run has up to 256 rows.
+            pace.spend(32).await;
+            if !run.text().contains(':') {
+                continue;
+            }
             let mut word = None;
             for (lexeme, range) in Lexeme::lexer(run.text()).spanned() {
                 let span = Span::new(range.start as u32, range.end as u32).shifted(run.span().start);
@@ -88,7 +94,7 @@ impl<'a> Context<'a, '_> {
                 }
             }
         }
-        self.directive_gate(".section", section)
+        self.report_failure(self.directive_gate(".section", section));
     }
 
     fn section_label(&mut self, run: Node<'a>, name: Span) {

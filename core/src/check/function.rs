@@ -30,7 +30,6 @@ impl<'a> Context<'a, '_> {
         self.report_failure(self.function_qualifiers(function));
         self.signature(function.signature(), owner);
         if function.body().is_some() {
-            self.report_failure(self.block_memory(function));
             self.report_failure(if function.is_entry() {
                 self.parameter_space(function)
             } else {

@@ -14,6 +14,7 @@ use crate::{
         Field, Kind, Node,
         ast::{BranchTargets, CallTargets},
     },
+    task::Pace,
     words::quoted,
 };
 
@@ -21,7 +22,7 @@ use crate::{
 const MOST_LABELS_OF_A_RANGE_CHECKED: u32 = 256;
 
 impl<'a> Context<'a, '_> {
-    pub fn branch_targets(&mut self, list: BranchTargets<'a>) {
+    pub async fn branch_targets(&mut self, list: BranchTargets<'a>, pace: &Pace) {
         self.report_failure(self.directive_gate(".branchtargets", list.node()));
         for target in list.node().children_in(Field::Target) {
             let verdict = match self.find(target.text()) {
@@ -33,6 +34,8 @@ impl<'a> Context<'a, '_> {
                 }
             };
             self.report_failure(verdict);
+            let is_range = target.kind() == Kind::LabelRange;
+            pace.spend(if is_range { MOST_LABELS_OF_A_RANGE_CHECKED as usize } else { 1 }).await;
         }
     }
 

@@ -15,6 +15,7 @@ use crate::{
         Field, Kind, Node,
         ast::{Alias, Declarator, Function, Variable},
     },
+    task::Pace,
     words::{counted, quoted},
 };
 
@@ -83,8 +84,10 @@ impl<'a> Context<'a, '_> {
     }
 
     /// Reports each name of the innermost scope that is declared both alone and by a range.
-    pub fn report_overlaps(&mut self) {
-        for (member, range) in self.state.scopes.overlaps(self.text) {
+    pub async fn report_overlaps(&mut self, pace: &Pace) {
+        for index in self.state.scopes.own() {
+            pace.spend(1).await;
+            let Some((member, range)) = self.state.scopes.overlap(self.text, index) else { continue };
             let name = self.text_of(member);
             // `ptxas` misses an earlier name whose number starts with a zero.
             let is_missed = member.name.start < range.name.start

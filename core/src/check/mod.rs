@@ -37,11 +37,20 @@ mod walk;
 use alloc::vec::Vec;
 
 use self::{context::Context, state::ModuleState};
-use crate::{Diagnostic, Document, diagnostic::Report, isa::Resolver, syntax::Module};
+use crate::{Diagnostic, Document, Task, diagnostic::Report, isa::Resolver, syntax::Module, task::Pace};
 
 /// Every diagnostic of a document, those of its syntax included, in text order.
 pub fn check(document: &Document) -> Vec<Diagnostic> {
-    Checking::new(document).finish(document)
+    checking(document).finish()
+}
+
+/// [`check`] in slices, which may end inside a function.
+pub fn checking(document: &Document) -> Task<'_, Vec<Diagnostic>> {
+    Task::new(async move |pace| {
+        let mut checking = Checking::new(document);
+        checking.advance_paced(document, usize::MAX, &pace).await;
+        checking.report.finish()
+    })
 }
 
 /// The diagnostics of one module of a document.
@@ -57,19 +66,29 @@ pub(crate) fn check_bodies(
     module: Module<'_>,
     is_wanted: &dyn Fn(crate::syntax::ast::Function<'_>) -> bool,
 ) -> Vec<Diagnostic> {
+    Task::new(async |pace| check_bodies_paced(module, is_wanted, &pace).await).finish()
+}
+
+#[cfg(feature = "sim")]
+pub(crate) async fn check_bodies_paced(
+    module: Module<'_>,
+    is_wanted: &dyn Fn(crate::syntax::ast::Function<'_>) -> bool,
+    pace: &Pace,
+) -> Vec<Diagnostic> {
     let (mut state, mut report) = (ModuleState::new(module), module.syntax_report());
     let (mut context, mut resolver) = (Context::new(module, &mut state, &mut report), Resolver::default());
     for item in module.nodes() {
         match crate::syntax::ast::Function::cast(item).filter(|&function| !is_wanted(function)) {
             Some(function) => context.declare_function(function),
-            None => context.item(item, &mut resolver),
+            None => context.item(item, &mut resolver, pace).await,
         }
+        pace.spend(1).await;
         context.state.items_done += 1;
     }
     report.finish()
 }
 
-/// A check that is under way, for a caller that must not be blocked for long.
+/// A check that is under way and borrows nothing. It stops only between items, whereas [`checking`] stops anywhere.
 ///
 /// Each call must be given the same document, with no edit in between.
 ///
@@ -104,6 +123,10 @@ impl Checking {
 
     /// Checks whole items until about `bytes` more are done, and tells whether any are left.
     pub fn advance(&mut self, document: &Document, bytes: usize) -> bool {
+        Task::new(async |pace| self.advance_paced(document, bytes, &pace).await).finish()
+    }
+
+    async fn advance_paced(&mut self, document: &Document, bytes: usize, pace: &Pace) -> bool {
         let mut done = 0;
         while let Some(module) = self.modules.clone().next().and_then(|index| document.module(index)) {
             let state = self.current.get_or_insert_with(|| ModuleState::new(module));
@@ -112,11 +135,11 @@ impl Checking {
                 if done >= bytes {
                     return true;
                 }
-                context.item(item, &mut self.resolver);
+                context.item(item, &mut self.resolver, pace).await;
                 context.state.items_done += 1;
                 done += item.span().len() as usize;
             }
-            context.end_of_module();
+            context.end_of_module(pace).await;
             self.current = None;
             self.modules.next();
         }

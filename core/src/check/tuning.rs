@@ -13,6 +13,7 @@ use crate::{
         Field, Kind, Node,
         ast::{Function, FunctionDirective, Pragma, Signature},
     },
+    task::Pace,
     words::quoted,
 };
 
@@ -90,20 +91,20 @@ impl<'a> Context<'a, '_> {
     }
 
     /// A kernel reads of its block's own memory only if it asks for some. `ptxas` lets a device function.
-    pub fn block_memory(&self, function: Function<'a>) -> Verdict {
+    pub async fn block_memory(&self, function: Function<'a>, pace: &Pace) -> Verdict {
         let asks =
             || function.signature().directives().any(|directive| directive.name() == ".minperctamemory");
-        if !function.is_entry() || self.is_before(9, 4) || asks() {
+        if !function.is_entry() || function.node().is_broken() || self.is_before(9, 4) || asks() {
             return Ok(());
         }
-        let mut registers = function.node().descendants_of_kind(Kind::Register);
-        match registers.find(|name| matches!(name.text(), "%perctamemoryoffset" | "%perctamemorysize")) {
-            Some(name) => {
+        for name in function.node().descendants_of_kind(Kind::Register) {
+            if matches!(name.text(), "%perctamemoryoffset" | "%perctamemorysize") {
                 let message = format!("`{}` needs a `.minperctamemory` on its kernel", name.text());
-                refuse(Code::BadDeclaration, name, message)
+                return refuse(Code::BadDeclaration, name, message);
             }
-            None => Ok(()),
+            pace.spend(1).await;
         }
+        Ok(())
     }
 
     /// `ptxas` only warns of a string that it does not know.

@@ -8,31 +8,40 @@ use crate::{
     scope::{Meaning, Origin, Symbol},
     syntax::{
         Kind, Node,
-        ast::{Alias, Block, Function, Item, Pragma, Statement, Variable},
+        ast::{Alias, Block, Function, Item, Pragma, Statement, Variable, Visit},
     },
+    task::Pace,
 };
 
+/// About so much of a statement is checked for a unit of effort.
+const BYTES_PER_EFFORT: usize = 32;
+
 impl<'a> Context<'a, '_> {
-    pub fn item(&mut self, item: Node<'a>, resolver: &mut Resolver) {
+    pub async fn item(&mut self, item: Node<'a>, resolver: &mut Resolver, pace: &Pace) {
         self.state.has_broken_item |= item.is_broken();
         self.header_item(item);
         match Item::new(item) {
             Item::Variable(variable) => {
                 // A snippet may have been cut from inside a function.
                 self.variable(variable, if self.state.is_snippet { Place::Unknown } else { Place::Module });
+                pace.spend(item.span().len() as usize / BYTES_PER_EFFORT).await;
             }
-            Item::Function(function) => self.function(function, resolver),
+            Item::Function(function) => self.function(function, resolver, pace).await,
             Item::Fragment(fragment) if self.state.is_snippet => {
-                self.block(fragment, Place::Unknown, resolver)
+                self.state.scopes.enter();
+                self.statements(fragment, Place::Unknown, resolver, pace).await;
             }
+            _ if item.kind() == Kind::Section && !item.is_broken() => self.section(item, pace).await,
             _ => self.directive(item, self.state.is_snippet),
         }
         self.publish_prototypes();
+        pace.report(item.span().end as usize, self.text.len());
+        pace.spend(4).await;
     }
 
     /// Reports what only the whole module shows.
-    pub fn end_of_module(&mut self) {
-        self.report_overlaps();
+    pub async fn end_of_module(&mut self, pace: &Pace) {
+        self.report_overlaps(pace).await;
         if !self.state.is_snippet && !self.state.has_broken_item {
             self.end_of_header();
             self.report_undefined_functions();
@@ -40,54 +49,63 @@ impl<'a> Context<'a, '_> {
         }
     }
 
-    fn function(&mut self, function: Function<'a>, resolver: &mut Resolver) {
+    async fn function(&mut self, function: Function<'a>, resolver: &mut Resolver, pace: &Pace) {
         self.function_header(function);
         self.declare_function(function);
         let Some(body) = function.body() else { return };
+        let verdict = self.block_memory(function, pace).await;
+        self.report_failure(verdict);
         self.state.scopes.enter();
         let origin = if function.is_entry() { Origin::KernelParameter } else { Origin::Parameter };
         function.signature().returns().for_each(|result| self.declare_variable(result, Origin::Result));
         function.signature().parameters().for_each(|parameter| self.declare_variable(parameter, origin));
-        self.statements(body, Place::Body, resolver);
-        self.leave_scope();
+        self.statements(body, Place::Body, resolver, pace).await;
     }
 
-    fn block(&mut self, block: Block<'a>, place: Place, resolver: &mut Resolver) {
-        self.state.scopes.enter();
-        self.statements(block, place, resolver);
-        self.leave_scope();
-    }
-
-    fn leave_scope(&mut self) {
-        self.report_overlaps();
-        self.state.scopes.leave();
-    }
-
-    fn statements(&mut self, block: Block<'a>, place: Place, resolver: &mut Resolver) {
-        let mut late_labels = self.declare_labels(block).into_iter().peekable();
-        for statement in block.statements() {
-            let node = statement.node();
-            if let Some(label) = late_labels.next_if(|label| label.declaration == node.id()) {
-                self.declare(label);
-            }
-            match statement {
-                Statement::Block(inner) => self.block(inner, place, resolver),
-                _ => self.flat_statement(statement, place, resolver),
+    /// Checks a block whose scope has been entered, and leaves that scope.
+    async fn statements(&mut self, body: Block<'a>, place: Place, resolver: &mut Resolver, pace: &Pace) {
+        let mut late_labels = Vec::new();
+        for visit in body.walk() {
+            match visit {
+                Visit::Enter(block) => {
+                    if block != body {
+                        self.state.scopes.enter();
+                    }
+                    let late = self.declare_labels(block, pace).await;
+                    late_labels.extend(late.into_iter().rev());
+                }
+                Visit::Statement(node) => {
+                    if let Some(label) = late_labels.pop_if(|label| label.declaration == node.id()) {
+                        self.declare(label);
+                    }
+                    match Statement::new(node) {
+                        Statement::BranchTargets(list) if !node.is_broken() => {
+                            self.branch_targets(list, pace).await
+                        }
+                        statement => self.flat_statement(statement, place, resolver),
+                    }
+                    pace.report(node.span().end as usize, self.text.len());
+                    pace.spend(1 + node.span().len() as usize / BYTES_PER_EFFORT).await;
+                }
+                Visit::Leave => {
+                    self.report_overlaps(pace).await;
+                    self.state.scopes.leave_paced(pace).await;
+                }
             }
         }
     }
 
-    /// Kept out of the frame that nested blocks repeat, since a wasm engine's stack is small.
-    #[inline(never)]
     fn flat_statement(&mut self, statement: Statement<'a>, place: Place, resolver: &mut Resolver) {
         match statement {
             Statement::Instruction(instruction) => self.instruction(instruction, resolver),
             Statement::Variable(variable) => self.variable(variable, place),
-            Statement::Function(prototype) => self.function(prototype, resolver),
+            Statement::Function(prototype) => {
+                self.function_header(prototype);
+                self.declare_function(prototype);
+            }
             Statement::Label(_) => {}
             _ if statement.node().is_broken() => {}
             Statement::Loc(loc) => self.loc(loc),
-            Statement::BranchTargets(list) => self.branch_targets(list),
             Statement::CallTargets(list) => self.call_targets(list),
             Statement::CallPrototype(prototype) => self.call_prototype(prototype),
             _ => self.directive(statement.node(), true),
@@ -97,10 +115,12 @@ impl<'a> Context<'a, '_> {
     /// Declares a block's labels ahead of its statements, since a branch may come before its label.
     ///
     /// Returns those named like something outside, which they hide only from where they stand.
-    #[inline(never)]
-    fn declare_labels(&mut self, block: Block<'a>) -> Vec<Symbol> {
+    async fn declare_labels(&mut self, block: Block<'a>, pace: &Pace) -> Vec<Symbol> {
+        self.state.scopes.reserve_labels(block, pace).await;
         let mut late = Vec::new();
-        for label in block.node().children().filter_map(Symbol::of_label) {
+        for statement in block.node().outline() {
+            pace.spend(1).await;
+            let Some(label) = Symbol::of_label(statement) else { continue };
             match self.lookup(&self.text[label.name.range()]).map(|outer| outer.meaning) {
                 Some(Meaning::Register(_) | Meaning::Variable(_) | Meaning::Function) => late.push(label),
                 _ => self.declare(label),
@@ -130,7 +150,6 @@ impl<'a> Context<'a, '_> {
             Kind::Pragma => Pragma::cast(node).map_or(Ok(()), |pragma| self.pragma(pragma, is_in_body)),
             Kind::Alias => Alias::cast(node).map_or(Ok(()), |alias| self.alias(alias)),
             Kind::File => self.file(node),
-            Kind::Section => self.section(node),
             Kind::SourceSection => self.source_section(node),
             Kind::DwarfLine => self.directive_gate("@@DWARF", node),
             Kind::IntermediateLoc => self.directive_gate(".loc_intermediate", node),

@@ -21,6 +21,9 @@ use crate::{
 /// A list longer than this is narrowed by typing, not by reading.
 const MOST_NAMES: usize = 200;
 
+/// They are chosen from so many declarations, although a million labels may start alike.
+const MOST_CANDIDATES: usize = 5000;
+
 /// The words that could stand at a place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -175,7 +178,9 @@ impl Binding {
 }
 
 fn names(document: &Document, offset: u32, typed: &str, platform: Platform) -> Vec<Completion> {
-    let scopes = scopes_at(document, offset);
+    let mut longer = 0..MOST_CANDIDATES;
+    let mut fits = |name: &str| typed.starts_with(name) || name.starts_with(typed) && longer.next().is_some();
+    let scopes = scopes_at(document, offset, &mut fits);
     let mut found: Vec<Completion> = Vec::new();
     for symbol in scopes.visible().filter(|symbol| !matches!(symbol.meaning, Meaning::Unknown)) {
         let name = &document.text()[symbol.name.range()];

@@ -1,7 +1,6 @@
 //! The explanation of one instruction.
 
 use alloc::{format, string::String, vec::Vec};
-use core::cell::OnceCell;
 
 use super::template::{Style, Subject, operand_words};
 use crate::{
@@ -10,7 +9,7 @@ use crate::{
         Class, Needs, Opcode, Resolved, Role, SpecialRegister,
         condition::{Facts, Traits},
     },
-    scope::{Meaning, scopes_at, split_number},
+    scope::{Meaning, scopes_for, split_number},
     syntax::{
         Field,
         ast::{Operand, Reference},
@@ -120,18 +119,16 @@ pub fn instruction(resolved: &Resolved<'_>) -> Explanation {
 /// The instruction's facts, with which operands name a special register, and which a variable or function.
 fn facts_with_names(resolved: &Resolved<'_>) -> Facts {
     let mut facts = *resolved.facts();
-    let (instruction, scopes) = (resolved.instruction().node(), OnceCell::new());
-    let document = instruction.document();
     for operand in resolved.operands() {
         let node = operand.operand.node();
-        let Some(name) =
-            Reference::cast(node).or_else(|| Reference::cast(node.child(Field::Base)?)).map(Reference::name)
+        let Some(name) = Reference::cast(node)
+            .or_else(|| Reference::cast(node.child(Field::Base)?))
+            .map(Reference::name_node)
         else {
             continue;
         };
-        let declared = scopes
-            .get_or_init(|| scopes_at(document, instruction.span().start))
-            .lookup(document.text(), name);
+        let (scopes, name) = (scopes_for(name), name.text());
+        let declared = scopes.lookup(node.document().text(), name);
         facts.operands[usize::from(operand.slot_index)].0 |= match declared.map(|symbol| symbol.meaning) {
             Some(Meaning::Variable(_) | Meaning::Function) => Traits::NAME.0,
             None if SpecialRegister::from_name(name).is_some() => Traits::SPECIAL.0,

@@ -5,7 +5,7 @@ use alloc::{format, string::String, vec::Vec};
 use crate::{
     Span,
     isa::{self, Entry, Holds, Needs, Opcode, SpecialRegister, Type},
-    scope::{Meaning, Origin, Storage, Symbol, scopes_at},
+    scope::{Meaning, Origin, Storage, Symbol, scopes_for},
     syntax::{
         Constant, Field, Kind, Node,
         ast::{Declarator, File, Function, Guard, Loc, Variable},
@@ -160,7 +160,7 @@ fn literal(text: &str, value: Constant) -> String {
 
 fn name(node: Node<'_>) -> Option<Topic> {
     let (document, text) = (node.document(), node.text());
-    let scopes = scopes_at(document, node.span().start);
+    let scopes = scopes_for(node);
     let declared_here = || scopes.visible().find(|symbol| symbol.name == node.span());
     let Some(symbol) =
         (if node.kind() == Kind::Name { declared_here() } else { scopes.lookup(document.text(), text) })

@@ -1,23 +1,28 @@
 //! A function's instructions, with each name resolved through its scopes.
 
 use alloc::vec::Vec;
+use core::{hash::BuildHasher, ops::Range};
 
-use hashbrown::HashMap;
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
-use super::Flow;
+use super::{Flow, lists::Lists};
 use crate::{
     isa::{Effect, Resolved, Resolver, Role, SpecialRegister},
     scope::{Meaning, Origin, Scopes, split_number},
     syntax::{
         Field, Kind, Node, NodeId,
-        ast::{BranchTargets, Function, Instruction, Reference, Variable},
+        ast::{Block, BranchTargets, Function, Instruction, Reference, Variable, Visit},
     },
+    task::Pace,
 };
 
 /// How many targets the tables and indexed branches of a function may have together, for each of its bytes and in
 /// all. Their number can be the square of its length.
 const TARGETS_PER_BYTE: usize = 4;
 const MOST_TARGETS: usize = 1 << 22;
+
+/// Few functions average more names for each instruction.
+const USUAL_ACCESSES: usize = 3;
 
 /// One mention of a name in an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +37,7 @@ pub struct Access {
     /// Whether a write leaves nothing of the old value, as one with a guard or a selector may.
     pub(super) overwrites: bool,
     /// An index into [`Code::names`].
-    pub(super) name: usize,
+    pub(crate) name: usize,
 }
 
 impl Access {
@@ -40,20 +45,17 @@ impl Access {
         self.role != Role::Write
     }
 
-    pub(super) fn writes(&self) -> bool {
+    pub(crate) fn writes(&self) -> bool {
         self.role != Role::Read
     }
 }
 
 /// One register, variable, label or function that the code mentions.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Name {
     pub is_register: bool,
     /// Its declarator or labelled statement, if the function has that.
     pub declaration: Option<NodeId>,
-    /// Indices into [`Code::accesses`], ascending.
-    pub accesses: Vec<usize>,
-    pub writes: Vec<usize>,
 }
 
 /// An instruction after which control need not go on to the next.
@@ -62,9 +64,8 @@ pub(super) struct Jump {
     pub instruction: usize,
     pub is_guarded: bool,
     pub is_indexed: bool,
-    /// Whether it returns, exits or goes to a label that is not there.
-    pub leaves: bool,
-    pub labels: Vec<NodeId>,
+    /// Its part of [`Code::targets`]. That is empty if it returns, exits or goes to a label that is not there.
+    pub targets: Range<usize>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -73,9 +74,15 @@ pub(super) struct Code {
     /// In text order.
     pub accesses: Vec<Access>,
     pub names: Vec<Name>,
+    /// For each name, the indices of its accesses, ascending.
+    pub mentions: Lists,
+    /// Those of them that write it.
+    pub writes: Lists,
     pub jumps: Vec<Jump>,
-    /// The index of the instruction after each label.
-    pub labels: HashMap<NodeId, usize>,
+    /// The labels of all jumps and tables.
+    pub targets: Vec<NodeId>,
+    /// In text order, each label with the index of the instruction after it.
+    labels: Vec<(NodeId, usize)>,
     /// Whether some indexed branches lack their targets, because there are too many.
     pub lacks_targets: bool,
 }
@@ -92,24 +99,34 @@ struct Reader<'a, 'r> {
     text: &'a str,
     resolver: &'r mut Resolver,
     scopes: Scopes,
-    keys: HashMap<Key<'a>, usize>,
-    /// The labels of each `.branchtargets`, as its own scope sees them.
-    tables: HashMap<NodeId, Vec<NodeId>>,
+    /// One for each name.
+    keys: Vec<Key<'a>>,
+    /// Indices into `keys`. Its entries are so small that it can start large, and need not stall to grow.
+    by_key: HashTable<u32>,
+    hasher: DefaultHashBuilder,
+    /// The targets of each `.branchtargets`, as its own scope sees them.
+    tables: HashMap<NodeId, Range<usize>>,
     spare_targets: usize,
     code: Code,
 }
 
 impl Code {
-    pub fn of<'a>(item: Node<'a>, body: Node<'a>, resolver: &mut Resolver) -> Self {
-        let (text, scopes) = (item.document().text(), Scopes::default());
+    pub async fn of<'a>(item: Node<'a>, body: Block<'a>, resolver: &mut Resolver, pace: &Pace) -> Self {
+        let count = item.document().items[item.item_index()].instructions as usize;
         let mut reader = Reader {
-            text,
+            text: item.document().text(),
             resolver,
-            scopes,
-            keys: HashMap::new(),
+            scopes: Scopes::default(),
+            keys: Vec::with_capacity(count),
+            by_key: HashTable::with_capacity(count),
+            hasher: DefaultHashBuilder::default(),
             tables: HashMap::new(),
-            spare_targets: MOST_TARGETS.min(TARGETS_PER_BYTE * body.text().len()),
-            code: Self::default(),
+            spare_targets: MOST_TARGETS.min(TARGETS_PER_BYTE * body.node().text().len()),
+            code: Self {
+                instructions: Vec::with_capacity(count),
+                accesses: Vec::with_capacity(USUAL_ACCESSES * count),
+                ..Self::default()
+            },
         };
         if let Some(signature) = Function::cast(item).map(Function::signature) {
             signature.returns().for_each(|result| reader.scopes.declare_variable(result, Origin::Result));
@@ -117,16 +134,38 @@ impl Code {
                 .parameters()
                 .for_each(|parameter| reader.scopes.declare_variable(parameter, Origin::Parameter));
         }
-        reader.block(body);
-        reader.code
+        for visit in body.walk() {
+            match visit {
+                Visit::Enter(block) => reader.enter(block, pace).await,
+                Visit::Statement(statement) => reader.statement(statement),
+                Visit::Leave => reader.scopes.leave_paced(pace).await,
+            }
+            pace.report(reader.code.instructions.len(), count);
+            pace.spend(2).await;
+        }
+        let mut code = reader.code;
+        let (names, accesses) = (code.names.len(), &code.accesses);
+        let mention = |index: usize| Some((accesses[index].name, index));
+        let write = |index: usize| mention(index).filter(|_| accesses[index].writes());
+        code.mentions = Lists::of(names, accesses.len(), &mention, pace).await;
+        code.writes = Lists::of(names, accesses.len(), &write, pace).await;
+        code
     }
 
-    /// The accesses of one instruction, with the index of the first.
-    pub fn accesses_in(&self, instruction: usize) -> core::ops::Range<usize> {
-        let start = self.accesses.partition_point(|access| access.instruction < instruction);
-        start
-            ..start
-                + self.accesses[start..].iter().take_while(|access| access.instruction == instruction).count()
+    /// The accesses from those of one instruction on.
+    pub fn accesses_from(&self, instruction: usize) -> &[Access] {
+        &self.accesses[self.accesses.partition_point(|access| access.instruction < instruction)..]
+    }
+
+    /// The accesses of one instruction.
+    pub fn accesses_in(&self, instruction: usize) -> &[Access] {
+        let rest = self.accesses_from(instruction);
+        &rest[..rest.iter().take_while(|access| access.instruction == instruction).count()]
+    }
+
+    /// The index of the instruction after a label.
+    pub fn after(&self, label: NodeId) -> usize {
+        self.labels[self.labels.partition_point(|&(other, _)| other < label)].1
     }
 
     pub fn access_at(&self, node: NodeId) -> Option<&Access> {
@@ -138,28 +177,28 @@ impl Code {
 }
 
 impl<'a> Reader<'a, '_> {
-    fn block(&mut self, block: Node<'a>) {
-        self.scopes.enter();
-        self.scopes.declare_labels(block);
-        for table in block.children().filter_map(BranchTargets::cast) {
-            let labels = self.table(table);
-            self.tables.insert(table.node().id(), labels);
-        }
-        for statement in block.children() {
-            match statement.kind() {
-                Kind::Block => self.block(statement),
-                Kind::Label => drop(self.code.labels.insert(statement.id(), self.code.instructions.len())),
-                _ => {
-                    Variable::cast(statement)
-                        .into_iter()
-                        .for_each(|variable| self.scopes.declare_variable(variable, Origin::Statement));
-                    Instruction::cast(statement)
-                        .into_iter()
-                        .for_each(|instruction| self.instruction(instruction));
+    async fn enter(&mut self, block: Block<'a>, pace: &Pace) {
+        self.scopes.enter_block(block, pace).await;
+        for statement in block.node().outline() {
+            if let Some(table) = BranchTargets::cast(statement) {
+                let start = self.code.targets.len();
+                if !self.table(table, pace).await {
+                    self.code.targets.truncate(start);
                 }
+                self.tables.insert(statement.id(), start..self.code.targets.len());
             }
+            pace.spend(1).await;
         }
-        self.scopes.leave();
+    }
+
+    fn statement(&mut self, statement: Node<'a>) {
+        if let Some(instruction) = Instruction::cast(statement) {
+            self.instruction(instruction);
+        } else if let Some(variable) = Variable::cast(statement) {
+            self.scopes.declare_variable(variable, Origin::Statement);
+        } else if statement.kind() == Kind::Label {
+            self.code.labels.push((statement.id(), self.code.instructions.len()));
+        }
     }
 
     fn label(&self, name: &str) -> Option<NodeId> {
@@ -169,24 +208,24 @@ impl<'a> Reader<'a, '_> {
             .map(|symbol| symbol.declaration)
     }
 
-    fn table(&mut self, table: BranchTargets<'a>) -> Vec<NodeId> {
-        let mut labels = Vec::new();
+    /// Adds a table's labels to the targets, and tells whether there was room.
+    async fn table(&mut self, table: BranchTargets<'a>, pace: &Pace) -> bool {
         for (target, count) in table.targets() {
-            let known = labels.len();
-            match count {
+            for number in 0..count.unwrap_or(1) {
+                pace.spend(1).await;
+                let label = match count {
+                    Some(_) => self.label(&alloc::format!("{}{number}", target.name())),
+                    None => self.label(target.name()),
+                };
                 // The first missing label ends a range, so that its count costs nothing.
-                Some(count) => labels.extend(
-                    (0..count)
-                        .take(self.spare_targets + 1)
-                        .map_while(|number| self.label(&alloc::format!("{}{number}", target.name()))),
-                ),
-                None => labels.extend(self.label(target.name())),
-            }
-            if !self.spend_targets(labels.len() - known) {
-                return Vec::new();
+                let Some(label) = label else { break };
+                if !self.spend_targets(1) {
+                    return false;
+                }
+                self.code.targets.push(label);
             }
         }
-        labels
+        true
     }
 
     /// Whether there is room for so many more targets.
@@ -240,23 +279,25 @@ impl<'a> Reader<'a, '_> {
             role = Role::Write;
         }
         let Code { names, accesses, instructions, .. } = &mut self.code;
-        let index = *self.keys.entry(key).or_insert_with(|| {
+        let (keys, hash) = (&mut self.keys, |key: &Key<'_>| self.hasher.hash_one(key));
+        let known = self.by_key.find(hash(&key), |&index| keys[index as usize] == key).copied();
+        let index = known.map(|index| index as usize).unwrap_or_else(|| {
+            self.by_key.insert_unique(hash(&key), keys.len() as u32, |&index| hash(&keys[index as usize]));
+            keys.push(key);
             let is_register = match symbol {
                 Some(symbol) => matches!(symbol.meaning, Meaning::Register(_)),
                 None => text.starts_with('%') && SpecialRegister::from_name(text).is_none(),
             };
-            names.push(Name {
-                is_register,
-                declaration: symbol.map(|symbol| symbol.declaration),
-                ..Name::default()
-            });
+            names.push(Name { is_register, declaration: symbol.map(|symbol| symbol.declaration) });
             names.len() - 1
         });
-        let access =
-            Access { node: node.id(), instruction: instructions.len(), role, overwrites, name: index };
-        names[index].accesses.push(accesses.len());
-        names[index].writes.extend(access.writes().then_some(accesses.len()));
-        accesses.push(access);
+        accesses.push(Access {
+            node: node.id(),
+            instruction: instructions.len(),
+            role,
+            overwrites,
+            name: index,
+        });
     }
 
     fn jump(&mut self, resolved: &Resolved<'a>, is_guarded: bool) {
@@ -267,18 +308,16 @@ impl<'a> Reader<'a, '_> {
         let target = resolved.operands().last().and_then(|operand| Reference::cast(operand.operand.node()));
         let symbol = target.and_then(|target| self.scopes.lookup(self.text, target.name()));
         let table = symbol.map(|symbol| symbol.declaration).filter(|table| self.tables.contains_key(table));
-        let labels = match table {
+        let targets = match table {
             Some(table) if self.spend_targets(self.tables[&table].len()) => self.tables[&table].clone(),
-            _ => Vec::from_iter(target.and_then(|target| self.label(target.name()))),
+            _ => {
+                let start = self.code.targets.len();
+                self.code.targets.extend(target.and_then(|target| self.label(target.name())));
+                start..self.code.targets.len()
+            }
         };
         let instruction = self.code.instructions.len();
-        self.code.jumps.push(Jump {
-            instruction,
-            is_guarded,
-            is_indexed: table.is_some(),
-            leaves: labels.is_empty(),
-            labels,
-        });
+        self.code.jumps.push(Jump { instruction, is_guarded, is_indexed: table.is_some(), targets });
     }
 }
 
@@ -287,7 +326,32 @@ impl Flow {
     ///
     /// The node is a name in an instruction. A name in another scope is another thing, however it is spelt.
     pub fn accesses(&self, node: NodeId) -> impl Iterator<Item = &Access> {
-        let name = self.code.access_at(node).map(|access| &self.code.names[access.name]);
-        name.into_iter().flat_map(|name| &name.accesses).map(|&index| &self.code.accesses[index])
+        let mentions = self.name_at(node).map_or(&[][..], |name| &self.code.mentions[name]);
+        mentions.iter().map(|&index| &self.code.accesses[index])
+    }
+
+    /// How many things the instructions name. [`Access::name`] is below this.
+    pub(crate) fn name_count(&self) -> usize {
+        self.code.names.len()
+    }
+
+    /// The index of what the name at `node` means.
+    pub(crate) fn name_at(&self, node: NodeId) -> Option<usize> {
+        self.code.access_at(node).map(|access| access.name)
+    }
+
+    /// The names in one instruction.
+    pub(crate) fn accesses_in(&self, instruction: usize) -> &[Access] {
+        self.code.accesses_in(instruction)
+    }
+
+    /// The instruction that writes a name, if it is written just once.
+    pub(crate) fn only_writer(&self, name: usize) -> Option<usize> {
+        if let [only] = self.code.writes[name] { Some(self.code.accesses[only].instruction) } else { None }
+    }
+
+    /// How many writes of a name stand before an instruction in the text.
+    pub(crate) fn writes_above(&self, name: usize, instruction: usize) -> usize {
+        self.code.writes[name].partition_point(|&write| self.code.accesses[write].instruction < instruction)
     }
 }

@@ -3,8 +3,12 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::code::{Code, Jump};
-use crate::syntax::NodeId;
+use super::{code::Code, lists::Lists};
+use crate::{
+    paced::{Paced, filled, sort},
+    syntax::NodeId,
+    task::Pace,
+};
 
 /// Instructions that always run together, from the first to the last.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,68 +61,74 @@ pub struct Edge {
 pub(super) struct Graph {
     pub blocks: Vec<BasicBlock>,
     pub edges: Vec<Edge>,
-    pub successors: Vec<Vec<usize>>,
-    pub predecessors: Vec<Vec<usize>>,
+    pub successors: Lists,
+    pub predecessors: Lists,
 }
 
 impl Graph {
-    pub fn of(code: &Code) -> Self {
-        let blocks = split(code);
-        let lists = alloc::vec![Vec::new(); blocks.len()];
-        let mut graph = Self { blocks, edges: Vec::new(), successors: lists.clone(), predecessors: lists };
-        let mut jumps = code.jumps.iter().peekable();
-        for from in 0..graph.blocks.len() {
-            let jump = jumps.next_if(|jump| graph.blocks[from].instructions.contains(&jump.instruction));
-            graph.leave(from, jump, code);
+    pub async fn of(code: &Code, pace: &Pace) -> Self {
+        let mut blocks = split(code, pace).await;
+        let (mut jumps, mut edges, mut targets) = (code.jumps.iter().peekable(), Vec::new(), Vec::new());
+        for from in 0..blocks.len() {
+            let mut connect =
+                |to, kind| edges.push(Edge { from, to, kind, is_back: false, is_irreducible: false });
+            let jump = jumps.next_if(|jump| blocks[from].instructions.contains(&jump.instruction));
+            if let Some(jump) = jump {
+                for &label in &code.targets[jump.targets.clone()] {
+                    let start = code.after(label);
+                    targets.push((blocks.partition_point(|block| block.instructions.start < start), label));
+                    pace.spend(1).await;
+                }
+                sort(&mut targets, pace).await;
+                let mut last = None;
+                for (to, label) in targets.drain(..) {
+                    if last.replace(to) != Some(to) {
+                        blocks[to].label.get_or_insert(label);
+                        connect(to, if jump.is_indexed { EdgeKind::Indexed } else { EdgeKind::Taken });
+                    }
+                    pace.spend(1).await;
+                }
+            }
+            let (goes_on, is_last) = (jump.is_none_or(|jump| jump.is_guarded), from + 1 == blocks.len());
+            if goes_on && !is_last {
+                connect(from + 1, EdgeKind::FallThrough);
+            }
+            blocks[from].exits = jump.is_some_and(|jump| jump.targets.is_empty()) || goes_on && is_last;
+            pace.spend(1).await;
         }
-        graph
-    }
-
-    fn leave(&mut self, from: usize, jump: Option<&Jump>, code: &Code) {
-        let block_at =
-            |label| self.blocks.partition_point(|block| block.instructions.start < code.labels[label]);
-        let mut targets: Vec<_> =
-            jump.iter().flat_map(|jump| &jump.labels).map(|label| (block_at(label), *label)).collect();
-        targets.sort_unstable();
-        targets.dedup_by_key(|&mut (to, _)| to);
-        for (to, label) in targets {
-            self.blocks[to].label.get_or_insert(label);
-            self.connect(
-                from,
-                to,
-                if jump.is_some_and(|jump| jump.is_indexed) { EdgeKind::Indexed } else { EdgeKind::Taken },
-            );
-        }
-        let (goes_on, is_last) = (jump.is_none_or(|jump| jump.is_guarded), from + 1 == self.blocks.len());
-        if goes_on && !is_last {
-            self.connect(from, from + 1, EdgeKind::FallThrough);
-        }
-        self.blocks[from].exits = jump.is_some_and(|jump| jump.leaves) || goes_on && is_last;
-    }
-
-    fn connect(&mut self, from: usize, to: usize, kind: EdgeKind) {
-        self.edges.push(Edge { from, to, kind, is_back: false, is_irreducible: false });
-        self.successors[from].push(to);
-        self.predecessors[to].push(from);
+        let ends = |index: usize| Some((edges[index].from, edges[index].to));
+        let (successors, predecessors) = Lists::both_ways(blocks.len(), edges.len(), &ends, pace).await;
+        Self { blocks, edges, successors, predecessors }
     }
 }
 
 /// A block starts after each jump and at each label that one names. Labels for the debugger start none.
-fn split(code: &Code) -> Vec<BasicBlock> {
+async fn split(code: &Code, pace: &Pace) -> Vec<BasicBlock> {
     let count = code.instructions.len();
-    let after_jumps = code.jumps.iter().map(|jump| jump.instruction + 1).filter(|&start| start < count);
-    let targets = code.jumps.iter().flat_map(|jump| &jump.labels).map(|label| code.labels[label]);
-    let mut starts: Vec<_> = after_jumps.chain(targets).chain([0]).collect();
-    starts.sort_unstable();
-    starts.dedup();
-    let ends = starts.iter().skip(1).chain([&count]);
-    let block = |(&start, &end)| BasicBlock {
-        instructions: start..end,
-        label: None,
-        exits: false,
-        is_reachable: false,
-        dominator: None,
-        innermost_loop: None,
-    };
-    starts.iter().zip(ends).map(block).collect()
+    let mut is_start = filled(false, count + 1, pace).await;
+    is_start[0] = true;
+    for jump in &code.jumps {
+        is_start[jump.instruction + 1] |= jump.instruction + 1 < count;
+        let labels = code.targets[jump.targets.clone()].iter();
+        labels.for_each_paced(pace, |&label| is_start[code.after(label)] = true).await;
+        pace.spend(1).await;
+    }
+    let mut blocks = Vec::<BasicBlock>::new();
+    for (start, is_start) in is_start.into_iter().enumerate() {
+        if is_start {
+            if let Some(before) = blocks.last_mut() {
+                before.instructions.end = start;
+            }
+            blocks.push(BasicBlock {
+                instructions: start..count,
+                label: None,
+                exits: false,
+                is_reachable: false,
+                dominator: None,
+                innermost_loop: None,
+            });
+        }
+        pace.spend(1).await;
+    }
+    blocks
 }

@@ -7,6 +7,11 @@
 use alloc::{collections::BTreeMap, vec, vec::Vec};
 
 use super::{Edge, Flow};
+use crate::{
+    Task,
+    paced::{Paced, filled, sort},
+    task::Pace,
+};
 
 const GAP: f64 = 26.0;
 const FRAME_PADDING: f64 = 8.0;
@@ -80,11 +85,27 @@ impl Flow {
     /// Lays out the graph, with every block `width` wide and as tall as `height` says for its index.
     #[doc(hidden)]
     pub fn layout(&self, width: f64, height: impl Fn(usize) -> f64) -> Layout {
-        let deepest = self.loops().iter().map(|found| found.depth).max().unwrap_or(0).min(DEEPEST_FRAME);
-        let mut layout = Layout::default();
-        let bottom = self.stack(&mut layout, width, deepest, &height);
+        self.laying_out(width, height).finish()
+    }
+
+    /// [`layout`](Self::layout) in slices.
+    #[doc(hidden)]
+    pub fn laying_out<'a>(&'a self, width: f64, height: impl Fn(usize) -> f64 + 'a) -> Task<'a, Layout> {
+        Task::new(async move |pace| self.layout_paced(width, &height, &pace).await)
+    }
+
+    async fn layout_paced(&self, width: f64, height: &dyn Fn(usize) -> f64, pace: &Pace) -> Layout {
+        let (mut layout, mut deepest) = (Layout::default(), 0);
+        self.loops()
+            .iter()
+            .for_each_paced(pace, |found| deepest = found.depth.clamp(deepest, DEEPEST_FRAME))
+            .await;
+        let bottom = self.stack(&mut layout, width, deepest, height, &pace.stage(0.0..0.2)).await;
         let margin = deepest as f64 * FRAME_PADDING;
-        let [forward, backward] = [true, false].map(|is_forward| lanes(self.edges(), is_forward));
+        let forward = self.lanes(true, &pace.stage(0.2..0.5)).await;
+        let backward = self.lanes(false, &pace.stage(0.5..0.8)).await;
+        let pace = pace.stage(0.8..1.0);
+        layout.routes.reserve(self.edges().len());
         for &edge in self.edges() {
             let (from, to) = (layout.blocks[edge.from], layout.blocks[edge.to]);
             let beside = |side: f64, lane: f64| {
@@ -102,14 +123,14 @@ impl Flow {
                         + if edge.kind == super::EdgeKind::FallThrough { 0.0 } else { 2.0 * LANE };
                     vec![[x, from.bottom()], [x, to.y]]
                 }
-                Some(2..) => beside(width, width + margin + LANE * (forward[&edge.to] + 1) as f64),
-                _ => beside(0.0, -margin - LANE * (backward[&edge.to] + 1) as f64),
+                Some(2..) => beside(width, width + margin + LANE * (forward.to_block[edge.to] + 1) as f64),
+                _ => beside(0.0, -margin - LANE * (backward.to_block[edge.to] + 1) as f64),
             };
             layout.routes.push(Route { edge, points });
+            pace.report(layout.routes.len(), self.edges().len());
+            pace.spend(1).await;
         }
-        let room = |lanes: &BTreeMap<usize, usize>| {
-            margin + LANE * lanes.values().max().map_or(1, |last| last + 2) as f64
-        };
+        let room = |lanes: &Lanes| margin + LANE * (lanes.count + 1) as f64;
         layout.bounds = Rectangle {
             x: -room(&backward),
             y: 0.0,
@@ -120,8 +141,15 @@ impl Flow {
     }
 
     /// Places the blocks and the frames round them, and returns the height of it all.
-    fn stack(&self, layout: &mut Layout, width: f64, deepest: usize, height: &impl Fn(usize) -> f64) -> f64 {
-        let framed = self.framed_loops();
+    async fn stack(
+        &self,
+        layout: &mut Layout,
+        width: f64,
+        deepest: usize,
+        height: &dyn Fn(usize) -> f64,
+        pace: &Pace,
+    ) -> f64 {
+        let framed = self.framed_loops(pace).await;
         let (mut y, mut open): (f64, Vec<usize>) = (0.0, Vec::new());
         for block in 0..=self.blocks().len() {
             let innermost =
@@ -153,49 +181,62 @@ impl Flow {
             }
             layout.blocks.push(Rectangle { x: 0.0, y, width, height: height(block).max(3.0 * PORT) });
             y = layout.blocks[block].bottom();
+            pace.report(block, self.blocks().len());
+            pace.spend(1).await;
         }
         y + FRAME_PADDING
     }
 
     /// For each loop, itself or else the deepest one around it that gets a frame.
-    fn framed_loops(&self) -> Vec<usize> {
-        let mut framed: Vec<_> = (0..self.loops().len()).collect();
-        let mut outer_first = framed.clone();
-        outer_first.sort_by_key(|&index| self.loops()[index].depth);
-        for index in outer_first {
-            if let Some(parent) =
-                self.loops()[index].parent.filter(|_| self.loops()[index].depth > DEEPEST_FRAME)
-            {
+    async fn framed_loops(&self, pace: &Pace) -> Vec<usize> {
+        let mut framed = (0..self.loops().len()).collect_paced(pace).await;
+        let mut outer_first = self.loops().iter().map(|found| found.depth).zip(0..).collect_paced(pace).await;
+        sort(&mut outer_first, pace).await;
+        for (depth, index) in outer_first {
+            if let Some(parent) = self.loops()[index].parent.filter(|_| depth > DEEPEST_FRAME) {
                 framed[index] = framed[parent];
             }
+            pace.spend(1).await;
         }
         framed
     }
+
+    async fn lanes(&self, is_forward: bool, pace: &Pace) -> Lanes {
+        let mut shortest_first = Vec::new();
+        for to in 0..self.blocks().len() {
+            // Positions count ports: a block's entry is at twice its index, and its exit just after.
+            let span = match self.graph.predecessors[to] {
+                [first, ..] if is_forward && first + 1 < to => Some((2 * first + 1, 2 * to)),
+                [.., last] if !is_forward && last >= to => Some((2 * to, 2 * last + 1)),
+                _ => None,
+            };
+            shortest_first.extend(span.map(|(start, end)| (end - start, to, start)));
+            pace.spend(1).await;
+        }
+        sort(&mut shortest_first, pace).await;
+        let mut lanes = Lanes { to_block: filled(0, self.blocks().len(), pace).await, count: 0 };
+        let mut nearest: Vec<BTreeMap<usize, usize>> = Vec::new();
+        for (done, &(length, to, start)) in shortest_first.iter().enumerate() {
+            let end = start + length;
+            let is_free = |lane: &BTreeMap<usize, usize>| {
+                lane.range(..=end).next_back().is_none_or(|(_, &last)| last < start)
+            };
+            let lane = nearest.iter().position(is_free).unwrap_or(lanes.count);
+            (lanes.to_block[to], lanes.count) = (lane, lanes.count.max(lane + 1));
+            nearest.resize_with(lanes.count.min(MOST_LANES_TRIED), BTreeMap::new);
+            if let Some(taken) = nearest.get_mut(lane) {
+                taken.insert(start, end);
+            }
+            pace.report(done, shortest_first.len());
+            pace.spend(1 + lane.min(MOST_LANES_TRIED) / 8).await;
+        }
+        lanes
+    }
 }
 
-/// The lane of the edges to each block, on one side of the column.
-fn lanes(edges: &[Edge], is_forward: bool) -> BTreeMap<usize, usize> {
-    // Positions count ports: a block's entry is at twice its index, and its exit just after.
-    let mut spans: BTreeMap<usize, (usize, usize)> = BTreeMap::new();
-    for edge in
-        edges.iter().filter(|edge| if is_forward { edge.to > edge.from + 1 } else { edge.to <= edge.from })
-    {
-        let (exit, span) = (2 * edge.from + 1, spans.entry(edge.to).or_insert((2 * edge.to, 2 * edge.to)));
-        *span = (span.0.min(exit), span.1.max(exit));
-    }
-    let mut shortest_first: Vec<_> = spans.into_iter().collect();
-    shortest_first.sort_by_key(|&(_, (start, end))| end - start);
-    let mut taken: Vec<BTreeMap<usize, usize>> = Vec::new();
-    let assign = |(target, (start, end)): (usize, (usize, usize))| {
-        let is_free = |lane: &BTreeMap<usize, usize>| {
-            lane.range(..=end).next_back().is_none_or(|(_, &last)| last < start)
-        };
-        let lane = taken.iter().take(MOST_LANES_TRIED).position(is_free).unwrap_or_else(|| {
-            taken.push(BTreeMap::new());
-            taken.len() - 1
-        });
-        taken[lane].insert(start, end);
-        (target, lane)
-    };
-    shortest_first.into_iter().map(assign).collect()
+/// The lanes on one side of the column.
+struct Lanes {
+    /// The lane of the edges to each block.
+    to_block: Vec<usize>,
+    count: usize,
 }

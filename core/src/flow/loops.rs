@@ -1,8 +1,9 @@
 //! Natural loops.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use super::{dominators::Numbering, graph::Graph};
+use crate::{paced::Paced, task::Pace};
 
 /// A header, and the blocks that can get back to it without leaving what it dominates.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,26 +21,36 @@ pub struct Loop {
 }
 
 /// Finds the loops, and marks each block with its innermost.
-pub(super) fn find(graph: &mut Graph, dominance: &Numbering) -> Vec<Loop> {
-    let mut headers: Vec<_> = graph.edges.iter().filter(|edge| edge.is_back).map(|edge| edge.to).collect();
-    headers.sort_unstable();
-    headers.dedup();
-    let mut loops: Vec<_> =
-        headers.iter().map(|&header| Loop { header, parent: None, depth: 1, instructions: 0 }).collect();
-    let outer_first: Vec<_> =
-        dominance.order.iter().filter_map(|block| headers.binary_search(block).ok()).collect();
+pub(super) async fn find(graph: &mut Graph, dominance: &Numbering, pace: &Pace) -> Vec<Loop> {
+    let (mut loops, mut outer_first) = (Vec::new(), Vec::new());
+    for edge in &graph.edges {
+        if edge.is_back {
+            graph.blocks[edge.to].innermost_loop = Some(0);
+        }
+        pace.spend(1).await;
+    }
+    // So far just the headers are marked. They get their indices in text order.
+    for (header, block) in graph.blocks.iter_mut().enumerate() {
+        if let Some(index) = &mut block.innermost_loop {
+            *index = loops.len();
+            loops.push(Loop { header, parent: None, depth: 1, instructions: block.instructions.len() });
+        }
+        pace.spend(1).await;
+    }
+    let note = |&block: &usize| outer_first.extend(graph.blocks[block].innermost_loop);
+    dominance.order.iter().for_each_paced(pace, note).await;
 
     // Each block points towards the header of the outermost loop found around it so far.
-    let mut collapsed: Vec<_> = (0..graph.blocks.len()).collect();
+    let (mut collapsed, mut pending) = ((0..graph.blocks.len()).collect_paced(pace).await, Vec::new());
     for &index in outer_first.iter().rev() {
-        let header = headers[index];
-        graph.blocks[header].innermost_loop = Some(index);
-        loops[index].instructions = graph.blocks[header].instructions.len();
-        let mut pending = vec![header];
+        let header = loops[index].header;
+        pending.push(header);
         while let Some(inside) = pending.pop() {
-            for &predecessor in
-                graph.predecessors[inside].iter().filter(|&&block| dominance.encloses(header, block))
-            {
+            for &predecessor in &graph.predecessors[inside] {
+                pace.spend(1).await;
+                if !dominance.encloses(header, predecessor) {
+                    continue;
+                }
                 let block = representative(&mut collapsed, predecessor);
                 if block == header {
                     continue;
@@ -59,6 +70,7 @@ pub(super) fn find(graph: &mut Graph, dominance: &Numbering) -> Vec<Loop> {
     }
     for index in outer_first {
         loops[index].depth += loops[index].parent.map_or(0, |parent| loops[parent].depth);
+        pace.spend(1).await;
     }
     loops
 }

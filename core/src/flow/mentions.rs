@@ -4,12 +4,15 @@ use alloc::vec::Vec;
 
 use super::Flow;
 use crate::{
+    Task,
     isa::Role,
-    scope::{Meaning, scopes_at},
+    paced::Paced,
+    scope::{Meaning, scopes_for},
     syntax::{
         Field, Kind, Node, NodeId,
-        ast::{Block, Function, Reference, Variable},
+        ast::{Block, Function, Reference, Variable, Visit},
     },
+    task::Pace,
 };
 
 /// Where the register, variable, label or function named at `node` is declared.
@@ -27,8 +30,9 @@ pub fn declaration(node: Node<'_>) -> Option<Node<'_>> {
     if node.kind() == Kind::Name {
         return Some(node);
     }
-    let (document, name) = (node.document(), Reference::cast(node)?.name());
-    let declared = scopes_at(document, node.span().start).lookup(document.text(), name).copied();
+    let name_node = Reference::cast(node)?.name_node();
+    let (document, name) = (node.document(), name_node.text());
+    let declared = scopes_for(name_node).lookup(document.text(), name).copied();
     let definition = || {
         let mut functions = document.module_at(node.span().start)?.functions();
         functions.find(|function| function.name() == name && function.body().is_some()).map(Function::node)
@@ -43,19 +47,33 @@ pub fn declaration(node: Node<'_>) -> Option<Node<'_>> {
 
 /// Every use of what is named or declared at `node`, in text order. `flow` is that of the node's item, if it has one.
 pub fn uses<'a>(node: Node<'a>, flow: Option<&Flow>) -> Vec<(Node<'a>, Role)> {
-    let (document, name, declared) = (node.document(), node.text(), declaration(node));
+    Task::new(async |pace| uses_paced(node, flow, &pace).await).finish()
+}
+
+/// [`uses`] in slices.
+pub fn finding_uses<'a>(node: Node<'a>, flow: Option<&'a Flow>) -> Task<'a, Vec<(Node<'a>, Role)>> {
+    Task::new(async move |pace| uses_paced(node, flow, &pace).await)
+}
+
+async fn uses_paced<'a>(node: Node<'a>, flow: Option<&Flow>, pace: &Pace) -> Vec<(Node<'a>, Role)> {
+    let (document, mut found) = (node.document(), Vec::new());
     let is_outer =
         |name: Node<'_>| name.item().kind() == Kind::Variable || name.parent() == Some(name.item());
-    if declared.is_some_and(is_outer) {
-        let mut found = Vec::new();
-        let items = document.module_at(node.span().start).into_iter().flat_map(|module| module.nodes());
-        items.for_each(|item| outer_uses(item, name, &mut found));
-        return found.into_iter().map(|name| (name, Role::Read)).collect();
+    if let Some(module) =
+        document.module_at(node.span().start).filter(|_| declaration(node).is_some_and(is_outer))
+    {
+        for item in module.nodes() {
+            outer_uses(item, node.text(), &mut found, pace).await;
+        }
+    } else if let Some(flow) = flow {
+        let first = if is_use(node) { Some(node.id()) } else { first_use(node, flow, pace).await };
+        for access in first.into_iter().flat_map(|first| flow.accesses(first)) {
+            found.extend(document.node(access.node).map(|name| (name, access.role)));
+            pace.report(access.instruction, flow.instructions().len());
+            pace.spend(1).await;
+        }
     }
-    let Some(flow) = flow else { return Vec::new() };
-    let first = if is_use(node) { Some(node.id()) } else { first_use(node, flow) };
-    let accesses = first.into_iter().flat_map(|first| flow.accesses(first));
-    accesses.filter_map(|access| Some((document.node(access.node)?, access.role))).collect()
+    found
 }
 
 fn is_use(node: Node<'_>) -> bool {
@@ -63,35 +81,55 @@ fn is_use(node: Node<'_>) -> bool {
 }
 
 /// The first use of a name that a function declares.
-fn first_use(name: Node<'_>, flow: &Flow) -> Option<NodeId> {
+async fn first_use(name: Node<'_>, flow: &Flow, pace: &Pace) -> Option<NodeId> {
     let (declaration, code) = (name.parent()?.id(), &flow.code);
-    let declared = code.names.iter().filter(|other| other.declaration == Some(declaration));
-    let mut firsts = declared.filter_map(|other| Some(code.accesses[*other.accesses.first()?].node));
-    firsts.find(|&first| name.document().node(first).is_some_and(|first| first.text() == name.text()))
+    for (index, other) in code.names.iter().enumerate() {
+        if other.declaration == Some(declaration) {
+            let first = code.accesses[code.mentions[index][0]].node;
+            if name.document().node(first).is_some_and(|first| first.text() == name.text()) {
+                return Some(first);
+            }
+        }
+        pace.spend(1).await;
+    }
+    None
 }
 
-/// Adds the uses of `name` within `node`, except where a parameter, variable or label of the function hides it.
-fn outer_uses<'a>(node: Node<'a>, name: &str, found: &mut Vec<Node<'a>>) {
-    let is_named = |node: Node<'_>| node.child(Field::Name).is_some_and(|own| own.text() == name);
+/// Adds the uses of `name` in an item, except where a parameter, variable or label of the function hides it.
+async fn outer_uses<'a>(item: Node<'a>, name: &str, found: &mut Vec<(Node<'a>, Role)>, pace: &Pace) {
+    let is_label = |node: Node<'_>| {
+        Meaning::of_label(node.kind()).is_some()
+            && node.child(Field::Name).is_some_and(|own| own.text() == name)
+    };
     let declares = |variable: Variable<'_>| {
         variable.declarators().any(|one| one.count().is_none() && one.name() == name)
     };
-    let mut uses = node.descendants().filter(|&other| is_use(other) && other.text() == name).peekable();
-    if uses.peek().is_none() {
+    let mut note =
+        |node: Node<'a>| found.extend((is_use(node) && node.text() == name).then_some((node, Role::Read)));
+    let signature = Function::cast(item).map(Function::signature);
+    if signature.is_some_and(|signature| signature.returns().chain(signature.parameters()).any(declares)) {
         return;
     }
-    if let Some(function) = Function::cast(node) {
-        let signature = function.signature();
-        if let Some(body) =
-            function.body().filter(|_| !signature.returns().chain(signature.parameters()).any(declares))
-        {
-            outer_uses(body.node(), name, found);
+    let Some(body) = Block::of_item(item) else {
+        return item.descendants().for_each_paced(pace, note).await;
+    };
+    // How many of the open blocks are, or are inside, one that hides the name.
+    let mut hiding = 0usize;
+    for visit in body.walk() {
+        match visit {
+            Visit::Enter(_) if hiding > 0 => hiding += 1,
+            Visit::Enter(block) => {
+                let hide = |statement| hiding |= usize::from(is_label(statement));
+                block.node().outline().for_each_paced(pace, hide).await;
+            }
+            Visit::Leave => hiding = hiding.saturating_sub(1),
+            Visit::Statement(_) if hiding > 0 => {}
+            Visit::Statement(statement) if Variable::cast(statement).is_some_and(declares) => hiding = 1,
+            Visit::Statement(statement) => {
+                statement.descendants().for_each(&mut note);
+                pace.report(statement.span().start as usize, item.document().text().len());
+            }
         }
-    } else if Block::cast(node).is_none() {
-        found.extend(uses);
-    } else if !node.children().any(|label| Meaning::of_label(label.kind()).is_some() && is_named(label)) {
-        let visible =
-            node.children().take_while(|&statement| !Variable::cast(statement).is_some_and(declares));
-        visible.for_each(|statement| outer_uses(statement, name, found));
+        pace.spend(1).await;
     }
 }

@@ -12,8 +12,10 @@
 
 mod code;
 mod dominators;
+mod frontiers;
 mod graph;
 mod layout;
+mod lists;
 mod liveness;
 mod loops;
 mod mentions;
@@ -30,13 +32,15 @@ pub use self::{
     code::Access,
     graph::{BasicBlock, Edge, EdgeKind},
     loops::Loop,
-    mentions::{declaration, uses},
+    mentions::{declaration, finding_uses, uses},
     source::{SourceLine, SourceMap},
 };
-use self::{code::Code, graph::Graph};
+use self::{code::Code, frontiers::Frontiers, graph::Graph};
 use crate::{
+    Task,
     isa::Resolver,
-    syntax::{Field, Kind, Node, NodeId},
+    syntax::{Node, NodeId, ast::Block},
+    task::Pace,
 };
 
 /// The analysis of one function. It borrows nothing, and an edit to the document makes it meaningless.
@@ -47,17 +51,30 @@ pub struct Flow {
     code: Code,
     graph: Graph,
     loops: Vec<Loop>,
+    frontiers: Frontiers,
 }
 
 impl Flow {
     /// Analyses a function with a body, or the bare statements of a snippet. Any other item gives `None`.
     pub fn of(item: Node<'_>, resolver: &mut Resolver) -> Option<Self> {
-        let body = if item.kind() == Kind::Fragment { item } else { item.child(Field::Body)? };
-        let code = Code::of(item, body, resolver);
-        let mut graph = Graph::of(&code);
-        let dominance = dominators::find(&mut graph);
-        let loops = loops::find(&mut graph, &dominance);
-        Some(Self { code, graph, loops })
+        Task::new(async |pace| Self::of_paced(item, resolver, &pace).await).finish()
+    }
+
+    /// [`of`](Self::of) in slices.
+    pub fn analysing(item: Node<'_>) -> Task<'_, Option<Self>> {
+        Task::new(async move |pace| Self::of_paced(item, &mut Resolver::default(), &pace).await)
+    }
+
+    pub(crate) async fn of_paced(item: Node<'_>, resolver: &mut Resolver, pace: &Pace) -> Option<Self> {
+        let code = Code::of(item, Block::of_item(item)?, resolver, &pace.stage(0.0..0.85)).await;
+        pace.report(17, 20);
+        let mut graph = Graph::of(&code, pace).await;
+        pace.report(18, 20);
+        let dominance = dominators::find(&mut graph, pace).await;
+        pace.report(19, 20);
+        let loops = loops::find(&mut graph, &dominance, pace).await;
+        let frontiers = Frontiers::of(&graph, dominance, pace).await;
+        Some(Self { code, graph, loops, frontiers })
     }
 
     /// Every instruction.

@@ -3,11 +3,13 @@
 use alloc::{collections::BTreeMap, vec::Vec};
 
 use crate::{
-    Span,
+    Span, Task,
+    paced::Paced,
     syntax::{
         Kind, Module, Node,
         ast::{File, Loc},
     },
+    task::Pace,
 };
 
 /// Real chains of inlining are a few dozen calls long, and a longer one would cost time for every instruction.
@@ -51,6 +53,15 @@ pub struct SourceMap {
 impl SourceMap {
     /// Reads the directives of a function, or of a snippet's bare statements.
     pub fn of(item: Node<'_>) -> Self {
+        Self::reading(item).finish()
+    }
+
+    /// [`of`](Self::of) in slices.
+    pub fn reading(item: Node<'_>) -> Task<'_, Self> {
+        Task::new(async move |pace| Self::of_paced(item, &pace).await)
+    }
+
+    pub(crate) async fn of_paced(item: Node<'_>, pace: &Pace) -> Self {
         let (mut map, mut current) = (Self::default(), None);
         // `inlined_at` names the latest `.loc` with the same file, line and column.
         let mut latest: BTreeMap<(SourceLine, u64), usize> = BTreeMap::new();
@@ -58,7 +69,9 @@ impl SourceMap {
         for node in item.descendants() {
             if node.kind() == Kind::Instruction {
                 map.of_instruction.push(current);
+                pace.report((node.span().start - item.span().start) as usize, item.span().len() as usize);
             }
+            pace.spend(1).await;
             let Some((loc, place)) =
                 Loc::cast(node).filter(|_| node.kind() == Kind::Loc).and_then(|loc| Some((loc, key(loc)?)))
             else {
@@ -72,6 +85,8 @@ impl SourceMap {
             latest.extend(current.map(|index| (place, index)));
             map.embedded.extend(embedded_before(node, place.0.line).map(|text| (place.0, text)));
         }
+        // Freeing this takes several slices too.
+        latest.into_iter().for_each_paced(pace, drop).await;
         map
     }
 
@@ -93,16 +108,26 @@ impl SourceMap {
 
     /// The instructions of each line. A line with a call has those that were inlined there too.
     pub fn lines(&self) -> BTreeMap<SourceLine, Vec<usize>> {
-        let mut lines: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-        for instruction in 0..self.of_instruction.len() {
-            for place in self.chain(instruction) {
-                let instructions = lines.entry(place).or_default();
-                if instructions.last() != Some(&instruction) {
-                    instructions.push(instruction);
+        self.listing_lines().finish()
+    }
+
+    /// [`lines`](Self::lines) in slices.
+    pub fn listing_lines(&self) -> Task<'_, BTreeMap<SourceLine, Vec<usize>>> {
+        Task::new(async move |pace| {
+            let mut lines: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+            for instruction in 0..self.of_instruction.len() {
+                for place in self.chain(instruction) {
+                    let instructions = lines.entry(place).or_default();
+                    if instructions.last() != Some(&instruction) {
+                        instructions.push(instruction);
+                    }
+                    pace.spend(1).await;
                 }
+                pace.report(instruction, self.of_instruction.len());
+                pace.spend(1).await;
             }
-        }
-        lines
+            lines
+        })
     }
 
     /// Where the document has the text of a line, in a comment of `nvcc -src-in-ptx`.

@@ -1,10 +1,12 @@
 //! Which values can differ between threads, through data and control dependence.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
-use hashbrown::{HashMap, HashSet};
-
-use super::{BasicBlock, Flow, dominators, graph::Graph};
+use super::{Flow, dominators, lists::Lists};
+use crate::{
+    paced::{Paced, filled},
+    task::Pace,
+};
 
 /// Steps for each block and mention, over all branches. Regions overlap, so their sum can be quadratic.
 const STEPS_EACH: usize = 256;
@@ -27,123 +29,173 @@ pub(crate) struct Spread {
     pub is_complete: bool,
 }
 
+/// The blocks between one branch and its meeting point. The space is used again for the next branch.
+struct Region {
+    branch: usize,
+    blocks: Vec<usize>,
+    /// By block: the latest branch whose region had it, and the one successor that leads there, if just one does.
+    sides: Vec<(usize, Option<usize>)>,
+    /// By name: the latest branch in whose region it was seen written.
+    seen: Vec<usize>,
+}
+
+impl Region {
+    /// `None` for a block outside.
+    fn side(&self, block: usize) -> Option<Option<usize>> {
+        let (branch, side) = self.sides[block];
+        (branch == self.branch).then_some(side)
+    }
+}
+
 impl Flow {
     /// Follows the differences that start at some instructions.
     ///
     /// [`Spread::split_by`] names only the branches whose blocks `is_listed` accepts, given their successors.
-    pub(crate) fn spread(&self, sources: &[Varies], is_listed: impl Fn(usize, &[usize]) -> bool) -> Spread {
-        let (count, dependents, meetings) = (sources.len(), self.dependents(), self.post_dominators());
-        let mut differs = vec![false; dependents.len()];
-        let mut split_by = vec![None; self.blocks().len()];
-        let mut steps = Some(STEPS_EACH.saturating_mul(self.blocks().len() + self.code.accesses.len()));
-        let mut pending: Vec<_> = (0..count).filter(|&index| sources[index] == Varies::Always).collect();
+    pub(crate) async fn spread(
+        &self,
+        sources: &[Varies],
+        is_listed: &dyn Fn(usize, &[usize]) -> bool,
+        pace: &Pace,
+    ) -> Spread {
+        let (count, dependents) = (sources.len(), self.dependents(pace).await);
+        let meetings = self.post_dominators(pace).await;
+        let mut differs = filled(false, dependents.count(), pace).await;
+        let mut split_by = filled(None, self.blocks().len(), pace).await;
+        let mut region = Region {
+            branch: 0,
+            blocks: Vec::new(),
+            sides: filled((usize::MAX, None), self.blocks().len(), pace).await,
+            seen: filled(usize::MAX, self.code.names.len(), pace).await,
+        };
+        let allowed = STEPS_EACH.saturating_mul(self.blocks().len() + self.code.accesses.len());
+        let (mut steps, mut pending) = (Some(allowed), Vec::new());
+        let start = |index: usize| pending.extend((sources[index] == Varies::Always).then_some(index));
+        (0..count).for_each_paced(pace, start).await;
         while let Some(node) = pending.pop() {
+            pace.spend(1).await;
             if sources.get(node) == Some(&Varies::Never) || core::mem::replace(&mut differs[node], true) {
                 continue;
             }
-            pending.extend(&dependents[node]);
-            if steps.is_none()
-                || self.code.jumps.binary_search_by_key(&node, |jump| jump.instruction).is_err()
-            {
-                continue;
-            }
+            dependents[node].iter().for_each_paced(pace, |&dependent| pending.push(dependent)).await;
+            let is_jump =
+                |_: &usize| self.code.jumps.binary_search_by_key(&node, |jump| jump.instruction).is_ok();
+            let Some(spare) = steps.filter(is_jump) else { continue };
             let block = self.block_of(node);
-            let sides = self.sides(block, meetings[block]);
-            let (names, work) = self.names_that_merge(&sides);
-            pending.extend(names.into_iter().map(|name| count + name));
+            self.find_region(&mut region, block, meetings[block], pace).await;
+            let work = self.names_that_merge(&mut region, pace, |name| pending.push(count + name)).await;
             if is_listed(block, &self.graph.successors[block]) {
-                for (&block, _) in sides.iter().filter(|(_, side)| side.is_some()) {
-                    split_by[block].get_or_insert(node);
+                for &block in &region.blocks {
+                    split_by[block] = split_by[block].or(region.side(block).flatten().and(Some(node)));
+                    pace.spend(1).await;
                 }
             }
-            steps = steps.and_then(|steps| steps.checked_sub(work));
+            steps = spare.checked_sub(work);
+            pace.report(allowed - spare, allowed);
         }
         differs.truncate(count);
         Spread { differs, split_by, is_complete: steps.is_some() && !self.code.lacks_targets }
     }
 
     /// What each instruction feeds, and then each name. Between blocks, a name stands for all its values.
-    fn dependents(&self) -> Vec<Vec<usize>> {
-        let count = self.instructions().len();
-        let mut dependents = vec![Vec::new(); count + self.code.names.len()];
+    async fn dependents(&self, pace: &Pace) -> Lists {
+        let (count, mut rest) = (self.instructions().len(), &self.code.accesses[..]);
+        let mut feeds = Vec::with_capacity(rest.len() + self.code.writes.items.len());
+        // By name: its latest writer in the block at hand.
+        let mut writers = filled(None, self.code.names.len(), pace).await;
         for block in self.blocks() {
-            let mut writers: HashMap<usize, usize> = HashMap::new();
-            for instruction in block.instructions.clone() {
-                let accesses = &self.code.accesses[self.code.accesses_in(instruction)];
+            let own;
+            (own, rest) =
+                rest.split_at(rest.partition_point(|access| access.instruction < block.instructions.end));
+            for accesses in own.chunk_by(|first, next| first.instruction == next.instruction) {
                 for access in accesses.iter().filter(|access| access.reads() || !access.overwrites) {
-                    dependents[writers.get(&access.name).copied().unwrap_or(count + access.name)]
-                        .push(instruction);
+                    feeds.push((writers[access.name].unwrap_or(count + access.name), access.instruction));
                 }
-                writers.extend(
-                    accesses.iter().filter(|access| access.writes()).map(|write| (write.name, instruction)),
-                );
+                for write in accesses.iter().filter(|access| access.writes()) {
+                    writers[write.name] = Some(write.instruction);
+                }
+                pace.spend(1).await;
             }
-            writers.into_iter().for_each(|(name, writer)| dependents[writer].push(count + name));
+            for access in own {
+                feeds.extend(writers[access.name].take().map(|writer| (writer, count + access.name)));
+                pace.spend(1).await;
+            }
+            pace.spend(1).await;
         }
-        dependents
+        Lists::of(count + self.code.names.len(), feeds.len(), &|index| Some(feeds[index]), pace).await
     }
 
     /// For each block, the first that all ways on from it go through. They may only meet by ending.
-    fn post_dominators(&self) -> Vec<Option<usize>> {
+    async fn post_dominators(&self, pace: &Pace) -> Vec<Option<usize>> {
         // The reversed graph starts at an added block 0, which follows every exit.
-        let blank = BasicBlock { dominator: None, ..self.blocks()[0].clone() };
-        let lists = vec![Vec::new(); self.blocks().len() + 1];
-        let mut reversed = Graph {
-            blocks: vec![blank; lists.len()],
-            edges: Vec::new(),
-            successors: lists.clone(),
-            predecessors: lists,
+        let (blocks, edges) = (self.blocks(), self.edges());
+        let edge = |index: usize| match index.checked_sub(blocks.len()) {
+            None => blocks[index].exits.then_some((0, index + 1)),
+            Some(index) => Some((edges[index].to + 1, edges[index].from + 1)),
         };
-        let exits =
-            (0..self.blocks().len()).filter(|&block| self.blocks()[block].exits).map(|block| (0, block + 1));
-        for (from, to) in exits.chain(self.edges().iter().map(|edge| (edge.to + 1, edge.from + 1))) {
-            reversed.successors[from].push(to);
-            reversed.predecessors[to].push(from);
-        }
-        dominators::find(&mut reversed);
-        reversed.blocks[1..].iter().map(|block| block.dominator?.checked_sub(1)).collect()
+        let (successors, predecessors) =
+            Lists::both_ways(blocks.len() + 1, blocks.len() + edges.len(), &edge, pace).await;
+        let forest = dominators::forest(&successors, &predecessors, pace).await;
+        (1..=blocks.len()).map(|node| forest.reachable_parent(node)?.checked_sub(1)).collect_paced(pace).await
     }
 
-    /// The blocks between a branch and its meeting point, each with the one successor that leads there, if just one does.
-    fn sides(&self, branch: usize, meeting: Option<usize>) -> HashMap<usize, Option<usize>> {
-        let mut sides: HashMap<usize, Option<usize>> = HashMap::new();
-        let mut pending: Vec<_> =
-            self.graph.successors[branch].iter().map(|&first| (first, Some(first))).collect();
+    async fn find_region(&self, region: &mut Region, branch: usize, meeting: Option<usize>, pace: &Pace) {
+        region.branch = branch;
+        region.blocks.clear();
+        let successors = &self.graph.successors;
+        let mut pending =
+            successors[branch].iter().map(|&first| (first, Some(first))).collect_paced(pace).await;
         while let Some((block, side)) = pending.pop() {
-            let side = match sides.get(&block) {
+            pace.spend(1).await;
+            let side = match region.side(block) {
                 _ if Some(block) == meeting => continue,
-                Some(&known) if known == side || known.is_none() => continue,
+                Some(known) if known == side || known.is_none() => continue,
                 Some(_) => None,
-                None => side,
+                None => {
+                    region.blocks.push(block);
+                    side
+                }
             };
-            sides.insert(block, side);
-            pending.extend(self.graph.successors[block].iter().map(|&next| (next, side)));
+            region.sides[block] = (branch, side);
+            successors[block].iter().for_each_paced(pace, |&next| pending.push((next, side))).await;
         }
-        sides
     }
 
-    /// The names whose value depends on the side taken, and the steps that finding them took.
-    fn names_that_merge(&self, sides: &HashMap<usize, Option<usize>>) -> (Vec<usize>, usize) {
-        let (accesses, mut work) = (&self.code.accesses, sides.len());
-        let (mut seen, mut merged) = (HashSet::new(), Vec::new());
-        for (&block, side) in sides {
-            let range = &self.blocks()[block].instructions;
-            let [start, end] =
-                [range.start, range.end].map(|at| accesses.partition_point(|access| access.instruction < at));
-            work += end - start + self.graph.successors[block].len();
-            for write in
-                accesses[start..end].iter().filter(|access| access.writes() && seen.insert(access.name))
+    /// Gives `visit` the names whose value depends on the side taken, and returns the steps that finding them took.
+    async fn names_that_merge(
+        &self,
+        region: &mut Region,
+        pace: &Pace,
+        mut visit: impl FnMut(usize),
+    ) -> usize {
+        let (code, mut work) = (&self.code, region.blocks.len());
+        for &block in &region.blocks {
+            let (range, side) = (&self.blocks()[block].instructions, region.sides[block].1);
+            work += self.graph.successors[block].len();
+            for access in
+                code.accesses_from(range.start).iter().take_while(|access| access.instruction < range.end)
             {
-                let name = &self.code.names[write.name];
-                work += name.accesses.len();
-                let is_elsewhere =
-                    |&access: &usize| sides.get(&self.block_of(accesses[access].instruction)) != Some(side);
+                work += 1;
+                pace.spend(1).await;
+                let name = access.name;
+                if !access.writes()
+                    || core::mem::replace(&mut region.seen[name], region.branch) == region.branch
+                {
+                    continue;
+                }
+                work += code.mentions[name].len();
                 // Where the sides mingle, threads may be in different rounds of a loop.
-                if side.is_none() && name.writes.len() > 1 || name.accesses.iter().any(is_elsewhere) {
-                    merged.push(write.name);
+                let mut merges = side.is_none() && code.writes[name].len() > 1;
+                let mut mentions = code.mentions[name].iter();
+                while !merges && let Some(&other) = mentions.next() {
+                    merges = region.side(self.block_of(code.accesses[other].instruction)) != Some(side);
+                    pace.spend(1).await;
+                }
+                if merges {
+                    visit(name);
                 }
             }
+            pace.spend(1).await;
         }
-        (merged, work)
+        work
     }
 }

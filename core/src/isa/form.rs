@@ -124,6 +124,13 @@ impl Form {
         self.effects & 1 << effect as u16 != 0
     }
 
+    /// Whether it multiplies two matrices: `mma` and its kin, but not their loads, fences, commits or waits.
+    pub fn is_matrix_product(&self) -> bool {
+        // Of the tensor instructions only a product has a second factor, itself or by a descriptor.
+        self.class == Class::Tensor
+            && self.operands.iter().any(|operand| matches!(operand.name, "b" | "b_desc"))
+    }
+
     /// The places for dotted words after the first word, those of the name included.
     pub fn slots(&self) -> &'static [Slot] {
         self.slots

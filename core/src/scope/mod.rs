@@ -4,8 +4,10 @@ mod symbol;
 mod table;
 mod visible;
 
+#[cfg(feature = "explain")]
+pub(crate) use self::visible::scopes_at;
 pub(crate) use self::{
     symbol::{Meaning, Origin, Storage, Symbol},
     table::{Scopes, split_number},
-    visible::scopes_at,
+    visible::scopes_for,
 };

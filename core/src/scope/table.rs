@@ -1,12 +1,22 @@
 //! The names of nested scopes.
 
 use alloc::vec::Vec;
-use core::hash::BuildHasher;
+use core::{hash::BuildHasher, ops::Range};
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use super::symbol::{Origin, Symbol};
-use crate::syntax::{Node, ast::Variable};
+use super::symbol::{Meaning, Origin, Symbol};
+use crate::{
+    paced::Paced,
+    syntax::{
+        Node,
+        ast::{Block, Variable},
+    },
+    task::Pace,
+};
+
+/// A scope is left so many names at a time.
+const FORGOTTEN_AT_ONCE: usize = 1024;
 
 #[derive(Debug)]
 struct Declared {
@@ -37,6 +47,51 @@ impl Scopes {
 
     pub fn leave(&mut self) {
         let start = self.starts.pop().unwrap_or(0);
+        self.forget_from(start);
+    }
+
+    /// Enters a block's scope and declares its labels.
+    pub async fn enter_block(&mut self, block: Block<'_>, pace: &Pace) {
+        self.enter();
+        self.reserve_labels(block, pace).await;
+        let text = block.node().document().text();
+        for statement in block.node().outline() {
+            if let Some(label) = Symbol::of_label(statement) {
+                self.declare(text, label);
+            }
+            pace.spend(1).await;
+        }
+    }
+
+    /// Makes room for a block's labels, since growing a large table cannot be sliced.
+    pub async fn reserve_labels(&mut self, block: Block<'_>, pace: &Pace) {
+        // A table for less text than this grows in no time.
+        if block.node().span().len() > 1 << 18 {
+            let mut labels = 0;
+            let count =
+                |statement: Node<'_>| labels += usize::from(Meaning::of_label(statement.kind()).is_some());
+            block.node().outline().for_each_paced(pace, count).await;
+            // The rest is for the block's variables.
+            let room = labels + labels / 8;
+            self.declared.reserve(room);
+            self.innermost.reserve(room, |&other| self.declared[other as usize].hash);
+        }
+    }
+
+    pub async fn leave_paced(&mut self, pace: &Pace) {
+        while self.own().len() > FORGOTTEN_AT_ONCE {
+            self.forget_from(self.declared.len() - FORGOTTEN_AT_ONCE);
+            pace.spend(FORGOTTEN_AT_ONCE).await;
+        }
+        self.leave();
+    }
+
+    /// The indices of the innermost scope's declarations.
+    pub fn own(&self) -> Range<usize> {
+        self.starts.last().copied().unwrap_or(0)..self.declared.len()
+    }
+
+    fn forget_from(&mut self, start: usize) {
         for (index, leaving) in self.declared.drain(start..).enumerate().rev() {
             if let Ok(mut entry) =
                 self.innermost.find_entry(leaving.hash, |&found| found as usize == start + index)
@@ -115,23 +170,14 @@ impl Scopes {
         self.find(text, stem, true).1.map(|index| &self.declared[index as usize].symbol)
     }
 
-    /// Each single name of the innermost scope that a range of that scope declares too, with the range.
-    pub fn overlaps(&self, text: &str) -> Vec<(Symbol, Symbol)> {
-        let start = self.starts.last().copied().unwrap_or(0);
-        let own = || self.declared[start..].iter().map(|declared| declared.symbol);
-        if own().all(|symbol| symbol.count.is_none()) {
-            return Vec::new();
-        }
-        let with_range = |member: Symbol| {
-            let (stem, number) = split_number(&text[member.name.range()])?;
-            let index = self.find(text, stem, true).1.filter(|&index| index as usize >= start)?;
-            let range = self.declared[index as usize].symbol;
-            (range.count > Some(number)).then_some((member, range))
-        };
-        own()
-            .filter(|symbol| symbol.count.is_none() && symbol.meaning.storage().is_some())
-            .filter_map(with_range)
-            .collect()
+    /// One of the innermost scope's [own](Self::own) variables, if a range of that scope declares it too, with the range.
+    pub fn overlap(&self, text: &str, index: usize) -> Option<(Symbol, Symbol)> {
+        let member = self.declared[index].symbol;
+        member.meaning.storage().filter(|_| member.count.is_none())?;
+        let (stem, number) = split_number(&text[member.name.range()])?;
+        let index = self.find(text, stem, true).1.filter(|&index| self.own().contains(&(index as usize)))?;
+        let range = self.declared[index as usize].symbol;
+        (range.count > Some(number)).then_some((member, range))
     }
 
     /// Every declaration in the open scopes, innermost first.

@@ -1,25 +1,37 @@
 //! What is declared at one place of a document, for questions about that place alone.
 
+use alloc::vec::Vec;
+
 use super::{
     symbol::{Origin, Symbol},
-    table::Scopes,
+    table::{Scopes, split_number},
 };
 use crate::syntax::{
     Document, Kind, Node,
     ast::{Function, Variable},
 };
 
-/// The declarations that a name at `offset` could refer to.
-pub(crate) fn scopes_at(document: &Document, offset: u32) -> Scopes {
-    let mut walk = Walk { text: document.text(), offset, scopes: Scopes::default() };
+/// The declarations that a name at `offset` could refer to, as far as `is_wanted` takes their names or stems.
+///
+/// A function may have a million labels, and passing over one is far quicker than declaring it.
+pub(crate) fn scopes_at(document: &Document, offset: u32, is_wanted: &mut dyn FnMut(&str) -> bool) -> Scopes {
+    let mut walk = Walk { text: document.text(), offset, is_wanted, scopes: Scopes::default() };
     let items = document.module_at(offset).into_iter().flat_map(|module| module.nodes());
     items.take_while(|item| item.span().start <= offset).for_each(|item| walk.node(item, Origin::Statement));
     walk.scopes
 }
 
+/// Those of the declarations at a name that could be its own.
+pub(crate) fn scopes_for(name: Node<'_>) -> Scopes {
+    let text = name.text();
+    let stem = split_number(text).map_or(text, |(stem, _)| stem);
+    scopes_at(name.document(), name.span().start, &mut |declared| declared == text || declared == stem)
+}
+
 struct Walk<'a> {
     text: &'a str,
     offset: u32,
+    is_wanted: &'a mut dyn FnMut(&str) -> bool,
     scopes: Scopes,
 }
 
@@ -28,14 +40,25 @@ impl Walk<'_> {
         // A half-typed statement ends at the caret, so the end counts as inside.
         let is_around = (node.span().start..=node.span().end).contains(&self.offset);
         if let Some(variable) = Variable::cast(node) {
-            self.scopes.declare_variable(variable, origin);
+            for declarator in variable.declarators() {
+                if (self.is_wanted)(declarator.name()) {
+                    Symbol::of_variable(variable, declarator, origin)
+                        .map(|symbol| self.scopes.declare(self.text, symbol));
+                }
+            }
         } else if let Some(function) = Function::cast(node) {
-            Symbol::of_function(function).map(|symbol| self.scopes.declare(self.text, symbol));
+            self.declare(Symbol::of_function(function));
             if is_around {
                 self.function(function);
             }
         } else if is_around && matches!(node.kind(), Kind::Block | Kind::Fragment) {
             self.block(node);
+        }
+    }
+
+    fn declare(&mut self, symbol: Option<Symbol>) {
+        if let Some(symbol) = symbol.filter(|symbol| (self.is_wanted)(&self.text[symbol.name.range()])) {
+            self.scopes.declare(self.text, symbol);
         }
     }
 
@@ -49,11 +72,14 @@ impl Walk<'_> {
 
     fn block(&mut self, block: Node<'_>) {
         self.scopes.enter();
-        self.scopes.declare_labels(block);
-        let offset = self.offset;
-        block
-            .children()
-            .take_while(|statement| statement.span().start <= offset)
-            .for_each(|statement| self.node(statement, Origin::Statement));
+        let (offset, mut others) = (self.offset, Vec::new());
+        for statement in block.outline() {
+            match Symbol::of_label(statement) {
+                None if statement.span().start <= offset => others.push(statement.id()),
+                label => self.declare(label),
+            }
+        }
+        let others = others.into_iter().filter_map(|id| block.document().node(id));
+        others.for_each(|statement| self.node(statement, Origin::Statement));
     }
 }

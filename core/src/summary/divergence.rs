@@ -4,11 +4,12 @@ use alloc::vec::Vec;
 
 use hashbrown::HashSet;
 
-use super::{Body, names, space, special_registers};
+use super::body::{Body, names, space, special_registers};
 use crate::{
     flow::Varies,
-    isa::{Class, Effect, Opcode, Resolved},
-    syntax::NodeId,
+    isa::{Class, Effect, Form, Opcode, Resolved},
+    paced::filled,
+    syntax::{NodeId, ast::Instruction},
 };
 
 /// How the names start of the special registers that tell the threads of a block apart.
@@ -28,12 +29,17 @@ pub struct Branch {
     pub is_uniform: bool,
 }
 
-pub(super) fn branches(body: &Body<'_>) -> Vec<Branch> {
-    let has_choice = |resolved: &Resolved<'_>| {
-        let jumps = [Effect::Branch, Effect::Exit].iter().any(|&effect| resolved.form().has_effect(effect));
-        jumps && (resolved.instruction().guard().is_some() || resolved.operand("index").is_some())
-    };
-    let branches: Vec<_> = body.known().filter(|(_, resolved)| has_choice(resolved)).collect();
+pub(super) async fn branches(body: &Body<'_>) -> Vec<Branch> {
+    let (mut branches, mut indices) = (Vec::new(), Vec::new());
+    let jumps = |form: &Form| form.has_effect(Effect::Branch) || form.has_effect(Effect::Exit);
+    body.for_each(jumps, &mut |index, resolved| {
+        if resolved.instruction().guard().is_some() || resolved.operand("index").is_some() {
+            branches
+                .push(Branch { instruction: body.id(index), is_uniform: resolved.modifier("uni").is_some() });
+            indices.push(index);
+        }
+    })
+    .await;
     if branches.is_empty() {
         return Vec::new();
     }
@@ -43,27 +49,31 @@ pub(super) fn branches(body: &Body<'_>) -> Vec<Branch> {
         .flat_map(|parameter| parameter.declarators())
         .map(|declarator| declarator.name())
         .collect();
-    let is_source = |resolved: &Resolved<'_>| {
-        may_vary(resolved) || names(resolved.instruction()).any(|name| arguments.contains(name))
+    let is_source = |index, form: &Form, instruction: Instruction<'_>| {
+        may_vary(form, instruction)
+            || form.has_effect(Effect::Load) && !body.resolve(index).is_some_and(|load| is_steady(&load))
+            || !arguments.is_empty() && names(instruction).any(|name| arguments.contains(name))
     };
-    let spread = body.flow.spread(&sources(body, is_source), |_, _| false);
+    let spread = body.flow.spread(&sources(body, &is_source).await, &|_, _| false, body.pace).await;
     // What an unknown instruction writes is unknown too.
-    let is_sure = spread.is_complete && body.resolved.iter().all(Option::is_some);
-    let branch = |(index, resolved): (usize, &Resolved<'_>)| Branch {
-        instruction: body.flow.instructions()[index],
-        is_uniform: resolved.modifier("uni").is_some() || is_sure && !spread.differs[index],
-    };
-    branches.into_iter().map(branch).collect()
+    let is_sure = spread.is_complete && body.forms.iter().all(Option::is_some);
+    for (branch, index) in branches.iter_mut().zip(indices) {
+        branch.is_uniform |= is_sure && !spread.differs[index];
+        body.pace.spend(1).await;
+    }
+    branches
 }
 
 /// By block: a branch that sends threads there or not by their index.
-pub(super) fn split_by_thread(body: &Body<'_>) -> Vec<Option<usize>> {
-    let flow = &body.flow;
-    let mut aborts = alloc::vec![false; flow.blocks().len()];
-    for (index, resolved) in body.known() {
+pub(super) async fn split_by_thread(body: &Body<'_>) -> Vec<Option<usize>> {
+    let flow = body.flow;
+    let mut aborts = filled(false, flow.blocks().len(), body.pace).await;
+    let may_abort = |form: &Form| form.has_effect(Effect::Call) || form.opcode() == Opcode::Trap;
+    body.for_each(may_abort, &mut |index, resolved| {
         let is_assertion = resolved.operand("callee").is_some_and(|callee| callee.node().text() == ASSERTION);
         aborts[flow.block_of(index)] |= is_assertion || resolved.opcode() == Opcode::Trap;
-    }
+    })
+    .await;
     // Compilers offset both a loop's counter and its bound by the index, which only looks divergent.
     let leaves_loop = |from: usize, to: usize| {
         // An edge enters at most one loop, through its header.
@@ -73,36 +83,41 @@ pub(super) fn split_by_thread(body: &Body<'_>) -> Vec<Option<usize>> {
     };
     let is_listed =
         |from, successors: &[usize]| !successors.iter().any(|&to| aborts[to] || leaves_loop(from, to));
-    flow.spread(&sources(body, |resolved| reads_any(resolved, &THREAD_INDICES)), is_listed).split_by
+    let sources = sources(body, &|_, _, instruction| reads_any(instruction, &THREAD_INDICES)).await;
+    flow.spread(&sources, &is_listed, body.pace).await.split_by
 }
 
-fn sources(body: &Body<'_>, is_source: impl Fn(&Resolved<'_>) -> bool) -> Vec<Varies> {
-    let varies = |resolved: &Option<Resolved<'_>>| match resolved {
-        Some(resolved) if matches!(resolved.opcode(), Opcode::BarRed | Opcode::BarrierRed) => Varies::Never,
-        Some(resolved) if is_source(resolved) => Varies::Always,
-        _ => Varies::WithInputs,
-    };
-    body.resolved.iter().map(varies).collect()
+async fn sources(body: &Body<'_>, is_source: &dyn Fn(usize, &Form, Instruction<'_>) -> bool) -> Vec<Varies> {
+    let mut sources = Vec::with_capacity(body.forms.len());
+    for (index, form) in body.forms.iter().enumerate() {
+        sources.push(match form.zip(body.instruction(index)) {
+            Some((form, _)) if matches!(form.opcode(), Opcode::BarRed | Opcode::BarrierRed) => Varies::Never,
+            Some((form, instruction)) if is_source(index, form, instruction) => Varies::Always,
+            _ => Varies::WithInputs,
+        });
+        body.pace.spend(2).await;
+    }
+    sources
 }
 
-fn reads_any(resolved: &Resolved<'_>, prefixes: &[&str]) -> bool {
-    special_registers(resolved.instruction())
+fn reads_any(instruction: Instruction<'_>, prefixes: &[&str]) -> bool {
+    special_registers(instruction)
         .any(|register| prefixes.iter().any(|prefix| register.entry().name().starts_with(prefix)))
 }
 
-/// Whether equal operands may give threads unequal results.
-fn may_vary(resolved: &Resolved<'_>) -> bool {
-    let form = resolved.form();
-    let is_steady_load = || {
-        let is_racing = resolved.modifier("sem").is_some_and(|semantics| semantics != ".weak");
-        !is_racing && space(resolved).is_some_and(|space| space != ".local")
-    };
+/// Whether equal operands may give threads unequal results, loads aside.
+fn may_vary(form: &Form, instruction: Instruction<'_>) -> bool {
     matches!(form.class(), Class::Atomic | Class::Sync | Class::Warp | Class::Tensor)
         || form.has_effect(Effect::Call)
         || form.has_effect(Effect::Collective)
-        || form.has_effect(Effect::Load) && !is_steady_load()
         // The carry flag is no operand, so nothing follows it.
-        || matches!(resolved.opcode(), Opcode::Addc | Opcode::Subc | Opcode::Madc)
-        || reads_any(resolved, &THREAD_INDICES)
-        || reads_any(resolved, &COUNTERS)
+        || matches!(form.opcode(), Opcode::Addc | Opcode::Subc | Opcode::Madc)
+        || reads_any(instruction, &THREAD_INDICES)
+        || reads_any(instruction, &COUNTERS)
+}
+
+/// Whether a load gives equal results for equal addresses.
+fn is_steady(load: &Resolved<'_>) -> bool {
+    let is_racing = load.modifier("sem").is_some_and(|semantics| semantics != ".weak");
+    !is_racing && space(load).is_some_and(|space| space != ".local")
 }

@@ -2,12 +2,19 @@
 
 use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
 
-use hashbrown::{HashMap, HashSet};
-
-use super::{Body, Memory, divergence, mix::transfer, names, space};
+use super::{
+    Memory,
+    body::{Body, space},
+    divergence,
+    mix::{is_memory, transfer},
+};
 use crate::{
-    isa::{Class, Effect, Opcode, Resolved},
-    syntax::{Node, NodeId, ast::Operand},
+    isa::{Class, Effect, Form, Opcode, Resolved},
+    paced::{Paced, filled, sort},
+    syntax::{
+        Node, NodeId,
+        ast::{Operand, Reference},
+    },
 };
 
 /// Two adjacent loads are too often `p[i]` and `p[i + 1]`, which no vector can do.
@@ -41,31 +48,36 @@ pub struct Finding {
     pub places: Vec<NodeId>,
 }
 
-pub(super) fn find(body: &Body<'_>, memory: &Memory) -> Vec<Finding> {
+pub(super) async fn find(body: &Body<'_>, memory: &Memory) -> Vec<Finding> {
     let mut findings = vec![
-        local_memory(body, memory),
-        double_precision(body),
-        division_in_loop(body),
-        adjacent_loads(body),
+        local_memory(body, memory).await,
+        double_precision(body).await,
+        division_in_loop(body).await,
+        adjacent_loads(body).await,
     ];
-    findings.extend(divergent_barriers(body));
     findings.retain(|finding| !finding.places.is_empty());
     findings.sort_by_key(|finding| finding.places[0]);
-    findings
+    // Only these can be many, and they come in order.
+    let (mut others, mut all) = (findings.into_iter().peekable(), Vec::new());
+    for barrier in divergent_barriers(body).await {
+        all.extend(core::iter::from_fn(|| others.next_if(|other| other.places[0] <= barrier.places[0])));
+        all.push(barrier);
+        body.pace.spend(1).await;
+    }
+    all.extend(others);
+    all
 }
 
-fn id(resolved: &Resolved<'_>) -> NodeId {
-    resolved.instruction().node().id()
-}
-
-fn local_memory(body: &Body<'_>, memory: &Memory) -> Finding {
-    let accesses = body
-        .known()
-        .filter(|(_, resolved)| space(resolved) == Some(".local") && transfer(resolved).is_some());
+async fn local_memory(body: &Body<'_>, memory: &Memory) -> Finding {
     let mut places = memory.local.variables.clone();
     if !places.is_empty() {
-        places.extend(accesses.map(|(_, resolved)| id(resolved)));
-        places.sort_unstable();
+        body.for_each(is_memory, &mut |index, resolved| {
+            if space(resolved) == Some(".local") && transfer(resolved).is_some() {
+                places.push(body.id(index));
+            }
+        })
+        .await;
+        sort(&mut places, body.pace).await;
     }
     let reason = format!(
         "Each thread has {} bytes of local memory, which is far slower than registers. The usual causes are an \
@@ -75,107 +87,120 @@ fn local_memory(body: &Body<'_>, memory: &Memory) -> Finding {
     Finding { kind: FindingKind::LocalMemory, reason, places }
 }
 
-fn double_precision(body: &Body<'_>) -> Finding {
-    let having = |class: Class, types: &'static [&'static str]| {
-        body.known().map(|(_, resolved)| resolved).filter(move |resolved| {
-            resolved.form().class() == class && resolved.types().map(Node::text).eq(types.iter().copied())
-        })
-    };
-    let arithmetic: Vec<_> = having(Class::Float, &[".f64"]).collect();
-    let doubles: HashSet<_> = arithmetic.iter().flat_map(|resolved| names(resolved.instruction())).collect();
-    let touches_doubles =
-        |resolved: &Resolved<'_>| names(resolved.instruction()).any(|name| doubles.contains(name));
-    // Doubles that are loaded, stored or passed are meant. Compilers may move them as `.b64`.
-    let moves_doubles = |resolved: &Resolved<'_>| {
-        let moves = resolved.form().has_effect(Effect::Load) || resolved.form().has_effect(Effect::Store);
-        moves && (touches_doubles(resolved) || resolved.types().any(|name| name.text() == ".f64"))
-    };
-    let is_by_accident = body.function.is_entry()
-        && having(Class::Convert, &[".f64", ".f32"]).any(touches_doubles)
-        && !body.known().any(|(_, resolved)| moves_doubles(resolved));
+async fn double_precision(body: &Body<'_>) -> Finding {
     Finding {
         kind: FindingKind::DoublePrecision,
         reason: "`f32` values are widened for `f64` arithmetic, which most GPUs run many times slower, although \
                  no `f64` is loaded or stored. The usual cause is a literal such as `0.5` where `0.5f` was meant."
             .into(),
-        places: arithmetic.into_iter().filter(|_| is_by_accident).map(id).collect(),
+        places: accidental_doubles(body).await.unwrap_or_default(),
     }
 }
 
-fn division_in_loop(body: &Body<'_>) -> Finding {
-    let mut divisions: Vec<_> = body
-        .known()
-        .filter(|(_, resolved)| matches!(resolved.opcode(), Opcode::Div | Opcode::Rem))
-        .filter(|&(index, _)| {
-            body.class(index) == Some(Class::Integer) && body.innermost_loop(index).is_some()
-        })
-        .filter_map(|(_, resolved)| match resolved.operand("b")? {
-            Operand::Reference(divisor) => Some((id(resolved), divisor.name())),
-            _ => None,
-        })
-        .collect();
-    if !divisions.is_empty() {
-        let constants = constant_registers(body);
-        divisions.retain(|(_, divisor)| constants.get(divisor) != Some(&true));
-    }
+/// A kernel's `f64` arithmetic, if it only serves widened `f32` values.
+async fn accidental_doubles(body: &Body<'_>) -> Option<Vec<NodeId>> {
+    let has_types =
+        |resolved: &Resolved<'_>, types: &[&str]| resolved.types().map(Node::text).eq(types.iter().copied());
+    let (flow, mut widenings) = (body.function.is_entry().then_some(body.flow)?, Vec::new());
+    body.for_each(|form| form.class() == Class::Convert, &mut |index, resolved| {
+        widenings.extend(has_types(resolved, &[".f64", ".f32"]).then_some(index));
+    })
+    .await;
+    widenings.first()?;
+
+    let (mut arithmetic, mut is_double) = (Vec::new(), filled(false, flow.name_count(), body.pace).await);
+    body.for_each(|form| form.class() == Class::Float, &mut |index, resolved| {
+        if has_types(resolved, &[".f64"]) {
+            arithmetic.push(body.id(index));
+            flow.accesses_in(index).iter().for_each(|access| is_double[access.name] = true);
+        }
+    })
+    .await;
+    let touches_doubles = |index| flow.accesses_in(index).iter().any(|access| is_double[access.name]);
+    let mut is_by_accident = false;
+    widenings.into_iter().for_each_paced(body.pace, |index| is_by_accident |= touches_doubles(index)).await;
+    // Doubles that are loaded, stored or passed are meant. Compilers may move them as `.b64`.
+    let moves = |form: &Form| form.has_effect(Effect::Load) || form.has_effect(Effect::Store);
+    body.for_each(moves, &mut |index, resolved| {
+        is_by_accident &= !touches_doubles(index) && resolved.types().all(|name| name.text() != ".f64");
+    })
+    .await;
+    is_by_accident.then_some(arithmetic)
+}
+
+async fn division_in_loop(body: &Body<'_>) -> Finding {
+    let mut places = Vec::new();
+    let divides =
+        |form: &Form| matches!(form.opcode(), Opcode::Div | Opcode::Rem) && form.class() == Class::Integer;
+    body.for_each(divides, &mut |index, resolved| {
+        if body.innermost_loop(index).is_some()
+            && let Some(Operand::Reference(divisor)) = resolved.operand("b")
+            && !is_constant(body, divisor)
+        {
+            places.push(body.id(index));
+        }
+    })
+    .await;
     Finding {
         kind: FindingKind::DivisionInLoop,
         reason: "An integer is divided by a variable in a loop. GPUs have no instruction for that, so each \
                  division or remainder becomes a long sequence."
             .into(),
-        places: divisions.into_iter().map(|(place, _)| place).collect(),
+        places,
     }
 }
 
-/// For each register that is written, whether its one write is the move of a constant.
-fn constant_registers<'a>(body: &Body<'a>) -> HashMap<&'a str, bool> {
-    let mut constants = HashMap::new();
-    for (_, resolved) in body.known() {
-        let is_constant = resolved.form().class() == Class::Move
-            && matches!(resolved.operand("a"), Some(Operand::Constant(_)));
-        for register in resolved.writes() {
-            constants.entry(register.name()).and_modify(|known| *known = false).or_insert(is_constant);
-        }
-    }
-    constants
+/// Whether a register's one write is the move of a constant.
+fn is_constant(body: &Body<'_>, register: Reference<'_>) -> bool {
+    let writer = body.name(register).and_then(|name| body.resolve(body.flow.only_writer(name)?));
+    writer.is_some_and(|writer| {
+        writer.form().class() == Class::Move && matches!(writer.operand("a"), Some(Operand::Constant(_)))
+    })
 }
 
 /// A plain scalar load from global memory.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Load<'a> {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Load {
     /// Equal for two loads if nothing between them changes the base or the memory.
-    stretch: (usize, &'a str, Option<usize>),
+    stretch: (usize, usize, usize),
     bytes: i64,
     offset: i64,
     place: NodeId,
 }
 
-fn adjacent_loads(body: &Body<'_>) -> Finding {
-    let (mut loads, mut writers, mut start) = (Vec::new(), HashMap::new(), 0);
-    for (index, resolved) in body.known() {
-        start = start.max(body.flow.blocks()[body.flow.block_of(index)].instructions.start);
-        if let Some((base, bytes, offset)) = scalar_load(resolved) {
-            let stretch = (start, base, writers.get(base).copied());
-            loads.push(Load { stretch, bytes, offset, place: id(resolved) });
-        }
-        if [Effect::Store, Effect::Call, Effect::Fence]
-            .iter()
-            .any(|&effect| resolved.form().has_effect(effect))
-        {
+async fn adjacent_loads(body: &Body<'_>) -> Finding {
+    let Body { flow, pace, .. } = *body;
+    let (mut loads, mut start) = (Vec::new(), 0);
+    for (index, form) in body.forms.iter().enumerate() {
+        pace.spend(1).await;
+        let Some(form) = form else { continue };
+        if [Effect::Store, Effect::Call, Effect::Fence].iter().any(|&effect| form.has_effect(effect)) {
             start = index + 1;
+        } else if is_memory(form) {
+            if let Some((base, bytes, offset)) = body.resolve(index).as_ref().and_then(scalar_load)
+                && let Some(base) = body.name(base)
+            {
+                start = start.max(flow.blocks()[flow.block_of(index)].instructions.start);
+                let stretch = (start, base, flow.writes_above(base, index));
+                loads.push(Load { stretch, bytes, offset, place: body.id(index) });
+            }
+            pace.spend(3).await;
         }
-        writers.extend(resolved.writes().into_iter().map(|register| (register.name(), index)));
     }
-    loads.sort_unstable();
+    sort(&mut loads, pace).await;
     let runs = loads.chunk_by(|first, next| {
         (first.stretch, first.bytes) == (next.stretch, next.bytes)
             && first.offset.checked_add(first.bytes) == Some(next.offset)
     });
-    // A run that is odd in length or in its start is more likely a stencil, and cannot be aligned.
-    let runs = runs.filter(|run| run.len() >= SHORTEST_RUN);
-    let runs = runs.filter(|run| run.len() % 2 == 0 && run[0].offset % (2 * run[0].bytes) == 0);
-    let mut places: Vec<_> = runs.flatten().map(|load| load.place).collect();
-    places.sort_unstable();
+    let mut places = Vec::new();
+    for run in runs {
+        // A run that is odd in length or in its start is more likely a stencil, and cannot be aligned.
+        if run.len() >= SHORTEST_RUN && run.len() % 2 == 0 && run[0].offset % (2 * run[0].bytes) == 0 {
+            run.iter().for_each_paced(pace, |load| places.push(load.place)).await;
+        }
+        pace.spend(1).await;
+    }
+    sort(&mut places, pace).await;
     Finding {
         kind: FindingKind::AdjacentLoads,
         reason:
@@ -187,16 +212,17 @@ fn adjacent_loads(body: &Body<'_>) -> Finding {
 }
 
 /// The base, width and offset of a load that could be part of a vector.
-fn scalar_load<'a>(resolved: &Resolved<'a>) -> Option<(&'a str, i64, i64)> {
+fn scalar_load<'a>(resolved: &Resolved<'a>) -> Option<(Reference<'a>, i64, i64)> {
     let (Effect::Load, bytes @ 1..=8) = transfer(resolved)? else { return None };
     let Operand::Address(address) = resolved.operand("a")? else { return None };
     let is_plain = space(resolved) == Some(".global")
         && resolved.instruction().guard().is_none()
         && ["vec", "sem"].iter().all(|slot| resolved.modifier(slot).is_none());
-    is_plain.then_some((address.base()?.name(), i64::from(bytes), address.offset()?))
+    is_plain.then_some((address.base()?, i64::from(bytes), address.offset()?))
 }
 
-fn divergent_barriers(body: &Body<'_>) -> Vec<Finding> {
+/// In text order.
+async fn divergent_barriers(body: &Body<'_>) -> Vec<Finding> {
     // One with a count of threads, or that is not aligned, is how warps with different jobs meet.
     let is_for_all = |resolved: &Resolved<'_>| {
         let is_aligned = match resolved.opcode() {
@@ -206,21 +232,27 @@ fn divergent_barriers(body: &Body<'_>) -> Vec<Finding> {
         };
         is_aligned && resolved.operand("b").is_none()
     };
-    let barriers: Vec<_> = body.known().filter(|(_, resolved)| is_for_all(resolved)).collect();
-    let split_by = if barriers.is_empty() { Vec::new() } else { divergence::split_by_thread(body) };
-    let mut by_branch: BTreeMap<usize, Vec<NodeId>> = BTreeMap::new();
-    for (index, barrier) in barriers {
-        if let Some(branch) = split_by[body.flow.block_of(index)] {
-            by_branch.entry(branch).or_default().push(id(barrier));
+    let mut barriers = Vec::new();
+    body.for_each(|form| form.class() == Class::Sync, &mut |index, resolved| {
+        barriers.extend(is_for_all(resolved).then_some(index));
+    })
+    .await;
+    let split_by = if barriers.is_empty() { Vec::new() } else { divergence::split_by_thread(body).await };
+    let (mut findings, mut of_branch) = (Vec::<Finding>::new(), BTreeMap::new());
+    for index in barriers {
+        body.pace.spend(4).await;
+        let Some(branch) = split_by[body.flow.block_of(index)] else { continue };
+        let own = *of_branch.entry(branch).or_insert(findings.len());
+        if let Some(finding) = findings.get_mut(own) {
+            finding.places.push(body.id(index));
+            continue;
         }
-    }
-    let finding = |(branch, places): (usize, Vec<NodeId>)| {
-        let line = body.resolved[branch].as_ref()?.instruction().node().position().line;
+        let line = body.instruction(branch).map_or(0, |branch| branch.node().position().line);
         let reason = format!(
             "Whether a thread reaches this barrier depends on its index, through the branch on line {line}. \
              Unless the others reach it too or have exited, the block can hang or read stale data."
         );
-        Some(Finding { kind: FindingKind::DivergentBarrier, reason, places })
-    };
-    by_branch.into_iter().filter_map(finding).collect()
+        findings.push(Finding { kind: FindingKind::DivergentBarrier, reason, places: vec![body.id(index)] });
+    }
+    findings
 }

@@ -6,12 +6,15 @@ use hashbrown::{HashMap, HashSet};
 
 use super::allocation::Allocation;
 use crate::{
+    Span,
     isa::{Effect, Resolver},
+    paced::{Paced, filled, sort},
     scope::{Origin, Scopes, Symbol},
     syntax::{
         Kind, Module, Node, NodeId,
-        ast::{Alias, Function, Instruction, Reference, Variable},
+        ast::{Alias, Function, Instruction, Reference, Variable, Visit},
     },
+    task::Pace,
 };
 
 /// The entity that stands for the target of a call through a pointer.
@@ -58,7 +61,7 @@ struct Reader<'a, 'r> {
 }
 
 impl Links {
-    pub fn of(module: Module<'_>, resolver: &mut Resolver) -> Self {
+    pub async fn of(module: Module<'_>, resolver: &mut Resolver, pace: &Pace) -> Self {
         let mut reader = Reader {
             text: module.document().text(),
             resolver,
@@ -70,10 +73,16 @@ impl Links {
             outer: HashMap::new(),
             scopes: Scopes::default(),
         };
-        reader.declare_items(module);
-        module.variables().for_each(|variable| reader.initializers(variable));
-        module.functions().for_each(|function| reader.function(function));
-        reader.links.prune();
+        reader.declare_items(module, pace).await;
+        for item in module.nodes() {
+            if let Some(variable) = Variable::cast(item) {
+                reader.initializers(variable, pace).await;
+            } else if let Some(function) = Function::cast(item) {
+                reader.function(function, module.span(), pace).await;
+            }
+            pace.spend(1).await;
+        }
+        reader.links.prune(pace).await;
         reader.links
     }
 
@@ -81,28 +90,34 @@ impl Links {
         self.by_node.get(&node).copied()
     }
 
-    pub fn callers(&self, function: usize) -> Vec<Call> {
-        self.grouped(self.entities[function].callers.clone())
+    pub async fn callers(&self, function: usize, pace: &Pace) -> Vec<Call> {
+        self.grouped(&self.entities[function].callers, pace).await
     }
 
-    pub fn callees(&self, function: usize) -> Vec<Call> {
-        self.grouped(self.entities[function].callees.clone())
+    pub async fn callees(&self, function: usize, pace: &Pace) -> Vec<Call> {
+        self.grouped(&self.entities[function].callees, pace).await
     }
 
-    fn grouped(&self, mut calls: Vec<(usize, NodeId)>) -> Vec<Call> {
-        calls.sort_unstable();
-        let call = |group: &[(usize, NodeId)]| {
-            let instructions = group.iter().map(|&(_, instruction)| instruction).collect();
-            Some(Call { function: self.entities[group[0].0].node?, instructions })
-        };
-        calls.chunk_by(|first, second| first.0 == second.0).filter_map(call).collect()
+    async fn grouped(&self, calls: &[(usize, NodeId)], pace: &Pace) -> Vec<Call> {
+        let (mut calls, mut groups) = (calls.iter().copied().collect_paced(pace).await, Vec::<Call>::new());
+        sort(&mut calls, pace).await;
+        for (other, instruction) in calls {
+            let Some(function) = self.entities[other].node else { continue };
+            match groups.last_mut().filter(|group| group.function == function) {
+                Some(group) => group.instructions.push(instruction),
+                None => groups.push(Call { function, instructions: vec![instruction] }),
+            }
+            pace.spend(1).await;
+        }
+        groups
     }
 
     /// Everything that `start` leads to.
-    pub fn reached_from(&self, start: usize) -> Vec<usize> {
+    pub async fn reached_from(&self, start: usize, pace: &Pace) -> Vec<usize> {
         let (mut seen, mut reached, mut next) = (HashSet::<usize>::new(), vec![start], 0);
         while let Some(&entity) = reached.get(next) {
-            reached.extend(self.entities[entity].uses.iter().filter(|&&used| seen.insert(used)));
+            let reach = |&used: &usize| reached.extend(seen.insert(used).then_some(used));
+            self.entities[entity].uses.iter().for_each_paced(pace, reach).await;
             next += 1;
         }
         reached
@@ -117,44 +132,64 @@ impl Links {
     }
 
     /// Drops what leads to no shared or constant memory, so that no kernel walks the whole call graph.
-    fn prune(&mut self) {
-        let mut users = vec![Vec::new(); self.entities.len()];
+    async fn prune(&mut self, pace: &Pace) {
+        let mut users = filled(Vec::new(), self.entities.len(), pace).await;
+        let (mut is_kept, mut pending) = (Vec::with_capacity(users.len()), Vec::new());
         for (index, entity) in self.entities.iter_mut().enumerate() {
-            entity.uses.sort_unstable();
-            entity.uses.dedup();
-            entity.uses.iter().for_each(|&used| users[used].push(index));
+            for used in core::mem::take(&mut entity.uses) {
+                if users[used].last() != Some(&index) {
+                    users[used].push(index);
+                }
+                pace.spend(1).await;
+            }
+            let space = entity.allocation.map(|allocation| allocation.space);
+            is_kept.push(space == Some(".local"));
+            pending.extend(matches!(space, Some(".shared" | ".const")).then_some(index));
+            pace.spend(1).await;
         }
-        let is_in = |entity: &Entity, spaces: &[&str]| {
-            entity.allocation.is_some_and(|allocation| spaces.contains(&allocation.space))
-        };
-        let mut is_kept: Vec<_> = self.entities.iter().map(|entity| is_in(entity, &[".local"])).collect();
-        let mut pending: Vec<_> =
-            (0..users.len()).filter(|&index| is_in(&self.entities[index], &[".shared", ".const"])).collect();
         while let Some(index) = pending.pop() {
-            is_kept[index] = true;
-            pending.append(&mut users[index]);
+            if !core::mem::replace(&mut is_kept[index], true) {
+                users[index].iter().for_each_paced(pace, |&user| pending.push(user)).await;
+            }
+            pace.spend(1).await;
         }
-        self.entities.iter_mut().for_each(|entity| entity.uses.retain(|&used| is_kept[used]));
+        for (used, users) in users.into_iter().enumerate() {
+            if is_kept[used] {
+                users.into_iter().for_each_paced(pace, |user| self.entities[user].uses.push(used)).await;
+            }
+            pace.spend(1).await;
+        }
     }
 }
 
 impl<'a> Reader<'a, '_> {
-    fn declare_items(&mut self, module: Module<'a>) {
-        for function in module.functions() {
-            let entity = Entity { is_kernel: function.is_entry(), ..Entity::default() };
-            let index = self.links.add(function.node().id(), entity);
-            self.name(function.name(), index, function.body().is_some());
-        }
-        for variable in module.variables() {
-            for declarator in variable.declarators() {
-                let entity = Entity { allocation: Allocation::of(variable, declarator), ..Entity::default() };
-                let index = self.links.add(declarator.node().id(), entity);
-                self.name(declarator.name(), index, variable.linkage() != Some(".extern"));
+    async fn declare_items(&mut self, module: Module<'a>, pace: &Pace) {
+        for item in module.nodes() {
+            if let Some(function) = Function::cast(item) {
+                let entity = Entity { is_kernel: function.is_entry(), ..Entity::default() };
+                let index = self.links.add(item.id(), entity);
+                self.name(function.name(), index, function.body().is_some());
             }
+            pace.spend(1).await;
         }
-        for alias in module.nodes().filter_map(Alias::cast) {
-            let aliasee = alias.aliasee().and_then(|name| self.outer.get(name).copied());
-            self.outer.extend(alias.name().zip(aliasee));
+        for item in module.nodes() {
+            if let Some(variable) = Variable::cast(item) {
+                for declarator in variable.declarators() {
+                    let entity =
+                        Entity { allocation: Allocation::of(variable, declarator), ..Entity::default() };
+                    let index = self.links.add(declarator.node().id(), entity);
+                    self.name(declarator.name(), index, variable.linkage() != Some(".extern"));
+                    pace.spend(2).await;
+                }
+            }
+            pace.spend(1).await;
+        }
+        for item in module.nodes() {
+            if let Some(alias) = Alias::cast(item) {
+                let aliasee = alias.aliasee().and_then(|name| self.outer.get(name).copied());
+                self.outer.extend(alias.name().zip(aliasee));
+            }
+            pace.spend(1).await;
         }
     }
 
@@ -164,24 +199,40 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    fn initializers(&mut self, variable: Variable<'a>) {
+    async fn initializers(&mut self, variable: Variable<'a>, pace: &Pace) {
         for declarator in variable.declarators() {
             if let Some((user, value)) =
                 self.links.index_of(declarator.node().id()).zip(declarator.initializer())
             {
-                self.mentions(user, value.node(), None);
+                value.node().descendants().for_each_paced(pace, |node| self.mention(user, node, None)).await;
             }
         }
     }
 
-    fn function(&mut self, function: Function<'a>) {
+    async fn function(&mut self, function: Function<'a>, module: Span, pace: &Pace) {
         let Some((user, body)) = self.links.index_of(function.node().id()).zip(function.body()) else {
             return;
         };
         self.scopes.enter();
         let signature = function.signature();
         signature.returns().chain(signature.parameters()).for_each(|parameter| self.declare(user, parameter));
-        self.block(user, body.node());
+        for visit in body.walk() {
+            match visit {
+                Visit::Enter(block) => self.scopes.enter_block(block, pace).await,
+                Visit::Statement(statement) => {
+                    if let Some(variable) = Variable::cast(statement) {
+                        self.declare(user, variable);
+                        self.initializers(variable, pace).await;
+                    } else if let Some(instruction) = Instruction::cast(statement) {
+                        let callee = self.call(user, instruction);
+                        statement.descendants().for_each(|node| self.mention(user, node, callee));
+                    }
+                    pace.report((statement.span().end - module.start) as usize, module.len() as usize);
+                }
+                Visit::Leave => self.scopes.leave_paced(pace).await,
+            }
+            pace.spend(1).await;
+        }
         self.scopes.leave();
     }
 
@@ -197,23 +248,6 @@ impl<'a> Reader<'a, '_> {
                 self.links.entities[user].uses.extend((variable.space() == Some(".shared")).then_some(index));
             }
         }
-    }
-
-    fn block(&mut self, user: usize, block: Node<'a>) {
-        self.scopes.enter();
-        self.scopes.declare_labels(block);
-        for statement in block.children() {
-            if statement.kind() == Kind::Block {
-                self.block(user, statement);
-            } else if let Some(variable) = Variable::cast(statement) {
-                self.declare(user, variable);
-                self.initializers(variable);
-            } else if let Some(instruction) = Instruction::cast(statement) {
-                let callee = self.call(user, instruction);
-                self.mentions(user, statement, callee);
-            }
-        }
-        self.scopes.leave();
     }
 
     /// Records the instruction if it is a call, and gives the name of its target.
@@ -238,15 +272,15 @@ impl<'a> Reader<'a, '_> {
         Some(callee.node().id())
     }
 
-    fn mentions(&mut self, user: usize, within: Node<'a>, callee: Option<NodeId>) {
-        for name in within.descendants().filter(|node| matches!(node.kind(), Kind::Register | Kind::Symbol)) {
-            // A kernel that is named gets launched, with memory of its own.
-            let Some(used) = self.lookup(name.text()).filter(|&used| !self.links.entities[used].is_kernel)
-            else {
-                continue;
-            };
+    /// Records the node if it names a function or variable.
+    #[inline]
+    fn mention(&mut self, user: usize, node: Node<'a>, callee: Option<NodeId>) {
+        // A kernel that is named gets launched, with memory of its own.
+        if matches!(node.kind(), Kind::Register | Kind::Symbol)
+            && let Some(used) = self.lookup(node.text()).filter(|&used| !self.links.entities[used].is_kernel)
+        {
             let is_function_pointer =
-                self.links.entities[used].allocation.is_none() && callee != Some(name.id());
+                self.links.entities[used].allocation.is_none() && callee != Some(node.id());
             self.links.entities[if is_function_pointer { ANY_FUNCTION } else { user }].uses.push(used);
         }
     }

@@ -3,7 +3,11 @@
 use alloc::vec::Vec;
 
 use super::{allocation::Allocation, links::Links};
-use crate::syntax::{NodeId, ast::Function};
+use crate::{
+    paced::sort,
+    syntax::{NodeId, ast::Function},
+    task::Pace,
+};
 
 /// The memory of one function.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,43 +36,51 @@ pub struct Footprint {
 }
 
 impl Memory {
-    pub(super) fn of(function: Function<'_>, own: usize, links: &Links) -> Self {
-        let allocations = |entities: &[usize]| -> Vec<Allocation> {
-            entities.iter().filter_map(|&entity| links.entities[entity].allocation).collect()
-        };
-        let named = allocations(&links.entities[own].uses);
-        let reached = if function.is_entry() { allocations(&links.reached_from(own)) } else { named.clone() };
+    pub(super) async fn of(function: Function<'_>, own: usize, links: &Links, pace: &Pace) -> Self {
+        let named = &links.entities[own].uses;
+        let reached = if function.is_entry() { &links.reached_from(own, pace).await } else { named };
         let parameters = function.signature().parameters();
-        let parameters: Vec<_> = parameters
+        let mut in_parameters = Footprint::default();
+        parameters
             .filter_map(|parameter| Allocation::of(parameter, parameter.declarators().next()?))
-            .collect();
-        let mut shared = Footprint::of(&reached, ".shared");
+            .filter(|allocation| allocation.space == ".param")
+            .for_each(|allocation| in_parameters.add(allocation));
+        let mut shared = Footprint::of(reached, ".shared", links, pace).await;
         // `ptxas` pads every kernel of such a module, even one that uses no dynamic memory.
         if let Some(alignment) = links.dynamic_alignment.filter(|_| function.is_entry()) {
             shared.bytes = shared.bytes.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
         }
         Self {
             shared,
-            local: Footprint::of(&named, ".local"),
-            constant: Footprint::of(&reached, ".const"),
-            parameters: Footprint::of(&parameters, ".param"),
+            local: Footprint::of(named, ".local", links, pace).await,
+            constant: Footprint::of(reached, ".const", links, pace).await,
+            parameters: in_parameters,
         }
     }
 }
 
 impl Footprint {
-    fn of(allocations: &[Allocation], space: &str) -> Self {
-        let mut chosen: Vec<_> = allocations.iter().filter(|allocation| allocation.space == space).collect();
-        chosen.sort_unstable_by_key(|allocation| allocation.declarator);
-        let mut footprint = Self::default();
-        for allocation in chosen {
-            footprint.variables.push(allocation.declarator);
-            let start = footprint.bytes.checked_next_multiple_of(allocation.alignment).unwrap_or(u64::MAX);
-            match allocation.bytes {
-                Some(bytes) => footprint.bytes = start.saturating_add(bytes),
-                None => footprint.is_dynamic = true,
-            }
+    async fn of(entities: &[usize], space: &str, links: &Links, pace: &Pace) -> Self {
+        let (mut chosen, mut footprint) = (Vec::new(), Self::default());
+        for &entity in entities {
+            let allocation = links.entities[entity].allocation.filter(|allocation| allocation.space == space);
+            chosen.extend(allocation.map(|allocation| (allocation.declarator, entity)));
+            pace.spend(1).await;
+        }
+        sort(&mut chosen, pace).await;
+        for allocation in chosen.into_iter().filter_map(|(_, entity)| links.entities[entity].allocation) {
+            footprint.add(allocation);
+            pace.spend(1).await;
         }
         footprint
+    }
+
+    fn add(&mut self, allocation: Allocation) {
+        self.variables.push(allocation.declarator);
+        let start = self.bytes.checked_next_multiple_of(allocation.alignment).unwrap_or(u64::MAX);
+        match allocation.bytes {
+            Some(bytes) => self.bytes = start.saturating_add(bytes),
+            None => self.is_dynamic = true,
+        }
     }
 }

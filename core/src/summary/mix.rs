@@ -2,9 +2,10 @@
 
 use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
-use super::{Body, space};
+use super::body::{Body, space};
 use crate::{
-    isa::{Class, Effect, Resolved, Role, Type},
+    isa::{Class, Effect, Form, Resolved, Role, Type},
+    paced::{Paced, sort},
     syntax::{NodeId, ast::Operand},
 };
 
@@ -39,40 +40,44 @@ pub struct Traffic {
     pub instructions: Vec<NodeId>,
 }
 
-pub(super) fn by_class(body: &Body<'_>) -> (Mix, Vec<LoopMix>) {
-    let flow = &body.flow;
+pub(super) async fn by_class(body: &Body<'_>) -> (Mix, Vec<LoopMix>) {
+    let Body { flow, pace, .. } = *body;
     let loops = flow.loops().iter().map(|found| LoopMix {
         start: flow.instructions()[flow.blocks()[found.header].instructions.start],
         parent: found.parent,
         depth: found.depth,
         mix: Mix::new(),
     });
-    let (mut whole, mut loops) = (Mix::new(), loops.collect::<Vec<_>>());
-    for index in 0..body.resolved.len() {
+    let (mut whole, mut loops) = (Mix::new(), loops.collect_paced(pace).await);
+    for index in 0..body.forms.len() {
         *whole.entry(body.class(index)).or_default() += 1;
         if let Some(innermost) = body.innermost_loop(index) {
             *loops[innermost].mix.entry(body.class(index)).or_default() += 1;
         }
+        pace.spend(1).await;
     }
-    let mut by_depth: Vec<_> = (0..loops.len()).collect();
-    by_depth.sort_unstable_by_key(|&index| loops[index].depth);
-    for inner in by_depth.into_iter().rev() {
-        let Some(parent) = loops[inner].parent else { continue };
-        for (class, count) in loops[inner].mix.clone() {
-            *loops[parent].mix.entry(class).or_default() += count;
+    let mut by_depth = loops.iter().map(|found| found.depth).zip(0..).collect_paced(pace).await;
+    sort(&mut by_depth, pace).await;
+    for (_, inner) in by_depth.into_iter().rev() {
+        if let Some(parent) = flow.loops()[inner].parent {
+            for (class, count) in loops[inner].mix.clone() {
+                *loops[parent].mix.entry(class).or_default() += count;
+            }
         }
+        pace.spend(1).await;
     }
     (whole, loops)
 }
 
-pub(super) fn traffic(body: &Body<'_>) -> Vec<Traffic> {
+pub(super) async fn traffic(body: &Body<'_>) -> Vec<Traffic> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (index, resolved) in body.known() {
+    body.for_each(is_memory, &mut |index, resolved| {
         if let Some((effect, bytes)) = transfer(resolved) {
             let space = space(resolved).map_or("generic", |space| space.trim_start_matches('.'));
-            groups.entry((effect, space, bytes)).or_default().push(body.flow.instructions()[index]);
+            groups.entry((effect, space, bytes)).or_default().push(body.id(index));
         }
-    }
+    })
+    .await;
     let traffic = groups.into_iter().map(|((effect, space, bytes), instructions)| Traffic {
         effect,
         space: String::from(space),
@@ -80,6 +85,11 @@ pub(super) fn traffic(body: &Body<'_>) -> Vec<Traffic> {
         instructions,
     });
     traffic.collect()
+}
+
+/// Whether it may be a [`transfer`].
+pub(super) fn is_memory(form: &Form) -> bool {
+    form.class() == Class::Memory
 }
 
 /// The direction and the bytes of an instruction that moves data between registers and memory.

@@ -13,6 +13,7 @@
 //! ```
 
 mod allocation;
+mod body;
 mod divergence;
 mod findings;
 mod links;
@@ -22,9 +23,7 @@ mod ptxas;
 
 use alloc::{string::String, vec::Vec};
 
-use hashbrown::HashSet;
-
-use self::links::Links;
+use self::{body::Body, links::Links};
 pub use self::{
     divergence::Branch,
     findings::{Finding, FindingKind},
@@ -34,12 +33,12 @@ pub use self::{
     ptxas::Assembled,
 };
 use crate::{
+    Task,
     flow::Flow,
-    isa::{self, Class, Needs, Resolved, Resolver, Rule, SpecialRegister},
-    syntax::{
-        Module, Node, NodeId,
-        ast::{Function, Instruction, Reference},
-    },
+    isa::{Class, Needs, Resolver},
+    paced::Paced,
+    syntax::{Module, NodeId, ast::Function},
+    task::Pace,
 };
 
 /// What the summaries of one module share. It borrows nothing, and an edit makes it meaningless.
@@ -70,7 +69,11 @@ pub struct Summary {
     pub traffic: Vec<Traffic>,
     /// The lowest version and target that its instructions and header allow.
     pub needs: Needs,
+    /// What [`Flow::live_registers`] gives.
+    pub live_registers: Vec<u32>,
     /// The most virtual registers live at once, and the first instruction before which they are.
+    ///
+    /// If there is none, [`why_no_peak`](Self::why_no_peak) gives the reason.
     pub peak_registers: Option<(u32, NodeId)>,
     /// Its conditional and indexed branches, in text order.
     pub branches: Vec<Branch>,
@@ -83,106 +86,109 @@ pub struct Summary {
 impl Summarizer {
     /// Finds the calls and the uses of variables in all of a module.
     pub fn new(module: Module<'_>, resolver: &mut Resolver) -> Self {
-        Self { links: Links::of(module, resolver) }
+        Task::new(async |pace| Self::new_paced(module, resolver, &pace).await).finish()
+    }
+
+    /// [`new`](Self::new) in slices.
+    pub fn surveying(module: Module<'_>) -> Task<'_, Self> {
+        Task::new(async move |pace| Self::new_paced(module, &mut Resolver::default(), &pace).await)
+    }
+
+    pub(crate) async fn new_paced(module: Module<'_>, resolver: &mut Resolver, pace: &Pace) -> Self {
+        Self { links: Links::of(module, resolver, pace).await }
     }
 
     /// Summarises a function of that module. A prototype gives `None`.
     pub fn summarize(&self, function: Function<'_>, resolver: &mut Resolver) -> Option<Summary> {
+        let flow = Flow::of(function.node(), resolver)?;
+        Task::new(async |pace| self.summarize_paced(function, &flow, resolver, &pace).await).finish()
+    }
+
+    /// [`summarize`](Self::summarize) in slices, for a function whose flow is at hand.
+    pub fn summarizing<'a>(&'a self, function: Function<'a>, flow: &'a Flow) -> Task<'a, Option<Summary>> {
+        Task::new(async move |pace| {
+            self.summarize_paced(function, flow, &mut Resolver::default(), &pace).await
+        })
+    }
+
+    pub(crate) async fn summarize_paced(
+        &self,
+        function: Function<'_>,
+        flow: &Flow,
+        resolver: &mut Resolver,
+        pace: &Pace,
+    ) -> Option<Summary> {
         let own = self.links.index_of(function.node().id())?;
-        let body = Body::of(function, resolver)?;
-        let memory = Memory::of(function, own, &self.links);
-        let (mix, loops) = mix::by_class(&body);
-        let live = body.flow.live_registers().into_iter().zip(body.flow.instructions().iter().copied());
+        let memory = self.memory_paced(function, pace).await?;
+        let live_registers = flow.live_registers_paced(&pace.stage(0.0..0.3)).await.unwrap_or_default();
+        let mut peak_registers = None;
+        let note = |(&count, &id)| {
+            if peak_registers.is_none_or(|(most, _)| count > most) {
+                peak_registers = Some((count, id));
+            }
+        };
+        live_registers.iter().zip(flow.instructions()).for_each_paced(pace, note).await;
+
+        let pace = &pace.stage(0.3..1.0);
+        let body = Body::of(function, flow, resolver, pace).await;
+        let (mix, loops) = mix::by_class(&body).await;
+        let traffic = mix::traffic(&body).await;
+        pace.report(6, 10);
+        let branches = divergence::branches(&body).await;
+        pace.report(8, 10);
         let bounds = function.signature().directives().filter(|bound| bound.numbers().next().is_some());
-        let placed = body.flow.instructions().iter().enumerate();
+        let place = |index| (body.id(index), body.class(index), body.innermost_loop(index));
         Some(Summary {
             launch_bounds: bounds.map(|bound| (bound.name().into(), bound.numbers().collect())).collect(),
-            callers: self.links.callers(own),
-            callees: self.links.callees(own),
+            callers: self.links.callers(own, pace).await,
+            callees: self.links.callees(own, pace).await,
             indirect_calls: self.links.entities[own].indirect_calls.clone(),
+            findings: findings::find(&body, &memory).await,
+            placed: (0..body.forms.len()).map(place).collect_paced(pace).await,
+            needs: body.needs,
+            memory,
             mix,
             loops,
-            traffic: mix::traffic(&body),
-            needs: needs(&body),
-            peak_registers: live.min_by_key(|&(count, _)| core::cmp::Reverse(count)),
-            branches: divergence::branches(&body),
-            findings: findings::find(&body, &memory),
-            memory,
-            placed: placed.map(|(index, &id)| (id, body.class(index), body.innermost_loop(index))).collect(),
+            traffic,
+            live_registers,
+            peak_registers,
+            branches,
         })
+    }
+
+    /// [`Summary::memory`] alone, which needs no flow.
+    pub(crate) async fn memory_paced(&self, function: Function<'_>, pace: &Pace) -> Option<Memory> {
+        Some(Memory::of(function, self.links.index_of(function.node().id())?, &self.links, pace).await)
     }
 }
 
 impl Summary {
+    /// A sentence that says why there is no [peak of live registers](Self::peak_registers), if there is none.
+    pub fn why_no_peak(&self) -> Option<&'static str> {
+        self.peak_registers.is_none().then_some(if self.placed.is_empty() {
+            "The function has no instructions."
+        } else {
+            "So many registers are live through so many blocks that counting them would take too long."
+        })
+    }
+
     /// The instructions behind one count of a [`Mix`]: the function's, or that of one of [`loops`](Self::loops).
     pub fn instructions(&self, class: Option<Class>, within: Option<usize>) -> Vec<NodeId> {
-        let is_within = |innermost: Option<usize>| {
-            let mut around = core::iter::successors(innermost, |&index| self.loops[index].parent);
-            within.is_none_or(|wanted| around.any(|index| index == wanted))
+        let mut is_inside = alloc::vec![None; self.loops.len()];
+        if let Some(wanted) = within.and_then(|wanted| is_inside.get_mut(wanted)) {
+            *wanted = Some(true);
+        }
+        // Loops may nest thousands deep, so each is judged once.
+        let mut is_within = |innermost: Option<usize>| {
+            let around = || core::iter::successors(innermost, |&index| self.loops[index].parent);
+            let answer = around().find_map(|index| is_inside[index]).unwrap_or(false);
+            around().find(|&index| is_inside[index].replace(answer).is_some());
+            answer
         };
-        let chosen = self.placed.iter().filter(|&&(_, own, innermost)| own == class && is_within(innermost));
-        chosen.map(|&(id, ..)| id).collect()
+        let of_class = self.placed.iter().filter(|&&(_, own, _)| own == class);
+        of_class
+            .filter(|&&(.., innermost)| within.is_none() || is_within(innermost))
+            .map(|&(id, ..)| id)
+            .collect()
     }
-}
-
-/// A function's instructions, resolved once for every figure, and indexed as in its flow.
-struct Body<'a> {
-    function: Function<'a>,
-    flow: Flow,
-    resolved: Vec<Option<Resolved<'a>>>,
-}
-
-impl<'a> Body<'a> {
-    fn of(function: Function<'a>, resolver: &mut Resolver) -> Option<Self> {
-        let (flow, document) = (Flow::of(function.node(), resolver)?, function.node().document());
-        let resolve = |&id: &NodeId| resolver.resolve(Instruction::cast(document.node(id)?)?);
-        Some(Self { function, resolved: flow.instructions().iter().map(resolve).collect(), flow })
-    }
-
-    /// The instructions that have a form, with their indices.
-    fn known(&self) -> impl Iterator<Item = (usize, &Resolved<'a>)> {
-        self.resolved.iter().enumerate().filter_map(|(index, resolved)| Some((index, resolved.as_ref()?)))
-    }
-
-    fn class(&self, index: usize) -> Option<Class> {
-        self.resolved[index].as_ref().map(|resolved| resolved.form().class())
-    }
-
-    fn innermost_loop(&self, index: usize) -> Option<usize> {
-        self.flow.blocks()[self.flow.block_of(index)].innermost_loop
-    }
-}
-
-/// Every name in an instruction.
-fn names<'a>(instruction: Instruction<'a>) -> impl Iterator<Item = &'a str> {
-    let leaves = instruction.node().descendants().filter(|node| !node.has_children());
-    leaves.filter_map(Reference::cast).map(Reference::name)
-}
-
-/// The special registers in an instruction.
-fn special_registers(instruction: Instruction<'_>) -> impl Iterator<Item = &'static SpecialRegister> {
-    names(instruction).filter_map(SpecialRegister::from_name)
-}
-
-/// The first state space of an instruction, without any `::` part.
-fn space<'a>(resolved: &Resolved<'a>) -> Option<&'a str> {
-    resolved.spaces().next().map(Node::text)?.split("::").next()
-}
-
-fn needs(body: &Body<'_>) -> Needs {
-    let of_instructions = body.known().flat_map(|(_, resolved)| {
-        let rules = resolved.form().rules.iter();
-        let own = rules.filter(|rule| rule.gate().is_some() && rule.when.holds(resolved.facts()));
-        let registers = special_registers(resolved.instruction());
-        own.filter_map(Rule::gate).chain(registers.flat_map(|register| register.entry.gates))
-    });
-    let directives = body.function.signature().directives();
-    let of_header = directives
-        .filter_map(|directive| isa::directives().iter().find(|entry| entry.name == directive.name()))
-        .flat_map(|entry| entry.gates);
-    // Each gate is tried on every architecture, so it should be there only once.
-    let mut seen = HashSet::new();
-    let gates: Vec<_> =
-        of_instructions.chain(of_header).filter(|&gate| seen.insert(core::ptr::from_ref(gate))).collect();
-    Needs::of(gates.iter().copied())
 }

@@ -173,6 +173,18 @@ impl<'a> Node<'a> {
         Children { parent, next: parent.place.index as usize + 1, end: parent.subtree_end() }
     }
 
+    /// The statements of a block, without its instructions and `.loc` lines. In a huge block those are not even visited.
+    pub(crate) fn outline(self) -> impl Iterator<Item = Self> + use<'a> {
+        let noted = self.document.items[self.item_index()].outline_of(self.place.index as usize);
+        let next = self.place.index as usize + 1;
+        let mut children = Children { parent: self, next, end: self.subtree_end() };
+        let mut noted = noted.map(<[u32]>::iter);
+        core::iter::from_fn(move || match &mut noted {
+            Some(indices) => Some(self.at(*indices.next()? as usize)),
+            None => children.find(|child| child.raw().is_in_outline()),
+        })
+    }
+
     /// The children that fill `field`.
     #[inline]
     pub fn children_in(self, field: Field) -> impl Iterator<Item = Self> + Clone + use<'a> {

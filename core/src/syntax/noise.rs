@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::{Document, Field, Kind, Node, TokenKind};
-use crate::Span;
+use crate::{Span, Task, paced::sort, task::Pace};
 
 named_enum! {
     /// Something that can be hidden without hiding an instruction.
@@ -36,36 +36,50 @@ impl Noise {
 impl Document {
     /// The text to hide for these kinds of noise, in order. A line with nothing else goes whole, with the break before it.
     pub fn noise(&self, kinds: &[Noise]) -> Vec<Span> {
-        let nodes = self.modules().flat_map(|module| module.nodes()).flat_map(Node::descendants);
-        let mut spans: Vec<_> = nodes
-            .filter(|&node| Noise::of(node).is_some_and(|noise| kinds.contains(&noise)))
-            .map(Node::span)
-            .collect();
-        if kinds.contains(&Noise::Comments) {
-            spans.extend(self.comments());
-        }
-        spans.sort_unstable();
-        let before = |offset: u32| self.text()[..offset as usize].trim_end_matches([' ', '\t']);
-        let with_indent =
-            merged(spans.into_iter().map(|span| Span::new(before(span.start).len() as u32, span.end)));
-        merged(with_indent.into_iter().map(|span| {
-            let after = self.text()[span.end as usize..].trim_start_matches([' ', '\t']);
-            match before(span.start)
-                .strip_suffix('\n')
-                .filter(|_| after.is_empty() || after.starts_with(['\n', '\r']))
-            {
-                Some(above) => Span::new(
-                    above.trim_end_matches('\r').len() as u32,
-                    (self.text().len() - after.len()) as u32,
-                ),
-                None => span,
+        self.finding_noise(kinds.into()).finish()
+    }
+
+    /// [`noise`](Self::noise) in slices.
+    pub fn finding_noise(&self, kinds: Vec<Noise>) -> Task<'_, Vec<Span>> {
+        Task::new(async move |pace| {
+            let (mut spans, reading) = (Vec::new(), pace.stage(0.0..0.8));
+            for item in self.modules().flat_map(|module| module.nodes()) {
+                for node in item.descendants() {
+                    if Noise::of(node).is_some_and(|noise| kinds.contains(&noise)) {
+                        spans.push(node.span());
+                        reading.report(node.span().start as usize, self.text().len());
+                    }
+                    pace.spend(1).await;
+                }
             }
-        }))
+            if kinds.contains(&Noise::Comments) {
+                self.comments(&mut spans, &pace).await;
+            }
+            sort(&mut spans, &pace).await;
+            let with_indent = |span: Span| Span::new(self.before_indent(span.start).len() as u32, span.end);
+            merged(merged(spans, with_indent, &pace).await, |span| self.with_line(span), &pace).await
+        })
+    }
+
+    fn before_indent(&self, offset: u32) -> &str {
+        self.text()[..offset as usize].trim_end_matches([' ', '\t'])
+    }
+
+    /// With its whole line and the break before it, if the line has nothing else.
+    fn with_line(&self, span: Span) -> Span {
+        let after = self.text()[span.end as usize..].trim_start_matches([' ', '\t']);
+        let above = self.before_indent(span.start).strip_suffix('\n');
+        match above.filter(|_| after.is_empty() || after.starts_with(['\n', '\r'])) {
+            Some(above) => {
+                Span::new(above.trim_end_matches('\r').len() as u32, (self.text().len() - after.len()) as u32)
+            }
+            None => span,
+        }
     }
 
     /// Lexes only from each `/` to the next node, which is a small part of most texts.
-    fn comments(&self) -> Vec<Span> {
-        let (mut comments, mut done) = (Vec::new(), 0);
+    async fn comments(&self, comments: &mut Vec<Span>, pace: &Pace) {
+        let mut done = 0;
         while let Some(slash) = self.text()[done as usize..].find('/').map(|at| done + at as u32) {
             let index = self.item_index(slash);
             let Some(item) = self.items.get(index) else { break };
@@ -73,18 +87,19 @@ impl Document {
             done = nodes.map(|node| node.span().start).find(|&start| start > slash).unwrap_or(item.span.end);
             let tokens = self.tokens(Span::new(slash, done)).into_iter();
             comments.extend(tokens.filter(|token| token.kind == TokenKind::Comment).map(|token| token.span));
+            pace.spend(2).await;
         }
-        comments
     }
 }
 
-fn merged(ascending: impl Iterator<Item = Span>) -> Vec<Span> {
+async fn merged(ascending: Vec<Span>, widen: impl Fn(Span) -> Span, pace: &Pace) -> Vec<Span> {
     let mut spans: Vec<Span> = Vec::new();
-    for span in ascending {
+    for span in ascending.into_iter().map(widen) {
         match spans.last_mut().filter(|last| span.start <= last.end) {
             Some(last) => last.end = last.end.max(span.end),
             None => spans.push(span),
         }
+        pace.spend(1).await;
     }
     spans
 }

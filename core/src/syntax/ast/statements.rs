@@ -1,3 +1,5 @@
+use alloc::vec::Vec;
+
 use super::{Function, Operand, Pragma, Reference, Signature, Variable};
 use crate::syntax::{Field, Kind, Node};
 
@@ -11,6 +13,32 @@ impl<'a> Block<'a> {
     pub fn statements(self) -> impl Iterator<Item = Statement<'a>> + Clone {
         self.0.children().map(Statement::new)
     }
+
+    /// The body of a function, or the bare statements of a snippet.
+    pub(crate) fn of_item(item: Node<'a>) -> Option<Self> {
+        Self::cast(item).or_else(|| Function::cast(item)?.body())
+    }
+
+    /// This block and all in it, in text order. Deep nesting costs no stack, of which a wasm engine has little.
+    pub(crate) fn walk(self) -> impl Iterator<Item = Visit<'a>> {
+        let (mut first, mut open) = (Some(self.0), Vec::new());
+        core::iter::from_fn(move || {
+            let Some(node) = first.take().or_else(|| Iterator::next(open.last_mut()?)) else {
+                return open.pop().map(|_| Visit::Leave);
+            };
+            let Some(block) = Self::cast(node) else { return Some(Visit::Statement(node)) };
+            open.push(node.children());
+            Some(Visit::Enter(block))
+        })
+    }
+}
+
+/// One step of [`Block::walk`].
+pub(crate) enum Visit<'a> {
+    Enter(Block<'a>),
+    /// Any statement but a block.
+    Statement(Node<'a>),
+    Leave,
 }
 
 choice! {

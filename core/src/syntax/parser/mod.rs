@@ -25,7 +25,7 @@ use self::cursor::Parser;
 pub(crate) use self::keyword::{Keyword, keyword};
 use super::{
     Field, Kind,
-    arena::{ParsedItem, RawNode},
+    arena::{ParsedItem, RawNode, early_giants},
 };
 use crate::{Span, limits::MAX_DIAGNOSTICS};
 
@@ -74,9 +74,9 @@ pub(crate) fn parse_item(text: &str, start: u32, scratch: &mut Scratch) -> Parse
         lookahead,
         instructions: parser.instructions,
         errors: parser.errors,
+        giants: early_giants(&nodes),
         nodes,
         rare: (!is_plain).then(|| Box::new(rare)),
-        giants: Default::default(),
     }
 }
 
