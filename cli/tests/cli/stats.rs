@@ -31,6 +31,18 @@ fn json() {
 }
 
 #[test]
+fn a_missing_peak_of_live_registers_has_its_reason() {
+    let reads: String = (0..10_000).map(|number| format!("@%p bra L; st.u32 [0], %r{number};\n")).collect();
+    let text =
+        run_on(&["stats", "--function", "k", "-"], &format!("{HEADER}.entry k() {{ {reads} L: ret; }}"))
+            .stdout;
+    assert!(
+        text.contains("live registers  no peak. So many registers are live through so many blocks"),
+        "{text}"
+    );
+}
+
+#[test]
 fn one_function_is_chosen_by_name() {
     let file = "corpus/nvcc/hopper.sm_90a.ptx";
     let text = run(&["stats", "--function", "tma_wgmma", file]).stdout;

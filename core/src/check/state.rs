@@ -1,6 +1,6 @@
 //! What the checker remembers between the items of a module.
 
-use alloc::vec::Vec;
+use alloc::{collections::BTreeMap, vec::Vec};
 
 use hashbrown::{HashMap, HashSet};
 
@@ -88,10 +88,25 @@ pub(super) struct DebugInfo {
     pub files: HashMap<u64, Span>,
     /// The file numbers that source sections name.
     pub source_files: Vec<(u64, Span)>,
-    /// The file, line and column of every `.loc`.
-    pub places: HashSet<[u64; 3]>,
+    pub places: Places,
     pub section_labels: Scopes,
     /// The first use of each label after `function_name`.
     pub function_names: Scopes,
     pub has_section: bool,
+}
+
+/// The file, line and column of every `.loc`, in a table for each run of lines, since one large table stalls as it grows.
+#[derive(Debug, Default)]
+pub(super) struct Places(BTreeMap<u64, HashSet<[u64; 3]>>);
+
+impl Places {
+    const LINES_PER_TABLE: u64 = 8192;
+
+    pub fn insert(&mut self, place: [u64; 3]) {
+        self.0.entry(place[1] / Self::LINES_PER_TABLE).or_default().insert(place);
+    }
+
+    pub fn contains(&self, place: &[u64; 3]) -> bool {
+        self.0.get(&(place[1] / Self::LINES_PER_TABLE)).is_some_and(|table| table.contains(place))
+    }
 }

@@ -89,7 +89,7 @@ impl<'a> Context<'a, '_> {
                 }
                 Visit::Leave => {
                     self.report_overlaps(pace).await;
-                    self.state.scopes.leave_paced(pace).await;
+                    self.state.scopes.leave_gradually(pace).await;
                 }
             }
         }

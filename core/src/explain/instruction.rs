@@ -121,13 +121,12 @@ fn facts_with_names(resolved: &Resolved<'_>) -> Facts {
     let mut facts = *resolved.facts();
     for operand in resolved.operands() {
         let node = operand.operand.node();
-        let Some(name) = Reference::cast(node)
-            .or_else(|| Reference::cast(node.child(Field::Base)?))
-            .map(Reference::name_node)
+        let Some(name) =
+            Reference::cast(node).or_else(|| Reference::cast(node.child(Field::Base)?)).map(Reference::name)
         else {
             continue;
         };
-        let (scopes, name) = (scopes_for(name), name.text());
+        let scopes = scopes_for(name, node);
         let declared = scopes.lookup(node.document().text(), name);
         facts.operands[usize::from(operand.slot_index)].0 |= match declared.map(|symbol| symbol.meaning) {
             Some(Meaning::Variable(_) | Meaning::Function) => Traits::NAME.0,

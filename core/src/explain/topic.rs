@@ -160,7 +160,7 @@ fn literal(text: &str, value: Constant) -> String {
 
 fn name(node: Node<'_>) -> Option<Topic> {
     let (document, text) = (node.document(), node.text());
-    let scopes = scopes_for(node);
+    let scopes = scopes_for(text, node);
     let declared_here = || scopes.visible().find(|symbol| symbol.name == node.span());
     let Some(symbol) =
         (if node.kind() == Kind::Name { declared_here() } else { scopes.lookup(document.text(), text) })

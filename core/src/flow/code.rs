@@ -125,6 +125,7 @@ impl Code {
             code: Self {
                 instructions: Vec::with_capacity(count),
                 accesses: Vec::with_capacity(USUAL_ACCESSES * count),
+                names: Vec::with_capacity(count),
                 ..Self::default()
             },
         };
@@ -138,7 +139,7 @@ impl Code {
             match visit {
                 Visit::Enter(block) => reader.enter(block, pace).await,
                 Visit::Statement(statement) => reader.statement(statement),
-                Visit::Leave => reader.scopes.leave_paced(pace).await,
+                Visit::Leave => reader.scopes.leave_gradually(pace).await,
             }
             pace.report(reader.code.instructions.len(), count);
             pace.spend(2).await;

@@ -68,7 +68,8 @@ pub(super) struct Graph {
 impl Graph {
     pub async fn of(code: &Code, pace: &Pace) -> Self {
         let mut blocks = split(code, pace).await;
-        let (mut jumps, mut edges, mut targets) = (code.jumps.iter().peekable(), Vec::new(), Vec::new());
+        let mut edges = Vec::with_capacity(blocks.len() + code.jumps.len());
+        let (mut jumps, mut targets) = (code.jumps.iter().peekable(), Vec::new());
         for from in 0..blocks.len() {
             let mut connect =
                 |to, kind| edges.push(Edge { from, to, kind, is_back: false, is_irreducible: false });
@@ -113,7 +114,7 @@ async fn split(code: &Code, pace: &Pace) -> Vec<BasicBlock> {
         labels.for_each_paced(pace, |&label| is_start[code.after(label)] = true).await;
         pace.spend(1).await;
     }
-    let mut blocks = Vec::<BasicBlock>::new();
+    let mut blocks = Vec::<BasicBlock>::with_capacity(2 * code.jumps.len() + 1);
     for (start, is_start) in is_start.into_iter().enumerate() {
         if is_start {
             if let Some(before) = blocks.last_mut() {

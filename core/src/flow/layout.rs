@@ -4,7 +4,8 @@
 //! edge runs in a lane beside the column, forwards on the right and backwards on the left, so none can
 //! cross a block. Edges to one block share a lane, and shorter edges get the nearer lanes.
 
-use alloc::{collections::BTreeMap, vec, vec::Vec};
+use alloc::{collections::BTreeMap, vec::Vec};
+use core::ops::Deref;
 
 use super::{Edge, Flow};
 use crate::{
@@ -64,7 +65,27 @@ pub struct Route {
     /// The edge.
     pub edge: Edge,
     /// Each as `[x, y]`.
-    pub points: Vec<[f64; 2]>,
+    pub points: Points,
+}
+
+/// A slice of points that needs no allocation, since a million of those are slow to free.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Points {
+    /// Down to the next block.
+    Straight([[f64; 2]; 2]),
+    /// Through a lane.
+    Beside([[f64; 2]; 4]),
+}
+
+impl Deref for Points {
+    type Target = [[f64; 2]];
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Straight(points) => points,
+            Self::Beside(points) => points,
+        }
+    }
 }
 
 /// A drawing of a [`Flow`].
@@ -109,19 +130,19 @@ impl Flow {
         for &edge in self.edges() {
             let (from, to) = (layout.blocks[edge.from], layout.blocks[edge.to]);
             let beside = |side: f64, lane: f64| {
-                vec![
+                Points::Beside([
                     [side, from.bottom() - PORT],
                     [lane, from.bottom() - PORT],
                     [lane, to.y + PORT],
                     [side, to.y + PORT],
-                ]
+                ])
             };
             let points = match edge.to.checked_sub(edge.from) {
                 // A branch to the next block stands apart from the fall-through to it.
                 Some(1) => {
                     let x = width / 2.0
                         + if edge.kind == super::EdgeKind::FallThrough { 0.0 } else { 2.0 * LANE };
-                    vec![[x, from.bottom()], [x, to.y]]
+                    Points::Straight([[x, from.bottom()], [x, to.y]])
                 }
                 Some(2..) => beside(width, width + margin + LANE * (forward.to_block[edge.to] + 1) as f64),
                 _ => beside(0.0, -margin - LANE * (backward.to_block[edge.to] + 1) as f64),
@@ -150,6 +171,7 @@ impl Flow {
         pace: &Pace,
     ) -> f64 {
         let framed = self.framed_loops(pace).await;
+        layout.blocks.reserve(self.blocks().len());
         let (mut y, mut open): (f64, Vec<usize>) = (0.0, Vec::new());
         for block in 0..=self.blocks().len() {
             let innermost =
@@ -230,6 +252,8 @@ impl Flow {
             pace.report(done, shortest_first.len());
             pace.spend(1 + lane.min(MOST_LANES_TRIED) / 8).await;
         }
+        // Freeing these takes several slices too.
+        nearest.into_iter().flatten().for_each_paced(pace, drop).await;
         lanes
     }
 }

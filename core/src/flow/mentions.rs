@@ -30,9 +30,8 @@ pub fn declaration(node: Node<'_>) -> Option<Node<'_>> {
     if node.kind() == Kind::Name {
         return Some(node);
     }
-    let name_node = Reference::cast(node)?.name_node();
-    let (document, name) = (node.document(), name_node.text());
-    let declared = scopes_for(name_node).lookup(document.text(), name).copied();
+    let (document, name) = (node.document(), Reference::cast(node)?.name());
+    let declared = scopes_for(name, node).lookup(document.text(), name).copied();
     let definition = || {
         let mut functions = document.module_at(node.span().start)?.functions();
         functions.find(|function| function.name() == name && function.body().is_some()).map(Function::node)
@@ -120,7 +119,7 @@ async fn outer_uses<'a>(item: Node<'a>, name: &str, found: &mut Vec<(Node<'a>, R
             Visit::Enter(_) if hiding > 0 => hiding += 1,
             Visit::Enter(block) => {
                 let hide = |statement| hiding |= usize::from(is_label(statement));
-                block.node().outline().for_each_paced(pace, hide).await;
+                block.node().outline_for(Some(name)).for_each_paced(pace, hide).await;
             }
             Visit::Leave => hiding = hiding.saturating_sub(1),
             Visit::Statement(_) if hiding > 0 => {}

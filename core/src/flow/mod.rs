@@ -26,7 +26,7 @@ mod uniformity;
 use alloc::vec::Vec;
 
 #[doc(hidden)]
-pub use self::layout::{Frame, Layout, Rectangle, Route};
+pub use self::layout::{Frame, Layout, Points, Rectangle, Route};
 pub(crate) use self::uniformity::Varies;
 pub use self::{
     code::Access,

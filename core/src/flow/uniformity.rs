@@ -8,8 +8,9 @@ use crate::{
     task::Pace,
 };
 
-/// Steps for each block and mention, over all branches. Regions overlap, so their sum can be quadratic.
+/// Steps for each block and mention, and in all, over all branches. Regions overlap, so their sum can be quadratic.
 const STEPS_EACH: usize = 256;
+const MOST_STEPS: usize = 1 << 26;
 
 /// Whether an instruction's result differs between threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +68,8 @@ impl Flow {
             sides: filled((usize::MAX, None), self.blocks().len(), pace).await,
             seen: filled(usize::MAX, self.code.names.len(), pace).await,
         };
-        let allowed = STEPS_EACH.saturating_mul(self.blocks().len() + self.code.accesses.len());
+        let allowed =
+            STEPS_EACH.saturating_mul(self.blocks().len() + self.code.accesses.len()).min(MOST_STEPS);
         let (mut steps, mut pending) = (Some(allowed), Vec::new());
         let start = |index: usize| pending.extend((sources[index] == Varies::Always).then_some(index));
         (0..count).for_each_paced(pace, start).await;

@@ -78,7 +78,7 @@ impl Scopes {
         }
     }
 
-    pub async fn leave_paced(&mut self, pace: &Pace) {
+    pub async fn leave_gradually(&mut self, pace: &Pace) {
         while self.own().len() > FORGOTTEN_AT_ONCE {
             self.forget_from(self.declared.len() - FORGOTTEN_AT_ONCE);
             pace.spend(FORGOTTEN_AT_ONCE).await;

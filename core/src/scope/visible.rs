@@ -14,28 +14,43 @@ use crate::syntax::{
 /// The declarations that a name at `offset` could refer to, as far as `is_wanted` takes their names or stems.
 ///
 /// A function may have a million labels, and passing over one is far quicker than declaring it.
+#[cfg(feature = "explain")]
 pub(crate) fn scopes_at(document: &Document, offset: u32, is_wanted: &mut dyn FnMut(&str) -> bool) -> Scopes {
-    let mut walk = Walk { text: document.text(), offset, is_wanted, scopes: Scopes::default() };
-    let items = document.module_at(offset).into_iter().flat_map(|module| module.nodes());
-    items.take_while(|item| item.span().start <= offset).for_each(|item| walk.node(item, Origin::Statement));
-    walk.scopes
+    Walk::over(document, offset, None, is_wanted)
 }
 
-/// Those of the declarations at a name that could be its own.
-pub(crate) fn scopes_for(name: Node<'_>) -> Scopes {
-    let text = name.text();
-    let stem = split_number(text).map_or(text, |(stem, _)| stem);
-    scopes_at(name.document(), name.span().start, &mut |declared| declared == text || declared == stem)
+/// The declarations that `name` could refer to at a node.
+pub(crate) fn scopes_for(name: &str, at: Node<'_>) -> Scopes {
+    let stem = split_number(name).map_or(name, |(stem, _)| stem);
+    Walk::over(at.document(), at.span().start, Some(name), &mut |declared| {
+        declared == name || declared == stem
+    })
 }
 
 struct Walk<'a> {
     text: &'a str,
     offset: u32,
+    /// Set if just one name will be looked up.
+    name: Option<&'a str>,
     is_wanted: &'a mut dyn FnMut(&str) -> bool,
     scopes: Scopes,
 }
 
 impl Walk<'_> {
+    fn over(
+        document: &Document,
+        offset: u32,
+        name: Option<&str>,
+        is_wanted: &mut dyn FnMut(&str) -> bool,
+    ) -> Scopes {
+        let mut walk = Walk { text: document.text(), offset, name, is_wanted, scopes: Scopes::default() };
+        let items = document.module_at(offset).into_iter().flat_map(|module| module.nodes());
+        items
+            .take_while(|item| item.span().start <= offset)
+            .for_each(|item| walk.node(item, Origin::Statement));
+        walk.scopes
+    }
+
     fn node(&mut self, node: Node<'_>, origin: Origin) {
         // A half-typed statement ends at the caret, so the end counts as inside.
         let is_around = (node.span().start..=node.span().end).contains(&self.offset);
@@ -73,13 +88,14 @@ impl Walk<'_> {
     fn block(&mut self, block: Node<'_>) {
         self.scopes.enter();
         let (offset, mut others) = (self.offset, Vec::new());
-        for statement in block.outline() {
+        for statement in block.outline_for(self.name) {
+            let span = statement.span();
             match Symbol::of_label(statement) {
-                None if statement.span().start <= offset => others.push(statement.id()),
+                None if span.start > offset || statement.kind() == Kind::Block && span.end < offset => {}
+                None => others.push(statement),
                 label => self.declare(label),
             }
         }
-        let others = others.into_iter().filter_map(|id| block.document().node(id));
-        others.for_each(|statement| self.node(statement, Origin::Statement));
+        others.into_iter().for_each(|statement| self.node(statement, Origin::Statement));
     }
 }

@@ -10,6 +10,7 @@ use crate::{
     isa::{Class, Effect, Form, Opcode, Resolved},
     paced::filled,
     syntax::{NodeId, ast::Instruction},
+    task::Pace,
 };
 
 /// How the names start of the special registers that tell the threads of a block apart.
@@ -29,7 +30,7 @@ pub struct Branch {
     pub is_uniform: bool,
 }
 
-pub(super) async fn branches(body: &Body<'_>) -> Vec<Branch> {
+pub(super) async fn branches(body: &Body<'_>, pace: &Pace) -> Vec<Branch> {
     let (mut branches, mut indices) = (Vec::new(), Vec::new());
     let jumps = |form: &Form| form.has_effect(Effect::Branch) || form.has_effect(Effect::Exit);
     body.for_each(jumps, &mut |index, resolved| {
@@ -54,12 +55,12 @@ pub(super) async fn branches(body: &Body<'_>) -> Vec<Branch> {
             || form.has_effect(Effect::Load) && !body.resolve(index).is_some_and(|load| is_steady(&load))
             || !arguments.is_empty() && names(instruction).any(|name| arguments.contains(name))
     };
-    let spread = body.flow.spread(&sources(body, &is_source).await, &|_, _| false, body.pace).await;
+    let spread = body.flow.spread(&sources(body, &is_source).await, &|_, _| false, pace).await;
     // What an unknown instruction writes is unknown too.
     let is_sure = spread.is_complete && body.forms.iter().all(Option::is_some);
     for (branch, index) in branches.iter_mut().zip(indices) {
         branch.is_uniform |= is_sure && !spread.differs[index];
-        body.pace.spend(1).await;
+        pace.spend(1).await;
     }
     branches
 }

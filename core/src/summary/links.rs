@@ -229,7 +229,7 @@ impl<'a> Reader<'a, '_> {
                     }
                     pace.report((statement.span().end - module.start) as usize, module.len() as usize);
                 }
-                Visit::Leave => self.scopes.leave_paced(pace).await,
+                Visit::Leave => self.scopes.leave_gradually(pace).await,
             }
             pace.spend(1).await;
         }

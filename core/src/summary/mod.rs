@@ -133,9 +133,8 @@ impl Summarizer {
         let body = Body::of(function, flow, resolver, pace).await;
         let (mix, loops) = mix::by_class(&body).await;
         let traffic = mix::traffic(&body).await;
-        pace.report(6, 10);
-        let branches = divergence::branches(&body).await;
-        pace.report(8, 10);
+        let branches = divergence::branches(&body, &pace.stage(0.55..0.8)).await;
+        pace.report(4, 5);
         let bounds = function.signature().directives().filter(|bound| bound.numbers().next().is_some());
         let place = |index| (body.id(index), body.class(index), body.innermost_loop(index));
         Some(Summary {

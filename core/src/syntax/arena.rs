@@ -4,7 +4,7 @@ use alloc::{boxed::Box, vec::Vec};
 
 use once_cell::race::OnceBox;
 
-use super::{Field, Kind};
+use super::{Field, Kind, outline::Outline};
 use crate::{Diagnostic, Span};
 
 /// A node in 12 bytes. It is never empty, and its offsets count from the start of its item.
@@ -23,9 +23,6 @@ const MANY: u16 = BROKEN - 1;
 /// How far back a parent is looked for, node by node.
 const NEAR: u16 = 1024;
 
-/// An item of so many nodes has its giants found as it is parsed, since that would stall the first question about it.
-const HUGE: usize = 1 << 18;
-
 impl RawNode {
     pub fn leaf(kind: Kind, field: Field, span: Span) -> Self {
         Self { span, kind, field, extent: 0 }
@@ -34,12 +31,6 @@ impl RawNode {
     pub fn close(&mut self, end: u32, descendants: usize, is_broken: bool) {
         self.span.end = end;
         self.extent = descendants.min(MANY.into()) as u16 | if is_broken { BROKEN } else { 0 };
-    }
-
-    /// Whether it is other than the instructions and `.loc` lines that make up most of a block.
-    #[inline]
-    pub fn is_in_outline(self) -> bool {
-        !matches!(self.kind, Kind::Instruction | Kind::Loc)
     }
 
     pub fn is_broken(self) -> bool {
@@ -68,38 +59,9 @@ pub(crate) fn first_of_kind(nodes: &[RawNode], kind: Kind) -> Option<usize> {
     nodes.iter().position(|node| node.kind == kind)
 }
 
-/// A node with at least [`NEAR`] descendants.
-#[derive(Debug)]
-pub(crate) struct Giant {
-    index: usize,
-    /// For a block, the indices of its children that are [in its outline](RawNode::is_in_outline).
-    outline: Vec<u32>,
-}
-
-/// In text order.
-fn giants(nodes: &[RawNode]) -> Vec<Giant> {
-    let (mut giants, mut pending) = (Vec::new(), alloc::vec![0]);
-    while let Some(index) = pending.pop() {
-        let is_block = matches!(nodes[index].kind, Kind::Block | Kind::Fragment);
-        let (mut child, end, mut outline) = (index + 1, subtree_end(nodes, index), Vec::new());
-        while child < end {
-            outline.extend((is_block && nodes[child].is_in_outline()).then_some(child as u32));
-            pending.extend((nodes[child].extent & MANY >= NEAR).then_some(child));
-            child = subtree_end(nodes, child);
-        }
-        giants.push(Giant { index, outline });
-    }
-    giants.sort_unstable_by_key(|giant| giant.index);
-    giants
-}
-
-/// The giants of a huge function or snippet. Those of any other item are left for later.
-pub(crate) fn early_giants(nodes: &[RawNode]) -> OnceBox<Vec<Giant>> {
-    if nodes.len() >= HUGE && matches!(nodes[0].kind, Kind::Function | Kind::Fragment) {
-        OnceBox::with_value(Box::new(giants(nodes)))
-    } else {
-        OnceBox::new()
-    }
+/// The indices of the nodes with at least [`NEAR`] descendants.
+pub(crate) fn giants(nodes: &[RawNode]) -> Vec<usize> {
+    (0..nodes.len()).filter(|&index| nodes[index].extent & MANY >= NEAR).collect()
 }
 
 /// One top-level item with the white space and comments before it. Items tile the text.
@@ -113,8 +75,8 @@ pub(crate) struct ParsedItem {
     pub errors: u32,
     pub nodes: Box<[RawNode]>,
     pub rare: Option<Box<Rare>>,
-    /// Found when a parent is first looked for far away, if not [before](early_giants).
-    pub giants: OnceBox<Vec<Giant>>,
+    /// Found when a parent is first looked for far away, or at once in a huge function.
+    pub giants: OnceBox<Vec<usize>>,
 }
 
 /// What few items have.
@@ -126,6 +88,8 @@ pub(crate) struct Rare {
     pub first_unusual_space: Option<Span>,
     /// The rows of a section's data runs, by the run's node index less one.
     pub runs: Vec<OnceBox<Vec<RawNode>>>,
+    /// Those of a huge function's long blocks, in text order.
+    pub outlines: Vec<Outline>,
 }
 
 impl ParsedItem {
@@ -140,14 +104,7 @@ impl ParsedItem {
         parent_within(&self.nodes[near..], index - near).map(|parent| near + parent).or_else(|| {
             let holds = |&giant: &usize| self.nodes[giant].span.end > self.nodes[index].span.start;
             let giants = (near > 0).then(|| self.giants.get_or_init(|| Box::new(giants(&self.nodes))))?;
-            let before = &giants[..giants.partition_point(|giant| giant.index < near)];
-            before.iter().map(|giant| giant.index).rfind(holds)
+            giants[..giants.partition_point(|&giant| giant < near)].iter().copied().rfind(holds)
         })
-    }
-
-    /// The outline of the block at `index`, if that has been noted.
-    pub fn outline_of(&self, index: usize) -> Option<&[u32]> {
-        let giants = self.giants.get()?;
-        Some(&giants[giants.binary_search_by_key(&index, |giant| giant.index).ok()?].outline)
     }
 }

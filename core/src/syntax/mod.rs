@@ -16,6 +16,7 @@ mod module;
 mod node;
 mod noise;
 mod notes;
+mod outline;
 mod parser;
 #[cfg(feature = "serde")]
 mod serialize;

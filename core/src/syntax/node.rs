@@ -6,7 +6,9 @@ use core::fmt;
 use super::{
     Constant, Document, Field, Kind,
     arena::{RawNode, first_of_kind, parent_within, subtree_end},
-    constant, parser,
+    constant,
+    outline::{fingerprint, is_in_outline},
+    parser,
 };
 use crate::{Position, Span, words::abbreviate};
 
@@ -175,13 +177,22 @@ impl<'a> Node<'a> {
 
     /// The statements of a block, without its instructions and `.loc` lines. In a huge block those are not even visited.
     pub(crate) fn outline(self) -> impl Iterator<Item = Self> + use<'a> {
-        let noted = self.document.items[self.item_index()].outline_of(self.place.index as usize);
-        let next = self.place.index as usize + 1;
-        let mut children = Children { parent: self, next, end: self.subtree_end() };
-        let mut noted = noted.map(<[u32]>::iter);
+        self.outline_for(None)
+    }
+
+    /// The [`outline`](Self::outline) for a look-up of one name, which may leave out the labels of other names.
+    pub(crate) fn outline_for(self, name: Option<&str>) -> impl Iterator<Item = Self> + use<'a> {
+        let (index, wanted) = (self.place.index as usize, name.map(fingerprint));
+        let mut noted = self.document.items[self.item_index()].rare.as_ref().and_then(|rare| {
+            let found = rare.outlines.binary_search_by_key(&index, |outline| outline.block).ok()?;
+            Some(rare.outlines[found].statements.iter())
+        });
+        let mut children = Children { parent: self, next: index + 1, end: self.subtree_end() };
         core::iter::from_fn(move || match &mut noted {
-            Some(indices) => Some(self.at(*indices.next()? as usize)),
-            None => children.find(|child| child.raw().is_in_outline()),
+            Some(statements) => statements
+                .find(|&&(_, label)| label == 0 || wanted.is_none_or(|wanted| wanted == label))
+                .map(|&(index, _)| self.at(index as usize)),
+            None => children.find(|child| is_in_outline(child.kind())),
         })
     }
 

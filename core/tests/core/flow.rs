@@ -6,20 +6,16 @@ use fastrand::Rng;
 use ptxplore_core::{
     Document,
     flow::{EdgeKind, Flow, declaration, uses},
-    isa::Resolver,
-    syntax::{Kind, Node, NodeId},
+    isa::{Opcode, Resolver},
+    syntax::{Kind, NodeId},
 };
 
-use crate::support::{items, samples};
+use crate::support::{fixture, items, last, samples};
 
 fn analysed(body: &str) -> (Document, Flow) {
     let document = Document::parse(format!(".entry k(.param .u64 out) {{\n{body}\n}}"));
     let flow = Flow::of(items(&document).next().unwrap(), &mut Resolver::default()).unwrap();
     (document, flow)
-}
-
-fn last<'a>(document: &'a Document, word: &str) -> Node<'a> {
-    document.node_at(document.text().rfind(word).unwrap() as u32).unwrap()
 }
 
 fn edges(flow: &Flow) -> Vec<(usize, usize, EdgeKind)> {
@@ -104,6 +100,31 @@ fn uses_are_listed_from_a_declaration_or_a_use_and_skip_what_is_hidden() {
     );
 }
 
+#[test]
+fn the_products_in_a_matmul_s_main_loop_are_found() {
+    // On `sm_100` four more come before the loop, and a wait spins inside it and after it.
+    for (target, depths, products) in
+        [("90", &[1][..], vec![1; 8]), ("100", &[2, 1, 1], [[0; 4], [1; 4]].concat())]
+    {
+        let document = Document::parse(fixture(&format!("flow/matmul.sm_{target}.ptx")));
+        let (function, mut resolver) =
+            (document.module(0).unwrap().functions().next().unwrap(), Resolver::default());
+        let flow = Flow::of(function.node(), &mut resolver).unwrap();
+        assert_eq!(Vec::from_iter(flow.loops().iter().map(|found| found.depth)), depths);
+        let forms = function.instructions().map(|instruction| resolver.resolve(instruction).unwrap().form());
+        let found = forms.enumerate().filter(|(_, form)| form.is_matrix_product());
+        assert_eq!(Vec::from_iter(found.map(|(index, _)| flow.loop_depth(index))), products);
+    }
+}
+
+#[test]
+fn just_the_mma_instructions_are_products() {
+    for opcode in Opcode::ALL {
+        let is_mma = opcode.name().split('.').any(|word| word.starts_with("mma"));
+        assert!(opcode.forms().iter().all(|form| form.is_matrix_product() == is_mma), "{}", opcode.name());
+    }
+}
+
 /// One instruction of a random program, as the naive analyses see it.
 struct Step {
     reads: Vec<usize>,
@@ -114,13 +135,13 @@ struct Step {
 
 const REGISTERS: usize = 5;
 
-/// Instruction `i` has the label `Li`. Register 0 is the guard.
-fn random_program(rng: &mut Rng) -> (String, Vec<Step>) {
-    let count = rng.usize(1..30);
-    let (mut text, mut steps) = (String::new(), Vec::new());
+/// Instruction `i` has the label `Li`. Register 0 is the guard. Jumps go less than `reach` instructions far.
+fn random_program(rng: &mut Rng, count: usize, registers: usize, reach: usize) -> (String, Vec<Step>) {
+    let (mut text, mut steps, guarded) = (String::new(), Vec::new(), rng.u8(1..10));
     for index in 0..count {
-        let (is_guarded, [d, a, b], [first, second]) =
-            (rng.u8(0..5) < 2, [0; 3].map(|_| rng.usize(1..REGISTERS)), [0; 2].map(|_| rng.usize(0..count)));
+        let (is_guarded, [d, a, b]) = (rng.u8(0..10) < guarded, [0; 3].map(|_| rng.usize(1..registers)));
+        let [first, second] =
+            [0; 2].map(|_| rng.usize(index.saturating_sub(reach / 2)..count.min(index + reach)));
         let (code, mut reads, write, jumps) = match rng.u8(0..12) {
             0..3 => (format!("bra L{first}"), vec![], None, Some(vec![first])),
             3 => (
@@ -149,7 +170,8 @@ fn random_program(rng: &mut Rng) -> (String, Vec<Step>) {
 fn for_random_programs(check: impl Fn(&Document, &Flow, &[Step])) {
     let mut rng = Rng::with_seed(4);
     for _ in 0..600 {
-        let (text, steps) = random_program(&mut rng);
+        let count = rng.usize(1..30);
+        let (text, steps) = random_program(&mut rng, count, REGISTERS, 2 * count);
         let (document, flow) = analysed(&text);
         check(&document, &flow, &steps);
     }
@@ -180,13 +202,15 @@ fn survives(steps: &[Step], register: usize, starts: impl IntoIterator<Item = us
     })
 }
 
-fn naive_definitions(steps: &[Step], register: usize, read: usize) -> Vec<usize> {
-    (0..steps.len())
-        .filter(|&at| {
-            steps[at].write == Some(register)
-                && survives(steps, register, steps[at].next.clone()).contains(&read)
-        })
-        .collect()
+/// For each instruction, the writes that reach it, of any register.
+fn naive_definitions(steps: &[Step]) -> Vec<Vec<usize>> {
+    let mut reaching = vec![Vec::new(); steps.len()];
+    for (write, step) in steps.iter().enumerate() {
+        let reached =
+            step.write.into_iter().flat_map(|register| survives(steps, register, step.next.clone()));
+        reached.for_each(|at| reaching[at].push(write));
+    }
+    reaching
 }
 
 /// Each read of a register: its node, its instruction and its number.
@@ -203,30 +227,43 @@ fn reads(document: &Document, flow: &Flow, steps: &[Step]) -> Vec<(NodeId, usize
     flow.instructions().iter().enumerate().flat_map(of_instruction).collect()
 }
 
+fn assert_definitions_and_traces(document: &Document, flow: &Flow, steps: &[Step]) {
+    let reaching = naive_definitions(steps);
+    let definitions = |register, at: usize| {
+        reaching[at].iter().copied().filter(move |&write| steps[write].write == Some(register))
+    };
+    for (node, at, register) in reads(document, flow, steps) {
+        let found = flow.reaching_definitions(node).into_iter().map(|write| write.instruction);
+        assert!(found.eq(definitions(register, at)), "%r{register} at L{at} in {}", document.text());
+        if (steps.len() - at) % 10 == 1 {
+            let sources = |at: usize| steps[at].reads.iter().flat_map(move |&read| definitions(read, at));
+            let expected = Vec::from_iter(closure(definitions(register, at), sources));
+            assert_eq!(flow.trace([node]), expected, "%r{register} at L{at} in {}", document.text());
+        }
+    }
+}
+
 #[test]
 fn reaching_definitions_and_traces_agree_with_a_search_forwards() {
-    for_random_programs(|document, flow, steps| {
-        for (node, at, register) in reads(document, flow, steps) {
-            let expected = naive_definitions(steps, register, at);
-            assert_eq!(
-                flow.reaching_definitions(node).iter().map(|write| write.instruction).collect::<Vec<_>>(),
-                expected,
-                "{}",
-                document.text()
-            );
-            if at == steps.len() - 1 {
-                let sources = |at: usize| {
-                    steps[at].reads.iter().flat_map(move |&read| naive_definitions(steps, read, at))
-                };
-                assert_eq!(
-                    flow.trace([node]),
-                    Vec::from_iter(closure(expected, sources)),
-                    "{}",
-                    document.text()
-                );
-            }
-        }
-    });
+    for_random_programs(assert_definitions_and_traces);
+}
+
+/// With many registers, writes lie far apart, and the search goes by dominance frontiers.
+#[test]
+fn they_agree_in_longer_programs_with_loops_tangles_and_dead_code() {
+    let (mut rng, mut met) = (Rng::with_seed(5), [0; 3]);
+    for _ in 0..300 {
+        let (count, registers, reach) =
+            (rng.usize(30..150), rng.usize(3..40), rng.choice([4, 8, 20, 300]).unwrap());
+        let (text, steps) = random_program(&mut rng, count, registers, reach);
+        let (document, flow) = analysed(&text);
+        assert_definitions_and_traces(&document, &flow, &steps);
+        let is_alive = |block: usize| flow.blocks()[block].is_reachable;
+        met[0] += usize::from(flow.loops().iter().any(|found| found.depth > 1));
+        met[1] += usize::from(flow.edges().iter().any(|edge| edge.is_irreducible));
+        met[2] += usize::from(flow.edges().iter().any(|edge| !is_alive(edge.from) && is_alive(edge.to)));
+    }
+    assert!(met.iter().all(|&programs| programs > 30), "{met:?}");
 }
 
 #[test]

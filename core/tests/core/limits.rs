@@ -5,6 +5,7 @@ use ptxplore_core::{
     flow::{Flow, uses},
     isa::Resolver,
     limits::{MAX_BLOCK_DEPTH, MAX_DIAGNOSTICS, MAX_REPEATS, MAX_TEXT_BYTES},
+    summary::Summarizer,
     syntax::Kind,
 };
 
@@ -107,10 +108,6 @@ fn analysed(body: &str) -> (Document, Flow) {
     (document, flow)
 }
 
-fn numbered(count: usize, piece: impl Fn(usize) -> String) -> String {
-    (0..count).map(piece).collect()
-}
-
 #[test]
 fn indexed_branches_get_edges_in_proportion_to_the_text() {
     let edges = |count| {
@@ -125,9 +122,15 @@ fn indexed_branches_get_edges_in_proportion_to_the_text() {
 fn live_registers_are_not_counted_if_that_is_quadratic() {
     let peak = |count| {
         let reads = numbered(count, |number| format!("@%p bra L; st.u32 [g], %r{number}; "));
-        analysed(&format!("{reads} L: ret;")).1.live_registers().into_iter().max()
+        let (document, flow) = analysed(&format!("{reads} L: ret;"));
+        let module = document.module(0).unwrap();
+        let summarizer = Summarizer::surveying(module).finish();
+        let summary = summarizer.summarizing(module.functions().next().unwrap(), &flow).finish().unwrap();
+        assert_eq!(summary.live_registers.is_empty(), summary.peak_registers.is_none());
+        (summary.peak_registers.map(|(count, _)| count), summary.why_no_peak())
     };
-    assert_eq!([peak(100), peak(10_000)], [Some(101), None]);
+    assert_eq!(peak(100), (Some(101), None));
+    assert!(matches!(peak(10_000), (None, Some(reason)) if reason.contains("would take too long")));
 }
 
 #[test]

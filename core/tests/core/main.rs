@@ -25,6 +25,7 @@ mod records;
 mod recovery;
 mod reference;
 mod rewrite;
+mod slices;
 mod source;
 mod summary;
 mod support;

@@ -84,6 +84,15 @@ pub fn items(document: &Document) -> impl Iterator<Item = Node<'_>> {
     document.modules().flat_map(|module| module.nodes())
 }
 
+/// The innermost node at the start of the last `word`.
+pub fn last<'a>(document: &'a Document, word: &str) -> Node<'a> {
+    document.node_at(document.text().rfind(word).unwrap() as u32).unwrap()
+}
+
+pub fn numbered(count: usize, piece: impl Fn(usize) -> String) -> String {
+    (0..count).map(piece).collect()
+}
+
 /// Every node in text order, the rows of sections included.
 pub fn all_nodes(document: &Document) -> Vec<Node<'_>> {
     fn visit<'a>(node: Node<'a>, nodes: &mut Vec<Node<'a>>) {

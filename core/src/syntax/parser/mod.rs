@@ -21,11 +21,14 @@ mod wrapper;
 
 use alloc::{boxed::Box, vec::Vec};
 
+use once_cell::race::OnceBox;
+
 use self::cursor::Parser;
 pub(crate) use self::keyword::{Keyword, keyword};
 use super::{
     Field, Kind,
-    arena::{ParsedItem, RawNode, early_giants},
+    arena::{self, ParsedItem, RawNode},
+    outline,
 };
 use crate::{Span, limits::MAX_DIAGNOSTICS};
 
@@ -58,7 +61,13 @@ pub(crate) fn parse_item(text: &str, start: u32, scratch: &mut Scratch) -> Parse
     let mut rare = parser.rare;
     rare.worded_errors.shrink_to_fit();
     rare.first_unusual_space.take_if(|space| space.start >= length);
+    let giants = OnceBox::new();
+    if outline::is_huge(&parser.nodes) {
+        let giants = giants.get_or_init(|| Box::new(arena::giants(&parser.nodes)));
+        rare.outlines = outline::outlines(rest, &parser.nodes, giants);
+    }
     let is_plain = rare.worded_errors.is_empty()
+        && rare.outlines.is_empty()
         && rare.runs.is_empty()
         && rare.first_demangled_name.or(rare.first_unusual_space).is_none();
     let nodes = if parser.nodes.len() > LARGE_ARENA {
@@ -74,9 +83,9 @@ pub(crate) fn parse_item(text: &str, start: u32, scratch: &mut Scratch) -> Parse
         lookahead,
         instructions: parser.instructions,
         errors: parser.errors,
-        giants: early_giants(&nodes),
         nodes,
         rare: (!is_plain).then(|| Box::new(rare)),
+        giants,
     }
 }
 
