@@ -180,6 +180,11 @@ impl Code {
 impl<'a> Reader<'a, '_> {
     async fn enter(&mut self, block: Block<'a>, pace: &Pace) {
         self.scopes.enter_block(block, pace).await;
+        // Most labels have one jump. Copying long lists as they grow would stall a slice.
+        let labels = self.scopes.own().len();
+        self.code.labels.reserve(labels);
+        self.code.jumps.reserve(labels);
+        self.code.targets.reserve(labels);
         for statement in block.node().outline() {
             if let Some(table) = BranchTargets::cast(statement) {
                 let start = self.code.targets.len();
