@@ -12,7 +12,8 @@ fn assert_same_as_fresh(document: &Document) {
     let outline = |document: &Document| {
         let nodes = all_nodes(document).into_iter();
         nodes
-            .map(|node| (node.id(), node.kind(), node.field(), node.span(), node.is_broken()))
+            .inspect(|&node| assert_eq!(document.node(node.id()), Some(node)))
+            .map(|node| (node.kind(), node.field(), node.span(), node.is_broken(), node.children().count()))
             .collect::<Vec<_>>()
     };
     let modules = |document: &Document| {
@@ -94,7 +95,7 @@ fn loading_in_slices_gives_the_same_document() {
 #[test]
 fn an_id_names_nothing_after_an_edit() {
     let mut document = Document::parse(".entry b() { ret; }");
-    let first_id = |document: &Document| document.node_at(0).unwrap().id();
+    let first_id = |document: &Document| document.node_at(0).unwrap().item().id();
     let before = first_id(&document);
     document.edit(Span::at(0), ".entry a() { ret; }").unwrap();
     assert_eq!(document.node(before), None);
