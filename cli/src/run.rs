@@ -38,7 +38,13 @@ pub fn run(args: &RunArgs) -> io::Result<Outcome> {
         }
         Err(error) => return Err(with_path(&args.file)(error)),
     };
-    let mut launch = given.unwrap_or_else(|| Launch::guess(kernel));
+    let (mut launch, caveats) = match given {
+        Some(launch) => (launch, None),
+        None => {
+            let guess = Launch::guessing(kernel).finish();
+            (guess.launch, Some(guess.caveats))
+        }
+    };
     launch.kernel = kernel.name().into();
     if args.print_launch {
         return to_stdout(|out| launch::write(out, &launch)).map(|()| Outcome::Clean);
@@ -52,10 +58,15 @@ pub fn run(args: &RunArgs) -> io::Result<Outcome> {
     };
     machine.run(Until::End, u64::MAX);
 
-    let report = RunReport::new(&input.document, &launch, &machine, args.profile);
+    let mut report = RunReport::new(&input.document, &launch, &machine, args.profile);
+    if let Some(caveats) = &caveats {
+        report = report.with_guess(caveats, &machine);
+    }
     to_stdout(|out| match args.format {
         Format::Json => write_json(out, &report, false),
-        Format::Text => text::write(out, args, &input.document, &launch, &machine, &report),
+        Format::Text => {
+            text::write(out, args, &input.document, &launch, caveats.as_deref(), &machine, &report)
+        }
     })?;
     // The exit status still tells of a fault if it cannot be shown.
     let _ = write_faults(&mut anstream::stderr().lock(), &input, &machine);

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use ptxplore_core::{
     Document, demangle,
     records::{Contents, RunReport},
-    sim::{Argument, Launch, Machine},
+    sim::{Argument, Launch, Machine, Unreached},
 };
 
 use crate::{
@@ -21,16 +21,21 @@ const MOST_UNCHANGED_ROWS: usize = 2;
 
 const LONGEST_INSTRUCTION: usize = 60;
 
+/// The runs of instructions that are listed as not reached.
+const MOST_UNREACHED: usize = 12;
+
+/// There are `caveats` if the launch is a guess.
 pub fn write(
     out: &mut dyn Write,
     args: &RunArgs,
     document: &Document,
     launch: &Launch,
+    caveats: Option<&[String]>,
     machine: &Machine,
     report: &RunReport<'_>,
 ) -> io::Result<()> {
     writeln!(out, "{}", printable(&call(launch)))?;
-    if args.launch.is_none() {
+    if caveats.is_some() {
         writeln!(
             out,
             "This launch is a guess. `--print-launch` writes it out, to edit and give to `--launch`."
@@ -53,7 +58,25 @@ pub fn write(
         0 => String::new(),
         count => format!(", with {}", counted(count, "warning")),
     };
-    writeln!(out, "\n{ending} {}{warnings}.", counted(machine.steps() as usize, "step"))
+    writeln!(out, "\n{ending} {}{warnings}.", counted(machine.steps() as usize, "step"))?;
+    caveats.map_or(Ok(()), |caveats| write_gaps(out, caveats, &machine.unreached()))
+}
+
+/// What the run of a guessed launch does not show. It comes last, beside the verdict that it qualifies.
+fn write_gaps(out: &mut dyn Write, caveats: &[String], unreached: &[Unreached]) -> io::Result<()> {
+    let mut lines: Vec<_> = unreached.iter().map(|run| (run.first_line, run.last_line)).collect();
+    lines.dedup();
+    if let [(first, last), ..] = lines[..] {
+        let noun = if lines.len() == 1 && first == last { "line" } else { "lines" };
+        let range = |&(first, last): &(u32, u32)| {
+            if first == last { first.to_string() } else { format!("{first}-{last}") }
+        };
+        let more = (lines.len() > MOST_UNREACHED).then(|| "… (`--format json` lists all)".into());
+        let listed: Vec<_> = lines.iter().take(MOST_UNREACHED).map(range).chain(more).collect();
+        let count = counted(unreached.iter().map(|run| run.count).sum(), "instruction");
+        writeln!(out, "Not checked: {count} that no thread ran, on {noun} {}.", listed.join(", "))?;
+    }
+    caveats.iter().try_for_each(|caveat| writeln!(out, "{}", printable(caveat)))
 }
 
 /// The launch as CUDA would write it.

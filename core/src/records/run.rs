@@ -1,12 +1,12 @@
 //! What a run of a kernel came to.
 
-use alloc::vec::Vec;
+use alloc::{string::String, vec::Vec};
 
 use serde::{Serialize, Serializer};
 
 use crate::{
     Document,
-    sim::{Buffer, ElementType, Fault, FaultKind, Launch, Machine, Profile, Site},
+    sim::{Buffer, ElementType, Fault, FaultKind, Launch, Machine, Profile, Site, Unreached},
     syntax::NodeId,
 };
 
@@ -24,6 +24,22 @@ pub struct RunReport<'a> {
     fault: Option<LocatedFault<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     profile: Option<Vec<Counts<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    guess: Option<Gaps<'a>>,
+}
+
+/// What the run of a guessed launch does not show.
+#[derive(Debug, Serialize)]
+struct Gaps<'a> {
+    caveats: &'a [String],
+    unreached: Vec<Lines>,
+}
+
+#[derive(Debug, Serialize)]
+struct Lines {
+    first_line: u32,
+    last_line: u32,
+    instructions: usize,
 }
 
 /// A buffer or a variable, as the run left it.
@@ -88,7 +104,19 @@ impl<'a> RunReport<'a> {
             warnings: machine.warnings().iter().map(located).collect(),
             fault: machine.fault().map(located),
             profile: has_profile.then(|| profile(document, machine)),
+            guess: None,
         }
+    }
+
+    /// Adds the [caveats](crate::sim::Guess::caveats) of a guessed launch, and the code that did not run.
+    pub fn with_guess(self, caveats: &'a [String], machine: &Machine) -> Self {
+        let lines = |run: Unreached| Lines {
+            first_line: run.first_line,
+            last_line: run.last_line,
+            instructions: run.count,
+        };
+        let unreached = machine.unreached().into_iter().map(lines).collect();
+        Self { guess: Some(Gaps { caveats, unreached }), ..self }
     }
 
     /// The launch's buffers, and then its variables.

@@ -99,6 +99,13 @@ impl Layout {
         address
     }
 
+    /// Gives the last extent another size.
+    pub fn resize_last(&mut self, size: u64) {
+        if let Some(last) = self.extents.last_mut() {
+            (last.size, self.end) = (size, last.address + size + self.spacing);
+        }
+    }
+
     /// The sum of the extents' sizes.
     pub fn bytes(&self) -> u64 {
         self.extents.iter().map(|extent| extent.size).sum()

@@ -12,11 +12,9 @@ use rustc_apfloat::{
 };
 
 use super::{
-    LaunchError,
     alu::Format,
     lanes::{from_bytes, low_bits},
 };
-use crate::words::quoted;
 
 /// Five digits tell any two 16-bit floats apart.
 const MOST_HALF_DIGITS: usize = 5;
@@ -90,33 +88,6 @@ impl ElementType {
             .map(move |element| Element { element_type: self, bits: from_bytes(element) })
     }
 
-    /// The bits of `3`, `-1`, `1.5e3`, `nan` or `-inf`. After `0x` come the bits themselves, for any type.
-    ///
-    /// A float is rounded once, to the nearest. A value that the type cannot hold is an error.
-    pub fn parse(self, text: &str) -> Result<u64, LaunchError> {
-        let text = text.trim();
-        let refuse = |why: &str| LaunchError::new(format!("{} {why}", quoted(text)));
-        if let Some(digits) = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")) {
-            let bits = u64::from_str_radix(digits, 16).ok().filter(|&bits| bits <= self.mask());
-            return bits.ok_or_else(|| refuse(&format!("is not {} bits in hexadecimal", 8 * self.size())));
-        }
-        if self.is_float() {
-            let bits = self.parse_float(text).ok_or_else(|| refuse("is not a number"))?;
-            let overflows =
-                self.to_f64(bits).is_infinite() && text.contains(|letter: char| letter.is_ascii_digit());
-            return if overflows { Err(refuse(&format!("is too large for `{self}`"))) } else { Ok(bits) };
-        }
-        let range = self.range();
-        let value = text.parse::<i128>().ok().filter(|value| range.contains(value));
-        value.map(|value| value as u64 & self.mask()).ok_or_else(|| {
-            refuse(&format!(
-                "does not fit `{self}`, a whole number from {} to {}",
-                range.start(),
-                range.end()
-            ))
-        })
-    }
-
     /// The shortest decimal text that parses back to these bits. Every NaN is `nan`.
     pub fn show(self, bits: u64) -> String {
         let bits = bits & self.mask();
@@ -135,7 +106,7 @@ impl ElementType {
         [Self::U8, Self::U16, Self::U32, Self::U64].into_iter().find(|it| it.size() == size)
     }
 
-    /// The bits of a number that the type holds exactly.
+    /// The bits of the nearest float, or of a whole number that the type holds.
     pub(super) fn encode(self, value: f64) -> u64 {
         match self.format() {
             Some(format) => format.encode(value, Round::NearestTiesToEven),
@@ -173,7 +144,7 @@ impl ElementType {
         digits.and_then(|digits| digits.parse().ok()).unwrap_or(exact)
     }
 
-    fn to_f64(self, bits: u64) -> f64 {
+    pub(super) fn to_f64(self, bits: u64) -> f64 {
         self.format().unwrap_or(Format::F64).decode(bits & self.mask())
     }
 
@@ -187,7 +158,7 @@ impl ElementType {
         }
     }
 
-    fn parse_float(self, text: &str) -> Option<u64> {
+    pub(super) fn parse_float(self, text: &str) -> Option<u64> {
         let wide = text.parse::<f64>().ok()?;
         match self {
             // Rust does not say which NaN it parses or casts to.
@@ -206,11 +177,11 @@ impl ElementType {
         matches!(self, Self::S8 | Self::S16 | Self::S32 | Self::S64)
     }
 
-    fn mask(self) -> u64 {
+    pub(super) fn mask(self) -> u64 {
         low_bits(8 * self.size() as u32)
     }
 
-    fn range(self) -> RangeInclusive<i128> {
+    pub(super) fn range(self) -> RangeInclusive<i128> {
         let most = i128::from(self.mask());
         if self.is_signed() { -(most / 2) - 1..=most / 2 } else { 0..=most }
     }

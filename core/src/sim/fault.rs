@@ -30,6 +30,8 @@ named_enum! {
         Race = "race",
         /// A warning: the lanes of a warp met at different instructions of an aligned barrier.
         DivergentBarrier = "divergent-barrier",
+        /// A warning: the value of local memory, or of a call's `.param` variable, that was never written mattered.
+        UnwrittenLocal = "unwritten-local",
     }
 }
 

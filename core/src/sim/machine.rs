@@ -1,13 +1,19 @@
 //! A run, as one sequence of steps to move along.
 
+use alloc::vec::Vec;
+
 use super::{
-    Fault, Launch, LaunchError, Options, WarpId,
+    Fault, Launch, LaunchError, Options, WarpId, effort,
     history::History,
     program::Program,
     run::{State, Values, Wait},
-    setup::prepare,
+    setup::{find_kernel, prepare},
 };
-use crate::syntax::{Module, NodeId};
+use crate::{
+    Task,
+    syntax::{Module, NodeId},
+    task::Pace,
+};
 
 /// Where [`Machine::run`] stops, if the run does not end first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +37,14 @@ pub enum Until<'a> {
         /// The warp.
         warp: WarpId,
         /// The first step that counts.
+        since: u64,
+    },
+    /// When the next step would run one of some instructions, in any warp. [`Machine::next_warp`] says which.
+    AnyBreakpoint {
+        /// The instructions.
+        instructions: &'a [NodeId],
+        /// The first step that counts: 0 for even the very first instruction, and one more than
+        /// [`Machine::steps`] to move on from a stop.
         since: u64,
     },
 }
@@ -69,13 +83,45 @@ impl Machine {
     /// If the launch does not fit the kernel or the limits of a run, or the code that the kernel
     /// can reach has an error.
     pub fn new(module: Module<'_>, launch: &Launch, options: Options) -> Result<Self, LaunchError> {
-        let (program, memory) = prepare(module, launch)?;
+        Task::new(|pace| Self::prepare(module, launch, options, pace)).finish()
+    }
+
+    /// Does the work of [`new`](Self::new) in slices.
+    pub fn preparing(
+        module: Module<'_>,
+        launch: Launch,
+        options: Options,
+    ) -> Task<'_, Result<Self, LaunchError>> {
+        Task::new(move |pace| async move { Self::prepare(module, &launch, options, pace).await })
+    }
+
+    async fn prepare(
+        module: Module<'_>,
+        launch: &Launch,
+        options: Options,
+        pace: Pace,
+    ) -> Result<Self, LaunchError> {
+        let (program, memory) = prepare(module, find_kernel(module, &launch.kernel)?, launch, &pace).await?;
+        pace.spend(effort::to_start_block(&program)).await;
         let state = State::new(&program, memory, &options)?;
+        pace.spend(effort::to_start_block(&program)).await;
         Ok(Self { history: History::new(&state), values: Values::new(&program), program, state, options })
     }
 
     /// Goes forward by at most `budget` steps. Slices of any size give the very same run.
-    pub fn run(&mut self, until: Until<'_>, mut budget: u64) -> Status {
+    pub fn run(&mut self, until: Until<'_>, budget: u64) -> Status {
+        match until {
+            Until::AnyBreakpoint { instructions, since } if !instructions.is_sorted() => {
+                let mut sorted = Vec::from(instructions);
+                sorted.sort_unstable();
+                self.go(Until::AnyBreakpoint { instructions: &sorted, since }, budget)
+            }
+            _ => self.go(until, budget),
+        }
+    }
+
+    /// The instructions of [`Until::AnyBreakpoint`] must be sorted, so that many of them cost a step little.
+    fn go(&mut self, until: Until<'_>, mut budget: u64) -> Status {
         loop {
             if self.state.fault.is_some() {
                 return Status::Faulted;
@@ -108,7 +154,16 @@ impl Machine {
                     path.filter(|path| path.wait == Wait::Ready).map(|path| self.program.ops[path.pc].node);
                 next.is_some_and(|next| instructions.contains(&next))
             }
+            Until::AnyBreakpoint { instructions, since } => {
+                let next = self.state.next().and_then(|(_, path)| self.program.ops[path.pc].instruction());
+                self.steps() >= since && next.is_some_and(|next| instructions.binary_search(&next).is_ok())
+            }
         }
+    }
+
+    /// The warp that takes the next step, unless the run has ended.
+    pub fn next_warp(&self) -> Option<WarpId> {
+        self.state.next().map(|(warp, _)| warp)
     }
 
     /// The number of steps so far, with one that faulted.

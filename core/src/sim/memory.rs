@@ -110,6 +110,11 @@ impl Memory {
         }
     }
 
+    /// The bytes of the extent with this index.
+    pub fn bytes_mut(&mut self, space: Space, index: usize) -> &mut [u8] {
+        Arc::make_mut(&mut self.segment_mut(space).contents[index].bytes).as_mut_slice()
+    }
+
     /// The address of new memory, or 0. No address is used twice, so that a use after `free` faults.
     pub fn malloc(&mut self, size: u64) -> u64 {
         let (global, cost) = (&mut self.segments[0], size.max(GLOBAL_SPACING));

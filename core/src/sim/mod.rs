@@ -15,6 +15,7 @@
 mod access;
 mod address;
 mod alu;
+mod effort;
 mod element;
 mod error;
 mod fault;
@@ -27,19 +28,22 @@ mod lower;
 mod machine;
 mod matrix;
 mod memory;
+mod number;
 mod options;
 mod program;
 mod run;
 mod setup;
 mod support;
+mod unreached;
 mod view;
 
 pub use self::{
     access::{Access, BankConflicts, Profile},
     address::Space,
     element::{Element, ElementType},
-    error::LaunchError,
+    error::{LaunchError, LaunchPart},
     fault::{Fault, FaultKind, Site},
+    guess::Guess,
     lanes::WarpId,
     launch::{Argument, Buffer, Fill, Launch, Member},
     lower::support,
@@ -47,5 +51,6 @@ pub use self::{
     options::Options,
     run::Executed,
     support::Support,
+    unreached::Unreached,
     view::{LaneState, Region, RegisterView, WarpView},
 };

@@ -25,6 +25,8 @@ pub(super) struct Program {
     pub windows: Windows,
     /// The shared variables, and last of all dynamic shared memory.
     pub shared: Layout,
+    /// Whether the code uses shared memory whose size the launch gives.
+    pub has_dynamic_shared: bool,
     pub grid: [u32; 3],
     pub block: [u32; 3],
 }
@@ -130,6 +132,11 @@ pub(super) struct Op {
 }
 
 impl Op {
+    /// Whether it is the first instruction of a loop.
+    pub fn starts_loop(&self) -> bool {
+        self.next_round_rank != self.rank
+    }
+
     /// Its node, unless it only stands for the end of a function's text.
     pub fn instruction(&self) -> Option<NodeId> {
         (!matches!(self.action, Action::Return { is_implicit: true })).then_some(self.node)
@@ -181,6 +188,8 @@ impl Source {
 pub(super) enum Special {
     Thread(usize),
     Block(usize),
+    BlockSize(usize),
+    GridSize(usize),
     Lane,
     Warp,
     /// The lanes below, at and above each lane, as chosen.

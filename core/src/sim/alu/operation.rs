@@ -13,24 +13,33 @@ type OverLane = dyn Fn([u64; MOST_INPUTS]) -> [u64; 2] + Send + Sync;
 
 /// What an instruction computes. An optional input that is left out reads as zero.
 #[derive(Clone)]
-pub(in crate::sim) struct Operation(Arc<OverWarp>);
+pub(in crate::sim) struct Operation {
+    function: Arc<OverWarp>,
+    is_fast: bool,
+}
 
 impl Operation {
     /// Lanes outside the mask may get anything.
     #[inline]
     pub fn apply(&self, inputs: &[&Lanes], outputs: &mut [Lanes], mask: u32) {
-        (self.0)(inputs, outputs, mask);
+        (self.function)(inputs, outputs, mask);
+    }
+
+    /// Whether it is one of the cheap ones.
+    pub fn is_fast(&self) -> bool {
+        self.is_fast
     }
 
     /// For a common and cheap function, which gets a loop of its own that can be vectorised.
     pub(super) fn fast<const N: usize>(function: impl Fn([u64; N]) -> u64 + Send + Sync + 'static) -> Self {
-        Self(Arc::new(move |inputs, outputs, _| {
+        let function: Arc<OverWarp> = Arc::new(move |inputs, outputs, _| {
             let inputs: [&Lanes; N] = array::from_fn(|index| input(inputs, index));
             let Some(output) = outputs.first_mut() else { return };
             for (lane, result) in output.iter_mut().enumerate() {
                 *result = function(array::from_fn(|index| inputs[index][lane]));
             }
-        }))
+        });
+        Self { function, is_fast: true }
     }
 
     /// For the rest, which share one loop over the active lanes.
@@ -46,7 +55,7 @@ impl Operation {
     }
 
     fn over_active_lanes(function: Arc<OverLane>) -> Self {
-        Self(Arc::new(move |inputs, outputs, mask| {
+        let function: Arc<OverWarp> = Arc::new(move |inputs, outputs, mask| {
             let inputs: [&Lanes; MOST_INPUTS] = array::from_fn(|index| input(inputs, index));
             for lane in (0..32).filter(|lane| mask >> lane & 1 != 0) {
                 let results = function(array::from_fn(|index| inputs[index][lane]));
@@ -54,7 +63,8 @@ impl Operation {
                     output[lane] = result;
                 }
             }
-        }))
+        });
+        Self { function, is_fast: false }
     }
 }
 

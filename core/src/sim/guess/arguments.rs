@@ -7,17 +7,12 @@ use super::{
     usage::{Input, Usage, element_type},
 };
 use crate::{
-    sim::{
-        Argument, Buffer, ElementType, Fill, Member,
-        launch::{parameter_bytes, pointer_bytes},
-    },
+    sim::{Argument, Buffer, ElementType, Fill, Member, launch::pointer_bytes, lower::size_of},
     syntax::ast::{Function, Variable},
 };
 
 /// The value of every float.
 const SCALE: f64 = 2.0;
-/// That of an integer that only bounds a loop or picks a case.
-const REPEATS: u64 = 8;
 /// That of an integer that is only computed with.
 const DATUM: u64 = 3;
 
@@ -45,7 +40,7 @@ impl Guesser<'_> {
         let inputs = self.usage.inputs.iter().cloned().enumerate();
         let mut inputs: Vec<_> = inputs.filter(|(_, input)| input.parameter == index).collect();
         inputs.sort_by_key(|(_, input)| input.offset);
-        let bytes = parameter_bytes(parameter).unwrap_or(0);
+        let bytes = size_of(parameter);
         let is_array = declarator.is_some_and(|declarator| declarator.dimensions().next().is_some());
         let declared = parameter.type_name().and_then(element_type).filter(|own| own.size() as u64 == bytes);
         if let Some(declared) = declared.filter(|_| !is_array) {
@@ -96,7 +91,7 @@ impl Guesser<'_> {
         } else if self.usage.sizes.has(index) {
             self.plan.size()
         } else if self.usage.compared.has(index) {
-            self.plan.others.unwrap_or(REPEATS)
+            self.plan.others.unwrap_or(self.plan.repeats)
         } else {
             self.plan.others.unwrap_or(if self.usage.in_addresses.has(index) { 0 } else { DATUM })
         }

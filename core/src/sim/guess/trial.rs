@@ -1,25 +1,16 @@
-//! Running a launch with memory to spare, to see whether it works and how much it needs.
+//! How a trial run went, and what counts as better.
 
-use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
 
-use crate::{
-    sim::{FaultKind, Fill, Launch, Machine, Options, Region, Space, Until, launch::RANDOM_INTEGERS},
-    syntax::Module,
+use super::{
+    coverage::Missed,
+    plan::{Change, Plan},
 };
+use crate::sim::{Fault, FaultKind, Launch};
 
-/// The elements that a trial's buffers share, and the least that each gets.
-const SPARE_ELEMENTS: u64 = 1 << 19;
-const LEAST_SPARE_ELEMENTS: u64 = 1 << 12;
-
-/// The length of a buffer whose use was not seen to the end.
-const USUAL_LEN: u64 = 1024;
-
-/// A launch that takes longer is too long to learn from.
-const MOST_STEPS: u64 = 100_000;
-
-/// How a trial went, from worst to best.
+/// How a trial ended, from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Grade {
+pub(super) enum Ending {
     CannotStart,
     TooLong,
     /// With the steps that went well.
@@ -27,56 +18,122 @@ pub(super) enum Grade {
     ChangesNothing,
     /// It gets as far as any launch can.
     MeetsUnsupported,
-    Warns,
-    Works,
+    Finishes,
 }
 
+/// What a trial's warnings come to, from the least wanted in a guess to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Finding {
+    /// Two threads stored to one place by one instruction. No barrier mends that, and it is what a right
+    /// kernel does in a block that it was not written for. Its other races then mean nothing.
+    Collision,
+    /// Something unwritten mattered, as it does when a block is too small to fill a tile.
+    Unwritten,
+    Nothing,
+    /// A race between two instructions, or a divergent barrier.
+    Hazard,
+}
+
+impl Finding {
+    /// The finding, and the first warning that shows it.
+    pub fn of(warnings: &[Fault]) -> (Self, Option<&Fault>) {
+        let is_collision = |warning: &&Fault| {
+            warning.kind == FaultKind::Race
+                && warning.other.is_some_and(|other| other.instruction == warning.site.instruction)
+        };
+        let is_hazard =
+            |warning: &&Fault| matches!(warning.kind, FaultKind::Race | FaultKind::DivergentBarrier);
+        match (warnings.iter().find(is_collision), warnings.iter().find(is_hazard), warnings.first()) {
+            (Some(collision), ..) => (Self::Collision, Some(collision)),
+            (_, Some(hazard), _) => (Self::Hazard, Some(hazard)),
+            (.., Some(other)) => (Self::Unwritten, Some(other)),
+            _ => (Self::Nothing, None),
+        }
+    }
+
+    pub fn is_of_order(self) -> bool {
+        matches!(self, Self::Collision | Self::Hazard)
+    }
+}
+
+#[derive(Clone, Debug)]
 pub(super) struct Trial {
+    pub plan: Plan,
     /// With its memory cut down to what the run touched.
     pub launch: Launch,
-    pub grade: Grade,
-    pub steps: u64,
+    pub ending: Ending,
+    pub finding: Finding,
+    /// The kind and line of its fault, and of the warning behind its finding.
+    pub fault: Option<(FaultKind, u32)>,
+    pub warning: Option<(FaultKind, u32)>,
+    pub missed: Missed,
+    /// The first lines of the loops that had just one round.
+    pub single_rounds: Vec<u32>,
+    /// The bytes of a block's shared memory, up to the last that was touched in each variable.
+    pub shared_bytes: u64,
 }
 
 impl Trial {
-    pub fn of(module: Module<'_>, mut launch: Launch) -> Self {
-        let spare = (SPARE_ELEMENTS / (launch.buffers().len() as u64).max(4)).max(LEAST_SPARE_ELEMENTS);
-        launch.buffers_mut().into_iter().for_each(|buffer| buffer.len = spare);
-        let options = Options { most_steps: MOST_STEPS, ..Options::default() };
-        let Ok(mut machine) = Machine::new(module, &launch, options) else {
-            launch.buffers_mut().into_iter().for_each(|buffer| buffer.len = USUAL_LEN);
-            return Self { launch, grade: Grade::CannotStart, steps: 0 };
-        };
-        machine.state.log.reaches = Some(BTreeMap::new());
-        machine.run(Until::End, u64::MAX);
+    /// A launch that could not be started.
+    pub fn unstarted(plan: Plan, launch: Launch) -> Self {
+        Self {
+            plan,
+            launch,
+            ending: Ending::CannotStart,
+            finding: Finding::Nothing,
+            fault: None,
+            warning: None,
+            missed: Missed::default(),
+            single_rounds: Vec::new(),
+            shared_bytes: 0,
+        }
+    }
 
-        let mut has_effect = !machine.printed().is_empty() || launch.buffers().is_empty();
-        let (regions, reaches) = (machine.regions(0), machine.state.log.reaches.take().unwrap_or_default());
-        let reach = |space, address| reaches.get(&(space, address)).copied().unwrap_or(0);
-        for buffer in launch.buffers_mut() {
-            let is_its = |region: &&Region| region.is_reported && region.name == buffer.name;
-            let Some(region) = regions.iter().find(is_its) else { continue };
-            let least = match buffer.fill {
-                _ if machine.fault().is_some() => USUAL_LEN,
-                // A shorter one would hold other values.
-                Fill::Random { .. } if !buffer.element_type.is_float() => RANDOM_INTEGERS,
-                _ => 1,
-            };
-            let touched = reach(Space::Global, region.address);
-            buffer.len = touched.div_ceil(buffer.element_type.size() as u64).max(least);
-            has_effect = has_effect || !machine.bytes(region).starts_with(&buffer.bytes());
+    pub fn needs_repair(&self) -> bool {
+        match self.ending {
+            Ending::CannotStart | Ending::MeetsUnsupported => false,
+            Ending::Finishes => self.finding < Finding::Nothing,
+            _ => true,
         }
-        if machine.fault().is_none() {
-            launch.shared_bytes = reach(Space::Shared, machine.program.dynamic_shared().0) as u32;
-        }
-        let grade = match machine.fault().map(|fault| fault.kind) {
-            Some(FaultKind::Limit) => Grade::TooLong,
-            Some(FaultKind::Unsupported) => Grade::MeetsUnsupported,
-            Some(_) => Grade::Faults(machine.steps()),
-            None if !has_effect => Grade::ChangesNothing,
-            None if machine.warnings().is_empty() => Grade::Works,
-            None => Grade::Warns,
+    }
+
+    /// Whether this trial, which `change` made from one that went wrong, should take its place.
+    pub fn repairs(&self, old: &Self, change: Change, has_barrier: bool) -> bool {
+        let grade = |it: &Self| (it.ending, (it.ending == Ending::Finishes).then_some(it.finding));
+        let (is_shape, shrinks) = (matches!(change, Change::Block(_)), old.plan.shrinks_by(change));
+        let hides = match (old.finding, old.ending) {
+            _ if self.finding.is_of_order() => false,
+            // A fault shows that the block was not the kernel's, whatever went before it.
+            (Finding::Hazard, Ending::Faults(_)) => !is_shape,
+            (Finding::Hazard, _) => true,
+            // A kernel with a barrier of the whole block was written for several warps.
+            (Finding::Collision, Ending::Finishes) if is_shape => {
+                self.plan.threads() < 32 || has_barrier && self.plan.has_one_warp()
+            }
+            (Finding::Collision, Ending::Finishes) => shrinks,
+            (_, Ending::Finishes) => shrinks && self.missed.instructions > old.missed.instructions,
+            _ => false,
         };
-        Self { launch, grade, steps: machine.steps() }
+        grade(self) > grade(old) && !hides
+    }
+
+    /// Whether a larger launch might show more.
+    pub fn can_widen(&self) -> bool {
+        let is_thorough = self.missed == Missed::default() && !self.shares_within_one_warp();
+        self.ending == Ending::Finishes && !self.finding.is_of_order() && !is_thorough
+    }
+
+    /// Whether this trial, of a larger launch than one that worked, should take its place.
+    pub fn widens(&self, old: &Self) -> bool {
+        // More warps that only repeat the first one's work are a sign of a kernel for one warp.
+        let uses_more_warps =
+            old.shares_within_one_warp() && !self.plan.has_one_warp() && self.shared_bytes > old.shared_bytes;
+        let shows_more = self.missed < old.missed || self.missed == old.missed && uses_more_warps;
+        self.ending == Ending::Finishes
+            && (self.finding > old.finding || self.finding == old.finding && shows_more)
+    }
+
+    fn shares_within_one_warp(&self) -> bool {
+        self.shared_bytes > 0 && self.plan.has_one_warp()
     }
 }

@@ -13,10 +13,14 @@ use crate::{
         Node, NodeId,
         ast::{Function, Instruction, Operand, Reference},
     },
+    task::Pace,
 };
 
 /// Compilers put some blocks after those that they lead to, so one pass in text order is not enough.
 const PASSES: usize = 2;
+
+/// For one instruction in one pass.
+const EFFORT_TO_FOLLOW: usize = 3;
 
 /// A parameter, or a member of one, that the kernel loads.
 #[derive(Clone, Debug)]
@@ -61,11 +65,15 @@ struct Walk<'a> {
 }
 
 impl Usage {
-    pub fn of(kernel: Function<'_>) -> Self {
+    pub async fn of(kernel: Function<'_>, pace: &Pace) -> Self {
         let mut resolver = Resolver::default();
         let Some(flow) = Flow::of(kernel.node(), &mut resolver) else { return Self::default() };
-        let code: Vec<_> =
-            kernel.instructions().filter_map(|instruction| resolver.resolve(instruction)).collect();
+        pace.spend(kernel.instruction_count()).await;
+        let mut code = Vec::new();
+        for instruction in kernel.instructions() {
+            code.extend(resolver.resolve(instruction));
+            pace.spend(1).await;
+        }
         let names = kernel.signature().parameters().enumerate();
         let parameters = names
             .filter_map(|(index, parameter)| Some((parameter.declarators().next()?.name(), index)))
@@ -77,8 +85,10 @@ impl Usage {
             shared: Value::default(),
             usage: Self::default(),
         };
-        for _ in 0..PASSES {
-            code.iter().for_each(|resolved| walk.instruction(resolved));
+        for (done, resolved) in (0..PASSES).flat_map(|_| &code).enumerate() {
+            walk.instruction(resolved);
+            pace.report(done, PASSES * code.len());
+            pace.spend(EFFORT_TO_FOLLOW).await;
         }
         walk.usage
     }

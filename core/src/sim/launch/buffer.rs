@@ -2,13 +2,19 @@
 
 use alloc::{string::String, vec, vec::Vec};
 
-use crate::sim::ElementType;
+use crate::{
+    sim::{ElementType, effort::ELEMENTS_PER_EFFORT},
+    task::Pace,
+};
 
 /// Random integers are below this, and below the buffer's length, so that they can serve as indices.
 pub(in crate::sim) const RANDOM_INTEGERS: u64 = 256;
 
 /// Random floats are whole quarters from -8 up to 8, which every float type holds exactly.
 const RANDOM_QUARTERS: u64 = 64;
+
+/// The elements that are filled between two chances to give way.
+const ELEMENTS_AT_ONCE: usize = 1024;
 
 /// A named array in global memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,13 +60,27 @@ impl Buffer {
 
     /// Its contents at the start, little-endian. It allocates all [`size`](Self::size) bytes.
     pub fn bytes(&self) -> Vec<u8> {
-        let (mut bytes, size) = (vec![0; self.size() as usize], self.element_type.size());
+        let mut bytes = vec![0; self.size() as usize];
         if self.fill != Fill::Zeros {
-            for (index, element) in bytes.chunks_exact_mut(size).enumerate() {
-                element.copy_from_slice(&self.element(index).to_le_bytes()[..size]);
-            }
+            self.write(0, &mut bytes);
         }
         bytes
+    }
+
+    /// Writes its contents at the start over all of `bytes`.
+    pub(in crate::sim) async fn write_all(&self, bytes: &mut [u8], pace: &Pace) {
+        for (index, part) in bytes.chunks_mut(ELEMENTS_AT_ONCE * self.element_type.size()).enumerate() {
+            self.write(index * ELEMENTS_AT_ONCE, part);
+            pace.spend(ELEMENTS_AT_ONCE / ELEMENTS_PER_EFFORT).await;
+        }
+    }
+
+    /// Writes the elements from the index `first` on.
+    fn write(&self, first: usize, bytes: &mut [u8]) {
+        let size = self.element_type.size();
+        for (index, element) in (first..).zip(bytes.chunks_exact_mut(size)) {
+            element.copy_from_slice(&self.element(index).to_le_bytes()[..size]);
+        }
     }
 
     fn element(&self, index: usize) -> u64 {

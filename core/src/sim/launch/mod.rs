@@ -1,6 +1,7 @@
 //! What the host gives a kernel: the sizes of grid and block, the arguments, and their memory.
 
 mod buffer;
+mod fit;
 #[cfg(feature = "serde")]
 mod json;
 mod rules;
@@ -10,10 +11,7 @@ use alloc::{string::String, vec::Vec};
 pub(super) use self::buffer::RANDOM_INTEGERS;
 pub use self::buffer::{Buffer, Fill};
 use super::ElementType;
-use crate::{
-    scope::{Origin, Storage},
-    syntax::ast::{Function, Variable},
-};
+use crate::syntax::ast::Function;
 
 /// The size of the address that a buffer or a pointer passes.
 const POINTER_BYTES: u64 = 8;
@@ -91,19 +89,6 @@ impl Launch {
         Self { kernel: kernel.into(), grid: [1; 3], block: [1; 3], shared_bytes: 0, args, variables }
     }
 
-    /// Whether it names this kernel, or none, and has arguments of the right number and sizes.
-    pub fn fits(&self, kernel: Function<'_>) -> bool {
-        let parameters = kernel.signature().parameters();
-        let fits = |(argument, parameter): (&Argument, _)| match (argument, parameter_bytes(parameter)) {
-            (Argument::Struct(_), Some(bytes)) => argument.size() <= bytes,
-            (Argument::Buffer(_) | Argument::Pointer { .. }, Some(bytes)) => bytes == pointer_bytes(kernel),
-            (_, bytes) => bytes == Some(argument.size()),
-        };
-        (self.kernel.is_empty() || self.kernel == kernel.name())
-            && parameters.clone().count() == self.args.len()
-            && self.args.iter().zip(parameters).all(fits)
-    }
-
     /// The buffers of the arguments and their members, in order.
     pub fn buffers(&self) -> Vec<&Buffer> {
         let (mut buffers, mut pending) = (Vec::new(), Vec::from_iter(self.args.iter().rev()));
@@ -135,11 +120,16 @@ impl Launch {
 impl Argument {
     /// The bytes that it covers, with addresses of 64 bits. A structure ends with its last member.
     pub fn size(&self) -> u64 {
+        self.size_with(POINTER_BYTES)
+    }
+
+    fn size_with(&self, pointer_bytes: u64) -> u64 {
         match self {
             Self::Scalar { element_type, .. } => element_type.size() as u64,
-            Self::Buffer(_) | Self::Pointer { .. } => POINTER_BYTES,
+            Self::Buffer(_) | Self::Pointer { .. } => pointer_bytes,
             Self::Struct(members) => {
-                members.iter().map(|member| u64::from(member.offset) + member.value.size()).max().unwrap_or(0)
+                let end = |member: &Member| u64::from(member.offset) + member.value.size_with(pointer_bytes);
+                members.iter().map(end).max().unwrap_or(0)
             }
         }
     }
@@ -150,12 +140,6 @@ impl Member {
     pub fn new(offset: u32, value: Argument) -> Self {
         Self { offset, value }
     }
-}
-
-pub(super) fn parameter_bytes(parameter: Variable<'_>) -> Option<u64> {
-    let declarator = parameter.declarators().next()?;
-    let each = Storage::of(parameter, declarator, Origin::Parameter)?.element_bytes();
-    declarator.dimensions().try_fold(each, |bytes, size| bytes.checked_mul(size?))
 }
 
 pub(super) fn pointer_bytes(kernel: Function<'_>) -> u64 {

@@ -6,46 +6,63 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{Argument, Buffer, Fill, Launch, Member};
 use crate::{
-    sim::{LaunchError, limits::MAX_GLOBAL_BYTES},
+    sim::{LaunchError, LaunchPart, limits::MAX_GLOBAL_BYTES},
     words::{counted, quoted},
 };
 
 struct Rules<'a> {
     sizes: HashMap<&'a str, u64>,
     seen: HashSet<&'a str>,
+    /// The bytes that the buffers still to come may take.
+    room: u64,
 }
 
 impl Launch {
-    /// Finds a repeated name, a buffer over the limit, a pointer to no buffer, or members that overlap.
+    /// Finds a repeated name, a buffer over the limit, a pointer to no buffer, members that overlap, or
+    /// buffers that together take more than `room` bytes.
     ///
-    /// A launch that was deserialised has passed this.
-    pub(in crate::sim) fn check(&self) -> Result<(), LaunchError> {
+    /// A launch that was deserialised has passed this, with any room.
+    pub(super) fn check(&self, room: u64) -> Result<(), LaunchError> {
         let sizes = self.buffers().into_iter().map(|buffer| (buffer.name.as_str(), buffer.size())).collect();
-        let mut rules = Rules { sizes, seen: HashSet::new() };
+        let mut rules = Rules { sizes, seen: HashSet::new(), room };
         for (index, argument) in self.args.iter().enumerate() {
-            rules.argument(argument, &format!("args[{index}]"))?;
+            rules.argument(argument, &format!("args[{index}]"), &[index])?;
         }
         for (index, variable) in self.variables.iter().enumerate() {
-            rules.buffer(variable).map_err(|error| error.within(&format!("variables[{index}]")))?;
+            let placed = |error: LaunchError| {
+                error.within(&format!("variables[{index}]")).of(LaunchPart::Variable(index))
+            };
+            rules.buffer(variable).map_err(placed)?;
         }
         Ok(())
     }
 }
 
 impl<'a> Rules<'a> {
-    fn argument(&mut self, argument: &'a Argument, place: &str) -> Result<(), LaunchError> {
+    fn argument(&mut self, argument: &'a Argument, place: &str, path: &[usize]) -> Result<(), LaunchError> {
         let own = match argument {
             Argument::Scalar { .. } => Ok(()),
-            Argument::Buffer(buffer) => self.buffer(buffer),
+            Argument::Buffer(buffer) => self.buffer(buffer).and_then(|()| self.take_room(buffer)),
             Argument::Pointer { buffer, byte_offset } => self.pointer(buffer, *byte_offset),
             Argument::Struct(members) => {
                 for (index, member) in members.iter().enumerate() {
-                    self.argument(&member.value, &format!("{place}.struct[{index}]"))?;
+                    let (place, path) = (format!("{place}.struct[{index}]"), [path, &[index]].concat());
+                    self.argument(&member.value, &place, &path)?;
                 }
                 apart(members)
             }
         };
-        own.map_err(|error| error.within(place))
+        own.map_err(|error| error.within(place).of(LaunchPart::Argument(path.into())))
+    }
+
+    fn take_room(&mut self, buffer: &Buffer) -> Result<(), LaunchError> {
+        self.room = self.room.checked_sub(buffer.size()).ok_or_else(|| {
+            let name = quoted(&buffer.name);
+            LaunchError::new(format!(
+                "{name} does not fit: global memory is limited to {MAX_GLOBAL_BYTES} bytes"
+            ))
+        })?;
+        Ok(())
     }
 
     fn buffer(&mut self, buffer: &'a Buffer) -> Result<(), LaunchError> {

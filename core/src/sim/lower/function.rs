@@ -1,6 +1,6 @@
 //! Lowering one function: its scopes, its frame and its instructions in order.
 
-use alloc::{format, vec::Vec};
+use alloc::{format, vec, vec::Vec};
 
 use hashbrown::HashMap;
 
@@ -16,6 +16,7 @@ use crate::{
     sim::{
         LaunchError,
         address::Layout,
+        effort::EFFORT_TO_LOWER,
         limits::{MAX_RUN_INSTRUCTIONS, MAX_STACK_BYTES},
         program::{Action, Function, Op, Pc, Row, Slot, Source},
     },
@@ -23,6 +24,7 @@ use crate::{
         Field, Kind, Node, NodeId,
         ast::{self, Block, Declarator, Instruction, Statement},
     },
+    task::Pace,
     words::quoted,
 };
 
@@ -54,12 +56,19 @@ pub(in crate::sim) fn check_length(instructions: usize) -> Result<(), LaunchErro
 }
 
 impl<'a> Linker<'a, '_> {
-    pub(super) fn function(&mut self, function: ast::Function<'a>) -> Result<Function, LaunchError> {
+    pub(super) async fn function(
+        &mut self,
+        function: ast::Function<'a>,
+        pace: &Pace,
+    ) -> Result<Function, LaunchError> {
         let (node, name, start) = (function.node(), function.name(), self.ops.len());
         check_length(start + function.instruction_count())?;
+        // The flow is found in one piece, so that of a long function gets a slice of its own.
+        pace.spend(function.instruction_count()).await;
         let (Some(body), Some(flow)) = (function.body(), Flow::of(node, &mut self.resolver)) else {
             return Err(LaunchError::at(node.span(), format!("{} has no body", quoted(name))));
         };
+        pace.spend(function.instruction_count()).await;
         self.used.insert(node.id());
         self.scopes.enter();
         let mut lowering = Lowering {
@@ -77,7 +86,7 @@ impl<'a> Linker<'a, '_> {
         let origin = if function.is_entry() { Origin::KernelParameter } else { Origin::Parameter };
         let results = lowering.header(function.signature().returns(), Origin::Result);
         let parameters = lowering.header(function.signature().parameters(), origin);
-        lowering.statements(body);
+        lowering.body(body, pace).await;
         lowering.push(Action::Return { is_implicit: true }, None, node, node.span().end);
         let Lowering { registers, locals, frame_alignment, .. } = lowering;
         self.scopes.leave();
@@ -95,32 +104,52 @@ impl<'a> Lowering<'_, 'a, '_> {
         passed.filter_map(|symbol| self.named_slot(&text[symbol.name.range()], true).ok()).collect()
     }
 
-    fn statements(&mut self, block: Block<'a>) {
+    async fn body(&mut self, body: Block<'a>, pace: &Pace) {
         let text = self.linker.text;
-        // A label can be named before it stands, but hides a register or variable only from there on.
+        self.declare_labels(body);
+        // For each block that is open, its statements that are left and the variables that it has declared.
+        let mut open = vec![(body.statements(), Vec::new())];
+        while let Some((statements, declared)) = open.last_mut() {
+            match statements.next() {
+                Some(Statement::Instruction(instruction)) => self.instruction(instruction),
+                Some(Statement::Variable(variable)) => declared.extend(self.declare(variable)),
+                Some(Statement::Block(inner)) => {
+                    self.linker.scopes.enter();
+                    self.declare_labels(inner);
+                    open.push((inner.statements(), Vec::new()));
+                }
+                Some(Statement::Function(prototype)) => {
+                    Symbol::of_function(prototype).map(|symbol| self.linker.scopes.declare(text, symbol));
+                }
+                Some(other) => {
+                    Symbol::of_label(other.node()).map(|label| self.linker.scopes.declare(text, label));
+                }
+                None => {
+                    self.vacate(declared);
+                    open.pop();
+                    if !open.is_empty() {
+                        self.linker.scopes.leave();
+                    }
+                }
+            }
+            pace.report(self.linker.ops.len(), self.start + self.flow.instructions().len());
+            pace.spend(EFFORT_TO_LOWER).await;
+        }
+    }
+
+    /// A label can be named before it stands, but hides a register or variable only from there on.
+    fn declare_labels(&mut self, block: Block<'a>) {
+        let text = self.linker.text;
         for label in block.node().children().filter_map(Symbol::of_label) {
             if self.linker.lookup(&text[label.name.range()]).is_none_or(|it| it.meaning.storage().is_none()) {
                 self.linker.scopes.declare(text, label);
             }
         }
-        let mut declared = Vec::new();
-        for statement in block.statements() {
-            match statement {
-                Statement::Instruction(instruction) => self.instruction(instruction),
-                Statement::Variable(variable) => declared.extend(self.declare(variable)),
-                Statement::Block(inner) => {
-                    self.linker.scopes.enter();
-                    self.statements(inner);
-                    self.linker.scopes.leave();
-                }
-                Statement::Function(prototype) => {
-                    Symbol::of_function(prototype).map(|symbol| self.linker.scopes.declare(text, symbol));
-                }
-                _ => drop(
-                    Symbol::of_label(statement.node()).map(|label| self.linker.scopes.declare(text, label)),
-                ),
-            }
-        }
+    }
+
+    /// Frees the places of the `.param` variables of a block that has ended.
+    fn vacate(&mut self, declared: &[Symbol]) {
+        let text = self.linker.text;
         for symbol in declared.iter().filter(|it| it.meaning.storage().is_some_and(|it| it.space == ".param"))
         {
             if let Some(&(offset, size)) = self.offsets.get(&(symbol.declaration, &text[symbol.name.range()]))

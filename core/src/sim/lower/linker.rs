@@ -5,11 +5,11 @@ use alloc::{format, string::String, vec::Vec};
 use hashbrown::{HashMap, HashSet};
 
 use crate::sim::{
-    Launch, LaunchError, Space,
+    Launch, LaunchError, LaunchPart, Space,
     address::{Layout, Windows},
     limits::MAX_SHARED_BYTES,
     memory::Memory,
-    program::{Function, Op, Program, Source, Special},
+    program::{Action, Function, Op, Program, Source, Special},
 };
 use crate::{
     Code, Diagnostic,
@@ -20,6 +20,7 @@ use crate::{
         Module, Node, NodeId,
         ast::{self, Item, Statement},
     },
+    task::Pace,
 };
 
 /// Shared variables start at a multiple of this, and so in bank 0.
@@ -96,8 +97,9 @@ impl<'a, 'm> Linker<'a, 'm> {
         }
     }
 
-    pub fn declare_module(&mut self) {
+    pub async fn declare_module(&mut self, pace: &Pace) {
         for item in self.module.items() {
+            pace.spend(2).await;
             match item {
                 Item::Variable(variable) => drop(self.declare(variable, Origin::Statement)),
                 Item::Function(function) => {
@@ -113,17 +115,8 @@ impl<'a, 'm> Linker<'a, 'm> {
         }
     }
 
-    /// Declares the names of a statement. An `.extern` one does not hide the variable's definition.
     pub fn declare(&mut self, variable: ast::Variable<'a>, origin: Origin) -> Vec<Symbol> {
-        let symbols = variable.declarators().filter_map(|name| Symbol::of_variable(variable, name, origin));
-        let symbols: Vec<_> = symbols.collect();
-        for &symbol in &symbols {
-            let known = self.lookup(&self.text[symbol.name.range()]).map(|known| known.meaning);
-            if variable.linkage() != Some(".extern") || !matches!(known, Some(Meaning::Variable(_))) {
-                self.scopes.declare(self.text, symbol);
-            }
-        }
-        symbols
+        declare(&mut self.scopes, variable, origin)
     }
 
     pub fn lookup(&self, name: &str) -> Option<Symbol> {
@@ -160,24 +153,55 @@ impl<'a, 'm> Linker<'a, 'm> {
     }
 
     pub fn finish(mut self) -> Result<Program, LaunchError> {
+        let mut has_dynamic_shared = self.variables.values().any(|variable| variable.address.is_none());
         // Halide names no shared variable, and counts on its shared memory starting at address 0.
         if self.variables.values().all(|variable| variable.space != Space::Shared) {
             self.shared.end = 0;
+            has_dynamic_shared = self.ops.iter().any(
+                |op| matches!(op.action, Action::Store(transfer) if transfer.pointer.space == Some(Space::Shared)),
+            );
         }
-        let dynamic = self.launch.shared_bytes.into();
-        self.shared.place("dynamic shared memory", dynamic, DYNAMIC_SHARED_ALIGNMENT, None);
         if let Some(failure) = self.failure {
             return Err(failure);
         }
-        let bytes = self.shared.bytes();
-        if bytes > MAX_SHARED_BYTES {
-            let message =
-                format!("a block would have {bytes} bytes of shared memory; the limit is {MAX_SHARED_BYTES}");
-            return Err(LaunchError::new(message));
-        }
-        let Self { ops, functions, windows, shared, launch, .. } = self;
-        Ok(Program { ops, functions, windows, shared, grid: launch.grid, block: launch.block })
+        let Self { ops, functions, windows, mut shared, launch, .. } = self;
+        check_shared_bytes(shared.bytes(), launch.shared_bytes)?;
+        shared.place("dynamic shared memory", launch.shared_bytes.into(), DYNAMIC_SHARED_ALIGNMENT, None);
+        Ok(Program {
+            ops,
+            functions,
+            windows,
+            shared,
+            has_dynamic_shared,
+            grid: launch.grid,
+            block: launch.block,
+        })
     }
+}
+
+/// Declares the names of a statement. An `.extern` one does not hide the variable's definition.
+pub(super) fn declare(scopes: &mut Scopes, variable: ast::Variable<'_>, origin: Origin) -> Vec<Symbol> {
+    let text = variable.node().document().text();
+    let symbols = variable.declarators().filter_map(|name| Symbol::of_variable(variable, name, origin));
+    let symbols: Vec<_> = symbols.collect();
+    for &symbol in &symbols {
+        let known = scopes.lookup(text, &text[symbol.name.range()]).map(|known| known.meaning);
+        if variable.linkage() != Some(".extern") || !matches!(known, Some(Meaning::Variable(_))) {
+            scopes.declare(text, symbol);
+        }
+    }
+    symbols
+}
+
+pub(in crate::sim) fn check_shared_bytes(of_variables: u64, dynamic: u32) -> Result<(), LaunchError> {
+    let bytes = of_variables + u64::from(dynamic);
+    if bytes <= MAX_SHARED_BYTES {
+        return Ok(());
+    }
+    let error = LaunchError::new(format!(
+        "a block would have {bytes} bytes of shared memory; the limit is {MAX_SHARED_BYTES}"
+    ));
+    Err(if of_variables > MAX_SHARED_BYTES { error } else { error.of(LaunchPart::SharedBytes) })
 }
 
 fn declares_no_registers(item: Node<'_>) -> bool {

@@ -16,35 +16,45 @@ mod variables;
 
 pub use self::instruction::support;
 use self::linker::Linker;
-pub(super) use self::{function::check_length, variables::size_of};
+pub(super) use self::{
+    function::check_length,
+    linker::check_shared_bytes,
+    variables::{size_of, variable_sizes},
+};
 use super::{
     Launch, LaunchError,
     address::Windows,
     memory::Memory,
     program::{Function, Program},
 };
-use crate::syntax::{Module, ast};
+use crate::{
+    syntax::{Module, ast},
+    task::Pace,
+};
 
 /// Lowers `kernel`, and adds the variables that it or the launch names to `memory`.
-pub(super) fn lower<'a>(
+pub(super) async fn lower<'a>(
     module: Module<'a>,
     kernel: ast::Function<'a>,
     launch: &'a Launch,
     windows: Windows,
     memory: &mut Memory,
+    pace: &Pace,
 ) -> Result<Program, LaunchError> {
     let mut linker = Linker::new(module, launch, windows, memory);
-    linker.declare_module();
-    linker.link(kernel)?;
+    linker.declare_module(pace).await;
+    linker.link(kernel, &pace.stage(0.0..0.7)).await?;
+    // The check is long and in one piece, so it starts a slice of its own.
+    pace.spend(linker.ops.len()).await;
     linker.refuse_mistakes()?;
     linker.finish()
 }
 
 impl<'a> Linker<'a, '_> {
     /// Lowers the kernel, and then each function and initialiser that has been named, until none is left.
-    fn link(&mut self, kernel: ast::Function<'a>) -> Result<(), LaunchError> {
+    async fn link(&mut self, kernel: ast::Function<'a>, pace: &Pace) -> Result<(), LaunchError> {
         self.functions.push(Function::default());
-        self.functions[0] = self.function(kernel)?;
+        self.functions[0] = self.function(kernel, pace).await?;
         self.place_launch_variables()?;
         let mut done = 1;
         loop {
@@ -54,7 +64,7 @@ impl<'a> Linker<'a, '_> {
             let Some(next) = self.functions.get(done) else { return Ok(()) };
             let definition = self.definitions.get(next.name.as_str()).copied();
             if let Some(function) = definition.filter(|found| found.body().is_some() && !found.is_entry()) {
-                self.functions[done] = self.function(function)?;
+                self.functions[done] = self.function(function, pace).await?;
             }
             done += 1;
         }

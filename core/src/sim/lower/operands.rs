@@ -73,7 +73,7 @@ impl<'a> Lowering<'_, 'a, '_> {
             Some((_, Meaning::Function)) => Source::Constant(self.linker.function_address(name)),
             None if SpecialRegister::from_name(name).is_some() => {
                 let axis = reference.selector().and_then(component).unwrap_or(element);
-                special_register(name, axis, self.linker.launch)?
+                special_register(name, axis)?
             }
             // A name that nothing has written is more likely a variable whose declaration was left out.
             None if !name.starts_with('%') && !self.registers.has_undeclared(name) => {

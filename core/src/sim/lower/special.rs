@@ -3,22 +3,19 @@
 use alloc::format;
 
 use super::linker::Lowered;
-use crate::sim::{
-    Launch,
-    program::{Source, Special},
-};
+use crate::sim::program::{Source, Special};
 
 /// The most warps on a multiprocessor, which bounds `%warpid`.
 const WARP_SLOTS: u64 = 64;
 
-pub(super) fn special_register(name: &str, axis: usize, launch: &Launch) -> Lowered<Source> {
+pub(super) fn special_register(name: &str, axis: usize) -> Lowered<Source> {
     let constant = |value: u64| Ok(Source::Constant(value));
     Ok(Source::Special(match name {
         "%tid" | "%ntid" | "%ctaid" | "%nctaid" if axis > 2 => return constant(0),
         "%tid" => Special::Thread(axis),
         "%ctaid" => Special::Block(axis),
-        "%ntid" => return constant(launch.block[axis].into()),
-        "%nctaid" => return constant(launch.grid[axis].into()),
+        "%ntid" => Special::BlockSize(axis),
+        "%nctaid" => Special::GridSize(axis),
         "%laneid" => Special::Lane,
         "%warpid" => Special::Warp,
         "%nwarpid" => return constant(WARP_SLOTS),

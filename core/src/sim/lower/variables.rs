@@ -3,21 +3,21 @@
 use alloc::{format, string::String, vec::Vec};
 
 use super::{
-    linker::{Linker, Lowered, Variable},
+    linker::{Linker, Lowered, Variable, declare},
     shown::element_type,
 };
 use crate::{
     isa::{Holds, Type},
-    scope::{Meaning, Origin, Storage, Symbol},
+    scope::{Meaning, Origin, Scopes, Storage, Symbol},
     sim::{
-        LaunchError, Space,
+        LaunchError, LaunchPart, Space,
         address::{FUNCTION_STEP, FUNCTIONS_START, WINDOW_BYTES},
         lanes::to_bytes,
         limits::MAX_SHARED_BYTES,
     },
     syntax::{
-        Constant,
-        ast::{self, Declarator, Initializer},
+        Constant, Module,
+        ast::{self, Declarator, Initializer, Item},
     },
     words::quoted,
 };
@@ -39,6 +39,21 @@ pub(super) fn encode(constant: Constant, of: &Type) -> Lowered<u64> {
 pub(in crate::sim) fn size_of(variable: ast::Variable<'_>) -> u64 {
     let size = |name| Some(bytes(Storage::of(variable, name, Origin::Statement)?, name));
     variable.declarators().next().and_then(size).unwrap_or(0)
+}
+
+/// Gives the bytes of each `.global` or `.const` variable of a module, by its name.
+pub(in crate::sim) fn variable_sizes(module: Module<'_>) -> impl Fn(&str) -> Option<u64> {
+    let (document, mut scopes) = (module.document(), Scopes::default());
+    for item in module.items() {
+        if let Item::Variable(variable) = item {
+            declare(&mut scopes, variable, Origin::Statement);
+        }
+    }
+    move |name| {
+        let symbol = scopes.lookup(document.text(), name)?;
+        let storage = symbol.meaning.storage().filter(|it| matches!(it.space, ".global" | ".const"))?;
+        Some(bytes(storage, Declarator::cast(document.node(symbol.declaration)?)?))
+    }
 }
 
 pub(super) fn bytes(storage: Storage, declarator: Declarator<'_>) -> u64 {
@@ -92,18 +107,11 @@ impl<'a> Linker<'a, '_> {
     }
 
     pub(super) fn place_launch_variables(&mut self) -> Result<(), LaunchError> {
-        for name in self.launch.variables.iter().map(|buffer| buffer.name.as_str()) {
-            match self.lookup(name).map(|symbol| (symbol, symbol.meaning)) {
-                Some((symbol, Meaning::Variable(storage)))
-                    if matches!(storage.space, ".global" | ".const") =>
-                {
-                    self.variable(symbol, storage, name).map_err(LaunchError::new)?;
-                }
-                _ => {
-                    let message =
-                        format!("the module has no `.global` or `.const` variable {}", quoted(name));
-                    return Err(LaunchError::new(message));
-                }
+        for (index, buffer) in self.launch.variables.iter().enumerate() {
+            let found = self.lookup(&buffer.name).and_then(|it| Some((it, it.meaning.storage()?)));
+            if let Some((symbol, storage)) = found {
+                let refuse = |reason| LaunchError::new(reason).of(LaunchPart::Variable(index));
+                self.variable(symbol, storage, &buffer.name).map_err(refuse)?;
             }
         }
         Ok(())

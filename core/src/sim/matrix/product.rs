@@ -69,6 +69,13 @@ impl Product {
         self.fragments.map(|fragment| fragment.registers)
     }
 
+    /// The number of products. One of `.f64` is rounded in software, and counts for several.
+    pub fn weight(&self) -> usize {
+        let [a, b, ..] = &self.fragments;
+        let each = if b.bits == 64 { 16 } else { 1 };
+        a.map.rows as usize * b.map.rows as usize * b.map.columns as usize * each
+    }
+
     pub fn apply(&self, inputs: &[&Lanes], outputs: &mut [Lanes]) {
         let [a, b, c, d] = &self.fragments;
         let (depth, width) = (b.map.rows as usize, b.map.columns as usize);

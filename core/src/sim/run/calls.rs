@@ -1,10 +1,11 @@
 //! Calls, returns, the end of a thread, and its stack.
 
-use alloc::{format, vec, vec::Vec};
+use alloc::{format, vec::Vec};
 
 use super::{
     frame::Frame,
     lack::Lack,
+    passed::Passed,
     step::Step,
     warp::{Path, Wait},
 };
@@ -13,34 +14,12 @@ use crate::{
         FaultKind,
         address::{FUNCTION_STEP, FUNCTIONS_START, STACK_START},
         fault::Outcome,
-        lanes::{Lanes, each_lane, from_bytes, groups, to_bytes},
+        lanes::{Lanes, each_lane, groups},
         limits::{MAX_CALL_DEPTH, MAX_STACK_BYTES},
-        program::{Action, Call, Slot, Source},
+        program::{Action, Call},
     },
     words::quoted,
 };
-
-/// An argument or result: the same number of bytes for each lane, one lane after another.
-pub(super) struct Passed {
-    bytes: Vec<u8>,
-    pub size: usize,
-}
-
-impl Passed {
-    pub fn of(values: &Lanes) -> Self {
-        Self { bytes: values.iter().flat_map(|value| value.to_le_bytes()).collect(), size: 8 }
-    }
-
-    fn bytes(&self, lane: usize) -> &[u8] {
-        &self.bytes[lane * self.size..][..self.size]
-    }
-
-    /// Up to 8 bytes of a lane, as a number.
-    pub fn number(&self, lane: usize, offset: usize, size: usize) -> u64 {
-        let bytes = self.bytes(lane).get(offset..).unwrap_or_default();
-        from_bytes(&bytes[..size.min(bytes.len())])
-    }
-}
 
 impl Step<'_> {
     pub fn call(&mut self, call: &Call, addresses: &Lanes) -> Outcome {
@@ -115,7 +94,8 @@ impl Step<'_> {
         let (program, lanes) = (self.program, self.lanes);
         if let Action::Call(call) = &program.ops[pc].action {
             for (from, to) in program.functions[self.frame().function].results.iter().zip(&call.results) {
-                self.write_slot(frame, to, lanes, &self.read_slot(from));
+                let result = self.read_slot(from);
+                self.write_slot(frame, to, lanes, &result);
             }
         }
         let callee = self.split(lanes);
@@ -144,49 +124,6 @@ impl Step<'_> {
             frame.rows = Vec::new();
             let function = &self.program.functions[frame.function];
             self.unreserve(Frame::bytes(function));
-        }
-    }
-
-    fn read_slot(&self, slot: &Slot) -> Passed {
-        match *slot {
-            Slot::Stack { offset, size } => {
-                let (size, mut bytes) = (size as usize, vec![0; 32 * size as usize]);
-                for lane in each_lane(self.lanes) {
-                    let start = (u64::from(self.frame().bases[lane]) + offset - STACK_START) as usize;
-                    bytes[lane * size..][..size].copy_from_slice(&self.warp.stacks[lane][start..][..size]);
-                }
-                Passed { bytes, size }
-            }
-            Slot::Values { ref sources, size: each } => {
-                let (size, mut values) = (each * sources.len(), [0; 32]);
-                let mut bytes = vec![0; 32 * size];
-                for (index, source) in sources.iter().enumerate() {
-                    self.fetch(source, &mut values);
-                    (0..32).for_each(|lane| {
-                        to_bytes(&mut bytes[lane * size + index * each..][..each], values[lane])
-                    });
-                }
-                Passed { bytes, size }
-            }
-        }
-    }
-
-    fn write_slot(&mut self, frame: usize, slot: &Slot, lanes: u32, value: &Passed) {
-        let frame = &mut self.warp.frames[frame];
-        match *slot {
-            Slot::Stack { offset, size } => {
-                let size = value.size.min(size as usize);
-                for lane in each_lane(lanes) {
-                    let start = (u64::from(frame.bases[lane]) + offset - STACK_START) as usize;
-                    self.warp.stacks[lane][start..][..size].copy_from_slice(&value.bytes(lane)[..size]);
-                }
-            }
-            Slot::Values { ref sources, size } => {
-                for (index, row) in sources.iter().filter_map(Source::row).enumerate() {
-                    let values = core::array::from_fn(|lane| value.number(lane, index * size, size));
-                    frame.rows[row].write(&values, lanes, Lack::NONE, self.warp.steps);
-                }
-            }
         }
     }
 

@@ -6,6 +6,9 @@ pub(super) enum Cause {
     Shared(u32),
     /// A shared address to which a `cp.async` is under way.
     Awaited(u32),
+    Local(u32),
+    /// A `.param` variable that a call or return passed on.
+    Passed,
     /// The lane that a shuffle read, which took no part.
     Shuffle(u32),
 }

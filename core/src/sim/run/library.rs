@@ -3,8 +3,8 @@
 use alloc::{format, string::String, vec::Vec};
 
 use super::{
-    calls::Passed,
     locate::Request,
+    passed::Passed,
     printf::{self, Arguments},
     step::Step,
 };
@@ -33,7 +33,8 @@ impl Reader<'_, '_> {
     fn read(&mut self, address: u64, width: usize) -> Outcome<u64> {
         let request = Request { space: None, lanes: 1 << self.lane, width, alignment: 1, is_write: false };
         let (located, mut value) = (self.step.locate(request, [address; 32])?, 0);
-        self.step.read(&located, false, |_, bytes| value = from_bytes(bytes));
+        let lack = self.step.read(&located, false, |_, bytes| value = from_bytes(bytes));
+        self.step.report_lack(lack, "is printed");
         Ok(value)
     }
 

@@ -6,9 +6,11 @@ use alloc::{boxed::Box, format, sync::Arc, vec, vec::Vec};
 
 use super::{
     block::Block,
+    frame::Frame,
     log::Log,
+    races::Races,
     step::{Step, Values},
-    warp::{Wait, Warp},
+    warp::{Path, Wait, Warp},
 };
 use crate::sim::{
     Fault, FaultKind, LaunchError, Options, Profile, WarpId,
@@ -16,7 +18,7 @@ use crate::sim::{
     lanes::first_lane,
     limits::{MAX_HISTORY_BYTES, MAX_RESIDENT_BYTES},
     memory::Memory,
-    program::Program,
+    program::{Function, Program},
 };
 
 /// The most steps that a warp takes in a row.
@@ -99,6 +101,28 @@ impl State {
 
     pub fn is_done(&self, id: WarpId) -> bool {
         id.block < self.started && self.running_warp(id).is_none_or(|warp| warp.live == 0)
+    }
+
+    /// The warp whose turn it is, and its path that runs next.
+    #[inline]
+    pub fn next(&self) -> Option<(WarpId, &Path)> {
+        let block = self.running.get(self.turn.0).filter(|_| self.fault.is_none())?;
+        Some((WarpId::new(block.index, self.turn.1 as u32), block.warps[self.turn.1].current()?))
+    }
+
+    /// The number of blocks that have started.
+    pub fn started(&self) -> u32 {
+        self.started
+    }
+
+    /// About the memory that starting a block fills.
+    pub fn block_bytes(program: &Program) -> usize {
+        Block::first_bytes(program) - program.shared.end as usize * Races::BYTES_PER_BYTE
+    }
+
+    /// About the memory that a call fills.
+    pub fn frame_bytes(function: &Function) -> usize {
+        Frame::bytes(function)
     }
 
     /// Runs one instruction of the warp whose turn it is.

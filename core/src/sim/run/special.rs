@@ -1,4 +1,4 @@
-//! The values of the special registers that are not the same throughout a run.
+//! The values of the special registers that depend on the launch, the thread or the time.
 
 use super::step::Step;
 use crate::sim::{
@@ -26,6 +26,8 @@ impl Step<'_> {
                 });
             }
             Special::Block(axis) => coordinates(self.id.block, program.grid)[axis].into(),
+            Special::BlockSize(axis) => program.block[axis].into(),
+            Special::GridSize(axis) => program.grid[axis].into(),
             Special::Warp => self.id.warp.into(),
             Special::ActiveMask => self.lanes.into(),
             Special::Clock(shift) => self.now >> shift,

@@ -175,6 +175,13 @@ impl Step<'_> {
         }
     }
 
+    /// Writes one of the instruction's results.
+    pub fn commit_one(&mut self, index: usize, values: &Lanes, lack: Lack) {
+        if let Some(&Some(row)) = self.op.outputs.get(index) {
+            self.warp.frames[self.path.frame].rows[row].write(values, self.lanes, lack, self.warp.steps);
+        }
+    }
+
     /// Takes lanes out of the path, so that they do not go to the next instruction.
     pub fn split(&mut self, lanes: u32) -> Path {
         self.path.lanes &= !lanes;

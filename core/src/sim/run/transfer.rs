@@ -26,12 +26,12 @@ impl Step<'_> {
                 space => (Some(&self.memory.segment(space).contents[place.extent].bytes[..]), place.start),
             };
             for lane in each_lane(place.lanes) {
-                let bytes = bytes.unwrap_or_else(|| &self.warp.stacks[lane]);
+                let bytes = bytes.unwrap_or_else(|| &self.warp.stacks[lane].bytes);
                 take(lane, &bytes[(located.addresses[lane] - start) as usize..][..located.request.width]);
             }
         }
         self.find_races(located, Use { is_write: false, is_strong }, 0);
-        self.lack_in_shared(located)
+        self.lack_in_shared(located).or(self.lack_in_local(located, 0..located.request.width))
     }
 
     /// Lets each lane change its bytes, lowest lane first. `lack` is that of the values stored.
@@ -64,8 +64,10 @@ impl Step<'_> {
                     self.shared.lack = lack.within(place.lanes).or(self.shared.lack);
                 }
                 Space::Local => {
-                    each_lane(place.lanes)
-                        .for_each(|lane| change(lane, &mut self.warp.stacks[lane][range(lane, place.start)]));
+                    each_lane(place.lanes).for_each(|lane| {
+                        change(lane, &mut self.warp.stacks[lane].bytes[range(lane, place.start)])
+                    });
+                    self.mark_local(located, 0..width, lack);
                 }
                 space => {
                     let bytes =
@@ -122,7 +124,15 @@ impl Step<'_> {
         if is_strong {
             self.note_polls(&located, outputs);
         }
-        self.commit(outputs, lack);
+        if count == 1 || located.lanes_in(Space::Local) == 0 {
+            self.commit(outputs, lack);
+        } else {
+            // Compilers join neighbouring slots of a stack into one vector, so each part has its own lack.
+            for (index, values) in outputs.iter().enumerate() {
+                let own = self.lack_in_local(&located, index * size..(index + 1) * size);
+                self.commit_one(index, values, own.or(lack));
+            }
+        }
         Ok(())
     }
 
@@ -141,6 +151,11 @@ impl Step<'_> {
                 }
             },
         );
+        if count > 1 && located.lanes_in(Space::Local) != 0 {
+            for (index, source) in self.op.inputs[1..].iter().enumerate().take(count) {
+                self.mark_local(&located, index * size..(index + 1) * size, self.lack(source));
+            }
+        }
         if transfer.releases {
             self.publish();
         }

@@ -5,15 +5,19 @@
 //! the block. It then names the first read.
 
 use alloc::format;
+use core::ops::Range;
 
 use super::{
     lack::{Cause, Lack},
+    locate::Located,
+    stack::Mark,
     step::Step,
 };
 use crate::{
     sim::{
-        FaultKind,
-        lanes::{Lanes, first_lane, lanes_where},
+        FaultKind, Space,
+        address::STACK_START,
+        lanes::{Lanes, each_lane, first_lane, has_lane, lanes_where},
         program::{Source, Spread},
     },
     words::quoted,
@@ -61,6 +65,28 @@ impl Step<'_> {
         }
     }
 
+    /// The lanes that have no value in `part` of the bytes that they access, of those that access their stacks.
+    pub fn lack_in_local(&self, located: &Located, part: Range<usize>) -> Lack {
+        let mut lack = Lack::NONE;
+        for lane in each_lane(located.lanes_in(Space::Local)) {
+            let mark = Mark::of_all(self.warp.stacks[lane].marks(on_stack(located, lane, &part)));
+            if mark != Mark::WRITTEN {
+                let cause = Cause::Local(located.addresses[lane] as u32 + part.start as u32);
+                lack = lack.or(self.warp.origins.lack(mark, lane).unwrap_or(self.new_lack(1 << lane, cause)));
+            }
+        }
+        lack
+    }
+
+    /// Notes that `part` of the bytes that lanes access on their stacks now holds a value with this lack.
+    pub fn mark_local(&mut self, located: &Located, part: Range<usize>, lack: Lack) {
+        let lacking = self.warp.origins.mark(lack);
+        for lane in each_lane(located.lanes_in(Space::Local)) {
+            let mark = if has_lane(lack.lanes, lane) { lacking } else { Mark::WRITTEN };
+            self.warp.stacks[lane].marks_mut(on_stack(located, lane, &part)).fill(mark);
+        }
+    }
+
     /// Warns if a source lacks a value. `role` says what the value does here.
     pub fn require(&mut self, source: &Source, role: &str) {
         self.report_lack(self.lack(source), role);
@@ -81,6 +107,8 @@ impl Step<'_> {
             Cause::Shared(address) | Cause::Awaited(address) => {
                 (FaultKind::UnwrittenShared, site.at(address.into()))
             }
+            Cause::Local(address) => (FaultKind::UnwrittenLocal, site.at(address.into())),
+            Cause::Passed => (FaultKind::UnwrittenLocal, site),
             _ => (FaultKind::UnwrittenRegister, site),
         };
         if !self.log.is_news(kind, site, None) {
@@ -103,6 +131,14 @@ impl Step<'_> {
                 format!("reads {} before the `cp.async` to it has been waited for", place(address)),
                 "The thread that copies must run `cp.async.wait_group` or `cp.async.wait_all`, and other threads need a barrier after that.",
             ),
+            Cause::Local(address) => (
+                format!("reads local address {address:#x}, to which no value has been written"),
+                "Local memory does not start as zeros, and keeps nothing from an earlier call. Write it first, on every path.",
+            ),
+            Cause::Passed => (
+                "passes on a `.param` variable that nothing has written".into(),
+                "Store each argument with `st.param` before the `call`, and each result before the `ret`.",
+            ),
             Cause::Shuffle(lane) => (
                 format!("shuffles from lane {lane}, which takes no part"),
                 "A lane that has ended, or is not in the member mask, gives no particular value.",
@@ -113,4 +149,9 @@ impl Step<'_> {
         warning.message += &format!(" On line {} the value {role}.", user.line);
         self.log.warnings.push(*warning);
     }
+}
+
+fn on_stack(located: &Located, lane: usize, part: &Range<usize>) -> Range<usize> {
+    let start = (located.addresses[lane] - STACK_START) as usize;
+    start + part.start..start + part.end
 }

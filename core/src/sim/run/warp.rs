@@ -8,6 +8,7 @@ use super::{
     lack::Lack,
     offers::{BARRIER_KIND, Offers},
     pending::Copies,
+    stack::{Origins, Stack},
 };
 use crate::{
     sim::{
@@ -73,7 +74,8 @@ pub(in crate::sim) struct Warp {
     pub last: Option<Executed>,
     pub accesses: BTreeMap<NodeId, Arc<Access>>,
     /// Each lane's local memory, from [`STACK_START`] on.
-    pub(super) stacks: [Vec<u8>; 32],
+    pub(super) stacks: [Stack; 32],
+    pub(super) origins: Origins,
     /// How far `alloca` has taken each stack, which is memory that stays reserved.
     pub(super) longest_stacks: [usize; 32],
     pub(super) offers: Option<Box<Offers>>,
@@ -95,6 +97,7 @@ impl Warp {
             last: None,
             accesses: BTreeMap::new(),
             stacks: Default::default(),
+            origins: Origins::default(),
             longest_stacks: [0; 32],
             offers: None,
             copies: Copies::default(),
@@ -131,7 +134,7 @@ impl Warp {
     /// Adds bytes to a lane's stack, and returns their address.
     pub(super) fn push(&mut self, lane: usize, size: u64, alignment: u64) -> u64 {
         let start = (self.stacks[lane].len() as u64).next_multiple_of(alignment);
-        self.stacks[lane].resize((start + size) as usize, 0);
+        self.stacks[lane].bytes.resize((start + size) as usize, 0);
         STACK_START + start
     }
 
@@ -248,7 +251,7 @@ impl Warp {
     /// About the memory that it takes.
     pub(super) fn bytes(&self) -> usize {
         let rows = self.frames.iter().map(|frame| size_of::<Frame>() + size_of_val(&frame.rows[..]));
-        let stacks = self.stacks.iter().map(Vec::len);
+        let stacks = self.stacks.iter().map(Stack::size);
         size_of::<Self>() + rows.chain(stacks).sum::<usize>() + self.accesses.len() * size_of::<Access>()
     }
 }

@@ -47,7 +47,7 @@ pub(super) fn launch(json: &Json) -> Read<Launch> {
         args: root.optional("args", |args| args.each(|item| argument(item, false)))?.unwrap_or_default(),
         variables: root.optional("variables", |all| all.each(variable))?.unwrap_or_default(),
     };
-    launch.check().map(|()| launch)
+    launch.check(u64::MAX).map(|()| launch)
 }
 
 fn sizes(place: &Place<'_>) -> Read<[u32; 3]> {
