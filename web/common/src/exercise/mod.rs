@@ -1,5 +1,6 @@
 //! The exercises of a lesson, judged by running the kernel and by where its instructions' values come from.
 
+mod barriers;
 mod bound;
 mod code;
 mod pattern;
@@ -97,7 +98,8 @@ fn judge_edit(trial: Option<&Trial>, conditions: &[Condition], document: &Docume
         let (line, name) = (register.node().position().line, register.name());
         return Err(format!("Line {line} reads `{name}`, but nothing has written it by then."));
     }
-    let run = trial.map(|trial| trial.results(module).map(|machine| (trial, machine))).transpose()?;
+    let run =
+        trial.map(|trial| trial.results(document, module).map(|machine| (trial, machine))).transpose()?;
     let is_found = |condition: &Condition| functions.iter().any(|code| code.has_in_order(&condition.steps));
     if let Some(unmet) = conditions.iter().find(|condition| is_found(condition) == condition.is_forbidden) {
         return Err(unmet.message.clone());

@@ -7,7 +7,7 @@ use ptxplore_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::bound::Bound;
+use super::{barriers::first_missed, bound::Bound};
 
 /// A trial is not sliced, so an endless loop must be given up on before the page seems to hang.
 const MOST_STEPS: u64 = 20_000;
@@ -55,37 +55,46 @@ pub fn faults(machine: &Machine) -> impl Iterator<Item = &Fault> {
 
 impl Trial {
     /// The finished run on the first launch, if the kernel is right on every launch.
-    pub(super) fn results(&self, module: Module<'_>) -> Result<Machine, String> {
-        let answer = Document::parse(&*self.answer);
-        let answer = answer.module(0).ok_or("The exercise has no answer to compare with.")?;
-        let first = compare(module, answer, &self.launch)?;
+    pub(super) fn results(&self, document: &Document, module: Module<'_>) -> Result<Machine, String> {
+        let right_document = Document::parse(&*self.answer);
+        let answer = right_document.module(0).ok_or("The exercise has no answer to compare with.")?;
+        let attempt = |launch: &Launch| {
+            let (machine, right) = compare(module, answer, launch)?;
+            match first_missed(&machine, document, launch) {
+                // A lesson may let threads end before a barrier.
+                Some(line) if first_missed(&right, &right_document, launch).is_none() => Err(format!(
+                    "The values are right, but only some threads of the block come to the barrier on line \
+                     {line}. On a GPU, the block can hang or go on too early."
+                )),
+                _ => Ok(machine),
+            }
+        };
+        let first = attempt(&self.launch)?;
         let refilled =
             Variant { launch: refilled(&self.launch), label: "With other values in the buffers".into() };
         for Variant { launch, label } in self.variants.iter().chain([&refilled]) {
-            compare(module, answer, launch)
-                .map_err(|failure| format!("{label}, it goes wrong. {failure}"))?;
+            attempt(launch).map_err(|failure| format!("{label}, it goes wrong. {failure}"))?;
         }
         Ok(first)
     }
 }
 
-fn compare(module: Module<'_>, answer: Module<'_>, launch: &Launch) -> Result<Machine, String> {
+/// The runs of the two modules, if the first has no fault and leaves the same values.
+fn compare(module: Module<'_>, answer: Module<'_>, launch: &Launch) -> Result<(Machine, Machine), String> {
     let machine = run_briefly(module, launch)?;
     if let Some(fault) = faults(&machine).next() {
         return Err(fault.message.clone());
     }
     let right = run_briefly(answer, launch)?;
-    for (found, wanted) in reported(&machine).zip(reported(&right)) {
-        compare_buffers(&wanted, machine.bytes(&found), right.bytes(&wanted))?;
+    let regions = machine.regions(0);
+    for wanted in right.regions(0).iter().filter(|region| region.is_reported) {
+        // The student may declare variables in any order, and add some.
+        let found = regions.iter().find(|found| found.name == wanted.name && found.size >= wanted.size);
+        let found =
+            found.ok_or_else(|| format!("Keep `{}`, with its {} bytes.", wanted.name, wanted.size))?;
+        compare_buffers(wanted, machine.bytes(found), right.bytes(wanted))?;
     }
-    Ok(machine)
-}
-
-fn reported(machine: &Machine) -> impl Iterator<Item = Region> {
-    let mut regions = machine.regions(0);
-    // Module variables may be declared in any order.
-    regions.sort_by(|one, other| one.name.cmp(&other.name));
-    regions.into_iter().filter(|region| region.is_reported)
+    Ok((machine, right))
 }
 
 fn compare_buffers(region: &Region, found: &[u8], wanted: &[u8]) -> Result<(), String> {

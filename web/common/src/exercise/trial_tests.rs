@@ -84,3 +84,33 @@ fn right_values_do_not_excuse_a_fault() {
         assert_eq!(judged(trial(), "ret;", ending), faults(&machine.unwrap()).next().unwrap().message);
     }
 }
+
+#[test]
+fn every_thread_must_come_to_a_barrier() {
+    let unbounded = || Trial { bounds: Vec::new(), ..trial() };
+    let split = |ending: &str| format!("setp.lt.u32 %p, %r0, 32;\n{ending} ret;");
+    for ending in [
+        "@%p bar.sync 0;",
+        "@%p bra L; bar.sync 0; L: bar.sync 0;",
+        "@%p bra L; barrier.sync 0; L: bar.sync 0;",
+        "@%p bar.sync 0; @!%p bar.sync 0;",
+        "@%p barrier.sync.aligned 0; @!%p barrier.sync.aligned 0;",
+    ] {
+        let said = judged(unbounded(), "ret;", &split(ending));
+        assert!(said.contains("only some threads of the block come to the barrier on line 15"), "{said}");
+    }
+    for ending in ["bar.sync 0;", "@%p bar.sync 1, 32;", "@%p barrier.sync 0; @!%p barrier.sync 0;"] {
+        assert_eq!(judged(unbounded(), "ret;", &split(ending)), "Correct.");
+    }
+    let early_end = split("@%p ret; bar.sync 0;");
+    let trial = Trial { answer: KERNEL.replace("ret;", &early_end), ..unbounded() };
+    assert_eq!(judged(trial, "ret;", &early_end), "Correct.");
+}
+
+#[test]
+fn a_variable_of_the_students_own_is_not_taken_for_a_buffer() {
+    let spare = KERNEL.replace(".entry", ".global .f32 extra[64];\n.entry");
+    let spare = spare.replace("ret;", "ld.global.f32 %f1, [extra]; ret;");
+    assert_eq!(judged(trial(), KERNEL, &spare), "Correct.");
+    assert!(judged(trial(), KERNEL, &spare.replace("mul.f32", "add.f32")).starts_with("`out[0]` is -3"));
+}

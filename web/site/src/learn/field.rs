@@ -23,6 +23,12 @@ impl Field {
         edit::apply(ptx, &self.value).map_err(|message| self.mistake(message))
     }
 
+    /// A wrong answer without its ` -- `, and the words after that, which its refusal must have.
+    pub fn split_refusal(&self) -> (Self, String) {
+        let (value, words) = self.value.rsplit_once("-- ").unwrap_or((&self.value, ""));
+        (Self { value: value.trim().into(), ..*self }, words.replace('\n', " "))
+    }
+
     pub fn condition(&self) -> Result<Condition, Mistake> {
         let words = self.value.split_whitespace().collect::<Vec<_>>().join(" ");
         let (steps, message) = words.split_once(" -- ").ok_or_else(|| {

@@ -47,24 +47,31 @@ impl Task {
         let ptx = &snippet.ptx.text;
         let start = all("start").next().map_or(Ok(ptx.clone()), |field| field.applied_to(ptx))?;
         let is_find = all("find").next().is_some();
-        let attempt =
-            |field| if is_find { Attempt::selecting(field, &start) } else { Attempt::editing(field, &start) };
+        let attempt = |field: &Field| {
+            if is_find { Attempt::selecting(field, &start) } else { Attempt::editing(field, &start) }
+        };
         let exercise = exercise(&fields, snippet.launch_text(), &attempt(first_answer)?, fence.line)?;
         check_errors(&start, all("error").next(), fence.line)?;
         if (Attempt { ptx: start.clone(), selected: None }).verdict(&exercise).passed {
             return Err(Mistake::at(fence.line, "the exercise passes before the student has done anything"));
         }
 
-        let judged = |field, should_pass: bool| {
+        let accepted = |field| {
             let attempt = attempt(field)?;
             match attempt.verdict(&exercise) {
-                Verdict { passed, .. } if passed == should_pass => Ok(attempt),
-                Verdict { passed: true, .. } => Err(field.mistake("this wrong answer passes")),
+                Verdict { passed: true, .. } => Ok(attempt),
                 Verdict { message, .. } => Err(field.mistake(format!("this answer fails: {message}"))),
             }
         };
-        let answers = all("answer").map(|field| judged(field, true)).collect::<Result<_, _>>()?;
-        all("wrong").try_for_each(|field| judged(field, false).map(drop))?;
+        let answers = all("answer").map(accepted).collect::<Result<_, _>>()?;
+        for (field, words) in all("wrong").map(Field::split_refusal) {
+            let Verdict { passed, message } = attempt(&field)?.verdict(&exercise);
+            if passed {
+                return Err(field.mistake("this wrong answer passes"));
+            } else if !message.contains(&words) {
+                return Err(field.mistake(format!("this wrong answer fails for another reason: {message}")));
+            }
+        }
         Ok(Self {
             id: id.into(),
             ask,
