@@ -78,7 +78,8 @@ impl Condition {
 }
 
 const MEASURES: [&str; 5] = ["count", "size", "m", "n", "k"];
-const TRAITS: [&str; 8] = ["special", "name", "const", "sink", "minus", "selected", "vector", "address"];
+const TRAITS: [&str; 6] = ["const", "sink", "minus", "selected", "vector", "address"];
+const PROSE_TRAITS: [&str; 3] = ["special", "name", "known"];
 
 impl Form<'_> {
     /// The condition under which a line applies.
@@ -105,7 +106,23 @@ impl Form<'_> {
         }
     }
 
+    /// The innermost `number` or `condition` line for the next word. One of those sees only the lines before it.
+    pub fn named(&self, keyword: &str, words: &Words<'_>) -> Option<(&Line, &str)> {
+        let is_naming = ["number", "condition"].contains(&words.line.keyword());
+        let seen =
+            self.scope.iter().take_while(|stated| !(is_naming && std::ptr::eq(stated.line, words.line)));
+        seen.filter_map(|stated| Some((stated.line, stated.named(keyword, words.peek())?))).last()
+    }
+
+    fn only_in_prose(&self, line: &Line, word: &str) -> Result<()> {
+        if self.is_at_prose { Ok(()) } else { Err(line.error(format!("only prose can use `{word}`"))) }
+    }
+
     pub fn test(&self, words: &mut Words<'_>) -> Result<Condition> {
+        if let Some((line, text)) = self.named("condition", words) {
+            words.take();
+            return self.whole_condition(line, text);
+        }
         match words.peek() {
             "not" => {
                 words.take();
@@ -117,6 +134,7 @@ impl Form<'_> {
                 words.expect(")").map(|()| inner)
             }
             word if word.starts_with('.') => self.modifier_test(words),
+            _ if self.named("number", words).is_some() => self.comparison(words),
             word if words.second() == "(" || word.starts_with(|first: char| first.is_ascii_digit()) => {
                 self.comparison(words)
             }
@@ -194,8 +212,12 @@ impl Form<'_> {
         let operand = self.operand(name);
         self.mentions.note(words.line, name, operand.is_some());
         let is_bare = !words.eat("is");
-        if !is_bare && !TRAITS.contains(&words.peek()) {
-            return Err(words.unexpected(&format!("one of: {}", TRAITS.join(", "))));
+        if !is_bare && PROSE_TRAITS.contains(&words.peek()) {
+            self.only_in_prose(words.line, words.peek())?;
+        } else if !is_bare && !TRAITS.contains(&words.peek()) {
+            return Err(
+                words.unexpected(&format!("one of: {}", [&TRAITS[..], &PROSE_TRAITS].concat().join(", ")))
+            );
         }
         let wanted = if is_bare { "present" } else { words.take() };
         Ok(match operand {
@@ -226,17 +248,25 @@ impl Form<'_> {
         Ok(if is_negated { test.not() } else { test })
     }
 
+    pub fn whole_number(&self, line: &Line, text: &str) -> Result<String> {
+        let mut words = Words::new(line, text);
+        let number = self.number(&mut words)?;
+        words.end().map(|()| number)
+    }
+
     /// Code for the core's `Number`.
     pub fn number(&self, words: &mut Words<'_>) -> Result<String> {
-        self.chain(words, [("+", "Sum"), ("-", "Difference")], |words| {
-            self.chain(words, [("*", "Product"), ("/", "Quotient")], |words| self.factor(words))
+        self.chain(words, &[("&", "Masked")], |words| {
+            self.chain(words, &[("+", "Sum"), ("-", "Difference")], |words| {
+                self.chain(words, &[("*", "Product"), ("/", "Quotient")], |words| self.factor(words))
+            })
         })
     }
 
     fn chain(
         &self,
         words: &mut Words<'_>,
-        operators: [(&str, &str); 2],
+        operators: &[(&str, &str)],
         part: impl Fn(&mut Words<'_>) -> Result<String>,
     ) -> Result<String> {
         let mut left = part(words)?;
@@ -251,6 +281,10 @@ impl Form<'_> {
             words.take();
             return Ok(format!("Number::Fixed({value})"));
         }
+        if let Some((line, text)) = self.named("number", words) {
+            words.take();
+            return self.whole_number(line, text);
+        }
         let function = if words.peek() == "(" { "" } else { words.take() };
         words.expect("(")?;
         let code = match function {
@@ -260,6 +294,7 @@ impl Form<'_> {
                 words.expect(",")?;
                 format!("Number::Larger(&{first}, &{})", self.number(words)?)
             }
+            "field" => self.field(words)?,
             _ if MEASURES.contains(&function) => {
                 match (function, self.mentioned_slot(words.line, words.take())) {
                     (_, None) => format!("Number::Fixed({})", u8::from(function == "count")),
@@ -269,12 +304,30 @@ impl Form<'_> {
                 }
             }
             _ => {
-                return Err(words
-                    .line
-                    .error(format!("`{function}` is not `max` or one of: {}", MEASURES.join(", "))));
+                return Err(words.line.error(format!(
+                    "`{function}` is not `max`, `field` or one of: {}",
+                    MEASURES.join(", ")
+                )));
             }
         };
         words.expect(")").map(|()| code)
+    }
+
+    /// `c, 8, 12`
+    fn field(&self, words: &mut Words<'_>) -> Result<String> {
+        self.only_in_prose(words.line, "field")?;
+        let (line, name) = (words.line, words.take());
+        let operand = self.operand(name);
+        self.mentions.note(line, name, operand.is_some());
+        let mut bit = |lowest: u8| {
+            words.expect(",")?;
+            let bit = words.take().parse().ok().filter(|bit| (lowest..64).contains(bit));
+            bit.ok_or_else(|| line.error(format!("expected a bit from {lowest} to 63")))
+        };
+        let low = bit(0)?;
+        let high = bit(low)?;
+        Ok(operand
+            .map_or("Number::Fixed(0)".into(), |index| format!("Number::Field({index}, {low}, {high})")))
     }
 }
 

@@ -37,6 +37,8 @@ pub struct Form<'a> {
     /// How many of the slots belong to the name, and so have fixed places.
     pub head: usize,
     pub operands: Vec<Operand<'a>>,
+    /// Whether its prose is being compiled, which may ask more about an operand than the checker knows.
+    pub is_at_prose: bool,
 }
 
 impl<'a> Form<'a> {

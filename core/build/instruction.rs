@@ -114,19 +114,27 @@ impl Emitter<'_> {
                 let own = statements(&line.children, 4)?;
                 let scope = outer.iter().chain(&own).collect();
                 let (catalog, mentions) = (self.catalog, self.mentions);
-                let mut form =
-                    Form { catalog, mentions, line, scope, slots: Vec::new(), head: 0, operands: Vec::new() };
+                let mut form = Form {
+                    catalog,
+                    mentions,
+                    line,
+                    scope,
+                    slots: Vec::new(),
+                    head: 0,
+                    operands: Vec::new(),
+                    is_at_prose: false,
+                };
                 let (mnemonic, operands) = line.rest().split_once(' ').unwrap_or((line.rest(), ""));
                 let mnemonic = renamed(mnemonic, owner.rest(), name);
                 form.parse_modifiers(name, &mnemonic)?;
                 form.parse_operands(operands)?;
-                self.form(&form, name, format!("{} {operands}", mnemonic.replace('|', "")).trim_end())?;
+                self.form(&mut form, name, format!("{} {operands}", mnemonic.replace('|', "")).trim_end())?;
             }
         }
         Ok(())
     }
 
-    fn form(&mut self, form: &Form<'_>, name: &str, syntax: &str) -> Result<()> {
+    fn form(&mut self, form: &mut Form<'_>, name: &str, syntax: &str) -> Result<()> {
         let pool = &mut self.output.tables;
         let (line, class) = form.innermost("class").ok_or_else(|| form.line.error("`class` is missing"))?;
         one_of(line, class, &CLASSES)?;
@@ -155,6 +163,7 @@ impl Emitter<'_> {
             camel_case(class),
             form.head,
         ));
+        form.is_at_prose = true;
         self.form_prose.push(prose::emit(form, &mut self.output.prose)?);
         Ok(())
     }

@@ -11,6 +11,10 @@ use crate::{
     words::Words,
 };
 
+/// The ways to name an operand other than plainly, and their placeholders.
+const WORDINGS: [(&str, char); 5] =
+    [("bare", 'b'), ("typed", 't'), ("whole", 'w'), ("parts", 's'), ("picked", 'k')];
+
 /// The generated prose. Each text becomes one string, with the placeholders that `explain/template.rs` reads:
 /// as lists of parts, their pointers would weigh more in a download than the words do.
 #[derive(Default)]
@@ -164,20 +168,20 @@ impl<'a> Form<'a> {
     fn placeholder(&self, line: &Line, inside: &str, depth: usize, pool: &mut Prose) -> Result<String> {
         let unknown = |name: &str| line.error(format!("the form at {} has no `{name}`", self.line.place));
         let slot = |name: &str| self.slot(name).ok_or_else(|| unknown(name));
-        let named_text = |stated: &&Stated<'a>| {
-            Some((stated.line, stated.after("text")?.strip_prefix(inside)?.strip_prefix(" =")?.trim()))
-        };
+        let named_text = |stated: &&Stated<'a>| Some((stated.line, stated.named("text", inside)?));
+        let wording = inside.split_once(' ').and_then(|(word, name)| {
+            WORDINGS.iter().find(|(known, _)| *known == word).map(|&(_, letter)| (letter, name))
+        });
+        if let Some((letter, name)) = wording {
+            return Ok(placeholder(letter, self.operand(name).ok_or_else(|| unknown(name))?));
+        }
         Ok(match inside.split_once(' ') {
             _ if inside == "_" => " ".to_owned(),
             Some(("a", name)) if name.starts_with('.') => placeholder('a', slot(name)?),
-            Some(("bare", name)) => placeholder('b', self.operand(name).ok_or_else(|| unknown(name))?),
             Some(("many", name)) => placeholder('p', slot(name)?),
             None if inside.starts_with('.') => placeholder('m', slot(inside)?),
-            _ if inside.contains('(') => {
-                let mut words = Words::new(line, inside);
-                let number = self.number(&mut words)?;
-                words.end()?;
-                placeholder('n', index_in(&mut pool.numbers, number))
+            _ if inside.contains('(') || self.named("number", &Words::new(line, inside)).is_some() => {
+                placeholder('n', index_in(&mut pool.numbers, self.whole_number(line, inside)?))
             }
             _ => match (self.operand(inside), self.scope.iter().rev().find_map(named_text)) {
                 (Some(operand), _) => placeholder('o', operand),

@@ -41,13 +41,6 @@ impl Rules<'_> {
         }
         let (form, line) = (self.form, stated.line);
         let when = form.guard(stated)?;
-        if [" is special", " is name"]
-            .iter()
-            .any(|test| line.text.split(" because ").next().is_some_and(|rule| rule.contains(test)))
-            && keyword != "warn"
-        {
-            return Err(line.error("only prose can ask whether an operand is `special` or a `name`"));
-        }
         let (text, reason) =
             rest.split_once(" because ").map_or((rest, None), |(text, reason)| (text, Some(reason)));
         match keyword {

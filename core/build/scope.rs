@@ -11,12 +11,14 @@ use crate::{
 const ACTIONS: [&str; 9] =
     ["require", "forbid", "since", "until", "warn", "says", "formula", "table", "then"];
 
-const KEYWORDS: [&str; 13] = [
+const KEYWORDS: [&str; 15] = [
     "together",
     "ungated",
     "class",
     "effects",
     "text",
+    "number",
+    "condition",
     "title",
     "about",
     "like",
@@ -100,6 +102,11 @@ impl<'a> Stated<'a> {
             Statement::Keyword { keyword, rest } if keyword == wanted => Some(rest),
             _ => None,
         }
+    }
+
+    /// What follows `keyword name =`, if that is what the line starts with.
+    pub fn named(&self, keyword: &str, name: &str) -> Option<&'a str> {
+        Some(self.after(keyword)?.strip_prefix(name)?.strip_prefix(" =")?.trim())
     }
 
     /// What the line defines `name` as.

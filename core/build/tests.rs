@@ -75,6 +75,14 @@ fn each_kind_of_mistake_is_placed() {
         ("{a} into", "{b} into", "one.isa:11: the form at one.isa:8 has no `b`"),
         ("  title Double", "  see thrice\n  title Double", "one.isa:3: there is no instruction `thrice`"),
         ("  title Double", "  example Empty\n  title Double", "one.isa:3: an example needs PTX"),
+        ("when .ftz", "when a is known", "one.isa:9: only prose can use `known`"),
+        (
+            "when .ftz",
+            "number low = field(a, 0, 4)\n    when low > 1",
+            "one.isa:9: only prose can use `field`",
+        ),
+        ("{a} into", "{field(a, 8, 7)} into", "one.isa:11: expected a bit from 8 to 63"),
+        ("says Double", "number twice = twice * 2\n    says {twice}", "one.isa:11: expected `(`"),
         ("{d}.", "{d.", "one.isa:11: a `{` is never closed"),
     ];
     for (from, to, expected) in mistakes {

@@ -138,7 +138,7 @@ fn modifiers(instruction: Instruction<'_>, span: Span, platform: Platform) -> Ve
                 && binding.could_work(platform)
                 && found.iter().all(|(_, known)| known.text != text)
             {
-                let subject = Subject { form, facts: &binding.facts, resolved: None };
+                let subject = Subject::of_form(form, &binding.facts);
                 let meaning = subject
                     .modifier_prose(binding.slot_of[position])
                     .map(|prose| subject.render(prose.meaning, Style::Sentence));

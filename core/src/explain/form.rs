@@ -11,7 +11,8 @@ use crate::isa::{
 impl Form {
     /// One sentence on what it does, with the first modifier of each required slot.
     pub fn summary(&'static self) -> String {
-        let subject = Subject { form: self, facts: &self.plainest(), resolved: None };
+        let facts = self.plainest();
+        let subject = Subject::of_form(self, &facts);
         subject.render(subject.prose().says, Style::Sentence)
     }
 

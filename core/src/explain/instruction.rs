@@ -2,16 +2,19 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use super::template::{Style, Subject, operand_words};
+use super::{
+    operand::operand_words,
+    template::{Style, Subject},
+};
 use crate::{
     Span,
     isa::{
         Class, Needs, Opcode, Resolved, Role, SpecialRegister,
-        condition::{Facts, Traits},
+        condition::{Facts, MOST_PARTS, Traits},
     },
     scope::{Meaning, scopes_for, split_number},
     syntax::{
-        Field,
+        Constant, Field,
         ast::{Operand, Reference},
     },
 };
@@ -71,8 +74,10 @@ pub struct OperandMeaning {
 
 /// Explains an instruction.
 pub fn instruction(resolved: &Resolved<'_>) -> Explanation {
+    let mut facts = facts_with_names(resolved);
+    let constants = constants(resolved, &mut facts);
     let subject =
-        Subject { form: resolved.form(), facts: &facts_with_names(resolved), resolved: Some(resolved) };
+        Subject { form: resolved.form(), facts: &facts, resolved: Some(resolved), constants: &constants };
     let prose = subject.prose();
     let sentence = |text| subject.render(text, Style::Sentence);
     let modifiers = resolved.modifiers().map(|modifier| ModifierMeaning {
@@ -101,6 +106,9 @@ pub fn instruction(resolved: &Resolved<'_>) -> Explanation {
             first_letter.make_ascii_lowercase();
         }
         summary = format!("If `{name}` is {truth}, {summary}");
+        if formula.contains("; ") {
+            formula = format!("{{ {formula} }}");
+        }
         if !formula.is_empty() {
             formula = format!("if ({sign}{name}) {formula}");
         }
@@ -116,11 +124,17 @@ pub fn instruction(resolved: &Resolved<'_>) -> Explanation {
     }
 }
 
-/// The instruction's facts, with which operands name a special register, and which a variable or function.
+/// The instruction's facts, with which operands name a special register, which a variable or function,
+/// and which have a selector under a `-`.
 fn facts_with_names(resolved: &Resolved<'_>) -> Facts {
     let mut facts = *resolved.facts();
     for operand in resolved.operands() {
         let node = operand.operand.node();
+        if let Operand::Negate(negated) = operand.operand
+            && negated.operand().is_some_and(|register| register.selector().is_some())
+        {
+            facts.operands[usize::from(operand.slot_index)].0 |= Traits::SELECTED.0;
+        }
         let Some(name) =
             Reference::cast(node).or_else(|| Reference::cast(node.child(Field::Base)?)).map(Reference::name)
         else {
@@ -137,6 +151,20 @@ fn facts_with_names(resolved: &Resolved<'_>) -> Facts {
         };
     }
     facts
+}
+
+/// The bits of each operand that is a constant with a value, which `facts` then has as known.
+fn constants(resolved: &Resolved<'_>, facts: &mut Facts) -> [u64; MOST_PARTS] {
+    let mut constants = [0; MOST_PARTS];
+    for operand in resolved.operands() {
+        if let Operand::Constant(constant) = operand.operand
+            && let Some(bits) = constant.value().and_then(Constant::as_u64)
+        {
+            constants[usize::from(operand.slot_index)] = bits;
+            facts.operands[usize::from(operand.slot_index)].0 |= Traits::KNOWN.0;
+        }
+    }
+    constants
 }
 
 /// `r1` or `$rd12`, as people name registers by hand.

@@ -15,6 +15,7 @@ mod answer;
 mod completion;
 mod form;
 mod instruction;
+mod operand;
 #[doc(hidden)]
 pub mod reference;
 mod template;

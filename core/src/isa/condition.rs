@@ -19,11 +19,13 @@ impl Traits {
     pub const SELECTED: Self = Self(16);
     pub const VECTOR: Self = Self(32);
     pub const ADDRESS: Self = Self(64);
-    /// These two take a look at the declarations, so only prose may ask for them.
+    /// The rest take a look at the declarations or work out a constant, so only prose may ask for them.
     #[cfg(feature = "explain")]
     pub const SPECIAL: Self = Self(128);
     #[cfg(feature = "explain")]
     pub const NAME: Self = Self(256);
+    #[cfg(feature = "explain")]
+    pub const KNOWN: Self = Self(512);
 }
 
 /// An instruction as a form sees it.
@@ -54,16 +56,23 @@ pub(crate) enum Condition {
 
 impl Condition {
     pub fn holds(&self, facts: &Facts) -> bool {
+        self.holds_with(facts, &[])
+    }
+
+    /// The same for prose, which may also ask about the bits of each constant operand.
+    pub fn holds_with(&self, facts: &Facts, constants: &[u64]) -> bool {
         match *self {
             Self::Holds(slot, values) => values.contains(&facts.modifiers[usize::from(slot)]),
             Self::Same(first, second) => {
                 facts.modifiers[usize::from(first)] == facts.modifiers[usize::from(second)]
             }
             Self::Operand(operand, wanted) => facts.operands[usize::from(operand)].0 & wanted.0 != 0,
-            Self::Compare(left, ordering, right) => left.value(facts).cmp(&right.value(facts)) == ordering,
-            Self::Not(inner) => !inner.holds(facts),
-            Self::All(parts) => parts.iter().all(|part| part.holds(facts)),
-            Self::Any(parts) => parts.iter().any(|part| part.holds(facts)),
+            Self::Compare(left, ordering, right) => {
+                left.value_with(facts, constants).cmp(&right.value_with(facts, constants)) == ordering
+            }
+            Self::Not(inner) => !inner.holds_with(facts, constants),
+            Self::All(parts) => parts.iter().all(|part| part.holds_with(facts, constants)),
+            Self::Any(parts) => parts.iter().any(|part| part.holds_with(facts, constants)),
         }
     }
 
@@ -134,10 +143,22 @@ pub(crate) enum Number {
     Product(&'static Number, &'static Number),
     Quotient(&'static Number, &'static Number),
     Larger(&'static Number, &'static Number),
+    /// The bits that are set in both.
+    #[cfg_attr(not(feature = "explain"), expect(dead_code, reason = "only prose uses it"))]
+    Masked(&'static Number, &'static Number),
+    /// The bits of a constant operand, from a lowest to a highest.
+    #[cfg_attr(not(feature = "explain"), expect(dead_code, reason = "only prose uses it"))]
+    Field(u8, u8, u8),
 }
 
 impl Number {
     pub fn value(&self, facts: &Facts) -> i64 {
+        self.value_with(facts, &[])
+    }
+
+    /// The same for prose, which may also ask about the bits of each constant operand.
+    pub fn value_with(&self, facts: &Facts, constants: &[u64]) -> i64 {
+        let value = |part: &Self| part.value_with(facts, constants);
         let first_number = |text: &str| {
             text.split(|character: char| !character.is_ascii_digit()).find_map(|digits| digits.parse().ok())
         };
@@ -151,23 +172,29 @@ impl Number {
                 .split_once(char::from(letter))
                 .and_then(|(_, after)| first_number(after))
                 .unwrap_or(0),
-            Self::Sum(left, right) => left.value(facts) + right.value(facts),
-            Self::Difference(left, right) => left.value(facts) - right.value(facts),
-            Self::Product(left, right) => left.value(facts) * right.value(facts),
-            Self::Quotient(left, right) => left.value(facts).checked_div(right.value(facts)).unwrap_or(0),
-            Self::Larger(left, right) => left.value(facts).max(right.value(facts)),
+            Self::Sum(left, right) => value(left) + value(right),
+            Self::Difference(left, right) => value(left) - value(right),
+            Self::Product(left, right) => value(left) * value(right),
+            Self::Quotient(left, right) => value(left).checked_div(value(right)).unwrap_or(0),
+            Self::Larger(left, right) => value(left).max(value(right)),
+            Self::Masked(left, right) => value(left) & value(right),
+            Self::Field(operand, low, high) => {
+                let bits = constants.get(usize::from(operand)).copied().unwrap_or(0);
+                ((bits & u64::MAX >> (63 - high)) >> low) as i64
+            }
         }
     }
 
     pub fn slots(&self) -> u16 {
         match *self {
-            Self::Fixed(_) => 0,
+            Self::Fixed(_) | Self::Field(..) => 0,
             Self::Count(slot) | Self::Size(slot) | Self::Dimension(slot, _) => 1 << slot,
             Self::Sum(left, right)
             | Self::Difference(left, right)
             | Self::Product(left, right)
             | Self::Quotient(left, right)
-            | Self::Larger(left, right) => left.slots() | right.slots(),
+            | Self::Larger(left, right)
+            | Self::Masked(left, right) => left.slots() | right.slots(),
         }
     }
 }

@@ -64,7 +64,7 @@ impl Sheet {
         let needs = any.needs(None).unwrap_or_else(|| form.needs());
         let on_lowest = needs.targets.first().and_then(|&(target, _)| any.usual_for(target));
         let usual = on_lowest.or_else(|| any.usual()).unwrap_or_default();
-        let prose = Subject { form, facts: &usual, resolved: None }.prose();
+        let prose = Subject::of_form(form, &usual).prose();
         let slots: Vec<_> = (0..form.slots.len()).map(|index| slot(form, index)).collect();
         let modifiers: String = (0..form.slots.len()).map(|index| usual.modifier(index as u8).name).collect();
         Self {

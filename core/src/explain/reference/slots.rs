@@ -38,7 +38,7 @@ pub(super) fn slot(form: &'static Form, index: usize) -> SlotSheet {
         let with_it = Condition::Holds(index as u8, value);
         let search = Search::new(form, &[&with_it]);
         let facts = search.usual()?;
-        let meaning = Subject { form, facts: &facts, resolved: None }.modifier_prose(index as u8)?.meaning;
+        let meaning = Subject::of_form(form, &facts).modifier_prose(index as u8)?.meaning;
         Some(ModifierSheet {
             text: facts.modifier(index as u8).name,
             meaning: render(form, &facts, meaning, Style::Sentence),

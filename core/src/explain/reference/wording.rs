@@ -149,6 +149,10 @@ pub(super) fn number(form: &Form, value: &Number) -> String {
         Number::Product(left, right) => format!("{} × {}", factor(left), factor(right)),
         Number::Quotient(left, right) => format!("{} / {}", factor(left), bracketed(right, true)),
         Number::Larger(left, right) => format!("max({}, {})", number(form, left), number(form, right)),
+        Number::Masked(left, right) => format!("({} & {})", factor(left), factor(right)),
+        Number::Field(operand, low, high) => {
+            format!("field({}, {low}, {high})", form.operands[usize::from(operand)].name)
+        }
     }
 }
 
@@ -164,5 +168,5 @@ pub(super) fn only_choice(form: &Form, slots: u16) -> Option<Facts> {
 
 /// Compiled prose, filled in for these modifiers and with the operands called by their names.
 pub(super) fn render(form: &'static Form, facts: &Facts, text: Text, style: Style) -> String {
-    Subject { form, facts, resolved: None }.render(text, style)
+    Subject::of_form(form, facts).render(text, style)
 }
