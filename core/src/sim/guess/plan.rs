@@ -72,14 +72,15 @@ pub(super) const REPAIRS: [Change; 10] = [
 ///
 /// A compiler unrolls a loop by 2 or 4, and adds another for the rounds that are left over. To go round both
 /// twice takes 5 or 11 rounds.
-pub(super) const WIDENINGS: [Change; 8] = [
+pub(super) const WIDENINGS: [Change; 9] = [
+    Change::Data(Data::Random),
     Change::Repeats(11),
+    Change::Size(Size::Blocks(1, 0)),
     Change::Size(Size::Blocks(2, 0)),
     Change::Size(Size::Blocks(2, 11)),
     Change::Size(Size::Blocks(3, 0)),
     Change::Size(Size::Blocks(5, 0)),
     Change::Size(Size::Blocks(11, 0)),
-    Change::Data(Data::Random),
     Change::Repeats(67),
 ];
 

@@ -79,22 +79,17 @@ impl Search<'_> {
             if !self.best.can_widen() {
                 break;
             }
-            let (old, new) = (self.best.plan, self.best.plan.with(change));
-            let is_worth_trying = match change {
-                Change::Size(_) => old.size() < new.size() && new.size() < too_large,
-                // Threads that share nothing do the same in a block of any size.
-                Change::Block(_) => self.best.shared_bytes > 0 && new.threads() > old.threads(),
-                _ => true,
-            };
-            let Some(trial) = (if is_worth_trying { self.attempt(change).await } else { None }) else {
+            let (is_size, size) = (matches!(change, Change::Size(_)), self.best.plan.with(change).size());
+            if !self.best.may_gain_by(change) || is_size && size >= too_large {
                 continue;
-            };
+            }
+            let Some(trial) = self.attempt(change).await else { continue };
             let is_too_much =
                 trial.ending == Ending::TooLong || matches!(trial.fault, Some((FaultKind::OutOfBounds, _)));
             if trial.widens(&self.best) {
                 self.best = trial;
-            } else if is_too_much && matches!(change, Change::Size(_)) {
-                too_large = new.size();
+            } else if is_too_much && is_size {
+                too_large = size;
                 self.caveats.note_left(change, trial);
             } else {
                 self.caveats.note_passed_over(change, trial);

@@ -117,23 +117,31 @@ impl Trial {
         grade(self) > grade(old) && !hides
     }
 
-    /// Whether a larger launch might show more.
+    /// Whether it ran to its end and has found no race, so that another launch might show more.
     pub fn can_widen(&self) -> bool {
-        let is_thorough = self.missed == Missed::default() && !self.shares_within_one_warp();
-        self.ending == Ending::Finishes && !self.finding.is_of_order() && !is_thorough
+        self.ending == Ending::Finishes && !self.finding.is_of_order()
+    }
+
+    /// Whether a change might make it show more.
+    pub fn may_gain_by(&self, change: Change) -> bool {
+        let (leaves_code_out, shares) = (self.missed != Missed::default(), self.shared_bytes > 0);
+        let grows = self.plan.with(change).amount(change) > self.plan.amount(change);
+        match change {
+            // Threads that share nothing do the same in a block of any size.
+            Change::Block(_) => grows && shares && (leaves_code_out || self.plan.has_one_warp()),
+            // With a ramp for indices, each thread may keep to its own part of shared memory.
+            Change::Data(_) => leaves_code_out || shares,
+            _ => grows && leaves_code_out,
+        }
     }
 
     /// Whether this trial, of a larger launch than one that worked, should take its place.
     pub fn widens(&self, old: &Self) -> bool {
         // More warps that only repeat the first one's work are a sign of a kernel for one warp.
         let uses_more_warps =
-            old.shares_within_one_warp() && !self.plan.has_one_warp() && self.shared_bytes > old.shared_bytes;
+            old.plan.has_one_warp() && !self.plan.has_one_warp() && self.shared_bytes > old.shared_bytes;
         let shows_more = self.missed < old.missed || self.missed == old.missed && uses_more_warps;
         self.ending == Ending::Finishes
             && (self.finding > old.finding || self.finding == old.finding && shows_more)
-    }
-
-    fn shares_within_one_warp(&self) -> bool {
-        self.shared_bytes > 0 && self.plan.has_one_warp()
     }
 }

@@ -102,13 +102,14 @@ impl Launch {
         buffers
     }
 
+    /// In the order of [`buffers`](Self::buffers).
     pub(super) fn buffers_mut(&mut self) -> Vec<&mut Buffer> {
-        let (mut buffers, mut pending) = (Vec::new(), Vec::from_iter(&mut self.args));
+        let (mut buffers, mut pending) = (Vec::new(), Vec::from_iter(self.args.iter_mut().rev()));
         while let Some(argument) = pending.pop() {
             match argument {
                 Argument::Buffer(buffer) => buffers.push(buffer),
                 Argument::Struct(members) => {
-                    pending.extend(members.iter_mut().map(|member| &mut member.value))
+                    pending.extend(members.iter_mut().rev().map(|member| &mut member.value))
                 }
                 _ => {}
             }
