@@ -30,9 +30,43 @@ class Exercise {
     await this.editor.line(opcode).getByText(opcode.split(".")[0], { exact: true }).click();
   }
 
-  press(name) {
-    return this.root.locator(".actions").getByRole("button", { name, exact: true }).click();
+  button(name) {
+    return this.root.locator(".actions").getByRole("button", { name, exact: true });
   }
+
+  press(name) {
+    return this.button(name).click();
+  }
+
+  shows(text) {
+    return expect.poll(() => this.text()).toContain(text);
+  }
+
+  showsStart() {
+    return expect.poll(() => this.text()).toMatch(/^\.version/);
+  }
+
+  /** Puts a comment before the code. */
+  async sign(name) {
+    await this.replace(/^/, `// ${name}\n`);
+    await this.shows(name);
+  }
+}
+
+function blockStorage() {
+  Object.defineProperty(window, "localStorage", {
+    get() {
+      throw new DOMException("blocked", "SecurityError");
+    },
+  });
+}
+
+const mayLeave = (page) => page.evaluate(() => dispatchEvent(new Event("beforeunload", { cancelable: true })));
+
+function fillStorage() {
+  Storage.prototype.setItem = () => {
+    throw new DOMException("full", "QuotaExceededError");
+  };
 }
 
 async function open(page, id, lesson = LESSON) {
@@ -76,7 +110,7 @@ test("mending an error: deleting the line fails, and a mend passes", async ({ ex
   await exercise.press("Check");
   await expect(exercise.verdict).toContainText("out[1] is 0, but should be 2.5.");
 
-  await exercise.press("Reset");
+  await exercise.press("Start over");
   await expect.poll(() => exercise.text()).toBe(start);
   await exercise.replace(/st\.global.*/, "st.f32.global [ %rd7 ],%f3 ;");
   await exercise.press("Check");
@@ -106,6 +140,83 @@ test("changing the code: the work survives a reload, and reaches other tabs", as
   await expect(exercise.editor.source).toContainText("fma.rn.f32");
 });
 
+test("starting over can be undone, after a reload and after a new attempt too", async ({ explorer: { page } }) => {
+  const exercise = await open(page, "add-instead");
+  await expect(exercise.button("Undo start over")).toBeHidden();
+  await exercise.sign("first");
+  await exercise.button("Start over").dblclick();
+  await exercise.showsStart();
+  await expect(exercise.button("Undo start over")).toBeVisible();
+
+  await page.reload();
+  await exercise.show();
+  await exercise.showsStart();
+  await exercise.press("Undo start over");
+  await exercise.shows("first");
+  await expect(exercise.button("Start over")).toBeFocused();
+
+  for (const name of ["second", "third"]) {
+    await exercise.press("Start over");
+    await exercise.showsStart();
+    await exercise.sign(name);
+  }
+  for (const name of ["second", "first", "third"]) {
+    await exercise.press("Earlier attempt");
+    await exercise.shows(name);
+  }
+});
+
+test("two tabs on one exercise lose nothing", async ({ explorer: { page }, context }) => {
+  const twin = await open(await context.newPage(), "add-instead");
+  const exercise = await open(page, "add-instead");
+  await exercise.sign("first");
+  await twin.shows("first");
+  await twin.press("Start over");
+  await exercise.showsStart();
+  await exercise.press("Undo start over");
+  await twin.shows("first");
+
+  // A write in the page itself sends it no event, like one from a tab that it has not heard from yet.
+  await page.evaluate((entry) => localStorage.setItem(...entry), [KEY, fixtureText("storage/exercise-v1.json")]);
+  await exercise.sign("second");
+  await exercise.press("Earlier attempt");
+  await exercise.shows("My own attempt");
+  await exercise.press("Earlier attempt");
+  await twin.shows("second");
+});
+
+for (const [state, spoil] of Object.entries({ blocked: blockStorage, full: fillStorage })) {
+  test(`with storage ${state}, starting over and leaving ask first`, async ({ explorer: { page } }) => {
+    await page.addInitScript(spoil);
+    const exercise = await open(page, "add-instead");
+    expect(await mayLeave(page)).toBe(true);
+    await exercise.sign("mine");
+    const answer = async (action, act) => {
+      const asked = page.waitForEvent("dialog").then(async (dialog) => (await dialog[action](), dialog.type()));
+      await act();
+      return asked;
+    };
+    expect(await answer("dismiss", () => exercise.press("Start over"))).toBe("confirm");
+    await exercise.shows("mine");
+    await answer("accept", () => exercise.press("Start over"));
+    await exercise.showsStart();
+    await exercise.press("Undo start over");
+    await exercise.shows("mine");
+    expect(await mayLeave(page)).toBe(false);
+  });
+}
+
+for (const width of [1280, 390]) {
+  test(`the verdict comes into view at ${width} px`, async ({ explorer: { page } }) => {
+    await page.setViewportSize({ width, height: 720 });
+    const exercise = await open(page, "add-instead");
+    await exercise.button("Check").evaluate((button) => button.scrollIntoView({ block: "end" }));
+    await exercise.press("Check");
+    await expect(exercise.verdict).toContainText("should be");
+    await expect(exercise.verdict).toBeInViewport({ ratio: 1 });
+  });
+}
+
 test("a snippet runs with the lesson's launch, and its race is reported", async ({ explorer: { page } }) => {
   await page.goto("learn/missing-barrier.html");
   const snippet = page.locator(".snippet ptx-explorer").first();
@@ -130,6 +241,13 @@ test("an exercise is judged by running: on its measures, its faults and its end"
   await expect(exercise.solved).toBeVisible();
 });
 
+test("a barrier that only one warp comes to is refused, though the values are right", async ({ explorer: { page } }) => {
+  const exercise = await open(page, "barrier-in-a-branch", "learn/missing-barrier.html");
+  await exercise.replace("READ:", "READ: bar.sync 0;");
+  await exercise.press("Check");
+  await expect(exercise.verdict).toContainText("only some threads");
+});
+
 test("hints come one by one, and an answer can be seen", async ({ explorer: { page } }) => {
   const { root } = await open(page, "add-instead");
   await expect(root.getByText("Hint 2 of 2")).toBeHidden();
@@ -151,6 +269,10 @@ test("stored progress opens, a damaged record is ignored, and a later one is kep
   await expect(exercise.solved).toBeVisible();
   await expect(exercise.editor.source).toContainText("My own attempt");
 
+  exercise = await openWith(fixtureText("storage/exercise-v1-earlier.json"));
+  await exercise.press("Undo start over");
+  await expect(exercise.editor.source).toContainText("My second attempt");
+
   exercise = await openWith("{");
   await expect(exercise.editor.source).toContainText(".entry scale");
 
@@ -161,13 +283,7 @@ test("stored progress opens, a damaged record is ignored, and a later one is kep
 });
 
 test("with storage blocked, an exercise still works and the page says so", async ({ explorer: { page } }) => {
-  await page.addInitScript(() =>
-    Object.defineProperty(window, "localStorage", {
-      get() {
-        throw new DOMException("blocked", "SecurityError");
-      },
-    }),
-  );
+  await page.addInitScript(blockStorage);
   const exercise = await open(page, "find-the-load");
   await exercise.select("ld.global");
   await exercise.press("Check");

@@ -51,7 +51,10 @@ pub fn task(
             .work {
                 .actions.scripted {
                     button.button.check type="button" { "Check" }
-                    @if !is_read_only { button.button.reset type="button" { "Reset" } }
+                    @if !is_read_only {
+                        button.button.start-over type="button" { "Start over" }
+                        button.button.bring-back type="button" hidden {}
+                    }
                 }
                 p.verdict role="status" {}
                 @if let Some(why) = &task.why { .why { (prose(why)?) } }
