@@ -1,7 +1,7 @@
 import { expect, test } from "./explorer.js";
 
-/** Runs in the page. Follows every link from `root`, and gives the faults and the addresses that it reached. */
-async function crawl(root) {
+/** Runs in the page. Follows every link from `root`, checks the anchors of search `results`, and gives the faults and the addresses that it reached. */
+async function crawl({ root, results }) {
   const [faults, anchors, links] = [[], new Map(), []];
   const seen = new Set([root, `${root}reference/`]);
 
@@ -30,15 +30,18 @@ async function crawl(root) {
     done += batch.length;
     await Promise.all(batch.map(visit));
   }
+  for (const [path, id] of results.map((result) => result.split("#"))) {
+    if (id) links.push({ address: "search", target: root + path, id });
+  }
   const dangling = links.filter(({ target, id }) => !anchors.get(target)?.has(id));
   return { faults: [...faults, ...dangling.map(({ address, target, id }) => `${address} links to ${target}#${id}`)], reached: [...seen] };
 }
 
 test("no link or anchor of the site is broken under a sub-path", async ({ page, baseURL }) => {
   await page.goto("manual/");
-  const { faults, reached } = await page.evaluate(crawl, baseURL);
-  expect(faults).toEqual([]);
   const indexed = await (await page.request.get("reference/search.json")).json();
-  const wanted = ["manual/hosting.html", "manual/images/explorer.png", "learn/", ...indexed.map(({ path }) => path)];
+  const { faults, reached } = await page.evaluate(crawl, { root: baseURL, results: indexed.map(({ path }) => path) });
+  expect(faults).toEqual([]);
+  const wanted = ["manual/hosting.html", "manual/images/explorer.png", "learn/", ...indexed.map(({ path }) => path.split("#")[0])];
   expect(wanted.filter((path) => !reached.includes(baseURL + path))).toEqual([]);
 });

@@ -4,6 +4,9 @@ use maud::{Markup, html};
 use ptxplore_core::{Document, Span, isa::Resolver, syntax::TokenKind};
 use ptxplore_web::paint::Paint;
 
+/// A name of more characters may not fit in a column.
+const LONGEST_UNBROKEN: usize = 22;
+
 /// A block of PTX. It can be focused, since it may scroll.
 pub fn block(text: &str) -> Markup {
     html! { pre tabindex="0" { code { (coloured(text.trim_end())) } } }
@@ -28,7 +31,17 @@ pub fn coloured(text: &str) -> Markup {
 pub fn prose(text: &str) -> Markup {
     html! {
         @for (index, part) in text.split('`').enumerate() {
-            @if index % 2 == 0 { (part) } @else { code { (part) } }
+            @if index % 2 == 0 { (part) } @else { code { (breakable(part)) } }
+        }
+    }
+}
+
+/// A name that may wrap, if it is long, before a `.` or after a `::`.
+pub fn breakable(name: &str) -> Markup {
+    html! {
+        @for (at, letter) in name.char_indices() {
+            @if name.len() > LONGEST_UNBROKEN && (letter == '.' && at > 0 || name[..at].ends_with("::")) { wbr; }
+            (letter)
         }
     }
 }

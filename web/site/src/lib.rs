@@ -7,6 +7,7 @@ pub mod markdown;
 mod reference;
 pub mod shell;
 mod site;
+mod topic;
 
 use std::path::Path;
 
@@ -18,8 +19,8 @@ pub use self::site::Site;
 pub fn build(repository: &Path) -> Result<Site> {
     let mut site = Site::new(repository);
     site.copy("public/styles/site.css", "site/site.css")?;
-    learn::build(&mut site)?;
-    reference::build(&mut site)?;
-    manual::build(&mut site)?;
+    let mut topics = learn::build(&mut site)?;
+    topics.extend(manual::build(&mut site)?);
+    reference::build(&mut site, &topics)?;
     Ok(site)
 }

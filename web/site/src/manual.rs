@@ -8,6 +8,7 @@ use crate::{
     Site,
     markdown::{self, Extension, Rendered},
     shell::Page,
+    topic::Topic,
 };
 
 const FRONT: &str = "index.html";
@@ -20,7 +21,7 @@ struct Chapter {
     links: Vec<String>,
 }
 
-pub fn build(site: &mut Site) -> Result<()> {
+pub fn build(site: &mut Site) -> Result<Vec<Topic>> {
     for name in site.list("docs/images", "")? {
         site.copy(&format!("docs/images/{name}"), &format!("manual/images/{name}"))?;
     }
@@ -33,6 +34,7 @@ pub fn build(site: &mut Site) -> Result<()> {
     chapters[1..]
         .sort_by_key(|chapter| contents.iter().rposition(|link| *link == chapter.file).unwrap_or(usize::MAX));
 
+    let mut topics = Vec::new();
     for chapter in &chapters {
         let page = Page {
             path: format!("manual/{}", chapter.file),
@@ -43,8 +45,11 @@ pub fn build(site: &mut Site) -> Result<()> {
         let body =
             html! { .columns { (sidebar(&chapters, chapter)) main #main.text { (chapter.rendered.html) } } };
         site.add_page(&page, body);
+        let heading = chapter.title.clone();
+        let whole = Topic { path: page.path, heading, place: "Manual".into(), prose: String::new() };
+        topics.extend(whole.with_sections(&chapter.rendered));
     }
-    Ok(())
+    Ok(topics)
 }
 
 fn chapter(site: &Site, folder: &str, name: &str) -> Result<Chapter> {

@@ -26,6 +26,8 @@ impl Extension for () {}
 
 pub struct Rendered {
     pub html: Markup,
+    /// The plain text before the first heading. Like a heading's `prose`, it leaves out blocks of code.
+    pub opening: String,
     pub headings: Vec<Heading>,
 }
 
@@ -33,13 +35,15 @@ pub struct Heading {
     pub level: HeadingLevel,
     pub id: String,
     pub text: String,
+    /// The plain text from here to the next heading.
+    pub prose: String,
 }
 
 pub fn render(markdown: &str, extension: &mut impl Extension) -> Result<Rendered> {
     let raw = |html: String| Event::Html(html.into());
     let mut parser = Parser::new_ext(markdown, Options::ENABLE_TABLES);
     let (mut events, mut headings, mut ids) = (Vec::new(), Vec::new(), HashMap::new());
-    let mut is_link_dropped = false;
+    let (mut opening, mut is_link_dropped) = (String::new(), false);
     while let Some(mut event) = parser.next() {
         match &mut event {
             Event::Start(Tag::CodeBlock(kind)) => {
@@ -61,7 +65,7 @@ pub fn render(markdown: &str, extension: &mut impl Extension) -> Result<Rendered
                 };
                 events.extend(inside.into_iter().filter(|event| !is_link(event)));
                 events.push(raw(format!("</a></{level}>")));
-                headings.push(Heading { level, id, text });
+                headings.push(Heading { level, id, text, prose: String::new() });
             }
             Event::Start(Tag::Table(alignments)) => {
                 // Alignment would be written as `style` attributes.
@@ -79,12 +83,17 @@ pub fn render(markdown: &str, extension: &mut impl Extension) -> Result<Rendered
                 }
             }
             Event::End(TagEnd::Link | TagEnd::Image) if is_link_dropped => is_link_dropped = false,
+            Event::Text(text) | Event::Code(text) => {
+                let prose = headings.last_mut().map_or(&mut opening, |last: &mut Heading| &mut last.prose);
+                prose.extend([&**text, " "]);
+                events.push(event);
+            }
             _ => events.push(event),
         }
     }
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, events.into_iter());
-    Ok(Rendered { html: PreEscaped(html), headings })
+    Ok(Rendered { html: PreEscaped(html), opening, headings })
 }
 
 fn code_block(info: &str, text: &str) -> Markup {

@@ -19,17 +19,20 @@ use self::{
     lesson::{Block, Lesson},
     mistake::FOLDER,
 };
-use crate::Site;
+use crate::{Site, topic::Topic};
 
-pub fn build(site: &mut Site) -> Result<()> {
+pub fn build(site: &mut Site) -> Result<Vec<Topic>> {
     let lessons = read(site)?;
     site.copy("public/styles/learn.css", "site/learn.css")?;
     page::add_index(site, &lessons);
+    let mut topics = Vec::new();
     for (index, lesson) in lessons.iter().enumerate() {
-        page::add_lesson(site, &lessons, index).map_err(|mistake| mistake.in_file(&lesson.file))?;
+        topics.extend(
+            page::add_lesson(site, &lessons, index).map_err(|mistake| mistake.in_file(&lesson.file))?,
+        );
         add_modules(site, lesson);
     }
-    Ok(())
+    Ok(topics)
 }
 
 fn read(site: &Site) -> Result<Vec<Lesson>> {

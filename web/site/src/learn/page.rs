@@ -14,8 +14,9 @@ use super::{
 };
 use crate::{
     Site, code,
-    markdown::{self, Extension},
+    markdown::{self, Extension, Rendered},
     shell::Page,
+    topic::Topic,
 };
 
 const STYLES: &[&str] = &["site/learn.css"];
@@ -51,7 +52,7 @@ pub fn add_index(site: &mut Site, lessons: &[Lesson]) {
     site.add_page(&page, body);
 }
 
-pub fn add_lesson(site: &mut Site, lessons: &[Lesson], index: usize) -> Result<(), Mistake> {
+pub fn add_lesson(site: &mut Site, lessons: &[Lesson], index: usize) -> Result<Vec<Topic>, Mistake> {
     let lesson = &lessons[index];
     let page = Page {
         path: format!("learn/{}", file(lesson)),
@@ -80,7 +81,7 @@ pub fn add_lesson(site: &mut Site, lessons: &[Lesson], index: usize) -> Result<(
                 h1 { (lesson.title) }
                 p.lead { (code::prose(&lesson.summary)) }
                 (unsaved_notice())
-                (text)
+                (text.html)
                 nav.neighbours aria-label="Previous and next lesson" {
                     @for (relation, label, index) in neighbours {
                         @if let Some(other) = index.and_then(|index| lessons.get(index)) {
@@ -92,7 +93,9 @@ pub fn add_lesson(site: &mut Site, lessons: &[Lesson], index: usize) -> Result<(
         }
     };
     site.add_page(&page, body);
-    Ok(())
+    let whole =
+        Topic { path: page.path, heading: page.title, place: "Lesson".into(), prose: page.description };
+    Ok(whole.with_sections(&text))
 }
 
 fn file(lesson: &Lesson) -> String {
@@ -112,12 +115,12 @@ fn unsaved_notice() -> Markup {
     html! { p.unsaved role="alert" hidden { "This browser will not store your progress, so it lasts only until you leave the page." } }
 }
 
-pub(super) fn text(lessons: &[Lesson], lesson: &Lesson) -> Result<Markup, Mistake> {
+pub(super) fn text(lessons: &[Lesson], lesson: &Lesson) -> Result<Rendered, Mistake> {
     let links = Links { lessons, broken: None };
     let mut body = Body { lesson, blocks: lesson.blocks.iter(), tasks_done: 0, links };
     let rendered = markdown::render(&lesson.markdown[lesson.body_start..], &mut body)
         .map_err(|error| Mistake::at(1, error.to_string()))?;
-    let Some(url) = body.links.broken else { return Ok(rendered.html) };
+    let Some(url) = body.links.broken else { return Ok(rendered) };
     let line = line_at(&lesson.markdown, lesson.markdown.find(&url).unwrap_or(0));
     Err(Mistake::at(line, format!("`{url}` is neither a lesson nor a page of the reference")))
 }

@@ -16,7 +16,7 @@ fn example() -> String {
 
 fn rendered(file: &str, markdown: &str) -> Result<String, Mistake> {
     let lessons = [Lesson::parse(file, markdown)?];
-    Ok(page::text(&lessons, &lessons[0])?.into_string())
+    Ok(page::text(&lessons, &lessons[0])?.html.into_string())
 }
 
 /// Reading a lesson checks and runs its snippets, and judges each start, answer and wrong answer.
@@ -51,6 +51,19 @@ fn deleting_a_line_solves_nothing_unless_that_is_an_answer() {
                     task.id,
                     instruction.text()
                 );
+            }
+        }
+    }
+}
+
+#[test]
+fn only_the_listed_instructions_are_found() {
+    for lesson in read(&site()).unwrap() {
+        for task in lesson.tasks().filter(|task| matches!(task.exercise, Exercise::Find(_))) {
+            for selected in (0..Document::parse(&*task.start).instructions().count()).map(Some) {
+                let is_listed = task.answers.iter().any(|answer| answer.selected == selected);
+                let verdict = Attempt { ptx: task.start.clone(), selected }.verdict(&task.exercise);
+                assert_eq!(verdict.passed, is_listed, "{}/{}: {selected:?}", lesson.id, task.id);
             }
         }
     }
@@ -128,6 +141,7 @@ fn a_mistake_is_reported_on_its_line() {
         ("find: st.global", "find: st.global(", "find:", "expected an instruction"),
         ("find: st.global", "find: ld.global", "answer: st", "this answer fails: Line"),
         ("find: st.global", "find: _", "wrong: ld", "this wrong answer passes"),
+        ("is 336", "is 42", "is 42", "this wrong answer fails for another reason: `x[0]` is 336"),
         ("wrong: ld.global\n", "", "exercise find", "`wrong:` is missing"),
         (
             "wrong: ld.global",

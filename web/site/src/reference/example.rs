@@ -75,6 +75,9 @@ fn figure(
         shared.selection = Some((span.start, span.end));
     }
     shared.launch = working_launch(module).map(|launch| serde_json::to_string(&launch)).transpose()?;
+    if shared.launch.is_some() {
+        shared.panes = vec!["run".into()];
+    }
     let fragment =
         shared.to_fragment().map_err(|_| anyhow!("the example \"{caption}\" is too large for a link"))?;
     Ok(html! {

@@ -7,7 +7,10 @@ use ptxplore_core::{
 };
 
 use super::parts::{capitalised, linked_prose, modifier_link};
-use crate::{code::prose, shell::Page};
+use crate::{
+    code::{breakable, prose},
+    shell::Page,
+};
 
 /// More types than this, or more other modifiers than that, share one meaning as a sample.
 const MOST_TYPES: usize = 3;
@@ -48,7 +51,7 @@ pub fn section(page: &Page, sheet: &Sheet) -> Markup {
             p.muted { (sheet.needs) }
         }
         p {
-            @if !sheet.slots.is_empty() { "As " code { (sheet.instance) } ": " }
+            @if !sheet.slots.is_empty() { "As " code { (breakable(&sheet.instance)) } ": " }
             (prose(&sheet.summary))
         }
         @if let Some(formula) = &sheet.formula { code.formula { (formula) } }
@@ -166,7 +169,7 @@ fn meaning(page: &Page, group: &[&ModifierSheet]) -> Markup {
         @if group.iter().all(|other| other.meaning == first.meaning) {
             (linked_prose(page, &capitalised(&first.meaning)))
         } @else {
-            span.muted { "With " code { (first.text) } ": " } (linked_prose(page, &first.meaning))
+            span.muted { "With " code { (breakable(first.text)) } ": " } (linked_prose(page, &first.meaning))
         }
     }
 }

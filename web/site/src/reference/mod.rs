@@ -16,7 +16,7 @@ use ptxplore_core::{
 };
 use ptxplore_web::pages::WordKind;
 
-use crate::Site;
+use crate::{Site, topic::Topic};
 
 /// An instruction with all its forms worked out.
 struct Described {
@@ -50,7 +50,8 @@ impl Described {
     }
 }
 
-pub fn build(site: &mut Site) -> Result<()> {
+/// Its search also leads to the `topics`.
+pub fn build(site: &mut Site, topics: &[Topic]) -> Result<()> {
     site.copy("public/styles/reference.css", "site/reference.css")?;
     let all: Vec<_> = Opcode::ALL.iter().copied().map(Described::of).collect();
     for described in &all {
@@ -65,6 +66,6 @@ pub fn build(site: &mut Site) -> Result<()> {
         }
     }
     index::build(site, &all);
-    site.add("reference/search.json", search::index(&all));
+    site.add("reference/search.json", search::index(&all, topics));
     Ok(())
 }

@@ -8,7 +8,7 @@ use ptxplore_core::{
 use ptxplore_web::pages::{self, WordKind};
 
 use super::{Described, search};
-use crate::shell::Page;
+use crate::{code::breakable, shell::Page};
 
 const NVIDIA_MANUAL: &str = "https://docs.nvidia.com/cuda/parallel-thread-execution/index.html";
 
@@ -86,7 +86,7 @@ pub fn linked_prose(page: &Page, text: &str) -> Markup {
             } @else if let Some(path) = path(part).filter(|path| *path != page.path) {
                 a href=(page.url(&path)) { code { (part) } }
             } @else {
-                code { (part) }
+                code { (breakable(part)) }
             }
         }
     }
@@ -106,13 +106,13 @@ pub fn word_link(page: &Page, word: &str) -> Markup {
     html! {
         @match pages::word(word) {
             Some(path) => a href=(page.url(&path)) { code { (word) } },
-            None => code { (word) },
+            None => code { (breakable(word)) },
         }
     }
 }
 
 pub fn opcode_name(opcode: Opcode, class: Class) -> Markup {
-    html! { code class={ "t-opcode c-" (class) } { (opcode) } }
+    html! { code class={ "t-opcode c-" (class) } { (breakable(opcode.name())) } }
 }
 
 /// An instruction's name and title, as one link in a `.cards` list.

@@ -7,7 +7,7 @@ use ptxplore_web::pages::{self, WordKind};
 use serde_json::json;
 
 use super::Described;
-use crate::shell::Page;
+use crate::{shell::Page, topic::Topic};
 
 pub fn field(page: &Page) -> Markup {
     html! {
@@ -25,7 +25,7 @@ pub fn field(page: &Page) -> Markup {
 }
 
 /// A list of the `Entry` of `ts/reference/rank.ts`.
-pub fn index(all: &[Described]) -> String {
+pub fn index(all: &[Described], topics: &[Topic]) -> String {
     let plain = |text: &str| text.replace('`', "");
     let instructions = all.iter().map(|described| {
         let opcode = described.opcode;
@@ -44,5 +44,15 @@ pub fn index(all: &[Described]) -> String {
             json!({ "name": entry.name(), "path": kind.page(entry), "about": plain(entry.about()), "words": entry.notes().words })
         })
     });
-    serde_json::Value::from_iter(instructions.chain(words)).to_string()
+    let topics = topics.iter().map(|topic| {
+        json!({ "name": topic.heading, "path": topic.path, "place": topic.place, "about": vocabulary(&topic.prose), "words": [] })
+    });
+    serde_json::Value::from_iter(instructions.chain(words).chain(topics)).to_string()
+}
+
+/// Each word once, which is all that search asks of a long text.
+fn vocabulary(prose: &str) -> String {
+    let prose = prose.to_ascii_lowercase();
+    let words = prose.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+    Vec::from_iter(words.filter(|word| !word.is_empty()).collect::<BTreeSet<_>>()).join(" ")
 }

@@ -2,16 +2,21 @@
 
 import { type Entry, rank } from "./rank";
 
-const MOST_RESULTS = 12;
+const firstSentence = (text: string): string => text.split(/(?<=\.) /)[0] ?? "";
 
 function option(entry: Entry, index: number, root: string): HTMLAnchorElement {
   const link = Object.assign(document.createElement("a"), { id: `result-${index}`, href: root + entry.path, role: "option", tabIndex: -1 });
   link.append(
-    Object.assign(document.createElement("code"), { textContent: entry.name }),
+    Object.assign(document.createElement(entry.place ? "b" : "code"), { textContent: entry.name }),
     " ",
-    Object.assign(document.createElement("span"), { textContent: entry.title ?? entry.about }),
+    Object.assign(document.createElement("span"), { textContent: entry.title ?? entry.place ?? firstSentence(entry.about) }),
   );
   return link;
+}
+
+function tally(count: number): string {
+  if (count === 0) return "Nothing has this name or these words.";
+  return count === 1 ? "1 result" : `${count} results`;
 }
 
 export function connectSearch(box: HTMLElement): void {
@@ -33,7 +38,7 @@ export function connectSearch(box: HTMLElement): void {
   }
 
   function show(found: Entry[], message = ""): void {
-    options = found.slice(0, MOST_RESULTS).map((entry, index) => option(entry, index, root));
+    options = found.map((entry, index) => option(entry, index, root));
     list.replaceChildren(...options);
     list.hidden = options.length === 0;
     input.ariaExpanded = String(options.length > 0);
@@ -44,7 +49,7 @@ export function connectSearch(box: HTMLElement): void {
   async function search(): Promise<void> {
     try {
       const found = rank(await load(), input.value);
-      if (document.activeElement === input) show(found, found.length === 0 && input.value.trim() ? "Nothing has this name or these words." : "");
+      if (document.activeElement === input) show(found, input.value.trim() ? tally(found.length) : "");
     } catch {
       entries = undefined;
       show([], "The search index could not be loaded.");
@@ -54,8 +59,8 @@ export function connectSearch(box: HTMLElement): void {
   input.addEventListener("focus", search);
   input.addEventListener("input", search);
   input.addEventListener("blur", () => show([]));
-  // A click on an option must not close the list before it lands.
-  list.addEventListener("mousedown", (event) => event.preventDefault());
+  // A click on an option or the scroll bar must not close the list.
+  list.parentElement!.addEventListener("mousedown", (event) => event.preventDefault());
   input.addEventListener("keydown", async (event) => {
     if (event.key === "ArrowDown" || event.key === "ArrowUp") {
       event.preventDefault();
