@@ -41,7 +41,31 @@ fn a_kernel_runs_with_no_launch_and_the_guess_can_be_given_back() {
     let printed = run(&["run", SAXPY, "--print-launch"]).stdout;
     insta::assert_snapshot!(format!("{printed}\n{}", guessed.stdout));
     let given = run_on(&["run", SAXPY, "--launch", "-", "--format", "json"], &printed);
-    assert_eq!(given.json(), run(&["run", SAXPY, "--format", "json"]).json());
+    let mut report = run(&["run", SAXPY, "--format", "json"]).json();
+    assert_eq!(
+        report.as_object_mut().unwrap().remove("guess"),
+        Some(json!({"caveats": [], "unreached": []}))
+    );
+    assert_eq!(given.json(), report);
+}
+
+#[test]
+fn a_guessed_run_says_what_it_gave_up_and_did_not_reach() {
+    let source = kernel(
+        ".shared .u32 row[32]; .reg .pred %p; mov.u32 %r2, row; mad.lo.u32 %r2, %r1, 4, %r2; st.shared.u32 [%r2], 1;
+        st.global.u32 [%own], 1; setp.lt.u32 %p, %r1, 32; @%p ret;
+        st.global.u32 [%own], 2;
+        ret;",
+    );
+    let caveat = "With a block of 64 threads, a trial went out of bounds on line 10, so the guess has a block of 32 threads.";
+    let text = run_on(&["run", "-"], &source).stdout;
+    let ending =
+        format!(" steps.\nNot checked: 2 instructions that no thread ran, on lines 12-13.\n{caveat}\n");
+    assert!(text.ends_with(&ending), "{text}");
+    assert_eq!(
+        run_on(&["run", "-", "--format", "json"], &source).json()["guess"],
+        json!({"caveats": [caveat], "unreached": [{"first_line": 12, "last_line": 13, "instructions": 2}]})
+    );
 }
 
 #[test]

@@ -24,8 +24,8 @@ pub(super) fn to_start_block(program: &Program) -> usize {
 /// For one step, apart from any text that it prints or block that it starts.
 pub(super) fn to_run(program: &Program, op: &Op) -> usize {
     match &op.action {
-        Action::Compute(operation, _) if !operation.is_fast() => 4,
-        Action::Load(transfer) | Action::Store(transfer) => 2 + transfer.count,
+        Action::Compute(operation, _) => operation.effort(),
+        Action::Load(transfer) | Action::Store(transfer) => 3 + transfer.count,
         Action::Atomic(..) | Action::Mbarrier(..) | Action::CopyAsync { .. } | Action::AwaitCopies { .. } => {
             8
         }

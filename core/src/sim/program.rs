@@ -88,6 +88,8 @@ pub(super) struct Function {
     pub frame_alignment: u64,
     pub parameters: Vec<Slot>,
     pub results: Vec<Slot>,
+    /// The offset and size of the parameters that an old kernel declares in its body. No launch sets them.
+    pub body_parameters: Vec<(u64, u64)>,
 }
 
 #[derive(Debug)]

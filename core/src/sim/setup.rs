@@ -26,8 +26,8 @@ pub(super) async fn prepare(
     launch: &Launch,
     pace: &Pace,
 ) -> Result<(Program, Memory), LaunchError> {
-    launch.check_fit(kernel)?;
     check_length(kernel.instruction_count())?;
+    launch.check_fit(kernel)?;
     let windows = Windows::new(module.address_size() == Some(64));
     let mut memory = Memory::new(windows);
     for (index, buffer) in launch.buffers().into_iter().enumerate() {

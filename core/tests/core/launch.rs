@@ -1,8 +1,10 @@
 //! The launch format: its values, its fills and its messages.
 
-use ptxplore_core::sim::{Argument, Buffer, ElementType, ElementType::*, Fill, Launch};
+use ptxplore_core::sim::{
+    Argument, Buffer, ElementType, ElementType::*, Fill, Launch, LaunchPart, Machine, Member, Options,
+};
 
-use crate::support::fixture;
+use crate::support::{fixture, parse_valid};
 
 fn shown(buffer: &Buffer) -> String {
     let bytes = buffer.bytes();
@@ -57,6 +59,118 @@ fn floats_are_rounded_once() {
     let json = r#"{"block": 1, "args": [{"type": "f32", "value": 7.038531e-26}, {"type": "f64", "value": 2.2250738585072011e-308}]}"#;
     let launch: Launch = serde_json::from_str(json).unwrap();
     assert_eq!(launch.args, [scalar(F32, 0x15ae_43fd), scalar(F64, 0x000f_ffff_ffff_ffff)]);
+}
+
+#[test]
+fn numbers_are_read_as_cuda_and_ptx_write_them() {
+    for (element_type, text, shown) in [
+        (F32, "7.0f", "7"),
+        (F32, "1.f", "1"),
+        (F32, "-.5F", "-0.5"),
+        (F16, ".5", "0.5"),
+        (F32, "1e-3f", "0.001"),
+        (F64, "0.1f", "0.10000000149011612"),
+        (F32, "+3", "3"),
+        (F32, "10u", "10"),
+        (F32, "inf", "inf"),
+        (F32, "-INF", "-inf"),
+        (F32, "0f3F800000", "1"),
+        (F64, "0f3FC00000", "1.5"),
+        (Bf16, "0fFF800000", "-inf"),
+        (F32, "0d4000000000000000", "2"),
+        (F32, "0x1f", "4.3e-44"),
+        (U32, "0x1f", "31"),
+        (U32, "0xFFu", "255"),
+        (U32, "10u", "10"),
+        (U32, "0u", "0"),
+        (U64, "10ULL", "10"),
+        (S64, "-3ll", "-3"),
+        (S32, "+3", "3"),
+    ] {
+        assert_eq!(
+            element_type.parse(text).map(|bits| element_type.show(bits)).as_deref(),
+            Ok(shown),
+            "{text}"
+        );
+    }
+    assert_eq!(F32.parse("0f7FC00001"), Ok(0x7fc0_0001));
+    for (element_type, text, why) in [
+        (F32, "1,5", "has a comma: write `1.5`"),
+        (F32, "1,000", "has a comma: write `1.000` or `1000`"),
+        (U32, "1,000", "has a comma: write `1000`"),
+        (U8, "1,5", "does not fit `u8`, a whole number from 0 to 255"),
+        (F32, "1,2,3", "is not a number"),
+        (F32, "0f3F80", "needs 8 hexadecimal digits after `0f`"),
+        (F32, "1.5u", "is not a number"),
+        (F32, "inff", "is not a number"),
+        (F32, "f", "is not a number"),
+        (F32, "u", "is not a number"),
+        (F64, "1e39f", "is too large for `f32`"),
+        (F16, "1e5f", "is too large for `f16`"),
+        (U8, "7.0f", "does not fit `u8`, a whole number from 0 to 255"),
+        (U8, "0f00000001", "does not fit `u8`, a whole number from 0 to 255"),
+        (S32, "-1u", "is both negative and unsigned"),
+        (U32, "010u", "is octal in C: write it in decimal, with no leading zero"),
+    ] {
+        assert_eq!(element_type.parse(text).unwrap_err().message, format!("`{text}` {why}"));
+    }
+}
+
+#[test]
+fn a_launch_that_does_not_fit_says_why_and_where() {
+    let document = parse_valid(
+        ".version 8.0 .target sm_80 .address_size 64 .global .u32 total;
+         .entry k(.param .u32 n, .param .align 8 .b8 pair[16]) .maxntid 128 { ret; }",
+    );
+    let module = document.module(0).unwrap();
+    let kernel = module.functions().next().unwrap();
+    fn pair(names: [&str; 2], len: u64) -> Argument {
+        let buffer = |name| Argument::Buffer(Buffer::new(name, U8, len, Fill::Zeros));
+        Argument::Struct(vec![Member::new(0, buffer(names[0])), Member::new(8, buffer(names[1]))])
+    }
+    fn variable(name: &str, len: u64) -> Buffer {
+        Buffer::new(name, U32, len, Fill::Zeros)
+    }
+    let mut good = Launch::new("k");
+    (good.args, good.variables) = (vec![scalar(U32, 1), pair(["a", "b"], 1)], vec![variable("total", 1)]);
+    assert_eq!(good.check_fit(kernel), Ok(()));
+
+    let argument = |path: &[usize]| LaunchPart::Argument(path.into());
+    type Change = fn(&mut Launch);
+    let cases: [(Change, _, _, _); 14] = [
+        (|it| drop(it.args.pop()), argument(&[]), "takes 2 arguments, but the launch gives 1", false),
+        (|it| it.args[0] = scalar(F64, 0), argument(&[0]), "`n` has 4 bytes, but its argument has 8", false),
+        (|it| it.args[0] = pair(["c", "d"], 1), argument(&[0]), "its argument has 16", false),
+        (|it| it.args[1] = pair(["a", "a"], 1), argument(&[1, 1]), "`a` is used twice", true),
+        (|it| it.args[1] = pair(["a", "b"], 1 << 40), argument(&[1, 0]), "at most 256 MiB", true),
+        (|it| it.args[1] = pair(["a", "b"], 200 << 20), argument(&[1, 1]), "global memory is limited", true),
+        (|it| it.block[1] = 0, LaunchPart::Block, "at least 1", true),
+        (|it| it.block[0] = 2048, LaunchPart::Block, "over the limit of 1024", true),
+        (|it| it.block[0] = 129, LaunchPart::Block, "`.maxntid` allows 128", true),
+        (|it| it.grid[2] = 0, LaunchPart::Grid, "at least 1", true),
+        (|it| it.grid = [u32::MAX; 3], LaunchPart::Grid, "the launch has more than", true),
+        (|it| it.shared_bytes = 1 << 20, LaunchPart::SharedBytes, "bytes of shared memory", true),
+        (|it| it.variables.push(variable("k", 1)), LaunchPart::Variable(1), "no `.global` or `.const`", true),
+        (
+            |it| it.variables[0].len = 2,
+            LaunchPart::Variable(0),
+            "has 4 bytes, but the launch gives it 8",
+            true,
+        ),
+    ];
+    for (change, part, words, fits) in cases {
+        let mut launch = good.clone();
+        change(&mut launch);
+        let error = launch.check_fit(kernel).unwrap_err();
+        assert!(error.message.contains(words), "{error}");
+        assert_eq!((error.part(), launch.fits(kernel)), (Some(&part), fits), "{error}");
+        assert_eq!(Machine::new(module, &launch, Options::default()).unwrap_err(), error);
+    }
+
+    good.kernel = "j".into();
+    let errors =
+        [good.check_fit(kernel).unwrap_err(), Machine::new(module, &good, Options::default()).unwrap_err()];
+    assert!(errors.iter().all(|error| error.part() == Some(&LaunchPart::Kernel)) && !good.fits(kernel));
 }
 
 #[test]

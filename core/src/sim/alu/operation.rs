@@ -8,6 +8,9 @@ use crate::sim::lanes::Lanes;
 /// As in `lop3.and`, which takes three values, a table and a predicate.
 const MOST_INPUTS: usize = 5;
 
+const LANE_BY_LANE_EFFORT: usize = 6;
+const SOFTWARE_EFFORT: usize = 64;
+
 type OverWarp = dyn Fn(&[&Lanes], &mut [Lanes], u32) + Send + Sync;
 type OverLane = dyn Fn([u64; MOST_INPUTS]) -> [u64; 2] + Send + Sync;
 
@@ -15,7 +18,7 @@ type OverLane = dyn Fn([u64; MOST_INPUTS]) -> [u64; 2] + Send + Sync;
 #[derive(Clone)]
 pub(in crate::sim) struct Operation {
     function: Arc<OverWarp>,
-    is_fast: bool,
+    effort: usize,
 }
 
 impl Operation {
@@ -25,9 +28,14 @@ impl Operation {
         (self.function)(inputs, outputs, mask);
     }
 
-    /// Whether it is one of the cheap ones.
-    pub fn is_fast(&self) -> bool {
-        self.is_fast
+    /// What applying it costs, where the cheapest cost 1.
+    pub fn effort(&self) -> usize {
+        self.effort
+    }
+
+    /// The same operation, known to round in software.
+    pub(super) fn in_software(self) -> Self {
+        Self { effort: SOFTWARE_EFFORT, ..self }
     }
 
     /// For a common and cheap function, which gets a loop of its own that can be vectorised.
@@ -39,7 +47,7 @@ impl Operation {
                 *result = function(array::from_fn(|index| inputs[index][lane]));
             }
         });
-        Self { function, is_fast: true }
+        Self { function, effort: 1 }
     }
 
     /// For the rest, which share one loop over the active lanes.
@@ -64,7 +72,7 @@ impl Operation {
                 }
             }
         });
-        Self { function, is_fast: false }
+        Self { function, effort: LANE_BY_LANE_EFFORT }
     }
 }
 

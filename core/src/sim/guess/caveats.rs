@@ -27,6 +27,7 @@ pub(super) struct Caveats {
     /// The first trial that found a hazard and was not taken, with the choice that made it.
     passed_over: Option<(Change, Trial)>,
     pub is_out_of_budget: bool,
+    pub has_body_parameters: bool,
 }
 
 impl Caveats {
@@ -51,6 +52,12 @@ impl Caveats {
 
     pub fn finish(self, best: Trial) -> Guess {
         let (mut caveats, mut told) = (Vec::new(), Vec::new());
+        if self.has_body_parameters {
+            caveats.push(
+                "A launch cannot set the parameters that this kernel declares in its body, so they are 0."
+                    .into(),
+            );
+        }
         for &(change, ref trial) in &self.left {
             let is_smaller = best.plan.amount(change) < trial.plan.amount(change);
             let loses_hazard = shows_hazard(trial) && !best.finding.is_of_order();
@@ -74,6 +81,9 @@ impl Caveats {
             Ending::ChangesNothing => {
                 Some("No trial changed a buffer, so the arguments may be wrong.".into())
             }
+            Ending::Finishes if may_be_ill_suited(&best) => {
+                Some("The warnings may come from a block or size that the kernel was not written for.".into())
+            }
             Ending::Finishes if self.is_out_of_budget => {
                 Some("The guess used up its budget before it had tried its larger launches.".into())
             }
@@ -88,6 +98,10 @@ impl Caveats {
         }
         Guess { launch: best.launch, caveats }
     }
+}
+
+fn may_be_ill_suited(trial: &Trial) -> bool {
+    trial.finding == Finding::Collision || matches!(trial.warning, Some((FaultKind::UnwrittenShared, _)))
 }
 
 /// A collision before a fault is only one more sign that the launch did not suit the kernel.

@@ -154,7 +154,8 @@ fn blocks(kernel: Function<'_>, usage: &Usage) -> Vec<[u32; 3]> {
         0b001 if usage.uses_matrices => vec![[32, 1, 1], [128, 1, 1], [256, 1, 1]],
         0b001 => vec![[64, 1, 1], [256, 1, 1], [128, 1, 1], [32, 1, 1], [1024, 1, 1]],
         0b010 | 0b011 => vec![[16, 16, 1], [32, 8, 1], [32, 32, 1], [8, 8, 1], [32, 4, 1], [32, 2, 1]],
-        _ => vec![[4, 4, 4], [8, 8, 4], [32, 2, 2]],
+        // Library code reads all three axes just to number the threads of a flat block.
+        _ => vec![[4, 4, 4], [128, 1, 1], [8, 8, 4], [32, 2, 2], [256, 1, 1]],
     };
     if let Some(most) = bound(".maxntid") {
         // A kernel with a bound was most likely written for just that many threads.

@@ -32,7 +32,7 @@ const LEAST_SPARE_ELEMENTS: u64 = 1 << 12;
 const USUAL_LEN: u64 = 1024;
 
 /// A launch that takes more is too long to learn from.
-const MOST_EFFORT: usize = 300_000;
+const MOST_EFFORT: usize = 400_000;
 
 /// Of the instructions, for setting up and summing up the counts of a trial.
 const INSTRUCTIONS_PER_EFFORT: usize = 16;
@@ -64,6 +64,10 @@ impl<'a> Rig<'a> {
     /// Whether the code has a barrier for more than a warp.
     pub fn has_barrier(&self) -> bool {
         self.program.ops.iter().any(|op| matches!(op.action, Action::Barrier { .. }))
+    }
+
+    pub fn has_body_parameters(&self) -> bool {
+        !self.program.functions[0].body_parameters.is_empty()
     }
 
     pub async fn trial(&mut self, plan: Plan, launch: Launch) -> Trial {

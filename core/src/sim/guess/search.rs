@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// No trial starts once this much effort is spent, since someone waits for the guess.
-const BUDGET: usize = 1_000_000;
+const BUDGET: usize = 1_200_000;
 
 struct Search<'a> {
     kernel: Function<'a>,
@@ -41,6 +41,7 @@ pub(super) async fn search(module: Module<'_>, kernel: Function<'_>, usage: &Usa
     let mut search = Search { kernel, usage, rig, pace, tried: vec![first], best, caveats };
     search.repair(&shapes).await;
     search.widen(&shapes).await;
+    search.caveats.has_body_parameters = search.rig.has_body_parameters();
     search.caveats.finish(search.best)
 }
 

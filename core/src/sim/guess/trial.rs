@@ -102,6 +102,8 @@ impl Trial {
         let grade = |it: &Self| (it.ending, (it.ending == Ending::Finishes).then_some(it.finding));
         let (is_shape, shrinks) = (matches!(change, Change::Block(_)), old.plan.shrinks_by(change));
         let hides = match (old.finding, old.ending) {
+            // The real run has more patience than a trial, and a fault would be the guess's doing.
+            (_, Ending::TooLong) if matches!(self.ending, Ending::Faults(_)) => true,
             _ if self.finding.is_of_order() => false,
             // A fault shows that the block was not the kernel's, whatever went before it.
             (Finding::Hazard, Ending::Faults(_)) => !is_shape,

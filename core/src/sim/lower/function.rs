@@ -21,7 +21,7 @@ use crate::{
         program::{Action, Function, Op, Pc, Row, Slot, Source},
     },
     syntax::{
-        Field, Kind, Node, NodeId,
+        Field, Kind, Node, NodeId, Version,
         ast::{self, Block, Declarator, Instruction, Statement},
     },
     task::Pace,
@@ -29,6 +29,9 @@ use crate::{
 };
 
 const LOCAL_SPACING: u64 = 16;
+
+/// Before this, a `.param` variable in a body is a parameter of the kernel, and not of a call.
+const CALL_PARAMETERS: Version = Version::new(2, 0);
 
 pub(super) struct Lowering<'l, 'a, 'm> {
     pub linker: &'l mut Linker<'a, 'm>,
@@ -44,6 +47,7 @@ pub(super) struct Lowering<'l, 'a, 'm> {
     offsets: HashMap<(NodeId, &'a str), (u64, u64)>,
     /// By size, the places of `.param` variables whose blocks have ended. Each call has such a block.
     vacant: HashMap<u64, Vec<u64>>,
+    body_parameters: Vec<(u64, u64)>,
 }
 
 pub(in crate::sim) fn check_length(instructions: usize) -> Result<(), LaunchError> {
@@ -82,17 +86,27 @@ impl<'a> Linker<'a, '_> {
             frame_alignment: LOCAL_SPACING,
             offsets: HashMap::new(),
             vacant: HashMap::new(),
+            body_parameters: Vec::new(),
         };
         let origin = if function.is_entry() { Origin::KernelParameter } else { Origin::Parameter };
         let results = lowering.header(function.signature().returns(), Origin::Result);
         let parameters = lowering.header(function.signature().parameters(), origin);
         lowering.body(body, pace).await;
         lowering.push(Action::Return { is_implicit: true }, None, node, node.span().end);
-        let Lowering { registers, locals, frame_alignment, .. } = lowering;
+        let Lowering { registers, locals, frame_alignment, body_parameters, .. } = lowering;
         self.scopes.leave();
         order::rank(&flow, &mut self.ops[start..]);
         let (code, registers) = (start..self.ops.len(), registers.finish(&self.ops[start..]));
-        Ok(Function { name: name.into(), code, registers, locals, frame_alignment, parameters, results })
+        Ok(Function {
+            name: name.into(),
+            code,
+            registers,
+            locals,
+            frame_alignment,
+            parameters,
+            results,
+            body_parameters,
+        })
     }
 }
 
@@ -244,6 +258,9 @@ impl<'a> Lowering<'_, 'a, '_> {
         let offset =
             vacant.and_then(Vec::pop).unwrap_or_else(|| self.locals.place(name, size, alignment, None));
         self.offsets.insert((symbol.declaration, name), (offset, size));
+        if storage.space == ".param" && self.linker.module.version().is_some_and(|it| it < CALL_PARAMETERS) {
+            self.body_parameters.push((offset, size));
+        }
         Ok((offset, size))
     }
 }

@@ -8,7 +8,7 @@ use super::{
     lack::Lack,
     offers::{BARRIER_KIND, Offers},
     pending::Copies,
-    stack::{Origins, Stack},
+    stack::{Mark, Origins, Stack},
 };
 use crate::{
     sim::{
@@ -106,6 +106,10 @@ impl Warp {
             impatience: 0,
         };
         warp.enter(program, 0, None, lanes);
+        for &(offset, size) in &program.functions[0].body_parameters {
+            let bytes = offset as usize..(offset + size) as usize;
+            each_lane(lanes).for_each(|lane| warp.stacks[lane].marks_mut(bytes.clone()).fill(Mark::WRITTEN));
+        }
         warp
     }
 

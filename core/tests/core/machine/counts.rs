@@ -88,3 +88,17 @@ fn bank_conflicts_match_worked_examples() {
         assert_eq!((profile.worst_ways, profile.conflicts), (expected.0, u64::from(expected.1 - expected.2)));
     }
 }
+
+#[test]
+fn what_no_thread_ran_is_listed_in_runs() {
+    let body = "setp.gt.u32 %p1, %t, 100; @%p1 exit; @!%p1 bra SKIP;
+        add.u32 %r0, %r0, 1;
+        call never;
+        SKIP: mov.u32 %r1, 1;
+        @%p1 mov.u32 %r0, 2;";
+    let kernel = kernel(32, body).after(".func never() { ret; }");
+    let unreached = kernel.finish().unreached();
+    let runs: Vec<_> = unreached.iter().map(|run| (run.first_line, run.last_line, run.count)).collect();
+    assert_eq!(runs, [(1, 1, 1), (3, 4, 2), (6, 6, 1)]);
+    assert_eq!(kernel.document().node(unreached[1].first).unwrap().text(), "add.u32 %r0, %r0, 1;");
+}

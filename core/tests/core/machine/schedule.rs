@@ -150,3 +150,34 @@ fn a_view_tells_the_lanes_apart() {
     assert_eq!((changed.len(), changed[0].name.as_str(), changed[0].changed), (1, "%r1", 8));
     assert_eq!(changed[0].values[2..4], [None, Some(13)]);
 }
+
+#[test]
+fn a_breakpoint_stops_whichever_warp_comes_to_it() {
+    let body = "setp.lt.u32 %p1, %t, 32; @%p1 bra END; mov.u32 %r1, 0;
+        AGAIN: add.u32 %r1, %r1, 1; setp.lt.u32 %p1, %r1, 2; @%p1 bra AGAIN;";
+    let kernel = kernel(64, body).blocks(2);
+    let document = kernel.document();
+    let first = document.instructions().next().unwrap().node().id();
+    let add = document.instructions().find(|it| it.opcode() == "add").unwrap().node().id();
+    let stops = |instructions: &[_], budget| {
+        let (mut machine, mut since, mut stops) = (kernel.start(), 0, Vec::new());
+        loop {
+            match machine.run(Until::AnyBreakpoint { instructions, since }, budget) {
+                Status::Running => {}
+                Status::Reached => {
+                    let warp = machine.next_warp().unwrap();
+                    stops.push((warp.block, warp.warp, machine.warp(warp).next.unwrap()));
+                    since = machine.steps() + 1;
+                }
+                _ => return machine.next_warp().is_none().then_some(stops).unwrap(),
+            }
+        }
+    };
+    let each_block = |stops: &[(u32, _)]| -> Vec<_> {
+        (0..2).flat_map(|block| stops.iter().map(move |&(warp, at)| (block, warp, at))).collect()
+    };
+    for budget in [1, u64::MAX] {
+        assert_eq!(stops(&[add], budget), each_block(&[(1, add), (1, add)]));
+        assert_eq!(stops(&[add, first], budget), each_block(&[(0, first), (1, first), (1, add), (1, add)]));
+    }
+}

@@ -30,6 +30,78 @@ fn an_unwritten_register_is_blamed_where_it_was_first_read() {
 }
 
 #[test]
+fn an_unwritten_value_is_followed_through_local_memory() {
+    let through = |body: &str| warnings(0, &format!(".local .align 8 .u32 slot[2]; {body}"));
+    let direct = warnings(0, "mov.u32 %r0, %r1;");
+    assert_eq!(direct.len(), 1);
+    for body in [
+        "st.local.u32 [slot], %r1; ld.local.u32 %r0, [slot];",
+        "st.local.u32 [slot], %r1; st.local.u32 [slot+4], %r2; ld.local.u32 %r0, [slot];",
+        "cvta.local.u64 %rd1, slot; st.u32 [%rd1], %r1; ld.u32 %r0, [%rd1];",
+        "st.local.v2.u32 [slot], {%t, %r1}; ld.local.v2.u32 {%r2, %r0}, [slot];",
+    ] {
+        assert_eq!(through(body), direct, "{body}");
+    }
+    for body in [
+        "st.local.u32 [slot], %r1; st.local.u32 [slot], %t; ld.local.u32 %r0, [slot];",
+        "st.local.v2.u32 [slot], {%t, %r1}; ld.local.v2.u32 {%r0, %r2}, [slot];",
+        "st.local.u8 [slot], %t; ld.local.u32 %r0, [slot]; ld.local.u32 %r2, [slot+4];",
+    ] {
+        assert_eq!(through(body), [""; 0], "{body}");
+    }
+    let [warning] =
+        &through("setp.lt.u32 %p1, %t, 40; @%p1 st.local.u32 [slot], 1; ld.local.u32 %r0, [slot];")[..]
+    else {
+        panic!()
+    };
+    assert!(
+        warning.starts_with("unwritten-local: On line 2, thread 40 of block 0 reads local address"),
+        "{warning}"
+    );
+}
+
+#[test]
+fn an_unwritten_value_is_followed_through_calls() {
+    let functions = ".func (.param .b32 y) copy(.param .b32 x) { .reg .b32 %v; ld.param.b32 %v, [x]; st.param.b32 [y], %v; }
+        .func (.reg .b32 %y) same(.reg .b32 %x) { mov.b32 %y, %x; }
+        .func (.param .b32 y) forgets(.param .b32 x) { ret; }
+        .func (.reg .b32 %y) ignores(.reg .b32 %x) { mov.b32 %y, 1; }
+        .func (.reg .b32 %y) keeps(.reg .b32 %x) { .local .b32 slot; .reg .pred %p;
+            setp.eq.u32 %p, %x, 1; @%p st.local.b32 [slot], 1; ld.local.b32 %y, [slot]; }";
+    let first = |body: &str| {
+        let machine = kernel(32, body).after(functions).finish();
+        machine
+            .warnings()
+            .first()
+            .map_or(String::new(), |warning| format!("{}: {}", warning.kind, warning.message))
+    };
+    let by_param = |store: &str, callee: &str| {
+        first(&format!("{{ .param .b32 a, b; {store} call (b), {callee}, (a); ld.param.b32 %r0, [b]; }}"))
+    };
+    let direct = first("mov.u32 %r0, %r1;");
+    assert!(direct.contains("`%r1`"));
+    assert_eq!(by_param("st.param.b32 [a], %r1;", "copy"), direct);
+    assert_eq!(first("call (%r0), same, (%r1);"), direct);
+    assert!(by_param("", "copy").starts_with("unwritten-local: On line 2"));
+    assert!(by_param("st.param.b32 [a], %t;", "forgets").starts_with("unwritten-local: On line 1"));
+    assert!(first("call (%r0), keeps, (1); call (%r0), keeps, (0);").starts_with("unwritten-local"));
+    assert_eq!([by_param("st.param.b32 [a], %t;", "copy"), first("call (%r0), ignores, (%r1);")], ["", ""]);
+}
+
+#[test]
+fn an_unwritten_value_that_is_printed_is_a_warning() {
+    let before = ".extern .func (.param .b32 status) vprintf(.param .b64 format, .param .b64 values);
+        .global .u8 text[] = {37, 100, 0};";
+    let body = ".local .u32 slot; st.local.u32 [slot], %r1; cvta.global.u64 %rd1, text; cvta.local.u64 %rd2, slot;
+        { .param .b64 format, values; .param .b32 status; st.param.b64 [format], %rd1; st.param.b64 [values], %rd2;
+        call (status), vprintf, (format, values); }";
+    let machine = kernel(1, body).after(before).finish();
+    assert!(
+        machine.warnings()[0].message.ends_with("`%r1` before writing it. On line 4 the value is printed.")
+    );
+}
+
+#[test]
 fn an_unwritten_value_that_is_thrown_away_is_no_warning() {
     let body =
         "add.u32 %r2, %r1, 1; ld.shared.u32 %r3, [%r8]; setp.lt.u32 %p1, %t, 64; selp.u32 %r0, %t, %r2, %p1;
