@@ -83,6 +83,7 @@ fn every_valid_case_has_a_whole_explanation() {
             for text in meanings
                 .chain(explanation.operands.iter().map(|operand| &operand.meaning))
                 .chain([&explanation.summary])
+                .chain(&explanation.formula)
             {
                 let has_gap = text.contains("  ")
                     || text.contains(" ,")

@@ -88,6 +88,25 @@ fn an_explanation_uses_the_instruction_s_own_operands() {
 }
 
 #[test]
+fn explanations_have_the_recorded_text() {
+    let recorded = include_str!("../../../tests/fixtures/explanations.txt");
+    let cases: Vec<_> = recorded.split("\n\n").filter(|case| !case.starts_with('#')).collect();
+    assert!(cases.len() > 70, "{}", cases.len());
+    for case in cases {
+        let mut lines = case.lines().map(str::trim).peekable();
+        let instruction = lines.next().unwrap();
+        let explanation = explained(instruction);
+        assert_eq!(Some(explanation.summary.as_str()), lines.next(), "{instruction}");
+        let formula = lines.next_if(|line| line.starts_with("= ")).map(|line| &line[2..]);
+        assert_eq!(explanation.formula.as_deref(), formula, "{instruction}");
+        for (name, meaning) in lines.map(|line| line.split_once(": ").unwrap()) {
+            let operand = explanation.operands.iter().find(|operand| operand.name == name).unwrap();
+            assert_eq!(operand.meaning, meaning, "{instruction}");
+        }
+    }
+}
+
+#[test]
 fn a_modifier_means_what_it_does_in_this_instruction() {
     let meaning = |text| explained(text).modifiers.remove(0).meaning;
     assert!(meaning("mul.lo.u32 %r1, %r2, %r3;").contains("low half"));

@@ -77,5 +77,11 @@ fn an_operand_is_described_for_each_modifier_that_changes_it() {
     let mad = sheet(Opcode::Mad, "mad.lo");
     assert_eq!(mad.operands[0].takes[1], (Some("`.wide`".into()), "`twice(.type)` register".into()));
     let lane = &sheet(Opcode::ShflSync, "shfl").operands[3];
-    assert!(lane.meanings.contains(&(Some("`.idx`".into()), "the lane to read from".into())), "{lane:?}");
+    assert!(
+        lane.meanings.contains(&(
+            Some("`.idx`".into()),
+            "the lane to read from; it wraps round within the group".into()
+        )),
+        "{lane:?}"
+    );
 }
