@@ -1,62 +1,240 @@
-//! Pairing the lines of two listings, in order.
+//! Pairing the equal keys of two lists, in order.
+//!
+//! The search of the `similar` crate cannot give way, so it is given only short pieces.
 
 use alloc::vec::Vec;
+use core::{hash::BuildHasher, ops::Range};
 
+use hashbrown::{DefaultHashBuilder, HashMap};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-/// A longer stretch is matched in halves, which keeps the time linear when little in it is alike.
-const LONGEST_STRETCH: usize = 60_000;
+use super::paced;
+use crate::task::Pace;
 
-/// A line's index, and what it is matched by, from the most exact key to the least.
-#[derive(Clone, Copy)]
-pub(super) struct Keyed {
-    pub line: usize,
-    pub keys: [u64; 3],
-}
+/// A piece has at most twice so many keys. At worst, its search takes a millisecond or two.
+const WINDOW: usize = 512;
 
-/// Pairs lines by their first keys, then what is left between those by their second keys, and so on.
-pub(super) fn pairs(old: &[Keyed], new: &[Keyed]) -> Vec<(usize, usize)> {
+/// So many keys in a row make a landmark, if each side has them just once.
+const LANDMARK: usize = 6;
+
+/// An index into the old list and one into the new. Both ascend through a list of pairs.
+pub(super) type Pair = (u32, u32);
+
+/// Pairs entries by their first keys, then what is left between those by their second keys, and so on.
+pub(super) async fn pairs(old: &[Vec<u64>; 3], new: &[Vec<u64>; 3], pace: &Pace) -> Vec<Pair> {
+    let lengths = (old[0].len(), new[0].len());
     let mut pairs = Vec::new();
-    stretch(old, new, 0, &mut pairs);
-    pairs.sort_unstable();
+    for level in 0..=old.len() {
+        let mut finer = Vec::with_capacity(lengths.0.min(lengths.1));
+        // The first search has the most to do.
+        let pace = pace.stage(if level == 0 { 0.0..1.0 } else { 1.0..1.0 });
+        for (before, after, pair) in gaps(&pairs, lengths) {
+            let start = (before.start as u32, after.start as u32);
+            match old.get(level).zip(new.get(level)) {
+                _ if before.is_empty() || after.is_empty() => {}
+                Some((old, new)) => common(&old[before], &new[after], start, &mut finer, &pace).await,
+                // One line in the place of another is a change, however unlike they are.
+                None => finer.extend((before.len() == 1 && after.len() == 1).then_some(start)),
+            }
+            finer.extend(pair);
+            pace.spend(1).await;
+        }
+        pairs = finer;
+    }
     pairs
 }
 
-fn stretch(mut old: &[Keyed], mut new: &[Keyed], level: usize, pairs: &mut Vec<(usize, usize)>) {
+/// What is unpaired before each pair, and then after the last, in lists of these lengths.
+pub(super) fn gaps(
+    pairs: &[Pair],
+    lengths: (usize, usize),
+) -> impl Iterator<Item = (Range<usize>, Range<usize>, Option<Pair>)> {
+    let mut done = (0, 0);
+    pairs.iter().copied().map(Some).chain([None]).map(move |pair| {
+        let end = pair.map_or(lengths, |(old, new)| (old as usize, new as usize));
+        let start = core::mem::replace(&mut done, (end.0 + 1, end.1 + 1));
+        (start.0..end.0, start.1..end.1, pair)
+    })
+}
+
+/// Appends pairs of equal keys, as many as it can find, with `start` added to each.
+pub(super) async fn common(old: &[u64], new: &[u64], start: Pair, pairs: &mut Vec<Pair>, pace: &Pace) {
+    // Taking the ends off first leaves a single edit where it was made.
+    let mut head = 0;
+    while head < old.len().min(new.len()) && old[head] == new[head] {
+        pairs.push(after(start, head, head));
+        head += 1;
+        pace.spend(1).await;
+    }
+    let (mut old, mut new, start) = (&old[head..], &new[head..], after(start, head, head));
+    let mut tail = 0;
+    while let ([old_rest @ .., old_last], [new_rest @ .., new_last]) = (old, new)
+        && old_last == new_last
+    {
+        (old, new, tail) = (old_rest, new_rest, tail + 1);
+        pace.spend(1).await;
+    }
+    if old.len() + new.len() <= 2 * WINDOW {
+        piece(old, new, start, pairs, pace).await;
+    } else {
+        long(old, new, start, pairs, pace).await;
+    }
+    for step in 0..tail {
+        pairs.push(after(start, old.len() + step, new.len() + step));
+        pace.spend(1).await;
+    }
+}
+
+fn after(start: Pair, old: usize, new: usize) -> Pair {
+    (start.0 + old as u32, start.1 + new as u32)
+}
+
+async fn piece(old: &[u64], new: &[u64], start: Pair, pairs: &mut Vec<Pair>, pace: &Pace) {
     if old.is_empty() || new.is_empty() {
         return;
     }
-    if level == old[0].keys.len() {
-        // One line in the place of another is a change, however unlike they are.
-        if let ([old], [new]) = (old, new) {
-            pairs.push((old.line, new.line));
-        }
-        return;
-    }
-    let mut is_paired = |old: &Keyed, new: &Keyed| {
-        let is_alike = old.keys[level] == new.keys[level];
-        pairs.extend(is_alike.then_some((old.line, new.line)));
-        is_alike
-    };
-    // Taking the ends off first leaves a single edit where it was made, and spares it the halving.
-    let start = old.iter().zip(new).take_while(|(old, new)| is_paired(old, new)).count();
-    (old, new) = (&old[start..], &new[start..]);
-    let end = old.iter().rev().zip(new.iter().rev()).take_while(|(old, new)| is_paired(old, new)).count();
-    (old, new) = (&old[..old.len() - end], &new[..new.len() - end]);
-
-    if old.len() + new.len() > LONGEST_STRETCH {
-        let (old, new) = (old.split_at(old.len() / 2), new.split_at(new.len() / 2));
-        stretch(old.0, new.0, level, pairs);
-        return stretch(old.1, new.1, level, pairs);
-    }
-    let keys = |lines: &[Keyed]| lines.iter().map(|line| line.keys[level]).collect::<Vec<_>>();
-    let mut done = (0, 0);
-    for operation in capture_diff_slices(Algorithm::Myers, &keys(old), &keys(new)) {
+    let mut unpaired = old.len() + new.len();
+    for operation in capture_diff_slices(Algorithm::Myers, old, new) {
         if let DiffOp::Equal { old_index, new_index, len } = operation {
-            stretch(&old[done.0..old_index], &new[done.1..new_index], level + 1, pairs);
-            pairs.extend((0..len).map(|step| (old[old_index + step].line, new[new_index + step].line)));
-            done = (old_index + len, new_index + len);
+            pairs.extend((0..len).map(|step| after(start, old_index + step, new_index + step)));
+            unpaired -= 2 * len;
         }
     }
-    stretch(&old[done.0..], &new[done.1..], level + 1, pairs);
+    pace.spend(old.len() + new.len() + unpaired * unpaired / 128).await;
+}
+
+async fn long(old: &[u64], new: &[u64], start: Pair, pairs: &mut Vec<Pair>, pace: &Pace) {
+    // Keys that one side lacks would only fill the windows.
+    let mut sides = HashMap::with_capacity(old.len());
+    for &key in old {
+        sides.insert(key, false);
+        pace.spend(1).await;
+    }
+    for key in new {
+        sides.get_mut(key).into_iter().for_each(|is_on_both| *is_on_both = true);
+        pace.spend(1).await;
+    }
+    let (old_places, old) = shared(old, &sides, pace).await;
+    let (new_places, new) = shared(new, &sides, pace).await;
+    drop(sides);
+
+    // Windows lose their way at a long insertion, and landmarks at a short stretch that has moved far.
+    let mut best = Vec::with_capacity(old.len().min(new.len()));
+    by_windows(&old, &new, (0, 0), &mut best, &pace.stage(0.0..0.6)).await;
+    if best.len() + LANDMARK < old.len().min(new.len()) {
+        let other = by_landmarks(&old, &new, pace).await;
+        best = if other.len() > best.len() { other } else { best };
+    }
+    for (old, new) in best {
+        pairs.push(after(start, old_places[old as usize] as usize, new_places[new as usize] as usize));
+        pace.spend(1).await;
+    }
+}
+
+/// The keys that both sides have, and their indices.
+async fn shared(keys: &[u64], sides: &HashMap<u64, bool>, pace: &Pace) -> (Vec<u32>, Vec<u64>) {
+    let mut kept = (Vec::with_capacity(keys.len()), Vec::with_capacity(keys.len()));
+    for (index, &key) in (0..).zip(keys) {
+        kept.extend((sides.get(&key) == Some(&true)).then_some((index, key)));
+        pace.spend(1).await;
+    }
+    kept
+}
+
+/// Searches the start of both sides, keeps the first half of what it finds, and goes on from there.
+async fn by_windows(mut old: &[u64], mut new: &[u64], mut start: Pair, pairs: &mut Vec<Pair>, pace: &Pace) {
+    let (total, mut found) = (old.len() + new.len(), Vec::new());
+    while old.len() + new.len() > 2 * WINDOW && !old.is_empty() && !new.is_empty() {
+        let window = (old.len().min(WINDOW), new.len().min(WINDOW));
+        found.clear();
+        let alike = old[..window.0].iter().zip(new).take_while(|(old, new)| old == new).count();
+        let cut = if alike > 0 {
+            found.extend((0..alike as u32).map(|step| (step, step)));
+            pace.spend(alike).await;
+            (alike, alike)
+        } else {
+            piece(&old[..window.0], &new[..window.1], (0, 0), &mut found, pace).await;
+            let half = found.partition_point(|&(old, new)| ((old + new) as usize) < WINDOW);
+            let last = found.last().map_or((0, 0), |&(old, new)| (old as usize + 1, new as usize + 1));
+            let cut = match found.get(half) {
+                Some(&(old, new)) => (old as usize, new as usize),
+                // Nothing more is alike here, so the side with more to spare gives way.
+                None if old.len() > new.len() => (window.0, last.1),
+                None => (last.0, window.1),
+            };
+            found.truncate(half);
+            cut
+        };
+        pairs.extend(found.iter().map(|&(old, new)| (start.0 + old, start.1 + new)));
+        (old, new, start) = (&old[cut.0..], &new[cut.1..], after(start, cut.0, cut.1));
+        pace.report(total - old.len() - new.len(), total);
+    }
+    piece(old, new, start, pairs, pace).await;
+}
+
+/// Cuts both sides at landmarks, no more often than pieces need. Gives nothing if there are none.
+async fn by_landmarks(old: &[u64], new: &[u64], pace: &Pace) -> Vec<Pair> {
+    let landmarks = longest_chain(&landmarks(old, new, pace).await, pace).await;
+    if landmarks.is_empty() {
+        return Vec::new();
+    }
+    let (quiet, pace) = (pace.stage(0.0..0.0), pace.stage(0.6..1.0));
+    let mut pairs = Vec::with_capacity(old.len().min(new.len()));
+    let mut cuts = landmarks.into_iter().chain([(old.len() as u32, new.len() as u32)]).peekable();
+    let mut start = (0, 0);
+    while let Some(end) = cuts.next() {
+        pace.spend(1).await;
+        if cuts.peek().is_some_and(|next| (next.0 - start.0 + next.1 - start.1) as usize <= 2 * WINDOW) {
+            continue;
+        }
+        let stretches = (&old[start.0 as usize..end.0 as usize], &new[start.1 as usize..end.1 as usize]);
+        by_windows(stretches.0, stretches.1, start, &mut pairs, &quiet).await;
+        pace.report(end.0 as usize, old.len());
+        start = end;
+    }
+    pairs
+}
+
+/// Where each run of keys that both sides have just once starts, in the order of the old side.
+async fn landmarks(old: &[u64], new: &[u64], pace: &Pace) -> Vec<Pair> {
+    let hasher = DefaultHashBuilder::default();
+    // How often each side has a run, and where the new one last had it.
+    let mut runs = HashMap::<u64, ([u8; 2], u32)>::with_capacity(old.len());
+    for run in old.windows(LANDMARK) {
+        let (counts, _) = runs.entry(hasher.hash_one(run)).or_default();
+        counts[0] = counts[0].saturating_add(1);
+        pace.spend(1).await;
+    }
+    for (index, run) in (0..).zip(new.windows(LANDMARK)) {
+        if let Some((counts, place)) = runs.get_mut(&hasher.hash_one(run)) {
+            (counts[1], *place) = (counts[1].saturating_add(1), index);
+        }
+        pace.spend(1).await;
+    }
+    let mut landmarks = Vec::with_capacity(runs.len());
+    for (index, run) in (0..).zip(old.windows(LANDMARK)) {
+        if let Some(&([1, 1], place)) = runs.get(&hasher.hash_one(run)) {
+            landmarks.push((index, place));
+        }
+        pace.spend(1).await;
+    }
+    landmarks
+}
+
+/// The most landmarks that are in the same order on both sides.
+async fn longest_chain(landmarks: &[Pair], pace: &Pace) -> Vec<Pair> {
+    // The landmark that ends the best chain of each length, and the one before each landmark in its chain.
+    let (mut ends, mut previous) = (Vec::<u32>::new(), Vec::with_capacity(landmarks.len()));
+    for (index, landmark) in (0..).zip(landmarks) {
+        let length = ends.partition_point(|&end| landmarks[end as usize].1 < landmark.1);
+        previous.push(length.checked_sub(1).map(|shorter| ends[shorter]));
+        match ends.get_mut(length) {
+            Some(end) => *end = index,
+            None => ends.push(index),
+        }
+        pace.spend(1).await;
+    }
+    let chain = core::iter::successors(ends.last().copied(), |&index| previous[index as usize]);
+    let backwards = paced::collect(chain, pace).await;
+    paced::collect(backwards.iter().rev().map(|&index| landmarks[index as usize]), pace).await
 }

@@ -2,86 +2,259 @@
 //!
 //! The mapping is one to one, so a poor choice can show too many differences but cannot hide them all.
 
-use alloc::{collections::BTreeMap, vec, vec::Vec};
+use alloc::{
+    collections::{BTreeMap, BinaryHeap},
+    vec::Vec,
+};
 use core::cmp::Reverse;
 
 use hashbrown::HashMap;
 
-use super::listing::{Line, Listing};
+use super::{
+    align::Pair,
+    listing::{Line, Listing},
+    paced::filled,
+};
+use crate::task::Pace;
 
 pub(super) struct Mapping {
     /// The new name of each old one.
-    pub forward: Vec<Option<usize>>,
+    forward: Vec<Option<u32>>,
     /// The old name of each new one.
-    pub backward: Vec<Option<usize>>,
+    backward: Vec<Option<u32>>,
+}
+
+/// What a name is, in terms that both sides share.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Identity {
+    /// A label, after so many pairs.
+    Place(usize),
+    /// An old name, or its counterpart.
+    Old(u32),
+    /// A new name with no counterpart.
+    New(u32),
 }
 
 /// How many pairs of lines have two names in the same place.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Votes {
-    trusted: usize,
-    definitions: usize,
-    all: usize,
+    trusted: u32,
+    definitions: u32,
+    all: u32,
+    /// The numbers, from 1, of the last pairs that counted for `all` and for `definitions`.
+    last: [u32; 2],
+}
+
+/// The votes for each old name's first candidate, and for the few others.
+struct Ballot {
+    first: Vec<Option<(u32, Votes)>>,
+    others: BTreeMap<Pair, Votes>,
+    /// How many candidates each old and each new name has, up to 255.
+    candidates: [Vec<u8>; 2],
 }
 
 impl Mapping {
+    async fn empty([old, new]: [&Listing; 2], pace: &Pace) -> Self {
+        let forward = filled(None, old.names.len(), pace).await;
+        Self { forward, backward: filled(None, new.names.len(), pace).await }
+    }
+
+    /// Joins the [loose](super::listing::Name::is_loose) names that are spelt alike.
+    pub async fn of_namesakes(sides: [&Listing; 2], pace: &Pace) -> Self {
+        let [old, new] = sides;
+        let mut count = 0;
+        for name in &old.names {
+            count += usize::from(name.is_loose());
+            pace.spend(1).await;
+        }
+        let (mut namesakes, mut loose) = (Self::empty(sides, pace).await, HashMap::with_capacity(count));
+        for (index, name) in (0..).zip(&old.names) {
+            if name.is_loose() {
+                loose.entry(old.spelling(index)).or_insert(index);
+            }
+            pace.spend(1).await;
+        }
+        for (index, name) in (0..).zip(&new.names) {
+            if let Some(&before) = name.is_loose().then(|| loose.get(new.spelling(index))).flatten() {
+                namesakes.join(before, index);
+            }
+            pace.spend(1).await;
+        }
+        namesakes
+    }
+
     /// Definitions count above uses, and the lines that `is_trusted` picks count above both.
-    pub fn of(
-        old: &Listing<'_>,
-        new: &Listing<'_>,
-        pairs: &[(usize, usize)],
-        is_trusted: impl Fn(&Line<'_>) -> bool,
+    pub async fn of(
+        sides: [&Listing; 2],
+        namesakes: &Self,
+        pairs: &[Pair],
+        is_trusted: &dyn Fn(&Line) -> bool,
+        pace: &Pace,
     ) -> Self {
-        let mut mapping =
-            Self { forward: vec![None; old.names.len()], backward: vec![None; new.names.len()] };
-        // Inputs have no definition to be known by. Where they were not renamed, their spelling tells a swap.
-        let (old_inputs, new_inputs) = (inputs(old), inputs(new));
-        if old_inputs.keys().eq(new_inputs.keys()) {
-            old_inputs.values().zip(new_inputs.values()).for_each(|(&old, &new)| mapping.join(old, new));
+        let [old, new] = sides;
+        let mut mapping = Self::empty(sides, pace).await;
+        // An input has no definition to be known by.
+        for (before, after) in namesakes.entries() {
+            if let Some(after) = after.filter(|&it| old.name(before).is_input() && new.name(it).is_input()) {
+                mapping.join(before, after);
+            }
+            pace.spend(1).await;
         }
 
-        let mut votes = HashMap::<_, Votes>::new();
-        for (before, after) in pairs.iter().map(|pair| (&old.lines[pair.0], &new.lines[pair.1])) {
-            let is_trusted = is_trusted(before);
-            for (names, defines) in shared_places(before, after) {
-                let votes = votes.entry(names).or_default();
-                votes.trusted += usize::from(is_trusted);
-                votes.definitions += usize::from(defines);
-                votes.all += 1;
+        let Ballot { first, others, candidates } = Ballot::of(sides, pairs, is_trusted, pace).await;
+        let first = (0..).zip(first).map(|(before, it)| it.map(|(after, votes)| ((before, after), votes)));
+        let mut contested = BinaryHeap::new();
+        for entry in first.chain(others.into_iter().map(Some)) {
+            pace.spend(1).await;
+            let Some((names @ (before, after), votes)) = entry else { continue };
+            if hides_type(sides, pairs, names) {
+                continue;
             }
-        }
-        let mut ranked: Vec<_> = votes.into_iter().collect();
-        ranked.sort_by_cached_key(|(names, votes)| {
-            let (before, after) = (&old.names[names.0], &new.names[names.1]);
+            if candidates[0][before as usize] == 1 && candidates[1][after as usize] == 1 {
+                mapping.join(before, after);
+                continue;
+            }
             // A name whose only write went to another register is still held by its reads.
-            let anchors = votes.definitions.max(usize::from(!before.is_defined || !after.is_defined));
-            let is_spelt_alike = before.spelling == after.spelling;
-            (Reverse((votes.trusted, anchors, votes.all, is_spelt_alike, votes.definitions)), *names)
-        });
-        ranked.into_iter().for_each(|((old, new), _)| mapping.join(old, new));
+            let is_unwritten = !old.name(before).is_defined || !new.name(after).is_defined;
+            let anchors = votes.definitions.max(is_unwritten.into());
+            let is_spelt_alike = old.spelling(before) == new.spelling(after);
+            contested.push((
+                votes.trusted,
+                anchors,
+                votes.all,
+                is_spelt_alike,
+                votes.definitions,
+                Reverse(names),
+            ));
+        }
+        while let Some((.., Reverse((before, after)))) = contested.pop() {
+            mapping.join(before, after);
+            pace.spend(2).await;
+        }
+
+        mapping.undo_swaps(sides, namesakes, pace).await;
+        for (before, after) in namesakes.entries() {
+            if let Some(after) = after.filter(|&after| !hides_type(sides, pairs, (before, after))) {
+                mapping.join(before, after);
+            }
+            pace.spend(1).await;
+        }
         mapping
     }
 
-    fn join(&mut self, old: usize, new: usize) {
-        if self.forward[old].is_none() && self.backward[new].is_none() {
-            (self.forward[old], self.backward[new]) = (Some(new), Some(old));
+    /// Loose names that only trade places among themselves were swapped, and not renumbered.
+    async fn undo_swaps(&mut self, [old, new]: [&Listing; 2], namesakes: &Self, pace: &Pace) {
+        let mut is_renumbered = false;
+        for (before, after) in self.entries() {
+            is_renumbered |= old.name(before).is_defined
+                && after.is_some_and(|after| old.spelling(before) != new.spelling(after));
+            pace.spend(1).await;
+        }
+        let mut is_seen = filled(false, old.names.len(), pace).await;
+        let mut chain = Vec::new();
+        for start in 0..old.names.len() as u32 {
+            // A function's unwritten registers hold nothing, so a renumbering may do with them as it likes.
+            let mut next = (old.name(start).is_open || !is_renumbered).then_some(start);
+            chain.clear();
+            while let Some(name) = next.filter(|&name| !is_seen[name as usize]) {
+                is_seen[name as usize] = true;
+                chain.push(name);
+                next = self.forward[name as usize].and_then(|after| namesakes.backward[after as usize]);
+                pace.spend(1).await;
+            }
+            for &before in chain.iter().take_while(|_| next == Some(start)) {
+                self.forward[before as usize] = namesakes.forward[before as usize];
+                self.forward[before as usize].inspect(|&after| self.backward[after as usize] = Some(before));
+                pace.spend(1).await;
+            }
+            pace.spend(1).await;
+        }
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (u32, Option<u32>)> {
+        (0..).zip(self.forward.iter().copied())
+    }
+
+    fn join(&mut self, old: u32, new: u32) {
+        let (forward, backward) = (&mut self.forward[old as usize], &mut self.backward[new as usize]);
+        if forward.is_none() && backward.is_none() {
+            (*forward, *backward) = (Some(new), Some(old));
+        }
+    }
+
+    /// The old name that a name of side 0 or 1 is, if it has a counterpart.
+    pub fn old_name(&self, side: usize, name: u32) -> Option<u32> {
+        if side == 0 { self.forward[name as usize].and(Some(name)) } else { self.backward[name as usize] }
+    }
+
+    /// Two labels are the same if they stand between the same two pairs.
+    pub fn identity(&self, side: usize, listing: &Listing, name: u32, pairs: &[Pair]) -> Identity {
+        match listing.name(name).label {
+            Some(line) => Identity::Place(pairs.partition_point(|pair| [pair.0, pair.1][side] < line)),
+            None if side == 0 => Identity::Old(name),
+            None => self.backward[name as usize].map_or(Identity::New(name), Identity::Old),
         }
     }
 }
 
-fn inputs<'a>(listing: &'a Listing<'_>) -> BTreeMap<&'a str, usize> {
-    let names = listing.names.iter().enumerate();
-    names.filter(|(_, name)| !name.is_defined).map(|(index, name)| (&*name.spelling, index)).collect()
+/// Whether two registers differ in type although the statements that declare them show no difference.
+fn hides_type([old, new]: [&Listing; 2], pairs: &[Pair], (before, after): Pair) -> bool {
+    let is_unchanged = |side: usize, line: Option<usize>| {
+        let found = line
+            .and_then(|line| pairs.binary_search_by_key(&line, |pair| [pair.0, pair.1][side] as usize).ok());
+        found.is_some_and(|at| old.lines[pairs[at].0 as usize].shape == new.lines[pairs[at].1 as usize].shape)
+    };
+    old.name(before).register != new.name(after).register
+        && is_unchanged(0, old.declaring_line(before))
+        && is_unchanged(1, new.declaring_line(after))
 }
 
-/// Each two names that have the same place in two lines, once, and whether they are defined there.
-fn shared_places(old: &Line<'_>, new: &Line<'_>) -> Vec<((usize, usize), bool)> {
-    // Lines of different shapes may have only their results in common.
-    let is_alike = old.shape == new.shape;
-    let [old, new] = [&old.mentions, &new.mentions]
-        .map(|mentions| mentions.iter().filter(move |mention| is_alike || mention.defines));
-    let mut places: Vec<_> = old.zip(new).map(|(old, new)| ((old.name, new.name), old.defines)).collect();
-    places.sort_unstable_by_key(|&(names, defines)| (names, !defines));
-    places.dedup_by_key(|place| place.0);
-    places
+impl Ballot {
+    async fn of(
+        sides: [&Listing; 2],
+        pairs: &[Pair],
+        is_trusted: &dyn Fn(&Line) -> bool,
+        pace: &Pace,
+    ) -> Self {
+        let [old, new] = sides;
+        let mut ballot = Self {
+            first: filled(None, old.names.len(), pace).await,
+            others: BTreeMap::new(),
+            candidates: [filled(0, old.names.len(), pace).await, filled(0, new.names.len(), pace).await],
+        };
+        for (number, pair) in (1..).zip(pairs) {
+            let (before, after) = (&old.lines[pair.0 as usize], &new.lines[pair.1 as usize]);
+            // Lines of different shapes may have only their results in common.
+            let (is_alike, is_trusted) = (before.shape == after.shape, is_trusted(before));
+            let [before, after] = [old.mentions(before), new.mentions(after)]
+                .map(|mentions| mentions.iter().filter(move |mention| is_alike || mention.defines));
+            for (before, after) in before.zip(after) {
+                pace.spend(1).await;
+                if old.name(before.name).label.is_some() || new.name(after.name).label.is_some() {
+                    continue;
+                }
+                let votes = ballot.votes(before.name, after.name);
+                if core::mem::replace(&mut votes.last[0], number) != number {
+                    votes.trusted += u32::from(is_trusted);
+                    votes.all += 1;
+                }
+                if before.defines && core::mem::replace(&mut votes.last[1], number) != number {
+                    votes.definitions += 1;
+                }
+            }
+            pace.spend(1).await;
+        }
+        ballot
+    }
+
+    fn votes(&mut self, old: u32, new: u32) -> &mut Votes {
+        let (candidate, first) = self.first[old as usize].get_or_insert((new, Votes::default()));
+        let votes = if *candidate == new { first } else { self.others.entry((old, new)).or_default() };
+        if votes.all == 0 {
+            for (counts, name) in self.candidates.iter_mut().zip([old, new]) {
+                counts[name as usize] = counts[name as usize].saturating_add(1);
+            }
+        }
+        votes
+    }
 }

@@ -17,21 +17,27 @@
 mod align;
 mod listing;
 mod mapping;
+mod marks;
+mod paced;
+mod pairing;
+mod reader;
 mod rows;
+mod search;
 mod shape;
 mod totals;
 
-use alloc::{
-    collections::{BTreeMap, VecDeque},
-    vec,
-    vec::Vec,
-};
+use alloc::vec::Vec;
 
-use self::listing::Listing;
+use self::{
+    pairing::Contents,
+    reader::{Reader, Room, Source},
+    shape::Shapes,
+};
 use crate::{
-    Span,
+    Span, Task,
     isa::Resolver,
-    syntax::{Field, Kind, Module, Node, NodeId},
+    syntax::{Module, Node, NodeId},
+    task::Pace,
 };
 
 /// One function on both sides, or all that stands outside functions.
@@ -52,12 +58,34 @@ pub struct Part {
     pub opcodes: Vec<Count>,
     /// The declared bytes that changed, by state space. Registers and padding do not count.
     pub bytes: Vec<Count>,
+    /// Those of all rows, for each side in text order.
+    marks: [Vec<Span>; 2],
 }
 
 impl Part {
     /// The rows that are not the same on both sides.
     pub fn differences(&self) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(|row| row.status != Status::Same)
+    }
+
+    /// What differs within one of this part's rows: spans of the old cell and of the new, in text order.
+    ///
+    /// They are guards, opcodes, modifiers, operands and the words of declarations. A name that was only
+    /// renumbered is not among them. A [changed](Status::Changed) row has at least one, and no other has any.
+    ///
+    /// ```
+    /// use ptxplore_core::{Document, diff};
+    ///
+    /// let (old, new) = (Document::parse("add.s32 %r1, %r2, 4;"), Document::parse("add.s32 %r7, %r2, 8;"));
+    /// let part = &diff::modules(old.module(0), new.module(0))[1];
+    /// let [_, &[marked]] = part.marks(&part.rows[0]) else { panic!() };
+    /// assert_eq!(&new.text()[marked.range()], "8");
+    /// ```
+    pub fn marks(&self, row: &Row) -> [&[Span]; 2] {
+        [(&self.marks[0], row.old), (&self.marks[1], row.new)].map(|(marks, cell)| {
+            let before = |offset| marks.partition_point(|mark| mark.start < offset);
+            cell.map_or(&[][..], |cell| &marks[before(cell.span.start)..before(cell.span.end)])
+        })
     }
 
     /// Whether there is a difference within `context` rows of the row at `index`.
@@ -122,63 +150,72 @@ pub struct Count {
 /// The first part is what stands outside functions. The old module's functions follow, and then those
 /// that only the new one has. They are matched by name, and a lone one left on each side makes a pair.
 pub fn modules(old: Option<Module<'_>>, new: Option<Module<'_>>) -> Vec<Part> {
-    let mut resolver = Resolver::default();
-    let is_snippet = [old, new].map(|module| module.is_some_and(Module::is_snippet));
-    let mut compare = |old: &[Node<'_>], new: &[Node<'_>]| part(old, new, is_snippet, &mut resolver);
-    let ((old_rest, old_functions), (new_rest, new_functions)) = (split(old), split(new));
-    let mut parts = vec![Part { old: None, new: None, ..compare(&old_rest, &new_rest) }];
-    parts.extend(pair(&old_functions, &new_functions).into_iter().map(|(old, new)| compare(old, new)));
-    parts
+    comparing_modules(old, new).finish()
 }
 
 /// Compares any two functions, or runs of bare statements, whatever their names.
 pub fn functions(old: Node<'_>, new: Node<'_>) -> Part {
-    let is_snippet =
-        [old, new].map(|node| node.document().module_at(node.span().start).is_some_and(Module::is_snippet));
-    part(&[old], &[new], is_snippet, &mut Resolver::default())
+    comparing_functions(old, new).finish()
 }
 
-fn part(old: &[Node<'_>], new: &[Node<'_>], is_snippet: [bool; 2], resolver: &mut Resolver) -> Part {
-    let (before, after) =
-        (Listing::of(old, is_snippet[0], resolver), Listing::of(new, is_snippet[1], resolver));
-    Part {
-        old: old.first().map(|node| node.id()),
-        new: new.first().map(|node| node.id()),
-        rows: rows::best(&before, &after),
-        classes: totals::changes(&before, &after, totals::class),
-        opcodes: totals::changes(&before, &after, totals::opcode),
-        bytes: totals::changes(&before, &after, totals::bytes),
-    }
-}
-
-/// The items outside functions, and the items of each function. All bare statements are one function.
-fn split(module: Option<Module<'_>>) -> (Vec<Node<'_>>, Vec<Vec<Node<'_>>>) {
-    let (mut rest, mut functions, mut fragments) = (Vec::new(), Vec::new(), Vec::new());
-    for item in module.into_iter().flat_map(Module::nodes) {
-        match item.kind() {
-            Kind::Fragment => fragments.push(item),
-            Kind::Function if item.child(Field::Body).is_some() => functions.push(vec![item]),
-            _ => rest.push(item),
+/// The work of [`modules`], to be done in slices.
+pub fn comparing_modules<'a>(old: Option<Module<'a>>, new: Option<Module<'a>>) -> Task<'a, Vec<Part>> {
+    Task::new(async move |pace| {
+        let is_snippet = [old, new].map(|module| module.is_some_and(Module::is_snippet));
+        let (old, new) = (Contents::of(old, &pace).await, Contents::of(new, &pace).await);
+        let functions = pairing::pairs(&old, &new, &pace).await;
+        let (mut parts, mut resolver) = (Vec::with_capacity(1 + functions.len()), Resolver::default());
+        let share = |bytes: usize| bytes as f64 / (old.bytes + new.bytes).max(1) as f64;
+        let mut done = 0;
+        for items in [[&old.rest[..], &new.rest[..]]].into_iter().chain(functions) {
+            let rooms = Room::for_sides(items, &pace).await;
+            let start = done;
+            done += rooms[0].bytes + rooms[1].bytes;
+            let pace = pace.stage(share(start)..share(done));
+            parts.push(part(items, is_snippet, rooms, &mut resolver, &pace).await);
         }
-    }
-    functions.extend((!fragments.is_empty()).then_some(fragments));
-    (rest, functions)
+        (parts[0].old, parts[0].new) = (None, None);
+        parts
+    })
 }
 
-/// The items of each function and of its counterpart, which are none if it has no counterpart.
-fn pair<'s, 'a>(old: &'s [Vec<Node<'a>>], new: &'s [Vec<Node<'a>>]) -> Vec<(&'s [Node<'a>], &'s [Node<'a>])> {
-    let name = |items: &[Node<'a>]| items[0].child(Field::Name).map(Node::text);
-    let mut waiting = BTreeMap::<_, VecDeque<_>>::new();
-    new.iter().for_each(|items| waiting.entry(name(items)).or_default().push_back(&items[..]));
-    let mut take = |items| waiting.get_mut(&name(items)).and_then(VecDeque::pop_front).unwrap_or_default();
-    let mut pairs: Vec<_> = old.iter().map(|items| (&items[..], take(items))).collect();
-    let mut added: Vec<_> = waiting.into_values().flatten().collect();
-    added.sort_by_key(|items| items[0].id());
+/// The work of [`functions`], to be done in slices.
+pub fn comparing_functions<'a>(old: Node<'a>, new: Node<'a>) -> Task<'a, Part> {
+    Task::new(async move |pace| {
+        let is_snippet = [old, new]
+            .map(|node| node.document().module_at(node.span().start).is_some_and(Module::is_snippet));
+        let items = [&[old][..], &[new][..]];
+        part(items, is_snippet, Room::for_sides(items, &pace).await, &mut Resolver::default(), &pace).await
+    })
+}
 
-    let mut removed = pairs.iter_mut().filter(|(_, new)| new.is_empty());
-    match (removed.next(), removed.next(), &added[..]) {
-        (Some(lone), None, &[items]) => lone.1 = items,
-        _ => pairs.extend(added.into_iter().map(|items| (&[][..], items))),
+async fn part(
+    items: [&[Node<'_>]; 2],
+    is_snippet: [bool; 2],
+    rooms: [Room; 2],
+    resolver: &mut Resolver,
+    pace: &Pace,
+) -> Part {
+    let mut shapes = Shapes::with_capacity(rooms[0].lines + rooms[1].lines);
+    let source = |side: usize| Source { items: items[side], is_snippet: is_snippet[side], room: rooms[side] };
+    let (old, old_totals) = Reader::read(source(0), resolver, &mut shapes, pace.stage(0.0..0.2)).await;
+    let (new, new_totals) = Reader::read(source(1), resolver, &mut shapes, pace.stage(0.2..0.4)).await;
+    let shape_count = shapes.count();
+    drop(shapes);
+    // For what even the shortest function allocates.
+    pace.spend(20).await;
+
+    let alignment = search::best([&old, &new], shape_count, &pace.stage(0.4..0.9)).await;
+    let first = items.map(<[_]>::first);
+    let documents = first[0].zip(first[1]).map(|(old, new)| [old.document(), new.document()]);
+    let (rows, marks) = rows::of(&alignment, documents, &pace.stage(0.9..1.0)).await;
+    Part {
+        old: first[0].map(|node| node.id()),
+        new: first[1].map(|node| node.id()),
+        rows,
+        classes: totals::changes(old_totals.classes, new_totals.classes, pace).await,
+        opcodes: totals::changes(old_totals.opcodes, new_totals.opcodes, pace).await,
+        bytes: totals::changes(old_totals.bytes, new_totals.bytes, pace).await,
+        marks,
     }
-    pairs
 }

@@ -2,55 +2,62 @@
 
 use alloc::{collections::BTreeMap, vec::Vec};
 
-use super::{
-    Count,
-    listing::{Line, Listing},
-};
+use super::Count;
 use crate::{
+    isa::Class,
     scope::{Origin, Storage},
     syntax::{
-        Field, Kind,
+        Field, Node,
         ast::{Declarator, Instruction, Variable},
     },
+    task::Pace,
 };
 
-/// What a line adds, and to which figure.
-type Share<'a> = Option<(&'a str, u64)>;
+type Figures<'a> = BTreeMap<&'a str, u64>;
 
-pub(super) fn changes<'a>(
-    old: &Listing<'a>,
-    new: &Listing<'a>,
-    share: fn(&Line<'a>) -> Share<'a>,
-) -> Vec<Count> {
-    let mut totals = BTreeMap::<_, [u64; 2]>::new();
-    for (side, listing) in [old, new].into_iter().enumerate() {
-        for (name, amount) in listing.lines.iter().filter_map(share) {
-            let total = &mut totals.entry(name).or_default()[side];
-            *total = total.saturating_add(amount);
+/// The figures of one side.
+#[derive(Default)]
+pub(super) struct Totals<'a> {
+    pub classes: Figures<'a>,
+    pub opcodes: Figures<'a>,
+    pub bytes: Figures<'a>,
+}
+
+impl<'a> Totals<'a> {
+    pub fn add(&mut self, statement: Node<'a>, class: Option<Class>) {
+        if let Some(instruction) = Instruction::cast(statement) {
+            *self.classes.entry(class.map_or("unknown", |class| class.name())).or_default() += 1;
+            *self.opcodes.entry(instruction.opcode()).or_default() += 1;
+        } else if let Some((space, bytes)) = Variable::cast(statement).and_then(bytes) {
+            let total = self.bytes.entry(space).or_default();
+            *total = total.saturating_add(bytes);
         }
     }
-    let changed = totals.into_iter().filter(|(_, [old, new])| old != new);
-    changed.map(|(name, [old, new])| Count { name: name.into(), old, new }).collect()
 }
 
-pub(super) fn class<'a>(line: &Line<'a>) -> Share<'a> {
-    (line.node.kind() == Kind::Instruction).then(|| (line.class.map_or("unknown", |class| class.name()), 1))
+/// The figures that differ, in the order of their names.
+pub(super) async fn changes<'a>(old: Figures<'a>, new: Figures<'a>, pace: &Pace) -> Vec<Count> {
+    let (mut old, mut new) = (old.into_iter().peekable(), new.into_iter().peekable());
+    let mut counts = Vec::new();
+    while let Some(&(name, _)) = old.peek().into_iter().chain(new.peek()).min() {
+        let [old, new] =
+            [&mut old, &mut new].map(|side| side.next_if(|it| it.0 == name).map_or(0, |it| it.1));
+        counts.extend((old != new).then(|| Count { name: name.into(), old, new }));
+        pace.spend(1).await;
+    }
+    counts
 }
 
-pub(super) fn opcode<'a>(line: &Line<'a>) -> Share<'a> {
-    Some((Instruction::cast(line.node)?.opcode(), 1))
-}
-
-pub(super) fn bytes<'a>(line: &Line<'a>) -> Share<'a> {
-    let variable = Variable::cast(line.node)?;
+fn bytes(variable: Variable<'_>) -> Option<(&'static str, u64)> {
     let storage = Storage::of(variable, variable.declarators().next()?, Origin::Statement)?;
-    let elements = variable.declarators().map(elements).fold(0, u64::saturating_add);
-    (storage.space != ".reg").then(|| (storage.space, elements.saturating_mul(storage.element_bytes())))
+    let elements = || variable.declarators().map(elements).fold(0, u64::saturating_add);
+    (storage.space != ".reg").then(|| (storage.space, elements().saturating_mul(storage.element_bytes())))
 }
 
 /// An array with `[]` is as long as its initialiser.
 fn elements(declarator: Declarator<'_>) -> u64 {
-    let listed = declarator.node().child(Field::Initializer).map_or(0, |list| list.children().count() as u64);
-    let bounds = declarator.dimensions().map(|bound| bound.unwrap_or(listed));
+    let listed =
+        || declarator.node().child(Field::Initializer).map_or(0, |list| list.children().count() as u64);
+    let bounds = declarator.dimensions().map(|bound| bound.unwrap_or_else(listed));
     bounds.fold(declarator.count().unwrap_or(1), u64::saturating_mul)
 }

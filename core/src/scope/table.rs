@@ -41,6 +41,12 @@ pub(crate) struct Scopes {
 }
 
 impl Scopes {
+    /// With room for so many declarations at once, so that none of them has to move the others.
+    pub fn with_capacity(declarations: usize) -> Self {
+        let innermost = HashTable::with_capacity(declarations);
+        Self { declared: Vec::with_capacity(declarations), innermost, ..Self::default() }
+    }
+
     pub fn enter(&mut self) {
         self.starts.push(self.declared.len());
     }

@@ -1,0 +1,341 @@
+//! Making a [`Listing`] of a function, or of any other items.
+
+use alloc::{format, vec::Vec};
+use core::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+use super::{
+    Cell,
+    listing::{Line, Listing, Mention, Name},
+    shape::{self, Piece, Shapes},
+    totals::Totals,
+};
+use crate::{
+    Span,
+    isa::{Class, Effect, Resolver, Role, SpecialRegister},
+    scope::{Meaning, Origin, Scopes, Symbol, split_number},
+    syntax::{
+        Field, Kind, Node,
+        ast::{Instruction, Variable},
+    },
+    task::Pace,
+};
+
+/// The items of one side.
+#[derive(Clone, Copy)]
+pub(super) struct Source<'s, 'a> {
+    pub items: &'s [Node<'a>],
+    /// Whether registers and labels may be declared in text that was left out.
+    pub is_snippet: bool,
+    pub room: Room,
+}
+
+/// Enough room for a side. A table that grew instead would hold up a slice while it moved its entries.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Room {
+    pub lines: usize,
+    mentions: usize,
+    declarations: usize,
+    pub bytes: usize,
+}
+
+impl Room {
+    pub async fn for_sides([old, new]: [&[Node<'_>]; 2], pace: &Pace) -> [Self; 2] {
+        [Self::for_items(old, pace).await, Self::for_items(new, pace).await]
+    }
+
+    async fn for_items(items: &[Node<'_>], pace: &Pace) -> Self {
+        let mut room = Self::default();
+        for &item in items {
+            room.bytes += item.span().len() as usize;
+            for (index, node) in item.descendants().enumerate() {
+                room.lines += usize::from(matches!(
+                    node.field(),
+                    Field::Item | Field::Statement | Field::Parameter | Field::Directive
+                ));
+                room.mentions +=
+                    usize::from(matches!(node.kind(), Kind::Register | Kind::Symbol | Kind::Name));
+                room.declarations += usize::from(node.kind() == Kind::Name);
+                pace.spend(usize::from(index % 16 == 0)).await;
+            }
+        }
+        room
+    }
+}
+
+/// What an instruction does with its names.
+#[derive(Default)]
+struct Usage {
+    written: Vec<Span>,
+    is_branch: bool,
+    class: Option<Class>,
+}
+
+pub(super) struct Reader<'a, 'r> {
+    text: &'a str,
+    is_snippet: bool,
+    resolver: &'r mut Resolver,
+    shapes: &'r mut Shapes,
+    totals: Totals<'a>,
+    scopes: Scopes,
+    /// Among bare statements, the offset before which a declaration is in none of their blocks.
+    open_until: Option<u32>,
+    /// Indices of the listing's names, by declaration and spelling.
+    known: HashTable<u32>,
+    hasher: DefaultHashBuilder,
+    /// How many more labels `B<3>` ranges may stand for, so that their counts cost nothing.
+    range_budget: usize,
+    listing: Listing,
+    pace: Pace,
+}
+
+impl<'a, 'r> Reader<'a, 'r> {
+    pub async fn read(
+        source: Source<'_, 'a>,
+        resolver: &'r mut Resolver,
+        shapes: &'r mut Shapes,
+        pace: Pace,
+    ) -> (Listing, Totals<'a>) {
+        let room = source.room;
+        let mut reader = Self {
+            text: source.items.first().map_or("", |item| item.document().text()),
+            is_snippet: source.is_snippet,
+            resolver,
+            shapes,
+            totals: Totals::default(),
+            scopes: Scopes::with_capacity(room.declarations),
+            open_until: None,
+            known: HashTable::with_capacity(room.mentions),
+            hasher: DefaultHashBuilder::default(),
+            range_budget: room.bytes,
+            listing: Listing {
+                lines: Vec::with_capacity(room.lines),
+                mentions: Vec::with_capacity(room.mentions),
+                ..Listing::default()
+            },
+            pace,
+        };
+        reader.scopes.enter();
+        for &item in source.items {
+            if item.kind() == Kind::Fragment {
+                reader.open_until = Some(u32::MAX);
+                reader.declare_labels(item).await;
+            }
+            reader.pace.spend(1).await;
+        }
+        for &item in source.items {
+            reader.item(item, room).await;
+        }
+        reader.place_labels().await;
+        (reader.listing, reader.totals)
+    }
+
+    async fn item(&mut self, item: Node<'a>, room: Room) {
+        // The nodes being read, each with its children that are left.
+        let mut open = Vec::new();
+        let (mut next, mut depth) = (Some(item), 0);
+        loop {
+            if let Some(node) = next {
+                let mut start = 0;
+                let is_scope = node.kind() == Kind::Block || shape::is_definition(node);
+                if is_scope {
+                    self.scopes.enter();
+                    depth += 1;
+                    self.open_until = self.open_until.map(|until| until.min(node.span().start));
+                }
+                match node.kind() {
+                    Kind::File | Kind::Loc | Kind::IntermediateLoc | Kind::Section | Kind::SourceSection => {}
+                    Kind::DwarfLine | Kind::LineMarker | Kind::Wrapper => {}
+                    Kind::Fragment | Kind::ParameterList => open.push((node.children(), false)),
+                    Kind::Block => self.declare_labels(node).await,
+                    // Up to its name a function is one line. Each parameter and directive after that is another.
+                    _ => {
+                        self.line(node).await;
+                        start = shape::extent(node).end;
+                    }
+                }
+                if is_scope {
+                    let mut children = node.children();
+                    while children.clone().next().is_some_and(|child| child.span().end <= start) {
+                        children.next();
+                    }
+                    open.push((children, true));
+                }
+                self.pace.report(self.listing.lines.len(), room.lines);
+            }
+            self.pace.spend(1).await;
+            let Some((children, is_scope)) = open.last_mut() else { return };
+            next = children.next();
+            if next.is_none() {
+                if *is_scope {
+                    self.scopes.leave_gradually(&self.pace).await;
+                    depth -= 1;
+                    self.open_until = self.open_until.map(|until| if depth == 0 { u32::MAX } else { until });
+                }
+                open.pop();
+            }
+        }
+    }
+
+    async fn declare_labels(&mut self, block: Node<'a>) {
+        for statement in block.children() {
+            Symbol::of_label(statement).map(|label| self.scopes.declare(self.text, label));
+            self.pace.spend(1).await;
+        }
+    }
+
+    /// What can be named from outside the function is not declared, and so keeps its spelling.
+    async fn declare_variables(&mut self, node: Node<'a>) {
+        let results = shape::is_definition(node).then(|| node.child(Field::Returns)).flatten();
+        let own = (node.field() != Field::Item).then_some(node);
+        let variables = results.into_iter().flat_map(Node::children).chain(own).filter_map(Variable::cast);
+        for variable in variables.filter(|variable| variable.linkage().is_none()) {
+            for declarator in variable.declarators() {
+                let symbol = Symbol::of_variable(variable, declarator, Origin::Statement);
+                symbol.map(|symbol| self.scopes.declare(self.text, symbol));
+                self.pace.spend(1).await;
+            }
+        }
+    }
+
+    async fn line(&mut self, node: Node<'a>) {
+        let instruction = Instruction::cast(node);
+        let usage = match instruction {
+            Some(instruction) => self.usage(instruction),
+            None => {
+                self.declare_variables(node).await;
+                Usage::default()
+            }
+        };
+        let first = self.listing.mentions.len();
+        for (index, piece) in shape::pieces(node).enumerate() {
+            match piece {
+                Piece::Name(range) if range.kind() == Kind::LabelRange => self.label_range(range).await,
+                Piece::Name(name) => {
+                    let is_written = usage.written.iter().any(|operand| operand.covers(name.span()));
+                    self.mention(name, name.text(), is_written || name.kind() == Kind::Name, usage.is_branch);
+                }
+                _ => piece.write(&mut self.shapes.bytes),
+            }
+            self.pace.spend(index % 2).await;
+        }
+        // An instruction reads before it writes.
+        for mention in self.listing.mentions[first..].iter().filter(|mention| mention.defines) {
+            self.listing.names[mention.name as usize].is_defined = true;
+        }
+        self.totals.add(node, usage.class);
+        self.listing.lines.push(Line {
+            cell: Cell { node: node.id(), span: shape::extent(node) },
+            kind: node.kind(),
+            shape: self.shapes.finish(),
+            family: family(node.kind(), instruction.map_or("", Instruction::opcode)),
+            mentions: Span::new(first as u32, self.listing.mentions.len() as u32),
+        });
+    }
+
+    fn usage(&mut self, instruction: Instruction<'a>) -> Usage {
+        let resolved = self.resolver.resolve(instruction);
+        let span = |operand: Node<'_>| (operand.kind() != Kind::Address).then(|| operand.span());
+        let written = match &resolved {
+            Some(resolved) => {
+                let operands = resolved.operands().filter(|operand| operand.role != Role::Read);
+                operands.filter_map(|operand| span(operand.operand.node())).collect()
+            }
+            // An unknown instruction most likely writes its first operand.
+            None => Vec::from_iter(instruction.node().child(Field::Operand).and_then(span)),
+        };
+        let form = resolved.map(|resolved| resolved.form());
+        let is_branch = form.is_some_and(|form| form.has_effect(Effect::Branch));
+        Usage { written, is_branch, class: form.map(|form| form.class()) }
+    }
+
+    async fn label_range(&mut self, range: Node<'a>) {
+        let stem = range.child(Field::Base).map_or("", Node::text);
+        let count = range.child(Field::Count).and_then(|count| count.value()?.as_u64()).unwrap_or(0);
+        let cost = usize::try_from(count).ok().and_then(|count| count.checked_mul(stem.len()));
+        let Some(left) = cost.and_then(|cost| self.range_budget.checked_sub(cost)) else {
+            return shape::write_word(&mut self.shapes.bytes, &format!("{stem}<{count}>"));
+        };
+        self.range_budget = left;
+        for number in 0..count {
+            self.mention(range, &format!("{stem}{number}"), false, true);
+            self.pace.spend(2).await;
+        }
+    }
+
+    /// Appends a blank for a local name, and the spelling of any other.
+    fn mention(&mut self, node: Node<'a>, spelling: &str, defines: bool, is_target: bool) {
+        let symbol = self.scopes.lookup(self.text, spelling).copied();
+        let is_local = match symbol {
+            // The variables of a range have no declarations of their own to be known by.
+            Some(symbol) => symbol.count.is_none() || !matches!(symbol.meaning, Meaning::Variable(_)),
+            None if self.is_snippet => {
+                is_target || spelling.starts_with('%') && SpecialRegister::from_name(spelling).is_none()
+            }
+            None => false,
+        };
+        if !is_local {
+            return shape::write_word(&mut self.shapes.bytes, spelling);
+        }
+        // In a range, `%r01` is `%r1`.
+        let padded = symbol.and_then(|symbol| symbol.count.and(split_number(spelling)));
+        let padded = padded.filter(|(stem, _)| spelling[stem.len()..].starts_with('0'));
+        let name = match padded {
+            Some((stem, number)) => self.name(symbol, &format!("{stem}{number}")),
+            None => self.name(symbol, spelling),
+        };
+        let facts = &mut self.listing.names[name as usize];
+        facts.is_used |= !defines;
+        facts.is_used_before_defined |= !defines && !facts.is_defined;
+        self.listing.mentions.push(Mention { name, offset: node.span().start, defines });
+        shape::write_local(&mut self.shapes.bytes);
+    }
+
+    /// The index of a name, which is added if it is new.
+    fn name(&mut self, symbol: Option<Symbol>, spelling: &str) -> u32 {
+        let Self { listing, known, hasher, .. } = self;
+        let declared_at = symbol.map(|symbol| symbol.name.start);
+        let hash = hasher.hash_one((declared_at, spelling));
+        let key = |&name: &u32| (listing.name(name).declared_at, listing.spelling(name));
+        if let Some(&name) = known.find(hash, |name| key(name) == (declared_at, spelling)) {
+            return name;
+        }
+        let register = symbol.and_then(|symbol| match symbol.meaning {
+            Meaning::Register(storage) => Some((storage.value_type.index, storage.lanes)),
+            _ => None,
+        });
+        let is_open = self
+            .open_until
+            .is_some_and(|until| declared_at.is_none_or(|at| register.is_some() && at < until));
+        let (name, start) = (listing.names.len() as u32, listing.spellings.len() as u32);
+        known.insert_unique(hash, name, |name| hasher.hash_one(key(name)));
+        listing.spellings.push_str(spelling);
+        let spelling = Span::new(start, listing.spellings.len() as u32);
+        listing.names.push(Name { spelling, declared_at, register, is_open, ..Name::default() });
+        name
+    }
+
+    /// Tells each label its line. One that no statement uses is there for a debugger, and is dropped.
+    async fn place_labels(&mut self) {
+        let Listing { lines, names, mentions, .. } = &mut self.listing;
+        let mut kept = 0;
+        for index in 0..lines.len() {
+            self.pace.spend(1).await;
+            let line = lines[index];
+            if line.is_label() {
+                let label = mentions[line.mentions.range()].first().map(|it| &mut names[it.name as usize]);
+                let Some(label) = label.filter(|label| label.is_used) else { continue };
+                label.label = Some(kept as u32);
+            }
+            lines[kept] = line;
+            kept += 1;
+        }
+        lines.truncate(kept);
+    }
+}
+
+/// A hash that is the same on both sides.
+fn family(kind: Kind, opcode: &str) -> u32 {
+    opcode.bytes().fold(kind as u32, |hash, byte| hash.wrapping_mul(0x0100_0193) ^ u32::from(byte))
+}
