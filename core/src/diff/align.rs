@@ -11,8 +11,11 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 use super::paced;
 use crate::task::Pace;
 
-/// A piece has at most twice so many keys. At worst, its search takes a millisecond or two.
+/// A piece has at most twice so many keys. Its search takes time as the square of that, at worst.
 const WINDOW: usize = 512;
+
+/// Past so many keys, windows are a quarter as long, which makes the search four times as fast.
+const MOST_SEARCHED_WIDELY: usize = 100_000;
 
 /// So many keys in a row make a landmark, if each side has them just once.
 const LANDMARK: usize = 6;
@@ -144,8 +147,9 @@ async fn shared(keys: &[u64], sides: &HashMap<u64, bool>, pace: &Pace) -> (Vec<u
 /// Searches the start of both sides, keeps the first half of what it finds, and goes on from there.
 async fn by_windows(mut old: &[u64], mut new: &[u64], mut start: Pair, pairs: &mut Vec<Pair>, pace: &Pace) {
     let (total, mut found) = (old.len() + new.len(), Vec::new());
-    while old.len() + new.len() > 2 * WINDOW && !old.is_empty() && !new.is_empty() {
-        let window = (old.len().min(WINDOW), new.len().min(WINDOW));
+    let width = if total > MOST_SEARCHED_WIDELY { WINDOW / 4 } else { WINDOW };
+    while old.len() + new.len() > 2 * width && !old.is_empty() && !new.is_empty() {
+        let window = (old.len().min(width), new.len().min(width));
         found.clear();
         let alike = old[..window.0].iter().zip(new).take_while(|(old, new)| old == new).count();
         let cut = if alike > 0 {
@@ -154,7 +158,7 @@ async fn by_windows(mut old: &[u64], mut new: &[u64], mut start: Pair, pairs: &m
             (alike, alike)
         } else {
             piece(&old[..window.0], &new[..window.1], (0, 0), &mut found, pace).await;
-            let half = found.partition_point(|&(old, new)| ((old + new) as usize) < WINDOW);
+            let half = found.partition_point(|&(old, new)| ((old + new) as usize) < width);
             let last = found.last().map_or((0, 0), |&(old, new)| (old as usize + 1, new as usize + 1));
             let cut = match found.get(half) {
                 Some(&(old, new)) => (old as usize, new as usize),

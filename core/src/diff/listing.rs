@@ -1,13 +1,12 @@
 //! The statements that are compared, each split into a shape and the local names that fill it.
 //!
-//! Nothing here is allocated line by line, so a listing of any length is dropped at once.
+//! Nothing here is allocated line by line, so a listing of any length is quick to drop.
 
 use alloc::{string::String, vec::Vec};
 
-use super::Cell;
-use crate::{Span, syntax::Kind};
+use super::{Cell, paced::discard};
+use crate::{Span, syntax::Kind, task::Pace};
 
-#[derive(Default)]
 pub(super) struct Listing {
     pub lines: Vec<Line>,
     pub names: Vec<Name>,
@@ -28,6 +27,12 @@ impl Listing {
 
     pub fn spelling(&self, name: u32) -> &str {
         &self.spellings[self.name(name).spelling.range()]
+    }
+
+    pub async fn discard(self, pace: &Pace) {
+        discard(self.lines, pace).await;
+        discard(self.names, pace).await;
+        discard(self.mentions, pace).await;
     }
 
     /// The index of the line that declares a name.
@@ -71,8 +76,8 @@ pub(super) struct Name {
     pub spelling: Span,
     /// Where its declaration starts in the text.
     pub declared_at: Option<u32>,
-    /// For a declared register, the index of its type and its number of lanes.
-    pub register: Option<(u8, u8)>,
+    /// The indices of its state space and type, and its number of lanes, if its declaration is no mention of it.
+    pub storage: Option<[u8; 3]>,
     /// For a label, the index of its line.
     pub label: Option<u32>,
     /// Whether the text that bare statements were cut from can name it too.

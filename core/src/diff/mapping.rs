@@ -197,14 +197,14 @@ impl Mapping {
     }
 }
 
-/// Whether two registers differ in type although the statements that declare them show no difference.
+/// Whether two names differ in type although the statements that declare them show no difference.
 fn hides_type([old, new]: [&Listing; 2], pairs: &[Pair], (before, after): Pair) -> bool {
     let is_unchanged = |side: usize, line: Option<usize>| {
         let found = line
             .and_then(|line| pairs.binary_search_by_key(&line, |pair| [pair.0, pair.1][side] as usize).ok());
         found.is_some_and(|at| old.lines[pairs[at].0 as usize].shape == new.lines[pairs[at].1 as usize].shape)
     };
-    old.name(before).register != new.name(after).register
+    old.name(before).storage != new.name(after).storage
         && is_unchanged(0, old.declaring_line(before))
         && is_unchanged(1, new.declaring_line(after))
 }

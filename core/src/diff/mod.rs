@@ -196,7 +196,7 @@ async fn part(
     resolver: &mut Resolver,
     pace: &Pace,
 ) -> Part {
-    let mut shapes = Shapes::with_capacity(rooms[0].lines + rooms[1].lines);
+    let mut shapes = Shapes::with_capacity(rooms[0].lines + rooms[1].lines, rooms[0].bytes + rooms[1].bytes);
     let source = |side: usize| Source { items: items[side], is_snippet: is_snippet[side], room: rooms[side] };
     let (old, old_totals) = Reader::read(source(0), resolver, &mut shapes, pace.stage(0.0..0.2)).await;
     let (new, new_totals) = Reader::read(source(1), resolver, &mut shapes, pace.stage(0.2..0.4)).await;
@@ -209,6 +209,9 @@ async fn part(
     let first = items.map(<[_]>::first);
     let documents = first[0].zip(first[1]).map(|(old, new)| [old.document(), new.document()]);
     let (rows, marks) = rows::of(&alignment, documents, &pace.stage(0.9..1.0)).await;
+    drop(alignment);
+    old.discard(pace).await;
+    new.discard(pace).await;
     Part {
         old: first[0].map(|node| node.id()),
         new: first[1].map(|node| node.id()),

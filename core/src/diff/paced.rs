@@ -1,4 +1,4 @@
-//! Making a long list without holding up a slice.
+//! Making and dropping long lists without holding up a slice.
 
 use alloc::vec::Vec;
 
@@ -20,4 +20,11 @@ pub(super) async fn collect<T>(mut items: impl Iterator<Item = T>, pace: &Pace) 
 
 pub(super) async fn filled<T: Clone>(value: T, length: usize, pace: &Pace) -> Vec<T> {
     collect(core::iter::repeat_n(value, length), pace).await
+}
+
+/// Giving back many megabytes takes long enough to count.
+pub(super) async fn discard<T>(list: Vec<T>, pace: &Pace) {
+    let bytes = size_of_val(&list[..]);
+    drop(list);
+    pace.spend(bytes / 4096).await;
 }

@@ -1,6 +1,6 @@
 //! Making a [`Listing`] of a function, or of any other items.
 
-use alloc::{format, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 use core::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Span,
-    isa::{Class, Effect, Resolver, Role, SpecialRegister},
+    isa::{Class, Effect, Resolver, Role, SpecialRegister, state_spaces},
     scope::{Meaning, Origin, Scopes, Symbol, split_number},
     syntax::{
         Field, Kind, Node,
@@ -31,7 +31,7 @@ pub(super) struct Source<'s, 'a> {
     pub room: Room,
 }
 
-/// Enough room for a side. A table that grew instead would hold up a slice while it moved its entries.
+/// The size of a side. A table that had to grow to it would hold up a slice while it moved its entries.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Room {
     pub lines: usize,
@@ -68,7 +68,8 @@ impl Room {
 #[derive(Default)]
 struct Usage {
     written: Vec<Span>,
-    is_branch: bool,
+    /// The operand that says where a branch goes.
+    target: Option<Span>,
     class: Option<Class>,
 }
 
@@ -112,7 +113,8 @@ impl<'a, 'r> Reader<'a, 'r> {
             listing: Listing {
                 lines: Vec::with_capacity(room.lines),
                 mentions: Vec::with_capacity(room.mentions),
-                ..Listing::default()
+                names: Vec::with_capacity(room.mentions.min(room.lines + room.declarations)),
+                spellings: String::with_capacity(room.bytes / 2),
             },
             pace,
         };
@@ -214,17 +216,23 @@ impl<'a, 'r> Reader<'a, 'r> {
                 Piece::Name(range) if range.kind() == Kind::LabelRange => self.label_range(range).await,
                 Piece::Name(name) => {
                     let is_written = usage.written.iter().any(|operand| operand.covers(name.span()));
-                    self.mention(name, name.text(), is_written || name.kind() == Kind::Name, usage.is_branch);
+                    self.mention(
+                        name,
+                        name.text(),
+                        is_written || name.kind() == Kind::Name,
+                        usage.target == Some(name.span()),
+                    );
                 }
                 _ => piece.write(&mut self.shapes.bytes),
             }
             self.pace.spend(index % 2).await;
         }
         // An instruction reads before it writes.
-        for mention in self.listing.mentions[first..].iter().filter(|mention| mention.defines) {
-            self.listing.names[mention.name as usize].is_defined = true;
+        for (index, mention) in self.listing.mentions[first..].iter().enumerate() {
+            self.listing.names[mention.name as usize].is_defined |= mention.defines;
+            self.pace.spend(usize::from(index % 16 == 15)).await;
         }
-        self.totals.add(node, usage.class);
+        self.totals.add(node, usage.class, &self.pace).await;
         self.listing.lines.push(Line {
             cell: Cell { node: node.id(), span: shape::extent(node) },
             kind: node.kind(),
@@ -247,7 +255,8 @@ impl<'a, 'r> Reader<'a, 'r> {
         };
         let form = resolved.map(|resolved| resolved.form());
         let is_branch = form.is_some_and(|form| form.has_effect(Effect::Branch));
-        Usage { written, is_branch, class: form.map(|form| form.class()) }
+        let target = is_branch.then(|| instruction.node().children_in(Field::Operand).last()).flatten();
+        Usage { written, target: target.map(Node::span), class: form.map(|form| form.class()) }
     }
 
     async fn label_range(&mut self, range: Node<'a>) {
@@ -267,15 +276,10 @@ impl<'a, 'r> Reader<'a, 'r> {
     /// Appends a blank for a local name, and the spelling of any other.
     fn mention(&mut self, node: Node<'a>, spelling: &str, defines: bool, is_target: bool) {
         let symbol = self.scopes.lookup(self.text, spelling).copied();
-        let is_local = match symbol {
-            // The variables of a range have no declarations of their own to be known by.
-            Some(symbol) => symbol.count.is_none() || !matches!(symbol.meaning, Meaning::Variable(_)),
-            None if self.is_snippet => {
-                is_target || spelling.starts_with('%') && SpecialRegister::from_name(spelling).is_none()
-            }
-            None => false,
+        let may_be_local = || {
+            if spelling.starts_with('%') { SpecialRegister::from_name(spelling).is_none() } else { is_target }
         };
-        if !is_local {
+        if symbol.is_none() && !(self.is_snippet && may_be_local()) {
             return shape::write_word(&mut self.shapes.bytes, spelling);
         }
         // In a range, `%r01` is `%r1`.
@@ -301,18 +305,20 @@ impl<'a, 'r> Reader<'a, 'r> {
         if let Some(&name) = known.find(hash, |name| key(name) == (declared_at, spelling)) {
             return name;
         }
-        let register = symbol.and_then(|symbol| match symbol.meaning {
-            Meaning::Register(storage) => Some((storage.value_type.index, storage.lanes)),
-            _ => None,
+        let is_register = symbol.is_some_and(|symbol| matches!(symbol.meaning, Meaning::Register(_)));
+        let storage =
+            symbol.filter(|it| is_register || it.count.is_some()).and_then(|it| it.meaning.storage());
+        let storage = storage.and_then(|storage| {
+            let space = state_spaces().iter().position(|space| space.name() == storage.space)?;
+            Some([space as u8, storage.value_type.index, storage.lanes])
         });
-        let is_open = self
-            .open_until
-            .is_some_and(|until| declared_at.is_none_or(|at| register.is_some() && at < until));
+        let is_open =
+            self.open_until.is_some_and(|until| declared_at.is_none_or(|at| is_register && at < until));
         let (name, start) = (listing.names.len() as u32, listing.spellings.len() as u32);
         known.insert_unique(hash, name, |name| hasher.hash_one(key(name)));
         listing.spellings.push_str(spelling);
         let spelling = Span::new(start, listing.spellings.len() as u32);
-        listing.names.push(Name { spelling, declared_at, register, is_open, ..Name::default() });
+        listing.names.push(Name { spelling, declared_at, storage, is_open, ..Name::default() });
         name
     }
 

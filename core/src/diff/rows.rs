@@ -12,7 +12,7 @@ pub(super) async fn of(
     pace: &Pace,
 ) -> (Vec<Row>, [Vec<Span>; 2]) {
     let [old, new] = alignment.sides.map(|listing| &listing.lines);
-    let mut rows = Vec::with_capacity(old.len().max(new.len()));
+    let mut rows = Vec::with_capacity(old.len() + new.len() - alignment.pairs.len());
     let mut marker = Marker::default();
     for (before, after, pair) in align::gaps(&alignment.pairs, (old.len(), new.len())) {
         pace.report(before.start, old.len());

@@ -77,8 +77,7 @@ pub(super) fn pieces(root: Node<'_>) -> impl Iterator<Item = Piece<'_>> {
     use Kind::*;
     let (end, is_head) = (extent(root).end, is_definition(root));
     let is_prototype = matches!(root.kind(), Function | CallPrototype) && !is_head;
-    let is_registers =
-        root.kind() == Variable && root.child(Field::Space).is_some_and(|space| space.text() == ".reg");
+    let space = (root.kind() == Variable).then(|| root.child(Field::Space)).flatten().map_or("", Node::text);
     let mut first = Some(root);
     let mut open = Vec::new();
     let mut typed = vec::IntoIter::<Token>::default();
@@ -98,7 +97,8 @@ pub(super) fn pieces(root: Node<'_>) -> impl Iterator<Item = Piece<'_>> {
                 matches!(node.kind(), Integer | Float | Unary | Binary | Conditional | Cast | Parenthesized);
             let word = || Piece::Word(node.text(), node.span());
             return Some(match (node.kind(), is_constant.then(|| node.value()).flatten()) {
-                _ if is_registers && node.field() == Field::Count => Piece::Blank(node),
+                // These take no memory until they are used.
+                _ if node.field() == Field::Count && matches!(space, ".reg" | ".param") => Piece::Blank(node),
                 // `[a+0]` is `[a]`.
                 (_, Some(value)) if node.field() == Field::Offset && value.as_u64() == Some(0) => continue,
                 (_, Some(value)) => Piece::Constant(node, value),
@@ -106,7 +106,7 @@ pub(super) fn pieces(root: Node<'_>) -> impl Iterator<Item = Piece<'_>> {
                 (ParameterList, _) if is_head && !node.has_children() => continue,
                 (Name, _) if is_head && open.len() == 1 => word(),
                 // A function's register is known by its writes, and a prototype's parameters are never used.
-                (Name, _) if is_registers && root.field() != Field::Item => Piece::Blank(node),
+                (Name, _) if space == ".reg" && root.field() != Field::Item => Piece::Blank(node),
                 (Name, _) if is_prototype && open.len() > 1 => Piece::Blank(node),
                 (Register | Symbol | Name | LabelRange, _) => Piece::Name(node),
                 (kind, _) if kind.is_atom() => word(),
@@ -138,9 +138,11 @@ pub(super) struct Shapes {
 }
 
 impl Shapes {
-    pub fn with_capacity(lines: usize) -> Self {
-        let (bytes, numbers) = (Vec::new(), HashTable::with_capacity(lines));
-        Self { bytes, bounds: vec![0], numbers, hasher: DefaultHashBuilder::default() }
+    pub fn with_capacity(lines: usize, bytes: usize) -> Self {
+        let (bytes, numbers) = (Vec::with_capacity(bytes), HashTable::with_capacity(lines));
+        let mut bounds = Vec::with_capacity(lines + 1);
+        bounds.push(0);
+        Self { bytes, bounds, numbers, hasher: DefaultHashBuilder::default() }
     }
 
     pub fn count(&self) -> usize {

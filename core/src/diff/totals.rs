@@ -24,13 +24,20 @@ pub(super) struct Totals<'a> {
 }
 
 impl<'a> Totals<'a> {
-    pub fn add(&mut self, statement: Node<'a>, class: Option<Class>) {
+    pub async fn add(&mut self, statement: Node<'a>, class: Option<Class>, pace: &Pace) {
         if let Some(instruction) = Instruction::cast(statement) {
             *self.classes.entry(class.map_or("unknown", |class| class.name())).or_default() += 1;
             *self.opcodes.entry(instruction.opcode()).or_default() += 1;
-        } else if let Some((space, bytes)) = Variable::cast(statement).and_then(bytes) {
-            let total = self.bytes.entry(space).or_default();
-            *total = total.saturating_add(bytes);
+        } else if let Some(variable) = Variable::cast(statement)
+            && let Some(first) = variable.declarators().next()
+            && let Some(storage) = Storage::of(variable, first, Origin::Statement)
+            && storage.space != ".reg"
+        {
+            let total = self.bytes.entry(storage.space).or_default();
+            for declarator in variable.declarators() {
+                let bytes = elements(declarator, pace).await.saturating_mul(storage.element_bytes());
+                *total = total.saturating_add(bytes);
+            }
         }
     }
 }
@@ -45,19 +52,19 @@ pub(super) async fn changes<'a>(old: Figures<'a>, new: Figures<'a>, pace: &Pace)
         counts.extend((old != new).then(|| Count { name: name.into(), old, new }));
         pace.spend(1).await;
     }
+    // A module can have very many parts.
+    counts.shrink_to_fit();
     counts
 }
 
-fn bytes(variable: Variable<'_>) -> Option<(&'static str, u64)> {
-    let storage = Storage::of(variable, variable.declarators().next()?, Origin::Statement)?;
-    let elements = || variable.declarators().map(elements).fold(0, u64::saturating_add);
-    (storage.space != ".reg").then(|| (storage.space, elements().saturating_mul(storage.element_bytes())))
-}
-
 /// An array with `[]` is as long as its initialiser.
-fn elements(declarator: Declarator<'_>) -> u64 {
-    let listed =
-        || declarator.node().child(Field::Initializer).map_or(0, |list| list.children().count() as u64);
-    let bounds = declarator.dimensions().map(|bound| bound.unwrap_or_else(listed));
+async fn elements(declarator: Declarator<'_>, pace: &Pace) -> u64 {
+    let mut listed = 0;
+    for _ in declarator.node().child(Field::Initializer).into_iter().flat_map(Node::children) {
+        listed += 1;
+        pace.spend(usize::from(listed % 16 == 0)).await;
+    }
+    pace.spend(1).await;
+    let bounds = declarator.dimensions().map(|bound| bound.unwrap_or(listed));
     bounds.fold(declarator.count().unwrap_or(1), u64::saturating_mul)
 }

@@ -173,9 +173,11 @@ fn a_change_does_not_pass_for_renaming() {
         ),
         (".func f() { .shared .u32 s<4>; }", ".func f() { .shared .u32 s<8>; }"),
         (
-            ".func f() { .local .u32 s<4>; st.u32 [s1], 0; }",
-            ".func f() { .local .u32 s<4>; st.u32 [s2], 0; }",
+            ".func f() { .local .u32 a<2>; .shared .u32 b<2>; st.u32 [a1], 0; }",
+            ".func f() { .local .u32 a<2>; .shared .u32 b<2>; st.u32 [b1], 0; }",
         ),
+        ("not.pred p, q; @p bra A;", "not.pred p, q; @q bra A;"),
+        ("call f;", "call g;"),
     ] {
         assert!(between(old, new).contains(&Changed), "{old}");
     }
