@@ -55,6 +55,11 @@ impl Architecture {
         Self { features: Features::Portable, ..self }
     }
 
+    /// The architecture of the same number with all of its features: `sm_90a` for `sm_90`.
+    pub(crate) fn specific(self) -> Self {
+        Self { features: Features::Specific, ..self }
+    }
+
     fn family(self) -> u16 {
         // sm_101 is the old name of sm_110, and no member of sm_100's family.
         if self.number == 101 { self.number } else { self.number / 10 }

@@ -69,8 +69,70 @@ fn a_log_gives_registers_and_spills() {
         (found.target.as_deref(), found.registers, found.stack, found.spill_stores, found.spill_loads)
     };
     assert_eq!(figures("_Z5areasPP5ShapePf"), (Some("sm_80"), Some(24), Some(0), Some(0), Some(0)));
-    assert_eq!(figures("_ZN3BoxD0Ev"), (None, None, Some(16), Some(12), Some(12)));
+    assert_eq!(figures("_ZN3BoxD0Ev"), (Some("sm_80"), None, Some(16), Some(12), Some(12)));
     assert_eq!(Assembled::read("ptxas info : Used 3 registers"), []);
+}
+
+#[test]
+fn a_log_of_several_architectures_gives_the_figures_of_the_target() {
+    let functions = Assembled::read(&fixture("ptxas-targets/whole.txt"));
+    let found = |target| {
+        let found = Assembled::find(&functions, "scale", target)?;
+        Some((found.target.as_deref()?, found.registers?, found.stack?))
+    };
+    assert_eq!(found(Some("sm_75")), Some(("sm_75", 60, 96)));
+    assert_eq!(found(Some("sm_80")), Some(("sm_86", 40, 96)));
+    assert_eq!(found(Some("sm_90a")), Some(("sm_90a", 40, 128)));
+    for (target, built) in
+        [("sm_52", "sm_75"), ("sm_89", "sm_90a"), ("compute_90", "sm_90a"), ("sm_100a", "sm_100f")]
+    {
+        assert_eq!(found(Some(target)).unwrap().0, built, "{target}");
+    }
+    assert_eq!(found(None).unwrap().0, "sm_75");
+    assert_eq!([found(Some("sm_103")), found(Some("sm_120"))], [None; 2]);
+    assert_eq!(Assembled::find(&functions, "other", None), None);
+}
+
+#[test]
+fn an_entry_is_of_an_architecture_that_the_module_fits() {
+    let log = ["sm_120", "sm_103", "sm_90", "sm_90a"]
+        .map(|it| format!("Compiling entry function 'k' for '{it}'\n"));
+    let functions = Assembled::read(&log.concat());
+    let found = |target| Assembled::find(&functions, "k", Some(target))?.target.as_deref();
+    assert_eq!(["sm_90", "sm_90a"].map(found), [Some("sm_90"), Some("sm_90a")]);
+    assert_eq!(
+        ["sm_100", "sm_100f", "sm_100a", "sm_110f"].map(found),
+        [Some("sm_103"), Some("sm_103"), None, None]
+    );
+}
+
+#[test]
+fn a_device_function_has_the_target_of_its_run() {
+    let log = fixture("ptxas-targets/relocatable.txt");
+    let functions = Assembled::read(&log);
+    // The copy is listed before the kernel that names the architecture.
+    for name in ["_Z6helperPKfi", "_Z6helperPKfi$1"] {
+        for (target, stack) in [("sm_86", 104), ("sm_90a", 136)] {
+            let found = Assembled::find(&functions, name, Some(target)).unwrap();
+            assert_eq!((found.target.as_deref(), found.stack), (Some(target), Some(stack)));
+        }
+    }
+    // With no kernel, nothing tells which of two differing entries is meant.
+    let lines = Vec::from_iter(log.lines().filter(|line| !line.contains("Compiling")));
+    let stack = |lines: &[&str]| {
+        Assembled::find(&Assembled::read(&lines.join("\n")), "_Z6helperPKfi", Some("sm_75"))?.stack
+    };
+    assert_eq!([stack(&lines[..12]), stack(&lines)], [Some(104), None]);
+}
+
+#[test]
+fn a_log_is_told_from_code_that_quotes_one() {
+    let log = fixture("ptxas-targets/whole.txt");
+    let prefixed = |prefix: &str| String::from_iter(log.lines().map(|line| format!("{prefix}{line}\r\n")));
+    assert!(Assembled::is_log(&log) && Assembled::is_log(&prefixed("1>  ")));
+    for text in [prefixed("// "), format!("/*\n{log}*/\n.version 8.0"), "ret;".into()] {
+        assert!(!Assembled::is_log(&text), "{text}");
+    }
 }
 
 #[test]
