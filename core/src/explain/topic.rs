@@ -260,8 +260,8 @@ fn location(loc: Loc<'_>) -> Option<Topic> {
         node.document().module_at(node.span().start)?.directives(Kind::File).filter_map(File::cast);
     let file = files
         .find(|file| file.number() == Some(number))
-        .and_then(File::path)
-        .map_or_else(|| format!("file {number}"), quoted);
+        .and_then(File::decoded_path)
+        .map_or_else(|| format!("file {number}"), |path| quoted(&path));
     let place = format!("line {}, column {} of {file}", loc.line()?, loc.column()?);
     Some(Topic::new(
         node,

@@ -1,6 +1,6 @@
 //! Which line of the programmer's source each instruction was compiled from.
 
-use alloc::{collections::BTreeMap, vec::Vec};
+use alloc::{borrow::Cow, collections::BTreeMap, vec::Vec};
 
 use crate::{
     Span, Task,
@@ -31,13 +31,18 @@ impl SourceLine {
         Self { file, line }
     }
 
-    /// The path that the module gives for the file.
+    /// The path that the module gives for the file, as typed.
     pub fn path(self, module: Module<'_>) -> Option<&str> {
-        module
-            .directives(Kind::File)
-            .filter_map(File::cast)
-            .find(|file| file.number() == Some(self.file))?
-            .path()
+        self.directive(module)?.path()
+    }
+
+    /// The path to show or to look for. See [`File::decoded_path`].
+    pub fn decoded_path(self, module: Module<'_>) -> Option<Cow<'_, str>> {
+        self.directive(module)?.decoded_path()
+    }
+
+    fn directive(self, module: Module<'_>) -> Option<File<'_>> {
+        module.directives(Kind::File).filter_map(File::cast).find(|file| file.number() == Some(self.file))
     }
 }
 

@@ -54,3 +54,23 @@ fn a_parameter_is_demangled_with_its_function() {
     let name = demangle("_ZN2ns3sumIfEEvPT__param_12").unwrap();
     assert_eq!([name.short, name.full], ["sum<…>_param_12", "void ns::sum<float>(float*)_param_12"]);
 }
+
+#[test]
+fn paths_are_decoded_unless_their_backslashes_are_bare() {
+    let decoded = |path: &str| {
+        let document = Document::parse(format!(".file 1 \"{path}\""));
+        let (place, module) = (SourceLine::new(1, 1), document.module(0).unwrap());
+        assert_eq!(place.path(module), Some(path));
+        place.decoded_path(module).unwrap().into_owned()
+    };
+    assert_eq!(decoded(r"/src/\303\251 b\\c\tt.cu"), "/src/é b\\c\tt.cu");
+    assert_eq!(decoded(r"C:\\new\\101\\\346\240\270.cu"), r"C:\new\101\核.cu");
+    assert_eq!(decoded(r"\\\\host\\k.cu"), r"\\host\k.cu");
+    assert_eq!(decoded(r"Ren\351/k.cu"), "Ren\u{FFFD}/k.cu");
+    #[rustfmt::skip]
+    let bare = [
+        "/é/k.cu", r"c:\temp\new.cu", r"c:\2011.cu", r"src\new.cu", r"src\101.cu", r"\\host\src\k.cu", r"/a\",
+        r"/a\30", r"/a\777", r"C:/vs2005/VC/\INCLUDE\time.h",
+    ];
+    bare.into_iter().for_each(|path| assert_eq!(decoded(path), path));
+}

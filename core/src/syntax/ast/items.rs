@@ -1,3 +1,5 @@
+use alloc::{borrow::Cow, string::String, vec::Vec};
+
 use super::{Block, Function, Label, Operand, Variable};
 use crate::syntax::{Field, Kind, Node, Version};
 
@@ -74,9 +76,16 @@ impl<'a> File<'a> {
         self.0.number_in(Field::File)
     }
 
-    /// The path, without its quotes.
+    /// The path as typed, without its quotes.
     pub fn path(self) -> Option<&'a str> {
         self.0.child(Field::Path).map(Node::unquoted)
+    }
+
+    /// The path to show or to look for, with the escapes that compilers write decoded: `\303\251` is `é`.
+    ///
+    /// Old compilers wrote the backslashes of Windows bare, and such a path is left as it is.
+    pub fn decoded_path(self) -> Option<Cow<'a, str>> {
+        self.path().map(|path| unescaped(path).map_or(Cow::Borrowed(path), Cow::Owned))
     }
 
     /// When the file was last changed, in seconds since 1970.
@@ -88,6 +97,33 @@ impl<'a> File<'a> {
     pub fn size(self) -> Option<u64> {
         self.0.number_in(Field::Size)
     }
+}
+
+/// `None` unless the path has escapes, and each backslash starts one that LLVM would write.
+fn unescaped(path: &str) -> Option<String> {
+    let (before, after) = path.split_once('\\')?;
+    if before.len() == 2 && before.ends_with(':') && !after.starts_with('\\') {
+        return None;
+    }
+    let (mut bytes, mut rest) = (Vec::new(), path.as_bytes());
+    while !rest.is_empty() {
+        let (byte, length) = match *rest {
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', high @ b'0'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', ..] => {
+                let byte = (high & 7) << 6 | (middle & 7) << 3 | low & 7;
+                (Some(byte).filter(|byte| !(b' '..=b'~').contains(byte))?, 4)
+            }
+            // Elsewhere this is more likely the `\n` of `src\new.cu`.
+            [b'\\', letter, ..] if path.starts_with('/') => {
+                (b"\x08\x0C\n\r\t"[b"bfnrt".iter().position(|&known| known == letter)?], 2)
+            }
+            [b'\\', ..] => return None,
+            _ => (rest[0], 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 view! {
