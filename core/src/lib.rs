@@ -63,7 +63,7 @@ mod task;
 mod words;
 
 #[cfg(feature = "demangle")]
-pub use demangle::{Demangled, demangle, is_known_as, looks_mangled};
+pub use demangle::{Demangled, demangle, is_known_as, labelling, looks_mangled};
 pub use diagnostic::{Code, Diagnostic, Fix, Related, Severity};
 pub use span::{Position, Span};
 pub use syntax::Document;

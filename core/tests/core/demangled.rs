@@ -132,6 +132,7 @@ fn demangling() {
         ("_ZN3BoxIiE3getEv", "Box<int>::get()", "get"),
         ("_ZN7kernels3add17h0123456789abcdefE", "kernels::add", "add"),
         ("_RNvC7kernels3add", "kernels::add", "add"),
+        ("_RINvC7kernels3addfE", "kernels::add::<f32>", "add<…>"),
     ] {
         let name = demangle(mangled).unwrap();
         assert_eq!((&*name.full, &*name.short), (full, short));

@@ -1,9 +1,13 @@
 //! Readable names for C++ and Rust functions.
 
+mod labels;
+
 use alloc::string::String;
 use core::fmt::{self, Write};
 
 use cpp_demangle::{DemangleOptions, Symbol};
+
+pub use self::labels::labelling;
 
 /// A mangled name can expand exponentially, so longer results are given up.
 const LONGEST_NAME: usize = 1 << 16;
@@ -55,13 +59,18 @@ pub fn is_known_as(name: &str, wanted: &str) -> bool {
 }
 
 fn demangle_whole(name: &str) -> Option<Demangled> {
+    path_and_full(name).map(|(path, full)| Demangled { short: last_component(&path), full })
+}
+
+/// A name without its return type and parameters, and with them.
+fn path_and_full(name: &str) -> Option<(String, String)> {
     if name.len() > LONGEST_NAME || !looks_mangled(name) {
         return None;
     }
     if let Some(rust) = rustc_demangle::try_demangle(name).ok().filter(|_| is_rust(name)) {
         let mut output = Bounded(String::new());
         let full = write!(output, "{rust:#}").ok().map(|()| output.0)?;
-        return Some(Demangled { short: last_component(&full), full });
+        return Some((full.clone(), full));
     }
     let symbol = Symbol::new(name.strip_prefix("_Z").map(|_| name)?).ok()?;
     let print = |options: DemangleOptions| {
@@ -69,7 +78,7 @@ fn demangle_whole(name: &str) -> Option<Demangled> {
         symbol.structured_demangle(&mut output, &options).ok().map(|()| output.0)
     };
     let path = print(DemangleOptions::new().no_params().no_return_type())?;
-    Some(Demangled { full: print(DemangleOptions::new())?, short: last_component(&path) })
+    Some((path, print(DemangleOptions::new())?))
 }
 
 /// Rust's older mangling is C++'s with a hash of 16 digits as the last component.
@@ -80,6 +89,11 @@ fn is_rust(name: &str) -> bool {
 fn last_component(path: &str) -> String {
     let (mut short, mut depth, mut rest) = (String::new(), 0usize, path);
     while let Some(character) = rest.chars().next() {
+        // Rust writes `sum::<f32>`.
+        if depth == 0 && rest.starts_with("::<") {
+            rest = &rest[2..];
+            continue;
+        }
         // An operator's brackets open nothing.
         let symbol = if depth == 0 && short == "operator" { operator_length(rest) } else { 0 };
         match character {
