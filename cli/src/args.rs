@@ -1,19 +1,35 @@
 //! The command line.
 
-use std::{num::NonZeroUsize, path::PathBuf};
+use std::{env, num::NonZeroUsize, path::PathBuf};
 
 use clap::{Parser, Subcommand, ValueEnum};
 use ptxplore_core::sim::Options;
+
+use crate::output::printable_line;
 
 /// Check and explore NVIDIA PTX.
 #[derive(Debug, Parser)]
 #[command(
     version,
+    bin_name = "ptxplore",
     after_help = "Exit status: 0 on success, 1 if the input has errors or a run faults, 2 for bad usage or an unreadable file."
 )]
 pub struct Args {
     #[command(subcommand)]
     pub command: Command,
+}
+
+impl Args {
+    /// The process's arguments. If they are wrong or ask for help, this prints and exits.
+    pub fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|error| {
+            // clap quotes arguments as they are, so the message is made from copies that are safe to print.
+            // Only bad UTF-8 is mended by that, and its message quotes nothing.
+            let safe =
+                env::args_os().map(|argument| printable_line(&argument.to_string_lossy()).into_owned());
+            Self::try_parse_from(safe).err().unwrap_or(error).exit()
+        })
+    }
 }
 
 #[derive(Debug, Subcommand)]

@@ -13,7 +13,8 @@ use crate::{
     args::{CfgArgs, GraphFormat},
     check::report_syntax_errors,
     input::Input,
-    output::{printable, to_stdout, with_path, write_json},
+    labels::Labels,
+    output::{printable, printable_line, to_stdout, with_path, write_json},
 };
 
 /// A longer block shows only its first and last instructions.
@@ -22,7 +23,7 @@ const LONGEST_LINE: usize = 70;
 
 pub fn run(args: &CfgArgs) -> io::Result<Outcome> {
     let input = Input::read(&args.file, args.choice)?;
-    let wanted = args.function.as_deref();
+    let wanted = args.function.as_deref().map(|wanted| Labels::of(input.modules()).meant(wanted));
     let graphs = Graphs::of(input.modules(), |name| wanted.is_none_or(|wanted| is_known_as(name, wanted)));
     if let Some(wanted) = wanted.filter(|_| graphs.functions.is_empty()) {
         return Err(with_path(&args.file)(no_such_function(wanted)));
@@ -35,6 +36,7 @@ pub fn run(args: &CfgArgs) -> io::Result<Outcome> {
 }
 
 pub fn no_such_function(wanted: &str) -> io::Error {
+    let wanted = printable_line(wanted);
     io::Error::other(format!("no function is named `{wanted}`; `ptxplore stats` lists them"))
 }
 

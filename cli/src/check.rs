@@ -10,7 +10,7 @@ use crate::{
     args::{CheckArgs, Format},
     excerpt,
     input::Input,
-    output::{complain, counted, printable, to_stdout, write_json},
+    output::{complain, counted, printable_line, to_stdout, write_json},
 };
 
 pub fn run(args: &CheckArgs) -> io::Result<Outcome> {
@@ -30,7 +30,7 @@ fn check_file(input: &Input, args: &CheckArgs) -> io::Result<Outcome> {
         Format::Json => diagnostics.iter().try_for_each(|diagnostic| write_record(out, input, diagnostic)),
         Format::Text => {
             excerpt::write_all(out, input, &diagnostics)?;
-            writeln!(out, "{}: {}", printable(&input.name), summary(&diagnostics))
+            writeln!(out, "{}: {}", printable_line(&input.name), summary(&diagnostics))
         }
     })?;
     Ok(outcome(&diagnostics))

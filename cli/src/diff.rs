@@ -7,7 +7,7 @@ use std::{
 
 use clap::builder::styling::{AnsiColor, Style};
 use ptxplore_core::{
-    Document, demangle,
+    Document, Span,
     diff::{self, Cell, Count, Part, Row, Status},
     syntax::{NodeId, ast::Function},
 };
@@ -18,7 +18,8 @@ use crate::{
     args::{DiffArgs, Format},
     check::report_syntax_errors,
     input::Input,
-    output::{counted, printable, to_stdout, write_json},
+    labels::Labels,
+    output::{counted, printable, printable_line, to_stdout, write_json},
 };
 
 /// The unchanged rows shown on each side of a difference.
@@ -89,11 +90,12 @@ impl Report<'_> {
         if self.parts.is_empty() {
             return Ok(());
         }
-        let [old, new] = self.inputs.each_ref().map(|input| printable(&input.name));
+        let [old, new] = self.inputs.each_ref().map(|input| printable_line(&input.name));
+        let labels = Labels::of(self.inputs.iter().flat_map(Input::modules));
         writeln!(out, "--- {old}\n+++ {new}")?;
         for (module, part) in &self.parts {
             let bold = Style::new().bold();
-            writeln!(out, "\n{bold}{}{bold:#}", printable(&self.title(*module, part)))?;
+            writeln!(out, "\n{bold}{}{bold:#}", printable(&self.title(*module, part, &labels)))?;
             for (heading, counts) in
                 [("classes", &part.classes), ("opcodes", &part.opcodes), ("bytes", &part.bytes)]
             {
@@ -108,13 +110,10 @@ impl Report<'_> {
         writeln!(out, "\n{}", totals.join(", "))
     }
 
-    fn title(&self, module: usize, part: &Part) -> String {
+    fn title(&self, module: usize, part: &Part, labels: &Labels<'_>) -> String {
         let [old, new] = self.documents();
-        let readable = |name: &str| match demangle(name) {
-            Some(demangled) => demangled.short,
-            None if name.is_empty() => "Bare statements".to_owned(),
-            None => name.to_owned(),
-        };
+        let readable =
+            |name: &str| if name.is_empty() { "Bare statements".to_owned() } else { labels.short(name) };
         let title = match (name(old, part.old), name(new, part.new)) {
             (None, None) => "Outside functions".to_owned(),
             (Some(old), None) => format!("{} (removed)", readable(old)),
@@ -141,15 +140,16 @@ impl Report<'_> {
             }
             let row = part.rows[index];
             let (old_line, new_line) = (line(old, row.old), line(new, row.new));
-            let (old_text, new_text) =
-                (row.old.map(|cell| text(old, cell)), row.new.map(|cell| text(new, cell)));
+            let (red, green) = (AnsiColor::Red.on_default(), AnsiColor::Green.on_default());
+            let [old_marks, new_marks] = part.marks(&row);
+            let old_text = row.old.map(|cell| text(old, cell, old_marks, red));
+            let new_text = row.new.map(|cell| text(new, cell, new_marks, green));
             if row.status == Status::Same {
                 let text = new_text.or(old_text).unwrap_or_default();
                 let ellipsis = if text.chars().count() > LONGEST_CONTEXT { "…" } else { "" };
                 writeln!(out, "{old_line:>6} {new_line:>6}   {text:.LONGEST_CONTEXT$}{ellipsis}")?;
                 continue;
             }
-            let (red, green) = (AnsiColor::Red.on_default(), AnsiColor::Green.on_default());
             if let Some(text) = old_text {
                 writeln!(out, "{red}{old_line:>6} {:>6} - {text}{red:#}", "")?;
             }
@@ -175,8 +175,21 @@ fn name(document: &Document, item: Option<NodeId>) -> Option<&str> {
     Some(Function::cast(document.node(item?)?).map_or("", Function::name))
 }
 
-/// A cell's text on one line.
-fn text(document: &Document, cell: Cell) -> String {
-    let words: Vec<_> = document.text()[cell.span.range()].split_whitespace().collect();
-    printable(&words.join(" ")).into_owned()
+/// A cell's text on one line, in a style that is inverted at the marks.
+fn text(document: &Document, cell: Cell, marks: &[Span], style: Style) -> String {
+    let (mut line, mut done) = (String::new(), cell.span.start);
+    let part = |span: Span| {
+        let mut characters: Vec<_> = document.text()[span.range()]
+            .chars()
+            .map(|it| if it.is_whitespace() { ' ' } else { it })
+            .collect();
+        characters.dedup_by(|next, last| (*last, *next) == (' ', ' '));
+        printable(&String::from_iter(characters)).into_owned()
+    };
+    for &mark in marks {
+        let (before, inverted) = (part(Span::new(done, mark.start)), style.invert());
+        line += &format!("{before}{inverted}{}{inverted:#}{style}", part(mark));
+        done = mark.end;
+    }
+    line + &part(Span::new(done, cell.span.end))
 }

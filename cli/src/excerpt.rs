@@ -7,7 +7,7 @@ use ptxplore_core::{Code, Diagnostic, Document, Severity, Span};
 
 use crate::{
     input::Input,
-    output::{is_unprintable, printable},
+    output::{is_unprintable, printable, printable_line},
 };
 
 /// A longer line is not shown: laying out megabytes for each diagnostic would take minutes.
@@ -50,7 +50,7 @@ impl<'a> Excerpt<'a> {
             Severity::Warning => Level::WARNING,
             _ => Level::NOTE,
         };
-        let (document, path) = (&input.document, printable(&input.name));
+        let (document, path) = (&input.document, printable_line(&input.name));
         let mut group = Group::with_title(level.primary_title(printable(self.message)).id(self.code));
 
         group = match Line::around(document, self.span).filter(|_| self.shows_line) {

@@ -14,7 +14,7 @@ use crate::{
     args::FmtArgs,
     check::report_syntax_errors,
     input::{Encoding, Input},
-    output::{printable, with_path},
+    output::{printable, printable_line, with_path},
 };
 
 pub fn run(args: &FmtArgs) -> io::Result<Outcome> {
@@ -45,7 +45,7 @@ pub fn run(args: &FmtArgs) -> io::Result<Outcome> {
     let outcome = report_syntax_errors(&input);
     if args.check && is_changed {
         // There is nowhere left to report a failure to write to standard error.
-        let _ = writeln!(io::stderr(), "{}: not formatted", printable(&input.name));
+        let _ = writeln!(io::stderr(), "{}: not formatted", printable_line(&input.name));
         return Ok(Outcome::InputHasErrors);
     }
     Ok(outcome)

@@ -9,13 +9,12 @@ mod excerpt;
 mod explain;
 mod fmt;
 mod input;
+mod labels;
 mod output;
 mod run;
 mod stats;
 
 use std::{io, process::ExitCode};
-
-use clap::Parser;
 
 use crate::args::{Args, Command};
 
@@ -28,7 +27,7 @@ enum Outcome {
 }
 
 fn main() -> ExitCode {
-    let result = match Args::parse().command {
+    let result = match Args::read().command {
         Command::Check(args) => check::run(&args),
         Command::Stats(args) => stats::run(&args),
         Command::Explain(args) => explain::run(&args),

@@ -60,12 +60,17 @@ pub fn complain(error: &io::Error) -> Outcome {
 }
 
 pub fn with_path(path: &Path) -> impl Fn(io::Error) -> io::Error {
-    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+    move |error| io::Error::new(error.kind(), format!("{}: {error}", printable_line(&path.to_string_lossy())))
 }
 
 /// Replaces the characters that a terminal would obey, such as the start of an escape sequence.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if text.contains(is_unprintable) { text.replace(is_unprintable, "\u{FFFD}").into() } else { text.into() }
+}
+
+/// The same for an argument or a file's name, in which a line break could pass for a line of our own.
+pub fn printable_line(text: &str) -> Cow<'_, str> {
+    if text.contains('\n') { printable(text).replace('\n', "\u{FFFD}").into() } else { printable(text) }
 }
 
 pub fn is_unprintable(character: char) -> bool {

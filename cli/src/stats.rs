@@ -5,7 +5,7 @@ mod summary;
 use std::io::{self, Write};
 
 use ptxplore_core::{
-    demangle, is_known_as,
+    is_known_as,
     records::{Report, StatsWithReports},
     stats::Stats,
 };
@@ -16,21 +16,21 @@ use crate::{
     cfg::no_such_function,
     check::report_syntax_errors,
     input::Input,
-    output::{counted, printable, to_stdout, with_path, write_json},
+    labels::Labels,
+    output::{counted, printable, printable_line, to_stdout, with_path, write_json},
 };
-
-/// Template names run to thousands of characters. JSON has the mangled name whole.
-const LONGEST_NAME: usize = 100;
 
 pub fn run(args: &StatsArgs) -> io::Result<Outcome> {
     let input = Input::read(&args.file, args.choice)?;
     let stats = Stats::of(input.modules());
+    let labels = Labels::of(input.modules());
+    let wanted = args.function.as_deref().map(|wanted| labels.meant(wanted));
     let summarizes_all = args.format == Format::Json || stats.functions.len() == 1;
     let mut reports = Report::all(input.modules(), |name| {
-        args.function.as_deref().map_or(summarizes_all, |wanted| is_known_as(name, wanted))
+        wanted.map_or(summarizes_all, |wanted| is_known_as(name, wanted))
     })
     .peekable();
-    if let Some(wanted) = args.function.as_ref().filter(|_| reports.peek().is_none()) {
+    if let Some(wanted) = wanted.filter(|_| reports.peek().is_none()) {
         return Err(with_path(&args.file)(no_such_function(wanted)));
     }
     to_stdout(|out| match args.format {
@@ -40,26 +40,26 @@ pub fn run(args: &StatsArgs) -> io::Result<Outcome> {
         }
         Format::Text => {
             if args.function.is_none() {
-                write_text(out, &input, &stats)?;
+                write_text(out, &input, &stats, &labels)?;
             }
             reports.enumerate().try_for_each(|(place, report)| {
                 if place > 0 || args.function.is_none() {
                     writeln!(out)?;
                 }
-                summary::write(out, &report)
+                summary::write(out, &report, &labels)
             })
         }
     })?;
     Ok(report_syntax_errors(&input))
 }
 
-fn write_text(out: &mut dyn Write, input: &Input, stats: &Stats<'_>) -> io::Result<()> {
+fn write_text(out: &mut dyn Write, input: &Input, stats: &Stats<'_>, labels: &Labels<'_>) -> io::Result<()> {
     let totals =
         [(stats.entries, "kernel"), (stats.funcs, "device function"), (stats.instructions, "instruction")];
     writeln!(
         out,
         "{}: {}",
-        printable(&input.name),
+        printable_line(&input.name),
         totals.map(|(count, noun)| counted(count, noun)).join(", ")
     )?;
 
@@ -72,7 +72,7 @@ fn write_text(out: &mut dyn Write, input: &Input, stats: &Stats<'_>) -> io::Resu
             writeln!(out, "{:>8}  {:>12}  kind   name", "line", "instructions")?;
         }
         while let Some(function) = functions.next_if(|function| function.module == module.module) {
-            let name = readable_name(function.name);
+            let name = labels.readable(function.name);
             writeln!(
                 out,
                 "{:>8}  {:>12}  {:<5}  {}",
@@ -92,12 +92,4 @@ fn write_text(out: &mut dyn Write, input: &Input, stats: &Stats<'_>) -> io::Resu
     opcodes.iter().try_for_each(|&(opcode, &count)| {
         writeln!(out, "{count:>8}  {:>5.1}%  {opcode}", 100.0 * count as f64 / stats.instructions as f64)
     })
-}
-
-fn readable_name(name: &str) -> String {
-    match demangle(name) {
-        Some(demangled) if demangled.full.len() <= LONGEST_NAME => demangled.full,
-        Some(demangled) => demangled.short,
-        None => name.to_owned(),
-    }
 }

@@ -7,12 +7,13 @@ use ptxplore_core::{
     syntax::{Module, ast::Function},
 };
 
-use crate::input::Input;
+use crate::{input::Input, labels::Labels, output::printable_line};
 
 const MOST_LISTED: usize = 20;
 
 /// The one kernel of that name, or the only one. A dump has it for several targets, and the first is taken.
 pub fn kernel<'a>(input: &'a Input, wanted: Option<&str>) -> io::Result<(Module<'a>, Function<'a>)> {
+    let wanted = wanted.map(|wanted| Labels::of(input.modules()).meant(wanted));
     let functions =
         input.modules().flat_map(|module| module.functions().map(move |function| (module, function)));
     let all: Vec<_> =
@@ -28,7 +29,7 @@ pub fn kernel<'a>(input: &'a Input, wanted: Option<&str>) -> io::Result<(Module<
         }
         (Some(_), _) => format!("choose a kernel with `--kernel`:{}", listed(&found)),
         (None, Some(wanted)) if !all.is_empty() => {
-            format!("no kernel is named `{wanted}`; the file has:{}", listed(&all))
+            format!("no kernel is named `{}`; the file has:{}", printable_line(wanted), listed(&all))
         }
         (None, _) => "there is no kernel to run: only an `.entry` with a body can be launched".into(),
     }))

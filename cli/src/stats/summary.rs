@@ -8,17 +8,19 @@ use ptxplore_core::{
     syntax::NodeId,
 };
 
-use super::readable_name;
-use crate::output::{counted, printable};
+use crate::{
+    labels::Labels,
+    output::{counted, printable},
+};
 
 /// A longer list of lines is cut short in text.
 const MOST_LINES: usize = 8;
 
-pub fn write(out: &mut dyn Write, report: &Report<'_>) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Report<'_>, labels: &Labels<'_>) -> io::Result<()> {
     let kind = if report.function.is_entry() { "Kernel" } else { "Device function" };
-    let name = readable_name(report.function.name());
+    let name = labels.readable(report.function.name());
     writeln!(out, "{kind} {}, line {}", printable(&name), report.function.node().position().line)?;
-    for (title, text) in rows(report).iter().filter(|(_, text)| !text.is_empty()) {
+    for (title, text) in rows(report, labels).iter().filter(|(_, text)| !text.is_empty()) {
         writeln!(out, "  {title:<16}{}", printable(text))?;
     }
     writeln!(out, "Counts are static: an instruction counts once, however often it runs.")?;
@@ -28,10 +30,10 @@ pub fn write(out: &mut dyn Write, report: &Report<'_>) -> io::Result<()> {
     })
 }
 
-fn rows(report: &Report<'_>) -> Vec<(&'static str, String)> {
+fn rows(report: &Report<'_>, labels: &Labels<'_>) -> Vec<(&'static str, String)> {
     let summary = &report.summary;
     let names =
-        |calls: &[Call]| calls.iter().map(|call| readable_name(report.name(call))).collect::<Vec<_>>();
+        |calls: &[Call]| calls.iter().map(|call| labels.readable(report.name(call))).collect::<Vec<_>>();
     let bounds = summary.launch_bounds.iter().map(|(name, numbers)| format!("{name} {}", list(numbers)));
     let mut callees = names(&summary.callees);
     if !summary.indirect_calls.is_empty() {

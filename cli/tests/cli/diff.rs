@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::{CLEAN, DUMP, HEADER, Run, run, run_on};
+use crate::support::{CLEAN, DUMP, HEADER, Run, command, finish, run, run_on};
 
 fn diff(options: &[&str], old: &str, new: &str) -> Run {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -59,4 +59,22 @@ fn bad_usage_exits_with_2() {
     for arguments in [&["diff", CLEAN][..], &["diff", "-", "-"], &["diff", CLEAN, "missing.ptx"]] {
         assert_eq!(run(arguments).status, 2);
     }
+}
+
+#[test]
+fn colour_inverts_what_changed() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "add.s32  %r7,\n%r2, 8;").unwrap();
+    let mut forced = command(&["diff", "-", file.path().to_str().unwrap()]);
+    forced.env("CLICOLOR_FORCE", "1");
+    let shown = finish(forced, "add.s32 %r1, %r2, 4;").stdout;
+    assert!(shown.contains("+ add.s32 %r7, %r2, \u{1b}[7m\u{1b}[32m8\u{1b}[0m\u{1b}[32m;"), "{shown:?}");
+}
+
+#[test]
+fn instances_of_a_template_have_different_titles() {
+    let [old, new] = ["ret", "exit"]
+        .map(|last| format!(".entry _Z1kIfEvv() {{ {last}; }} .entry _Z1kIiEvv() {{ {last}; }}"));
+    let shown = diff(&[], &old, &new).stdout;
+    assert!(shown.contains("\nk<float>\n") && shown.contains("\nk<int>\n"), "{shown}");
 }

@@ -85,3 +85,16 @@ fn errors_go_beside_the_result() {
     assert_eq!((result.status, &result.json()["instructions"]), (1, &json!(2)));
     assert!(result.stderr.contains("expected an operand"));
 }
+
+#[test]
+fn long_names_are_listed_by_labels_that_choose_them() {
+    let long = format!("120{}", "T".repeat(120));
+    let text = format!("{HEADER}.entry _Z1kI{long}fEvv() {{ ret; }}\n.entry _Z1kI{long}iEvv() {{ ret; }}");
+    let listed = run_on(&["stats", "-"], &text).stdout;
+    assert!(listed.contains("  k<…, float>\n") && listed.contains("  k<…, int>\n"), "{listed}");
+    let chosen = run_on(&["stats", "--function", "k<…, int>", "-"], &text).stdout;
+    assert!(chosen.starts_with("Kernel k<…, int>, line 4"), "{chosen}");
+    for arguments in [["cfg", "--function", "k<…, int>", "-"], ["run", "--kernel", "k<…, int>", "-"]] {
+        assert_eq!(run_on(&arguments, &text).status, 0, "{arguments:?}");
+    }
+}

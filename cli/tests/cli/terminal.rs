@@ -60,3 +60,35 @@ fn an_error_on_an_enormous_line_has_a_place_and_no_excerpt() {
     let result = run_on(&["check", "-"], &format!("{HEADER}.entry k() {{{}mov ?; }}", "ret;".repeat(50_000)));
     assert!(result.stdout.contains("-:3:200017") && result.stdout.len() < 200, "{:.300}", result.stdout);
 }
+
+#[cfg(unix)]
+#[test]
+fn escapes_in_arguments_are_not_passed_on() {
+    use std::os::unix::process::CommandExt;
+
+    const BAD: &str = "a\u{1B}]0;title\u{7}\u{9B}2J\u{202E}\r\nforged";
+    let (flag, assigned, within) = (format!("--{BAD}"), format!("--all={BAD}"), format!("{BAD}/tree"));
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join(BAD);
+    std::fs::write(&file, "mov   ?;").unwrap();
+    let file = file.to_str().unwrap();
+    #[rustfmt::skip]
+    let commands = [
+        &[BAD][..], &["help", BAD], &["stats", CLEAN, BAD], &["stats", &flag], &["stats", "-\u{1B}]"],
+        &["stats", "--format", BAD, CLEAN], &["stats", "--module", BAD, CLEAN], &["run", &assigned, CLEAN],
+        &["stats", "--function", BAD, CLEAN], &["cfg", "--function", BAD, CLEAN], &["run", "--kernel", BAD, CLEAN],
+        &["run", "--launch", BAD, CLEAN], &["run", "--launch", file, CLEAN], &["ast", "-o", &within, CLEAN],
+        &["check", BAD], &["check", file], &["stats", file], &["diff", file, CLEAN], &["fmt", "--check", file],
+        &["run", file], &["--help"], &[],
+    ];
+    for arguments in commands {
+        let mut forced = command(arguments);
+        forced.arg0(BAD).env("CLICOLOR_FORCE", "1");
+        let result = finish(forced, "");
+        let shown = result.stdout + &result.stderr;
+        let raw = ["\u{1B}]", "\u{7}", "\u{9B}", "\u{202E}", "\r", "\nforged"];
+        assert!(!shown.is_empty() && !raw.iter().any(|raw| shown.contains(raw)), "{arguments:?}: {shown:?}");
+    }
+    let shown = run(&["stats", CLEAN, BAD]);
+    assert!(shown.status == 2 && shown.stderr.contains("'a\u{FFFD}]0;title"), "{shown:?}");
+}
