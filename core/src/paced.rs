@@ -26,15 +26,29 @@ pub(crate) trait Paced: Iterator + Sized {
 
 impl<I: Iterator> Paced for I {}
 
+/// As [`Paced::collect_paced`], for items that each take next to no time.
+pub(crate) async fn copied<T>(mut items: impl Iterator<Item = T>, pace: &Pace) -> Vec<T> {
+    let mut list = Vec::with_capacity(items.size_hint().1.unwrap_or(0));
+    loop {
+        let before = list.len();
+        list.extend(items.by_ref().take(CHUNK));
+        pace.spend((list.len() - before) / 16).await;
+        if list.len() < before + CHUNK {
+            return list;
+        }
+    }
+}
+
+/// Giving back many megabytes takes long enough to count.
+pub(crate) async fn discard<T>(list: Vec<T>, pace: &Pace) {
+    let bytes = size_of_val(&list[..]);
+    drop(list);
+    pace.spend(bytes / CHUNK).await;
+}
+
 /// `vec![value; count]`
 pub(crate) async fn filled<T: Clone>(value: T, count: usize, pace: &Pace) -> Vec<T> {
-    let mut items = Vec::with_capacity(count);
-    while items.len() < count {
-        let more = CHUNK.min(count - items.len());
-        items.resize(items.len() + more, value.clone());
-        pace.spend(more / 16).await;
-    }
-    items
+    copied(core::iter::repeat_n(value, count), pace).await
 }
 
 /// `items.sort_unstable()`

@@ -62,15 +62,7 @@ pub fn check_module(module: Module<'_>) -> Vec<Diagnostic> {
 
 /// The diagnostics of a module, without those of the bodies that are not wanted or of the whole.
 #[cfg(feature = "sim")]
-pub(crate) fn check_bodies(
-    module: Module<'_>,
-    is_wanted: &dyn Fn(crate::syntax::ast::Function<'_>) -> bool,
-) -> Vec<Diagnostic> {
-    Task::new(async |pace| check_bodies_paced(module, is_wanted, &pace).await).finish()
-}
-
-#[cfg(feature = "sim")]
-pub(crate) async fn check_bodies_paced(
+pub(crate) async fn check_bodies(
     module: Module<'_>,
     is_wanted: &dyn Fn(crate::syntax::ast::Function<'_>) -> bool,
     pace: &Pace,

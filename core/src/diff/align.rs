@@ -8,8 +8,7 @@ use core::{hash::BuildHasher, ops::Range};
 use hashbrown::{DefaultHashBuilder, HashMap};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-use super::paced;
-use crate::task::Pace;
+use crate::{paced, task::Pace};
 
 /// A piece has at most twice so many keys. Its search takes time as the square of that, at worst.
 const WINDOW: usize = 512;
@@ -239,6 +238,6 @@ async fn longest_chain(landmarks: &[Pair], pace: &Pace) -> Vec<Pair> {
         pace.spend(1).await;
     }
     let chain = core::iter::successors(ends.last().copied(), |&index| previous[index as usize]);
-    let backwards = paced::collect(chain, pace).await;
-    paced::collect(backwards.iter().rev().map(|&index| landmarks[index as usize]), pace).await
+    let backwards = paced::copied(chain, pace).await;
+    paced::copied(backwards.iter().rev().map(|&index| landmarks[index as usize]), pace).await
 }

@@ -4,8 +4,8 @@
 
 use alloc::{string::String, vec::Vec};
 
-use super::{Cell, paced::discard};
-use crate::{Span, syntax::Kind, task::Pace};
+use super::Cell;
+use crate::{Span, paced::discard, syntax::Kind, task::Pace};
 
 pub(super) struct Listing {
     pub lines: Vec<Line>,

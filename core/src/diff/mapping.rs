@@ -13,9 +13,8 @@ use hashbrown::HashMap;
 use super::{
     align::Pair,
     listing::{Line, Listing},
-    paced::filled,
 };
-use crate::task::Pace;
+use crate::{paced::filled, task::Pace};
 
 pub(super) struct Mapping {
     /// The new name of each old one.

@@ -18,7 +18,6 @@ mod align;
 mod listing;
 mod mapping;
 mod marks;
-mod paced;
 mod pairing;
 mod reader;
 mod rows;

@@ -4,8 +4,9 @@ use alloc::vec::Vec;
 
 use hashbrown::HashMap;
 
-use super::{paced::filled, shape::is_definition};
+use super::shape::is_definition;
 use crate::{
+    paced::filled,
     syntax::{Field, Kind, Module, Node},
     task::Pace,
 };

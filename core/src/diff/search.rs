@@ -11,9 +11,11 @@ use super::{
     align::{self, Pair},
     listing::{Line, Listing, Mention},
     mapping::{Identity, Mapping},
-    paced::{self, filled},
 };
-use crate::task::Pace;
+use crate::{
+    paced::{self, filled},
+    task::Pace,
+};
 
 /// How often an alignment is made again under the mapping of names that it gave.
 const REFINEMENTS: usize = 2;
@@ -137,7 +139,7 @@ impl<'s> Search<'s> {
     /// The number of differences under some pairs.
     async fn judge(&self, pairs: &[Pair], pace: &Pace) -> (usize, Alignment<'s>) {
         let mapping = Mapping::of(self.sides, &self.namesakes, pairs, &|_| false, pace).await;
-        let copy = paced::collect(pairs.iter().copied(), pace).await;
+        let copy = paced::copied(pairs.iter().copied(), pace).await;
         let alignment = Alignment { sides: self.sides, pairs: copy, mapping };
         let mut cost = self.statements - 2 * pairs.len();
         for &pair in pairs {

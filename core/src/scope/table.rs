@@ -140,13 +140,6 @@ impl Scopes {
         rival.map(|rival| self.declared[rival as usize].symbol)
     }
 
-    /// Declares a block's labels, which may be used before they stand.
-    pub fn declare_labels(&mut self, block: Node<'_>) {
-        for label in block.children().filter_map(Symbol::of_label) {
-            self.declare(block.document().text(), label);
-        }
-    }
-
     /// Declares each name of a variable statement or parameter.
     pub fn declare_variable(&mut self, variable: Variable<'_>, origin: Origin) {
         for symbol in variable.declarators().filter_map(|name| Symbol::of_variable(variable, name, origin)) {

@@ -94,7 +94,7 @@ impl Summarizer {
         Task::new(async move |pace| Self::new_paced(module, &mut Resolver::default(), &pace).await)
     }
 
-    pub(crate) async fn new_paced(module: Module<'_>, resolver: &mut Resolver, pace: &Pace) -> Self {
+    async fn new_paced(module: Module<'_>, resolver: &mut Resolver, pace: &Pace) -> Self {
         Self { links: Links::of(module, resolver, pace).await }
     }
 
@@ -111,7 +111,7 @@ impl Summarizer {
         })
     }
 
-    pub(crate) async fn summarize_paced(
+    async fn summarize_paced(
         &self,
         function: Function<'_>,
         flow: &Flow,
@@ -156,7 +156,7 @@ impl Summarizer {
     }
 
     /// [`Summary::memory`] alone, which needs no flow.
-    pub(crate) async fn memory_paced(&self, function: Function<'_>, pace: &Pace) -> Option<Memory> {
+    async fn memory_paced(&self, function: Function<'_>, pace: &Pace) -> Option<Memory> {
         Some(Memory::of(function, self.links.index_of(function.node().id())?, &self.links, pace).await)
     }
 }

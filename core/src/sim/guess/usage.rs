@@ -67,8 +67,8 @@ struct Walk<'a> {
 impl Usage {
     pub async fn of(kernel: Function<'_>, pace: &Pace) -> Self {
         let mut resolver = Resolver::default();
-        let Some(flow) = Flow::of(kernel.node(), &mut resolver) else { return Self::default() };
-        pace.spend(kernel.instruction_count()).await;
+        let flow = Flow::of_paced(kernel.node(), &mut resolver, &pace.stage(0.0..0.3)).await;
+        let Some(flow) = flow else { return Self::default() };
         let mut code = Vec::new();
         for instruction in kernel.instructions() {
             code.extend(resolver.resolve(instruction));

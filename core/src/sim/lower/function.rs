@@ -67,12 +67,10 @@ impl<'a> Linker<'a, '_> {
     ) -> Result<Function, LaunchError> {
         let (node, name, start) = (function.node(), function.name(), self.ops.len());
         check_length(start + function.instruction_count())?;
-        // The flow is found in one piece, so that of a long function gets a slice of its own.
-        pace.spend(function.instruction_count()).await;
-        let (Some(body), Some(flow)) = (function.body(), Flow::of(node, &mut self.resolver)) else {
+        let flow = Flow::of_paced(node, &mut self.resolver, &pace.stage(0.0..0.0)).await;
+        let (Some(body), Some(flow)) = (function.body(), flow) else {
             return Err(LaunchError::at(node.span(), format!("{} has no body", quoted(name))));
         };
-        pace.spend(function.instruction_count()).await;
         self.used.insert(node.id());
         self.scopes.enter();
         let mut lowering = Lowering {

@@ -137,7 +137,7 @@ impl<'a, 'm> Linker<'a, 'm> {
     }
 
     /// Code with a mistake has no meaning. A function that has lost all its `.reg` lines still has one.
-    pub fn refuse_mistakes(&self) -> Result<(), LaunchError> {
+    pub async fn refuse_mistakes(&self, pace: &Pace) -> Result<(), LaunchError> {
         let document = self.module.document();
         let counts = |error: &Diagnostic| {
             let item = document.item_index(error.span.start);
@@ -145,7 +145,8 @@ impl<'a, 'm> Linker<'a, 'm> {
             let is_excused = |item| error.code == Code::Undeclared && declares_no_registers(item);
             error.code == Code::TooMany || item.is_some_and(|item| !is_excused(item))
         };
-        let diagnostics = check_bodies(self.module, &|function| self.used.contains(&function.node().id()));
+        let is_used = |function: ast::Function<'_>| self.used.contains(&function.node().id());
+        let diagnostics = check_bodies(self.module, &is_used, pace).await;
         let mut errors = diagnostics.into_iter().filter(|error| error.is_error() && counts(error));
         let Some(error) = errors.next() else { return Ok(()) };
         let line = document.position(error.span.start).line;

@@ -44,9 +44,7 @@ pub(super) async fn lower<'a>(
     let mut linker = Linker::new(module, launch, windows, memory);
     linker.declare_module(pace).await;
     linker.link(kernel, &pace.stage(0.0..0.7)).await?;
-    // The check is long and in one piece, so it starts a slice of its own.
-    pace.spend(linker.ops.len()).await;
-    linker.refuse_mistakes()?;
+    linker.refuse_mistakes(&pace.stage(0.7..1.0)).await?;
     linker.finish()
 }
 
