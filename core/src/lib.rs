@@ -49,6 +49,7 @@ pub mod isa;
 pub mod limits;
 mod paced;
 pub mod print;
+mod recognize;
 #[cfg(feature = "serde")]
 pub mod records;
 pub mod rewrite;

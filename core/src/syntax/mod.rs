@@ -8,7 +8,7 @@ pub mod ast;
 pub(crate) mod constant;
 mod document;
 mod folds;
-mod foreign;
+pub(crate) mod foreign;
 mod kind;
 pub(crate) mod lexer;
 mod lines;

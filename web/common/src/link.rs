@@ -1,6 +1,6 @@
 //! Share links. `docs/architecture.md` describes the format.
 
-use std::fmt;
+use std::{fmt, mem::take};
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use miniz_oxide::{
@@ -8,6 +8,8 @@ use miniz_oxide::{
     inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit},
 };
 use serde::{Deserialize, Serialize};
+
+use crate::workspace::{Setup, Workspace};
 
 const VERSION: u32 = 1;
 
@@ -30,9 +32,27 @@ pub struct Shared {
     /// The names of the open panes. A reader passes over those that it does not know.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub panes: Vec<String>,
-    /// A launch, as JSON text.
+    /// The latest launch, as JSON text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub launch: Option<String>,
+    /// Those of other kernels.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub launches: Vec<String>,
+    /// A byte of each instruction that has a breakpoint.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub breakpoints: Vec<u32>,
+    /// The start and end of the text that is selected in the editor, in bytes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub range: Option<(u32, u32)>,
+    /// A byte of the current function.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function: Option<u32>,
+    /// The words of the table's filter.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub filter: String,
+    /// The start and end of the function or module that the table is limited to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<(u32, u32)>,
 }
 
 /// The text does not fit in a link.
@@ -50,6 +70,16 @@ pub enum LinkError {
 impl Shared {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         Self { name: name.into(), text: text.into(), ..Self::default() }
+    }
+
+    /// Takes out the text, and what the user had chosen for it.
+    pub fn take_workspace(&mut self) -> Workspace<'static> {
+        let launches = take(&mut self.launches).into_iter().chain(self.launch.take()).collect();
+        let mut breakpoints = take(&mut self.breakpoints);
+        breakpoints.sort_unstable();
+        let setup =
+            Setup { name: Some(take(&mut self.name)).filter(|name| !name.is_empty()), launches, breakpoints };
+        Workspace { text: take(&mut self.text).into(), setup, ..Workspace::default() }
     }
 
     /// What follows the `#` of a link.

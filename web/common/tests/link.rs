@@ -18,6 +18,17 @@ fn a_version_1_link_opens_whole() {
 }
 
 #[test]
+fn a_version_1_link_with_every_optional_field_opens_whole() {
+    let fragment = include_str!("../../../tests/fixtures/storage/link-v1-view.txt").trim_ascii();
+    let mut shared = Shared::from_fragment(fragment).unwrap().unwrap();
+    assert_eq!((shared.range, shared.function, shared.scope), (Some((33, 37)), Some(20), Some((20, 40))));
+    assert_eq!(shared.filter, "trap");
+    let setup = shared.take_workspace().setup;
+    assert_eq!(setup.launches, [r#"{"kernel":"a","block":1}"#, r#"{"kernel":"b","block":2}"#]);
+    assert_eq!(setup.breakpoints, [37]);
+}
+
+#[test]
 fn a_link_gives_back_what_went_in() {
     let mut random = fastrand::Rng::with_seed(1);
     for length in 0..100 {

@@ -1,0 +1,183 @@
+//! All of a user's work on one text, as it is stored. `docs/architecture.md` describes the format.
+
+use std::{borrow::Cow, sync::Arc};
+
+use ptxplore_core::Span;
+use serde::{Deserialize, Serialize};
+
+/// Of a stored draft. Version 1 was a [`FirstDraft`].
+pub const VERSION: u32 = 2;
+
+/// The name of a text that has none, and no function to take one from.
+pub const UNTITLED: &str = "untitled.ptx";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Workspace<'a> {
+    pub text: Cow<'a, str>,
+    pub setup: Setup,
+    pub attachments: Attachments,
+}
+
+/// What the user has chosen for a text.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    /// That of its file. A pasted text has none.
+    pub name: Option<String>,
+    /// JSON, each naming its kernel. It is kept as given, since one that cannot be read may still be mended.
+    pub launches: Vec<String>,
+    /// The offset of a byte of each instruction, in order.
+    pub breakpoints: Vec<u32>,
+}
+
+/// The other files that go with a text.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Attachments {
+    /// What the text was compiled from.
+    pub sources: Vec<File>,
+    /// The output of `ptxas -v`.
+    pub log: Option<Log>,
+    /// The build to compare with.
+    pub other: Option<File>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct File {
+    pub name: String,
+    pub text: Arc<str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Log {
+    pub text: Arc<str>,
+    /// Set once the text that it was given for has been replaced by a rebuilt one.
+    pub is_of_earlier_build: bool,
+}
+
+impl Setup {
+    /// Takes the place of any launch of the same kernel, and tells whether there was another.
+    pub fn set_launch(&mut self, json: String) -> bool {
+        let kernel = kernel_of(&json);
+        let old: Vec<_> = self.launches.extract_if(.., |old| kernel_of(old) == kernel).collect();
+        let replaces = old.iter().any(|old| *old != json);
+        self.launches.push(json);
+        replaces
+    }
+}
+
+impl Attachments {
+    /// Takes the place of any source of the same name, and tells whether there was another.
+    pub fn set_source(&mut self, file: File) -> bool {
+        let old: Vec<_> = self.sources.extract_if(.., |old| old.name == file.name).collect();
+        let replaces = old.iter().any(|old| *old != file);
+        self.sources.push(file);
+        replaces
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.sources.iter().chain(&self.other)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.files().map(|file| file.text.len()).chain(self.log.iter().map(|log| log.text.len())).sum()
+    }
+}
+
+/// The kernel that a launch names. It is empty if it names none, or cannot be read.
+pub fn kernel_of(launch: &str) -> String {
+    #[derive(Deserialize)]
+    struct Named {
+        kernel: String,
+    }
+    serde_json::from_str::<Named>(launch).map(|named| named.kernel).unwrap_or_default()
+}
+
+/// How much of a workspace is the same as in every version since the last that is known to be stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Unchanged {
+    /// Bytes at the start of the text.
+    head: u32,
+    /// Bytes at its end.
+    tail: u32,
+    attachments: bool,
+}
+
+impl Unchanged {
+    pub const ALL: Self = Self { head: u32::MAX, tail: u32::MAX, attachments: true };
+
+    /// Notes an edit of a text that had `length` bytes.
+    pub fn after_edit(self, removed: Span, length: u32) -> Self {
+        Self { head: self.head.min(removed.start), tail: self.tail.min(length - removed.end), ..self }
+    }
+
+    pub fn after_attaching(self) -> Self {
+        Self { attachments: false, ..self }
+    }
+}
+
+/// What has changed in a workspace. It is small enough to store in the instant in which a page is left.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Patch<'a> {
+    unchanged: Unchanged,
+    changed: Workspace<'a>,
+}
+
+impl<'a> Patch<'a> {
+    pub fn of(workspace: &'a Workspace<'_>, unchanged: Unchanged) -> Self {
+        let length = workspace.text.len() as u32;
+        let head = unchanged.head.min(length);
+        let unchanged = Unchanged { head, tail: unchanged.tail.min(length - head), ..unchanged };
+        let changed = Workspace {
+            text: workspace.text[head as usize..(length - unchanged.tail) as usize].into(),
+            setup: workspace.setup.clone(),
+            attachments: if unchanged.attachments {
+                Attachments::default()
+            } else {
+                workspace.attachments.clone()
+            },
+        };
+        Self { unchanged, changed }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.changed.text.len() + self.changed.attachments.bytes()
+    }
+
+    /// The whole workspace, from any version that the patch was made against. An empty one serves if all has changed.
+    pub fn apply(self, stored: Workspace<'_>) -> Option<Workspace<'static>> {
+        let Self { unchanged, changed } = self;
+        let head = stored.text.get(..unchanged.head as usize)?;
+        let tail = stored.text.get(stored.text.len().checked_sub(unchanged.tail as usize)?..)?;
+        Some(Workspace {
+            text: [head, &changed.text, tail].concat().into(),
+            setup: changed.setup,
+            attachments: if unchanged.attachments { stored.attachments } else { changed.attachments },
+        })
+    }
+}
+
+/// A draft of version 1.
+#[derive(Debug, Deserialize)]
+pub struct FirstDraft {
+    version: u32,
+    pub name: String,
+    /// Milliseconds since 1970.
+    pub saved: f64,
+    pub edited: bool,
+    text: String,
+    launch: Option<String>,
+}
+
+impl FirstDraft {
+    pub fn read(json: &str) -> Option<Self> {
+        serde_json::from_str::<Self>(json).ok().filter(|draft| draft.version == 1)
+    }
+
+    pub fn into_workspace(self) -> Workspace<'static> {
+        let setup = Setup {
+            name: Some(self.name).filter(|name| name != UNTITLED),
+            launches: self.launch.into_iter().collect(),
+            breakpoints: Vec::new(),
+        };
+        Workspace { text: self.text.into(), setup, attachments: Attachments::default() }
+    }
+}
