@@ -7,6 +7,14 @@ parts=$target/split
 rm -rf "$parts"
 wasm-split-cli "$target/wasm32-unknown-unknown/web/ptxplore_app.wasm" "$parts" --out-name ptxplore-app
 wasm-bindgen "$parts/ptxplore-app.wasm" --target web --out-dir "$parts" --no-typescript --no-demangle --keep-lld-exports
-rm "$parts/ptxplore-app.wasm"
-for part in "$parts"/*.wasm; do node_modules/.bin/wasm-strip "$part" -o "dist/${part##*/}"; done
-npx esbuild "$parts"/*.js --minify --outdir=dist --log-level=error
+rm "$parts/ptxplore-app.wasm" dist/*.wasm
+
+# The parts of one build work only with each other, so their names carry its checksum. A tab that was opened before an
+# update then never gets a newer one.
+stamp=$(cat "$parts"/*.wasm | cksum | cut -d ' ' -f 1)
+stamped() { sed -E "s/\.wasm([\"'])/.$stamp.wasm\1/g; s/(from\"\.\/__wasm_split)\.js/\1.$stamp.js/g"; }
+for part in "$parts"/*.wasm; do node_modules/.bin/wasm-strip "$part" -o "dist/$(basename "$part" .wasm).$stamp.wasm"; done
+npx esbuild --minify --log-level=error <"$parts/ptxplore-app.js" | stamped >dist/ptxplore-app.js
+npx esbuild --minify --log-level=error <"$parts/__wasm_split.js" | stamped >"dist/__wasm_split.$stamp.js"
+page=$(stamped <dist/index.html)
+printf '%s\n' "$page" >dist/index.html

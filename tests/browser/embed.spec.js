@@ -61,8 +61,8 @@ test("nothing large loads until one is scrolled into view, and then once for bot
   expect(foreign.requests).toEqual(["", "clashing.css", "embed.js"]);
   await expect((await foreign.embed("inline")).rows).toHaveCount(2);
   await expect((await foreign.embed("fetched")).source).toContainText("far_away");
-  for (const file of ["ptxplore-app_bg.wasm", "explorer.css", "editor.js"]) {
-    expect(foreign.requests.filter((name) => name === file)).toHaveLength(1);
+  for (const file of ["ptxplore-app_bg.", "explorer.css", "editor.js"]) {
+    expect(foreign.requests.filter((name) => name.startsWith(file))).toHaveLength(1);
   }
 });
 
@@ -121,4 +121,28 @@ test("the page for an iframe shows a share link", async ({ page }) => {
   await page.goto(`embed.html?panes=source+table&readonly#${fixtureText("storage/link-v1.txt").trim()}`);
   await expect(new Explorer(page).rows).toHaveCount(3);
   expect(await seriousViolations(page)).toEqual([]);
+});
+
+test("a text that is set before the element is defined is shown", async ({ foreign, page }) => {
+  await page.evaluate(() => {
+    // An element of another document is upgraded only when it is moved here.
+    const element = document.implementation.createHTMLDocument().createElement("ptx-explorer");
+    element.setAttribute("src", "kernel.ptx");
+    document.body.prepend(Object.assign(element, { id: "early", text: "trap;" }));
+  });
+  const early = await foreign.embed("early");
+  await expect(early.source).toHaveText("trap;");
+  await early.element.evaluate((element) => (element.text = ""));
+  await expect(early.source).toHaveText("Paste PTX here.");
+});
+
+test("no event of a key reaches the page", async ({ foreign, page }) => {
+  const inline = await foreign.embed("inline");
+  const heard = await page.evaluateHandle(() => {
+    const types = [];
+    for (const type of ["keydown", "keypress", "keyup"]) document.addEventListener(type, () => types.push(type));
+    return types;
+  });
+  await inline.source.press("s");
+  expect(await heard.jsonValue()).toEqual([]);
 });

@@ -10,6 +10,14 @@ export { expect };
 export const fixture = (path) => fileURLToPath(new URL(`../fixtures/${path}`, import.meta.url));
 export const fixtureText = (path) => readFileSync(fixture(path), "utf8");
 
+export const file = (name, text) => ({ name, mimeType: "text/plain", buffer: Buffer.from(text) });
+
+/** Gives numbers below a bound, from Park and Miller's generator. */
+export function seeded(seed) {
+  let state = seed * 7919;
+  return (bound) => Math.floor(((state = (state * 48_271) % 2_147_483_647) / 2_147_483_647) * bound);
+}
+
 export class Explorer {
   constructor(page) {
     this.page = page;
@@ -20,6 +28,8 @@ export class Explorer {
     this.problems = page.getByRole("listbox", { name: "Problems" }).getByRole("option");
     this.inspector = page.getByRole("region", { name: "Inspector" });
     this.status = page.getByRole("contentinfo");
+    this.title = page.locator(".file-name");
+    this.breakpoints = page.locator(".cm-lineNumbers .breakpoint");
     this.filter = page.getByRole("searchbox", { name: "Filter instructions" });
   }
 
@@ -32,21 +42,67 @@ export class Explorer {
     return this.page.getByRole("button", { name, exact: true });
   }
 
-  /** Replaces the whole text through the editor's paste handler. */
+  /** Replaces the whole text, and goes to its start. */
   async paste(text) {
     await this.source.focus();
     await this.page.keyboard.press("ControlOrMeta+a");
+    await this.pasteHere(text);
+    await this.page.keyboard.press("ControlOrMeta+Home");
+  }
+
+  /** Goes through the editor's paste handler. */
+  async pasteHere(text) {
     await this.source.evaluate((element, pasted) => {
       const clipboardData = new DataTransfer();
       clipboardData.setData("text/plain", pasted);
       element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
     }, text);
-    await this.page.keyboard.press("ControlOrMeta+Home");
   }
 
-  async open(file) {
-    await this.page.locator("input[type=file]").setInputFiles(file);
-    await expect(this.page.getByRole("region", { name: "Source", exact: true })).toContainText(file.name ?? file.split("/").at(-1));
+  /** Gives files to Open, whatever becomes of them. */
+  async choose(files) {
+    await this.page.locator(".toolbar input[type=file]").setInputFiles(files);
+  }
+
+  async open(ptx, ...others) {
+    await this.choose(others.length > 0 ? [ptx, ...others] : ptx);
+    await expect(this.title).toHaveText(ptx.name ?? ptx.split("/").at(-1));
+    await expect(this.status.getByRole("progressbar", { name: "Opening" })).toHaveCount(0);
+  }
+
+  async drop(target, { name, buffer }) {
+    const dataTransfer = await this.page.evaluateHandle(([fileName, bytes]) => {
+      const data = new DataTransfer();
+      data.items.add(new File([Uint8Array.from(bytes)], fileName));
+      return data;
+    }, [name, [...buffer]]);
+    await target.dispatchEvent("drop", { dataTransfer });
+  }
+
+  async saved() {
+    await expect(this.status).toContainText("Draft saved");
+  }
+
+  /** Opens the Drafts menu, and gives the entries that are not folded away. */
+  async drafts() {
+    await this.button("Drafts").click();
+    return this.page.locator(".drafts > .entry-row:not(.deleted) .entry, .drafts > .entry:has(.failed)");
+  }
+
+  /** From now until a reload, or until the result is called, every write is refused. */
+  async fillStorage() {
+    const restore = await this.page.evaluateHandle(() => {
+      const { put } = IDBObjectStore.prototype;
+      IDBObjectStore.prototype.put = () => {
+        throw new DOMException("full", "QuotaExceededError");
+      };
+      return () => Object.assign(IDBObjectStore.prototype, { put }) && undefined;
+    });
+    return () => restore.evaluate((undo) => undo());
+  }
+
+  async toggleBreakpoint(line) {
+    await this.page.locator(".cm-lineNumbers").getByText(String(line), { exact: true }).click();
   }
 
   async example(title) {

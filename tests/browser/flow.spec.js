@@ -47,7 +47,8 @@ test("a store's address is traced back to its kernel parameter", async ({ explor
   await explorer.clickAt("st.global", "%rd2");
   await explorer.button("Trace").click();
   await expect(explorer.source.locator("[data-traced]")).toContainText(["[out]", "%tid.x", "mad.wide"]);
-  await explorer.filter.fill("is:traced");
+  await expect(explorer.inspector).toContainText(/3 instructions marked for %rd/);
+  await explorer.button("List").click();
   await expect(explorer.column("line")).toHaveText(["7", "9", "14"]);
   await explorer.button("Trace").click();
   await expect(explorer.source.locator("[data-traced]")).toHaveCount(0);
@@ -109,7 +110,7 @@ test("the graph of a thousand blocks pans, zooms and fits with few elements", as
 
 test("in a Triton matmul, the main loop is found and its mma instructions are counted", async ({ explorer, page }) => {
   await explorer.open(fixture("corpus/triton/matmul.sm_80.ptx"));
-  await explorer.filter.fill("loop: opcode:mma");
+  await explorer.filter.fill("loop: is:product");
   await expect(page.getByText("64 of 734")).toBeVisible();
   await explorer.column("opcode").first().click();
   await explorer.button("Graph").click();

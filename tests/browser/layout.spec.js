@@ -1,4 +1,4 @@
-import { expect, selected, test } from "./explorer.js";
+import { expect, file, selected, test } from "./explorer.js";
 
 test("all three panes are side by side at 1280 px, and a divider drags", async ({ explorer, page }) => {
   await page.setViewportSize({ width: 1280, height: 720 });
@@ -52,3 +52,27 @@ test("on a phone the table's operands start in view", async ({ explorer, page })
   await page.getByRole("navigation", { name: "Panes" }).getByRole("button", { name: "Instructions" }).click();
   await expect(explorer.column("operands").first()).toBeInViewport({ ratio: 0.5 });
 });
+
+/** The texts of the labels and fields that are cut short, or that reach past the window. */
+function cutOff(page, selector) {
+  return page.locator(selector).evaluateAll((elements) =>
+    elements
+      .filter((element) => element.scrollWidth > element.clientWidth + 1 || element.getBoundingClientRect().right > innerWidth)
+      .map((element) => element.textContent || element.placeholder),
+  );
+}
+
+for (const width of [1280, 390]) {
+  test(`no label is cut off at ${width} px`, async ({ explorer, page }) => {
+    await page.setViewportSize({ width, height: 800 });
+    await explorer.fillStorage();
+    await explorer.open(file(`${"long_".repeat(30)}.ptx`, `.entry matmul_kernel() {\n${"ret;\n".repeat(12_000)}}`));
+    if (width < 900) await page.getByRole("navigation", { name: "Panes" }).getByRole("button", { name: "Instructions" }).click();
+    await expect(explorer.status).toContainText("Storage is full");
+    expect((await explorer.filter.boundingBox()).width).toBeGreaterThan(90);
+    await explorer.example("SAXPY");
+    await explorer.drafts();
+    await expect(page.locator(".drafts")).toContainText("long_long");
+    expect(await cutOff(page, ".table-tools > *, .opener span, .keeping, .drafts, .drafts .entry")).toEqual([]);
+  });
+}

@@ -1,6 +1,5 @@
-import { expect, fixture, linked, selected, test } from "./explorer.js";
+import { expect, file, fixture, linked, selected, test } from "./explorer.js";
 
-const file = (name, text) => ({ name, mimeType: "text/plain", buffer: Buffer.from(text) });
 const lines = (page) => page.getByRole("listbox", { name: "Source lines" });
 
 const INLINED = `.version 8.0
@@ -34,6 +33,13 @@ test("inlined code names its chain, and a dropped source file gives the text", a
   await page.locator("input[type=file]").setInputFiles(file("k.cu", "void k() {\r\n  next(<b>1</b>);\r\n}\r\n"));
   await expect(lines(page).getByRole("option")).toHaveText(["k.cu", "22  next(<b>1</b>);", "13}", /^lib\.h.*Drop this file/, "19"]);
   await expect(explorer.rows).toHaveCount(3);
+});
+
+test("the lines can be sorted by their instructions", async ({ explorer, page }) => {
+  await explorer.paste(".entry k() {\n.loc 1 1 1\ntrap;\n.loc 1 2 1\ntrap; trap; trap;\n.loc 1 3 1\ntrap; ret;\n}");
+  await explorer.button("Lines").click();
+  await explorer.button("Most first").click();
+  await expect(lines(page).locator(".place")).toHaveText(["2", "3", "1"]);
 });
 
 test("noise is hidden without changing the text", async ({ explorer, page }) => {

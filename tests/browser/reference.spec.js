@@ -60,7 +60,7 @@ test("search leads to what the lessons and the manual cover", async ({ page }) =
     coalesced: ["learn/coalescing.html"],
     "race condition": ["learn/missing-barrier.html"],
     printf: ["learn/calls.html#most-calls-are-gone"],
-    'printf("%d\\n", x);': ["learn/calls.html#most-calls-are-gone"],
+    'printf("%d\\n", x);': ["instructions/call.html"],
   };
   for (const [query, paths] of Object.entries(answers)) {
     await field(page).fill("");

@@ -1,6 +1,5 @@
-import { expect, fixture, fixtureText, test } from "./explorer.js";
+import { expect, file, fixture, fixtureText, test } from "./explorer.js";
 
-const file = (name, text) => ({ name, mimeType: "text/plain", buffer: Buffer.from(text) });
 const summary = (page) => page.getByRole("region", { name: "Summary" });
 
 test("the summary of a Triton matmul has its loop, and a figure filters the table", async ({ explorer, page }) => {
@@ -56,7 +55,9 @@ test("any two functions can be compared, and a file that is not PTX is never the
   await page.getByLabel("What to compare").selectOption({ label: "the current function with b" });
   await expect(page.locator("[data-status=changed]").last()).toContainText(/%r1, 1;.*%r7, 2;/);
   await page.getByLabel("File to compare with").setInputFiles(fixture("corpus/not-ptx/cuda-source.cu"));
-  await expect(verdict).toContainText("looks like CUDA");
+  await expect(page.getByRole("alert")).toContainText("Attached cuda-source.cu as a source");
+  await page.getByLabel("File to compare with").setInputFiles(file("broken.ptx", ".entry k() { mov.u32 %r1, 1; ? }"));
+  await expect(verdict).toContainText("but a file has errors");
   await explorer.button("Compare").press("Enter");
   await expect(explorer.table).toBeVisible();
 });

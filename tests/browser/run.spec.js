@@ -1,4 +1,4 @@
-import { Explorer, expect, seriousViolations, test } from "./explorer.js";
+import { Explorer, expect, fixtureText, seriousViolations, test } from "./explorer.js";
 
 const kernel = (body, declarations = "") => `.version 8.0
 .target sm_80
@@ -144,7 +144,7 @@ test("a missing bar.sync is caught as a race that names both accesses", async ({
 
 test("a breakpoint stops the chosen warp, and moves with an edit", async ({ explorer, page }) => {
   const run = await RunPane.on(explorer, REVERSE, 64);
-  await page.locator(".cm-lineNumbers").getByText("14", { exact: true }).click();
+  await explorer.toggleBreakpoint(14);
   await explorer.source.press("ControlOrMeta+Home");
   await page.keyboard.type("\n");
   await expect(page.locator(".cm-lineNumbers .breakpoint")).toHaveText("15");
@@ -165,7 +165,7 @@ test("an endless loop leaves the page responsive, and pauses", async ({ explorer
   await expect(explorer.inspector).toContainText("Multiply");
   await run.press("Pause");
   await expect(run.progress).toContainText("is next");
-  await run.press("Reset");
+  await run.press("Restart");
   await expect(run.current).toHaveCount(0);
 });
 
@@ -198,4 +198,93 @@ test("a share link and a draft carry the launch", async ({ explorer, page, brows
   await reader.press("Step");
   await expect(reader.register("%r1")).toHaveCount(12);
   await reader.explorer.page.close();
+});
+
+const SCALE = `.version 8.0
+.target sm_80
+.address_size 64
+.visible .entry scale(.param .u64 out, .param .f32 factor)
+{
+  .reg .f32 %f1; .reg .b64 %rd1;
+  ld.param.u64 %rd1, [out];
+  ld.param.f32 %f1, [factor];
+  st.global.f32 [%rd1], %f1;
+}
+.visible .entry idle() { ret; }
+`;
+
+test("a field that is wrong says so, keeps the rest of the form, and stops the run", async ({ explorer, page }) => {
+  const run = await RunPane.on(explorer, SCALE, 3);
+  const field = (name) => run.pane.getByRole("textbox", { name, exact: true });
+  await field("factor value").fill("1,5");
+  await expect(field("factor value")).toHaveAccessibleDescription(/1\.5/);
+  await page.keyboard.press("F6");
+  await expect(run.progress).toHaveText("Not run: the launch has a mistake");
+  await field("factor value").fill("7.0f");
+
+  await field("Threads y").fill("0");
+  await run.pane.getByRole("combobox", { name: "factor type" }).selectOption("f64");
+  await expect(field("Threads y")).toHaveAccessibleDescription(/at least 1/);
+  await expect(field("factor value")).toHaveAccessibleDescription(/4 bytes/);
+  await run.press("Run kernel");
+  await expect(field("Threads x")).toBeFocused();
+  await expect(field("Threads x")).toHaveValue("3");
+  await expect(field("factor value")).toHaveValue("7.0f");
+
+  await run.pane.getByRole("combobox", { name: "factor type" }).selectOption("f32");
+  await field("Threads y").fill("1");
+  await page.keyboard.press("F6");
+  await expect(run.memory.first()).toHaveText(/^7(\.0)?$/);
+});
+
+test("each kernel has its own launch, and the form is that of the picker's kernel", async ({ explorer, page }) => {
+  const run = await RunPane.on(explorer, SCALE, 3);
+  const threads = run.pane.getByRole("textbox", { name: "Threads x" });
+  const pick = (name) => run.press("Go to a kernel or module").then(() => page.getByRole("option", { name }).click());
+  await run.press("Run kernel");
+  await expect(run.progress).toContainText("Finished");
+  await pick("idle");
+  await expect(run.pane.locator(".title code")).toHaveText("idle");
+  await run.set("Threads x", "9");
+  await page.reload();
+  await run.press("Run");
+  await expect(threads).toHaveValue("9");
+  await pick("scale");
+  await expect(threads).toHaveValue("3");
+});
+
+test("an example's launch, once edited, outlasts a reload", async ({ explorer, page }) => {
+  await RunPane.on(explorer, undefined, 7);
+  await page.reload();
+  await explorer.button("Run").click();
+  await expect(page.getByRole("textbox", { name: "Threads x" })).toHaveValue("7");
+});
+
+const ROLES = kernel(`  mov.u32 %r2, 0;
+  setp.lt.u32 %p1, %r1, 32;
+  @%p1 bra JOIN;
+  neg.s32 %r2, %r1;
+JOIN:`);
+
+test("a breakpoint that only another warp reaches stops that warp", async ({ explorer }) => {
+  const run = await RunPane.on(explorer, ROLES, 96);
+  await run.set("out length", "96");
+  await explorer.toggleBreakpoint(11);
+  await run.press("Run kernel");
+  await expect(run.current).toContainText("neg.s32");
+  await expect(run.pane.getByRole("spinbutton", { name: "Warp" })).toHaveValue("1");
+  await run.press("Continue");
+  await expect(run.progress).toContainText("Finished");
+});
+
+test("a finished run names the code that it did not reach", async ({ explorer }) => {
+  const run = await RunPane.on(explorer, ROLES, 32);
+  await run.press("Run kernel");
+  await expect(run.pane.getByRole("note")).toHaveText("This run did not reach, and so did not check, 1 instruction. Lines: 11");
+});
+
+test("the guessed launch finds a missing barrier", async ({ explorer }) => {
+  const run = await RunPane.on(explorer, fixtureText("execution/kernels/matmul_tiled.ptx").replace(/bar\.sync\s+0;/, ""));
+  await run.press("Run kernel");
+  await expect(run.pane.locator("[data-kind=race]").first()).toBeVisible();
 });

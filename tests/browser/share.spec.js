@@ -7,11 +7,6 @@ const OWN = "// my own work\nadd.s32 %r1, %r2, 41;";
 
 const pressed = (explorer, name) => expect(explorer.button(name).first()).toHaveAttribute("aria-pressed", "true");
 
-async function drafts(explorer) {
-  await explorer.button("Drafts").click();
-  return explorer.page.locator(".panel .entry");
-}
-
 test("a link carries the text, the selection and the open panes, and nothing reaches the server", async ({ explorer, page, browser }) => {
   await explorer.paste("// größe 😀\n.entry k() {\n mov.u32 %r1, %tid.x;\n shl.b32 %r2, %r1, 2;\n}");
   await explorer.clickAt("shl.b32", "%r2");
@@ -32,6 +27,29 @@ test("a link carries the text, the selection and the open panes, and nothing rea
   await reader.page.close();
 });
 
+test("a link carries the filter, the function, the front tabs and the selected text, and scrolls to the selection", async ({ explorer, page, browser }) => {
+  await explorer.paste(`.entry a() { ret; }\n.entry b() {\n${"mov.u32 %r1, 1;\n".repeat(300)}neg.s32 %r2, %r1;\nret;\n}`);
+  await explorer.filter.fill("%r");
+  await explorer.button("Filter by function").click();
+  await page.getByRole("option", { name: /^kernel b/ }).click();
+  await explorer.source.press("ControlOrMeta+End");
+  await explorer.clickAt("neg.s32", "%r2");
+  await page.keyboard.press("Shift+End");
+  await page.getByRole("button", { name: /^Problems/ }).click();
+  const range = await page.evaluate(() => getSelection().toString());
+  await explorer.button("Share").click();
+
+  const reader = new Explorer(await browser.newPage());
+  await reader.page.goto(await page.getByRole("textbox", { name: "Share link" }).inputValue());
+  await expect(selected(reader.table)).toBeInViewport();
+  await expect(selected(reader.tree)).toBeInViewport();
+  await expect(reader.filter).toHaveValue("%r");
+  await expect(reader.button("Filter by function")).toHaveText("b");
+  await expect(reader.page.getByRole("region", { name: "Problem list" })).toBeVisible();
+  expect([await reader.page.evaluate(() => getSelection().toString()), range]).toEqual([range, expect.stringContaining(", %r1;")]);
+  await reader.page.close();
+});
+
 test("a version 1 link opens whole, and leaves the user's draft alone even when edited", async ({ explorer, page }) => {
   await explorer.paste(OWN);
   await page.goto(`./#${LINK}`);
@@ -44,20 +62,17 @@ test("a version 1 link opens whole, and leaves the user's draft alone even when 
   await expect.poll(() => page.url()).not.toContain("#");
   await page.reload();
   await expect(explorer.source).toContainText("// seen");
-  await (await drafts(explorer)).filter({ hasText: "untitled.ptx" }).click();
+  await (await explorer.drafts()).filter({ hasText: "untitled.ptx" }).click();
   await expect(explorer.source).toContainText("my own work");
 });
 
 test("work that storage refused survives opening a link or an example", async ({ explorer, page }) => {
-  await page.evaluate(() => {
-    Storage.prototype.setItem = () => {
-      throw new DOMException("full", "QuotaExceededError");
-    };
-  });
+  await explorer.fillStorage();
   await explorer.paste(OWN);
+  page.on("dialog", (question) => question.accept());
   await page.goto(`./#${LINK}`);
   await expect(explorer.source).toContainText("shared_kernel");
-  await (await drafts(explorer)).filter({ hasText: "Could not be stored" }).click();
+  await (await explorer.drafts()).filter({ hasText: "Could not be stored" }).click();
   await expect(explorer.source).toContainText("my own work");
 });
 

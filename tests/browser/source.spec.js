@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { expect, fixture, fixtureText, test } from "./explorer.js";
+import { expect, fixture, fixtureText, seeded, test } from "./explorer.js";
 
 const examples = JSON.parse(readFileSync(new URL("../../public/examples/index.json", import.meta.url), "utf8"));
 const pastedRows = fixtureText("corpus/pasted/EXPECTED.tsv").trim().split("\n").slice(1).map((row) => row.split("\t"));
@@ -36,9 +36,9 @@ test("text pasted from Compiler Explorer is explored, with notes", async ({ expl
   await expect(explorer.problems).toContainText(["snippet", "demangled"]);
 });
 
-test("a binary gets one error that says how to get PTX", async ({ explorer }) => {
-  await explorer.open(fixture("corpus/not-ptx/binary.cubin"));
-  await expect(explorer.problems).toContainText([/compiled binary.*cuobjdump -ptx/]);
+test("pasted CUDA gets one error that says how to get PTX", async ({ explorer }) => {
+  await explorer.paste(fixtureText("corpus/not-ptx/cuda-source.cu"));
+  await expect(explorer.problems).toContainText([/CUDA C\+\+ source.*nvcc -ptx/]);
   await expect(explorer.rows).toHaveCount(0);
 });
 
@@ -89,4 +89,19 @@ test("markup in the text stays text", async ({ explorer, page }) => {
   await expect(explorer.treeRow(".file")).toContainText("<img src=x>");
   await expect(explorer.problems.first()).toBeVisible();
   await expect(page.locator("img:not(.cm-widgetBuffer)")).toHaveCount(0);
+});
+
+test("keys go where the caret is, however the marks move around it", async ({ explorer, page }) => {
+  const random = seeded(1);
+  await explorer.paste("exit;first;");
+  await expect(explorer.problems).not.toHaveCount(0);
+  await page.keyboard.press("End");
+  let [before, after] = ["exit;first;", ""];
+  for (const key of [..."w0;", ...Array.from({ length: 120 }, () => "w0; %r,.<"[random(9)])]) {
+    if (key === "<") [before, after] = [before.slice(0, -1), before.slice(-1) + after];
+    else before += key;
+    // oxlint-disable-next-line no-await-in-loop -- Some pauses are long enough for the checker's underlines.
+    await page.keyboard.press(key === "<" ? "ArrowLeft" : key, { delay: random(10) === 0 ? 250 : 0 });
+  }
+  expect(await explorer.download("Save")).toBe(before + after);
 });

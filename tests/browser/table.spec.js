@@ -120,6 +120,34 @@ test("CSV has the rows that are shown, and no cell is a formula", async ({ explo
   expect(rows).toEqual([`8,main<…>,,'@!%p1,ld,.global.u32,"%r1, [%rd1]",memory,.u32,.global,%r1,"%p1, %rd1",`]);
 });
 
+test("CSV has only the columns that are shown, says that it is UTF-8, and hides no formula behind a semicolon", async ({ explorer, page }) => {
+  await explorer.paste('.file 1 "a;=1+1"\n.entry k() {\n.loc 1 2 3\nret; }');
+  await explorer.button("Columns").click();
+  await page.getByRole("checkbox", { name: /^(?!line|source)/ }).evaluateAll((boxes) => boxes.forEach((box) => box.click()));
+  expect(await explorer.download("Export the table as CSV")).toBe('\ufeffline,source\n4,"a;\'=1+1:2"\n');
+});
+
+test("instances of a template are told apart, in CSV too", async ({ explorer }) => {
+  await explorer.paste(".entry _Z3sumIfLi64EEvPT_() { ret; }\n.entry _Z3sumIiLi64EEvPT_() { ret; }");
+  await expect(explorer.column("function")).toHaveText(["sum<float, …>", "sum<int, …>"]);
+  expect(await explorer.download("Export the table as CSV")).toMatch(/sum<float.*\n.*sum<int/);
+});
+
+test("is:product keeps the products, and not their fences and waits", async ({ explorer }) => {
+  await explorer.paste(`wgmma.fence.sync.aligned;
+    AGAIN: wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f1, %f2, %f3, %f4}, %rd1, %rd2, 1, 1, 1, 0, 0;
+    wgmma.commit_group.sync.aligned;
+    bra AGAIN;`);
+  await explorer.filter.fill("loop: is:product");
+  await expect(explorer.column("line")).toHaveText(["2"]);
+});
+
+test("the table scrolls sideways to the selected operand", async ({ explorer }) => {
+  await explorer.paste("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%f1, %f2, %f3, %f4},\n{%r1, %r2, %r3, %r4}, {%r5, %r6},\n{%f1, %f2, %f3, %f4};");
+  await explorer.clickAt("%r5", "%r6");
+  await expect(explorer.table.locator("[data-column=operands] [data-selected]")).toBeInViewport({ ratio: 1 });
+});
+
 test("JSON has the whole tree", async ({ explorer }) => {
   const { modules } = JSON.parse(await explorer.download("Export the tree as JSON"));
   expect(modules[0].items.map((item) => item.kind)).toEqual(["version", "target", "function", "function"]);

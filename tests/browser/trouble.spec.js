@@ -63,8 +63,28 @@ test("the rest of the code loads on first use, and a failed download can be trie
   await expect(page.getByRole("group", { name: "Control-flow graph" })).toContainText("fma");
 });
 
+test("the notice of a failed download goes when a retry succeeds", async ({ explorer, page }) => {
+  await page.route("**/split_export*.wasm", (route) => route.abort());
+  await explorer.button("Format").click();
+  await expect(page.getByRole("alert")).toContainText("could not be downloaded");
+  await page.unrouteAll();
+  await explorer.button("Format").click();
+  await expect(page.getByRole("alert")).toHaveCount(0);
+});
+
+test("a tab that outlives its release asks for its own parts, and offers a reload that keeps the work", async ({ explorer, page }) => {
+  await explorer.paste(kernel("trap;"));
+  const asked = page.waitForRequest("**/split_run*");
+  await page.route("**/split_run*", (route) => route.fulfill({ status: 404 }));
+  await explorer.button("Run").click();
+  expect((await asked).url()).toMatch(/split_run\.\d+\.wasm$/);
+  await Promise.all([page.waitForEvent("load"), explorer.button("Reload, keeping my work").click()]);
+  await expect(explorer.column("opcode")).toHaveText(["trap"]);
+});
+
 test("when the wasm runs out of memory, the page says so and the text survives", async ({ explorer, faults, page }) => {
   await explorer.paste("trap;");
+  await explorer.saved();
   await page.evaluate(async () => {
     const { memory } = (await import("./ptxplore-app.js")).initSync();
     memory.grow(65_536 - memory.buffer.byteLength / 65_536);

@@ -1,23 +1,23 @@
 //! The frame of the explorer.
 
-use gloo::events::{EventListener, EventListenerOptions};
 use leptos::{
-    ev::{DragEvent, Event, KeyboardEvent},
+    ev::{DragEvent, KeyboardEvent},
     html,
     prelude::*,
 };
 
 use crate::{
+    arrangement::{Arrangement, PaneTabs, columns},
+    later::Unavailable,
     layout::View,
-    panes::{source::EditorHandle, status::StatusLine},
+    panes::status::StatusLine,
     problems::Problems,
     running::Command,
-    session::Session,
+    session::{Session, Target},
     setting::Happening,
     state::Explorer,
     toolbar::Toolbar,
-    widgets::resize::on_resize,
-    workspace::{PaneTabs, Workspace, columns},
+    widgets::{prose::prose, resize::on_resize, retry::RetryButtons},
 };
 
 /// With fewer pixels than this for each, panes become tabs.
@@ -31,27 +31,7 @@ pub fn App(session: Session) -> impl IntoView {
     provide_context(session);
     provide_context(setting);
     provide_context(Problems::watch(explorer));
-    let editor = EditorHandle::new(explorer);
-    provide_context(editor);
-    let save = move |_: &Event| {
-        editor.catch_up();
-        session.flush();
-    };
-    StoredValue::new_local([
-        EventListener::new(&window(), "pagehide", save),
-        EventListener::new_with_options(
-            &window(),
-            "beforeunload",
-            EventListenerOptions::enable_prevent_default(),
-            move |event| {
-                save(event);
-                if session.holds_unsaved_work() {
-                    event.prevent_default();
-                }
-            },
-        ),
-        EventListener::new(&document(), "visibilitychange", save),
-    ]);
+    provide_context(session.editor);
     Effect::watch(
         move || explorer.selected.track(),
         move |_, _, _| setting.announce(Happening::Select),
@@ -68,6 +48,10 @@ pub fn App(session: Session) -> impl IntoView {
     });
 
     let on_key = move |event: KeyboardEvent| {
+        if let Some(is_redo) = history_key(&event) {
+            event.prevent_default();
+            return session.editor.step_history(is_redo);
+        }
         let (layout, running) = (explorer.layout, explorer.running);
         let is_in_use = running.is_started.get() || layout.is_chosen(View::Run);
         // A stray letter should not start a run.
@@ -96,7 +80,10 @@ pub fn App(session: Session) -> impl IntoView {
         let files = event.data_transfer().and_then(|data| data.files());
         if let Some(files) = files.filter(|files| setting.is_page && files.length() > 0) {
             event.prevent_default();
-            session.open_files(files);
+            session.open_files(
+                files,
+                if explorer.is_comparing.get() { Target::Compare } else { Target::Source },
+            );
         }
     };
 
@@ -106,7 +93,10 @@ pub fn App(session: Session) -> impl IntoView {
             class:embedded=!setting.is_page
             class:runnable=explorer.layout.offers(View::Run)
             class:narrow=is_narrow
-            class:dropping=is_dropping
+            data-dropping=move || is_dropping.get().then(|| match explorer.is_comparing.get() {
+                true => "Drop a build to compare with",
+                false => "Drop PTX, its source, a launch or a log of ptxas",
+            })
             data-theme=theme
             tabindex="-1"
             node_ref=frame
@@ -118,23 +108,47 @@ pub fn App(session: Session) -> impl IntoView {
             {setting.is_page.then(|| view! { <Toolbar theme /> })}
             <Notice />
             <PaneTabs />
-            <Workspace />
+            <Arrangement />
             <StatusLine />
         </div>
     }
 }
 
+/// Whether a key asks to undo, or to redo, where there is no text of its own to act on.
+fn history_key(event: &KeyboardEvent) -> Option<bool> {
+    let has_own_text =
+        event_target::<web_sys::Element>(event).matches("input:not([type=checkbox]), textarea, .cm-content");
+    let is_command = (event.ctrl_key() || event.meta_key()) && !event.alt_key() && has_own_text == Ok(false);
+    match event.key().as_str() {
+        "z" | "Z" if is_command => Some(event.shift_key()),
+        "y" if is_command && event.ctrl_key() => Some(true),
+        _ => None,
+    }
+}
+
 #[component]
 fn Notice() -> impl IntoView {
-    let notice = expect_context::<Explorer>().notice;
-    move || {
+    let Explorer { notice, downloads, .. } = expect_context::<Explorer>();
+    let message = move || {
         notice.get().map(|text| {
             view! {
                 <div class="notice" role="alert">
-                    <span>{text}</span>
+                    <span>{prose(&text)}</span>
                     <button on:click=move |_| notice.set(None)>"Dismiss"</button>
                 </div>
             }
         })
-    }
+    };
+    let missing = move || {
+        downloads.missing.get().map(|_| {
+            view! {
+                <div class="notice" role="alert">
+                    <span>{Unavailable.to_string()}</span>
+                    <RetryButtons />
+                    <button on:click=move |_| downloads.missing.set(None)>"Dismiss"</button>
+                </div>
+            }
+        })
+    };
+    (message, missing)
 }

@@ -37,7 +37,7 @@ pub fn download(
     extension: &str,
     write: impl FnOnce(&mut dyn Write, &Document) -> io::Result<()>,
 ) {
-    let name = session.name.get_untracked();
+    let name = session.title.get_untracked();
     let name = format!("{}.{extension}", name.rsplit_once('.').map_or(name.as_str(), |(stem, _)| stem));
     let mut out = BufWriter::with_capacity(1 << 20, Chunks(js_sys::Array::new()));
     let blob = write(&mut out, &session.explorer.document.read_untracked())

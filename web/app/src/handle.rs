@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use leptos::prelude::*;
+use leptos::{prelude::*, task::spawn_local};
 use ptxplore_core::Span;
 use ptxplore_web::exercise::Exercise;
 use serde::Deserialize;
@@ -12,10 +12,10 @@ use web_sys::{HtmlElement, Storage};
 
 use crate::{
     app::App,
+    editor::{Range, to_js},
     later::later,
     layout::{Layout, View},
-    panes::source::{Range, to_js},
-    session::Session,
+    session::{Session, read_file},
     setting::Setting,
     state::Explorer,
     storage::Store,
@@ -68,6 +68,10 @@ impl Handle {
             let setting = Setting::new(embedded.is_none(), is_read_only, site, listener);
             let session =
                 Session::new(Explorer::new(Layout::new(views)), Store::new(lasting, per_tab), setting);
+            if setting.is_page {
+                session.import();
+                session.keep_watch();
+            }
             let mounted = leptos::mount::mount_to(root, move || view! { <App session /> });
             Self {
                 session,
@@ -79,7 +83,12 @@ impl Handle {
     }
 
     pub fn restore(&self) {
-        self.session.restore();
+        spawn_local(self.session.restore());
+    }
+
+    #[wasm_bindgen(js_name = openBlank)]
+    pub fn open_blank(&self) {
+        spawn_local(self.session.open_blank());
     }
 
     #[wasm_bindgen(js_name = openLink)]
@@ -89,12 +98,12 @@ impl Handle {
 
     #[wasm_bindgen(js_name = openText)]
     pub fn open_text(&self, name: String, text: String) {
-        self.session.open_text(name, text, self.launch.clone());
+        self.session.open_given(name, std::future::ready(Ok(text)), self.launch.clone());
     }
 
     #[wasm_bindgen(js_name = openFile)]
     pub fn open_file(&self, file: web_sys::File) {
-        self.session.open_file(file.into(), std::future::ready(self.launch.clone()));
+        self.session.open_given(file.name(), async { read_file(&file.into()).await }, self.launch.clone());
     }
 
     #[wasm_bindgen(js_name = isOpening)]
@@ -103,13 +112,14 @@ impl Handle {
     }
 
     pub fn text(&self) -> JsValue {
+        self.session.editor.catch_up();
         self.session.explorer.document.read_untracked().text().into()
     }
 
     pub fn judge(&self, exercise: String) -> js_sys::Promise {
         let explorer = self.session.explorer;
         future_to_promise(async move {
-            let judge = examiner().await.map_err(JsError::from)?;
+            let judge = explorer.downloads.fetch(examiner()).await.map_err(JsError::from)?;
             Ok(judge(explorer, &exercise)?)
         })
     }

@@ -1,6 +1,8 @@
 //! Code that is downloaded on first use.
 
-use std::fmt;
+use std::{fmt, pin::Pin};
+
+use leptos::{prelude::*, task::spawn_local};
 
 /// The download failed. The next use tries again.
 #[derive(Clone, Copy, Debug)]
@@ -9,7 +11,7 @@ pub struct Unavailable;
 impl fmt::Display for Unavailable {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(
-            "This part of the explorer could not be downloaded. Check the connection, or reload the page.",
+            "A part of the explorer could not be downloaded. The connection is down, or the site has been updated.",
         )
     }
 }
@@ -23,20 +25,66 @@ impl From<wasm_split_helpers::SplitLoaderError> for Unavailable {
     }
 }
 
-/// Defines `async fn name() -> Result<Type, Unavailable>`, which gives a function once it has arrived.
-///
-/// With the feature `split`, whatever only the functions of one `file` reach is cut out into `split_file.wasm`.
-macro_rules! later {
-    ($file:ident, $visibility:vis $name:ident: $type:ty = $function:expr) => {
-        #[cfg(feature = "split")]
-        #[wasm_split_helpers::wasm_split($file, fallible)]
-        $visibility fn $name() -> Result<$type, $crate::later::Unavailable> {
-            Ok($function)
-        }
+/// A function that is on its way.
+pub struct Download<T> {
+    pub part: &'static str,
+    pub arrival: Pin<Box<dyn Future<Output = Result<T, Unavailable>>>>,
+}
 
-        #[cfg(not(feature = "split"))]
-        $visibility async fn $name() -> Result<$type, $crate::later::Unavailable> {
-            Ok($function)
+/// The downloads of one explorer that have failed.
+#[derive(Clone, Copy, Default)]
+pub struct Downloads {
+    /// A part that the user has to be told of, since it has no pane to say so in.
+    pub missing: RwSignal<Option<&'static str>>,
+    /// Tells whatever still lacks its part to try again.
+    pub retry: Trigger,
+}
+
+impl Downloads {
+    /// For a caller that reports a failure itself.
+    pub async fn fetch<T>(self, download: Download<T>) -> Result<T, Unavailable> {
+        let function = download.arrival.await?;
+        if self.missing.try_get_untracked() == Some(Some(download.part)) {
+            self.try_again();
+        }
+        Ok(function)
+    }
+
+    /// `None` if the explorer is gone, or the user has been told of a failure.
+    pub async fn fetch_or_tell<T>(self, download: Download<T>) -> Option<T> {
+        let part = download.part;
+        let function = self.fetch(download).await.inspect_err(|_| _ = self.missing.try_set(Some(part)));
+        function.ok().filter(|_| !self.missing.is_disposed())
+    }
+
+    pub fn once_arrived<T: 'static>(self, download: Download<T>, act: impl FnOnce(T) + 'static) {
+        spawn_local(async move { _ = self.fetch_or_tell(download).await.map(act) });
+    }
+
+    pub fn try_again(self) {
+        self.missing.set(None);
+        self.retry.notify();
+    }
+}
+
+/// Defines `fn name() -> Download<Type>`.
+///
+/// With the feature `split`, whatever only the functions of one `part` reach is cut out into a file of its own.
+macro_rules! later {
+    ($part:ident, $visibility:vis $name:ident: $type:ty = $function:expr) => {
+        $visibility fn $name() -> $crate::later::Download<$type> {
+            #[cfg(feature = "split")]
+            #[wasm_split_helpers::wasm_split($part, fallible)]
+            fn $name() -> Result<$type, $crate::later::Unavailable> {
+                Ok($function)
+            }
+
+            #[cfg(not(feature = "split"))]
+            async fn $name() -> Result<$type, $crate::later::Unavailable> {
+                Ok($function)
+            }
+
+            $crate::later::Download { part: stringify!($part), arrival: Box::pin($name()) }
         }
     };
 }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-/// A place in the workspace, which one or more views share.
+/// A place on the page, which one or more views share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pane {
     Source,
@@ -75,6 +75,8 @@ pub struct Layout {
     chosen: [RwSignal<Option<View>>; Pane::ALL.len()],
     /// The view whose tab was just pressed. Each view draws its own tabs, so the focus must be handed on.
     pub pressed: StoredValue<Option<View>>,
+    /// Set while the views in front are those that a link named, which is until the next selection.
+    pub is_as_shared: StoredValue<bool>,
     /// The pane that a narrow screen shows.
     pub front: RwSignal<Pane>,
 }
@@ -87,6 +89,7 @@ impl Layout {
             chosen: Pane::ALL.map(|pane| RwSignal::new(first_in(pane))),
             front: RwSignal::new(offered.iter().find_map(|view| view.pane()).unwrap_or(Pane::Source)),
             pressed: StoredValue::new(None),
+            is_as_shared: StoredValue::new(false),
             offered: StoredValue::new(offered),
         }
     }

@@ -1,9 +1,12 @@
 //! The PTX Explorer page. It presents what `ptxplore-core` knows, and knows no PTX itself.
 
-mod analysis;
 mod app;
+mod arrangement;
+mod drafts;
+mod editor;
 mod files;
 mod handle;
+mod jobs;
 mod later;
 mod layout;
 mod model;
@@ -17,4 +20,3 @@ mod state;
 mod storage;
 mod toolbar;
 mod widgets;
-mod workspace;

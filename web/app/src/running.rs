@@ -1,19 +1,18 @@
 //! What the rest of the explorer knows of a run. The machine itself belongs to the Run pane.
 
 use leptos::{ev::KeyboardEvent, prelude::*};
-use ptxplore_core::syntax::{Kind, Node, NodeId};
-
-use crate::model::anchor::{Anchor, Shift};
+use ptxplore_core::syntax::NodeId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
     RunOrPause,
     Step,
     StepBack,
-    Reset,
+    Restart,
     ToggleBreakpoint,
     MoveWarp(i32),
     MoveBlock(i32),
+    Watch { block: u32, warp: u32 },
 }
 
 impl Command {
@@ -30,7 +29,7 @@ impl Command {
             "F6" | "r" => Self::RunOrPause,
             "F10" | "n" => Self::Step,
             "F7" | "p" => Self::StepBack,
-            "F4" | "0" => Self::Reset,
+            "F4" | "0" => Self::Restart,
             "F9" | "b" => Self::ToggleBreakpoint,
             "," => Self::MoveWarp(-1),
             "." => Self::MoveWarp(1),
@@ -43,9 +42,8 @@ impl Command {
 
 #[derive(Clone, Copy, Default)]
 pub struct Running {
-    /// The launch that came with the text or that the user made, as JSON. Without one, a launch is guessed.
-    pub launch: RwSignal<Option<String>>,
-    pub breakpoints: RwSignal<Vec<Anchor>>,
+    /// A launch from a file, until the Run pane has turned to its kernel.
+    pub given_launch: RwSignal<Option<String>>,
     /// Those that the Run pane has yet to carry out.
     pub commands: RwSignal<Vec<Command>>,
     pub is_started: RwSignal<bool>,
@@ -57,23 +55,6 @@ pub struct Running {
 impl Running {
     pub fn is_current(self, instruction: NodeId) -> bool {
         self.current.get() == Some(instruction)
-    }
-
-    /// Sets or clears a breakpoint on the instruction around `node`.
-    pub fn toggle_breakpoint(self, node: Node<'_>) {
-        let Some(anchor) = node.ancestors().find(|node| node.kind() == Kind::Instruction).map(Anchor::of)
-        else {
-            return;
-        };
-        self.breakpoints.update(|breakpoints| match breakpoints.binary_search(&anchor) {
-            Ok(index) => drop(breakpoints.remove(index)),
-            Err(index) => breakpoints.insert(index, anchor),
-        });
-    }
-
-    pub fn follow(self, shift: Shift) {
-        self.breakpoints
-            .update(|anchors| *anchors = anchors.iter().filter_map(|anchor| anchor.shifted(shift)).collect());
     }
 
     /// Ends the run, as any change of the text must.

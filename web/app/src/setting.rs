@@ -9,8 +9,10 @@ pub enum Happening {
     /// The user edited the text.
     Change,
     Select,
-    /// A text was opened from somewhere other than a link.
+    /// What is open is no longer, or never was, just what a link holds.
     Open,
+    /// The user asked for the page to be loaded afresh.
+    Reload,
 }
 
 #[derive(Clone, Copy)]
@@ -37,12 +39,18 @@ impl Setting {
         format!("{}{path}", self.site.read_value())
     }
 
+    /// What an empty pane says: the first part, and on the page the second, which names its menus.
+    pub fn advice(self, anywhere: &str, on_page: &str) -> String {
+        format!("{anywhere}{}.", if self.is_page { on_page } else { "" })
+    }
+
     /// Tells the host once the work in hand is done, so that it may call straight back.
     pub fn announce(self, happening: Happening) {
         let name = match happening {
             Happening::Change => "change",
             Happening::Select => "select",
             Happening::Open => "open",
+            Happening::Reload => "reload",
         };
         queue_microtask(move || {
             if let Some(listener) = self.listener.try_get_value() {

@@ -1,50 +1,38 @@
-//! Putting what is on screen into a link, and back.
+//! The Share menu.
 
 use leptos::{html, prelude::*, task::spawn_local};
-use ptxplore_web::link::{MOST_BYTES, Shared, TooLarge};
+use ptxplore_web::link::{MOST_BYTES, TooLarge};
 use ptxplore_web::words::grouped;
 use wasm_bindgen_futures::JsFuture;
 
-use crate::{files::download_text, later::later, session::Session, widgets::popup::Popup};
+use crate::{
+    files::download_text,
+    later::later,
+    session::Session,
+    widgets::{later::later_view, popup::Popup},
+};
 
 /// Some chat and mail programs cut an address that is longer.
 const LONGEST_SAFE_LINK: usize = 2000;
 
 /// A link that opens the text in the explorer's own page.
 fn link(session: Session) -> Result<String, TooLarge> {
-    let explorer = session.explorer;
-    untrack(|| {
-        let document = explorer.document.read();
-        if document.text().len() > MOST_BYTES {
-            return Err(TooLarge);
-        }
-        let shared = Shared {
-            selection: explorer
-                .selected
-                .with(|focus| focus.node().map(|_| (focus.span.start, focus.span.end))),
-            panes: explorer.layout.open_views().into_iter().map(|view| view.name().into()).collect(),
-            launch: explorer.running.launch.get(),
-            ..Shared::new(session.name.get(), document.text())
-        };
-        Ok(session.setting.url(&format!("#{}", shared.to_fragment()?)))
-    })
+    if session.explorer.document.read_untracked().text().len() > MOST_BYTES {
+        return Err(TooLarge);
+    }
+    Ok(session.setting.url(&format!("#{}", session.shared().to_fragment()?)))
 }
 
-later!(export, offer_maker: fn(Session) -> AnyView = offer);
+later!(export, offer_maker: fn() -> AnyView = offer);
 later!(export, link_maker: fn(Session) -> Result<String, TooLarge> = link);
 
 #[component]
 pub fn ShareMenu() -> impl IntoView {
-    let session = expect_context::<Session>();
-    let contents = move || {
-        let draw = RwSignal::new(None);
-        session.explorer.once_arrived(offer_maker(), move |offer| _ = draw.try_set(Some(offer)));
-        move || draw.get().map(|offer| offer(session))
-    };
-    view! { <Popup label="Share"><div class="share">{contents()}</div></Popup> }
+    view! { <Popup label="Share"><div class="share">{later_view(offer_maker())}</div></Popup> }
 }
 
-fn offer(session: Session) -> AnyView {
+fn offer() -> AnyView {
+    let session = expect_context::<Session>();
     match link(session) {
         Ok(link) => view! { <LinkOffer link /> }.into_any(),
         Err(error) => view! {
@@ -93,6 +81,7 @@ pub fn OpenInPage() -> impl IntoView {
             download_text(session);
         }
     };
-    let on_click = move |_| session.explorer.once_arrived(link_maker(), move |link| open(link(session)));
+    let on_click =
+        move |_| session.explorer.downloads.once_arrived(link_maker(), move |link| open(link(session)));
     view! { <button class="open-in-page" on:click=on_click>"Open in PTX Explorer ↗"</button> }
 }

@@ -1,21 +1,29 @@
 //! What the panes of one explorer share.
+//!
+//! Whatever here outlives an edit is an [`Anchor`]. Ids are derived from anchors, and name nothing after an edit.
 
-use leptos::{prelude::*, task::spawn_local};
+use std::sync::Arc;
+
+use leptos::prelude::*;
 use ptxplore_core::{
     Document, Span,
-    syntax::{EditError, Module, Node, NodeId, Noise},
+    limits::MAX_TEXT_BYTES,
+    syntax::{EditError, Kind, Module, Node, NodeId, Noise, ast::Function},
+};
+use ptxplore_web::{
+    anchor::{Anchor, Shift},
+    workspace::{Attachments, Setup, kernel_of},
 };
 
 use crate::{
-    analysis::Analyses,
-    later::Unavailable,
+    jobs::Jobs,
+    later::Downloads,
     layout::{Layout, Pane, View},
     model::{
-        anchor::{Anchor, Shift},
         knowledge::Knowledge,
-        lines::Companions,
+        searches::{self, Searches},
         tree::Expansion,
-        uses::{Uses, trace},
+        uses::Uses,
     },
     running::Running,
 };
@@ -28,6 +36,14 @@ pub enum Scope {
 }
 
 impl Scope {
+    /// What tells it from the others, and stays the same through an edit.
+    pub fn name(self, document: &Document) -> Option<String> {
+        match self {
+            Self::Module(index) => Some(index.to_string()),
+            Self::Function(anchor) => Some(Function::cast(anchor.resolve(document)?)?.name().into()),
+        }
+    }
+
     pub fn span(self, document: &Document) -> Option<Span> {
         match self {
             Self::Module(index) => document.modules().nth(index).map(|module| module.span()),
@@ -65,9 +81,15 @@ impl Focus {
 /// The state of one explorer. There is one hovered node and one selected node for all panes.
 #[derive(Clone, Copy)]
 pub struct Explorer {
-    pub document: RwSignal<Document>,
+    /// Only jobs keep a copy of the pointer, and an edit ends them first.
+    pub document: RwSignal<Arc<Document>>,
+    /// With the text, these two are the workspace. The session changes them.
+    pub setup: RwSignal<Setup>,
+    pub attachments: RwSignal<Attachments>,
     pub knowledge: StoredValue<Knowledge>,
-    pub analyses: Analyses,
+    pub jobs: Jobs,
+    pub downloads: Downloads,
+    pub searches: RwSignal<Option<Searches>>,
     hovered_id: RwSignal<Option<NodeId>>,
     selected_anchor: RwSignal<Option<Anchor>>,
     pub hovered: Memo<Focus>,
@@ -76,21 +98,29 @@ pub struct Explorer {
     pub selected: Memo<Focus>,
     /// Set on every selection, to the pane that made it. The others scroll to it.
     pub selected_in: RwSignal<Option<Pane>>,
+    /// The last function, and the last kernel, in which the user has selected something.
+    visited: [RwSignal<Option<Anchor>>; 2],
+    /// What the picker names, and Summary, Lines and Graph show. It may be the bare statements of a snippet.
+    pub function: Memo<Option<NodeId>>,
+    /// What Run runs: that function if it is a kernel.
+    pub kernel: Memo<Option<NodeId>>,
     /// Of the selection, if it is a name.
-    pub uses: Memo<Uses>,
-    /// What is being traced, and the instructions that it is computed from.
+    pub uses: Memo<Arc<Uses>>,
+    /// What is being traced, and the instructions that it is computed from, once they are known.
     pub trace_start: RwSignal<Option<Anchor>>,
-    pub traced: Memo<Vec<NodeId>>,
+    pub traced: Memo<Option<Arc<Vec<NodeId>>>>,
+    /// In text order.
+    pub breakpoints: Memo<Vec<NodeId>>,
     /// The selections that jumps have left, for going back.
     pub trail: RwSignal<Vec<Anchor>>,
+    /// The words that the table is filtered by.
+    pub filter: RwSignal<String>,
+    pub scope: RwSignal<Option<Scope>>,
     /// The figure of the summary that the table is limited to, with its instructions in text order.
-    pub picked: RwSignal<Option<(String, Vec<NodeId>)>>,
+    pub picked: RwSignal<Option<(String, Vec<Anchor>)>>,
     pub is_comparing: RwSignal<bool>,
     pub hidden: RwSignal<Vec<Noise>>,
-    /// Source files that came with the text.
-    pub companions: RwSignal<Companions>,
     pub expansion: RwSignal<Expansion>,
-    pub scope: RwSignal<Option<Scope>>,
     /// Counts the texts that have been opened.
     pub opened: RwSignal<u32>,
     pub layout: Layout,
@@ -99,55 +129,88 @@ pub struct Explorer {
     pub notice: RwSignal<Option<String>>,
 }
 
+/// The functions that have a body.
+pub fn definitions(document: &Document) -> impl Iterator<Item = Function<'_>> {
+    document.modules().flat_map(Module::functions).filter(|function| function.body().is_some())
+}
+
+fn has_code(item: Node<'_>) -> bool {
+    item.kind() == Kind::Fragment || Function::cast(item).is_some_and(|function| function.body().is_some())
+}
+
+fn is_kernel(item: Node<'_>) -> bool {
+    has_code(item) && Function::cast(item).is_some_and(Function::is_entry)
+}
+
+/// What each of [`Explorer::visited`] takes.
+const VISITABLE: [fn(Node<'_>) -> bool; 2] = [has_code, is_kernel];
+
 impl Explorer {
     pub fn new(layout: Layout) -> Self {
-        let document = RwSignal::new(Document::parse(""));
-        let hovered_id = RwSignal::new(None);
-        let selected_anchor = RwSignal::new(None::<Anchor>);
-        let trace_start = RwSignal::new(None::<Anchor>);
-        let knowledge = StoredValue::<Knowledge>::default();
-        let analyses = Analyses::new(document, knowledge);
+        let document = RwSignal::new(Arc::new(Document::parse("")));
+        let (hovered_id, setup) = (RwSignal::new(None), RwSignal::<Setup>::default());
+        let [selected_anchor, trace_start] = [(); 2].map(|()| RwSignal::new(None::<Anchor>));
+        let jobs = Jobs::new(document);
+        let knowledge = StoredValue::new(Knowledge::new(jobs));
         let selected = Memo::new(move |_| {
             document
                 .with(|document| Focus::on(selected_anchor.get().and_then(|anchor| anchor.resolve(document))))
         });
+        let visited = [(); 2].map(|()| RwSignal::new(None::<Anchor>));
+        let [function, kernel] = [0, 1].map(|index| {
+            Memo::new(move |_| {
+                let document = document.read();
+                let last = visited[index].get().and_then(|anchor| anchor.resolve(&document));
+                let items = || document.modules().flat_map(Module::nodes);
+                let mut likeliest =
+                    last.into_iter().chain(items().filter(|&item| is_kernel(item))).chain(items());
+                likeliest.find(|&item| VISITABLE[index](item)).map(Node::id)
+            })
+        });
+        let (downloads, searches) = (Downloads::default(), RwSignal::new(None::<Searches>));
+        Effect::new(move || {
+            downloads.retry.track();
+            downloads.once_arrived(searches::searches(), move |arrived| searches.set(Some(arrived)));
+        });
+        let uses = jobs.memo(move || {
+            (searches.get()?.uses)(document.read().node(selected.read().node()?)?, &knowledge.read_value())
+        });
         Self {
             document,
+            setup,
+            attachments: RwSignal::default(),
             knowledge,
-            analyses,
+            jobs,
+            downloads,
+            searches,
             hovered_id,
             selected_anchor,
             hovered: Memo::new(move |_| {
                 document.with(|document| Focus::on(hovered_id.get().and_then(|id| document.node(id))))
             }),
             selected,
-            uses: Memo::new(move |_| {
-                document.with(|document| {
-                    selected
-                        .read()
-                        .node()
-                        .and_then(|id| document.node(id))
-                        .filter(|&node| analyses.is_at_hand(node))
-                        .map(|node| Uses::of(node, &knowledge.read_value()))
-                        .unwrap_or_default()
-                })
-            }),
+            visited,
+            function,
+            kernel,
+            uses: Memo::new(move |_| uses.get().unwrap_or_default()),
             trace_start,
-            traced: Memo::new(move |_| {
-                document.with(|document| {
-                    trace_start
-                        .get()
-                        .and_then(|anchor| anchor.resolve(document))
-                        .map(|node| trace(node, &knowledge.read_value()))
-                        .unwrap_or_default()
-                })
+            traced: jobs.memo(move || {
+                (searches.get()?.trace)(
+                    trace_start.get()?.resolve(&document.read())?,
+                    &knowledge.read_value(),
+                )
+            }),
+            breakpoints: Memo::new(move |_| {
+                let (document, setup) = (document.read(), setup.read());
+                let resolve = |&offset| Anchor::instruction_at(offset).resolve(&document).map(Node::id);
+                setup.breakpoints.iter().filter_map(resolve).collect()
             }),
             trail: RwSignal::default(),
             hovered_group: RwSignal::default(),
+            filter: RwSignal::default(),
             picked: RwSignal::default(),
             is_comparing: RwSignal::default(),
             hidden: RwSignal::default(),
-            companions: RwSignal::default(),
             selected_in: RwSignal::new(None),
             expansion: RwSignal::default(),
             scope: RwSignal::new(None),
@@ -158,41 +221,10 @@ impl Explorer {
         }
     }
 
-    /// Uses a function that is downloaded on first use, or says that it could not be.
-    pub fn once_arrived<T>(
-        self,
-        download: impl Future<Output = Result<T, Unavailable>> + 'static,
-        act: impl FnOnce(T) + 'static,
-    ) {
-        spawn_local(async move {
-            match download.await {
-                _ if self.notice.is_disposed() => {}
-                Ok(function) => act(function),
-                Err(error) => self.notice.set(Some(error.to_string())),
-            }
-        });
-    }
-
     pub fn hover(self, id: Option<NodeId>) {
         if self.hovered_id.get_untracked() != id {
             self.hovered_id.set(id);
         }
-    }
-
-    pub fn select(self, id: Option<NodeId>, pane: Pane) {
-        let document = self.document.read_untracked();
-        let node = id.and_then(|id| document.node(id));
-        if let Some(node) = node.filter(|_| pane != Pane::Tree) {
-            self.expansion.write().reveal(node);
-        }
-        self.selected_anchor.set(node.map(Anchor::of));
-        self.selected_in.set(Some(pane));
-    }
-
-    /// Brings the code into view in every pane, past the compiler's preamble.
-    pub fn select_first_instruction(self) {
-        let first = self.document.read_untracked().instructions().next().map(|first| first.node().id());
-        self.select(first, Pane::Details);
     }
 
     pub fn hover_all(self, instructions: &[NodeId]) {
@@ -201,17 +233,50 @@ impl Explorer {
         }
     }
 
-    /// The function that holds the selection. A selection outside any leaves the last one.
-    pub fn current_function(self) -> Memo<Option<NodeId>> {
-        Memo::new(move |before: Option<&Option<NodeId>>| {
-            let (document, knowledge) = (self.document.read(), self.knowledge.read_value());
-            let recent = [self.selected.read().path.last().copied(), before.copied().flatten()];
-            let mut items = recent
-                .into_iter()
-                .filter_map(|id| document.node(id?))
-                .chain(document.modules().flat_map(Module::nodes));
-            items.find(|&item| knowledge.flow(item).is_some()).map(Node::id)
-        })
+    pub fn select(self, id: Option<NodeId>, pane: Pane) {
+        self.select_in_passing(id, pane);
+        let document = self.document.read_untracked();
+        id.and_then(|id| document.node(id)).inspect(|node| self.visit(node.item()));
+    }
+
+    /// Selects, and leaves the current function as it is. A paste may put the caret in one that the user never chose.
+    pub fn select_in_passing(self, id: Option<NodeId>, pane: Pane) {
+        let document = self.document.read_untracked();
+        let node = id.and_then(|id| document.node(id));
+        if let Some(node) = node.filter(|_| pane != Pane::Tree) {
+            self.expansion.write().reveal(node);
+        }
+        self.layout.is_as_shared.set_value(false);
+        self.selected_anchor.set(node.map(Anchor::of));
+        self.selected_in.set(Some(pane));
+    }
+
+    /// Makes an item the current function and kernel, as far as it is one.
+    pub fn visit(self, item: Node<'_>) {
+        for (visited, _) in self.visited.into_iter().zip(VISITABLE).filter(|(_, takes)| takes(item)) {
+            let anchor = Some(Anchor::of(item));
+            visited.maybe_update(|visited| std::mem::replace(visited, anchor) != anchor);
+        }
+    }
+
+    /// Visits the function of a name, and tells whether there is one.
+    fn visit_named(self, name: &str) -> bool {
+        let document = self.document.read_untracked();
+        let found = definitions(&document).find(|function| function.name() == name);
+        found.inspect(|function| self.visit(function.node())).is_some()
+    }
+
+    /// Makes the kernel of the latest launch the current one.
+    fn turn_to_launch(self) {
+        self.setup.read_untracked().launches.last().map(|json| self.visit_named(&kernel_of(json)));
+    }
+
+    /// Brings the code into view in every pane, past the compiler's preamble.
+    pub fn select_first_instruction(self) {
+        let document = self.document.read_untracked();
+        let function = self.function.get_untracked().and_then(|id| document.node(id));
+        let first = function.and_then(|function| function.instructions().next());
+        self.select(first.map(|first| first.node().id()), Pane::Details);
     }
 
     /// Selects a node elsewhere, remembering the way back.
@@ -227,59 +292,119 @@ impl Explorer {
     }
 
     pub fn is_traced(self, instruction: NodeId) -> bool {
-        self.traced.read().binary_search(&instruction).is_ok()
+        self.traced.read().as_ref().is_some_and(|traced| traced.binary_search(&instruction).is_ok())
     }
 
-    /// Limits the table to the instructions behind a figure.
-    pub fn pick(self, figure: String, mut instructions: Vec<NodeId>) {
-        instructions.sort_unstable();
-        self.picked.set(Some((figure, instructions)));
+    /// The offsets of the breakpoints, with one set or cleared on the instruction around a node.
+    pub fn breakpoints_toggled(self, id: NodeId) -> Option<Vec<u32>> {
+        let (document, mut breakpoints) = (self.document.read_untracked(), self.breakpoints.get_untracked());
+        let instruction = document.node(id)?.ancestors().find(|node| node.kind() == Kind::Instruction)?.id();
+        breakpoints.dedup();
+        match breakpoints.binary_search(&instruction) {
+            Ok(index) => _ = breakpoints.remove(index),
+            Err(index) => breakpoints.insert(index, instruction),
+        }
+        Some(breakpoints.into_iter().filter_map(|id| Some(Anchor::of(document.node(id)?).offset())).collect())
+    }
+
+    /// Shows the table with just the rows that some words, or else a figure's instructions, let through.
+    pub fn list(self, filter: &str, figure: Option<(String, &[NodeId])>) {
+        let document = self.document.read_untracked();
+        self.picked.set(figure.map(|(name, instructions)| {
+            let mut anchors: Vec<_> =
+                instructions.iter().filter_map(|&id| document.node(id)).map(Anchor::of).collect();
+            anchors.sort_unstable();
+            (name, anchors)
+        }));
+        self.filter.set(filter.into());
+        self.scope.set(None);
+        self.is_comparing.set(false);
         self.layout.show(View::Table);
     }
 
-    /// Drops all that names nodes by their ids, which no change of the text leaves true.
-    fn forget_node_ids(self) {
+    /// Changes the document, and first drops all that was worked out from it.
+    fn change_document(self, change: impl FnOnce(&mut Document)) {
+        self.jobs.clear();
         self.knowledge.read_value().forget_analyses();
         self.running.stop();
+        self.running.commands.maybe_update(|commands| !std::mem::take(commands).is_empty());
         self.hover(None);
         self.hover_all(&[]);
-        self.picked.maybe_update(|picked| picked.take().is_some());
+        change(Arc::get_mut(&mut self.document.write()).expect("only jobs share the document"));
     }
 
     /// Puts another parse in the place of the document.
     pub fn replace(self, document: Document) {
-        self.forget_node_ids();
-        self.document.set(document);
+        self.change_document(|old| old.replace(document));
     }
 
-    pub fn open(self, document: Document) {
-        self.selected_anchor.set(None);
+    /// Shows another workspace. If it is the last one built again, the current function and the filter stay.
+    pub fn open(self, document: Document, (setup, attachments): (Setup, Attachments), is_rebuilt: bool) {
+        let name =
+            self.function.get_untracked().filter(|_| is_rebuilt).and_then(|id| {
+                Some(Function::cast(self.document.read_untracked().node(id)?)?.name().to_owned())
+            });
+        for anchor in [self.selected_anchor, self.trace_start].into_iter().chain(self.visited) {
+            anchor.set(None);
+        }
         self.selected_in.set(None);
         self.expansion.set(Expansion::default());
         self.scope.set(None);
-        self.trace_start.set(None);
+        self.picked.set(None);
         self.trail.set(Vec::new());
-        self.running.breakpoints.set(Vec::new());
+        if !is_rebuilt {
+            self.filter.set(String::new());
+        }
+        self.setup.set(setup);
+        self.attachments.set(attachments);
         self.replace(document);
+        if !name.is_some_and(|name| self.visit_named(&name)) {
+            self.turn_to_launch();
+        }
         *self.opened.write() += 1;
     }
 
-    /// Edits the text, and moves everything that is anchored in it.
-    pub fn edit(self, removed: Span, replacement: &str) -> Result<(), EditError> {
-        self.document.write().edit(removed, replacement)?;
-        let shift = Shift { removed, inserted: replacement.len() as u32 };
-        self.forget_node_ids();
-        self.trace_start.update(|start| *start = start.and_then(|anchor| anchor.shifted(shift)));
-        self.trail.update(|trail| *trail = trail.iter().filter_map(|anchor| anchor.shifted(shift)).collect());
-        self.selected_anchor.update(|selected| *selected = selected.and_then(|anchor| anchor.shifted(shift)));
-        self.expansion.write().follow(shift);
-        self.running.follow(shift);
-        self.scope.update(|scope| {
-            if let Some(Scope::Function(anchor)) = *scope {
-                *scope = anchor.shifted(shift).map(Scope::Function);
+    /// Why [`edit`](Self::edit) must not be called.
+    pub fn check_edit(self, removed: Span, inserted: &str) -> Result<(), EditError> {
+        let document = self.document.read_untracked();
+        let kept =
+            document.text().len() - document.text().get(removed.range()).ok_or(EditError::BadSpan)?.len();
+        if kept + inserted.len() > MAX_TEXT_BYTES { Err(EditError::TooLong) } else { Ok(()) }
+    }
+
+    /// Edits the text, and moves everything that is anchored in it by the `changes` that make up the edit.
+    pub fn edit<'a>(self, removed: Span, inserted: &str, changes: impl Iterator<Item = (Span, &'a str)>) {
+        let changes: Vec<_> = changes.collect();
+        self.document.with_untracked(|document| {
+            // The function that is shown stays, even if it was only the first and another is put before it.
+            for (visited, shown) in self.visited.into_iter().zip([self.function, self.kernel]) {
+                let shown = shown.get_untracked().and_then(|id| document.node(id)).map(Anchor::of);
+                visited.update_untracked(|visited| *visited = visited.or(shown));
             }
-            scope.take_if(|scope| scope.span(&self.document.read_untracked()).is_none());
+            self.follow(&Shift::new(document.text(), changes));
         });
-        Ok(())
+        self.change_document(|document| document.edit(removed, inserted).expect("the edit was checked"));
+        let document = self.document.read_untracked();
+        self.scope.maybe_update(|scope| scope.take_if(|scope| scope.span(&document).is_none()).is_some());
+    }
+
+    fn follow(self, shift: &Shift<'_>) {
+        let follow_all = |anchors: &mut Vec<Anchor>| {
+            *anchors = anchors.iter().filter_map(|anchor| anchor.shifted(shift)).collect();
+        };
+        for anchor in [self.selected_anchor, self.trace_start].into_iter().chain(self.visited) {
+            anchor.update(|anchor| *anchor = anchor.and_then(|anchor| anchor.shifted(shift)));
+        }
+        self.trail.update(follow_all);
+        self.picked.maybe_update(|picked| picked.as_mut().map(|(_, anchors)| follow_all(anchors)).is_some());
+        self.expansion.write().follow(shift);
+        self.setup.maybe_update(|Setup { breakpoints, .. }| {
+            let before = std::mem::take(breakpoints);
+            breakpoints.extend(before.iter().filter_map(|&offset| shift.apply(offset)));
+            *breakpoints != before
+        });
+        if let Some(Scope::Function(anchor)) = self.scope.get_untracked() {
+            self.scope.set(anchor.shifted(shift).map(Scope::Function));
+        }
     }
 }

@@ -1,23 +1,22 @@
 //! The bar along the top.
 
-use leptos::{html, prelude::*};
+use leptos::{html, prelude::*, task::spawn_local};
 use ptxplore_core::{
     Document, Span,
     print::{Style, format},
     syntax::{Kind, Node},
 };
-use ptxplore_web::words::counted;
+use ptxplore_web::anchor::Anchor;
 
 use crate::{
+    drafts::DraftMenu,
+    editor::EditorHandle,
     files::download_text,
     later::later,
     layout::Pane,
-    model::anchor::Anchor,
-    panes::source::EditorHandle,
-    session::{Example, Session, examples},
+    session::{Example, Session, Target, examples},
     share::ShareMenu,
     state::{Explorer, Scope},
-    storage::Draft,
     widgets::{picker::ScopePicker, popup::Popup},
 };
 
@@ -85,7 +84,7 @@ fn ExampleMenu() -> impl IntoView {
     let entries = move || {
         let entry = |example: Example| {
             view! {
-                <button class="entry" data-closes on:click=move |_| session.open_example(example.id.clone())>
+                <button class="entry" data-closes on:click=move |_| spawn_local(session.open_example(example.id.clone()))>
                     <strong>{example.title}</strong>
                     <small>{example.description}</small>
                 </button>
@@ -103,7 +102,7 @@ fn OpenButton() -> impl IntoView {
     let on_change = move |_| {
         let Some(input) = input.get() else { return };
         if let Some(files) = input.files() {
-            session.open_files(files);
+            session.open_files(files, Target::Source);
         }
         // Otherwise choosing the same file again, after rebuilding it, would do nothing.
         input.set_value("");
@@ -114,89 +113,34 @@ fn OpenButton() -> impl IntoView {
     }
 }
 
-#[component]
-fn DraftMenu() -> impl IntoView {
-    let session = expect_context::<Session>();
-    let deleted = Trigger::new();
-    let entries = move || {
-        deleted.track();
-        let drafts =
-            session.store.read_value().drafts().into_iter().filter(|(_, draft)| !draft.text.is_empty());
-        let entry = |(id, draft): (String, Draft)| {
-            let date =
-                js_sys::Date::new(&draft.saved.into()).to_locale_string("default", &js_sys::Object::new());
-            let (to_delete, label) = (id.clone(), format!("Delete {}", draft.name));
-            let delete = move |_| {
-                session.store.read_value().delete_draft(&to_delete);
-                session.retry_saving();
-                deleted.notify();
-            };
-            view! {
-                <div class="entry-row">
-                    <button class="entry" data-closes on:click=move |_| session.open_draft(id.clone())>
-                        <strong>{draft.name}</strong>
-                        <small>{format!("{} · {date}", counted(draft.text.lines().count(), "line"))}</small>
-                    </button>
-                    <button aria-label=label title="Delete this draft" on:click=delete>"×"</button>
-                </div>
-            }
-        };
-        drafts.map(entry).collect_view()
-    };
-    let rescued = move || {
-        let entry = |(index, (name, _)): (usize, &(String, _))| {
-            view! {
-                <button class="entry" data-closes on:click=move |_| session.open_rescued(index)>
-                    <strong>{name.clone()}</strong>
-                    <small>"Could not be stored: kept until this tab closes."</small>
-                </button>
-            }
-        };
-        session.rescued.read_value().iter().enumerate().map(entry).collect_view()
-    };
-    view! {
-        <Popup label="Drafts">
-            <button class="entry" data-closes on:click=move |_| session.open_blank()>
-                <strong>"New"</strong>
-                <small>"What you paste, open or edit is kept in this browser."</small>
-            </button>
-            {rescued}
-            {entries}
-        </Popup>
-    }
-}
-
 later!(export, formatter: fn(&Document, Style) -> String = format);
 
 #[component]
 fn FormatButton() -> impl IntoView {
     let (explorer, editor) = (expect_context::<Explorer>(), expect_context::<EditorHandle>());
     let tidy = move |format: fn(&Document, Style) -> String| {
-        let (formatted, length, place) = explorer.document.with_untracked(|document| {
-            let selected = explorer.selected.read_untracked().node();
+        editor.catch_up();
+        let (formatted, length) = explorer.document.with_untracked(|document| {
             (
                 Some(format(document, Style::Aligned)).filter(|text| text != document.text()),
                 document.text().len(),
-                selected,
             )
         });
         if let Some(text) = formatted {
             editor.replace(Span::new(0, length as u32), &text);
-            // Formatting keeps the tree, and so the ids of its nodes.
-            explorer.select(place, Pane::Details);
         }
     };
-    let on_click = move |_| explorer.once_arrived(formatter(), tidy);
+    let on_click = move |_| explorer.downloads.once_arrived(formatter(), tidy);
     view! { <button title="Indent and align the text" on:click=on_click>"Format"</button> }
 }
 
-/// Names the function that holds the selection, and jumps to another.
+/// Names the current function, and jumps to another.
 #[component]
 fn FunctionJump() -> impl IntoView {
     let explorer = expect_context::<Explorer>();
     let current = Memo::new(move |_| {
         let document = explorer.document.read();
-        let item = explorer.selected.read().path.last().and_then(|&id| document.node(id));
+        let item = explorer.function.get().and_then(|id| document.node(id));
         item.filter(|item| item.kind() == Kind::Function).map(|item| Scope::Function(Anchor::of(item)))
     });
     let jump = move |scope: Option<Scope>| {
@@ -208,6 +152,11 @@ fn FunctionJump() -> impl IntoView {
         });
         if explorer.scope.get_untracked().is_some() {
             explorer.scope.set(scope);
+        }
+        if let Some(Scope::Module(index)) = scope {
+            let document = explorer.document.read_untracked();
+            let mut functions = document.module(index).into_iter().flat_map(|module| module.functions());
+            functions.find(|function| function.is_entry()).inspect(|kernel| explorer.visit(kernel.node()));
         }
         explorer.select(target, Pane::Details);
     };

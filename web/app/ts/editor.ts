@@ -1,4 +1,4 @@
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { defaultKeymap, history, historyKeymap, isolateHistory, redo, redoDepth, undo, undoDepth } from "@codemirror/commands";
 import { foldGutter, foldKeymap, foldService } from "@codemirror/language";
 import { diagnosticCount, lintKeymap, setDiagnostics, type Diagnostic } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
@@ -12,8 +12,9 @@ import {
 } from "@codemirror/view";
 import { completion, hoverCards, prose } from "./assist";
 import { breakpointGutter, GutterMark } from "./breakpoints";
+import { steadyCaret } from "./caret";
 import type { Host, Problem, Range } from "./host";
-import { colouring, MovingMark } from "./marks";
+import { colouring, marksInView, MovingMark, refreshMarks } from "./marks";
 import { caughtUp, hasCaughtUp, Mirror, REWRITE } from "./mirror";
 import { hide, quiet } from "./quiet";
 import "./styling";
@@ -34,9 +35,6 @@ export class Editor {
   readonly #extensions: Extension;
   readonly #linked = new MovingMark("data-linked", "exact");
   readonly #selected = new MovingMark("data-selected", "exact");
-  readonly #read = new MovingMark("data-access", "read");
-  readonly #written = new MovingMark("data-access", "written");
-  readonly #traced = new MovingMark("data-traced", "");
   readonly #current = new MovingMark("data-current", "");
   readonly #currentLine = new GutterMark("current");
   readonly #breakpoints = new GutterMark("breakpoint");
@@ -45,12 +43,12 @@ export class Editor {
   /** What to mark as linked if it is scrolled into view. */
   #pointedAt: { ranges: Range[]; doc: Text } | undefined;
 
-  constructor(parent: HTMLElement, host: Host, isReadOnly: boolean) {
+  constructor(parent: HTMLElement, host: Host, isReadOnly: boolean, advice: string) {
     this.#host = host;
     const mirror = new Mirror(host, (isPause) => {
       this.#view.dispatch({ effects: caughtUp.of(null) });
       const select = (): void => {
-        if (!mirror.lags && !this.#lifetime.signal.aborted) host.caret(this.#view.state.selection.main.from);
+        if (!mirror.lags && !this.#lifetime.signal.aborted) host.caret(this.#view.state.selection.main.from, false);
       };
       // Nothing waits on a pause, so scrolling the other panes can follow in a frame of its own.
       if (isPause) requestAnimationFrame(() => setTimeout(select));
@@ -67,14 +65,18 @@ export class Editor {
       }),
       highlightSpecialChars(),
       history(),
+      // Undoing a new text leads back to the old one's workspace, so it is a step of its own.
+      EditorState.transactionExtender.of((transaction) => (replacesAll(transaction) ? { annotations: isolateHistory.of("before") } : null)),
       search({ top: true }),
       keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, ...foldKeymap, ...lintKeymap]),
-      placeholder("Paste PTX here, drop a file, or pick an example."),
+      placeholder(advice),
       colouring(host, mirror),
+      steadyCaret,
       quiet(host, mirror),
       hoverCards(host),
       completion(host, mirror),
-      [this.#read, this.#written, this.#linked, this.#selected, this.#traced].map((mark) => mark.extension),
+      [marksInView(host, mirror, "read"), marksInView(host, mirror, "written")],
+      [this.#linked.extension, this.#selected.extension, marksInView(host, mirror, "traced")],
       [this.#current, this.#currentLine, this.#breakpoints].map((mark) => mark.extension),
       // CodeMirror would only log a trap.
       EditorView.exceptionSink.of((error) => reportError(error)),
@@ -115,10 +117,23 @@ export class Editor {
       if (transaction.docChanged && !(this.isWritable() && this.#mirror.accept(transaction))) return;
       if (transaction.docChanged) this.#pending.clear();
       this.#view.update([transaction]);
-      if ((transaction.docChanged || transaction.selection) && !transaction.annotation(fromHost) && !this.#mirror.lags) {
-        this.#host.caret(transaction.newSelection.main.from);
-      }
+      if (transaction.docChanged) this.#tellOfHistory();
+      if (!transaction.annotation(fromHost) && !this.#mirror.lags) this.#tellOfCaret(transaction);
     }
+  }
+
+  #tellOfHistory(): void {
+    this.#host.history(undoDepth(this.#view.state) > 0, redoDepth(this.#view.state) > 0);
+  }
+
+  #tellOfCaret(transaction: Transaction): void {
+    const [{ docChanged, selection, newSelection, newDoc }, isNewText] = [transaction, replacesAll(transaction)];
+    const [isPaste, isTyped] = [transaction.isUserEvent("input.paste"), transaction.isUserEvent("input.type")];
+    // The caret would be left at the end, far from what the other panes show.
+    if (isNewText && isPaste && newDoc.lines * this.#view.defaultLineHeight > this.#view.scrollDOM.clientHeight) return this.#host.showCode();
+    // Formatting, and undoing it, moves the caret but not the selection.
+    if (isNewText && !isPaste && !isTyped && this.#host.showSelection()) return;
+    if (docChanged || selection) this.#host.caret(newSelection.main.from, docChanged);
   }
 
   /** With no `change`, the mark stays as it is drawn now. */
@@ -160,12 +175,29 @@ export class Editor {
     this.#pending.clear();
     this.#view.setState(this.#stateFor(text));
     this.#view.scrollDOM.scrollTo(0, 0);
+    this.#tellOfHistory();
+  }
+
+  stepHistory(isRedo: boolean): void {
+    (isRedo ? redo : undo)(this.#view);
+  }
+
+  selectedText(): Uint32Array {
+    this.#mirror.catchUp();
+    const { from, to } = this.#view.state.selection.main;
+    return Uint32Array.of(from, to);
+  }
+
+  /** A selection is drawn only while the editor has the focus. */
+  selectText(from: number, to: number): void {
+    this.#flush({ selection: { anchor: from, head: to }, annotations: fromHost.of(true) });
+    if (this.#view.root === document) requestAnimationFrame(() => this.#view.focus());
   }
 
   /** Makes an edit that the user can undo. */
   replace(from: number, to: number, insert: string): void {
     this.#flush();
-    this.#view.dispatch({ changes: { ...this.#mirror.toEditor({ from, to }), insert }, userEvent: REWRITE });
+    this.#view.dispatch({ changes: { ...this.#mirror.toEditor({ from, to }), insert }, userEvent: REWRITE, annotations: isolateHistory.of("full") });
   }
 
   showLinked(ranges: Range[]): void {
@@ -179,13 +211,8 @@ export class Editor {
     this.#move(this.#selected, ranges);
   }
 
-  showUses(reads: Range[], writes: Range[]): void {
-    this.#move(this.#read, reads);
-    this.#move(this.#written, writes);
-  }
-
-  showTraced(ranges: Range[]): void {
-    this.#move(this.#traced, ranges);
+  refreshMarks(): void {
+    this.#queue(refreshMarks, { effects: refreshMarks.of(null) });
   }
 
   showCurrent(ranges: Range[]): void {
@@ -234,6 +261,12 @@ export class Editor {
     const diagnostics = problems.map((problem) => toDiagnostic(problem, state));
     this.#queue(setDiagnostics, diagnostics.length + diagnosticCount(state) > 0 ? setDiagnostics(state, diagnostics) : undefined);
   }
+}
+
+function replacesAll({ changes }: Transaction): boolean {
+  let isAll = false;
+  changes.iterChangedRanges((from, to) => (isAll = from === 0 && to === changes.length));
+  return isAll;
 }
 
 /** The position of the character under the pointer, as opposed to the nearest gap between two. */

@@ -74,17 +74,23 @@ class PtxExplorer extends HTMLElement {
   #starting: Promise<void> | undefined;
   /** The text to start with, if it is not the element's content. */
   #kept: string | undefined;
+  /** Set while the attributes that the element had before it was defined are reported. Its text was set after them. */
+  #isUpgrading = false;
 
   constructor() {
     super();
     this.#root.adoptedStyleSheets = [sheetOf(FRAME_RULES), this.#size];
     this.#root.append(this.#frame);
     // The page cannot see that the focus is in an editor, and would act on its own shortcuts.
-    this.#frame.addEventListener("keydown", (event) => event.stopPropagation());
+    for (const type of ["keydown", "keypress", "keyup"]) this.#frame.addEventListener(type, (event) => event.stopPropagation());
     this.#frame.append(document.createElement("slot"));
+    // A text that was set before the element was defined is a plain property, which hides the setter.
+    const early: unknown = Object.getOwnPropertyDescriptor(this, "text")?.value;
+    if (Reflect.deleteProperty(this, "text") && early !== undefined) [this.#kept, this.#isUpgrading] = [String(early), true];
   }
 
   connectedCallback(): void {
+    this.#isUpgrading = false;
     this.#fit();
     this.#watcher.observe(this);
   }
@@ -98,7 +104,7 @@ class PtxExplorer extends HTMLElement {
     if (before === after) return;
     const wasStarted = this.#starting !== undefined;
     this.#stop();
-    if (name === "src" || name === "link") this.#kept = undefined;
+    if ((name === "src" || name === "link") && !this.#isUpgrading) this.#kept = undefined;
     if (wasStarted) this.ready.catch(() => undefined);
   }
 
@@ -167,7 +173,7 @@ class PtxExplorer extends HTMLElement {
       const handle = (this.#handle = new app.Handle(this.#frame, { site: SITE, embedded }, (what) => this.#relay(what)));
       const name = this.getAttribute("name") ?? src?.split(/[?#]/)[0]?.split("/").at(-1) ?? "";
       const link = this.#kept === undefined ? this.getAttribute("link")?.split("#").at(-1) : undefined;
-      if (blob) handle.openFile(new File([blob], name));
+      if (blob && this.#kept === undefined) handle.openFile(new File([blob], name));
       else if (!link || !handle.openLink(link)) handle.openText(name, this.#firstText());
       await this.#opened();
     } catch (error) {
@@ -193,7 +199,7 @@ class PtxExplorer extends HTMLElement {
   }
 
   #relay(happening: Happening): void {
-    if (happening !== "open") this.dispatchEvent(new Event(`ptx-${happening}`, { bubbles: true }));
+    if (happening === "change" || happening === "select") this.dispatchEvent(new Event(`ptx-${happening}`, { bubbles: true }));
   }
 }
 

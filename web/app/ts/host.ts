@@ -11,16 +11,30 @@ export interface Problem extends Range {
   fix?: Range & { title: string; insert: string };
 }
 
+/** The reads or writes of the selected name, or what Trace has found. */
+export type MarkKind = "read" | "written" | "traced";
+
+/** A rewrite, such as a fix or formatting, leaves it the same work. History is undo and redo. */
+export type Cause = "input" | "rewrite" | "history";
+
 /** The Rust side of the editor, which has all knowledge of PTX: see panes/source/host.rs. */
 export interface Host {
-  /** Returns the text's new length, or undefined if the edit is refused. */
-  edit(from: number, to: number, insert: string, isRewrite: boolean): number | undefined;
+  /**
+   * Each of the changes is a start and an end in the old text, and then in `insert`, which replaces all that they span.
+   * Returns the text's new length, or undefined if the edit is refused.
+   */
+  edit(insert: string, changes: Uint32Array, cause: Cause): number | undefined;
+  /** Whether the editor has keystrokes that the host has yet to hear of. */
+  holdsBack(isHeldBack: boolean): void;
+  history(canUndo: boolean, canRedo: boolean): void;
   /** Replaces the host's copy of the text. */
   reset(text: string): void;
   /** The CSS class of each token kind. */
   tokenClasses(): string[];
   /** Triples of start, end and kind. */
   tokens(from: number, to: number): Uint32Array;
+  /** Pairs of start and end. */
+  marks(kind: MarkKind, from: number, to: number): Uint32Array;
   /** The names to show in place of mangled ones. */
   readableNames(from: number, to: number): [Range, string][];
   fold(lineStart: number): Range | undefined;
@@ -30,5 +44,9 @@ export interface Host {
   /** On the first instruction of the line with these ends. */
   toggleBreakpoint(from: number, to: number): void;
   hover(position: number | undefined): void;
-  caret(position: number): void;
+  caret(position: number, isByEdit: boolean): void;
+  /** Scrolls every pane to the selection, and tells whether there is one. */
+  showSelection(): boolean;
+  /** Selects the first instruction. */
+  showCode(): void;
 }

@@ -1,7 +1,7 @@
 import { RangeSetBuilder, StateEffect, StateField, type EditorState, type Extension, type TransactionSpec } from "@codemirror/state";
 import { Decoration, EditorView, ViewPlugin, type DecorationSet, type ViewUpdate } from "@codemirror/view";
-import type { Host, Range } from "./host";
-import { hasCaughtUp, type Mirror } from "./mirror";
+import type { Host, MarkKind, Range } from "./host";
+import { hasCaughtUp, hasEffect, type Mirror } from "./mirror";
 
 /** Colours the text in view with the host's tokens. */
 export function colouring(host: Host, mirror: Mirror): Extension {
@@ -29,6 +29,31 @@ export function colouring(host: Host, mirror: Mirror): Extension {
       },
     }),
     { decorations: (plugin) => plugin.decorations },
+  );
+}
+
+/** Says that the host's marks have changed. */
+export const refreshMarks = StateEffect.define();
+
+/** Marks of which there may be a million, so that only those in view are asked for. */
+export function marksInView(host: Host, mirror: Mirror, kind: MarkKind): Extension {
+  const mark = Decoration.mark({ attributes: kind === "traced" ? { "data-traced": "" } : { "data-access": kind } });
+
+  function find({ viewport }: EditorView): DecorationSet {
+    const [bounds, builder] = [host.marks(kind, viewport.from, viewport.to), new RangeSetBuilder<Decoration>()];
+    for (let index = 0; index < bounds.length; index += 2) builder.add(bounds[index] ?? 0, bounds[index + 1] ?? 0, mark);
+    return builder.finish();
+  }
+
+  return ViewPlugin.define(
+    () => ({
+      marked: Decoration.none,
+      update(update: ViewUpdate): void {
+        if (mirror.lags || update.docChanged) this.marked = this.marked.map(update.changes);
+        else if (hasEffect(update, refreshMarks) || update.viewportChanged) this.marked = find(update.view);
+      },
+    }),
+    { provide: (plugin) => EditorView.outerDecorations.of((view) => view.plugin(plugin)?.marked ?? Decoration.none) },
   );
 }
 

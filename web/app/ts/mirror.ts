@@ -1,6 +1,6 @@
-import { StateEffect, type ChangeSet, type Text, type Transaction } from "@codemirror/state";
+import { StateEffect, type ChangeSet, type StateEffectType, type Text, type Transaction } from "@codemirror/state";
 import type { ViewUpdate } from "@codemirror/view";
-import type { Host, Range } from "./host";
+import type { Cause, Host, Range } from "./host";
 
 /** In a longer text, bringing every pane up to date can take more than a frame, so it waits for a pause. */
 const LONGEST_MIRRORED_AT_ONCE = 500_000;
@@ -10,8 +10,12 @@ const PAUSE_MS = 300;
 /** Says that the host has caught up, so that what is drawn from its answers can be drawn again. */
 export const caughtUp = StateEffect.define();
 
-export function hasCaughtUp({ transactions }: ViewUpdate): boolean {
-  return transactions.some(({ effects }) => effects.some((effect) => effect.is(caughtUp)));
+export function hasEffect<Value>({ transactions }: ViewUpdate, type: StateEffectType<Value>): boolean {
+  return transactions.some(({ effects }) => effects.some((effect) => effect.is(type)));
+}
+
+export function hasCaughtUp(update: ViewUpdate): boolean {
+  return hasEffect(update, caughtUp);
 }
 
 /** An edit that the page makes for the user, such as a fix or formatting. */
@@ -48,13 +52,15 @@ export class Mirror {
   accept(transaction: Transaction): boolean {
     const { changes, newDoc } = transaction;
     if (isKeystroke(transaction) && changes.length > LONGEST_MIRRORED_AT_ONCE) {
+      if (!this.#lag) this.#host.holdsBack(true);
       this.#lag = { changes: this.#lag?.changes.compose(changes) ?? changes, doc: newDoc };
       clearTimeout(this.#timer);
       this.#timer = window.setTimeout(() => this.#flush() && this.#onCaughtUp(true), PAUSE_MS);
       return true;
     }
     this.#flush();
-    return this.#offer(changes, newDoc, transaction.isUserEvent(REWRITE));
+    const isHistory = transaction.isUserEvent("undo") || transaction.isUserEvent("redo");
+    return this.#offer(changes, newDoc, transaction.isUserEvent(REWRITE) ? "rewrite" : isHistory ? "history" : "input");
   }
 
   /** Tells the host of the edits that it has missed. */
@@ -70,6 +76,7 @@ export class Mirror {
   /** Drops the missed edits, because their text is gone. */
   forget(): void {
     clearTimeout(this.#timer);
+    if (this.#lag) this.#host.holdsBack(false);
     this.#lag = undefined;
     for (const resolve of this.#waiting.splice(0)) resolve();
   }
@@ -87,19 +94,22 @@ export class Mirror {
     const lag = this.#lag;
     if (!lag) return false;
     this.forget();
-    if (!this.#offer(lag.changes, lag.doc, false)) this.#host.reset(lag.doc.toString());
+    // These were typed, and never a new text, even if they span all of the old one.
+    if (!this.#offer(lag.changes, lag.doc, "rewrite")) this.#host.reset(lag.doc.toString());
     return true;
   }
 
   /** Passes changes on as one edit, and tells whether the host took it. */
-  #offer(changes: ChangeSet, newDoc: Text, isRewrite: boolean): boolean {
+  #offer(changes: ChangeSet, newDoc: Text, cause: Cause): boolean {
     if (changes.empty) return true;
-    let [from, oldEnd, newEnd] = [Infinity, 0, 0];
-    changes.iterChangedRanges((fromA, toA, _fromB, toB) => {
-      [from, oldEnd, newEnd] = [Math.min(from, fromA), toA, toB];
+    const ranges: number[] = [];
+    changes.iterChangedRanges((fromA, toA, fromB, toB) => {
+      const start = ranges[0] ?? fromA;
+      ranges.push(fromA, toA, fromB - start, toB - start);
     });
+    const [start = 0, size = 0] = [ranges[0], ranges.at(-1)];
     this.offered = newDoc;
-    const length = this.#host.edit(from, oldEnd, newDoc.sliceString(from, newEnd), isRewrite);
+    const length = this.#host.edit(newDoc.sliceString(start, start + size), Uint32Array.from(ranges), cause);
     // An edit inside a surrogate pair has no counterpart in UTF-8.
     if (length !== undefined && length !== newDoc.length) this.#host.reset(newDoc.toString());
     this.offered = undefined;

@@ -9,13 +9,14 @@ export interface Options {
   embedded?: { panes: string[]; readonly: boolean; launch: string | null };
 }
 
-/** An edit by the user, a new selection, or a text opened from anywhere but a link. */
-export type Happening = "change" | "select" | "open";
+/** An edit by the user, a new selection, work that is not just a link's, or a wish to load the page afresh. */
+export type Happening = "change" | "select" | "open" | "reload";
 
 export class Handle {
   constructor(root: HTMLElement, options: Options, listener: (happening: Happening) => void, lasting?: Storage, perTab?: Storage);
   /** Opens what the user had open last. */
   restore(): void;
+  openBlank(): void;
   /** Tells whether the fragment was meant as a share link. */
   openLink(fragment: string): boolean;
   openText(name: string, text: string): void;

@@ -1,23 +1,63 @@
-import { StateEffect, StateField, type Extension } from "@codemirror/state";
+import { EditorSelection, EditorState, StateEffect, StateField, type Extension, type Transaction, type TransactionSpec } from "@codemirror/state";
 import { Decoration, EditorView, ViewPlugin, WidgetType, type DecorationSet, type ViewUpdate } from "@codemirror/view";
-import type { Host } from "./host";
-import { hasCaughtUp, type Mirror } from "./mirror";
+import type { Host, Range } from "./host";
+import { hasCaughtUp, hasEffect, type Mirror } from "./mirror";
 
 /** Pairs of start and end, to replace what was hidden before. */
 export const hide = StateEffect.define<Uint32Array>();
 
 const nothing = Decoration.replace({});
 
+/** Shows what is hidden around a position. */
+const unhide = StateEffect.define<number>();
+
 const hidden = StateField.define<DecorationSet>({
   create: () => Decoration.none,
-  update(ranges, transaction) {
-    const bounds = transaction.effects.find((effect) => effect.is(hide))?.value as Uint32Array | undefined;
-    if (!bounds) return ranges.map(transaction.changes);
-    const pairs = Array.from({ length: bounds.length / 2 }, (_, index) => bounds.subarray(2 * index, 2 * index + 2));
-    return Decoration.set(pairs.map(([from = 0, to = 0]) => nothing.range(from, to)));
+  update(before, { effects, changes, newSelection, docChanged, selection }) {
+    const bounds = effects.find((effect) => effect.is(hide))?.value as Uint32Array | undefined;
+    const pairs = bounds && Array.from({ length: bounds.length / 2 }, (_, index) => bounds.subarray(2 * index, 2 * index + 2));
+    const ranges = pairs ? Decoration.set(pairs.map(([from = 0, to = 0]) => nothing.range(from, to))) : before.map(changes);
+    // The caret is never in hidden text. If a search or an edit puts it there, the text is shown.
+    const asked = effects.find((effect) => effect.is(unhide))?.value as number | undefined;
+    const at = asked ?? newSelection.main.head;
+    const isMoved = bounds !== undefined || docChanged || selection !== undefined || asked !== undefined;
+    return isMoved && hiddenAt(ranges, at) ? ranges.update({ filterFrom: at, filterTo: at, filter: (from) => from === at }) : ranges;
   },
   provide: (field) => EditorView.decorations.from(field),
 });
+
+/** What hides the character before a position. */
+function hiddenAt(ranges: DecorationSet, position: number): Range | undefined {
+  let found: Range | undefined;
+  ranges.between(position, position, (from, to) => void (from < position && (found = { from, to })));
+  return found;
+}
+
+/** Keys and clicks move the caret past hidden text, and deleting towards it only shows it. */
+function avoidHidden(transaction: Transaction): TransactionSpec | readonly TransactionSpec[] {
+  const { startState, selection, changes } = transaction;
+  const ranges = startState.field(hidden);
+  if (ranges.size === 0) return transaction;
+  if (transaction.isUserEvent("delete.backward") || transaction.isUserEvent("delete.forward")) {
+    const effects: StateEffect<number>[] = [];
+    changes.iterChangedRanges((from, to) => {
+      ranges.between(from, to, (start, end) => {
+        const joinsLines = end === from && startState.sliceDoc(from, from + 1) === "\n";
+        if (start < to && (end > from || joinsLines)) effects.push(unhide.of(end));
+      });
+    });
+    return effects.length > 0 && startState.selection.main.empty ? { effects } : transaction;
+  }
+  if (!selection || transaction.docChanged || !transaction.isUserEvent("select") || transaction.isUserEvent("select.search")) return transaction;
+  const { anchor, head, empty, goalColumn } = selection.main;
+  const range = hiddenAt(ranges, head);
+  const selectsAll = anchor === 0 && head === startState.doc.length;
+  if (!range || selectsAll) return transaction;
+  const stepsIn = startState.selection.main.head === range.from && head < range.to && range.to < startState.doc.length;
+  const next = stepsIn ? range.to + 1 : range.from;
+  const start = empty ? next : (hiddenAt(ranges, anchor)?.from ?? anchor);
+  return [transaction, { selection: selection.replaceRange(EditorSelection.range(start, next, goalColumn)) }];
+}
 
 class ReadableName extends WidgetType {
   readonly #name: string;
@@ -51,12 +91,11 @@ export function quiet(host: Host, mirror: Mirror): Extension {
     (view) => ({
       decorations: rename(view),
       update(update: ViewUpdate): void {
-        const isAsked = update.transactions.some(({ effects }) => effects.some((effect) => effect.is(hide)));
         if (mirror.lags) this.decorations = this.decorations.map(update.changes);
-        else if (update.docChanged || update.viewportChanged || isAsked || hasCaughtUp(update)) this.decorations = rename(update.view);
+        else if (update.docChanged || update.viewportChanged || hasEffect(update, hide) || hasCaughtUp(update)) this.decorations = rename(update.view);
       },
     }),
     { decorations: (plugin) => plugin.decorations },
   );
-  return [hidden, renaming];
+  return [hidden, EditorState.transactionFilter.of(avoidHidden), renaming];
 }

@@ -12,9 +12,21 @@ function ifAllowed(storage: () => Storage): Storage | undefined {
   }
 }
 
-/** Once the text is no longer a link's, a reload must not bring the link back. */
-function leaveLink(happening: Happening): void {
-  if (happening !== "select" && location.hash) history.replaceState(null, "", location.pathname + location.search);
+/** A plain reload may take the last release's scripts from the cache. Offline it would only lose the page. */
+async function reloadAfresh(): Promise<void> {
+  const files = performance.getEntriesByType("resource").map(({ name }) => name).filter((url) => /\.(js|css)$/.test(url));
+  try {
+    await Promise.all(files.map((url) => fetch(url, { cache: "reload" })));
+    location.reload();
+  } catch {
+    alert("The site cannot be reached, so the page was not reloaded.");
+  }
+}
+
+function follow(happening: Happening): void {
+  if (happening === "reload") void reloadAfresh();
+  // Once the work is no longer a link's, a reload must not bring the link back.
+  else if (happening !== "select" && location.hash) history.replaceState(null, "", location.pathname + location.search);
 }
 
 /** Starts with no text, since the one that was open may trap again. */
@@ -29,10 +41,10 @@ try {
   root.replaceChildren();
   guard(root, { restart });
   const options = { site: new URL(".", import.meta.url).href };
-  const explorer = new Handle(root, options, leaveLink, ifAllowed(() => localStorage), ifAllowed(() => sessionStorage));
+  const explorer = new Handle(root, options, follow, ifAllowed(() => localStorage), ifAllowed(() => sessionStorage));
   const openLink = (): boolean => explorer.openLink(location.hash.slice(1));
   addEventListener("hashchange", openLink);
-  if (location.hash === BLANK) explorer.openText("untitled.ptx", "");
+  if (location.hash === BLANK) explorer.openBlank();
   else if (!openLink()) explorer.restore();
 } catch (error) {
   const message = document.createElement("p");

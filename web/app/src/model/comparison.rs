@@ -1,35 +1,95 @@
 //! The differences between two texts, as rows to draw side by side.
 
+use std::sync::Arc;
+
 use ptxplore_core::{
-    Document,
-    diff::{Cell, Count, Part, Row},
+    Document, Span,
+    diff::{self, Cell, Count, Part, Row, Status},
     syntax::{NodeId, ast::Function},
 };
 
 use super::knowledge::Knowledge;
+use crate::jobs::Slices;
 
 /// Rows shown before and after a difference.
 const CONTEXT: usize = 2;
 
-#[derive(Clone, Debug, PartialEq)]
+const ROWS_PER_SLICE: usize = 4096;
+
+/// No row has room for more. A statement may have a million operands.
+const MOST_MARKS: usize = 24;
+const LONGEST_STRETCH: usize = 400;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ComparisonRow {
-    /// A function's name, and the change in its figures.
-    Heading(String, String),
-    Statement(Row),
+    /// Of the part with this index.
+    Heading(usize),
+    /// The indices of a part, and of a row in it.
+    Statement(usize, usize),
     /// So many rows without a difference.
     Skipped(usize),
 }
 
-pub fn rows(parts: &[Part], [old, new]: [&Document; 2], knowledge: &Knowledge) -> Vec<ComparisonRow> {
-    let name =
-        |document: &Document, id: Option<NodeId>| {
-            Some(Function::cast(document.node(id?)?).map_or("statements".to_owned(), |function| {
-                knowledge.readable(function.name()).short.clone()
-            }))
+pub struct Comparison {
+    pub new: Arc<Document>,
+    parts: Vec<Part>,
+    pub rows: Vec<ComparisonRow>,
+    pub differences: usize,
+    /// The first syntax error of either text. What was not understood was not compared.
+    pub error: Option<String>,
+}
+
+impl Comparison {
+    /// Of two `chosen` functions, or else of all by name.
+    pub async fn of(
+        old: &Document,
+        new: Arc<Document>,
+        chosen: Option<(NodeId, NodeId)>,
+        slices: &Slices,
+    ) -> Self {
+        let mut parts = Vec::new();
+        if let Some((before, after)) =
+            chosen.and_then(|(before, after)| old.node(before).zip(new.node(after)))
+        {
+            parts.push(slices.run(diff::comparing_functions(before, after)).await);
+        } else {
+            for index in 0..old.modules().len().max(new.modules().len()) {
+                parts.extend(slices.run(diff::comparing_modules(old.module(index), new.module(index))).await);
+            }
+        }
+        let (mut rows, mut differences) = (Vec::new(), 0);
+        for (number, part) in parts.iter().enumerate().filter(|(_, part)| part.differences().next().is_some())
+        {
+            rows.push(ComparisonRow::Heading(number));
+            for (index, row) in part.rows.iter().enumerate() {
+                differences += usize::from(row.status != Status::Same);
+                match rows.last_mut() {
+                    _ if part.is_near_difference(index, CONTEXT) => {
+                        rows.push(ComparisonRow::Statement(number, index))
+                    }
+                    Some(ComparisonRow::Skipped(count)) => *count += 1,
+                    _ => rows.push(ComparisonRow::Skipped(1)),
+                }
+                if index % ROWS_PER_SLICE == 0 {
+                    slices.give_way(1.0).await;
+                }
+            }
+        }
+        let error =
+            [old, &new].into_iter().flat_map(Document::syntax_diagnostics).find(|found| found.is_error());
+        Self { new, parts, rows, differences, error: error.map(|error| error.message) }
+    }
+
+    /// A function's name, and the change in its figures.
+    pub fn heading(&self, part: usize, old: &Document, knowledge: &Knowledge) -> (String, String) {
+        let part = &self.parts[part];
+        let name = |document: &Document, id: Option<NodeId>| {
+            Some(
+                Function::cast(document.node(id?)?)
+                    .map_or("statements".to_owned(), |function| knowledge.label(function)),
+            )
         };
-    let mut rows = Vec::new();
-    for part in parts.iter().filter(|part| part.differences().next().is_some()) {
-        let title = match (name(old, part.old), name(new, part.new)) {
+        let title = match (name(old, part.old), name(&self.new, part.new)) {
             (None, None) => "Outside functions".to_owned(),
             (Some(old), Some(new)) if old != new => format!("{old} → {new}"),
             (Some(both), Some(_)) => both,
@@ -37,26 +97,57 @@ pub fn rows(parts: &[Part], [old, new]: [&Document; 2], knowledge: &Knowledge) -
             (None, Some(new)) => format!("{new}, added"),
         };
         let change = |Count { name, old, new, .. }: &Count, unit| format!("{name} {old} → {new}{unit}");
-        let figures: Vec<_> = part
-            .classes
-            .iter()
-            .map(|count| change(count, ""))
-            .chain(part.bytes.iter().map(|count| change(count, " B")))
-            .collect();
-        rows.push(ComparisonRow::Heading(title, figures.join(" · ")));
-        for (index, &row) in part.rows.iter().enumerate() {
-            match rows.last_mut() {
-                _ if part.is_near_difference(index, CONTEXT) => rows.push(ComparisonRow::Statement(row)),
-                Some(ComparisonRow::Skipped(count)) => *count += 1,
-                _ => rows.push(ComparisonRow::Skipped(1)),
-            }
-        }
+        let classes = part.classes.iter().map(|count| change(count, ""));
+        (
+            title,
+            classes.chain(part.bytes.iter().map(|count| change(count, " B"))).collect::<Vec<_>>().join(" · "),
+        )
     }
-    rows
+
+    /// A row, and what differs on each of its sides.
+    pub fn statement(&self, part: usize, row: usize) -> (Row, [&[Span]; 2]) {
+        let part = &self.parts[part];
+        (part.rows[row], part.marks(&part.rows[row]))
+    }
 }
 
-/// A cell's line number and its text on one line.
-pub fn cell_text(document: &Document, cell: Cell) -> Option<(u32, String)> {
-    let words = document.text().get(cell.span.range())?.split_whitespace().take(100);
-    Some((document.position(cell.span.start).line, words.collect::<Vec<_>>().join(" ")))
+/// A cell's text on one line.
+pub struct Shown {
+    pub line: u32,
+    pub before: String,
+    /// From the first mark to the last, and whether each piece is one.
+    pub changed: Vec<(bool, String)>,
+    pub after: String,
+}
+
+impl Shown {
+    pub fn of(document: &Document, cell: Cell, marks: &[Span]) -> Option<Self> {
+        let text =
+            |start: u32, end: u32| Some(on_one_line(document.text().get(start as usize..end as usize)?));
+        let mut done = marks.first().map_or(cell.span.end, |first| first.start);
+        let (before, mut changed) = (text(cell.span.start, done)?, Vec::new());
+        for mark in marks.iter().take(MOST_MARKS) {
+            changed.extend([(false, text(done, mark.start)?), (true, text(mark.start, mark.end)?)]);
+            done = mark.end;
+        }
+        Some(Self {
+            line: document.position(cell.span.start).line,
+            before,
+            changed,
+            after: text(done, cell.span.end)?,
+        })
+    }
+
+    pub fn whole(&self) -> String {
+        let changed: String = self.changed.iter().map(|(_, text)| text.as_str()).collect();
+        format!("{}{changed}{}", self.before, self.after)
+    }
+}
+
+fn on_one_line(text: &str) -> String {
+    let mut line: Vec<_> =
+        text.chars().take(LONGEST_STRETCH).map(|c| if c.is_whitespace() { ' ' } else { c }).collect();
+    let is_cut = line.len() == LONGEST_STRETCH;
+    line.dedup_by(|next, last| *next == ' ' && *last == ' ');
+    line.into_iter().chain(is_cut.then_some('…')).collect()
 }

@@ -10,6 +10,8 @@ use ptxplore_core::{
 };
 use ptxplore_web::words::counted;
 
+use crate::jobs::Slices;
+
 pub const WIDTH: f64 = 340.0;
 pub const LINE: f64 = 16.0;
 pub const HEADING: f64 = 22.0;
@@ -35,7 +37,30 @@ impl Line {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// The heights between which shapes are drawn. A browser takes seconds over all those of a huge graph.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Band(f64, f64);
+
+impl Band {
+    /// So many are in view only when each is far thinner than a pixel.
+    const MOST_SHAPES: usize = 20_000;
+
+    /// It reaches past what is in view, and stays the same through a small move.
+    pub fn around((top, bottom): (f64, f64)) -> Self {
+        let step = (bottom - top).max(1.0).log2().ceil().exp2();
+        let start = (top / step).floor() * step;
+        Self(start - step, start + 3.0 * step)
+    }
+
+    fn shapes<T>(self, all: &[T], heights: impl Fn(&T) -> (f64, f64)) -> impl Iterator<Item = &T> {
+        let is_within = move |(top, bottom): (f64, f64)| top <= self.1 && bottom >= self.0;
+        let within: Vec<_> = all.iter().filter(|shape| is_within(heights(shape))).collect();
+        let step = within.len() / Self::MOST_SHAPES + 1;
+        within.into_iter().step_by(step)
+    }
+}
+
+#[derive(Debug)]
 pub struct Drawing {
     pub flow: Arc<Flow>,
     pub layout: Layout,
@@ -44,10 +69,11 @@ pub struct Drawing {
 }
 
 impl Drawing {
-    pub fn of(flow: Arc<Flow>, summary: Option<&Summary>) -> Self {
-        let layout = flow.layout(WIDTH, |block| {
+    pub async fn of(flow: Arc<Flow>, summary: Option<&Summary>, slices: &Slices) -> Self {
+        let height = |block: usize| {
             HEADING + LINE * flow.blocks()[block].instructions.len().min(MOST_LINES) as f64 + 6.0
-        });
+        };
+        let layout = slices.run(flow.laying_out(WIDTH, height)).await;
         let verdicts = summary
             .into_iter()
             .flat_map(|summary| &summary.branches)
@@ -105,9 +131,9 @@ impl Drawing {
     }
 
     /// Paths of the loops' frames, one for each depth, outermost first.
-    pub fn frame_paths(&self) -> Vec<String> {
+    pub fn frame_paths(&self, band: Band) -> Vec<String> {
         let mut paths = Vec::new();
-        for frame in &self.layout.frames {
+        for frame in band.shapes(&self.layout.frames, |frame| (frame.place.y, frame.place.bottom())) {
             let depth = self.flow.loops()[frame.of_loop].depth;
             paths.resize(paths.len().max(depth), String::new());
             paths[depth - 1] += &outline(frame.place);
@@ -115,10 +141,20 @@ impl Drawing {
         paths
     }
 
+    pub fn block_path(&self, band: Band) -> String {
+        band.shapes(&self.layout.blocks, |block| (block.y, block.bottom())).copied().map(outline).collect()
+    }
+
     /// One path for all the edges of a style, and one for their arrows, which are never dashed.
-    pub fn edge_paths(&self, style: &str) -> (String, String) {
+    pub fn edge_paths(&self, style: &str, band: Band) -> (String, String) {
         let (mut lines, mut arrows) = (String::new(), String::new());
-        for route in self.layout.routes.iter().filter(|route| edge_style(route) == style) {
+        let heights = |route: &Route| {
+            route
+                .points
+                .iter()
+                .fold((f64::MAX, f64::MIN), |(top, bottom), &[_, y]| (top.min(y), bottom.max(y)))
+        };
+        for route in band.shapes(&self.layout.routes, heights).filter(|route| edge_style(route) == style) {
             let [.., [before_x, before_y], [x, y]] = route.points[..] else { continue };
             let corners: Vec<_> = route.points.iter().map(|[x, y]| format!("{x} {y}")).collect();
             let length = (x - before_x).hypot(y - before_y);
@@ -151,6 +187,6 @@ fn edge_style(Route { edge, .. }: &Route) -> &'static str {
     }]
 }
 
-pub fn outline(Rectangle { x, y, width, height, .. }: Rectangle) -> String {
+fn outline(Rectangle { x, y, width, height, .. }: Rectangle) -> String {
     format!("M{x} {y}h{width}v{height}h-{width}z")
 }

@@ -1,22 +1,22 @@
 //! The programmer's source lines of one function, with the instructions of each.
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, cmp::Reverse, collections::HashSet};
 
 use ptxplore_core::{
+    Document,
     flow::SourceLine,
-    syntax::{Node, NodeId},
+    syntax::{Module, Node, NodeId, ast},
 };
+use ptxplore_web::workspace::File;
 
-use super::knowledge::Knowledge;
+use super::knowledge::{Analysis, Knowledge};
+use crate::jobs::Slices;
 
 /// Lines with no instructions are shown only in gaps up to this long, to keep the rest in view.
 const LONGEST_GAP: u64 = 6;
 
 /// Neighbouring lines get different colours, out of this many.
 const BANDS: u64 = 6;
-
-/// The text of source files, by the last part of their paths.
-pub type Companions = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum LineRow {
@@ -28,33 +28,46 @@ pub fn base_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
+/// The names of the files that a text says it was compiled from.
+pub fn source_names(document: &Document) -> HashSet<String> {
+    let paths =
+        document.modules().flat_map(Module::nodes).filter_map(|item| ast::File::cast(item)?.decoded_path());
+    paths.map(|path| base_name(&path).into()).collect()
+}
+
 pub fn band(place: SourceLine) -> u64 {
     place.line.wrapping_add(place.file) % BANDS
 }
 
 /// The lines that `instruction` comes from, its own first and then those of the calls it was inlined at.
 pub fn chain(instruction: Node<'_>, knowledge: &Knowledge) -> Vec<SourceLine> {
-    let Some(index) = knowledge.flow(instruction.item()).and_then(|flow| flow.index_of(instruction.id()))
-    else {
-        return Vec::new();
+    let analysis = knowledge.analysis(instruction.item()).get();
+    let chain = |analysis: &Analysis| {
+        Some(analysis.sources.chain(analysis.flow.as_ref()?.index_of(instruction.id())?).collect())
     };
-    knowledge.source_map(instruction.item()).chain(index).collect()
+    analysis.as_deref().and_then(chain).unwrap_or_default()
 }
 
 pub fn path_of(place: SourceLine, node: Node<'_>) -> String {
-    let path = node.document().module_at(node.span().start).and_then(|module| place.path(module));
-    path.map_or_else(|| format!("file {}", place.file), str::to_owned)
+    let path = node.document().module_at(node.span().start).and_then(|module| place.decoded_path(module));
+    path.map_or_else(|| format!("file {}", place.file), Cow::into_owned)
 }
 
-pub fn rows(function: Node<'_>, knowledge: &Knowledge, companions: &Companions) -> Vec<LineRow> {
-    let Some(flow) = knowledge.flow(function) else { return Vec::new() };
-    let map = knowledge.source_map(function);
-    let lines: Vec<_> = map.lines().into_iter().collect();
+/// In the order of the files, or else in each file with the lines of most instructions first.
+pub async fn rows(
+    function: Node<'_>,
+    analysis: &Analysis,
+    sources: &[File],
+    is_by_count: bool,
+    slices: &Slices,
+) -> Vec<LineRow> {
+    let (Some(flow), map) = (&analysis.flow, &analysis.sources) else { return Vec::new() };
+    let lines: Vec<_> = slices.run(map.listing_lines()).await.into_iter().collect();
     let mut rows = Vec::new();
     for file in lines.chunk_by(|(first, _), (second, _)| first.file == second.file) {
         let path = path_of(file[0].0, function);
-        let dropped: Vec<_> =
-            companions.get(base_name(&path)).into_iter().flat_map(|text| text.lines()).collect();
+        let source = sources.iter().find(|source| source.name == base_name(&path));
+        let dropped: Vec<_> = source.into_iter().flat_map(|source| source.text.lines()).collect();
         let text = |place: SourceLine| {
             let embedded = || map.embedded_text(place).map(|span| &function.document().text()[span.range()]);
             usize::try_from(place.line - 1)
@@ -68,11 +81,15 @@ pub fn rows(function: Node<'_>, knowledge: &Knowledge, companions: &Companions) 
             instructions,
         };
         rows.push(LineRow::File { path, has_text: file.iter().any(|&(place, _)| text(place).is_some()) });
-        let mut next = file[0].0.line;
+        let (mut next, mut file) = (file[0].0.line, Vec::from_iter(file));
+        if is_by_count {
+            file.sort_by_key(|(_, indices)| Reverse(indices.len()));
+        }
         for (place, indices) in file {
+            slices.give_way(1.0).await;
             let gap = (next..place.line)
-                .filter(|_| !dropped.is_empty())
-                .take(if place.line - next <= LONGEST_GAP { usize::MAX } else { 0 });
+                .filter(|_| !dropped.is_empty() && !is_by_count)
+                .take(if place.line.saturating_sub(next) <= LONGEST_GAP { usize::MAX } else { 0 });
             rows.extend(gap.map(|line| row(SourceLine::new(place.file, line), Vec::new())));
             rows.push(row(*place, indices.iter().map(|&index| flow.instructions()[index]).collect()));
             next = place.line.saturating_add(1);

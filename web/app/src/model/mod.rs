@@ -1,14 +1,16 @@
 //! What the panes show, as plain data with no DOM.
 
-pub mod anchor;
 pub mod code;
 pub mod comparison;
 pub mod graph;
 pub mod inspection;
 pub mod knowledge;
+mod labels;
 pub mod lines;
 pub mod markup;
+pub mod pointing;
 pub mod run;
+pub mod searches;
 pub mod table;
 pub mod tree;
 pub mod uses;

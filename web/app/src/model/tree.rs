@@ -9,15 +9,12 @@ use ptxplore_core::{
         ast::{Function, Instruction},
     },
 };
-use ptxplore_web::words::{counted, module_summary};
-
-use super::{
+use ptxplore_web::{
     anchor::{Anchor, Shift},
-    code::Piece,
-    inspection::role_word,
-    knowledge::Knowledge,
-    markup::Markup,
+    words::{counted, module_summary},
 };
+
+use super::{code::Piece, inspection::role_word, knowledge::Knowledge, markup::Markup};
 
 /// In a document with more instructions, functions start closed so that they can be surveyed.
 const MOST_INSTRUCTIONS_OPEN: usize = 2000;
@@ -65,7 +62,7 @@ impl Expansion {
         self.chosen.retain(|anchor, is_open| *is_open || !self.revealed.contains(anchor));
     }
 
-    pub fn follow(&mut self, shift: Shift) {
+    pub fn follow(&mut self, shift: &Shift<'_>) {
         let chosen = std::mem::take(&mut self.chosen).into_iter();
         self.chosen =
             chosen.filter_map(|(anchor, is_open)| Some((anchor.shifted(shift)?, is_open))).collect();
@@ -76,34 +73,50 @@ impl Expansion {
         let is_small =
             document.modules().map(Module::instruction_count).sum::<usize>() <= MOST_INSTRUCTIONS_OPEN;
         let has_module_rows = document.modules().len() > 1;
-        let mut rows = Vec::new();
+        let revealed = self.revealed.iter().map(|anchor| (anchor, &true));
+        let resolved = revealed
+            .chain(&self.chosen)
+            .filter_map(|(anchor, &is_open)| Some((anchor.resolve(document)?.id(), is_open)));
+        let mut list = RowList { settings: resolved.collect(), is_small, hidden, rows: Vec::new() };
         for module in document.modules() {
             let is_open = !has_module_rows || !self.closed_modules.contains(&module.index());
             if has_module_rows {
-                rows.push(Row { subject: Subject::Module(module.index()), depth: 0, is_open: Some(is_open) });
+                list.rows.push(Row {
+                    subject: Subject::Module(module.index()),
+                    depth: 0,
+                    is_open: Some(is_open),
+                });
             }
             for item in module.nodes().filter(|_| is_open) {
-                self.add(item, has_module_rows.into(), is_small, hidden, &mut rows);
+                list.add(item, has_module_rows.into());
             }
         }
-        rows
+        list.rows
     }
+}
 
-    fn add(&self, node: Node<'_>, depth: u16, is_small: bool, hidden: &[Noise], rows: &mut Vec<Row>) {
-        if Noise::of(node).is_some_and(|noise| hidden.contains(&noise)) {
+struct RowList<'a> {
+    /// Whether each node is open that is not left to its default.
+    settings: BTreeMap<NodeId, bool>,
+    is_small: bool,
+    hidden: &'a [Noise],
+    rows: Vec<Row>,
+}
+
+impl RowList<'_> {
+    fn add(&mut self, node: Node<'_>, depth: u16) {
+        if !self.hidden.is_empty() && Noise::of(node).is_some_and(|noise| self.hidden.contains(&noise)) {
             return;
         }
         let is_open = node.has_children().then(|| {
-            let anchor = Anchor::of(node);
-            let by_default = match node.kind() {
-                Kind::Function => is_small && node.child(Field::Body).is_some(),
+            self.settings.get(&node.id()).copied().unwrap_or_else(|| match node.kind() {
+                Kind::Function => self.is_small && node.child(Field::Body).is_some(),
                 kind => matches!(kind, Kind::Block | Kind::Fragment),
-            };
-            self.chosen.get(&anchor).copied().unwrap_or_else(|| by_default || self.revealed.contains(&anchor))
+            })
         });
-        rows.push(Row { subject: Subject::Node(node.id()), depth, is_open });
+        self.rows.push(Row { subject: Subject::Node(node.id()), depth, is_open });
         if is_open == Some(true) {
-            node.children().for_each(|child| self.add(child, depth + 1, is_small, hidden, rows));
+            node.children().for_each(|child| self.add(child, depth + 1));
         }
     }
 }
@@ -182,7 +195,7 @@ impl Caption {
         let Some(function) = Function::cast(node) else { return };
         let name = knowledge.readable(function.name());
         self.kind = if function.is_entry() { "entry" } else { "func" }.into();
-        self.name = Some(name.short.clone());
+        self.name = Some(knowledge.label(function));
         self.tooltip = Some(name.full.clone());
         self.detail = Some(
             function

@@ -2,12 +2,13 @@
 
 use ptxplore_core::{
     Span,
-    flow::{declaration, uses},
+    flow::{Flow, declaration, finding_uses},
     isa::Role,
     syntax::{Field, Kind, Node, NodeId},
 };
 
 use super::knowledge::Knowledge;
+use crate::jobs::{AT_ONCE_MS, Job, Slices};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
@@ -45,33 +46,31 @@ pub struct Uses {
 }
 
 impl Uses {
-    /// Empty unless `node` is a name.
-    pub fn of(node: Node<'_>, knowledge: &Knowledge) -> Self {
+    /// `None` unless `node` is a name, and its function has been analysed.
+    pub fn start(node: Node<'_>, knowledge: &Knowledge) -> Option<Job<Self>> {
         let name =
             if node.kind() == Kind::Component { node.child(Field::Base).unwrap_or(node) } else { node };
-        if !matches!(name.kind(), Kind::Register | Kind::Symbol | Kind::Name) {
-            return Self::default();
-        }
+        let id = matches!(name.kind(), Kind::Register | Kind::Symbol | Kind::Name).then(|| name.id())?;
+        let flow = knowledge.analysis(name.item()).get()?.flow.clone();
+        Some(knowledge.jobs.start_on("Finding uses", AT_ONCE_MS, id, async move |name, slices| {
+            Self::of(name, flow.as_deref(), &slices).await
+        }))
+    }
+
+    async fn of(name: Node<'_>, flow: Option<&Flow>, slices: &Slices) -> Self {
         let mention = |node: Node<'_>, relation| Mention { node: node.id(), span: node.span(), relation };
-        let flow = knowledge.flow(name.item());
-        let found = uses(name, flow.as_deref());
-        let is_read = found.iter().any(|&(other, role)| other == name && role != Role::Write);
-        let writes = flow.iter().filter(|_| is_read).flat_map(|flow| flow.reaching_definitions(name.id()));
-        let reaching =
-            writes.filter_map(|write| Some(mention(name.document().node(write.node)?, Relation::Reaches)));
-        Self {
-            origins: declaration(name)
-                .map(|declared| mention(declared, Relation::Declared))
-                .into_iter()
-                .chain(reaching)
-                .collect(),
-            all: found
-                .into_iter()
-                .map(|(node, role)| {
-                    mention(node, if role == Role::Read { Relation::Read } else { Relation::Written })
-                })
-                .collect(),
+        let found = slices.run(finding_uses(name, flow)).await;
+        let mut origins =
+            Vec::from_iter(declaration(name).map(|declared| mention(declared, Relation::Declared)));
+        if let Some(flow) =
+            flow.filter(|_| found.iter().any(|&(other, role)| other == name && role != Role::Write))
+        {
+            let writes = slices.run(flow.finding_definitions(name.id())).await;
+            let nodes = writes.into_iter().filter_map(|write| name.document().node(write.node));
+            origins.extend(nodes.map(|node| mention(node, Relation::Reaches)));
         }
+        let relation = |role| if role == Role::Read { Relation::Read } else { Relation::Written };
+        Self { origins, all: found.into_iter().map(|(node, role)| mention(node, relation(role))).collect() }
     }
 
     pub fn len(&self) -> usize {
@@ -89,10 +88,4 @@ impl Uses {
             .ok()
             .map(|index| self.all[index].relation.word())
     }
-}
-
-/// The instructions that the names in `node` are computed from, in text order.
-pub fn trace(node: Node<'_>, knowledge: &Knowledge) -> Vec<NodeId> {
-    let Some(flow) = knowledge.flow(node.item()) else { return Vec::new() };
-    flow.trace(node.descendants().map(Node::id)).into_iter().map(|index| flow.instructions()[index]).collect()
 }

@@ -1,121 +1,156 @@
-//! The open text and another file, side by side.
+//! The open text and another build, side by side.
 
-use leptos::{prelude::*, task::spawn_local};
-use ptxplore_core::{
-    Document,
-    diff::{self, Cell, Status},
-    syntax::{Module, ast::Function},
-};
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use ptxplore_core::{Document, Span, diff::Cell, syntax::Loading};
 use ptxplore_web::words::counted;
 
 use crate::{
+    jobs::{AT_ONCE_MS, Slices},
     layout::Pane,
-    model::comparison::{self, ComparisonRow, cell_text},
-    session::{Session, read_file},
-    state::Explorer,
+    model::comparison::{Comparison, ComparisonRow, Shown},
+    session::{Session, Target},
+    state::{Explorer, definitions},
     widgets::{
+        activity::Waiting,
         transient::transient,
         virtual_list::{Viewport, VirtualList},
     },
 };
 
-fn definitions(document: &Document) -> impl Iterator<Item = Function<'_>> {
-    document.modules().flat_map(Module::functions).filter(|function| function.body().is_some())
+const BYTES_PER_SLICE: usize = 200 << 10;
+
+async fn parse(text: &str, slices: &Slices) -> Document {
+    let mut loading = Loading::new(text);
+    while let left @ 1.. = loading.advance(BYTES_PER_SLICE) {
+        slices.give_way(1.0 - left as f64 / text.len() as f64).await;
+    }
+    loading.finish()
 }
 
 #[component]
 pub fn ComparePane() -> impl IntoView {
     let (explorer, session) = (expect_context::<Explorer>(), expect_context::<Session>());
-    let other = RwSignal::new(None::<Document>);
-    // The index of the other file's function to compare with the current one.
-    let choice = RwSignal::new(None::<usize>);
-    let function = explorer.current_function();
-    let rows = Memo::new(move |_| {
-        let (old, other) = (explorer.document.read(), other.read());
-        let Some(new) = other.as_ref() else { return Vec::new() };
-        let chosen = choice.get().and_then(|index| {
-            Some(diff::functions(old.node(function.get()?)?, definitions(new).nth(index)?.node()))
+    let (jobs, file) = (explorer.jobs, Memo::new(move |_| explorer.attachments.read().other.clone()));
+    // An edit ends every job, but the other build need not be parsed again.
+    let parsed = StoredValue::new(None::<(Arc<str>, Arc<Document>)>);
+    let other = jobs.memo(move || {
+        let text = file.get()?.text;
+        Some(jobs.start("Reading the other build", AT_ONCE_MS, async move |_, slices| {
+            if let Some((_, document)) = parsed.try_get_value().flatten().filter(|(known, _)| *known == text)
+            {
+                return document;
+            }
+            let document = Arc::new(parse(&text, &slices).await);
+            explorer.knowledge.read_value().forget_labels();
+            parsed.try_set_value(Some((text, document.clone())));
+            document
+        }))
+    });
+    // The name of the other build's function to compare with the current one. It outlasts a rebuild.
+    let choice = RwSignal::new(None::<String>);
+    let comparison = jobs.memo(move || {
+        let new = other.get()?;
+        let chosen = choice.get().and_then(|name| {
+            let function = definitions(&new).find(|function| function.name() == name)?;
+            Some((explorer.function.get()?, function.node().id()))
         });
-        let by_name = || {
-            (0..old.modules().len().max(new.modules().len()))
-                .flat_map(|index| diff::modules(old.module(index), new.module(index)))
-                .collect()
-        };
-        comparison::rows(
-            &chosen.map_or_else(by_name, |part| vec![part]),
-            [&old, new],
-            &explorer.knowledge.read_value(),
-        )
+        Some(jobs.start("Comparing", AT_ONCE_MS, async move |old, slices| {
+            Comparison::of(old, Arc::clone(&new), chosen, &slices).await
+        }))
     });
     let on_file = move |event| {
-        let Some(file) =
-            event_target::<web_sys::HtmlInputElement>(&event).files().and_then(|files| files.get(0))
-        else {
-            return;
-        };
-        spawn_local(async move {
-            let name = file.name();
-            match read_file(file.into()).await {
-                Ok(text) => drop((choice.try_set(None), other.try_set(Some(Document::parse(text))))),
-                Err(reason) => explorer.notice.set(Some(format!("Could not open {name}: {reason}."))),
-            }
-        });
+        let input = event_target::<web_sys::HtmlInputElement>(&event);
+        if let Some(files) = input.files() {
+            session.open_files(files, Target::Compare);
+        }
+        // Otherwise choosing the same file again, after rebuilding it, would do nothing.
+        input.set_value("");
     };
     let options = move || {
-        let (other, knowledge) = (other.read(), explorer.knowledge.read_value());
-        let option = |(index, function): (usize, Function<'_>)| view! { <option value=index>{format!("the current function with {}", knowledge.readable(function.name()).short)}</option> };
-        other.iter().flat_map(definitions).enumerate().map(option).collect_view()
+        let (other, knowledge) = (other.get()?, explorer.knowledge.read_value());
+        let labels = knowledge.labels_of(&other).get();
+        let option = |function: ptxplore_core::syntax::ast::Function<'_>| {
+            let name = function.name().to_owned();
+            let label =
+                labels.as_ref().and_then(|labels| labels.get(&name).cloned()).unwrap_or_else(|| name.clone());
+            view! { <option value=name.clone() prop:selected=choice.read_untracked().as_ref() == Some(&name)>{format!("the current function with {label}")}</option> }
+        };
+        Some(definitions(&other).map(option).collect_view())
     };
     let verdict = move || {
-        let (old, other) = (explorer.document.read(), other.read());
-        let error = [&*old, other.as_ref()?]
-            .into_iter()
-            .flat_map(Document::syntax_diagnostics)
-            .find(|found| found.is_error());
-        let count = rows
-            .read()
-            .iter()
-            .filter(|row| matches!(row, ComparisonRow::Statement(row) if row.status != Status::Same))
-            .count();
-        let caveat =
-            error.map_or(String::new(), |error| format!(", but a file has errors: {}", error.message));
-        Some(format!("{}{caveat}", counted(count, "difference")))
-    };
-    let side = move |document: &Document, cell: Option<Cell>| {
-        let (line, text) = cell.and_then(|cell| cell_text(document, cell)).unzip();
-        view! { <span class="place">{line}</span><span class="code" title=text.clone()>{text.clone()}</span> }
+        let comparison = comparison.get()?;
+        let caveat = comparison.error.as_ref().map(|error| format!(", but a file has errors: {error}"));
+        Some(format!("{}{}", counted(comparison.differences, "difference"), caveat.unwrap_or_default()))
     };
     let row = move |index: usize| {
-        let contents = transient(move || {
-            Some(match rows.read().get(index)?.clone() {
-                ComparisonRow::Heading(name, figures) => view! { <div class="row title" role="listitem" title=figures.clone()><strong>{name}</strong>{figures.clone()}</div> }.into_any(),
-                ComparisonRow::Skipped(count) => view! { <div class="row skipped" role="listitem">{format!("{} the same", counted(count, "line"))}</div> }.into_any(),
-                ComparisonRow::Statement(row) => view! {
-                    <div class="row" role="listitem" data-status=row.status.name() on:click=move |_| explorer.select(row.old.map(|cell| cell.node), Pane::Details)>
-                        {side(&explorer.document.read(), row.old)}
-                        <span class="sign" aria-label=row.status.name()></span>
-                        {side(other.read().as_ref()?, row.new)}
-                    </div>
+        transient(move || {
+            let (comparison, old) = (comparison.get()?, explorer.document.read());
+            Some(match *comparison.rows.get(index)? {
+                ComparisonRow::Heading(part) => {
+                    let (name, figures) = comparison.heading(part, &old, &explorer.knowledge.read_value());
+                    view! { <div class="row title" role="listitem" title=figures.clone()><strong>{name}</strong>{figures.clone()}</div> }.into_any()
                 }
-                .into_any(),
+                ComparisonRow::Skipped(count) => view! { <div class="row skipped" role="listitem">{format!("{} the same", counted(count, "line"))}</div> }.into_any(),
+                ComparisonRow::Statement(part, row) => {
+                    let (row, marks) = comparison.statement(part, row);
+                    view! {
+                        <div class="row" role="listitem" data-status=row.status.name() on:click=move |_| explorer.select(row.old.map(|cell| cell.node), Pane::Details)>
+                            {side(&old, row.old, marks[0])}
+                            <span class="sign" aria-label=row.status.name()></span>
+                            {side(&comparison.new, row.new, marks[1])}
+                        </div>
+                    }
+                    .into_any()
+                }
             })
-        });
-        contents.into_any()
+        })
+        .into_any()
+    };
+    let stand_in = move || {
+        match (file.read().is_some(), comparison.read().is_some()) {
+        (false, _) => Some(view! { <p class="empty">"Choose or drop another build. Comments, debug information and the numbering of registers and labels are ignored."</p> }.into_any()),
+        (true, false) => Some(view! { <Waiting /> }.into_any()),
+        (true, true) => None,
+    }
     };
     view! {
         <section class="compare" aria-label="Comparison">
             <div class="pane-bar">
-                <h2>"Compare " {session.name} " with"</h2>
-                <input type="file" aria-label="File to compare with" on:change=on_file />
-                <select aria-label="What to compare" on:change=move |event| choice.set(event_target_value(&event).parse().ok())>
-                    <option value="" prop:selected=move || choice.get().is_none()>"functions by name"</option>
+                <h2>"Compare " {session.title} " with"</h2>
+                <label class="chooser action">
+                    <span>{move || file.get().map_or("Choose a file…".into(), |file| file.name)}</span>
+                    <input type="file" aria-label="File to compare with" on:change=on_file />
+                </label>
+                <select aria-label="What to compare" on:change=move |event| choice.set(Some(event_target_value(&event)))>
+                    <option value="">"functions by name"</option>
                     {options}
                 </select>
                 <span class="count" role="status">{verdict}</span>
                 <button class="export" on:click=move |_| explorer.is_comparing.set(false)>"Close"</button>
             </div>
-            <VirtualList viewport=Viewport::new(move || rows.read().len()) row attr:role="list" attr:aria-label="Differences" attr:tabindex="0" />
-            {move || other.read().is_none().then(|| view! { <p class="empty">"Choose another build. Comments, debug information and the numbering of registers and labels are ignored."</p> })}
+            <VirtualList
+                viewport=Viewport::new(move || comparison.read().as_ref().map_or(0, |comparison| comparison.rows.len()))
+                row
+                attr:role="list"
+                attr:aria-label="Differences"
+                attr:tabindex="0"
+            />
+            {stand_in}
         </section>
     }
+}
+
+/// What differs keeps its room, and the text before and after it gives way.
+fn side(document: &Document, cell: Option<Cell>, marks: &[Span]) -> impl IntoView + use<> {
+    let shown = cell.and_then(|cell| Shown::of(document, cell, marks));
+    let (line, title) = shown.as_ref().map(|shown| (shown.line, shown.whole())).unzip();
+    let code = shown.map(|Shown { before, changed, after, .. }| {
+        let piece = |(is_marked, text): (bool, String)| {
+            if is_marked { view! { <mark>{text}</mark> }.into_any() } else { text.into_any() }
+        };
+        view! { <span class="before">{before}</span><span class="changed">{changed.into_iter().map(piece).collect_view()}</span><span class="after">{after}</span> }
+    });
+    view! { <span class="place">{line}</span><span class="code" title=title>{code}</span> }
 }

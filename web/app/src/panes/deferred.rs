@@ -7,10 +7,10 @@ use super::{
     summary::SummaryPane,
 };
 use crate::{
-    later::{Unavailable, later},
+    later::{Download, Unavailable, later},
     layout::{Pane, View},
     state::Explorer,
-    widgets::tabs::Tabs,
+    widgets::{retry::RetryButtons, tabs::Tabs},
 };
 
 type Draw = fn() -> AnyView;
@@ -33,14 +33,14 @@ pub enum Deferred {
 }
 
 impl Deferred {
-    async fn download(self) -> Result<Draw, Unavailable> {
+    fn download(self) -> Download<Draw> {
         match self {
-            Self::Inspector => inspector_pane().await,
-            Self::Summary => summary_pane().await,
-            Self::Lines => lines_pane().await,
-            Self::Graph => graph_pane().await,
-            Self::Run => run_pane().await,
-            Self::Compare => compare_pane().await,
+            Self::Inspector => inspector_pane(),
+            Self::Summary => summary_pane(),
+            Self::Lines => lines_pane(),
+            Self::Graph => graph_pane(),
+            Self::Run => run_pane(),
+            Self::Compare => compare_pane(),
         }
     }
 
@@ -76,13 +76,18 @@ pub fn DeferredPane(pane: Deferred) -> impl IntoView {
     let (explorer, arrived) = (expect_context::<Explorer>(), RwSignal::new(None));
     let download = move || {
         arrived.set(None);
-        spawn_local(async move { _ = arrived.try_set(Some(pane.download().await)) });
+        spawn_local(
+            async move { _ = arrived.try_set(Some(explorer.downloads.fetch(pane.download()).await)) },
+        );
     };
     download();
-    let failure = move |error: Unavailable| {
-        let retry = view! { <button class="action" on:click=move |_| download()>"Try again"</button> };
-        view! { <p class="empty" role="alert">{error.to_string()} " " {retry}</p> }
-    };
+    let has_failed = move || matches!(arrived.get_untracked(), Some(Err(_)));
+    Effect::watch(
+        move || explorer.downloads.retry.track(),
+        move |_, _, _| _ = has_failed().then(download),
+        false,
+    );
+    let failure = move |error: Unavailable| view! { <p class="empty" role="alert">{error.to_string()} " " <RetryButtons /></p> };
     move || match arrived.get() {
         Some(Ok(draw)) => draw(),
         Some(Err(error)) => pane.stand_in(explorer, failure(error)),

@@ -1,15 +1,18 @@
 //! The control-flow graph of the function that holds the selection.
 
+use std::sync::Arc;
+
 use leptos::{ev::KeyboardEvent, prelude::*};
 use ptxplore_core::syntax::ast::{Function, Instruction};
 use ptxplore_web::words::counted;
 
-use super::source::EditorHandle;
 use crate::{
+    editor::EditorHandle,
+    jobs::AT_ONCE_MS,
     layout::Pane,
-    model::graph::{Drawing, EDGE_STYLES, HEADING, LINE, LONGEST_LINE, Line, WIDTH, around_opcode, outline},
+    model::graph::{Band, Drawing, EDGE_STYLES, HEADING, LINE, LONGEST_LINE, Line, WIDTH, around_opcode},
     state::{Explorer, Focus},
-    widgets::{camera::Camera, tabs::Tabs, transient::transient},
+    widgets::{activity::Waiting, camera::Camera, tabs::Tabs, transient::transient},
 };
 
 /// Below this zoom nobody could read the text, and the blocks are drawn as one shape.
@@ -18,25 +21,34 @@ const LEAST_READABLE_ZOOM: f64 = 0.3;
 #[component]
 pub fn GraphPane() -> impl IntoView {
     let (explorer, editor) = (expect_context::<Explorer>(), expect_context::<EditorHandle>());
-    let function = explorer.current_function();
-    let drawing = Memo::new(move |_| {
+    let function = explorer.function;
+    let drawing = explorer.jobs.memo(move || {
         let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
         let item = document.node(function.get()?)?;
-        let summary = Function::cast(item).and_then(|function| knowledge.summary(function));
-        Some(Drawing::of(knowledge.flow(item)?, summary.as_ref()))
+        let summary = match Function::cast(item) {
+            Some(function) => Some(knowledge.summary(function)?),
+            None => None,
+        };
+        let flow = knowledge.flow(item)?;
+        Some(explorer.jobs.start("Laying out", AT_ONCE_MS, async move |_, slices| {
+            Drawing::of(flow, summary.as_deref(), &slices).await
+        }))
+    });
+    // An edit leaves the camera where it is.
+    let subject = Memo::new(move |before: Option<&Option<String>>| {
+        let document = explorer.document.read();
+        let name =
+            || Some(Function::cast(document.node(function.get()?)?).map_or("", Function::name).to_owned());
+        if drawing.read().is_some() { name() } else { before?.clone() }
     });
     let camera = Camera::new();
     let fit = move |whole| {
         drawing.read_untracked().iter().for_each(|drawing| camera.fit(drawing.layout.bounds, whole))
     };
     Effect::new(move |before: Option<_>| {
-        let shown = (
-            function.get(),
-            explorer.opened.get(),
-            explorer.layout.front.get(),
-            camera.frame.get().is_some(),
-        );
-        if before != Some(shown) {
+        let shown =
+            (subject.get(), explorer.opened.get(), explorer.layout.front.get(), camera.frame.get().is_some());
+        if before.as_ref() != Some(&shown) {
             fit(false);
         }
         if let Some(drawing) = drawing
@@ -78,6 +90,7 @@ pub fn GraphPane() -> impl IntoView {
             .map_or(&[][..], |drawing| &drawing.layout.blocks);
         blocks.partition_point(|block| block.bottom() < top)..blocks.partition_point(|block| block.y < bottom)
     });
+    let band = Memo::new(move |_| Band::around(camera.heights()));
     let counts = move || {
         drawing.read().as_ref().map(|drawing| {
             format!(
@@ -115,12 +128,13 @@ pub fn GraphPane() -> impl IntoView {
             >
                 <svg>
                     <g transform=transform>
-                        {move || drawing.read().as_ref().map(backdrop)}
+                        {move || drawing.read().as_deref().map(|drawing| backdrop(drawing, band.get()))}
                         <For each=move || in_view.get() key=|index| *index children=move |index| block(explorer, drawing, index) />
                     </g>
                 </svg>
             </div>
-            {move || drawing.read().is_none().then(|| view! { <p class="empty">"Paste a function to see its branches and loops."</p> })}
+            {move || function.read().is_none().then(|| view! { <p class="empty">"Paste a function to see its branches and loops."</p> })}
+            {move || (function.read().is_some() && drawing.read().is_none()).then(|| view! { <Waiting /> })}
         </section>
     }
 }
@@ -131,22 +145,24 @@ fn block_in(drawing: &Drawing, focus: &Focus) -> Option<usize> {
 }
 
 /// Everything but the text, in a few elements however large the function is.
-fn backdrop(drawing: &Drawing) -> impl IntoView + use<> {
-    let frames =
-        drawing.frame_paths().into_iter().map(|path| view! { <path class="loop" d=path /> }).collect_view();
+fn backdrop(drawing: &Drawing, band: Band) -> impl IntoView + use<> {
+    let frames = drawing
+        .frame_paths(band)
+        .into_iter()
+        .map(|path| view! { <path class="loop" d=path /> })
+        .collect_view();
     let edges = EDGE_STYLES.map(|style| {
-        let (lines, arrows) = drawing.edge_paths(style);
+        let (lines, arrows) = drawing.edge_paths(style, band);
         view! { <g class="edges" data-style=style><path class="route" d=lines /><path d=arrows /></g> }
     });
-    let blocks: String = drawing.layout.blocks.iter().copied().map(outline).collect();
     view! {
         {frames}
         {edges}
-        <path class="blocks" d=blocks />
+        <path class="blocks" d=drawing.block_path(band) />
     }
 }
 
-fn block(explorer: Explorer, drawing: Memo<Option<Drawing>>, index: usize) -> impl IntoView {
+fn block(explorer: Explorer, drawing: Memo<Option<Arc<Drawing>>>, index: usize) -> impl IntoView {
     let holds = move |focus: Memo<Focus>| {
         transient(move || {
             (block_in(drawing.read().as_ref()?, &focus.read()) == Some(index)).then_some("part")

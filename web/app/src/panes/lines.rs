@@ -5,10 +5,13 @@ use ptxplore_core::syntax::NodeId;
 use ptxplore_web::words::grouped;
 
 use crate::{
+    jobs::AT_ONCE_MS,
     layout::Pane,
     model::lines::{self, LineRow, band, base_name},
+    setting::Setting,
     state::{Explorer, Focus},
     widgets::{
+        activity::Waiting,
         tabs::Tabs,
         transient::transient,
         virtual_list::{Viewport, VirtualList},
@@ -25,19 +28,22 @@ fn holds(row: &LineRow, focus: &Focus) -> bool {
 
 #[component]
 pub fn LinesPane() -> impl IntoView {
-    let explorer = expect_context::<Explorer>();
-    let function = explorer.current_function();
-    let rows = Memo::new(move |_| {
-        let document = explorer.document.read();
-        let function = function.get().and_then(|id| document.node(id));
-        function
-            .map(|function| {
-                lines::rows(function, &explorer.knowledge.read_value(), &explorer.companions.read())
-            })
-            .unwrap_or_default()
+    let (explorer, setting) = (expect_context::<Explorer>(), expect_context::<Setting>());
+    let (is_by_count, sources) =
+        (RwSignal::new(false), Memo::new(move |_| explorer.attachments.read().sources.clone()));
+    let found = explorer.jobs.memo(move || {
+        let id = explorer.function.get()?;
+        let analysis = explorer.knowledge.read_value().analysis(explorer.document.read().node(id)?).get()?;
+        let (sources, is_by_count) = (sources.get(), is_by_count.get());
+        Some(explorer.jobs.start_on("Listing lines", AT_ONCE_MS, id, async move |function, slices| {
+            lines::rows(function, &analysis, &sources, is_by_count, &slices).await
+        }))
     });
+    let rows = Signal::derive(move || found.get().unwrap_or_default());
+    let is_waiting = Memo::new(move |_| explorer.function.read().is_some() && found.read().is_none());
     let viewport = Viewport::new(move || rows.read().len());
     let active = RwSignal::new(None);
+    Effect::watch(move || is_by_count.track(), move |_, _, _| (active.set(None), viewport.reveal(0)), false);
     Effect::new(move || {
         if explorer.selected_in.get() != Some(Pane::Tree) {
             active.set(
@@ -71,15 +77,30 @@ pub fn LinesPane() -> impl IntoView {
                 on:mouseover=move |_| explorer.hover_all(rows.read().get(index).map_or(&[], instructions))
                 on:click=move |_| visit(index)
             >
-                {transient(move || rows.read().get(index).map(contents))}
+                {transient(move || rows.read().get(index).map(|row| contents(row, setting.is_page)))}
             </div>
         }
         .into_any()
     };
-    let why_empty = "This function names no source lines. Compile with -lineinfo, and drop the .cu or .py file here to see its text.";
+    let why_empty = move || {
+        setting.advice(
+            "This function names no source lines. Compile with -lineinfo",
+            ", and drop the .cu or .py file here to see its text",
+        )
+    };
     view! {
         <section class="pane tree lines" aria-label="Source lines">
-            <div class="pane-bar"><Tabs pane=Pane::Tree /></div>
+            <div class="pane-bar">
+                <Tabs pane=Pane::Tree />
+                <button
+                    class="export toggle"
+                    title="Put the lines with the most instructions first"
+                    aria-pressed=move || is_by_count.get().to_string()
+                    on:click=move |_| is_by_count.set(!is_by_count.get())
+                >
+                    "Most first"
+                </button>
+            </div>
             <VirtualList
                 viewport
                 row
@@ -90,16 +111,17 @@ pub fn LinesPane() -> impl IntoView {
                 on:keydown=on_key
                 on:mouseleave=move |_| explorer.hover_all(&[])
             />
-            {move || rows.read().is_empty().then(|| view! { <p class="empty">{why_empty}</p> })}
+            {move || (rows.read().is_empty() && !is_waiting.get()).then(|| view! { <p class="empty">{why_empty()}</p> })}
+            {move || is_waiting.get().then(|| view! { <Waiting /> })}
         </section>
     }
 }
 
-fn contents(row: &LineRow) -> AnyView {
+fn contents(row: &LineRow, takes_files: bool) -> AnyView {
     match row {
         LineRow::File { path, has_text } => view! {
             <span class="name" title=path.clone()>{base_name(path).to_owned()}</span>
-            {(!has_text).then(|| view! { <span class="detail">"Drop this file here to see its text."</span> })}
+            {(takes_files && !has_text).then(|| view! { <span class="detail">"Drop this file here to see its text."</span> })}
         }
         .into_any(),
         LineRow::Line { place, text, instructions } => view! {

@@ -1,5 +1,6 @@
 //! The views of the document.
 
+mod assembled;
 mod compare;
 pub mod deferred;
 mod graph;

@@ -6,10 +6,10 @@ use leptos::{
 };
 use ptxplore_core::syntax::Node;
 
-use super::source::EditorHandle;
 use crate::{
+    editor::EditorHandle,
     layout::Pane,
-    model::anchor::caret_node,
+    model::pointing::caret_node,
     problems::Problems,
     state::Explorer,
     widgets::{
@@ -41,6 +41,7 @@ pub fn ProblemsPane() -> impl IntoView {
         } else if let ("Enter", Some(index)) = (event.key().as_str(), active.get()) {
             event.prevent_default();
             match problems.list.read_untracked().get(index).and_then(|problem| problem.fix.clone()) {
+                Some(_) if event.shift_key() && event.repeat() => {}
                 Some(fix) if event.shift_key() && problems.is_current.get() => {
                     editor.replace(fix.span, &fix.replacement)
                 }
@@ -69,7 +70,8 @@ pub fn ProblemsPane() -> impl IntoView {
             let fix = problem.fix.filter(|_| editor.is_writable()).map(|fix| {
                 let apply = move |event: MouseEvent| {
                     event.stop_propagation();
-                    if problems.is_current.get() {
+                    // The second click of a double click would make the next problem's fix.
+                    if problems.is_current.get() && event.detail() <= 1 {
                         editor.replace(fix.span, &fix.replacement);
                     }
                 };
@@ -89,7 +91,7 @@ pub fn ProblemsPane() -> impl IntoView {
                 role="option"
                 id=format!("problem-{index}")
                 aria-selected=transient(move || (active.get() == Some(index)).to_string())
-                on:click=move |_| visit(index)
+                on:click=move |event| _ = (event.detail() <= 1).then(|| visit(index))
             >
                 {contents}
             </div>
@@ -97,10 +99,10 @@ pub fn ProblemsPane() -> impl IntoView {
         .into_any()
     };
     let why_empty = move || {
-        let text = if problems.is_current.get() {
-            "No problems. Mistakes appear here as you type."
-        } else {
-            "Checking…"
+        let text = match explorer.jobs.activity.get() {
+            _ if problems.is_current.get() => "No problems. Mistakes appear here as you type.",
+            Some(activity) if activity.is_cancelled => "Not checked.",
+            _ => "Checking…",
         };
         problems.list.read().is_empty().then_some(text)
     };

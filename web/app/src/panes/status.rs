@@ -10,8 +10,8 @@ use crate::{
     session::{Keeping, Session},
     share::OpenInPage,
     state::Explorer,
-    storage::SaveError,
-    widgets::run_controls::RunControls,
+    storage::StorageError,
+    widgets::{activity::Activity, run_controls::RunControls},
 };
 
 #[component]
@@ -33,23 +33,37 @@ pub fn StatusLine() -> impl IntoView {
     let errors = move || {
         Some(problems.count(Severity::Error)).filter(|&count| count > 0).map(|count| counted(count, "error"))
     };
-    let keeping = move || match session.keeping.get() {
+    let keeping = Memo::new(move |_| match session.keeping.get() {
+        Keeping::Saved | Keeping::NotNeeded if is_page && session.is_held_back.get() => Keeping::Pending,
+        keeping => keeping,
+    });
+    let is_at_risk = move || matches!(keeping.get(), Keeping::Failed(_) | Keeping::DeletedElsewhere);
+    let words = move || match keeping.get() {
         Keeping::NotNeeded => "",
         Keeping::Pending => "Saving…",
         Keeping::Saved => "Draft saved",
-        Keeping::Failed(SaveError::TooLarge) => "Too large to keep as a draft: a reload will lose it",
-        Keeping::Failed(SaveError::Full) => {
-            "Storage is full: a reload will lose this text. Delete a draft to make room"
+        Keeping::Failed(StorageError::Full) => {
+            "Storage is full: this is not saved. Delete a draft to make room"
         }
-        Keeping::Failed(SaveError::Blocked) => "Storage is blocked: a reload will lose this text",
+        Keeping::Failed(StorageError::Blocked) => "Storage is blocked: this is not saved",
+        Keeping::DeletedElsewhere => "Not saved: another tab deleted this draft",
+    };
+    let undo = move || {
+        session.undo.get().map(|undo| {
+            let act = move |_| _ = session.undo.try_update(Option::take).flatten().map(|undo| (undo.act)());
+            view! { <span class="undo"><span>{undo.message}</span><button class="action" on:click=act>"Undo"</button></span> }
+        })
     };
     view! {
         <div class="status" role=is_page.then_some("contentinfo")>
             <span class="contents">{move || module().map(|module| format!("{module} · "))}{contents}</span>
             <span class="errors" role="status">{errors}</span>
             {move || session.progress.get().map(|done| view! { <progress aria-label="Opening" value=done></progress> })}
+            <Activity />
+            {undo}
             {move || needs_controls.get().then(|| view! { <RunControls /> })}
-            <span class="keeping" class:failed=move || matches!(session.keeping.get(), Keeping::Failed(_))>{keeping}</span>
+            <span class="keeping" class:failed=is_at_risk>{words}</span>
+            {move || is_at_risk().then(|| view! { <button class="action" on:click=move |_| session.save_again()>"Save again"</button> })}
             {(!is_page).then(|| view! { <OpenInPage /> })}
         </div>
     }

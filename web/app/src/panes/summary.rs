@@ -1,12 +1,12 @@
 //! What the current function uses, and what in it deserves a look.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 
 use leptos::prelude::*;
 use ptxplore_core::{
     Document,
     isa::Class,
-    summary::{Assembled, Call, Footprint, Mix, Summary},
+    summary::{Call, Footprint, Mix, Summary},
     syntax::{
         Kind, Module, Node, NodeId,
         ast::{Declarator, Function, Instruction},
@@ -14,10 +14,11 @@ use ptxplore_core::{
 };
 use ptxplore_web::words::{counted, grouped};
 
+use super::assembled::{LogField, real_figures};
 use crate::{
     layout::Pane,
     state::Explorer,
-    widgets::{chart::step_chart, prose::prose, tabs::Tabs},
+    widgets::{activity::Waiting, chart::step_chart, prose::prose, tabs::Tabs},
 };
 
 /// Longer lists are cut, to keep the pane light.
@@ -26,8 +27,14 @@ const MOST_LISTED: usize = 30;
 #[component]
 pub fn SummaryPane() -> impl IntoView {
     let explorer = expect_context::<Explorer>();
-    let function = explorer.current_function();
-    let log = RwSignal::new(String::new());
+    let function = explorer.function;
+    let has_function = Memo::new(move |_| {
+        function.get().is_some_and(|id| explorer.document.read().node(id).and_then(Function::cast).is_some())
+    });
+    let stand_in = move || match has_function.get() {
+        true => view! { <Waiting /> }.into_any(),
+        false => view! { <p class="empty">"Paste a whole function to see what it uses."</p> }.into_any(),
+    };
     let contents = move || {
         let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
         let function = Function::cast(document.node(function.get()?)?)?;
@@ -36,7 +43,7 @@ pub fn SummaryPane() -> impl IntoView {
         Some((
             report.heading(),
             report.findings(),
-            report.memory(log),
+            report.memory(),
             report.mixes(),
             report.traffic(),
             report.calls(),
@@ -47,8 +54,8 @@ pub fn SummaryPane() -> impl IntoView {
         <section class="pane tree" aria-label="Summary">
             <div class="pane-bar"><Tabs pane=Pane::Tree /></div>
             <div class="report" tabindex="0">
-                {move || contents().map_or_else(|| view! { <p class="empty">"Paste a whole function to see what it uses."</p> }.into_any(), IntoAny::into_any)}
-                <textarea rows="2" aria-label="Output of ptxas -v" placeholder="Paste the output of ptxas -v here to see real registers and spills." bind:value=log></textarea>
+                {move || contents().map_or_else(stand_in, IntoAny::into_any)}
+                <LogField />
             </div>
         </section>
     }
@@ -58,7 +65,7 @@ struct Report<'a> {
     explorer: Explorer,
     document: &'a Document,
     function: Function<'a>,
-    summary: Summary,
+    summary: Arc<Summary>,
 }
 
 fn section(title: &'static str, rows: Vec<AnyView>) -> AnyView {
@@ -84,26 +91,38 @@ fn figure(
 }
 
 impl Report<'_> {
+    /// Limits the table to some instructions. They are found only then, since a function may have a million.
+    fn lister<F: Fn(&Summary, Function<'_>) -> Vec<NodeId> + 'static>(
+        &self,
+        name: String,
+        find: F,
+    ) -> impl Fn() + use<F> {
+        let (explorer, summary, id) = (self.explorer, self.summary.clone(), self.function.node().id());
+        move || {
+            let found = explorer
+                .document
+                .read_untracked()
+                .node(id)
+                .and_then(Function::cast)
+                .map(|function| find(&summary, function));
+            explorer.list("", Some((name.clone(), &found.unwrap_or_default())));
+        }
+    }
+
     /// A figure that filters the table to its instructions.
     fn filtering(
         &self,
         label: String,
         value: String,
         bar: Option<(f64, String)>,
-        instructions: Vec<NodeId>,
+        find: impl Fn(&Summary, Function<'_>) -> Vec<NodeId> + 'static,
     ) -> AnyView {
-        let (explorer, name) = (self.explorer, label.clone());
-        figure(label, value, bar, move || explorer.pick(name.clone(), instructions.clone()))
+        figure(label.clone(), value, bar, self.lister(label, find))
     }
 
     fn leading_to(&self, function: Function<'_>, value: String, bar: Option<(f64, String)>) -> AnyView {
         let (explorer, id) = (self.explorer, function.node().id());
-        figure(
-            explorer.knowledge.read_value().readable(function.name()).short.clone(),
-            value,
-            bar,
-            move || explorer.jump(id),
-        )
+        figure(explorer.knowledge.read_value().label(function), value, bar, move || explorer.jump(id))
     }
 
     fn heading(&self) -> AnyView {
@@ -124,7 +143,7 @@ impl Report<'_> {
             format!(" · {name} {}", numbers.iter().map(u64::to_string).collect::<Vec<_>>().join(", "))
         };
         view! {
-            <h2 title=name.full.clone()>{name.short.clone()}</h2>
+            <h2 title=name.full.clone()>{self.explorer.knowledge.read_value().label(self.function)}</h2>
             <p>{signature}{self.summary.launch_bounds.iter().map(bound).collect::<Vec<_>>().concat()}</p>
             <p>{format!("Needs {}.", self.summary.needs)}</p>
             <p class="aside">"Counts are static: an instruction counts once, however often it runs. Click a figure to list its instructions."</p>
@@ -133,11 +152,15 @@ impl Report<'_> {
     }
 
     fn findings(&self) -> AnyView {
-        let rows = self.summary.findings.iter().map(|finding| {
+        let rows = self.summary.findings.iter().enumerate().map(|(index, finding)| {
+            if index >= MOST_LISTED {
+                return ().into_any();
+            }
             let line = self.document.node(finding.places[0]).map_or(0, |place| place.position().line);
-            let (explorer, first, name, instructions) = (self.explorer, finding.places[0], finding.kind.to_string(), self.users(&finding.places));
+            let (explorer, first) = (self.explorer, finding.places[0]);
+            let list = self.lister(finding.kind.to_string(), move |summary, function| users(function, &summary.findings[index].places));
             let show = move |_| {
-                explorer.pick(name.clone(), instructions.clone());
+                list();
                 explorer.jump(first);
             };
             view! { <button class="finding" on:click=show><strong>{format!("Line {line}. ")}</strong>{prose(&finding.reason)}</button> }.into_any()
@@ -145,18 +168,7 @@ impl Report<'_> {
         section("Worth a look", rows.collect())
     }
 
-    /// Those of `places` that are instructions, and the instructions that name those that are declarators.
-    fn users(&self, places: &[NodeId]) -> Vec<NodeId> {
-        let declarators = places.iter().filter_map(|&id| Declarator::cast(self.document.node(id)?));
-        let names: HashSet<_> = declarators.map(Declarator::name).collect();
-        let is_user = |node: &Node<'_>| {
-            places.binary_search(&node.id()).is_ok()
-                || node.descendants().any(|name| name.kind() == Kind::Symbol && names.contains(name.text()))
-        };
-        self.function.instructions().map(Instruction::node).filter(is_user).map(Node::id).collect()
-    }
-
-    fn memory(&self, log: RwSignal<String>) -> AnyView {
+    fn memory(&self) -> AnyView {
         let memory = &self.summary.memory;
         let row = |(label, used): (&str, &Footprint)| {
             let value =
@@ -165,7 +177,8 @@ impl Report<'_> {
                     (bytes, true) => format!("{bytes} B, and more set at launch"),
                     (bytes, false) => format!("{bytes} B"),
                 };
-            self.filtering(label.into(), value, None, self.users(&used.variables))
+            let variables = used.variables.clone();
+            self.filtering(label.into(), value, None, move |_, function| users(function, &variables))
         };
         let spaces = [
             ("shared", &memory.shared),
@@ -173,38 +186,14 @@ impl Report<'_> {
             ("constant", &memory.constant),
             ("parameters", &memory.parameters),
         ];
-        let (explorer, name) = (self.explorer, self.function.name().to_owned());
-        let real = move || {
-            let found = Assembled::read(&log.read()).into_iter().find(|found| found.name == name);
-            let figures = found.map(|found| {
-                [
-                    (found.registers, "real registers"),
-                    (found.spill_stores, "B spill stores"),
-                    (found.spill_loads, "B spill loads"),
-                    (found.stack, "B stack"),
-                    (found.shared, "B shared"),
-                ]
-            });
-            match figures {
-                Some(figures) => format!(
-                    "ptxas: {}.",
-                    figures
-                        .iter()
-                        .filter_map(|(value, unit)| Some(format!("{} {unit}", (*value)?)))
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                ),
-                None if log.read().trim().is_empty() => {
-                    "Registers here are virtual: ptxas assigns the real ones.".into()
-                }
-                None => "The pasted output of ptxas does not name this function.".into(),
-            }
-        };
+        let (explorer, id) = (self.explorer, self.function.node().id());
         let flow = explorer.knowledge.read_value().flow(self.function.node());
-        let chart = flow.map(|flow| {
-            step_chart("Live virtual registers along the function", flow.live_registers(), move |index| {
-                explorer.select(Some(flow.instructions()[index]), Pane::Details)
-            })
+        let chart = flow.filter(|_| self.summary.peak_registers.is_some()).map(|flow| {
+            step_chart(
+                "Live virtual registers along the function",
+                &self.summary.live_registers,
+                move |index| explorer.select(Some(flow.instructions()[index]), Pane::Details),
+            )
         });
         let peak = self.summary.peak_registers.map(|(count, place)| {
             figure("most live at once".into(), count.to_string(), None, move || explorer.jump(place))
@@ -214,7 +203,8 @@ impl Report<'_> {
             <h3>"Virtual registers"</h3>
             {chart}
             {peak}
-            <p class="aside" role="status">{real}</p>
+            {self.summary.why_no_peak().map(|why| view! { <p class="aside">{why}</p> })}
+            <p class="aside" role="status">{move || real_figures(explorer, id)}</p>
         }
         .into_any()
     }
@@ -229,7 +219,7 @@ impl Report<'_> {
                 name.into(),
                 grouped(count),
                 Some((count as f64 / most, format!("c-{name}"))),
-                self.summary.instructions(class, within),
+                move |summary, _| summary.instructions(class, within),
             )
         };
         classes.into_iter().map(bar).collect()
@@ -245,8 +235,13 @@ impl Report<'_> {
                 self.document.node(found.start).map_or(0, |start| start.position().line),
                 found.depth
             );
-            let all =
-                found.mix.keys().flat_map(|&class| self.summary.instructions(class, Some(index))).collect();
+            let all = move |summary: &Summary, _: Function<'_>| {
+                summary.loops[index]
+                    .mix
+                    .keys()
+                    .flat_map(|&class| summary.instructions(class, Some(index)))
+                    .collect()
+            };
             let total = self.filtering(label, grouped(found.mix.values().sum()), None, all);
             view! { <div class="loop-mix">{total}{self.bars(&found.mix, Some(index))}</div> }.into_any()
         });
@@ -256,7 +251,7 @@ impl Report<'_> {
 
     fn traffic(&self) -> AnyView {
         let counting = |label, instructions: Vec<NodeId>| {
-            self.filtering(label, grouped(instructions.len()), None, instructions)
+            self.filtering(label, grouped(instructions.len()), None, move |_, _| instructions.clone())
         };
         let accesses = self.summary.traffic.iter().map(|group| {
             counting(
@@ -292,12 +287,9 @@ impl Report<'_> {
         };
         let (mut callees, indirect) = (rows(&self.summary.callees), &self.summary.indirect_calls);
         callees.extend((!indirect.is_empty()).then(|| {
-            self.filtering(
-                "through a pointer".into(),
-                counted(indirect.len(), "call"),
-                None,
-                indirect.clone(),
-            )
+            self.filtering("through a pointer".into(), counted(indirect.len(), "call"), None, |summary, _| {
+                summary.indirect_calls.clone()
+            })
         }));
         (section("Calls", callees), section("Called by", rows(&self.summary.callers))).into_any()
     }
@@ -320,4 +312,15 @@ impl Report<'_> {
             functions.iter().enumerate().filter(|_| functions.len() > 1).map(row).collect(),
         )
     }
+}
+
+/// Those of `places` that are instructions, and the instructions that name those that are declarators.
+fn users(function: Function<'_>, places: &[NodeId]) -> Vec<NodeId> {
+    let declarators = places.iter().filter_map(|&id| Declarator::cast(function.node().document().node(id)?));
+    let names: HashSet<_> = declarators.map(Declarator::name).collect();
+    let is_user = |node: &Node<'_>| {
+        places.binary_search(&node.id()).is_ok()
+            || node.descendants().any(|name| name.kind() == Kind::Symbol && names.contains(name.text()))
+    };
+    function.instructions().map(Instruction::node).filter(is_user).map(Node::id).collect()
 }

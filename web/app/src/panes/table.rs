@@ -1,22 +1,26 @@
 //! The instruction table pane.
 
+use std::sync::Arc;
+
 use leptos::{ev::KeyboardEvent, html, prelude::*};
 use ptxplore_core::syntax::{Kind, Node, NodeId, ast::Instruction};
 use ptxplore_web::words::grouped;
 
-use super::source::EditorHandle;
 use crate::{
+    editor::EditorHandle,
     files::download,
+    jobs::{Job, SLICE_MS},
     later::later,
     layout::{Pane, View},
     model::{
         lines::{band, chain},
         markup::Markup,
-        table::{self, Column, Sort},
+        table::{self, Column, Query, Sort},
     },
     session::Session,
     state::Explorer,
     widgets::{
+        activity::Waiting,
         code::{fill, node_under},
         picker::ScopePicker,
         popup::Popup,
@@ -26,17 +30,18 @@ use crate::{
     },
 };
 
-const FILTER_HELP: &str = "Every word must match. Write -word to exclude, or column:word to look in one column, as in opcode:ld. is:traced keeps what Trace marks.";
+const FILTER_HELP: &str = "Every word must match. Write -word to exclude, or column:word to look in one column, as in opcode:ld. is:product keeps matrix products, and is:traced what Trace marks.";
 
 #[derive(Clone, Copy)]
 struct Table {
     explorer: Explorer,
-    filter: RwSignal<String>,
     sort: RwSignal<Sort>,
     /// Those that the user wants, and those of them that have anything to show.
     wanted: RwSignal<Vec<Column>>,
     columns: Memo<Vec<Column>>,
-    rows: Memo<Vec<NodeId>>,
+    /// `None` while they are being found.
+    found: Memo<Option<Arc<Vec<NodeId>>>>,
+    rows: Signal<Arc<Vec<NodeId>>>,
     viewport: Viewport,
     /// The row that holds the selection.
     active: Memo<Option<usize>>,
@@ -44,33 +49,19 @@ struct Table {
 
 impl Table {
     fn new(explorer: Explorer) -> Self {
-        let (filter, sort) = (RwSignal::new(String::new()), RwSignal::new(Sort::SOURCE_ORDER));
-        let rows = Memo::new(move |_| {
-            let document = explorer.document.read();
-            let scope = explorer.scope.get().and_then(|scope| scope.span(&document));
-            let mut rows = table::rows(
-                &document,
-                &explorer.knowledge.read_value(),
-                scope,
-                &filter.read(),
-                sort.get(),
-                |id| explorer.is_traced(id),
-            );
-            if let Some((_, picked)) = explorer.picked.read().as_ref() {
-                rows.retain(|id| picked.binary_search(id).is_ok());
-            }
-            rows
-        });
+        let sort = RwSignal::new(Sort::SOURCE_ORDER);
+        let found = explorer.jobs.memo(move || Some(Query::new(explorer, sort.get())?.start()));
+        let rows = Signal::derive(move || found.get().unwrap_or_default());
         let wanted = RwSignal::new(first_columns());
         let active = Memo::new(move |_| {
             let document = explorer.document.read();
             let mut path = explorer.selected.read().node().and_then(|id| document.node(id))?.ancestors();
             let instruction = path.find(|node| node.kind() == Kind::Instruction)?.id();
-            rows.read().iter().position(|&id| id == instruction)
+            let rows = rows.read();
+            rows.binary_search(&instruction).ok().or_else(|| rows.iter().position(|&id| id == instruction))
         });
         Self {
             explorer,
-            filter,
             sort,
             wanted,
             columns: Memo::new(move |_| {
@@ -80,6 +71,7 @@ impl Table {
                     .filter(|column| column.applies(&explorer.knowledge.read_value()))
                     .collect()
             }),
+            found,
             rows,
             viewport: Viewport::new(move || rows.read().len()).with_heading(),
             active,
@@ -96,13 +88,13 @@ impl Table {
         });
         let occasion = Memo::new(move |_| {
             let line_digits = explorer.document.read().line_count().checked_ilog10();
-            (self.filter.get(), explorer.scope.get(), explorer.opened.get(), line_digits)
+            (explorer.filter.get(), explorer.scope.get(), explorer.opened.get(), line_digits)
         });
         Memo::new(move |_| {
             occasion.track();
             if rough_length.get() <= table::WIDTH_SAMPLE {
                 explorer.document.track();
-                self.rows.track();
+                self.found.track();
             }
             let (document, knowledge) = (explorer.document.read_untracked(), explorer.knowledge.read_value());
             let (rows, mut columns) = (self.rows.read_untracked(), self.columns.get());
@@ -168,27 +160,31 @@ fn first_columns() -> Vec<Column> {
 pub fn TablePane() -> impl IntoView {
     let (explorer, editor) = (expect_context::<Explorer>(), expect_context::<EditorHandle>());
     let table = Table::new(explorer);
-    Effect::new(move || {
-        explorer.opened.track();
-        table.filter.set(String::new());
-    });
     let query = Memo::new(move |_| {
-        (table.filter.get(), table.sort.get(), explorer.scope.get().map(|_| table.rows.read().len()))
+        // An edit moves the scope's anchor, so it is known by its name.
+        let scope = explorer.scope.get().map(|scope| scope.name(&explorer.document.read()));
+        let figure = explorer.picked.read().as_ref().map(|(figure, _)| figure.clone());
+        (explorer.filter.get(), table.sort.get(), scope, figure, explorer.opened.get())
     });
-    Effect::new(move || {
-        query.track();
-        explorer.picked.track();
-        explorer.opened.track();
-        table.viewport.reveal(0);
+    Effect::watch(move || explorer.opened.track(), move |_, _, _| table.viewport.return_to_left(), false);
+    let is_found = Memo::new(move |_| table.found.read().is_some());
+    // One effect, so that a link's selection wins over the return to the top.
+    let selections = Memo::new(move |before: Option<&u32>| {
+        explorer.selected_in.track();
+        before.map_or(0, |count| count.wrapping_add(1))
     });
-    Effect::new(move || {
-        if explorer
-            .selected_in
-            .get()
-            .is_some_and(|pane| pane != Pane::Table || !untrack(|| explorer.layout.is_chosen(View::Table)))
-        {
-            table.row_near_selection().into_iter().for_each(|row| table.viewport.reveal(row));
+    Effect::new(move |before: Option<(_, u32)>| {
+        let (now, selections) = ((query.get(), is_found.get()), selections.get());
+        let pane = explorer.selected_in.get_untracked();
+        let is_new = before.as_ref().is_none_or(|(query, _)| *query != now);
+        let is_moved = before.is_none_or(|(before, seen): ((_, bool), _)| seen != selections || !before.1);
+        let is_elsewhere = pane != Some(Pane::Table) || !untrack(|| explorer.layout.is_chosen(View::Table));
+        let row = (is_moved && is_elsewhere).then(|| table.row_near_selection()).flatten();
+        row.or(is_new.then_some(0)).inspect(|&row| table.viewport.reveal(row));
+        if is_moved {
+            table.viewport.reveal_sideways("[aria-selected=true] [data-selected]");
         }
+        (now, selections)
     });
     let on_key = move |event: KeyboardEvent| {
         let is_on_grid = event.target() == event.current_target();
@@ -200,11 +196,14 @@ pub fn TablePane() -> impl IntoView {
         explorer.document.read().modules().map(|module| module.instruction_count()).sum::<usize>()
     });
     let widths = table.widths();
-    let why_empty = move || match (table.rows.read().len(), total.get()) {
-        (0, 0) => Some("No instructions yet. Paste a kernel, or pick an example."),
-        (0, _) => Some("No instruction matches. Shorten the filter, or choose all functions."),
+    let setting = expect_context::<Session>().setting;
+    let why_empty = Memo::new(move |_| match (table.rows.read().len(), total.get()) {
+        (0, 0) => Some(setting.advice("No instructions yet. Paste a kernel", ", or pick an example")),
+        (0, _) if is_found.get() => {
+            Some("No instruction matches. Shorten the filter, or choose all functions.".into())
+        }
         _ => None,
-    };
+    });
     view! {
         <section class="pane table" aria-label="Table" hidden=move || !explorer.layout.is_chosen(View::Table) prop:style=widths>
             <TableBar table total />
@@ -226,25 +225,34 @@ pub fn TablePane() -> impl IntoView {
                 on:keydown=on_key
                 on:mouseleave=move |_| explorer.hover(None)
             />
-            {move || why_empty().map(|text| view! { <p class="empty">{text}</p> })}
+            {move || why_empty.get().map(|text| view! { <p class="empty">{text}</p> })}
+            {move || (!is_found.get()).then(|| view! { <Waiting /> })}
         </section>
     }
 }
 
-later!(export, csv_export: fn(Session, Table) = |session, Table { explorer, rows, .. }| {
-    download(session, "csv", |out, document| {
-        untrack(|| table::write_csv(out, document, &explorer.knowledge.read_value(), &rows.read()))
-    });
+later!(export, csv_export: fn(Session, Table) -> Job<()> = |session, Table { explorer, rows, columns, .. }| {
+    let (rows, columns) = (rows.get_untracked(), columns.get_untracked());
+    explorer.jobs.start("Exporting", SLICE_MS, async move |document, slices| {
+        let csv = table::to_csv(explorer.knowledge, document, &rows, &columns, &slices).await;
+        download(session, "csv", |out, _| out.write_all(&csv?));
+    })
 });
 
 #[component]
 fn TableBar(table: Table, total: Memo<usize>) -> impl IntoView {
     let (explorer, session) = (table.explorer, expect_context::<Session>());
-    let export = move |_| explorer.once_arrived(csv_export(), move |export| export(session, table));
+    let job = StoredValue::new(None);
+    let export = move |_| {
+        explorer
+            .downloads
+            .once_arrived(csv_export(), move |export| job.set_value(Some(export(session, table))))
+    };
     view! {
         <div class="pane-bar">
             <Tabs pane=Pane::Table />
-            <input type="search" placeholder="Filter" aria-label="Filter instructions" title=FILTER_HELP spellcheck="false" bind:value=table.filter />
+            <div class="table-tools">
+            <input type="search" placeholder="Filter" aria-label="Filter instructions" title=FILTER_HELP spellcheck="false" bind:value=explorer.filter />
             <ScopePicker
                 name="Filter by function"
                 nothing="All functions"
@@ -254,7 +262,8 @@ fn TableBar(table: Table, total: Memo<usize>) -> impl IntoView {
             />
             <span class="count">{move || format!("{} of {}", grouped(table.rows.read().len()), grouped(total.get()))}</span>
             <ColumnMenu columns=table.wanted />
-            <button class="export" aria-label="Export the table as CSV" on:click=export>"CSV"</button>
+            <button class="export" aria-label="Export the table as CSV" disabled=move || table.found.read().is_none() on:click=export>"CSV"</button>
+            </div>
         </div>
     }
 }
@@ -298,32 +307,23 @@ fn heading(Table { sort, columns, .. }: Table) -> impl IntoView {
 fn table_row(table: Table, index: usize) -> AnyView {
     let explorer = table.explorer;
     let id = transient_memo(move |_| table.rows.read().get(index).copied());
-    let cells = transient_memo(move |before: Option<&Markup>| {
+    let cells = transient_memo(move |_| {
         let (document, knowledge, mut cells) =
             (explorer.document.read(), explorer.knowledge.read_value(), Markup::default());
         if let Some(instruction) = id.get().and_then(|id| Instruction::cast(document.node(id)?)) {
-            let is_analysed = explorer.analyses.is_at_hand(instruction.node());
-            // Waiting a moment is better than drawing the row twice.
-            if let Some(before) = before.filter(|_| !is_analysed) {
-                return before.clone();
-            }
-            for column in table.columns.read().iter() {
-                let shown = (is_analysed || !column.needs_flow()).then_some(instruction);
-                column.write_cell(shown, &knowledge, &mut cells);
-            }
+            table
+                .columns
+                .read()
+                .iter()
+                .for_each(|column| column.write_cell(instruction, &knowledge, &mut cells));
         }
         cells
     });
     let element = NodeRef::<html::Div>::new();
     fill(explorer, Signal::derive(move || element.get().map(Into::into)), cells, Signal::stored(None));
     let aimed_at = move |event| node_under(&event, cells).or_else(|| id.get());
-    let source_band = transient_memo(move |before: Option<&Option<u64>>| {
-        let document = explorer.document.read();
-        let instruction = document.node(id.get()?)?;
-        if !explorer.analyses.is_at_hand(instruction) {
-            return *before?;
-        }
-        chain(instruction, &explorer.knowledge.read_value()).pop().map(band)
+    let source_band = transient_memo(move |_| {
+        chain(explorer.document.read().node(id.get()?)?, &explorer.knowledge.read_value()).pop().map(band)
     });
     let linked = transient(move || {
         let (hovered, id) = (explorer.hovered.read(), id.get()?);

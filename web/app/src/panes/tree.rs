@@ -8,8 +8,8 @@ use leptos::{
 };
 use ptxplore_core::syntax::NodeId;
 
-use super::source::EditorHandle;
 use crate::{
+    editor::EditorHandle,
     files::download,
     later::later,
     layout::{Pane, View},
@@ -118,22 +118,24 @@ pub fn TreePane() -> impl IntoView {
     let (explorer, session, editor) =
         (expect_context::<Explorer>(), expect_context::<Session>(), expect_context::<EditorHandle>());
     let tree = Tree::new(explorer);
-    Effect::new(move || {
-        explorer.opened.track();
-        tree.viewport.reveal(0);
-    });
-    Effect::new(move || {
-        if explorer.selected_in.get().is_some_and(|pane| pane != Pane::Tree) {
+    // One effect, so that a link's selection wins over the return to the top.
+    Effect::new(move |before: Option<u32>| {
+        let opened = explorer.opened.get();
+        let is_elsewhere = explorer.selected_in.get().is_some_and(|pane| pane != Pane::Tree);
+        if is_elsewhere {
             tree.active_module.set(None);
-            tree.active.get_untracked().into_iter().for_each(|row| tree.viewport.reveal(row));
         }
+        let row = tree.active.get_untracked().filter(|_| is_elsewhere);
+        row.or((before != Some(opened)).then_some(0)).inspect(|&row| tree.viewport.reveal(row));
+        opened
     });
     let on_key = move |event: KeyboardEvent| {
         if !event.alt_key() && tree.press(&event.key(), editor) {
             event.prevent_default();
         }
     };
-    let export = move |_| session.explorer.once_arrived(json_export(), move |export| export(session));
+    let export =
+        move |_| session.explorer.downloads.once_arrived(json_export(), move |export| export(session));
     let is_empty = move || tree.rows.read().is_empty();
     view! {
         <section class="pane tree" aria-label="Tree" hidden=move || !explorer.layout.is_chosen(View::Tree)>

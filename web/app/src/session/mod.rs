@@ -1,60 +1,72 @@
-//! Where the text comes from.
+//! The open workspace: where it comes from, and how it is kept.
 
+mod deleting;
+mod editing;
 mod keeping;
+mod ledger;
+mod linking;
+mod opening;
 mod reading;
+mod routing;
 
-use gloo::timers::{callback::Timeout, future::TimeoutFuture};
-use leptos::{prelude::*, task::spawn_local};
-use ptxplore_core::{
-    Span,
-    syntax::{Loading, ast},
-};
-use ptxplore_web::link::Shared;
+use std::rc::Rc;
 
+use gloo::timers::callback::Timeout;
+use js_sys::Promise;
+use leptos::prelude::*;
+use ptxplore_core::syntax::{NodeId, ast::Function};
+use ptxplore_web::workspace::{Attachments, Setup, UNTITLED};
+use wasm_bindgen::JsValue;
+
+use self::editing::Replaced;
 pub use self::{
+    editing::{Cause, Edit},
     keeping::Keeping,
+    ledger::Ledger,
     reading::{Example, examples, read_file},
+    routing::Target,
 };
-use self::{keeping::Lineage, reading::fetch_text};
 use crate::{
-    layout::{Pane, View},
-    model::lines::base_name,
-    setting::{Happening, Setting},
-    state::Explorer,
-    storage::{Current, Store},
+    editor::EditorHandle,
+    setting::Setting,
+    state::{Explorer, definitions},
+    storage::Store,
 };
 
-/// A frame or two of parsing.
-const BYTES_PER_SLICE: usize = 4 << 20;
+/// The characters of a function's name that a title takes.
+const LONGEST_TITLE: usize = 40;
 
-/// A text, and the launch that comes with it.
-type Contents = (String, Option<String>);
-
-enum Origin {
-    Example(String),
-    Draft(Lineage),
-    File,
-    Link(Shared),
-    /// Edits that could not be stored.
-    Rescued,
-    /// A blank text, or what the embedding page gave.
-    Given,
+/// A way back from what has just replaced or deleted some work.
+#[derive(Clone)]
+pub struct Undo {
+    pub message: String,
+    pub act: Rc<dyn Fn()>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Session {
     pub explorer: Explorer,
-    pub store: StoredValue<Store, LocalStorage>,
+    pub editor: EditorHandle,
     pub setting: Setting,
-    pub name: RwSignal<String>,
-    /// The names and texts of edited work that storage refused, and that something else then replaced.
-    pub rescued: StoredValue<Vec<(String, js_sys::JsString)>, LocalStorage>,
-    is_edited: StoredValue<bool>,
+    pub store: StoredValue<Rc<Store>, LocalStorage>,
+    /// The file's name, or for a pasted text that of its first kernel.
+    pub title: Memo<String>,
     pub keeping: RwSignal<Keeping>,
+    /// Set while the editor has keystrokes that the document lacks.
+    pub is_held_back: RwSignal<bool>,
     /// The share that is done, while a text is being opened.
     pub progress: RwSignal<Option<f64>>,
-    lineage: StoredValue<Option<Lineage>>,
+    pub undo: RwSignal<Option<Undo>, LocalStorage>,
+    /// Of the open workspace.
+    ledger: StoredValue<Rc<Ledger>, LocalStorage>,
+    /// Of those that were put aside and are not stored.
+    pub unstored: RwSignal<Vec<Rc<Ledger>>, LocalStorage>,
+    /// Those that edits of the whole text have put aside, and that the editor's undo may bring back.
+    replaced: StoredValue<Vec<Replaced>, LocalStorage>,
     save_timer: StoredValue<Option<Timeout>, LocalStorage>,
+    /// Settles when storage has done all that it was asked to.
+    last_turn: StoredValue<Promise, LocalStorage>,
+    is_routing: StoredValue<bool>,
     /// Counts requests to open something, so that a slow one cannot overtake a later one.
     request: StoredValue<u32>,
 }
@@ -63,201 +75,71 @@ impl Session {
     pub fn new(explorer: Explorer, store: Store, setting: Setting) -> Self {
         Self {
             explorer,
-            store: StoredValue::new_local(store),
+            editor: EditorHandle::new(explorer),
             setting,
-            name: RwSignal::default(),
-            rescued: StoredValue::new_local(Vec::new()),
-            is_edited: StoredValue::new(false),
+            store: StoredValue::new_local(Rc::new(store)),
+            title: Memo::new(move |_| title(explorer)),
             keeping: RwSignal::new(Keeping::NotNeeded),
+            is_held_back: RwSignal::new(false),
             progress: RwSignal::new(None),
-            lineage: StoredValue::new(None),
+            undo: RwSignal::new_local(None),
+            ledger: StoredValue::new_local(Ledger::new()),
+            unstored: RwSignal::new_local(Vec::new()),
+            replaced: StoredValue::new_local(Vec::new()),
             save_timer: StoredValue::new_local(None),
+            last_turn: StoredValue::new_local(Promise::resolve(&JsValue::UNDEFINED)),
+            is_routing: StoredValue::new(false),
             request: StoredValue::new(0),
         }
     }
 
-    /// Opens what this tab had open, or else the newest draft, or else the first example.
-    pub fn restore(self) {
-        let store = self.store.read_value();
-        let current = store
-            .current()
-            .filter(|current| !matches!(current, Current::Draft(id) if store.draft(id).is_none()));
-        let current = current
-            .or_else(|| store.drafts().into_iter().next().map(|(id, _)| Current::Draft(id)))
-            .or_else(|| examples().into_iter().next().map(|example| Current::Example(example.id)));
-        match current {
-            Some(Current::Draft(id)) => self.open_draft(id),
-            Some(Current::Example(id)) => self.open_example(id),
-            None => self.open_blank(),
-        }
+    /// Changes the launches or the breakpoints.
+    pub fn change_setup<T>(self, change: impl FnOnce(&mut Setup) -> T) -> T {
+        let result = change(&mut self.explorer.setup.write());
+        self.changed(|unchanged| unchanged);
+        result
     }
 
-    pub fn open_blank(self) {
-        self.open_text("untitled.ptx".into(), String::new(), None);
+    pub fn change_attachments<T>(self, change: impl FnOnce(&mut Attachments) -> T) -> T {
+        let result = change(&mut self.explorer.attachments.write());
+        self.changed(|unchanged| unchanged.after_attaching());
+        result
     }
 
-    pub fn open_text(self, name: String, text: String, launch: Option<String>) {
-        self.open(name, Origin::Given, async { Ok((text, launch)) });
-    }
-
-    pub fn open_file(self, file: gloo::file::File, launch: impl Future<Output = Option<String>> + 'static) {
-        self.open(file.name(), Origin::File, async { Ok((read_file(file).await?, launch.await)) });
-    }
-
-    /// Opens what follows the `#` of an address, and tells whether that was meant as a share link.
-    pub fn open_link(self, fragment: &str) -> bool {
-        match Shared::from_fragment(fragment) {
-            Some(Ok(mut shared)) => {
-                let contents = (std::mem::take(&mut shared.text), shared.launch.take());
-                self.open(shared.name.clone(), Origin::Link(shared), async { Ok(contents) });
-            }
-            Some(Err(error)) => {
-                if self.setting.is_page && self.request.get_value() == 0 {
-                    self.restore();
-                }
-                self.explorer.notice.set(Some(error.to_string()));
-            }
-            None => return false,
-        }
-        true
-    }
-
-    pub fn open_rescued(self, index: usize) {
-        let (name, text) = self.rescued.write_value().remove(index);
-        self.open(name, Origin::Rescued, async move { Ok((text.into(), None)) });
-    }
-
-    pub fn open_draft(self, id: String) {
-        self.flush();
-        if let Some(draft) = self.store.read_value().draft(&id) {
-            self.open(draft.name, Origin::Draft(Lineage { id, saved: draft.saved }), async {
-                Ok((draft.text, draft.launch))
+    /// Makes a change of the launches or attachments. If it returns a message, that comes with a way to undo it.
+    pub fn undoably(self, change: impl FnOnce() -> Option<String>) {
+        let launches = self.explorer.setup.read_untracked().launches.clone();
+        let attachments = self.explorer.attachments.get_untracked();
+        if let Some(message) = change() {
+            self.offer_undo(message, move || {
+                self.change_setup(|setup| setup.launches.clone_from(&launches));
+                self.change_attachments(|now| now.clone_from(&attachments));
             });
         }
     }
 
-    pub fn open_example(self, id: String) {
-        let [ptx, cuda, launch] = ["ptx", "cu", "launch.json"]
-            .map(|ending| fetch_text(self.setting.url(&format!("examples/{id}.{ending}"))));
-        self.open(format!("{id}.ptx"), Origin::Example(id.clone()), async {
-            Ok((ptx.await?, launch.await.ok()))
-        });
-        self.attach(format!("{id}.cu"), cuda);
+    /// The offer stands until the next change, which undoing would lose.
+    fn offer_undo(self, message: String, act: impl Fn() + 'static) {
+        self.undo.set(Some(Undo { message, act: Rc::new(act) }));
     }
 
-    /// Opens one of some files, with any launch among them, and keeps those that are its source to show beside it.
-    pub fn open_files(self, files: web_sys::FileList) {
-        let mut files = gloo::file::FileList::from(files).to_vec();
-        let launch =
-            files.iter().position(|file| file.name().ends_with(".json")).map(|index| files.remove(index));
-        let launch = async { read_file(launch?).await.ok() };
-        let is_named_in_text = |file: &gloo::file::File| {
-            let document = self.explorer.document.read_untracked();
-            let mut paths = document
-                .modules()
-                .flat_map(|module| module.nodes())
-                .filter_map(|item| ast::File::cast(item)?.path());
-            paths.any(|path| base_name(path) == file.name())
-        };
-        let main = files
-            .iter()
-            .position(|file| file.name().ends_with(".ptx"))
-            .or_else(|| files.iter().position(|file| !is_named_in_text(file)));
-        match main.map(|index| files.remove(index)) {
-            Some(file) => self.open_file(file, launch),
-            None => spawn_local(async move {
-                if let Some(launch) = launch.await {
-                    self.set_launch(Some(launch));
-                    self.explorer.layout.show(View::Run);
-                }
-            }),
-        }
-        files.into_iter().for_each(|file| self.attach(file.name(), read_file(file)));
-    }
-
-    fn attach(self, name: String, read: impl Future<Output = Result<String, String>> + 'static) {
-        spawn_local(async move {
-            match read.await {
-                Ok(text) => drop(self.explorer.companions.write().insert(name, text)),
-                Err(reason) => self.explorer.notice.set(Some(format!("Could not open {name}: {reason}."))),
-            }
-        });
-    }
-
-    fn open(
-        self,
-        name: String,
-        origin: Origin,
-        read: impl Future<Output = Result<Contents, String>> + 'static,
-    ) {
-        *self.request.write_value() += 1;
-        let request = self.request.get_value();
-        let is_wanted = move || self.request.try_get_value() == Some(request);
-        self.progress.set(Some(0.0));
-        self.explorer.notice.set(None);
-        self.explorer.companions.write().clear();
-        spawn_local(async move {
-            let (text, launch) = match read.await {
-                _ if !is_wanted() => return,
-                Ok((text, launch)) => (with_editor_line_ends(text), launch),
-                Err(reason) => {
-                    self.progress.set(None);
-                    return self.explorer.notice.set(Some(format!("Could not open {name}: {reason}.")));
-                }
-            };
-            let length = text.len() as f64;
-            let mut loading = Loading::new(text);
-            while let left @ 1.. = loading.advance(BYTES_PER_SLICE) {
-                self.progress.set(Some(1.0 - left as f64 / length));
-                TimeoutFuture::new(0).await;
-                if !is_wanted() {
-                    return;
-                }
-            }
-            self.set_aside();
-            self.explorer.open(loading.finish());
-            self.explorer.running.launch.set(launch);
-            self.adopt(name, origin);
-        });
-    }
-
-    fn adopt(self, name: String, origin: Origin) {
-        self.progress.set(None);
-        self.name.set(name);
-        self.is_edited.set_value(matches!(origin, Origin::Rescued));
-        if !matches!(origin, Origin::Link(_)) {
-            self.setting.announce(Happening::Open);
-        }
-        self.lineage.set_value(None);
-        self.keeping.set(Keeping::NotNeeded);
-        match origin {
-            Origin::Example(id) => {
-                self.store.read_value().set_current(&Current::Example(id));
-                self.explorer.select_first_instruction();
-            }
-            Origin::Draft(lineage) => self.continue_draft(lineage),
-            Origin::File if self.setting.is_page => self.save(false),
-            Origin::Link(shared) => arrange(self.explorer, &shared),
-            Origin::Rescued => self.save(true),
-            Origin::File | Origin::Given => {}
+    pub fn toggle_breakpoint(self, node: NodeId) {
+        if let Some(breakpoints) = self.explorer.breakpoints_toggled(node) {
+            self.change_setup(|setup| setup.breakpoints = breakpoints);
         }
     }
 }
 
-/// CodeMirror ends every line with LF, and the core must have the very same text.
-fn with_editor_line_ends(text: String) -> String {
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
-}
-
-/// Restores the panes and the selection of a link whose text is open.
-fn arrange(explorer: Explorer, shared: &Shared) {
-    shared.panes.iter().filter_map(|name| View::from_name(name)).for_each(|view| explorer.layout.show(view));
-    let document = explorer.document.read_untracked();
-    let selected = shared.selection.and_then(|(start, end)| {
-        document.node_at(start)?.ancestors().find(|node| node.span().covers(Span::new(start, end.max(start))))
-    });
-    match selected {
-        Some(node) => explorer.select(Some(node.id()), Pane::Details),
-        None => explorer.select_first_instruction(),
-    }
+fn title(explorer: Explorer) -> String {
+    explorer.setup.read().name.clone().unwrap_or_else(|| {
+        let document = explorer.document.read();
+        let first = definitions(&document).find(|function| function.is_entry());
+        let name = first.or_else(|| definitions(&document).next()).map_or("", Function::name);
+        let readable = explorer.knowledge.read_value().readable(name);
+        let bare = readable.short.split('<').next().and_then(|path| path.rsplit("::").next());
+        match bare.unwrap_or_default().chars().take(LONGEST_TITLE).collect::<String>() {
+            stem if stem.is_empty() => UNTITLED.into(),
+            stem => format!("{stem}.ptx"),
+        }
+    })
 }

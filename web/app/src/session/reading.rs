@@ -18,14 +18,15 @@ pub fn examples() -> Vec<Example> {
 }
 
 pub async fn fetch_text(url: String) -> Result<String, String> {
-    let response = gloo::net::http::Request::get(&url).send().await.map_err(|error| error.to_string())?;
+    let offline = |_| "it could not be downloaded. Check the connection, and try again";
+    let response = gloo::net::http::Request::get(&url).send().await.map_err(offline)?;
     if !response.ok() {
         return Err(format!("the server answered {}", response.status()));
     }
-    response.text().await.map_err(|error| error.to_string())
+    Ok(response.text().await.map_err(offline)?)
 }
 
-pub async fn read_file(file: gloo::file::File) -> Result<String, String> {
+pub async fn read_file(file: &gloo::file::File) -> Result<String, String> {
     if file.size() > MAX_TEXT_BYTES as u64 {
         return Err(format!("it is larger than the limit of {} MiB", MAX_TEXT_BYTES >> 20));
     }

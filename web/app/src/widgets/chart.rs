@@ -6,7 +6,11 @@ use leptos::{ev::MouseEvent, prelude::*};
 const MOST_STEPS: usize = 600;
 
 /// `on_pick` gets the index of the value that was clicked.
-pub fn step_chart(label: &'static str, values: Vec<u32>, on_pick: impl Fn(usize) + 'static) -> impl IntoView {
+pub fn step_chart<F: Fn(usize) + 'static>(
+    label: &'static str,
+    values: &[u32],
+    on_pick: F,
+) -> impl IntoView + use<F> {
     let count = values.len();
     let steps: Vec<_> = values
         .chunks(count / MOST_STEPS + 1)

@@ -1,14 +1,17 @@
 //! Parts that several panes use.
 
+pub mod activity;
 pub mod camera;
 pub mod chart;
 pub mod code;
 pub mod divider;
 pub mod fragments;
+pub mod later;
 pub mod picker;
 pub mod popup;
 pub mod prose;
 pub mod resize;
+pub mod retry;
 pub mod run_controls;
 pub mod tabs;
 pub mod trace;

@@ -2,7 +2,10 @@
 
 use leptos::{ev::KeyboardEvent, html, prelude::*};
 use ptxplore_core::{Document, syntax::ast::Function};
-use ptxplore_web::words::{grouped, module_summary};
+use ptxplore_web::{
+    anchor::Anchor,
+    words::{grouped, module_summary},
+};
 
 use super::{
     popup::Popup,
@@ -10,7 +13,7 @@ use super::{
     virtual_list::{Viewport, VirtualList},
 };
 use crate::{
-    model::{anchor::Anchor, knowledge::Knowledge},
+    model::knowledge::Knowledge,
     state::{Explorer, Scope},
 };
 
@@ -54,7 +57,7 @@ impl Choice {
                 let name = explorer.knowledge.read_value().readable(function.name());
                 Self {
                     kind: if function.is_entry() { "kernel" } else { "func" },
-                    title: name.short.clone(),
+                    title: explorer.knowledge.read_value().label(function),
                     full_name: (name.full != name.short).then(|| name.full.clone()),
                     instructions: Some(function.instruction_count()),
                 }

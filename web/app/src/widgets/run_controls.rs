@@ -20,7 +20,7 @@ pub fn RunControls() -> impl IntoView {
             </button>
             <button title="Run one instruction of this warp (N, F10)" on:click=send(Command::Step)>"Step"</button>
             <button title="Undo one instruction of this warp (P, F7)" disabled=is_idle on:click=send(Command::StepBack)>"Step back"</button>
-            <button title="Go back to the launch (0, F4)" disabled=is_idle on:click=send(Command::Reset)>"Reset"</button>
+            <button title="Go back to the launch (0, F4)" disabled=is_idle on:click=send(Command::Restart)>"Restart"</button>
         </div>
     }
 }

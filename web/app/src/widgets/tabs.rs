@@ -13,6 +13,14 @@ pub fn Tabs(pane: Pane) -> impl IntoView {
     let (explorer, problems) = (expect_context::<Explorer>(), expect_context::<Problems>());
     let tab = move |view: View| {
         let label = move || match view {
+            // A count of none would read as an all-clear.
+            View::Problems
+                if !problems.is_current.get()
+                    && problems.list.read().is_empty()
+                    && !problems.is_typing.get() =>
+            {
+                format!("{} (…)", view.label())
+            }
             View::Problems => format!("{} ({})", view.label(), problems.list.read().len()),
             View::Uses => format!("{} ({})", view.label(), explorer.uses.read().all.len()),
             _ => view.label().into(),

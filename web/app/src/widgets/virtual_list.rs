@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use leptos::{html, prelude::*};
+use wasm_bindgen::JsCast;
+use web_sys::Element;
 
 use super::resize::on_resize;
 
@@ -14,6 +16,9 @@ const TALLEST: f64 = 8_000_000.0;
 
 /// Rows drawn beyond each edge, so that a quick scroll shows no gap.
 const SPARE_ROWS: usize = 4;
+
+/// Pixels kept beside what is scrolled to sideways.
+const SIDE_MARGIN: f64 = 24.0;
 
 /// The scroll state of a [`VirtualList`], through which its owner can move it.
 #[derive(Clone, Copy)]
@@ -54,6 +59,34 @@ impl Viewport {
     /// Scrolls `row` into view, if it is not.
     pub fn reveal(self, row: usize) {
         self.wanted.set(Some(row));
+    }
+
+    /// Once the rows have been drawn, scrolls sideways to the first that a selector finds, unless any is in view.
+    pub fn reveal_sideways(self, selector: &'static str) {
+        let scroll = move || {
+            let scroller = self.scroller.try_get_untracked()??;
+            let found = scroller.query_selector_all(selector).ok()?;
+            let elements =
+                (0..found.length()).filter_map(|index| found.item(index)?.dyn_into::<Element>().ok());
+            // A cell that is too narrow for its text scrolls as well.
+            let frames = |element: &Element| {
+                element.closest("[role=gridcell]").ok().flatten().into_iter().chain([scroller.clone().into()])
+            };
+            let elements: Vec<_> = elements.collect();
+            if !elements.iter().any(|element| frames(element).all(|frame| excess(element, &frame, 0.0) == 0))
+            {
+                let first = elements.first()?;
+                frames(first).for_each(|frame| {
+                    frame.set_scroll_left(frame.scroll_left() + excess(first, &frame, SIDE_MARGIN))
+                });
+            }
+            Some(())
+        };
+        request_animation_frame(move || _ = scroll());
+    }
+
+    pub fn return_to_left(self) {
+        self.scroller.get_untracked().inspect(|scroller| scroller.set_scroll_left(0));
     }
 
     /// The row that a navigation key leads to from `row`.
@@ -113,6 +146,14 @@ impl Viewport {
             self.measure();
         }
     }
+}
+
+/// How far to the right a frame must scroll to show an element with a margin.
+fn excess(element: &Element, frame: &Element, margin: f64) -> i32 {
+    let (place, left) = (element.get_bounding_client_rect(), frame.get_bounding_client_rect().left());
+    (place.right() + margin - left - f64::from(frame.client_width()))
+        .max(0.0)
+        .min(place.left() - margin - left) as i32
 }
 
 /// `row` draws the row at an index. Attributes given to the list go to its scrolling element.

@@ -86,16 +86,31 @@ impl Fields {
         }
     }
 
+    pub fn is_buffer(&self) -> bool {
+        KINDS[1..].contains(&self.kind.as_str())
+    }
+
+    pub fn has_values(&self) -> bool {
+        self.kind == KINDS[4]
+    }
+
+    /// A value and a length mean different things, so neither is carried over to the other.
+    pub fn set_kind(&mut self, kind: String) {
+        let was_buffer = self.is_buffer();
+        self.kind = kind;
+        match (was_buffer, self.is_buffer()) {
+            (false, true) => self.number = FIRST_LENGTH.to_string(),
+            (true, false) => (self.type_name, self.number) = (ElementType::U64.name().into(), "0".into()),
+            _ => {}
+        }
+    }
+
     /// The argument that these fields describe, in the place of `old`. A new buffer is named `label`.
     pub fn argument(&self, old: &Argument, label: &str) -> Result<Argument, String> {
-        let element_type = ElementType::from_name(&self.type_name).unwrap_or(ElementType::U32);
-        let parse =
-            |text: &str| element_type.parse(text.trim()).map_err(|error| format!("`{label}`: {error}"));
+        let Some(element_type) = ElementType::from_name(&self.type_name) else { return Ok(old.clone()) };
+        let parse = |text: &str| element_type.parse(text.trim()).map_err(|error| error.to_string());
         let old_buffer = if let Argument::Buffer(buffer) = old { Some(buffer) } else { None };
         let fill = match KINDS.iter().position(|&kind| kind == self.kind) {
-            Some(0) if old_buffer.is_some() => {
-                return Ok(Argument::Scalar { element_type: ElementType::U64, bits: 0 });
-            }
             Some(0) => return Ok(Argument::Scalar { element_type, bits: parse(&self.number)? }),
             Some(1) => Fill::Zeros,
             Some(2) => Fill::Ramp,
@@ -104,22 +119,20 @@ impl Fields {
                 // Two random buffers should differ.
                 _ => Fill::Random { seed: label.bytes().map(u32::from).sum() },
             },
-            _ => Fill::Values(
-                self.values
-                    .split([',', ' ', ';', '\t'])
-                    .filter(|text| !text.is_empty())
-                    .map(parse)
-                    .collect::<Result<_, _>>()?,
-            ),
+            _ => Fill::Values(listed(&self.values).into_iter().map(parse).collect::<Result<_, _>>()?),
         };
-        let len = match old_buffer {
-            Some(_) => {
-                self.number.trim().parse().map_err(|_| format!("`{label}`: a length is a whole number."))?
-            }
-            None => FIRST_LENGTH,
-        };
-        let typed = if let Fill::Values(values) = &fill { values.len() as u64 } else { 0 };
+        let len = self.number.trim().parse().map_err(|_| "a length is a whole number")?;
         let name = old_buffer.map_or(label, |buffer| &buffer.name);
-        Ok(Argument::Buffer(Buffer::new(name, element_type, len.max(typed), fill)))
+        Ok(Argument::Buffer(Buffer::new(name, element_type, len, fill)))
+    }
+}
+
+/// The values of a list. Commas part them too, unless something else does already: in `1,5 2,5` they are decimal commas.
+fn listed(text: &str) -> Vec<&str> {
+    let words =
+        text.split([' ', ';', '\t']).map(|word| word.trim_matches(',')).filter(|word| !word.is_empty());
+    match words.collect::<Vec<_>>() {
+        words if words.len() == 1 => words[0].split(',').collect(),
+        words => words,
     }
 }

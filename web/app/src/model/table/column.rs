@@ -1,6 +1,6 @@
 //! The columns of the instruction table, and what each holds for an instruction.
 
-use leptos::prelude::Read;
+use leptos::prelude::{Read, ReadValue, StoredValue};
 use ptxplore_core::{
     Document,
     isa::Resolved,
@@ -125,6 +125,18 @@ impl Column {
         matches!(self, Self::Depth | Self::Source)
     }
 
+    /// Waits for all that the columns' texts need in one item, which would otherwise be left blank.
+    pub async fn prepare(columns: &[Self], item: Node<'_>, knowledge: StoredValue<Knowledge>) {
+        if columns.iter().any(|column| column.needs_flow()) {
+            let analysis = knowledge.read_value().analysis(item);
+            analysis.wait().await;
+        }
+        if columns.contains(&Self::Function) {
+            let labels = knowledge.read_value().labels_of(item.document());
+            labels.wait().await;
+        }
+    }
+
     fn has_commas(self) -> bool {
         matches!(self, Self::Operands | Self::Writes | Self::Reads)
     }
@@ -133,9 +145,9 @@ impl Column {
     pub(super) fn text(self, instruction: Instruction<'_>, knowledge: &Knowledge) -> String {
         match self {
             Self::Line => instruction.node().position().line.to_string(),
-            Self::Function => instruction
-                .function()
-                .map_or_else(String::new, |function| knowledge.readable(function.name()).short.clone()),
+            Self::Function => {
+                instruction.function().map_or_else(String::new, |function| knowledge.label(function))
+            }
             Self::Depth => {
                 let (node, flow) = (instruction.node(), knowledge.flow(instruction.node().item()));
                 let depth = flow.and_then(|flow| Some(flow.loop_depth(flow.index_of(node.id())?)));
@@ -181,6 +193,7 @@ impl Column {
         let usual = lengths.get(lengths.len() * 9 / 10).map_or(0, |usual| usual + 4);
         let longest = lengths.last().copied().unwrap_or(0);
         let widest = match self {
+            Self::Function if longest > 60 => 16,
             Self::Function => 11,
             Self::Modifiers => 22,
             _ => 44,
@@ -188,15 +201,9 @@ impl Column {
         longest.min(usual.max(14)).clamp(self.name().len().min(7) + 1, widest)
     }
 
-    /// Without an instruction, the cell is empty.
-    pub fn write_cell(
-        self,
-        instruction: Option<Instruction<'_>>,
-        knowledge: &Knowledge,
-        markup: &mut Markup,
-    ) {
+    pub fn write_cell(self, instruction: Instruction<'_>, knowledge: &Knowledge, markup: &mut Markup) {
         markup.element("div", &[("role", "gridcell"), ("data-column", self.name())], |markup| {
-            instruction.inspect(|&instruction| self.write_contents(instruction, knowledge, markup));
+            self.write_contents(instruction, knowledge, markup);
         });
     }
 
@@ -206,9 +213,15 @@ impl Column {
                 let class = self.text(instruction, knowledge);
                 markup.span(&format!("c-{class}"), &class);
             }
-            Self::Line | Self::Function | Self::Depth | Self::Source => {
-                markup.text(&self.text(instruction, knowledge))
+            // The column is narrow, and what tells the instances of a template apart comes last.
+            Self::Function => {
+                let label = self.text(instruction, knowledge);
+                let (stem, rest) = label.split_at(label.find(['<', '(', '#']).unwrap_or(label.len()));
+                markup.element("span", &[("class", "stem"), ("title", &label)], |markup| markup.text(stem));
+                markup
+                    .element("span", &[("class", "instance"), ("title", &label)], |markup| markup.text(rest));
             }
+            Self::Line | Self::Depth | Self::Source => markup.text(&self.text(instruction, knowledge)),
             _ if self.meaning().is_some() => markup.text(&self.text(instruction, knowledge)),
             // A row has room for a few operands, and a statement may have a million.
             _ => {

@@ -6,6 +6,6 @@ mod query;
 
 pub use self::{
     column::{Column, WIDTH_SAMPLE},
-    export::write_csv,
-    query::{Sort, rows},
+    export::to_csv,
+    query::{Query, Sort},
 };

@@ -1,12 +1,26 @@
 //! Which rows the instruction table shows, and in what order.
 
+use std::sync::Arc;
+
+use leptos::prelude::*;
 use ptxplore_core::{
     Document, Span,
-    syntax::{Node, NodeId, ast::Instruction},
+    syntax::{Module, NodeId, ast::Instruction},
 };
+use ptxplore_web::anchor::Anchor;
 
 use super::column::Column;
-use crate::model::knowledge::Knowledge;
+use crate::{
+    jobs::{Job, Slices},
+    model::knowledge::Knowledge,
+    state::Explorer,
+};
+
+/// Milliseconds for which finding the rows may hold the page. Only a very long table is blank for a moment.
+const FOUND_AT_ONCE_MS: f64 = 60.0;
+
+/// The clock is read after so many instructions.
+const ROWS_PER_BURST: usize = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sort {
@@ -41,14 +55,16 @@ impl Term {
         Self { column, needle: needle.to_owned(), is_excluded: excluded.is_some() }
     }
 
-    fn admits(
-        &self,
-        instruction: Instruction<'_>,
-        knowledge: &Knowledge,
-        is_traced: impl Fn(NodeId) -> bool,
-    ) -> bool {
-        if self.needle == "is:traced" {
-            return is_traced(instruction.node().id()) != self.is_excluded;
+    fn is_traced(&self) -> bool {
+        self.needle == "is:traced"
+    }
+
+    fn admits(&self, instruction: Instruction<'_>, knowledge: &Knowledge, traced: &[NodeId]) -> bool {
+        if self.is_traced() {
+            return traced.binary_search(&instruction.node().id()).is_ok() != self.is_excluded;
+        } else if self.needle == "is:product" {
+            let form = knowledge.resolve(instruction).map(|resolved| resolved.form());
+            return form.is_some_and(|form| form.is_matrix_product()) != self.is_excluded;
         }
         let text = match self.column {
             Some(column) => column.text(instruction, knowledge).to_ascii_lowercase(),
@@ -65,34 +81,89 @@ impl Term {
     }
 }
 
-/// The instructions inside `scope` that pass `filter`, in the order of `sort`.
-pub fn rows(
-    document: &Document,
-    knowledge: &Knowledge,
+/// All that decides the rows.
+pub struct Query {
+    explorer: Explorer,
     scope: Option<Span>,
-    filter: &str,
+    terms: Vec<Term>,
     sort: Sort,
-    is_traced: impl Fn(NodeId) -> bool,
-) -> Vec<NodeId> {
-    let terms: Vec<_> = filter.split_whitespace().map(Term::new).collect();
-    let items = document.modules().flat_map(|module| module.nodes());
-    let passing = items
-        .filter(|item| scope.is_none_or(|scope| scope.covers(item.span())))
-        .flat_map(Node::instructions)
-        .filter(|&instruction| terms.iter().all(|term| term.admits(instruction, knowledge, &is_traced)));
-    if sort.column == Column::Line {
-        let mut ids: Vec<_> = passing.map(|instruction| instruction.node().id()).collect();
-        if sort.is_descending {
-            ids.reverse();
+    /// Those that the terms and the order look at.
+    columns: Vec<Column>,
+    traced: Arc<Vec<NodeId>>,
+    picked: Option<Vec<Anchor>>,
+}
+
+impl Query {
+    /// `None` while it waits for Trace. The caller runs again when anything changes that the rows depend on.
+    pub fn new(explorer: Explorer, sort: Sort) -> Option<Self> {
+        let terms: Vec<_> = explorer.filter.read().split_whitespace().map(Term::new).collect();
+        let columns: Vec<_> = terms.iter().filter_map(|term| term.column).chain([sort.column]).collect();
+        if columns.iter().any(|column| column.meaning().is_some()) {
+            explorer.knowledge.read_value().profiles.track();
         }
-        return ids;
+        let is_tracing = terms.iter().any(Term::is_traced) && explorer.trace_start.read().is_some();
+        Some(Self {
+            explorer,
+            scope: explorer.scope.get().and_then(|scope| scope.span(&explorer.document.read())),
+            traced: if is_tracing { explorer.traced.get()? } else { Arc::default() },
+            picked: explorer.picked.get().map(|(_, instructions)| instructions),
+            terms,
+            sort,
+            columns,
+        })
     }
-    let mut keyed: Vec<_> = passing
-        .map(|instruction| (sort_key(&sort.column.text(instruction, knowledge)), instruction.node().id()))
-        .collect();
-    // Stable in both directions, so equal rows stay in source order.
-    keyed.sort_by(|(a, _), (b, _)| if sort.is_descending { b.cmp(a) } else { a.cmp(b) });
-    keyed.into_iter().map(|(_, id)| id).collect()
+
+    pub fn start(self) -> Job<Vec<NodeId>> {
+        let jobs = self.explorer.jobs;
+        jobs.start("Filtering", FOUND_AT_ONCE_MS, async move |document, slices| {
+            self.rows(document, &slices).await
+        })
+    }
+
+    async fn rows(&self, document: &Document, slices: &Slices) -> Vec<NodeId> {
+        let (knowledge, Sort { column, is_descending }) = (self.explorer.knowledge, self.sort);
+        let (mut rows, mut keyed, mut seen) = (Vec::new(), Vec::new(), 0);
+        let items = document.modules().flat_map(Module::nodes);
+        for item in items.filter(|item| self.scope.is_none_or(|scope| scope.covers(item.span()))) {
+            Column::prepare(&self.columns, item, knowledge).await;
+            for instruction in item.instructions() {
+                match self.admits(instruction) {
+                    true if column == Column::Line => rows.push(instruction.node().id()),
+                    true => {
+                        let key = sort_key(&column.text(instruction, &knowledge.read_value()));
+                        keyed.push((key, instruction.node().id()));
+                    }
+                    false => {}
+                }
+                seen += 1;
+                if seen % ROWS_PER_BURST == 0 {
+                    slices
+                        .give_way(f64::from(instruction.node().span().end) / document.text().len() as f64)
+                        .await;
+                }
+            }
+        }
+        if is_descending {
+            rows.reverse();
+        }
+        // Stable in both directions, so equal rows stay in source order.
+        keyed.sort_by(|(a, _), (b, _)| if is_descending { b.cmp(a) } else { a.cmp(b) });
+        rows.extend(keyed.into_iter().map(|(_, id)| id));
+        rows
+    }
+
+    fn admits(&self, instruction: Instruction<'_>) -> bool {
+        let is_picked = |picked: &Vec<Anchor>| {
+            let span = instruction.node().span();
+            let next = picked.get(picked.partition_point(|anchor| anchor.offset() < span.start));
+            next.is_some_and(|anchor| span.contains(anchor.offset()))
+        };
+        self.picked.as_ref().is_none_or(is_picked)
+            && self
+                .terms
+                .iter()
+                .all(|term| term.admits(instruction, &self.explorer.knowledge.read_value(), &self.traced))
+    }
 }
 
 /// Puts each number's length before it, so that `%r9` sorts before `%r10`.

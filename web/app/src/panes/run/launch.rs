@@ -1,99 +1,199 @@
 //! The launch form, made from the kernel's signature.
 
 use leptos::prelude::*;
-use ptxplore_core::{
-    sim::{ElementType, Launch},
-    syntax::ast::Function,
+use ptxplore_core::{sim::ElementType, syntax::ast::Function};
+use ptxplore_web::workspace::kernel_of;
+
+use super::launcher::Launcher;
+use crate::{
+    model::run::{
+        arguments::{Fields, KINDS},
+        form::{Place, SIZES},
+    },
+    state::Explorer,
+    widgets::{activity::Waiting, prose::prose},
 };
 
-use super::runner::Runner;
-use crate::model::run::arguments::{Fields, KINDS, Path, leaf, leaves};
-
 #[component]
-pub fn LaunchForm(runner: Runner) -> impl IntoView {
-    let explorer = runner.explorer;
+pub fn LaunchForm(launcher: Launcher) -> impl IntoView {
+    let explorer = expect_context::<Explorer>();
     let name = move || {
-        let launch = runner.launch.read();
-        Some(explorer.knowledge.read_value().readable(&launch.as_ref()?.kernel).short.clone())
-    };
-    let rows = Memo::new(move |_| {
         let document = explorer.document.read();
-        Some(leaves(runner.launch.read().as_ref()?, Function::cast(document.node(runner.kernel.get()?)?)?))
-    });
-    let sizes = move |label: &'static str, of: fn(&mut Launch) -> &mut [u32; 3]| {
-        let inputs = [0, 1, 2].map(|axis| {
-            size(runner, format!("{label} {}", ["x", "y", "z"][axis]), move |launch| &mut of(launch)[axis])
-        });
-        view! { <span class="sizes"><span>{label}</span>{inputs}</span> }
+        Some(explorer.knowledge.read_value().label(Function::cast(document.node(explorer.kernel.get()?)?)?))
+    };
+    let has_form = Memo::new(move |_| launcher.form.read().is_some());
+    let has_fields =
+        Memo::new(move |_| launcher.form.read().as_ref().is_some_and(|form| form.base.is_some()));
+    let origin = move || match launcher.own.read().is_some() {
+        _ if launcher.has_unstored_fields() => "a field is saved once it is right",
+        true => "",
+        false => "guessed",
     };
     view! {
         <div class="sheet launch" role="form" aria-label="Launch">
-            <p class="title"><code>{name}</code><button class="action" on:click=move |_| runner.guess_again()>"Guess again"</button></p>
-            <p class="geometry">
-                {sizes("Grid", |launch| &mut launch.grid)}
-                {sizes("Threads", |launch| &mut launch.block)}
-                <span class="sizes"><span>"Dynamic shared bytes"</span>{size(runner, "Dynamic shared bytes".into(), |launch| &mut launch.shared_bytes)}</span>
+            <p class="title">
+                <code>{name}</code>
+                <span class="origin">{origin}</span>
+                <button class="action" on:click=move |_| launcher.guess_again()>"Guess again"</button>
             </p>
-            <div class="arguments">
-                {move || rows.get().into_iter().flatten().map(|(path, label)| argument(runner, path, label)).collect_view()}
-            </div>
-            <LaunchText runner />
+            {move || launcher.strays.get().into_iter().map(|json| stray(launcher, json)).collect_view()}
+            {move || has_fields.get().then(|| view! { <LaunchFields launcher /> })}
+            {move || caveats(launcher).map(|caveats| view! { <p class="caveats">{prose(&caveats)}</p> })}
+            {move || if has_form.get() { view! { <LaunchText launcher /> }.into_any() } else { view! { <Waiting /> }.into_any() }}
         </div>
     }
 }
 
-fn size(
-    runner: Runner,
-    label: String,
-    of: impl Fn(&mut Launch) -> &mut u32 + Copy + Send + Sync + 'static,
-) -> impl IntoView {
-    let complaint = format!("{label} must be a whole number.");
-    let change = move |event| {
-        runner.change_launch(|launch| {
-            *of(launch) = event_target_value(&event).trim().parse().map_err(|_| complaint.clone())?;
-            Ok(())
-        });
-    };
-    view! { <input type="text" inputmode="numeric" aria-label=label prop:value=move || runner.launch.get().map(|mut launch| *of(&mut launch)) on:change=change /> }
+/// What the guess gave up, if the launch is one.
+pub fn caveats(launcher: Launcher) -> Option<String> {
+    Some(launcher.guess.get()?.caveats.join(" ")).filter(|caveats| !caveats.is_empty())
 }
 
-fn argument(runner: Runner, path: Path, label: String) -> impl IntoView {
-    let (path, label) = (StoredValue::new(path), StoredValue::new(label));
+fn stray(launcher: Launcher, json: String) -> impl IntoView {
+    let message = match (kernel_of(&json), serde_json::from_str::<ptxplore_core::sim::Launch>(&json)) {
+        (kernel, Err(error)) if kernel.is_empty() => {
+            format!("A launch is not used, since it cannot be read: {error}.")
+        }
+        (kernel, _) if kernel.is_empty() => {
+            "A launch is not used: it names no kernel, and its arguments fit none.".into()
+        }
+        (kernel, _) => {
+            format!("The launch for `{kernel}` is not used: this text has no kernel of that name.")
+        }
+    };
+    let claimed = json.clone();
+    view! {
+        <div class="fault" data-level="warning">
+            <p>{prose(&message)}</p>
+            <span class="sites">
+                <button class="action" on:click=move |_| launcher.claim(claimed.clone())>"Use it here"</button>
+                <button class="action" on:click=move |_| launcher.discard(json.clone())>"Drop it"</button>
+            </span>
+        </div>
+    }
+}
+
+/// The complaint of one place, and what ties its fields to it.
+#[derive(Clone, Copy)]
+struct Complaint {
+    place: Place,
+    message: Memo<Option<String>>,
+}
+
+impl Complaint {
+    fn at(launcher: Launcher, place: Place) -> Self {
+        let find = move || {
+            launcher.complaints.read().iter().find(|(at, _)| *at == place).map(|(_, text)| text.clone())
+        };
+        Self { place, message: Memo::new(move |_| find()) }
+    }
+
+    fn id(self) -> String {
+        format!("complaint-{:?}", self.place)
+    }
+
+    fn is_made(self) -> impl Fn() -> Option<&'static str> + Copy {
+        move || self.message.read().is_some().then_some("true")
+    }
+
+    fn view(self) -> impl IntoView {
+        move || self.message.get().map(|text| view! { <p class="complaint" id=self.id()>{prose(&text)}</p> })
+    }
+}
+
+#[component]
+fn LaunchFields(launcher: Launcher) -> impl IntoView {
+    let labels = Memo::new(move |_| {
+        launcher
+            .form
+            .read()
+            .iter()
+            .flat_map(|form| &form.rows)
+            .map(|row| row.label.clone())
+            .collect::<Vec<_>>()
+    });
+    let groups =
+        [(Place::Grid, "Grid"), (Place::Block, "Threads"), (Place::SharedBytes, "Dynamic shared bytes")]
+            .map(|(place, title)| (Complaint::at(launcher, place), title));
+    let group = move |(complaint, title): (Complaint, &'static str)| {
+        let own = (0..SIZES.len()).filter(|&index| SIZES[index].0 == complaint.place);
+        view! { <span class="sizes"><span>{title}</span>{own.map(|index| size(launcher, index, complaint)).collect_view()}</span> }
+    };
+    view! {
+        <div class="geometry">{groups.map(group)}{groups.map(|(complaint, _)| complaint.view())}</div>
+        <div class="arguments">
+            {move || labels.get().into_iter().enumerate().map(|(index, label)| argument(launcher, index, label)).collect_view()}
+        </div>
+    }
+}
+
+fn size(launcher: Launcher, index: usize, complaint: Complaint) -> impl IntoView {
+    let change = move |event| {
+        launcher.change(|form, _| (form.sizes[index], form.json) = (event_target_value(&event), None));
+    };
+    view! {
+        <input
+            type="text"
+            inputmode="numeric"
+            aria-label=SIZES[index].1
+            aria-invalid=complaint.is_made()
+            aria-describedby=complaint.id()
+            prop:value=move || launcher.form.read().as_ref().map(|form| form.sizes[index].clone())
+            on:input=change
+        />
+    }
+}
+
+fn argument(launcher: Launcher, index: usize, label: String) -> impl IntoView {
+    let (label, complaint) = (StoredValue::new(label), Complaint::at(launcher, Place::Argument(index)));
     let fields = Memo::new(move |_| {
-        runner
-            .launch
-            .get()
-            .and_then(|mut launch| Some(Fields::of(leaf(&mut launch, &path.read_value())?)))
+        launcher
+            .form
+            .read()
+            .as_ref()
+            .and_then(|form| Some(form.rows.get(index)?.fields.clone()))
             .unwrap_or_default()
     });
-    let change = move |field: fn(&mut Fields) -> &mut String| {
+    let change = move |set: fn(&mut Fields, String)| {
         move |event| {
-            let mut changed = fields.get_untracked();
-            *field(&mut changed) = event_target_value(&event);
-            runner.change_launch(|launch| {
-                let argument = leaf(launch, &path.read_value()).ok_or("That argument is gone.")?;
-                *argument = changed.argument(argument, &label.read_value())?;
-                Ok(())
+            launcher.change(|form, _| {
+                form.json = None;
+                if let Some(row) = form.rows.get_mut(index) {
+                    set(&mut row.fields, event_target_value(&event));
+                }
             });
         }
     };
     let named = move |part: &str| format!("{} {part}", label.read_value());
-    let menu = move |part, choices: Vec<&'static str>, field: fn(&mut Fields) -> &mut String| {
-        let option = move |choice: &'static str| view! { <option prop:selected=move || field(&mut fields.get()) == choice>{choice}</option> };
-        view! { <select aria-label=named(part) on:change=change(field)>{choices.into_iter().map(option).collect_view()}</select> }
+    let menu = move |part, choices: Vec<&'static str>, get: fn(&Fields) -> &str, set| {
+        let option = move |choice: &'static str| view! { <option prop:selected=move || get(&fields.read()) == choice>{choice}</option> };
+        view! { <select aria-label=named(part) on:change=change(set)>{choices.into_iter().map(option).collect_view()}</select> }
     };
-    let is_buffer = move || !fields.read().buffer.is_empty();
+    let text =
+        move |class: &'static str, part: fn(&Fields) -> &'static str, get: fn(&Fields) -> &str, set| {
+            view! {
+                <input
+                    type="text"
+                    class=class
+                    placeholder=(class == "values").then_some("1, 2.5, 3")
+                    aria-label=move || named(part(&fields.read()))
+                    aria-invalid=complaint.is_made()
+                    aria-describedby=complaint.id()
+                    prop:value=move || get(&fields.read()).to_owned()
+                    on:input=change(set)
+                />
+            }
+        };
     let is_pointer = Memo::new(move |_| fields.read().kind.is_empty());
-    let has_values = Memo::new(move |_| fields.read().kind == KINDS[4]);
+    let has_values = Memo::new(move |_| fields.read().has_values());
     let controls = move || {
+        let types = ElementType::ALL.iter().map(|element_type| element_type.name()).collect();
         view! {
-            {menu("contents", KINDS.into(), |fields| &mut fields.kind)}
-            {menu("type", ElementType::ALL.iter().map(|element_type| element_type.name()).collect(), |fields| &mut fields.type_name)}
-            <span class="times">{move || if is_buffer() { "×" } else { "=" }}</span>
-            <input type="text" aria-label=move || named(if is_buffer() { "length" } else { "value" }) prop:value=move || fields.get().number on:change=change(|fields| &mut fields.number) />
-            {move || has_values.get().then(|| view! {
-                <input class="values" type="text" placeholder="1, 2, 3" aria-label=named("values") prop:value=move || fields.get().values on:change=change(|fields| &mut fields.values) />
-            })}
+            {menu("contents", KINDS.into(), |fields| &fields.kind, Fields::set_kind)}
+            {menu("type", types, |fields| &fields.type_name, |fields, text| fields.type_name = text)}
+            <span class="times">{move || if fields.read().is_buffer() { "×" } else { "=" }}</span>
+            {text("number", |fields| if fields.is_buffer() { "length" } else { "value" }, |fields| &fields.number, |fields, text| fields.number = text)}
+            {move || has_values.get().then(|| text("values", |_| "values", |fields| &fields.values, |fields, text| fields.values = text))}
         }
     };
     let target = move || {
@@ -105,32 +205,35 @@ fn argument(runner: Runner, path: Path, label: String) -> impl IntoView {
         <div class="argument">
             <code title=label.get_value()>{label.get_value()}{target}</code>
             <span class="fields">{move || (!is_pointer.get()).then(controls)}</span>
+            {complaint.view()}
         </div>
     }
 }
 
 /// The whole launch as `ptxplore run` reads it, for what the form leaves out.
 #[component]
-fn LaunchText(runner: Runner) -> impl IntoView {
-    let json =
-        move || runner.launch.read().as_ref().and_then(|launch| serde_json::to_string_pretty(launch).ok());
-    let change = move |event| {
-        runner.change_launch(|launch| {
-            let typed: Launch = serde_json::from_str(&event_target_value(&event))
-                .map_err(|error| format!("The launch cannot be read: {error}."))?;
-            let document = runner.explorer.document.read_untracked();
-            let kernel = runner.kernel.get_untracked().and_then(|id| Function::cast(document.node(id)?));
-            if !kernel.is_some_and(|kernel| typed.fits(kernel)) {
-                return Err("That launch does not fit the name and parameters of this kernel.".into());
-            }
-            *launch = typed;
-            Ok(())
-        });
+fn LaunchText(launcher: Launcher) -> impl IntoView {
+    let complaint = Complaint::at(launcher, Place::Json);
+    let json = move || {
+        let typed = launcher.form.read().as_ref()?.json.clone();
+        typed.or_else(|| serde_json::to_string_pretty(launcher.launch.read().as_ref()?).ok())
     };
+    // It opens for a complaint, and only the user closes it.
+    let is_open = RwSignal::new(false);
+    Effect::new(move |_| complaint.is_made()().map(|_| is_open.set(true)));
     view! {
-        <details>
+        <details prop:open=move || is_open.get()>
             <summary>"As JSON, with structs and module variables"</summary>
-            <textarea aria-label="Launch as JSON" rows="12" spellcheck="false" prop:value=json on:change=change></textarea>
+            {complaint.view()}
+            <textarea
+                aria-label="Launch as JSON"
+                aria-invalid=complaint.is_made()
+                aria-describedby=complaint.id()
+                rows="12"
+                spellcheck="false"
+                prop:value=json
+                on:input=move |event| launcher.change(|form, kernel| form.type_json(event_target_value(&event), kernel))
+            ></textarea>
         </details>
     }
 }

@@ -1,16 +1,23 @@
 //! Faults, warnings and what the kernel printed.
 
 use leptos::prelude::*;
-use ptxplore_core::sim::{Fault, Site};
+use ptxplore_core::sim::{self, Fault, Site};
+use ptxplore_web::words::counted;
 
-use super::runner::{Runner, Sheet};
+use super::{
+    launch::caveats,
+    runner::{Runner, Sheet},
+};
 use crate::{layout::Pane, widgets::prose::prose};
+
+/// Stretches of code that are named. The rest are counted.
+const MOST_NAMED: usize = 5;
 
 fn message(runner: Runner, fault: &Fault, severity: &'static str, has_help: bool) -> impl IntoView + use<> {
     let visit = move |site: &Site| {
         let (instruction, warp) = (site.instruction, site.warp);
         let go = move |_| {
-            untrack(|| runner.watch(warp.block, warp.warp));
+            untrack(|| runner.turn_to(warp));
             runner.explorer.select(Some(instruction), Pane::Details);
         };
         view! { <button class="action" on:click=go>{format!("Line {}", site.line)}</button> }
@@ -35,9 +42,46 @@ pub fn Alerts(runner: Runner) -> impl IntoView {
     });
     view! {
         <div class="alerts" role="alert">
+            // The field shows it to those who can see it.
+            {move || runner.launcher.complaints.read().first().map(|(_, text)| view! { <p class="unseen">{text.replace('`', "")}</p> })}
             {move || runner.refusal.get().map(|text| view! { <div class="fault" data-level="error"><p>{prose(&text)}</p></div> })}
             {move || first.get().map(|(fault, stops)| message(runner, &fault, if stops { "error" } else { "warning" }, stops))}
         </div>
+    }
+}
+
+/// What a finished run says nothing about, so that it is not taken for an all-clear.
+#[component]
+pub fn Unreached(runner: Runner) -> impl IntoView {
+    let stretches = Memo::new(move |_| {
+        let machine = runner.machine.read();
+        machine.as_ref().filter(|machine| machine.is_finished()).map(|machine| machine.unreached())
+    });
+    let link = move |stretch: &sim::Unreached| {
+        let sim::Unreached { first, first_line, last_line, .. } = *stretch;
+        let lines = if first_line == last_line {
+            first_line.to_string()
+        } else {
+            format!("{first_line}–{last_line}")
+        };
+        view! { " " <button class="action" on:click=move |_| runner.explorer.select(Some(first), Pane::Details)>{lines}</button> }
+    };
+    move || {
+        let (stretches, caveats) = (stretches.get()?, caveats(runner.launcher));
+        let count = stretches.iter().map(|stretch| stretch.count).sum();
+        let more = stretches.len().checked_sub(MOST_NAMED).filter(|&more| more > 0);
+        let unreached = (count > 0).then(|| view! {
+            <p>
+                {format!("This run did not reach, and so did not check, {}. Lines:", counted(count, "instruction"))}
+                {stretches.iter().take(MOST_NAMED).map(link).collect_view()}
+                {more.map(|more| format!(" and {more} more"))}
+            </p>
+        });
+        let caveats = caveats
+            .filter(|_| runner.sheet.get() != Sheet::Launch)
+            .map(|text| view! { <p>{prose(&text)}</p> });
+        (unreached.is_some() || caveats.is_some())
+            .then(|| view! { <div class="unreached" role="note">{caveats}{unreached}</div> })
     }
 }
 

@@ -3,6 +3,7 @@
 mod accesses;
 mod lanes;
 mod launch;
+mod launcher;
 mod memory;
 mod messages;
 mod registers;
@@ -17,7 +18,7 @@ use self::{
     lanes::LaneStrip,
     launch::LaunchForm,
     memory::MemorySheet,
-    messages::{Alerts, OutputSheet},
+    messages::{Alerts, OutputSheet, Unreached},
     registers::RegisterSheet,
     runner::{Runner, Sheet},
 };
@@ -31,20 +32,22 @@ use crate::{
 /// It stays while hidden, so that a run goes on while the table or the graph is in front.
 #[component]
 pub fn RunPane() -> impl IntoView {
-    let runner = Runner::new(expect_context::<Session>(), expect_context::<Problems>());
+    let session = expect_context::<Session>();
+    let runner = Runner::new(session, expect_context::<Problems>());
     let is_chosen = Memo::new(move |_| runner.explorer.layout.is_chosen(View::Run));
-    let has_kernel = Memo::new(move |_| runner.kernel.read().is_some());
+    let has_kernel = Memo::new(move |_| runner.explorer.kernel.read().is_some());
     let contents = move || {
         if !has_kernel.get() {
-            return view! { <p class="empty">"Only a kernel can run. Paste one that starts with " <code>".entry"</code> ", or pick an example."</p> }.into_any();
+            return view! { <p class="empty">"Only a kernel can run. Paste one that starts with " <code>".entry"</code> {session.setting.advice("", ", or pick an example")}</p> }.into_any();
         }
         view! {
             <Position runner />
             <LaneStrip runner />
             <Alerts runner />
+            <Unreached runner />
             <SheetTabs runner />
             {move || match runner.sheet.get() {
-                Sheet::Launch => view! { <LaunchForm runner /> }.into_any(),
+                Sheet::Launch => view! { <LaunchForm launcher=runner.launcher /> }.into_any(),
                 Sheet::Registers => view! { <RegisterSheet runner /><LastAccess runner /> }.into_any(),
                 Sheet::Memory => view! { <MemorySheet runner /><LastAccess runner /> }.into_any(),
                 Sheet::Accesses => view! { <AccessList runner /> }.into_any(),
@@ -56,7 +59,7 @@ pub fn RunPane() -> impl IntoView {
     move || {
         is_chosen.get().then(|| {
             view! {
-                <section class="pane table run" aria-label="Run" tabindex="-1">
+                <section class="pane table run" aria-label="Run" tabindex="-1" node_ref=runner.pane>
                     <div class="pane-bar"><Tabs pane=Pane::Table /><RunControls /></div>
                     {contents}
                 </section>
@@ -70,7 +73,10 @@ pub fn RunPane() -> impl IntoView {
 fn Position(runner: Runner) -> impl IntoView {
     let progress = move || {
         let (machine, view) = (runner.machine.read(), runner.view.read());
-        let Some((machine, view)) = machine.as_ref().zip(view.as_ref()) else { return "Not started".into() };
+        let Some((machine, view)) = machine.as_ref().zip(view.as_ref()) else {
+            return if runner.is_refused.get() { "Not run: the launch has a mistake" } else { "Not started" }
+                .into();
+        };
         let steps = counted(machine.steps() as usize, "step");
         let line = view.next.and_then(|id| Some(runner.explorer.document.read().node(id)?.position().line));
         match line {
@@ -90,7 +96,7 @@ fn Position(runner: Runner) -> impl IntoView {
             let (number, watched) =
                 (event_target_value(&event).parse().unwrap_or(0), runner.warp.get_untracked());
             let (block, warp) = if is_block { (number, watched.warp) } else { (watched.block, number) };
-            untrack(|| runner.watch(block, warp));
+            runner.watch(block, warp);
         };
         view! {
             <label title=keys>

@@ -1,25 +1,36 @@
 //! Driving the interpreter in slices, for one watched warp.
 
 use gloo::timers::future::TimeoutFuture;
-use leptos::{prelude::*, task::spawn_local};
+use leptos::{html, prelude::*, task::spawn_local};
 use ptxplore_core::{
     sim::{Launch, Machine, Options, Status, Until, WarpId, WarpView},
-    syntax::{Module, Node, NodeId, ast::Function},
+    syntax::NodeId,
+};
+use wasm_bindgen::JsCast;
+
+use super::launcher::Launcher;
+use crate::{
+    jobs::{Job, SLICE_MS},
+    layout::{Pane, View},
+    model::run::search::{Outcome, Search},
+    problems::Problems,
+    running::Command,
+    session::Session,
+    state::Explorer,
 };
 
-use crate::{layout::Pane, problems::Problems, running::Command, session::Session, state::Explorer};
-
-/// The clock is read after this many steps.
-const STEPS_PER_BURST: u64 = 1000;
-/// Milliseconds of work before the page gets a turn, and between two redraws.
-const SLICE_MS: f64 = 12.0;
+/// The clock is read after this many steps. A matrix product is a hundred times as slow as most.
+const STEPS_PER_BURST: u64 = 64;
+/// Milliseconds between two redraws.
 const REDRAW_MS: f64 = 250.0;
 
 /// Where a run is headed.
 enum Goal {
-    NextInstruction,
+    /// The watched warp's, counting from a step.
+    NextInstruction(u64),
     Step(u64),
-    Breakpoint(Vec<NodeId>),
+    Breakpoint(Search),
+    End,
 }
 
 /// The lower part of the pane.
@@ -42,100 +53,56 @@ impl Sheet {
 pub struct Runner {
     pub explorer: Explorer,
     session: Session,
-    pub kernel: Memo<Option<NodeId>>,
-    /// The kernel's own launch if it still fits, or else a guess.
-    pub launch: Memo<Option<Launch>>,
+    pub launcher: Launcher,
+    pub pane: NodeRef<html::Section>,
     pub machine: RwSignal<Option<Machine>>,
+    /// The kernel and launch that the machine is of, and the job that makes it.
+    origin: StoredValue<Option<(NodeId, Launch, Job<()>)>>,
     pub warp: RwSignal<WarpId>,
     pub view: Memo<Option<WarpView>>,
-    /// Why the launch was refused.
+    /// Why no machine could be made.
     pub refusal: RwSignal<Option<String>>,
+    /// Set when a run was asked for while the form had a mistake.
+    pub is_refused: RwSignal<bool>,
     pub sheet: RwSignal<Sheet>,
     pub is_hex: RwSignal<bool>,
+    /// The breakpoints that have stopped this run.
+    stops: StoredValue<Vec<NodeId>>,
     /// Counts journeys, so that an old one notices that it was given up.
     journey: StoredValue<u32>,
 }
 
 impl Runner {
     pub fn new(session: Session, problems: Problems) -> Self {
-        let (explorer, running) = (session.explorer, session.explorer.running);
-        let given = Memo::new(move |_| {
-            let json = running.launch.get()?;
-            Some(
-                serde_json::from_str::<Launch>(&json)
-                    .map_err(|error| format!("The launch cannot be read: {error}.")),
-            )
-        });
-        let kernel = Memo::new(move |before: Option<&Option<NodeId>>| {
-            let (document, before) = (explorer.document.read(), before.copied().flatten());
-            let selected =
-                explorer.selected.read().path.last().copied().filter(|_| !running.is_started.get());
-            let recent = [selected, before].into_iter().filter_map(|id| Function::cast(document.node(id?)?));
-            let all = || document.modules().flat_map(Module::functions);
-            let name = given.get().and_then(Result::ok).map(|launch| launch.kernel);
-            let named = all().filter(|function| Some(function.name()) == name.as_deref());
-            let found = recent
-                .chain(named)
-                .chain(all())
-                .find(|function| function.is_entry() && function.body().is_some());
-            found.map(|function| function.node().id())
-        });
-        let launch = Memo::new(move |before: Option<&Option<Launch>>| {
-            let document = explorer.document.read();
-            let kernel = Function::cast(document.node(kernel.get()?)?)?;
-            // A guess is tried out, which is too slow for every key.
-            let while_typing =
-                || before?.clone().filter(|launch| !problems.is_current.get() && launch.fits(kernel));
-            let own = given.get().and_then(Result::ok).filter(|launch| launch.fits(kernel));
-            Some(own.or_else(while_typing).unwrap_or_else(|| Launch::guess(kernel)))
-        });
+        let (explorer, launcher) = (session.explorer, Launcher::new(session, problems));
         let (machine, warp) = (RwSignal::new(None::<Machine>), RwSignal::<WarpId>::default());
         let runner = Self {
             explorer,
             session,
-            kernel,
-            launch,
+            launcher,
+            pane: NodeRef::new(),
             machine,
+            origin: StoredValue::new(None),
             warp,
             view: Memo::new(move |_| Some(machine.read().as_ref()?.warp(warp.get()))),
             refusal: RwSignal::default(),
+            is_refused: RwSignal::default(),
             sheet: RwSignal::new(Sheet::Launch),
             is_hex: RwSignal::default(),
+            stops: StoredValue::default(),
             journey: StoredValue::new(0),
         };
+        // One effect, so that no command meets the machine of another launch.
         Effect::new(move || {
-            explorer.document.track();
-            runner.refusal.set(given.get().and_then(Result::err));
-            untrack(|| runner.reset());
-        });
-        Effect::new(move || {
-            running.commands.track();
-            let commands = std::mem::take(&mut *running.commands.write_untracked());
-            untrack(|| commands.into_iter().for_each(|command| runner.obey(command)));
+            runner.drop_outdated_run();
+            runner.serve();
         });
         runner
     }
 
-    /// Makes a changed copy of the launch the text's own.
-    pub fn change_launch(self, change: impl FnOnce(&mut Launch) -> Result<(), String>) {
-        let Some(mut launch) = self.launch.get_untracked() else { return };
-        match change(&mut launch)
-            .and_then(|()| serde_json::to_string(&launch).map_err(|error| error.to_string()))
-        {
-            Ok(json) => self.session.set_launch(Some(json)),
-            Err(reason) => self.refusal.set(Some(reason)),
-        }
-    }
-
-    pub fn guess_again(self) {
-        self.session.set_launch(None);
-    }
-
     /// Watches another warp, or the nearest that exists.
     pub fn watch(self, block: u32, warp: u32) {
-        let Some((blocks, warps)) = self.start().then(|| self.extent()).flatten() else { return };
-        self.warp.set(WarpId::new(block.min(blocks - 1), warp.min(warps - 1)));
-        self.show_position();
+        self.explorer.running.commands.write().push(Command::Watch { block, warp });
     }
 
     /// How many blocks there are, and how many warps in each.
@@ -143,112 +110,179 @@ impl Runner {
         self.machine.read().as_ref().map(|machine| (machine.blocks(), machine.warps_per_block()))
     }
 
+    /// Watches the nearest warp that the machine has.
+    pub fn turn_to(self, warp: WarpId) {
+        self.clamp_to(warp);
+        self.show_position();
+    }
+
+    fn clamp_to(self, WarpId { block, warp, .. }: WarpId) {
+        if let Some((blocks, warps)) = untrack(|| self.extent()) {
+            self.warp.set(WarpId::new(block.min(blocks - 1), warp.min(warps - 1)));
+        }
+    }
+
+    /// A run is only ever shown beside the kernel and the launch that it is of.
+    fn drop_outdated_run(self) {
+        let (kernel, launch) = (self.explorer.kernel.get(), self.launcher.launch.read());
+        let is_right = self.launcher.complaints.read().is_empty();
+        let is_outdated = |(of_kernel, of_launch, _): &(_, _, _)| {
+            !is_right || Some(*of_kernel) != kernel || Some(of_launch) != launch.as_ref()
+        };
+        if self.origin.read_value().as_ref().is_some_and(is_outdated) {
+            self.restart();
+        }
+        self.is_refused.maybe_update(|is_refused| is_right && std::mem::take(is_refused));
+    }
+
+    /// Carries out the commands, as far as they need not wait for the guess or the machine.
+    fn serve(self) {
+        let commands = self.explorer.running.commands;
+        while let Some(command) = commands.with(|commands| commands.first().copied()) {
+            let is_over = |machine: &Machine| machine.is_finished() || machine.fault().is_some();
+            if command == Command::RunOrPause && self.machine.read_untracked().as_ref().is_some_and(is_over) {
+                self.restart();
+            }
+            let is_ready = match command {
+                Command::Restart | Command::ToggleBreakpoint => Some(true),
+                _ => self.prepare(),
+            };
+            match is_ready {
+                // A second press meanwhile is impatience, and no wish to pause.
+                None => {
+                    commands
+                        .write_untracked()
+                        .dedup_by(|next, last| next == last && *last == Command::RunOrPause);
+                    return self.explorer.jobs.set_cancelled(false);
+                }
+                Some(false) => return commands.write().clear(),
+                Some(true) => {
+                    commands.write().remove(0);
+                    untrack(|| self.obey(command));
+                }
+            }
+        }
+    }
+
+    /// Makes the machine if there is none, and tells whether there is one. `None` means not yet.
+    fn prepare(self) -> Option<bool> {
+        let Some(kernel) = self.explorer.kernel.get() else { return Some(false) };
+        if self.origin.read_value().is_none() {
+            let is_right = self.launcher.complaints.read().is_empty();
+            if is_right && self.launcher.is_guessing() {
+                return None;
+            }
+            let Some(launch) = self.launcher.launch.get().filter(|_| is_right) else {
+                self.point_at_mistake();
+                return Some(false);
+            };
+            self.origin.set_value(Some((kernel, launch.clone(), self.make_machine(kernel, launch))));
+        }
+        let job = self.origin.read_value().as_ref()?.2.clone();
+        job.get().map(|_| self.machine.read_untracked().is_some())
+    }
+
+    fn make_machine(self, kernel: NodeId, launch: Launch) -> Job<()> {
+        self.explorer.jobs.start_on("Preparing the run", SLICE_MS, kernel, async move |kernel, slices| {
+            let Some(module) = kernel.document().module_at(kernel.span().start) else { return };
+            let mut options = Options::default();
+            options.keep_history = true;
+            match slices.run(Machine::preparing(module, launch, options)).await {
+                Ok(machine) => {
+                    self.machine.set(Some(machine));
+                    self.clamp_to(self.warp.get());
+                    self.explorer.running.is_started.set(true);
+                }
+                Err(error) => self.refusal.set(Some(error.to_string())),
+            }
+        })
+    }
+
+    fn point_at_mistake(self) {
+        self.is_refused.set(true);
+        self.sheet.set(Sheet::Launch);
+        untrack(|| self.explorer.layout.show(View::Run));
+        let focus = move || {
+            let field = self.pane.try_get_untracked()??.query_selector("[aria-invalid]").ok()??;
+            field.unchecked_into::<web_sys::HtmlElement>().focus().ok()
+        };
+        request_animation_frame(move || _ = focus());
+    }
+
     fn obey(self, command: Command) {
         let (running, watched) = (self.explorer.running, self.warp.get());
+        let steps = self.machine.read().as_ref().map_or(0, Machine::steps);
         match command {
-            Command::Reset => self.reset(),
+            Command::Restart => self.restart(),
             Command::ToggleBreakpoint => {
-                let document = self.explorer.document.read();
-                self.explorer
-                    .selected
-                    .read()
-                    .node()
-                    .and_then(|id| document.node(id))
-                    .inspect(|&node| running.toggle_breakpoint(node));
+                let selected = self.explorer.selected.read().node();
+                if let Some(node) = selected {
+                    self.session.toggle_breakpoint(node);
+                }
             }
-            Command::MoveWarp(by) => self.watch(watched.block, watched.warp.saturating_add_signed(by)),
-            Command::MoveBlock(by) => self.watch(watched.block.saturating_add_signed(by), watched.warp),
+            Command::Watch { block, warp } => self.turn_to(WarpId::new(block, warp)),
+            Command::MoveWarp(by) => {
+                self.turn_to(WarpId::new(watched.block, watched.warp.saturating_add_signed(by)))
+            }
+            Command::MoveBlock(by) => {
+                self.turn_to(WarpId::new(watched.block.saturating_add_signed(by), watched.warp))
+            }
             Command::RunOrPause if running.is_busy.get() => self.arrive(Status::Reached),
             _ if running.is_busy.get() => {}
-            Command::RunOrPause => self.run(),
-            Command::Step => self.travel(Goal::NextInstruction),
+            Command::RunOrPause if self.explorer.breakpoints.read().is_empty() => self.travel(Goal::End),
+            Command::RunOrPause => {
+                let start = running.current.read().is_some().then_some(steps);
+                let search =
+                    Search::new(self.explorer.breakpoints.get(), self.stops.get_value(), watched, start);
+                self.travel(Goal::Breakpoint(search));
+            }
+            Command::Step => self.travel(Goal::NextInstruction(steps)),
             Command::StepBack => {
                 if let Some(last) = self.view.get().and_then(|view| view.last) {
+                    self.machine.write_untracked().iter_mut().for_each(|machine| machine.rewind(last.step));
                     self.travel(Goal::Step(last.step));
                 }
             }
         }
     }
 
-    fn run(self) {
-        if self
-            .machine
-            .read()
-            .as_ref()
-            .is_some_and(|machine| machine.is_finished() || machine.fault().is_some())
-        {
-            self.reset();
-        }
-        let breakpoints: Vec<_> = {
-            let (document, anchors) =
-                (self.explorer.document.read(), self.explorer.running.breakpoints.read());
-            anchors.iter().filter_map(|anchor| anchor.resolve(&document).map(Node::id)).collect()
-        };
-        // A breakpoint on the very first instruction stops a run before it moves.
-        let is_fresh = !self.explorer.running.is_started.get();
-        if is_fresh
-            && self.start()
-            && self.view.get().and_then(|view| view.next).is_some_and(|next| breakpoints.contains(&next))
-        {
-            return self.arrive(Status::Reached);
-        }
-        self.travel(Goal::Breakpoint(breakpoints));
-    }
-
-    fn reset(self) {
+    fn restart(self) {
         self.explorer.running.stop();
+        self.origin.set_value(None);
+        self.stops.write_value().clear();
         self.machine.set(None);
+        self.refusal.set(None);
         self.explorer.knowledge.read_value().profiles.maybe_update(|profiles| profiles.take().is_some());
         self.sheet.set(Sheet::Launch);
     }
 
-    /// Makes the machine if there is none, and tells whether there is one now.
-    fn start(self) -> bool {
-        if self.explorer.running.is_started.get_untracked() {
-            return true;
-        }
-        let made = untrack(|| {
-            let document = self.explorer.document.read();
-            let module = document.module_at(document.node(self.kernel.get()?)?.span().start)?;
-            let mut options = Options::default();
-            options.keep_history = true;
-            Some(Machine::new(module, self.launch.read().as_ref()?, options))
-        });
-        self.refusal.set(made.as_ref().and_then(|made| made.as_ref().err()).map(ToString::to_string));
-        let Some(Ok(machine)) = made else { return false };
-        self.warp.update(|watched| {
-            *watched = WarpId::new(
-                watched.block.min(machine.blocks() - 1),
-                watched.warp.min(machine.warps_per_block() - 1),
-            );
-        });
-        self.machine.set(Some(machine));
-        self.explorer.running.is_started.set(true);
-        true
+    /// Goes some steps towards the goal.
+    fn burst(self, machine: &mut Machine, goal: &mut Goal, warp: WarpId) -> Status {
+        let until = match goal {
+            Goal::NextInstruction(since) => Until::WarpSteps { warp, since: *since },
+            Goal::Step(step) => Until::Step(*step),
+            Goal::End => Until::End,
+            Goal::Breakpoint(search) => match search.advance(machine, STEPS_PER_BURST) {
+                Outcome::Other(status) => return status,
+                Outcome::Found(stop) => {
+                    self.stops.write_value().push(stop.instruction);
+                    self.warp.set(stop.warp);
+                    machine.rewind(stop.step);
+                    *goal = Goal::Step(stop.step);
+                    Until::Step(stop.step)
+                }
+            },
+        };
+        machine.run(until, STEPS_PER_BURST)
     }
 
-    fn travel(self, goal: Goal) {
-        if !self.start() {
-            return;
-        }
+    fn travel(self, mut goal: Goal) {
         let (warp, is_busy) = (self.warp.get(), self.explorer.running.is_busy);
-        let since = self.machine.write_untracked().as_mut().map_or(0, |machine| {
-            if let Goal::Step(step) = goal {
-                machine.rewind(step);
-            }
-            machine.steps()
-        });
-        let slice = move || {
-            let until = || match &goal {
-                Goal::NextInstruction => Until::WarpSteps { warp, since },
-                Goal::Step(step) => Until::Step(*step),
-                Goal::Breakpoint(instructions) if instructions.is_empty() => Until::End,
-                Goal::Breakpoint(instructions) => Until::Breakpoint { instructions, warp, since },
-            };
+        let mut slice = move || {
             let (mut machine, deadline) = (self.machine.write_untracked(), js_sys::Date::now() + SLICE_MS);
             loop {
                 let status =
-                    machine.as_mut().map_or(Status::Reached, |machine| machine.run(until(), STEPS_PER_BURST));
+                    machine.as_mut().map_or(Status::Reached, |machine| self.burst(machine, &mut goal, warp));
                 if status != Status::Running || js_sys::Date::now() >= deadline {
                     return status;
                 }

@@ -5,10 +5,10 @@ use ptxplore_core::{Document, explain::complete};
 use serde::Serialize;
 use wasm_bindgen::JsValue;
 
-use super::range::{Range, to_js};
 use crate::{
+    editor::{Range, to_js},
     later::later,
-    model::{anchor::pointed_node, inspection::card, knowledge::Knowledge},
+    model::{inspection::card, knowledge::Knowledge, pointing::pointed_node},
 };
 
 /// Answers for a position in the editor's units.

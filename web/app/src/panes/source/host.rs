@@ -10,15 +10,16 @@ use ptxplore_web::paint::Paint;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
-use super::{
-    assist::{self, Assistant},
-    range::{Range, to_js},
-};
+use super::assist::{self, Assistant};
 use crate::{
-    later::Unavailable,
+    editor::{Range, to_js},
+    later::Download,
     layout::{Pane, View},
-    model::anchor::{caret_node, pointed_node},
-    session::Session,
+    model::{
+        pointing::{caret_node, pointed_node},
+        uses::Relation,
+    },
+    session::{Cause, Edit, Session},
     state::Explorer,
 };
 
@@ -35,14 +36,10 @@ impl Host {
     }
 
     /// An assistant that cannot be downloaded has nothing to say.
-    fn ask(
-        &self,
-        assistant: impl Future<Output = Result<Assistant, Unavailable>> + 'static,
-        position: u32,
-    ) -> Promise {
-        let Explorer { document, knowledge, .. } = self.explorer;
+    fn ask(&self, assistant: Download<Assistant>, position: u32) -> Promise {
+        let Explorer { document, knowledge, downloads, .. } = self.explorer;
         future_to_promise(async move {
-            let answer = assistant.await.ok().and_then(|answer| {
+            let answer = downloads.fetch(assistant).await.ok().and_then(|answer| {
                 document.try_with_untracked(|document| answer(document, &knowledge.read_value(), position))
             });
             Ok(answer.unwrap_or_default())
@@ -57,26 +54,68 @@ impl Host {
 
 #[wasm_bindgen]
 impl Host {
-    pub fn edit(&self, from: u32, to: u32, insert: &str, is_rewrite: bool) -> Option<u32> {
-        let (span, length) = self
-            .explorer
-            .document
-            .with_untracked(|document| (Range { from, to }.span(document), document.text().len()));
-        let replaces_everything = span.len() as usize == length && length > 1 && !is_rewrite;
-        if replaces_everything {
-            self.session.flush();
-        }
-        if let Err(error) = self.explorer.edit(span, insert) {
-            self.explorer.notice.set(Some(format!("That edit was not made: {error}.")));
-            return None;
-        }
-        self.session.edited(replaces_everything);
-        Some(self.explorer.document.read_untracked().utf16_offset(u32::MAX))
+    /// Each of `changes` is a start and an end in the old text, and then in `insert`.
+    pub fn edit(&self, insert: &str, changes: &[u32], cause: &str) -> Option<u32> {
+        // The places in `insert` ascend, so one pass over it turns them all into bytes.
+        let (mut rest, mut units) = (insert.chars(), 0);
+        let mut byte = |place: u32| {
+            while units < place
+                && let Some(next) = rest.next()
+            {
+                units += next.len_utf16() as u32;
+            }
+            insert.len() - rest.as_str().len()
+        };
+        let changes: Vec<_> = self.explorer.document.with_untracked(|document| {
+            let change = |&[from, to, start, end]: &[u32; 4]| {
+                (Range { from, to }.span(document), byte(start)..byte(end))
+            };
+            changes.as_chunks().0.iter().map(change).collect()
+        });
+        let cause = match cause {
+            "rewrite" => Cause::Rewrite,
+            "history" => Cause::History,
+            _ => Cause::Input,
+        };
+        let removed = Span::new(changes.first()?.0.start, changes.last()?.0.end);
+        let is_made = self.session.edit(&Edit { removed, inserted: insert, changes, cause });
+        is_made.then(|| self.explorer.document.read_untracked().utf16_offset(u32::MAX))
     }
 
     pub fn reset(&self, text: String) {
-        self.explorer.replace(Document::parse(text));
-        self.session.edited(false);
+        self.session.reset_text(text);
+    }
+
+    #[wasm_bindgen(js_name = holdsBack)]
+    pub fn holds_back(&self, is_held_back: bool) {
+        self.session.is_held_back.try_set(is_held_back);
+        self.explorer.jobs.set_paused(is_held_back);
+    }
+
+    pub fn history(&self, can_undo: bool, can_redo: bool) {
+        let now = [can_undo, can_redo];
+        self.session.editor.history.maybe_update(|history| std::mem::replace(history, now) != now);
+    }
+
+    /// Pairs of start and end, of the reads or writes of the selected name, or of what Trace marks.
+    pub fn marks(&self, kind: &str, from: u32, to: u32) -> Vec<u32> {
+        let (explorer, document) = (self.explorer, self.explorer.document.read_untracked());
+        let wanted = Range { from, to }.span(&document);
+        let (uses, traced) =
+            (explorer.uses.get_untracked(), explorer.traced.get_untracked().unwrap_or_default());
+        let spans: Vec<_> = if kind == "traced" {
+            let span = |&id: &NodeId| document.node(id).map(Node::span).unwrap_or_default();
+            overlapping(&traced, span, wanted).iter().map(span).collect()
+        } else {
+            let relation = if kind == "read" { Relation::Read } else { Relation::Written };
+            let near = overlapping(&uses.all, |mention| mention.span, wanted).iter();
+            near.filter(|mention| mention.relation == relation).map(|mention| mention.span).collect()
+        };
+        spans
+            .into_iter()
+            .flat_map(|span| [span.start, span.end])
+            .map(|offset| document.utf16_offset(offset))
+            .collect()
     }
 
     #[wasm_bindgen(js_name = tokenClasses)]
@@ -140,16 +179,34 @@ impl Host {
             .iter()
             .find(|token| token.kind == TokenKind::Opcode)
             .filter(|_| self.explorer.layout.offers(View::Run));
-        opcode
-            .and_then(|token| document.node_at(token.span.start))
-            .inspect(|&node| self.explorer.running.toggle_breakpoint(node));
+        if let Some(node) = opcode.and_then(|token| document.node_at(token.span.start)) {
+            self.session.toggle_breakpoint(node.id());
+        }
     }
 
     pub fn hover(&self, position: Option<u32>) {
         self.explorer.hover(position.and_then(|position| self.find(position, pointed_node)));
     }
 
-    pub fn caret(&self, position: u32) {
-        self.explorer.select(self.find(position, caret_node), Pane::Source);
+    pub fn caret(&self, position: u32, is_by_edit: bool) {
+        let select = if is_by_edit { Explorer::select_in_passing } else { Explorer::select };
+        select(self.explorer, self.find(position, caret_node), Pane::Source);
     }
+
+    #[wasm_bindgen(js_name = showSelection)]
+    pub fn show_selection(&self) -> bool {
+        self.explorer.selected_in.set(Some(Pane::Details));
+        self.explorer.selected.read_untracked().node().is_some()
+    }
+
+    #[wasm_bindgen(js_name = showCode)]
+    pub fn show_code(&self) {
+        self.explorer.select_first_instruction();
+    }
+}
+
+/// Those of some things in text order that overlap a span.
+fn overlapping<T>(all: &[T], span: impl Fn(&T) -> Span, wanted: Span) -> &[T] {
+    let rest = &all[all.partition_point(|one| span(one).end <= wanted.start)..];
+    &rest[..rest.partition_point(|one| span(one).start < wanted.end)]
 }

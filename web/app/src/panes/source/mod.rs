@@ -1,23 +1,17 @@
 //! The source pane: CodeMirror, and the effects that keep it in step with the explorer.
 
 mod assist;
-mod editor;
-mod handle;
+mod attached;
 mod host;
 mod problem;
-mod range;
 mod view_menu;
 
 use leptos::{html, prelude::*};
 
-use self::{editor::Editor, host::Host, problem::Problem, view_menu::ViewMenu};
-pub use self::{
-    handle::EditorHandle,
-    range::{Range, to_js},
-};
+use self::{attached::AttachedMenu, host::Host, problem::Problem, view_menu::ViewMenu};
 use crate::{
+    editor::{Editor, EditorHandle, Range, to_js},
     layout::Pane,
-    model::uses::Relation,
     problems::Problems,
     session::Session,
     state::{Explorer, Focus},
@@ -29,7 +23,10 @@ pub fn SourcePane() -> impl IntoView {
     let (handle, problems) = (expect_context::<EditorHandle>(), expect_context::<Problems>());
     let parent = NodeRef::<html::Div>::new();
     parent.on_load(move |parent| {
-        handle.editor.set(Some(Editor::new(&parent, Host::new(session), session.setting.is_read_only)))
+        let placeholder = session.setting.advice("Paste PTX here", ", drop a file, or pick an example");
+        let editor =
+            Editor::new(&parent, Host::new(session).into(), session.setting.is_read_only, &placeholder);
+        handle.editor.set(Some(editor));
     });
 
     let range = move |focus: Memo<Focus>| {
@@ -39,55 +36,36 @@ pub fn SourcePane() -> impl IntoView {
         let group = explorer.hovered_group.read();
         editor.show_linked(if group.is_empty() { range(explorer.hovered) } else { handle.ranges(&group) });
     });
+    // Like the checker, this waits for a pause in the typing.
+    let noise = explorer.jobs.memo(move || {
+        let hidden = Some(explorer.hidden.get()).filter(|_| !problems.is_typing.get())?;
+        Some((explorer.searches.get()?.noise)(hidden, explorer.jobs))
+    });
     handle.keep(move |editor| {
-        // Like the checker, this waits for a pause in the typing.
-        if problems.is_current.get() {
-            // Hiding also draws the readable names again, so it must follow the demangler.
-            explorer
-                .knowledge
-                .with_value(|knowledge| knowledge.demangles.get().then(|| knowledge.demangler()));
-            let (hidden, document) = (explorer.hidden.read(), explorer.document.read_untracked());
-            let spans = if hidden.is_empty() { Vec::new() } else { document.noise(&hidden) };
-            editor.hide(
-                spans
-                    .into_iter()
-                    .map(|span| handle.range(span))
-                    .flat_map(|Range { from, to }| [from, to])
-                    .collect(),
-            );
+        // Hiding also draws the readable names again, so it must follow the demangler.
+        explorer.knowledge.with_value(|knowledge| knowledge.demangles.get().then(|| knowledge.demangler()));
+        if let Some(spans) = noise.get() {
+            let ranges = spans.iter().map(|&span| handle.range(span));
+            editor.hide(ranges.flat_map(|Range { from, to }| [from, to]).collect());
         }
     });
     handle.keep(move |editor| editor.show_selected(range(explorer.selected)));
     handle.keep(move |editor| {
-        let uses = explorer.uses.read();
-        let ranges = |relation| {
-            to_js(
-                &uses
-                    .all
-                    .iter()
-                    .filter(|found| found.relation == relation)
-                    .map(|found| handle.range(found.span))
-                    .collect::<Vec<_>>(),
-            )
-        };
-        editor.show_uses(ranges(Relation::Read), ranges(Relation::Written));
+        // Reading them makes sure that they are worked out, and so that a change is heard of.
+        drop((explorer.uses.read(), explorer.traced.read()));
+        editor.refresh_marks();
     });
     handle.keep(move |editor| editor.show_current(handle.ranges(explorer.running.current.read().as_slice())));
     handle.keep(move |editor| {
-        let (anchors, document) = (explorer.running.breakpoints.read(), explorer.document.read_untracked());
-        editor.show_breakpoints(
-            anchors
-                .iter()
-                .filter_map(|anchor| Some(handle.range(anchor.resolve(&document)?.span()).from))
-                .collect(),
-        );
+        let (breakpoints, document) = (explorer.breakpoints.read(), explorer.document.read_untracked());
+        let start = |&id| Some(handle.range(document.node(id)?.span()).from);
+        editor.show_breakpoints(breakpoints.iter().filter_map(start).collect());
     });
-    handle.keep(move |editor| editor.show_traced(handle.ranges(&explorer.traced.read())));
     handle.keep(move |editor| {
         explorer.layout.front.track();
         let selected = explorer.selected.get_untracked();
         if explorer.selected_in.get().is_some_and(|pane| pane != Pane::Source) && selected.node().is_some() {
-            editor.reveal(handle.range(selected.span).from);
+            handle.reveal(editor, selected.span);
         }
     });
     handle.keep(move |editor| {
@@ -97,14 +75,34 @@ pub fn SourcePane() -> impl IntoView {
         ));
     });
 
+    // Keys that came before the first text would go to a blank one, which that then replaces.
+    let visibility =
+        move || (explorer.opened.get() == 0 && session.progress.read().is_some()).then_some("hidden");
+    let history_button = move |is_redo: bool| {
+        let name = if is_redo { "Redo the edit" } else { "Undo the edit" };
+        view! {
+            <button
+                class="history"
+                class:redo=is_redo
+                aria-label=name
+                title=name
+                disabled=move || !handle.history.get()[usize::from(is_redo)]
+                on:click=move |_| handle.step_history(is_redo)
+            >
+                <svg viewBox="0 0 16 16" aria-hidden="true"><path d="M6 3 2.5 6.5 6 10M2.5 6.5H10a3.5 3.5 0 0 1 0 7H7" /></svg>
+            </button>
+        }
+    };
     view! {
         <section class="pane source" aria-label="Source">
             <div class="pane-bar">
                 <h2>"Source"</h2>
-                <span class="file-name">{session.name}</span>
+                <span class="file-name" title=move || session.title.get()>{session.title}</span>
+                {(!session.setting.is_read_only).then(|| [false, true].map(history_button))}
+                <AttachedMenu />
                 <ViewMenu />
             </div>
-            <div class="editor" node_ref=parent></div>
+            <div class="editor" style:visibility=visibility node_ref=parent></div>
         </section>
     }
 }

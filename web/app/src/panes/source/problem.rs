@@ -3,7 +3,7 @@
 use ptxplore_core::{Diagnostic, Document};
 use serde::Serialize;
 
-use super::range::Range;
+use crate::editor::Range;
 
 #[derive(Serialize)]
 pub struct Problem<'a> {

@@ -1,11 +1,14 @@
 //! The editor, as the rest of the explorer reaches it.
 
+mod bindings;
+mod range;
+
 use leptos::prelude::*;
 use ptxplore_core::{Span, syntax::NodeId};
 use wasm_bindgen::JsValue;
 
-use super::{
-    editor::Editor,
+pub use self::{
+    bindings::Editor,
     range::{Range, to_js},
 };
 use crate::{layout::View, state::Explorer};
@@ -14,23 +17,33 @@ use crate::{layout::View, state::Explorer};
 #[derive(Clone, Copy)]
 pub struct EditorHandle {
     explorer: Explorer,
-    pub(super) editor: RwSignal<Option<Editor>, LocalStorage>,
+    pub editor: RwSignal<Option<Editor>, LocalStorage>,
     /// The value of `Explorer::opened` for the text that the editor shows.
     loaded: StoredValue<u32>,
+    /// Text to select when the selected node is next revealed.
+    wanted: StoredValue<Option<Span>>,
+    /// Whether there is an edit to undo, and one to redo.
+    pub history: RwSignal<[bool; 2]>,
 }
 
 impl EditorHandle {
     pub fn new(explorer: Explorer) -> Self {
         let editor = RwSignal::new_local(None);
         on_cleanup(move || editor.try_get_untracked().flatten().iter().for_each(Editor::destroy));
-        Self { explorer, editor, loaded: StoredValue::new(0) }
+        Self {
+            explorer,
+            editor,
+            loaded: StoredValue::new(0),
+            wanted: StoredValue::new(None),
+            history: RwSignal::default(),
+        }
     }
 
-    pub(super) fn range(self, span: Span) -> Range {
+    pub fn range(self, span: Span) -> Range {
         Range::of(&self.explorer.document.read_untracked(), span)
     }
 
-    pub(super) fn ranges(self, nodes: &[NodeId]) -> JsValue {
+    pub fn ranges(self, nodes: &[NodeId]) -> JsValue {
         let document = self.explorer.document.read_untracked();
         to_js(&nodes.iter().filter_map(|&id| Some(self.range(document.node(id)?.span()))).collect::<Vec<_>>())
     }
@@ -50,6 +63,27 @@ impl EditorHandle {
         self.editor.get_untracked().inspect(|editor| editor.replace(from, to, text));
     }
 
+    pub fn step_history(self, is_redo: bool) {
+        self.editor.get_untracked().inspect(|editor| editor.step_history(is_redo));
+    }
+
+    pub fn selected_text(self) -> Option<Span> {
+        let [from, to] = self.editor.get_untracked()?.selected_text().try_into().ok()?;
+        (from < to).then(|| Range { from, to }.span(&self.explorer.document.read_untracked()))
+    }
+
+    pub fn select_text(self, span: Option<Span>) {
+        self.wanted.set_value(span);
+    }
+
+    /// Scrolls to the selected node, and puts the caret there.
+    pub fn reveal(self, editor: &Editor, selected: Span) {
+        editor.reveal(self.range(selected).from);
+        if let Some(Range { from, to }) = self.wanted.write_value().take().map(|span| self.range(span)) {
+            editor.select_text(from, to);
+        }
+    }
+
     /// Shows the source with the caret at `offset`, ready for typing.
     pub fn go_to(self, offset: u32) {
         self.explorer.layout.show(View::Source);
@@ -63,7 +97,7 @@ impl EditorHandle {
     }
 
     /// Runs `update` on the editor once it exists, and again when what `update` reads changes.
-    pub(super) fn keep(self, update: impl Fn(&Editor) + 'static) {
+    pub fn keep(self, update: impl Fn(&Editor) + 'static) {
         Effect::new(move || {
             let (Some(editor), opened) = (self.editor.get(), self.explorer.opened.get()) else { return };
             // Effects run in no fixed order, so whichever is first hands over a new text.

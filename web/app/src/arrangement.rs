@@ -28,13 +28,14 @@ pub fn columns(explorer: Explorer) -> Vec<Pane> {
 }
 
 #[component]
-pub fn Workspace() -> impl IntoView {
+pub fn Arrangement() -> impl IntoView {
     let (explorer, problems) = (expect_context::<Explorer>(), expect_context::<Problems>());
     let (layout, is_page) = (explorer.layout, expect_context::<Setting>().is_page);
     // A selected name brings up its uses, unless that would hide an error.
     let has_uses_to_show =
         Memo::new(move |_| explorer.uses.read().len() > 0 && problems.count(Severity::Error) == 0);
     Effect::new(move |before: Option<()>| match has_uses_to_show.get() {
+        _ if layout.is_as_shared.get_value() => {}
         true => layout.choose(View::Uses),
         false if before.is_some() => layout.choose(View::Problems),
         false => {}
@@ -75,7 +76,7 @@ pub fn Workspace() -> impl IntoView {
     };
     let front = move || layout.front.get().name();
     view! {
-        <div class="workspace" role=is_page.then_some("main") prop:style=style data-front=front class:wide-run=is_wide class:comparing=explorer.is_comparing>
+        <div class="arrangement" role=is_page.then_some("main") prop:style=style data-front=front class:wide-run=is_wide class:comparing=explorer.is_comparing>
             {panes}
             {is_split.then(|| view! { <Divider label="Resize the lower pane" axis=Axis::Down at=bottom bounds=|| (0.0, 1.04) /> })}
             {move || explorer.is_comparing.get().then(|| view! { <DeferredPane pane=Deferred::Compare /> })}

@@ -2,15 +2,14 @@
 
 use wasm_bindgen::prelude::*;
 
-use super::host::Host;
-
 #[wasm_bindgen(raw_module = "./editor.js")]
 extern "C" {
     #[derive(Clone)]
     pub type Editor;
 
     #[wasm_bindgen(constructor)]
-    pub fn new(parent: &web_sys::HtmlElement, host: Host, is_read_only: bool) -> Editor;
+    pub fn new(parent: &web_sys::HtmlElement, host: JsValue, is_read_only: bool, placeholder: &str)
+    -> Editor;
     #[wasm_bindgen(method, js_name = isWritable)]
     pub fn is_writable(this: &Editor) -> bool;
     #[wasm_bindgen(method, js_name = catchUp)]
@@ -23,10 +22,8 @@ extern "C" {
     pub fn show_linked(this: &Editor, ranges: JsValue);
     #[wasm_bindgen(method, js_name = showSelected)]
     pub fn show_selected(this: &Editor, ranges: JsValue);
-    #[wasm_bindgen(method, js_name = showUses)]
-    pub fn show_uses(this: &Editor, reads: JsValue, writes: JsValue);
-    #[wasm_bindgen(method, js_name = showTraced)]
-    pub fn show_traced(this: &Editor, ranges: JsValue);
+    #[wasm_bindgen(method, js_name = refreshMarks)]
+    pub fn refresh_marks(this: &Editor);
     #[wasm_bindgen(method, js_name = showCurrent)]
     pub fn show_current(this: &Editor, ranges: JsValue);
     #[wasm_bindgen(method, js_name = showBreakpoints)]
@@ -37,6 +34,12 @@ extern "C" {
     pub fn show_problems(this: &Editor, problems: JsValue);
     #[wasm_bindgen(method)]
     pub fn reveal(this: &Editor, position: u32);
+    #[wasm_bindgen(method, js_name = selectedText)]
+    pub fn selected_text(this: &Editor) -> Vec<u32>;
+    #[wasm_bindgen(method, js_name = selectText)]
+    pub fn select_text(this: &Editor, from: u32, to: u32);
+    #[wasm_bindgen(method, js_name = stepHistory)]
+    pub fn step_history(this: &Editor, is_redo: bool);
     #[wasm_bindgen(method)]
     pub fn focus(this: &Editor);
     #[wasm_bindgen(method)]

@@ -1,0 +1,37 @@
+//! The searches through a text that its first drawing does not need. They are downloaded with the checker.
+
+use ptxplore_core::{
+    Span,
+    syntax::{Node, NodeId, Noise},
+};
+
+use super::{knowledge::Knowledge, uses::Uses};
+use crate::{
+    jobs::{AT_ONCE_MS, Job, Jobs},
+    later::later,
+};
+
+/// Each gives `None` while it waits for the analysis of its function.
+#[derive(Clone, Copy)]
+pub struct Searches {
+    pub uses: fn(Node<'_>, &Knowledge) -> Option<Job<Uses>>,
+    pub trace: fn(Node<'_>, &Knowledge) -> Option<Job<Vec<NodeId>>>,
+    pub noise: fn(Vec<Noise>, Jobs) -> Job<Vec<Span>>,
+}
+
+later!(explain, pub searches: Searches = Searches { uses: Uses::start, trace, noise });
+
+/// The instructions that the names in a node are computed from, in text order.
+fn trace(start: Node<'_>, knowledge: &Knowledge) -> Option<Job<Vec<NodeId>>> {
+    let (flow, names) = (knowledge.flow(start.item())?, start.descendants().map(Node::id).collect());
+    Some(knowledge.jobs.start("Tracing", AT_ONCE_MS, async move |_, slices| {
+        let found = slices.run(flow.tracing(names)).await;
+        found.into_iter().map(|index| flow.instructions()[index]).collect()
+    }))
+}
+
+fn noise(kinds: Vec<Noise>, jobs: Jobs) -> Job<Vec<Span>> {
+    jobs.start("Hiding lines", AT_ONCE_MS, async move |document, slices| {
+        if kinds.is_empty() { Vec::new() } else { slices.run(document.finding_noise(kinds)).await }
+    })
+}

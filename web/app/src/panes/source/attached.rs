@@ -1,0 +1,52 @@
+//! The list of the files that go with the text.
+
+use leptos::prelude::*;
+use ptxplore_web::workspace::Attachments;
+
+use crate::{
+    later::later,
+    session::Session,
+    state::Explorer,
+    widgets::{later::later_view, popup::Popup},
+};
+
+#[component]
+pub fn AttachedMenu() -> impl IntoView {
+    let attachments = expect_context::<Explorer>().attachments;
+    let count = Memo::new(move |_| attachments.with(|all| all.files().count() + all.log.iter().count()));
+    let label = Signal::derive(move || format!("Files ({})", count.get()));
+    view! { <div class="attached" hidden=move || count.get() == 0><Popup label>{later_view(attached_list())}</Popup></div> }
+}
+
+later!(explain, attached_list: fn() -> AnyView = list);
+
+fn list() -> AnyView {
+    let session = expect_context::<Session>();
+    let attachments = session.explorer.attachments;
+    let row = move |name: String, what: &'static str, remove: fn(&mut Attachments, &str)| {
+        let (label, removed) = (format!("Remove {name}"), name.clone());
+        let remove = move |_| {
+            session.undoably(|| {
+                session.change_attachments(|attachments| remove(attachments, &removed));
+                Some(format!("Removed {removed}."))
+            });
+        };
+        view! {
+            <div class="entry-row">
+                <span class="entry"><strong>{name}</strong><small>{what}</small></span>
+                <button data-closes aria-label=label title="Remove" on:click=remove>"×"</button>
+            </div>
+        }
+    };
+    let rows = move || {
+        let Attachments { sources, log, other } = attachments.get();
+        let sources = sources.into_iter().map(|file| {
+            row(file.name, "Source, shown in Lines", |all, name| all.sources.retain(|file| file.name != name))
+        });
+        let log = log.map(|_| row("the log of ptxas".into(), "Read in Summary", |all, _| all.log = None));
+        let other =
+            other.map(|file| row(file.name, "The other build, in Compare", |all, _| all.other = None));
+        sources.chain(log).chain(other).collect_view()
+    };
+    rows.into_any()
+}

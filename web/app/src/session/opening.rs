@@ -1,0 +1,313 @@
+//! Opening a workspace in the place of the last.
+
+use std::rc::Rc;
+
+use gloo::timers::future::TimeoutFuture;
+use leptos::{prelude::*, task::spawn_local};
+use ptxplore_core::{Document, Span, syntax::Loading};
+use ptxplore_web::{
+    anchor::Shift,
+    link::Shared,
+    workspace::{Attachments, File, Setup, Workspace},
+};
+
+use super::{
+    Keeping, Ledger, Session,
+    editing::{Replaced, fingerprint},
+    examples,
+    reading::fetch_text,
+};
+use crate::{
+    setting::Happening,
+    storage::{
+        Current, Shelf, StorageError,
+        drafts::{self, Lineage},
+    },
+};
+
+/// A frame or two of parsing.
+const BYTES_PER_SLICE: usize = 4 << 20;
+
+pub(super) enum Origin {
+    Example(String),
+    /// A draft, or work that could not be stored.
+    Kept(Rc<Ledger>),
+    File,
+    Link(Box<Shared>),
+    /// A blank text, or what the embedding page gave.
+    Given,
+}
+
+/// One request to open something. A later one takes its place.
+#[derive(Clone, Copy)]
+pub(super) struct Request(Session, u32);
+
+impl Request {
+    pub fn is_wanted(self) -> bool {
+        self.0.request.try_get_value() == Some(self.1)
+    }
+
+    /// `None` once it is no longer wanted.
+    pub async fn parse(self, text: String) -> Option<Document> {
+        let text = with_editor_line_ends(text);
+        let (length, mut loading) = (text.len() as f64, Loading::new(text));
+        while self.is_wanted()
+            && let left @ 1.. = loading.advance(BYTES_PER_SLICE)
+        {
+            self.0.progress.set(Some(1.0 - left as f64 / length));
+            TimeoutFuture::new(0).await;
+        }
+        self.is_wanted().then(|| loading.finish())
+    }
+
+    pub fn end(self) {
+        if self.is_wanted() {
+            self.0.progress.set(None);
+        }
+    }
+}
+
+impl Session {
+    /// Opens what this tab had open. A new tab gets the newest draft, or else the first example.
+    pub async fn restore(self) {
+        let (request, store) = (self.new_request(), self.store.get_value());
+        let stored = self.in_turn(drafts::list()).await.unwrap_or_default();
+        if !request.is_wanted() {
+            return;
+        }
+        // What the database refused is newer than anything in it.
+        let refused = self.unstored.get_untracked();
+        let heading_of = |ledger: &Rc<Ledger>| Some(ledger.snapshot.borrow().as_ref()?.heading.clone());
+        let headings: Vec<_> = refused.iter().filter_map(heading_of).chain(stored).collect();
+        let current = store.current().unwrap_or_else(|| Current {
+            next: None,
+            draft: headings
+                .iter()
+                .find(|heading| heading.shelf == Shelf::Drafts)
+                .map(|newest| newest.id.clone()),
+            example: examples().into_iter().next().map(|first| first.id),
+        });
+        match (current.find(headings), current.example) {
+            (Some(heading), _) => {
+                match refused.into_iter().find(|ledger| heading_of(ledger).as_ref() == Some(&heading)) {
+                    Some(ledger) => self.open_kept(ledger).await,
+                    None => self.open_draft(heading.id).await,
+                }
+            }
+            (None, Some(example)) => self.open_example(example).await,
+            (None, None) => self.open_blank().await,
+        }
+    }
+
+    /// Moves to the database what earlier visits left in local storage.
+    pub fn import(self) {
+        let store = self.store.get_value();
+        drop(self.in_turn(async move {
+            let refused = store.import().await;
+            self.unstored.write().extend(refused.into_iter().map(Ledger::of_refused));
+        }));
+    }
+
+    pub fn open_blank(self) -> impl Future<Output = ()> {
+        self.open("a new text".into(), async { Ok((Workspace::default(), Origin::Given)) })
+    }
+
+    /// Opens what the embedding page gives, whatever it is.
+    pub fn open_given(
+        self,
+        name: String,
+        read: impl Future<Output = Result<String, String>> + 'static,
+        launch: Option<String>,
+    ) {
+        let setup =
+            Setup { name: Some(name.clone()), launches: launch.into_iter().collect(), ..Setup::default() };
+        spawn_local(self.open(name, async {
+            Ok((Workspace { text: read.await?.into(), setup, ..Workspace::default() }, Origin::Given))
+        }));
+    }
+
+    /// Opens what follows the `#` of an address, and tells whether that was meant as a share link.
+    pub fn open_link(self, fragment: &str) -> bool {
+        match Shared::from_fragment(fragment) {
+            Some(Ok(mut shared)) => {
+                let workspace = shared.take_workspace();
+                spawn_local(
+                    self.open("the link".into(), async { Ok((workspace, Origin::Link(shared.into()))) }),
+                );
+            }
+            Some(Err(error)) => spawn_local(async move {
+                if self.setting.is_page && self.request.get_value() == 0 {
+                    self.restore().await;
+                }
+                self.explorer.notice.try_set(Some(error.to_string()));
+            }),
+            None => return false,
+        }
+        true
+    }
+
+    pub async fn open_draft(self, id: String) {
+        if self.open_draft_id().as_ref() != Some(&id) {
+            self.open("the draft".into(), self.read_draft(move || Some(id))).await;
+        }
+    }
+
+    /// Opens a workspace that was put aside, whether or not it could be stored.
+    pub async fn open_kept(self, ledger: Rc<Ledger>) {
+        let snapshot = ledger.snapshot.borrow().clone();
+        let read = async move {
+            match snapshot {
+                Some(snapshot) => {
+                    ledger.is_edited.set(snapshot.heading.edited);
+                    Ok((snapshot.read()?, Origin::Kept(ledger)))
+                }
+                None => self.read_draft(move || ledger.draft()).await,
+            }
+        };
+        self.open("the draft".into(), read).await;
+    }
+
+    async fn read_draft(
+        self,
+        id: impl FnOnce() -> Option<String> + 'static,
+    ) -> Result<(Workspace<'static>, Origin), String> {
+        let store = self.store.get_value();
+        let read = self.in_turn(async move { store.visitor.open(&id().unwrap_or_default()).await }).await;
+        let (snapshot, lineage) = read
+            .map_err(|_: StorageError| "the browser's storage cannot be read")?
+            .ok_or("it has been deleted")?;
+        // Changes to it that could not be stored are from now on a draft of their own.
+        for other in self.unstored.read_untracked().iter().filter(|other| other.draft() == lineage.draft) {
+            other.lineage.replace(Lineage::new());
+        }
+        let ledger = Ledger::of_draft(lineage, &snapshot.heading);
+        Ok((snapshot.read()?, Origin::Kept(ledger)))
+    }
+
+    pub fn open_example(self, id: String) -> impl Future<Output = ()> {
+        let [ptx, cuda, launch] = ["ptx", "cu", "launch.json"]
+            .map(|ending| fetch_text(self.setting.url(&format!("examples/{id}.{ending}"))));
+        self.open(format!("{id}.ptx"), async move {
+            let (text, name) = (ptx.await?.into(), Some(format!("{id}.ptx")));
+            let setup = Setup { name, launches: vec![launch.await?], ..Setup::default() };
+            let sources = vec![File { name: format!("{id}.cu"), text: cuda.await?.into() }];
+            let attachments = Attachments { sources, ..Attachments::default() };
+            Ok((Workspace { text, setup, attachments }, Origin::Example(id)))
+        })
+    }
+
+    pub(super) fn new_request(self) -> Request {
+        *self.request.write_value() += 1;
+        self.progress.set(Some(0.0));
+        self.explorer.notice.set(None);
+        Request(self, self.request.get_value())
+    }
+
+    /// The request is made at once, and carried out when the result is awaited.
+    fn open<F: Future<Output = Result<(Workspace<'static>, Origin), String>>>(
+        self,
+        what: String,
+        read: F,
+    ) -> impl Future<Output = ()> + use<F> {
+        let request = self.new_request();
+        async move {
+            match read.await {
+                _ if !request.is_wanted() => {}
+                Ok((Workspace { text, setup, attachments }, origin)) => {
+                    if let Some(document) = request.parse(text.into_owned()).await {
+                        self.show(request, document, (setup, attachments), origin).await;
+                    }
+                }
+                Err(reason) => self.explorer.notice.set(Some(format!("Could not open {what}: {reason}."))),
+            }
+            request.end();
+        }
+    }
+
+    /// Puts the open workspace aside and shows another. It tells whether it did, since the user may be asked.
+    pub(super) async fn show(
+        self,
+        request: Request,
+        document: Document,
+        mut extras: (Setup, Attachments),
+        mut origin: Origin,
+    ) -> bool {
+        if self.ledger.read_value().is_edited.get() {
+            // Only a try tells whether there is room.
+            self.save();
+            self.in_turn(async {}).await;
+        }
+        if !request.is_wanted() || !self.may_replace() {
+            return false;
+        }
+        self.editor.catch_up();
+        let (explorer, title) = (self.explorer, self.title.get_untracked());
+        let left = self.ledger.get_value().is_kept().then(|| self.leave());
+        let is_stored = matches!(self.keeping.get_untracked(), Keeping::Saved | Keeping::Pending);
+        let (name, fate) = (extras.0.name.clone(), if is_stored { "is in Drafts" } else { "was closed" });
+        let rebuilt = left
+            .as_ref()
+            .filter(|left| matches!(origin, Origin::File) && left.is_rebuilt_as(&document, name.as_deref()));
+        if let Some(left) = rebuilt {
+            (extras, origin) = self.carry_on(left, &document, name);
+        }
+        self.replaced.write_value().clear();
+        self.undo.set(None);
+        explorer.open(document, extras, rebuilt.is_some());
+        self.adopt(origin);
+        if let Some(Replaced { ledger, .. }) =
+            left.filter(|left| !Rc::ptr_eq(&left.ledger, &self.ledger.read_value()))
+        {
+            self.offer_undo(format!("{title} {fate}."), move || spawn_local(self.open_kept(ledger.clone())));
+        }
+        true
+    }
+
+    /// What a file that was built again takes over from the workspace that it replaces.
+    fn carry_on(
+        self,
+        left: &Replaced,
+        document: &Document,
+        name: Option<String>,
+    ) -> ((Setup, Attachments), Origin) {
+        let (is_same_file, ledger) = (name == left.setup.name, left.ledger.clone());
+        if is_same_file && fingerprint(document.text()) == left.fingerprint {
+            return ((left.setup.clone(), left.attachments.clone()), Origin::Kept(ledger));
+        }
+        if left.is_blank || is_same_file && !ledger.is_edited.get() {
+            drop(self.in_turn(async move { drafts::shelve(&ledger.draft()?, Shelf::Earlier).await.ok() }));
+        }
+        let old = self.explorer.document.read_untracked();
+        let shift = Shift::new(old.text(), [(Span::new(0, old.text().len() as u32), document.text())]);
+        let breakpoints = left.setup.breakpoints.iter().filter_map(|&offset| shift.apply(offset)).collect();
+        (left.legacy(name, breakpoints), Origin::File)
+    }
+
+    fn adopt(self, origin: Origin) {
+        let store = self.store.get_value();
+        if !matches!(origin, Origin::Link(_)) {
+            self.setting.announce(Happening::Open);
+        }
+        let is_stored = matches!(&origin, Origin::Kept(ledger) if ledger.is_fresh_from_storage());
+        self.take_up(if let Origin::Kept(ledger) = &origin { ledger.clone() } else { Ledger::new() });
+        match origin {
+            Origin::Example(id) => {
+                store.set_current(&Current { example: Some(id), ..Current::default() });
+                self.explorer.select_first_instruction();
+            }
+            Origin::Kept(_) if is_stored => {
+                self.remember_draft();
+                // If it is the one that was just put aside, that has let go of it.
+                self.look_at_draft();
+            }
+            Origin::Kept(_) | Origin::File => self.save_again(),
+            Origin::Link(shared) => self.arrange(&shared),
+            Origin::Given => store.set_current(&Current::default()),
+        }
+    }
+}
+
+/// CodeMirror ends every line with LF, and the core must have the very same text.
+fn with_editor_line_ends(text: String) -> String {
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+}
