@@ -17,7 +17,7 @@ test("the huge module", async ({ page }) => {
   });
   report("all three panes", await open(page, explorer, given("HUGE")), peer);
   console.log(`The progress bar was drawn at ${await progress.evaluate((seen) => seen.size)} values.`);
-  const checked = async (): Promise<void> => expect(page.getByText("Checking…")).toBeHidden();
+  const checked = async (): Promise<void> => expect(page.getByText("Checking…", { exact: true })).toBeHidden();
   report("longest stall while checking", await longestStall(page, checked));
 
   const table = page.getByRole("grid");

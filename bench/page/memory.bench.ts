@@ -3,7 +3,7 @@ import { expect, test, type Page } from "@playwright/test";
 import { explorer, given, open, placeCaret } from "./support";
 
 async function sample(page: Page, label: string): Promise<void> {
-  await expect(page.getByText("Checking…")).toBeHidden();
+  await expect(page.getByText("Checking…", { exact: true })).toBeHidden();
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("HeapProfiler.collectGarbage");
   const [{ usedSize }, { nodes, jsEventListeners }] = [await devtools.send("Runtime.getHeapUsage"), await devtools.send("Memory.getDOMCounters")];
@@ -56,7 +56,7 @@ test("50 loads of the large and the usual module in turn", async ({ page }) => {
     const file = given(loads % 2 ? "LARGE" : "USUAL");
     await page.locator("input[type=file]").setInputFiles(file);
     await expect(page.locator(".file-name")).toHaveText(file.split("/").at(-1) ?? "");
-    await expect(page.getByText("Checking…")).toBeHidden();
+    await expect(page.getByText("Checking…", { exact: true })).toBeHidden();
     if (loads % 10 === 0) await sample(page, `${loads} loads`);
   }
 });

@@ -30,7 +30,7 @@ async function requests(page: Page, act: () => Promise<void>): Promise<Buffer[]>
 
 test("downloads", async ({ page, browser }) => {
   const first = await requests(page, async () => {
-    await page.route(/(split|chunk)_\w+\.wasm/, (route) => route.abort());
+    await page.route(/(split|chunk)_[\w.]+\.wasm/, (route) => route.abort());
     await page.goto("./");
     await Promise.all([".cm-line .t-opcode", "#tree-row-5 .kind", "#table-row-5 .t-opcode"].map((part) => page.locator(part).first().waitFor()));
   });
@@ -74,7 +74,6 @@ test("the matrix multiplication in the Run pane", async ({ page }) => {
   await page
     .locator("input[type=file]")
     .setInputFiles([file("matmul.ptx", "tests/fixtures/execution/kernels/matmul_tiled.ptx"), file("launch.json", "bench/matmul.launch.json")]);
-  await page.getByRole("button", { name: "Run", exact: true }).click();
   const pane = page.getByRole("region", { name: "Run" });
   await expect(pane).toContainText("Not started");
   let ours = Infinity;
