@@ -1,4 +1,4 @@
-//! The README and `docs/`, as pages.
+//! The README, the changelog and `docs/`, as pages.
 
 use anyhow::{Context, Result};
 use maud::{Markup, html};
@@ -25,7 +25,7 @@ pub fn build(site: &mut Site) -> Result<Vec<Topic>> {
     for name in site.list("docs/images", "")? {
         site.copy(&format!("docs/images/{name}"), &format!("manual/images/{name}"))?;
     }
-    let mut chapters = vec![chapter(site, "", "README.md")?];
+    let mut chapters = vec![chapter(site, "", "README.md")?, chapter(site, "", "CHANGELOG.md")?];
     for name in site.list("docs", ".md")? {
         chapters.push(chapter(site, "docs/", &name)?);
     }
@@ -92,6 +92,7 @@ impl Links<'_> {
         match path.strip_prefix("docs/") {
             Some(image) if image.starts_with("images/") => Some(image.into()),
             Some(page) => page.strip_suffix(".md").map(|name| format!("{name}.html")),
+            None if path == "CHANGELOG.md" => Some("changelog.html".into()),
             None => (path == "README.md").then(|| FRONT.into()),
         }
     }
