@@ -98,7 +98,7 @@ test("a file of many megabytes is saved, with the keys typed just before a reloa
   await explorer.open(file("big.ptx", "ret; // padding\n".repeat(500_000)));
   await explorer.saved();
   await explorer.source.press("x");
-  await expect(explorer.status).not.toContainText("Draft saved", { timeout: 250 });
+  expect(await explorer.status.textContent()).toContain("Saving…");
   await page.keyboard.type(";");
   await page.reload();
   await expect(explorer.status).toContainText("500,001 instructions");

@@ -16,7 +16,7 @@ async function cancelAndResume(explorer, name) {
 }
 
 test("the first analysis of a huge function", async ({ explorer, page }) => {
-  await slowDown(page, 2);
+  await slowDown(page, 4);
   await explorer.open(file("long.ptx", chain(200_000)));
   await expect(explorer.row("mov").first()).toBeVisible();
   await cancelAndResume(explorer, "Analysing");
@@ -26,6 +26,7 @@ test("the first analysis of a huge function", async ({ explorer, page }) => {
 
 test("a trace through 100,000 instructions", async ({ explorer, page }) => {
   await explorer.open(file("long.ptx", chain(100_000)));
+  await expect(explorer.rows.first()).toBeVisible();
   await explorer.table.press("End");
   await page.keyboard.press("ArrowUp");
   await explorer.button("Trace").click();

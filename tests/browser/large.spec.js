@@ -25,6 +25,7 @@ test("a large module opens and scrolls with few elements", async ({ explorer, pa
   await expect(explorer.status).toContainText(/\d{3},\d{3} instructions/);
   await expectFewElements();
 
+  await expect(explorer.rows.first()).toBeVisible();
   await Promise.all([explorer.table, explorer.tree, page.locator(".cm-scroller")].map(scrollToEnd));
   const last = await expectLastRowInView(explorer);
   await expectFewElements();
@@ -39,6 +40,7 @@ test("a large module opens and scrolls with few elements", async ({ explorer, pa
 test("a list taller than a browser allows reaches its last row", async ({ explorer }) => {
   await explorer.open(generated("ret;\n".repeat(1_600_000)));
   await expect(explorer.status).toContainText("1,600,000 instructions");
+  await expect(explorer.rows.first()).toBeVisible();
   await scrollToEnd(explorer.table);
   await expect(await expectLastRowInView(explorer)).toContainText("1600000");
 });
@@ -54,7 +56,7 @@ test("rows that have scrolled out of view give their memory back", async ({ expl
     }, pages);
   await explorer.open(generated("ret;\n".repeat(5000)));
   await expect(explorer.status).toContainText("5,000 instructions");
-  await expect(page.getByText("Checking…")).toBeHidden();
+  await expect(page.getByText("Checking…", { exact: true })).toBeHidden();
   await scrollPages(10);
   const before = await memory();
   await scrollPages(100);
