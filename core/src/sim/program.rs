@@ -248,8 +248,8 @@ pub(super) enum Action {
     },
     Exit,
     /// The inputs are the member mask and up to three values. Lanes meet at instructions of equal `kind`.
-    Meet {
-        meeting: Meeting,
+    Warp {
+        op: WarpOp,
         kind: usize,
     },
     /// The inputs are the barrier, the number of threads or 0, and a predicate.
@@ -342,7 +342,7 @@ pub(super) struct Call {
 }
 
 #[derive(Debug)]
-pub(super) enum Meeting {
+pub(super) enum WarpOp {
     Sync,
     Shuffle(Shuffle),
     All,

@@ -66,7 +66,7 @@ pub(super) struct Linker<'a, 'm> {
     pub uninitialized: Vec<(Symbol, Variable)>,
     pub shared: Layout,
     /// A number for each set of modifiers of a warp collective.
-    pub meetings: HashMap<Vec<&'a str>, usize>,
+    pub warp_op_kinds: HashMap<Vec<&'a str>, usize>,
     /// The items that the run depends on.
     pub used: HashSet<NodeId>,
     /// The first limit that a variable broke.
@@ -91,7 +91,7 @@ impl<'a, 'm> Linker<'a, 'm> {
             variables: HashMap::new(),
             uninitialized: Vec::new(),
             shared: Layout::new(DYNAMIC_SHARED_ALIGNMENT, SHARED_SPACING),
-            meetings: HashMap::new(),
+            warp_op_kinds: HashMap::new(),
             used: HashSet::new(),
             failure: None,
         }

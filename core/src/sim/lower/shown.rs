@@ -6,7 +6,7 @@ use crate::{
     isa::{Holds, Type},
     sim::{
         ElementType,
-        program::{Action, Meeting, Op, Register, Row, Source, Spread},
+        program::{Action, Op, Register, Row, Source, Spread, WarpOp},
     },
 };
 
@@ -64,7 +64,7 @@ fn copies(op: &Op) -> impl Iterator<Item = (Row, Row)> {
         let output = match (&op.action, input) {
             (Action::Move, _) => input,
             (Action::Compute(_, Spread::Chosen), 0 | 1) => 0,
-            (Action::Meet { meeting: Meeting::Shuffle(_), .. }, 1) => 0,
+            (Action::Warp { op: WarpOp::Shuffle(_), .. }, 1) => 0,
             _ => return None,
         };
         let &Source::Register(from) = source else { return None };

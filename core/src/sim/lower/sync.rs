@@ -12,7 +12,7 @@ use crate::{
     sim::{
         alu,
         lanes::low_bits,
-        program::{Action, Barrier, Mbarrier, Meeting, Shuffle, Source, Special},
+        program::{Action, Barrier, Mbarrier, Shuffle, Source, Special, WarpOp},
     },
 };
 
@@ -26,35 +26,35 @@ impl<'a> Lowering<'_, 'a, '_> {
         if self.inputs.len() > 4 || self.outputs.len() > 2 {
             return Err("it takes no vectors".into());
         }
-        let meeting = match (resolved.opcode(), resolved.modifier("mode")) {
-            (Opcode::BarWarpSync, _) => Meeting::Sync,
-            (Opcode::ElectSync, _) => Meeting::Elect,
+        let op = match (resolved.opcode(), resolved.modifier("mode")) {
+            (Opcode::BarWarpSync, _) => WarpOp::Sync,
+            (Opcode::ElectSync, _) => WarpOp::Elect,
             (Opcode::ReduxSync, _) => {
-                Meeting::Reduce { combiner: alu::combine(resolved)?, is_float: resolved.has(".f32") }
+                WarpOp::Reduce { combiner: alu::combine(resolved)?, is_float: resolved.has(".f32") }
             }
             (Opcode::MatchSync, _) => {
                 let value_mask = low_bits(type_of(resolved)?.bits());
                 if resolved.has(".any") {
-                    Meeting::MatchAny { value_mask }
+                    WarpOp::MatchAny { value_mask }
                 } else {
-                    Meeting::MatchAll { value_mask }
+                    WarpOp::MatchAll { value_mask }
                 }
             }
-            (_, Some(".up")) => Meeting::Shuffle(Shuffle::Up),
-            (_, Some(".down")) => Meeting::Shuffle(Shuffle::Down),
-            (_, Some(".bfly")) => Meeting::Shuffle(Shuffle::Butterfly),
-            (_, Some(".idx")) => Meeting::Shuffle(Shuffle::Index),
-            (_, Some(".all")) => Meeting::All,
-            (_, Some(".any")) => Meeting::Any,
-            (_, Some(".uni")) => Meeting::Uniform,
-            _ => Meeting::Ballot,
+            (_, Some(".up")) => WarpOp::Shuffle(Shuffle::Up),
+            (_, Some(".down")) => WarpOp::Shuffle(Shuffle::Down),
+            (_, Some(".bfly")) => WarpOp::Shuffle(Shuffle::Butterfly),
+            (_, Some(".idx")) => WarpOp::Shuffle(Shuffle::Index),
+            (_, Some(".all")) => WarpOp::All,
+            (_, Some(".any")) => WarpOp::Any,
+            (_, Some(".uni")) => WarpOp::Uniform,
+            _ => WarpOp::Ballot,
         };
         let instruction = resolved.instruction();
         let mut words: Vec<_> =
             instruction.modifiers().map(|it| it.text()).chain([instruction.opcode()]).collect();
         words.sort_unstable();
-        let next = self.linker.meetings.len();
-        Ok(Action::Meet { meeting, kind: *self.linker.meetings.entry(words).or_insert(next) })
+        let next = self.linker.warp_op_kinds.len();
+        Ok(Action::Warp { op, kind: *self.linker.warp_op_kinds.entry(words).or_insert(next) })
     }
 
     pub fn barrier(&mut self, resolved: &Resolved<'a>) -> Lowered<Action> {

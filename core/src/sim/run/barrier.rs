@@ -13,7 +13,7 @@ use crate::sim::{
     Fault, FaultKind, Site,
     fault::Outcome,
     lanes::{Lanes, each_lane, first_lane, groups, lanes_where},
-    program::{Action, Barrier, Meeting, Program},
+    program::{Action, Barrier, Program, WarpOp},
 };
 
 const BARRIERS: usize = 16;
@@ -77,11 +77,11 @@ impl Block {
 
     fn complete(&mut self, program: &Program, index: usize, offers: &Offers, lanes: u32) {
         let (warp, first) = (&mut self.warps[index], first_lane(lanes));
-        if let Action::Meet { meeting, .. } = &program.ops[offers.pcs[first]].action {
-            if let (Meeting::Sync, Some(races)) = (meeting, &mut self.shared.races) {
+        if let Action::Warp { op, .. } = &program.ops[offers.pcs[first]].action {
+            if let (WarpOp::Sync, Some(races)) = (op, &mut self.shared.races) {
                 races.sync_lanes(index, lanes | !warp.live);
             }
-            return warp.release(program, lanes, &offers.results(meeting, lanes, index));
+            return warp.release(program, lanes, &offers.results(op, lanes, index));
         }
         let barrier = offers.key(first).1 as usize;
         if self.barriers.len() <= barrier {

@@ -3,7 +3,7 @@
 use super::lack::{Cause, Lack};
 use crate::sim::{
     lanes::{Lanes, each_lane, first_lane, has_lane, lanes_where},
-    program::{Meeting, Pc, Shuffle},
+    program::{Pc, Shuffle, WarpOp},
 };
 
 /// The kind of a block's barrier, which no collective has.
@@ -26,31 +26,31 @@ impl Offers {
     }
 
     /// The results of a collective, when all of `lanes` have come.
-    pub fn results(&self, meeting: &Meeting, lanes: u32, warp: usize) -> [(Lanes, Lack); 2] {
+    pub fn results(&self, op: &WarpOp, lanes: u32, warp: usize) -> [(Lanes, Lack); 2] {
         let (values, first) = (&self.inputs[1], first_lane(lanes));
         let all = |value: u64| [value; 32];
         let truths = || lanes & lanes_where(|lane| values[lane] & 1 != 0);
         let equal_to =
             |lane: usize, mask: u64| lanes & lanes_where(|other| (values[other] ^ values[lane]) & mask == 0);
-        let (result, predicate) = match *meeting {
-            Meeting::Shuffle(mode) => return self.shuffle(mode, lanes, warp),
-            Meeting::Sync => (all(0), all(0)),
-            Meeting::All => (all((truths() == lanes).into()), all(0)),
-            Meeting::Any => (all((truths() != 0).into()), all(0)),
-            Meeting::Uniform => (all((equal_to(first, 1) == lanes).into()), all(0)),
-            Meeting::Ballot => (all(truths().into()), all(0)),
-            Meeting::MatchAny { value_mask } => {
+        let (result, predicate) = match *op {
+            WarpOp::Shuffle(mode) => return self.shuffle(mode, lanes, warp),
+            WarpOp::Sync => (all(0), all(0)),
+            WarpOp::All => (all((truths() == lanes).into()), all(0)),
+            WarpOp::Any => (all((truths() != 0).into()), all(0)),
+            WarpOp::Uniform => (all((equal_to(first, 1) == lanes).into()), all(0)),
+            WarpOp::Ballot => (all(truths().into()), all(0)),
+            WarpOp::MatchAny { value_mask } => {
                 (core::array::from_fn(|lane| equal_to(lane, value_mask).into()), all(0))
             }
-            Meeting::MatchAll { value_mask } if equal_to(first, value_mask) == lanes => {
+            WarpOp::MatchAll { value_mask } if equal_to(first, value_mask) == lanes => {
                 (all(lanes.into()), all(1))
             }
-            Meeting::MatchAll { .. } => (all(0), all(0)),
-            Meeting::Reduce { ref combiner, is_float } => {
+            WarpOp::MatchAll { .. } => (all(0), all(0)),
+            WarpOp::Reduce { ref combiner, is_float } => {
                 let combine = |total, lane: usize| combiner.apply(total, values[lane], false);
                 (all(each_lane(lanes).skip((!is_float).into()).fold(values[first], combine)), all(0))
             }
-            Meeting::Elect => (all(first as u64), core::array::from_fn(|lane| (lane == first).into())),
+            WarpOp::Elect => (all(first as u64), core::array::from_fn(|lane| (lane == first).into())),
         };
         let lack = self.lack.within(lanes);
         [(result, lack), (predicate, lack)]

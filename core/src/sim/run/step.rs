@@ -125,7 +125,7 @@ impl Step<'_> {
             Action::Call(call) => self.call(call, &inputs[0])?,
             Action::Return { .. } => self.leave(),
             Action::Exit => self.exit(),
-            &Action::Meet { kind, .. } => self.meet(kind, inputs)?,
+            &Action::Warp { kind, .. } => self.meet(kind, inputs)?,
             &Action::Barrier { is_aligned, .. } => self.reach_barrier(is_aligned, inputs)?,
             Action::Matrix(matrix) => self.matrix(matrix, inputs, outputs)?,
             Action::Fence => self.publish(),
