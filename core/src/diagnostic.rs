@@ -193,14 +193,13 @@ impl Diagnostic {
     }
 
     pub(crate) fn shifted(mut self, by: u32) -> Self {
-        self.span = self.span.shifted(by);
-        if let Some(related) = &mut self.related {
-            related.span = related.span.shifted(by);
-        }
-        if let Some(fix) = &mut self.fix {
-            fix.span = fix.span.shifted(by);
-        }
+        self.spans().for_each(|span| *span = span.shifted(by));
         self
+    }
+
+    pub(crate) fn spans(&mut self) -> impl Iterator<Item = &mut Span> {
+        let (related, fix) = (self.related.as_mut(), self.fix.as_mut());
+        [Some(&mut self.span), related.map(|it| &mut it.span), fix.map(|it| &mut it.span)].into_iter().flatten()
     }
 
     /// Whether `ptxas` would refuse the text because of this.
@@ -220,6 +219,16 @@ pub(crate) struct Report {
 impl Report {
     pub fn is_full(&self) -> bool {
         self.listed.len() >= MAX_DIAGNOSTICS
+    }
+
+    /// How many diagnostics it has been given.
+    pub fn count(&self) -> usize {
+        self.listed.len() + self.omitted
+    }
+
+    /// Those that came after the first `count`, unless some of them were only counted.
+    pub fn since(&self, count: usize) -> Option<&[Diagnostic]> {
+        if count == self.count() { Some(&[]) } else { self.listed.get(count..).filter(|_| self.omitted == 0) }
     }
 
     pub fn push(&mut self, diagnostic: Diagnostic) {

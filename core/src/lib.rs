@@ -14,6 +14,7 @@
 //! | To | Start at | Feature |
 //! |---|---|---|
 //! | Parse, edit and walk a text | [`Document`], [`syntax`] | |
+//! | Ask about a text that changes, as an editor does | [`Analysis`] | |
 //! | Find what `ptxas` would refuse | [`check`] | |
 //! | Look up an instruction's forms and operands | [`isa`] | |
 //! | Follow branches, loops and values | [`flow`], [`summary`], [`stats`] | |
@@ -26,8 +27,7 @@
 //!
 //! The crate needs `alloc`. Without its default feature, `std`, it needs nothing else.
 //!
-//! What these pages show keeps working in later releases. Items hidden from them serve PTX Explorer's own
-//! page, site and command line, and are not part of the API.
+//! What these pages show keeps working in later releases.
 
 #![no_std]
 #![warn(missing_docs, missing_debug_implementations)]
@@ -37,6 +37,7 @@ extern crate alloc;
 #[macro_use]
 mod macros;
 
+mod analysis;
 pub mod check;
 #[cfg(feature = "demangle")]
 mod demangle;
@@ -47,13 +48,13 @@ pub mod explain;
 pub mod flow;
 pub mod isa;
 pub mod limits;
+mod model;
 mod paced;
 pub mod print;
 mod recognize;
 #[cfg(feature = "serde")]
 pub mod records;
 pub mod rewrite;
-mod scope;
 #[cfg(feature = "sim")]
 pub mod sim;
 mod span;
@@ -63,6 +64,9 @@ pub mod syntax;
 mod task;
 mod words;
 
+pub use analysis::Analysis;
+#[cfg(feature = "demangle")]
+pub use analysis::Labels;
 #[cfg(feature = "demangle")]
 pub use demangle::{Demangled, demangle, is_known_as, labelling, looks_mangled};
 pub use diagnostic::{Code, Diagnostic, Fix, Related, Severity};

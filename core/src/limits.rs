@@ -18,7 +18,7 @@ pub const MAX_DIAGNOSTICS: usize = 1000;
 /// The most steps of a run, unless its options say otherwise. A step is one instruction of one warp.
 pub const MAX_STEPS: u64 = 20_000_000;
 
-/// The longest text that is explained in one go. Each instruction looks through the declarations before it.
+/// The longest text that is explained in one go.
 pub const MAX_EXPLAINED_BYTES: usize = 32 << 10;
 
 /// How many of the loops around a block list it in a serialised graph, from the innermost outwards.

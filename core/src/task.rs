@@ -88,6 +88,19 @@ impl Pace {
         poll_fn(|_| if left.get() == 0 { Poll::Pending } else { Poll::Ready(()) })
     }
 
+    /// Does another task as this work.
+    #[cfg(feature = "demangle")]
+    pub async fn run<T>(&self, mut task: Task<'_, T>) -> T {
+        loop {
+            match task.advance() {
+                ControlFlow::Break(result) => return result,
+                ControlFlow::Continue(rest) => task = rest,
+            }
+            self.report((task.progress() * 1000.0) as usize, 1000);
+            self.spend(EFFORT_PER_SLICE).await;
+        }
+    }
+
     /// Says that `done` out of `total` parts of this work are done.
     pub fn report(&self, done: usize, total: usize) {
         let progress = self.within(done.min(total) as f64 / total.max(1) as f64);

@@ -14,7 +14,7 @@ use crate::{
         Effect, Holds,
         operand::{Flags, Scalar, Shape, Spaces},
     },
-    scope::{Meaning, Origin, Storage},
+    model::{Meaning, Origin, Storage},
     syntax::{Field, Kind, Node, ast::Reference},
     words::{list, quoted},
 };

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     Code, Diagnostic,
     isa::{Holds, Type, layout::is_constant},
-    scope::{Meaning, Origin, Symbol},
+    model::{Meaning, Origin, Symbol},
     syntax::{
         Field, Kind, Node,
         ast::{CallTargets, Instruction, Signature, Variable},
@@ -58,7 +58,7 @@ impl<'a> Context<'a, '_> {
         };
         self.declared_above(prototype)?;
         let against_function =
-            |name: Node<'a>| match self.find(name.text()).and_then(|found| self.function_of(found)) {
+            |name: Node<'a>| match self.find_anywhere(name).and_then(|found| self.function_of(found)) {
                 Some(function) => self.against(call, function.signature()),
                 None => Ok(()),
             };

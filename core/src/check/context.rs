@@ -8,7 +8,7 @@ use crate::{
     Code, Diagnostic, Severity,
     diagnostic::Report,
     isa::layout::Part,
-    scope::Symbol,
+    model::Names,
     syntax::{Module, Node, NodeId, Version},
 };
 
@@ -24,11 +24,15 @@ pub(super) struct Context<'a, 's> {
     pub module: Module<'a>,
     pub text: &'a str,
     pub state: &'s mut ModuleState,
+    /// Those of the item that is being checked.
+    pub names: Names<'a>,
+    /// The offset at which the innermost scope ends.
+    pub scope_end: u32,
     /// Working memory for the operands of one instruction.
     pub parts: Vec<Part<'a>>,
     /// Set when a check passes over an undeclared name, so that the instruction reports it.
     pub met_undeclared: Cell<bool>,
-    report: &'s mut Report,
+    pub report: &'s mut Report,
 }
 
 impl<'a, 's> Context<'a, 's> {
@@ -37,14 +41,12 @@ impl<'a, 's> Context<'a, 's> {
             module,
             text: module.document().text(),
             state,
+            names: Names::outside_functions(module),
+            scope_end: u32::MAX,
             parts: Vec::new(),
             met_undeclared: Cell::new(false),
             report,
         }
-    }
-
-    pub fn lookup(&self, name: &str) -> Option<&Symbol> {
-        self.state.scopes.lookup(self.text, name)
     }
 
     pub fn node(&self, id: NodeId) -> Option<Node<'a>> {

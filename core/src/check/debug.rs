@@ -1,7 +1,8 @@
 //! `.file`, `.loc` and the sections that they refer to.
 
-use alloc::format;
+use alloc::{collections::BTreeMap, format, vec::Vec};
 
+use hashbrown::{HashMap, HashSet};
 use logos::Logos;
 
 use super::{
@@ -10,22 +11,67 @@ use super::{
 };
 use crate::{
     Code, Diagnostic, Span,
-    scope::{Meaning, Symbol},
-    syntax::{Field, Node, ast::Loc, lexer::Lexeme},
+    model::NameMap,
+    syntax::{Field, Kind, Node, ast::Loc, lexer::Lexeme},
     task::Pace,
     words::quoted,
 };
 
-fn place(loc: Loc<'_>) -> [u64; 3] {
+/// A file, a line and a column.
+type SourcePosition = [u64; 3];
+
+/// What the debugging directives have declared and used so far. Most may be used before they are declared.
+#[derive(Debug, Default)]
+pub(super) struct DebugInfo {
+    files: HashMap<u64, Span>,
+    /// The file numbers that source sections name.
+    source_files: Vec<(u64, Span)>,
+    section_labels: NameMap<Span>,
+    has_section: bool,
+    pub references: DebugReferences,
+    /// Those of the `.loc` lines of the body at hand, if it has an `inlined_at`.
+    positions: Option<SourcePositions>,
+    /// The labels after `function_name` in the body at hand.
+    function_names: NameMap<()>,
+}
+
+/// What bodies refer to outside themselves. It is checked at the end of the module.
+#[derive(Clone, Debug, Default)]
+pub(super) struct DebugReferences {
+    /// Labels after `function_name`.
+    pub function_names: Vec<Span>,
+    /// Each `inlined_at` whose position has no `.loc` above it in its own body.
+    pub distant_calls: Vec<(SourcePosition, Span)>,
+}
+
+impl DebugReferences {
+    pub fn extend(&mut self, other: &Self) {
+        self.function_names.extend(&other.function_names);
+        self.distant_calls.extend(&other.distant_calls);
+    }
+}
+
+/// A set with a table for each run of lines, since one large table stalls as it grows.
+#[derive(Debug, Default)]
+struct SourcePositions(BTreeMap<u64, HashSet<SourcePosition>>);
+
+impl SourcePositions {
+    const LINES_PER_TABLE: u64 = 8192;
+
+    fn insert(&mut self, position: SourcePosition) {
+        self.0.entry(position[1] / Self::LINES_PER_TABLE).or_default().insert(position);
+    }
+
+    fn contains(&self, position: &SourcePosition) -> bool {
+        self.0.get(&(position[1] / Self::LINES_PER_TABLE)).is_some_and(|table| table.contains(position))
+    }
+}
+
+fn position(loc: Loc<'_>) -> SourcePosition {
     let mut numbers = loc.node().children().map(|number| number.value().and_then(|number| number.as_u64()));
     [(); 3].map(|()| numbers.next().flatten().unwrap_or(0))
 }
 
-fn label_at(holder: Node<'_>, name: Span) -> Symbol {
-    Symbol { declaration: holder.id(), name, count: None, meaning: Meaning::Label }
-}
-
-/// The number in the `file` field of `holder`, and where it is.
 fn file_number(holder: Node<'_>) -> Option<(u64, Span)> {
     let number = holder.child(Field::File)?;
     Some((number.value()?.as_u64()?, number.span()))
@@ -43,34 +89,52 @@ impl<'a> Context<'a, '_> {
             .map_or(Ok(()), |time| self.feature(since!(3, 2), time, "a file's timestamp"))
     }
 
-    pub fn loc(&mut self, loc: Loc<'a>) {
+    /// Forgets the `.loc` lines of the last body.
+    pub fn start_locs(&mut self, item: Node<'a>) {
         // A snippet may have been cut off from whatever it refers to.
-        if self.state.is_snippet {
-            return;
-        }
-        if let Some(call) = loc.inlined_at() {
-            self.report_failure(self.inlined_at(call));
-            let name =
-                loc.node().child(Field::FunctionName).map(|name| name.child(Field::Base).unwrap_or(name));
-            let names = &mut self.state.debug.function_names;
-            if let Some(label) = name.filter(|name| {
-                !name.text().starts_with('.') && names.lookup(self.text, name.text()).is_none()
-            }) {
-                names.declare(self.text, label_at(label, label.span()));
-            }
-        }
-        self.state.debug.places.insert(place(loc));
+        let refers = !self.state.is_snippet && item.descendants_of_kind(Kind::InlinedAt).next().is_some();
+        self.state.debug.positions = refers.then(SourcePositions::default);
+        self.state.debug.function_names = NameMap::default();
     }
 
-    fn inlined_at(&self, call: Loc<'a>) -> Verdict {
-        self.directive_gate("inlined_at", call.node())?;
-        let [file, line, column] = place(call);
-        if self.state.debug.places.contains(&[file, line, column]) {
-            return Ok(());
+    pub fn loc(&mut self, loc: Loc<'a>) {
+        let Some(mut positions) = self.state.debug.positions.take() else { return };
+        if let Some(call) = loc.inlined_at() {
+            let verdict = self.directive_gate("inlined_at", call.node());
+            let DebugInfo { references, function_names, .. } = &mut self.state.debug;
+            if verdict.is_ok() && !positions.contains(&position(call)) {
+                references.distant_calls.push((position(call), call.node().span()));
+            }
+            let name =
+                loc.node().child(Field::FunctionName).map(|name| name.child(Field::Base).unwrap_or(name));
+            if let Some(label) = name.filter(|name| !name.text().starts_with('.'))
+                && function_names.get(self.text, label.text()).is_none()
+            {
+                function_names.get_or_insert(self.text, label.span(), ());
+                references.function_names.push(label.span());
+            }
+            self.report_failure(verdict);
         }
-        let message =
-            format!("the place of this call needs a `.loc {file} {line} {column}` of its own above");
-        Err(Diagnostic::error(Code::Undeclared, call.node().span(), message).into())
+        positions.insert(position(loc));
+        self.state.debug.positions = Some(positions);
+    }
+
+    /// Reports each `inlined_at` whose position has no `.loc` in an earlier function either.
+    pub async fn report_distant_calls(&mut self, pace: &Pace) {
+        let calls = core::mem::take(&mut self.state.debug.references.distant_calls);
+        let locs = self.module.nodes().flat_map(|item| item.descendants_of_kind(Kind::Loc));
+        let (mut locs, mut positions) = (locs.filter_map(Loc::cast).peekable(), SourcePositions::default());
+        for (wanted @ [file, line, column], span) in calls {
+            while let Some(loc) = locs.next_if(|loc| loc.node().span().end <= span.start) {
+                positions.insert(position(loc));
+                pace.spend(1).await;
+            }
+            if !positions.contains(&wanted) {
+                let message =
+                    format!("the place of this call needs a `.loc {file} {line} {column}` of its own above");
+                self.report(Diagnostic::error(Code::Undeclared, span, message));
+            }
+        }
     }
 
     pub async fn section(&mut self, section: Node<'a>, pace: &Pace) {
@@ -88,7 +152,7 @@ impl<'a> Context<'a, '_> {
                 match lexeme {
                     Ok(Lexeme::Word | Lexeme::PercentWord) => word = Some(span),
                     Ok(Lexeme::Colon) => {
-                        word.take().into_iter().for_each(|name| self.section_label(run, name))
+                        word.take().into_iter().for_each(|name| self.section_label(name))
                     }
                     _ => {}
                 }
@@ -97,15 +161,16 @@ impl<'a> Context<'a, '_> {
         self.report_failure(self.directive_gate(".section", section));
     }
 
-    fn section_label(&mut self, run: Node<'a>, name: Span) {
+    fn section_label(&mut self, name: Span) {
         // The `::` of a demangled name makes no label.
         if self.text[name.end as usize..].starts_with("::") {
             return;
         }
-        if let Some(first) = self.state.debug.section_labels.declare(self.text, label_at(run, name)) {
+        let first = core::mem::replace(self.state.debug.section_labels.get_or_insert(self.text, name, name), name);
+        if first != name {
             let message = format!("{} is already a label in a section", quoted(&self.text[name.range()]));
             self.report(
-                Diagnostic::error(Code::Duplicate, name, message).with_related(first.name, "declared here"),
+                Diagnostic::error(Code::Duplicate, name, message).with_related(first, "declared here"),
             );
         }
     }
@@ -125,12 +190,15 @@ impl<'a> Context<'a, '_> {
             );
             self.report(error.with_help("remove `debug`, or restore the sections at the end of the module"));
         }
-        for label in debug.function_names.visible() {
-            let name = &self.text[label.name.range()];
-            if debug.section_labels.lookup(self.text, name).is_none() {
-                let message = format!("{} is not a label in the `.debug_str` section", quoted(name));
-                self.report(Diagnostic::error(Code::Undeclared, label.name, message));
+        let mut missing = NameMap::default();
+        for &label in &debug.references.function_names {
+            if debug.section_labels.get(self.text, &self.text[label.range()]).is_none() {
+                missing.get_or_insert(self.text, label, ());
             }
+        }
+        for (label, ()) in missing.iter() {
+            let message = format!("{} is not a label in the `.debug_str` section", quoted(&self.text[label.range()]));
+            self.report(Diagnostic::error(Code::Undeclared, label, message));
         }
         for &(number, span) in
             debug.source_files.iter().filter(|(number, _)| !debug.files.contains_key(number))

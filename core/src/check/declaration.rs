@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Code, Diagnostic,
     isa::{Holds, SpecialRegister, Type},
-    scope::{Origin, Storage},
+    model::{Origin, Storage},
     syntax::{
         Field, Node,
         ast::{Declarator, Variable},
@@ -19,9 +19,9 @@ use crate::{
 
 const WIDEST_ARGUMENT_ALIGNMENT: u64 = 128;
 
-/// Where a variable statement stands.
+/// The level at which a variable statement stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum Level {
     Module,
     Body,
     /// At the top of a snippet, which could be either.
@@ -94,12 +94,12 @@ pub(super) fn small_number(number: Node<'_>) -> Verdict<u32> {
 }
 
 impl<'a> Context<'a, '_> {
-    pub fn variable_statement(&mut self, variable: Variable<'a>, place: Place) {
+    pub fn variable_statement(&mut self, variable: Variable<'a>, level: Level) {
         if variable.node().is_broken() {
             return;
         }
         if let Err(error) = self.qualifiers(variable).and_then(|value_type| {
-            self.placement(variable, value_type, place).and_then(|()| self.type_gate(variable, value_type))
+            self.placement(variable, value_type, level).and_then(|()| self.type_gate(variable, value_type))
         }) {
             let is_error = error.is_error();
             self.report(*error);
@@ -107,7 +107,7 @@ impl<'a> Context<'a, '_> {
                 return;
             }
         }
-        let is_private = place == Place::Module && variable.linkage().is_none();
+        let is_private = level == Level::Module && variable.linkage().is_none();
         for declarator in variable.declarators() {
             let Some(storage) = Storage::of(variable, declarator, Origin::Statement) else { return };
             let declared = Declared { declarator, storage };
@@ -127,11 +127,11 @@ impl<'a> Context<'a, '_> {
     }
 
     /// Whether the state space and the linkage suit each other, the type and the place.
-    fn placement(&self, variable: Variable<'a>, value_type: &Type, place: Place) -> Verdict {
+    fn placement(&self, variable: Variable<'a>, value_type: &Type, level: Level) -> Verdict {
         let Some(space) = variable.node().child(Field::Space) else { return Ok(()) };
         let is_opaque = value_type.holds == Holds::Opaque;
         if let Some(linkage) = variable.node().child(Field::Linkage) {
-            if place == Place::Body {
+            if level == Level::Body {
                 return refuse(
                     Code::Misplaced,
                     linkage,
@@ -151,31 +151,31 @@ impl<'a> Context<'a, '_> {
                 };
             }
         }
-        let (code, message) = match (space.text(), place) {
-            (_, Place::Body) if is_opaque => (
+        let (code, message) = match (space.text(), level) {
+            (_, Level::Body) if is_opaque => (
                 Code::Misplaced,
                 format!(
                     "a `{}` belongs outside any function, or among a kernel's parameters",
                     value_type.name()
                 ),
             ),
-            (".global", _) | (".param", Place::Unknown) => return Ok(()),
+            (".global", _) | (".param", Level::Unknown) => return Ok(()),
             (name, _) if is_opaque && name != ".param" => {
                 let verdict =
                     refuse(Code::WrongSpace, space, format!("a `{}` must be `.global`", value_type.name()));
                 return unless_overlooked(variable, value_type, verdict);
             }
-            (name @ (".reg" | ".local"), Place::Module) if self.is_from(3, 0) => {
+            (name @ (".reg" | ".local"), Level::Module) if self.is_from(3, 0) => {
                 (Code::Misplaced, format!("a `{name}` variable belongs inside a function"))
             }
-            (".param", Place::Module) => {
+            (".param", Level::Module) => {
                 (Code::Misplaced, "a `.param` variable belongs in a function's parameters or body".into())
             }
-            (".param", Place::Body) if self.is_from(1, 4) && self.is_before(2, 0) => (
+            (".param", Level::Body) if self.is_from(1, 4) && self.is_before(2, 0) => (
                 Code::Misplaced,
                 "in PTX 1.4 and 1.5, a `.param` variable belongs in a kernel's parameter list".into(),
             ),
-            (".tex", Place::Body) => {
+            (".tex", Level::Body) => {
                 (Code::Misplaced, "a `.tex` variable belongs outside any function".into())
             }
             (".tex", _) if !matches!(value_type.name(), ".u32" | ".u64") => {

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Code, Diagnostic,
     isa::Holds,
-    scope::Origin,
+    model::Origin,
     syntax::{
         Field, Kind, Node,
         ast::{CallPrototype, Function, Signature, Variable},

@@ -5,7 +5,7 @@ use alloc::format;
 use super::{
     context::{Context, Verdict, refuse},
     declaration::unknown_word,
-    precedents::Precedents,
+    passed::PassedInstructions,
 };
 use crate::{
     Code, Diagnostic, Span,
@@ -125,7 +125,7 @@ impl<'a> Context<'a, '_> {
             return unknown_word(word, "a target", isa::targets().iter().map(|entry| entry.name));
         };
         if architecture.is_some() {
-            self.state.precedents = Precedents::default();
+            self.state.passed = PassedInstructions::default();
             self.state.platform.target = architecture;
             self.state.target_node = Some(word.id());
         }

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Code, Diagnostic,
     isa::{Holds, Type},
-    scope::Meaning,
+    model::Meaning,
     syntax::{
         Field, Kind, Node,
         ast::{Function, Mask},
@@ -148,7 +148,7 @@ impl<'a> Context<'a, '_> {
         {
             return refuse(Code::BadConstant, offset, "an offset must be an integer");
         }
-        match self.find(name.text()) {
+        match self.find(name) {
             Some(found) => {
                 self.addressable(name, found, name == value).map_err(|error| found.cite(*error))?
             }

@@ -2,7 +2,7 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use super::{context::Context, mnemonic, operand::Trial};
+use super::{context::Context, mnemonic, operand::Trial, state::ModuleState};
 use crate::{
     Code, Diagnostic, Severity, Span,
     isa::{
@@ -14,13 +14,18 @@ use crate::{
         mnemonic_span,
         operand::Place,
     },
-    syntax::{Field, Kind, Version, ast::Instruction},
+    model::{Meaning, is_use},
+    syntax::{Field, Kind, Node, Version, ast::Instruction},
     words::{counted, list, quoted},
 };
 
 impl<'a> Context<'a, '_> {
     pub fn instruction(&mut self, instruction: Instruction<'a>, resolver: &mut Resolver) {
-        if instruction.node().is_broken() || self.state.precedents.has(instruction, &self.state.scopes) {
+        let ModuleState { passed, undeclared, .. } = &mut *self.state;
+        let meaning = |name: Node<'_>| {
+            self.names.meaning(name).or_else(|| undeclared.is_reported(name).then_some(Meaning::Unknown))
+        };
+        if instruction.node().is_broken() || passed.has(instruction, &meaning) {
             return;
         }
         let bindings = resolver.bindings(instruction);
@@ -42,16 +47,12 @@ impl<'a> Context<'a, '_> {
         }
         // A call rests on its callee's signature too.
         if diagnostics.is_empty() && !is_call && !self.met_undeclared.get() {
-            self.state.precedents.add_latest();
+            self.state.passed.add_latest();
         }
         diagnostics.into_iter().for_each(|diagnostic| self.report(diagnostic));
         if self.met_undeclared.take() {
-            for name in instruction
-                .node()
-                .descendants()
-                .filter(|node| matches!(node.kind(), Kind::Register | Kind::Symbol))
-            {
-                if self.find(name.text()).is_none() {
+            for name in instruction.node().descendants().filter(|&node| is_use(node)) {
+                if self.find(name).is_none() {
                     self.undeclared(name);
                 }
             }

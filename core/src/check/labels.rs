@@ -3,13 +3,13 @@
 use alloc::format;
 
 use super::{
-    context::{Context, Verdict},
+    context::{Context, Verdict, refuse},
     declaration::small_number,
     names::Found,
 };
 use crate::{
     Code, Diagnostic,
-    scope::Meaning,
+    model::Meaning,
     syntax::{
         Field, Kind, Node,
         ast::{BranchTargets, CallTargets},
@@ -18,51 +18,55 @@ use crate::{
     words::quoted,
 };
 
-/// Each label of `L<N>` is a lookup, so a number in the input could otherwise cost any amount of time.
-const MOST_LABELS_OF_A_RANGE_CHECKED: u32 = 256;
-
 impl<'a> Context<'a, '_> {
     pub async fn branch_targets(&mut self, list: BranchTargets<'a>, pace: &Pace) {
         self.report_failure(self.directive_gate(".branchtargets", list.node()));
         for target in list.node().children_in(Field::Target) {
-            let verdict = match self.find(target.text()) {
-                _ if target.kind() == Kind::LabelRange => self.label_range(target),
-                Some(found) => label(target.text(), target, found),
-                None => {
-                    self.undeclared(target);
-                    Ok(())
-                }
-            };
-            self.report_failure(verdict);
-            let is_range = target.kind() == Kind::LabelRange;
-            pace.spend(if is_range { MOST_LABELS_OF_A_RANGE_CHECKED as usize } else { 1 }).await;
+            if target.kind() == Kind::LabelRange {
+                let (verdict, labels) = self.label_range(target);
+                self.report_failure(verdict);
+                pace.spend(labels / 16).await;
+            } else if let Some(found) = self.find(target) {
+                self.report_failure(label(target.text(), target, found));
+            } else {
+                self.undeclared(target);
+            }
+            pace.spend(1).await;
         }
     }
 
-    fn label_range(&self, range: Node<'a>) -> Verdict {
-        let (Some(stem), Some(count)) = (range.child(Field::Base), range.child(Field::Count)) else {
-            return Ok(());
+    /// The verdict on a `B<3>`, and how many labels that took.
+    fn label_range(&self, range: Node<'a>) -> (Verdict, usize) {
+        let (Some(stem), Some(count), Some(members)) =
+            (range.child(Field::Base), range.child(Field::Count), self.names.locals.label_range(range))
+        else {
+            return (Ok(()), 0);
         };
-        let count = small_number(count)?;
-        for number in (0..count.min(MOST_LABELS_OF_A_RANGE_CHECKED)).chain(count.checked_sub(1)) {
-            let name = format!("{}{number}", stem.text());
-            match self.find(&name) {
-                Some(found) => label(&name, range, found)?,
-                None if self.state.is_snippet => break,
+        let (declared, name) = (members.len(), |number| format!("{}{number}", stem.text()));
+        let verdict = small_number(count).and_then(|count| {
+            for (number, member) in members.enumerate().filter(|(_, it)| !matches!(it.meaning, Meaning::Label)) {
+                label(&name(number), range, Found::of(member))?;
+            }
+            if declared == count as usize || self.state.is_snippet {
+                return Ok(());
+            }
+            let name = name(declared);
+            match self.names.module.lookup(self.text, &name, range.span().start) {
+                Some(outer) => label(&name, range, Found::of(outer)),
                 None => {
                     let message =
                         format!("{} includes {}, which is not declared", quoted(range.text()), quoted(&name));
-                    return Err(Diagnostic::error(Code::Undeclared, range.span(), message).into());
+                    refuse(Code::Undeclared, range, message)
                 }
             }
-        }
-        Ok(())
+        });
+        (verdict, declared)
     }
 
     pub fn call_targets(&mut self, list: CallTargets<'a>) {
         self.report_failure(self.directive_gate(".calltargets", list.node()));
         for target in list.node().children_in(Field::Target) {
-            match self.find(target.text()) {
+            match self.find(target) {
                 None => self.undeclared(target),
                 Some(found) if matches!(found.meaning(), Some(Meaning::Function)) => {}
                 Some(Found::Unknown) => {}
@@ -80,7 +84,7 @@ impl<'a> Context<'a, '_> {
 
     /// Checks that the list or prototype that `name` refers to is above it. Only a plain label may be below.
     pub fn declared_above(&self, name: Node<'a>) -> Verdict {
-        match self.lookup(name.text()) {
+        match self.names.symbol(name) {
             Some(symbol) if symbol.name.start > name.span().start => {
                 let message =
                     format!("{} must be declared above the instruction that uses it", quoted(name.text()));

@@ -10,7 +10,8 @@ use super::{
 };
 use crate::{
     Code, Diagnostic, Span,
-    scope::{Meaning, Origin, Symbol, split_number},
+    model::{Clash, Meaning, Origin, Symbol, SymbolTable, split_number},
+    paced::Paced,
     syntax::{
         Field, Kind, Node,
         ast::{Alias, Declarator, Function, Variable},
@@ -40,30 +41,49 @@ impl<'a> Context<'a, '_> {
         })
     }
 
-    /// Adds a name to the innermost scope, and reports a clash with one that is there.
-    pub fn declare(&mut self, symbol: Symbol) {
+    /// Reports the reserved and repeated names of a function.
+    pub async fn local_names(&mut self, item: Node<'a>, locals: &SymbolTable, pace: &Pace) {
+        for symbol in locals.symbols(item) {
+            // The module's scope has a prototype too.
+            if !matches!(symbol.meaning, Meaning::Function) {
+                self.report_if_reserved(symbol);
+            }
+            pace.spend(1).await;
+        }
+        locals.clashes(item).for_each_paced(pace, |clash| self.report_clash(clash)).await;
+    }
+
+    /// Reports the reserved and repeated names outside functions.
+    pub async fn module_names(&mut self, pace: &Pace) {
+        let scope = self.names.module;
+        for symbol in scope.visible(u32::MAX) {
+            self.report_if_reserved(symbol);
+            scope.overlap(self.text, symbol).into_iter().for_each(|clash| self.report_clash(clash));
+            pace.spend(1).await;
+        }
+        scope.clashes().iter().for_each_paced(pace, |&clash| self.report_clash(clash)).await;
+    }
+
+    fn report_if_reserved(&mut self, symbol: Symbol) {
         let name = self.text_of(symbol);
         if RESERVED_NAMES.contains(&name) {
-            self.report(Diagnostic::error(
-                Code::BadDeclaration,
-                symbol.name,
-                format!("`{name}` is a reserved word"),
-            ));
+            let message = format!("`{name}` is a reserved word");
+            self.report(Diagnostic::error(Code::BadDeclaration, symbol.name, message));
         }
-        let Some(rival) = self.state.scopes.declare(self.text, symbol) else { return };
-        let is_extern = |symbol: Symbol| symbol.meaning.storage().is_some_and(|storage| storage.is_extern);
-        match (rival.meaning, symbol.meaning) {
+    }
+
+    fn report_clash(&mut self, Clash { earlier, later }: Clash) {
+        let name = self.text_of(later);
+        match (earlier.meaning, later.meaning) {
             (Meaning::Unknown, _) | (_, Meaning::Unknown) | (Meaning::Function, Meaning::Function) => {}
+            _ if earlier.count.is_some() && later.count.is_none() => self.report_overlap(later, earlier),
+            _ if earlier.count.is_none() && later.count.is_some() => self.report_overlap(earlier, later),
             _ if name == "_" || !is_plain(name) => {}
-            _ => match self.declared(rival).zip(self.declared(symbol)) {
-                Some((earlier, later)) if is_extern(rival) || is_extern(symbol) => {
-                    self.report_failure(same_variable(earlier, later));
-                    if !is_extern(rival) {
-                        // The definition stands, so that a second one is noticed.
-                        self.state.scopes.declare(self.text, rival);
-                    }
+            _ => match self.declared(earlier).zip(self.declared(later)) {
+                Some((first, second)) if first.storage.is_extern || second.storage.is_extern => {
+                    self.report_failure(same_variable(first, second))
                 }
-                _ => self.report_duplicate(name, rival, symbol),
+                _ => self.report_duplicate(name, earlier, later),
             },
         }
     }
@@ -83,30 +103,23 @@ impl<'a> Context<'a, '_> {
         );
     }
 
-    /// Reports each name of the innermost scope that is declared both alone and by a range.
-    pub async fn report_overlaps(&mut self, pace: &Pace) {
-        for index in self.state.scopes.own() {
-            pace.spend(1).await;
-            let Some((member, range)) = self.state.scopes.overlap(self.text, index) else { continue };
-            let name = self.text_of(member);
-            // `ptxas` misses an earlier name whose number starts with a zero.
-            let is_missed = member.name.start < range.name.start
-                && split_number(name).is_some_and(|(stem, _)| name[stem.len()..].starts_with('0'));
-            if !is_missed && range.meaning.storage().is_some() {
-                self.report_duplicate(name, member, range);
-            }
+    /// For a name that is declared both alone and by a range.
+    fn report_overlap(&mut self, member: Symbol, range: Symbol) {
+        let name = self.text_of(member);
+        // `ptxas` misses an earlier name whose number starts with a zero.
+        let is_missed = member.name.start < range.name.start
+            && split_number(name).is_some_and(|(stem, _)| name[stem.len()..].starts_with('0'));
+        if !is_missed && member.meaning.storage().is_some() {
+            self.report_duplicate(name, member, range);
         }
     }
 
-    pub fn declare_function(&mut self, function: Function<'a>) {
-        let Some(symbol) = Symbol::of_function(function) else { return };
-        self.declare(symbol);
-        if function.node().field() != Field::Item {
-            self.state.functions.nested.push(symbol);
-        }
-        let earlier = self.known_function(function.name());
+    /// Compares a function with its earlier declaration.
+    pub fn link_function(&mut self, function: Function<'a>) {
+        let Some(name) = function.node().child(Field::Name) else { return };
+        let earlier = self.known_function(name.text());
         if earlier.is_none() || function.body().is_some() {
-            self.state.functions.known.declare(self.text, symbol);
+            self.note_function(name, function.node());
         }
         // A comparison that fails can cost more than this declaration is long, so their number is limited.
         let is_comparable =
@@ -118,33 +131,23 @@ impl<'a> Context<'a, '_> {
 
     /// The definition, `.alias` or first prototype of a function.
     fn known_function(&self, name: &str) -> Option<Node<'a>> {
-        self.node(self.state.functions.known.lookup(self.text, name)?.declaration)
+        self.node(*self.state.functions.get(self.text, name)?)
     }
 
-    /// Declares for the rest of the module the prototypes that were inside the last item.
-    pub fn publish_prototypes(&mut self) {
-        for prototype in core::mem::take(&mut self.state.functions.nested) {
-            if self.lookup(self.text_of(prototype)).is_none() {
-                self.state.scopes.declare(self.text, prototype);
-            }
-        }
+    fn note_function(&mut self, name: Node<'a>, declaration: Node<'a>) {
+        *self.state.functions.get_or_insert(self.text, name.span(), declaration.id()) = declaration.id();
     }
 
     pub fn report_undefined_functions(&mut self) {
-        let known = core::mem::take(&mut self.state.functions.known);
-        for &symbol in known.visible() {
-            let name = self.text_of(symbol);
-            let is_last_word =
-                known.lookup(self.text, name).is_some_and(|last| last.declaration == symbol.declaration);
-            if let Some(prototype) = self.node(symbol.declaration).and_then(Function::cast)
-                && is_last_word
+        for (name, &declaration) in core::mem::take(&mut self.state.functions).iter() {
+            if let Some(prototype) = self.node(declaration).and_then(Function::cast)
                 && prototype.body().is_none()
                 && prototype.linkage() != Some(".extern")
             {
                 let error = Diagnostic::error(
                     Code::Undefined,
-                    symbol.name,
-                    format!("{} is declared, but never defined", quoted(name)),
+                    name,
+                    format!("{} is declared, but never defined", quoted(prototype.name())),
                 );
                 self.report(
                     error.with_help("give it a body, or mark it `.extern` if another module has one"),
@@ -159,9 +162,7 @@ impl<'a> Context<'a, '_> {
             return Ok(());
         };
         let earlier = self.known_function(name.text());
-        if let Some(symbol) = Symbol::named_by(node, Meaning::Function) {
-            self.state.functions.known.declare(self.text, symbol);
-        }
+        self.note_function(name, node);
         self.directive_gate(".alias", node)?;
         let (Some(prototype), Some(original)) = (self.device_function(name)?, self.device_function(aliasee)?)
         else {
@@ -192,7 +193,7 @@ impl<'a> Context<'a, '_> {
 
     /// The device function that an `.alias` names, unless a mistake in it is reported elsewhere.
     fn device_function(&mut self, name: Node<'a>) -> Verdict<Option<Function<'a>>> {
-        let found = self.find(name.text()).unwrap_or_else(|| {
+        let found = self.find(name).unwrap_or_else(|| {
             self.undeclared(name);
             Found::Unknown
         });

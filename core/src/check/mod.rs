@@ -12,6 +12,7 @@
 //! ```
 
 mod address;
+mod body;
 mod call;
 mod context;
 mod debug;
@@ -26,7 +27,7 @@ mod linkage;
 mod mnemonic;
 mod names;
 mod operand;
-mod precedents;
+mod passed;
 mod qualifiers;
 mod scalar;
 mod state;
@@ -36,8 +37,9 @@ mod walk;
 
 use alloc::vec::Vec;
 
+pub(crate) use self::body::{BodyReport, BodyReports, Interface};
 use self::{context::Context, state::ModuleState};
-use crate::{Diagnostic, Document, Task, diagnostic::Report, isa::Resolver, syntax::Module, task::Pace};
+use crate::{Diagnostic, Document, Task, diagnostic::Report, isa::Resolver, model::ModuleScope, syntax::Module, task::Pace};
 
 /// Every diagnostic of a document, those of its syntax included, in text order.
 pub fn check(document: &Document) -> Vec<Diagnostic> {
@@ -46,17 +48,26 @@ pub fn check(document: &Document) -> Vec<Diagnostic> {
 
 /// [`check`] in slices, which may end inside a function.
 pub fn checking(document: &Document) -> Task<'_, Vec<Diagnostic>> {
-    Task::new(async move |pace| {
-        let mut checking = Checking::new(document);
-        checking.advance_paced(document, usize::MAX, &pace).await;
-        checking.report.finish()
-    })
+    Task::new(async move |pace| check_with(document, None, &|_| None, &pace).await)
 }
 
 /// The diagnostics of one module of a document.
 pub fn check_module(module: Module<'_>) -> Vec<Diagnostic> {
-    let mut checking = Checking::over(module.index()..module.index() + 1, module.syntax_report());
-    checking.advance(module.document(), usize::MAX);
+    Task::new(async |pace| check_with(module.document(), Some(module), &|_| None, &pace).await).finish()
+}
+
+/// The diagnostics of a document or of one of its modules. A body with a report in `kept` is not checked again.
+pub(crate) async fn check_with(
+    document: &Document,
+    only: Option<Module<'_>>,
+    kept: BodyReports<'_>,
+    pace: &Pace,
+) -> Vec<Diagnostic> {
+    let mut checking = match only {
+        Some(module) => Checking::over(module.index()..module.index() + 1, module.syntax_report()),
+        None => Checking::new(document),
+    };
+    checking.advance_paced(document, usize::MAX, kept, pace).await;
     checking.report.finish()
 }
 
@@ -67,16 +78,17 @@ pub(crate) async fn check_bodies(
     is_wanted: &dyn Fn(crate::syntax::ast::Function<'_>) -> bool,
     pace: &Pace,
 ) -> Vec<Diagnostic> {
+    ModuleScope::keep(module, pace).await;
     let (mut state, mut report) = (ModuleState::new(module), module.syntax_report());
     let (mut context, mut resolver) = (Context::new(module, &mut state, &mut report), Resolver::default());
     for item in module.nodes() {
         match crate::syntax::ast::Function::cast(item).filter(|&function| !is_wanted(function)) {
-            Some(function) => context.declare_function(function),
-            None => context.item(item, &mut resolver, pace).await,
+            Some(function) => context.link_function(function),
+            None => context.item(item, &mut resolver, &|_| None, pace).await,
         }
         pace.spend(1).await;
-        context.state.items_done += 1;
     }
+    context.module_names(pace).await;
     report.finish()
 }
 
@@ -115,19 +127,20 @@ impl Checking {
 
     /// Checks whole items until about `bytes` more are done, and tells whether any are left.
     pub fn advance(&mut self, document: &Document, bytes: usize) -> bool {
-        Task::new(async |pace| self.advance_paced(document, bytes, &pace).await).finish()
+        Task::new(async |pace| self.advance_paced(document, bytes, &|_| None, &pace).await).finish()
     }
 
-    async fn advance_paced(&mut self, document: &Document, bytes: usize, pace: &Pace) -> bool {
+    async fn advance_paced(&mut self, document: &Document, bytes: usize, kept: BodyReports<'_>, pace: &Pace) -> bool {
         let mut done = 0;
         while let Some(module) = self.modules.clone().next().and_then(|index| document.module(index)) {
+            ModuleScope::keep(module, pace).await;
             let state = self.current.get_or_insert_with(|| ModuleState::new(module));
             let mut context = Context::new(module, state, &mut self.report);
             for item in module.nodes_after(context.state.items_done) {
                 if done >= bytes {
                     return true;
                 }
-                context.item(item, &mut self.resolver, pace).await;
+                context.item(item, &mut self.resolver, kept, pace).await;
                 context.state.items_done += 1;
                 done += item.span().len() as usize;
             }

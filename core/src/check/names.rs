@@ -6,8 +6,8 @@ use super::context::Context;
 use crate::{
     Code, Diagnostic,
     isa::{Holds, SpecialRegister, special_registers},
-    scope::{Meaning, Storage, Symbol, split_number},
-    syntax::{Field, Node},
+    model::{Meaning, NameMap, Names, Storage, Symbol, split_number},
+    syntax::{Field, Kind, Node},
     words::{nearest, quoted},
 };
 
@@ -16,6 +16,19 @@ const OPTIX_PREFIXES: [&str; 2] = ["_optix_", "_rt_"];
 
 /// A longer search for a similar name would take too long for each mistake in a large module.
 const MOST_NAMES_COMPARED: usize = 500;
+
+/// The same for the range that a register is just outside of, which takes no comparison of spellings.
+const MOST_NAMES_SEARCHED: usize = 50_000;
+
+/// The undeclared names that have been reported, each with the end of the scope in which that was.
+#[derive(Debug, Default)]
+pub(super) struct Undeclared(NameMap<u32>);
+
+impl Undeclared {
+    pub fn is_reported(&self, name: Node<'_>) -> bool {
+        self.0.get(name.document().text(), name.text()).is_some_and(|&end| name.span().start < end)
+    }
+}
 
 /// What a name turned out to be.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +40,10 @@ pub(super) enum Found {
 }
 
 impl Found {
+    pub fn of(symbol: Symbol) -> Self {
+        if let Meaning::Unknown = symbol.meaning { Self::Unknown } else { Self::Declared(symbol) }
+    }
+
     pub fn meaning(self) -> Option<Meaning> {
         if let Self::Declared(symbol) = self { Some(symbol.meaning) } else { None }
     }
@@ -73,12 +90,22 @@ impl Found {
 impl<'a> Context<'a, '_> {
     /// `None` if the name is undeclared.
     #[inline]
-    pub fn find(&self, name: &str) -> Option<Found> {
-        match self.lookup(name) {
-            Some(Symbol { meaning: Meaning::Unknown, .. }) => Some(Found::Unknown),
-            Some(&symbol) => Some(Found::Declared(symbol)),
-            None => SpecialRegister::from_name(name).map(Found::Special),
+    pub fn find(&self, name: Node<'a>) -> Option<Found> {
+        self.found(name, self.names.symbol(name))
+    }
+
+    /// [`find`](Self::find) for a name that may be in the initialiser of one of the module's variables.
+    pub fn find_anywhere(&self, name: Node<'a>) -> Option<Found> {
+        match name.item().kind() {
+            Kind::Variable => self.found(name, Names::outside_functions(self.module).symbol(name)),
+            _ => self.find(name),
         }
+    }
+
+    #[inline]
+    fn found(&self, name: Node<'a>, symbol: Option<Symbol>) -> Option<Found> {
+        let reported = || self.state.undeclared.is_reported(name).then_some(Found::Unknown);
+        symbol.map(Found::of).or_else(|| SpecialRegister::from_name(name.text()).map(Found::Special)).or_else(reported)
     }
 
     /// Reports an undeclared name, once in its scope, where that is a mistake.
@@ -98,16 +125,14 @@ impl<'a> Context<'a, '_> {
                 .with_help("it may be a new special register");
         }
         self.report(diagnostic);
-        self.state.scopes.declare(
-            self.text,
-            Symbol { declaration: name.id(), name: name.span(), count: None, meaning: Meaning::Unknown },
-        );
+        *self.state.undeclared.0.get_or_insert(self.text, name.span(), 0) = self.scope_end;
     }
 
     fn with_advice(&self, diagnostic: Diagnostic, name: Node<'a>) -> Diagnostic {
         let numbered = split_number(name.text());
+        let is_range_of = |symbol: &Symbol, stem| symbol.count.is_some() && &self.text[symbol.name.range()] == stem;
         if let Some((stem, number)) = numbered
-            && let Some(range) = self.state.scopes.range(self.text, stem)
+            && let Some(range) = self.names.visible(name).take(MOST_NAMES_SEARCHED).find(|it| is_range_of(it, stem))
             && let Some(count) =
                 self.node(range.declaration).and_then(|declarator| declarator.child(Field::Count))
         {
@@ -118,7 +143,7 @@ impl<'a> Context<'a, '_> {
                 format!("{needed}"),
             );
         }
-        let declared = self.state.scopes.visible().take(MOST_NAMES_COMPARED);
+        let declared = self.names.visible(name).take(MOST_NAMES_COMPARED);
         let declared =
             declared.filter(|symbol| symbol.count.is_none() && !matches!(symbol.meaning, Meaning::Unknown));
         let known = declared

@@ -14,7 +14,7 @@ use crate::{
         layout::{Layout, is_constant},
         operand::{Flags, Shape},
     },
-    scope::Meaning,
+    model::Meaning,
     syntax::{Field, Kind, Node, ast::Instruction},
     words::{list, quoted},
 };
@@ -34,7 +34,7 @@ impl<'a> Context<'a, '_> {
     /// What the name in `node` is. An undeclared one is noted, for the instruction to report.
     #[inline]
     pub fn resolve(&self, name: Node<'a>) -> Found {
-        self.find(name.text()).unwrap_or_else(|| {
+        self.find(name).unwrap_or_else(|| {
             self.met_undeclared.set(true);
             Found::Unknown
         })

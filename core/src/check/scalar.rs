@@ -10,7 +10,7 @@ use crate::{
         layout::is_constant,
         operand::{Flags, Scalar, Shape, TypeOf, ValueRange},
     },
-    scope::Meaning,
+    model::Meaning,
     syntax::{
         Constant, Field, Kind, Node,
         ast::Reference,

@@ -1,14 +1,10 @@
 //! What the checker remembers between the items of a module.
 
-use alloc::{collections::BTreeMap, vec::Vec};
-
-use hashbrown::{HashMap, HashSet};
-
-use super::precedents::Precedents;
+use super::{debug::DebugInfo, names::Undeclared, passed::PassedInstructions};
 use crate::{
     Span,
     isa::{Architecture, gate::Platform},
-    scope::{Scopes, Symbol},
+    model::NameMap,
     syntax::{Field, Kind, Module, Node, NodeId, Version},
 };
 
@@ -22,11 +18,12 @@ pub(super) struct ModuleState {
     pub version_node: Option<NodeId>,
     /// The architecture after `.target`.
     pub target_node: Option<NodeId>,
-    pub scopes: Scopes,
+    pub undeclared: Undeclared,
     pub header: Header,
-    pub functions: Functions,
+    /// For each function so far, wherever it is declared: its definition or `.alias`, or else its first prototype.
+    pub functions: NameMap<NodeId>,
     pub debug: DebugInfo,
-    pub precedents: Precedents,
+    pub passed: PassedInstructions,
     /// Whether a syntax error spoilt an item, which may be the very thing that seems to be missing.
     pub has_broken_item: bool,
 }
@@ -44,11 +41,11 @@ impl ModuleState {
             target_node: words(Kind::Target)
                 .find(|word| Architecture::from_name(word.text()).is_some())
                 .map(Node::id),
-            scopes: Scopes::default(),
+            undeclared: Undeclared::default(),
             header: Header::default(),
-            functions: Functions::default(),
+            functions: NameMap::default(),
             debug: DebugInfo::default(),
-            precedents: Precedents::default(),
+            passed: PassedInstructions::default(),
             has_broken_item: false,
         }
     }
@@ -71,42 +68,4 @@ pub(super) struct Header {
     pub texture_mode: Option<Span>,
     /// The `debug` option.
     pub debug: Option<Span>,
-}
-
-/// A module's functions, which share one set of names wherever they are declared.
-#[derive(Debug, Default)]
-pub(super) struct Functions {
-    /// For each name, its definition or `.alias`, or else its first prototype.
-    pub known: Scopes,
-    /// The prototypes inside the current item, which stay visible after it.
-    pub nested: Vec<Symbol>,
-}
-
-/// What the debugging directives have declared and used so far. Most may be used before they are declared.
-#[derive(Debug, Default)]
-pub(super) struct DebugInfo {
-    pub files: HashMap<u64, Span>,
-    /// The file numbers that source sections name.
-    pub source_files: Vec<(u64, Span)>,
-    pub places: Places,
-    pub section_labels: Scopes,
-    /// The first use of each label after `function_name`.
-    pub function_names: Scopes,
-    pub has_section: bool,
-}
-
-/// The file, line and column of every `.loc`, in a table for each run of lines, since one large table stalls as it grows.
-#[derive(Debug, Default)]
-pub(super) struct Places(BTreeMap<u64, HashSet<[u64; 3]>>);
-
-impl Places {
-    const LINES_PER_TABLE: u64 = 8192;
-
-    pub fn insert(&mut self, place: [u64; 3]) {
-        self.0.entry(place[1] / Self::LINES_PER_TABLE).or_default().insert(place);
-    }
-
-    pub fn contains(&self, place: &[u64; 3]) -> bool {
-        self.0.get(&(place[1] / Self::LINES_PER_TABLE)).is_some_and(|table| table.contains(place))
-    }
 }

@@ -17,7 +17,7 @@ use crate::{
         layout::is_constant,
         operand::{Flags, Scalar, Shape},
     },
-    scope::Meaning,
+    model::Meaning,
     syntax::{Kind, Node, ast::Reference},
     words::{counted, quoted},
 };

@@ -1,14 +1,18 @@
-//! Going through a module in order, declaring names as they come.
+//! Going through the items and statements of a module in order.
 
-use alloc::vec::Vec;
+use alloc::{boxed::Box, vec::Vec};
 
-use super::{context::Context, declaration::Place};
+use super::{
+    body::{BodyReport, BodyReports, is_self_contained},
+    context::Context,
+    declaration::Level,
+};
 use crate::{
     isa::Resolver,
-    scope::{Meaning, Origin, Symbol},
+    model::Names,
     syntax::{
         Kind, Node,
-        ast::{Alias, Block, Function, Item, Pragma, Statement, Variable, Visit},
+        ast::{Alias, Block, Function, Item, Pragma, Statement, Visit},
     },
     task::Pace,
 };
@@ -17,31 +21,42 @@ use crate::{
 const BYTES_PER_EFFORT: usize = 32;
 
 impl<'a> Context<'a, '_> {
-    pub async fn item(&mut self, item: Node<'a>, resolver: &mut Resolver, pace: &Pace) {
+    pub async fn item(&mut self, item: Node<'a>, resolver: &mut Resolver, kept: BodyReports<'_>, pace: &Pace) {
         self.state.has_broken_item |= item.is_broken();
         self.header_item(item);
         match Item::new(item) {
             Item::Variable(variable) => {
                 // A snippet may have been cut from inside a function.
-                self.variable(variable, if self.state.is_snippet { Place::Unknown } else { Place::Module });
+                let level = if self.state.is_snippet { Level::Unknown } else { Level::Module };
+                self.variable_statement(variable, level);
                 pace.spend(item.span().len() as usize / BYTES_PER_EFFORT).await;
             }
-            Item::Function(function) => self.function(function, resolver, pace).await,
-            Item::Fragment(fragment) if self.state.is_snippet => {
-                self.state.scopes.enter();
-                self.statements(fragment, Place::Unknown, resolver, pace).await;
+            Item::Function(function) => {
+                self.function_header(function);
+                self.link_function(function);
             }
             _ if item.kind() == Kind::Section && !item.is_broken() => self.section(item, pace).await,
             _ => self.directive(item, self.state.is_snippet),
         }
-        self.publish_prototypes();
+        if let Some(body) = Block::of_item(item).filter(|_| item.kind() == Kind::Function || self.state.is_snippet) {
+            match kept(item).map(|slot| (slot, slot.get())) {
+                Some((_, Some(report))) => self.repeat(report),
+                slot => {
+                    let report = self.body(body, resolver, pace).await;
+                    if let Some(((slot, _), report)) = slot.zip(report).filter(|_| is_self_contained(item)) {
+                        slot.get_or_init(|| Box::new(report));
+                    }
+                }
+            }
+        }
         pace.report(item.span().end as usize, self.text.len());
         pace.spend(4).await;
     }
 
     /// Reports what only the whole module shows.
     pub async fn end_of_module(&mut self, pace: &Pace) {
-        self.report_overlaps(pace).await;
+        self.module_names(pace).await;
+        self.report_distant_calls(pace).await;
         if !self.state.is_snippet && !self.state.has_broken_item {
             self.end_of_header();
             self.report_undefined_functions();
@@ -49,59 +64,57 @@ impl<'a> Context<'a, '_> {
         }
     }
 
-    async fn function(&mut self, function: Function<'a>, resolver: &mut Resolver, pace: &Pace) {
-        self.function_header(function);
-        self.declare_function(function);
-        let Some(body) = function.body() else { return };
-        let verdict = self.block_memory(function, pace).await;
-        self.report_failure(verdict);
-        self.state.scopes.enter();
-        let origin = if function.is_entry() { Origin::KernelParameter } else { Origin::Parameter };
-        function.signature().returns().for_each(|result| self.declare_variable(result, Origin::Result));
-        function.signature().parameters().for_each(|parameter| self.declare_variable(parameter, origin));
-        self.statements(body, Place::Body, resolver, pace).await;
+    fn repeat(&mut self, report: &BodyReport) {
+        report.diagnostics.iter().for_each(|diagnostic| self.report.push(diagnostic.clone()));
+        self.state.debug.references.extend(&report.references);
     }
 
-    /// Checks a block whose scope has been entered, and leaves that scope.
-    async fn statements(&mut self, body: Block<'a>, place: Place, resolver: &mut Resolver, pace: &Pace) {
-        let mut late_labels = Vec::new();
+    /// Checks a body, and gives all that it found unless the list of diagnostics overflowed.
+    async fn body(&mut self, body: Block<'a>, resolver: &mut Resolver, pace: &Pace) -> Option<BodyReport> {
+        let (item, count) = (body.node().item(), self.report.count());
+        let earlier = core::mem::take(&mut self.state.debug.references);
+        let level = if let Some(function) = Function::cast(item) {
+            let verdict = self.block_memory(function, pace).await;
+            self.report_failure(verdict);
+            Level::Body
+        } else {
+            Level::Unknown
+        };
+        self.start_locs(item);
+        let outside = core::mem::replace(&mut self.names, Names::read(item, pace).await);
+        let mut outer_ends = Vec::new();
         for visit in body.walk() {
             match visit {
                 Visit::Enter(block) => {
-                    if block != body {
-                        self.state.scopes.enter();
-                    }
-                    let late = self.declare_labels(block, pace).await;
-                    late_labels.extend(late.into_iter().rev());
+                    outer_ends.push(core::mem::replace(&mut self.scope_end, block.node().span().end))
                 }
                 Visit::Statement(node) => {
-                    if let Some(label) = late_labels.pop_if(|label| label.declaration == node.id()) {
-                        self.declare(label);
-                    }
                     match Statement::new(node) {
                         Statement::BranchTargets(list) if !node.is_broken() => {
                             self.branch_targets(list, pace).await
                         }
-                        statement => self.flat_statement(statement, place, resolver),
+                        statement => self.flat_statement(statement, level, resolver),
                     }
                     pace.report(node.span().end as usize, self.text.len());
                     pace.spend(1 + node.span().len() as usize / BYTES_PER_EFFORT).await;
                 }
-                Visit::Leave => {
-                    self.report_overlaps(pace).await;
-                    self.state.scopes.leave_gradually(pace).await;
-                }
+                Visit::Leave => self.scope_end = outer_ends.pop().unwrap_or(u32::MAX),
             }
         }
+        let own = core::mem::replace(&mut self.names, outside);
+        self.local_names(item, &own.locals, pace).await;
+        let references = core::mem::replace(&mut self.state.debug.references, earlier);
+        self.state.debug.references.extend(&references);
+        Some(BodyReport { diagnostics: self.report.since(count)?.to_vec(), references })
     }
 
-    fn flat_statement(&mut self, statement: Statement<'a>, place: Place, resolver: &mut Resolver) {
+    fn flat_statement(&mut self, statement: Statement<'a>, level: Level, resolver: &mut Resolver) {
         match statement {
             Statement::Instruction(instruction) => self.instruction(instruction, resolver),
-            Statement::Variable(variable) => self.variable(variable, place),
+            Statement::Variable(variable) => self.variable_statement(variable, level),
             Statement::Function(prototype) => {
                 self.function_header(prototype);
-                self.declare_function(prototype);
+                self.link_function(prototype);
             }
             Statement::Label(_) => {}
             _ if statement.node().is_broken() => {}
@@ -109,37 +122,6 @@ impl<'a> Context<'a, '_> {
             Statement::CallTargets(list) => self.call_targets(list),
             Statement::CallPrototype(prototype) => self.call_prototype(prototype),
             _ => self.directive(statement.node(), true),
-        }
-    }
-
-    /// Declares a block's labels ahead of its statements, since a branch may come before its label.
-    ///
-    /// Returns those named like something outside, which they hide only from where they stand.
-    async fn declare_labels(&mut self, block: Block<'a>, pace: &Pace) -> Vec<Symbol> {
-        self.state.scopes.reserve_labels(block, pace).await;
-        let mut late = Vec::new();
-        for statement in block.node().outline() {
-            pace.spend(1).await;
-            let Some(label) = Symbol::of_label(statement) else { continue };
-            match self.lookup(&self.text[label.name.range()]).map(|outer| outer.meaning) {
-                Some(Meaning::Register(_) | Meaning::Variable(_) | Meaning::Function) => late.push(label),
-                _ => self.declare(label),
-            }
-        }
-        late
-    }
-
-    fn variable(&mut self, variable: Variable<'a>, place: Place) {
-        // An initialiser cannot name what its own statement declares.
-        self.variable_statement(variable, place);
-        self.declare_variable(variable, Origin::Statement);
-    }
-
-    fn declare_variable(&mut self, variable: Variable<'a>, origin: Origin) {
-        for symbol in
-            variable.declarators().filter_map(|declarator| Symbol::of_variable(variable, declarator, origin))
-        {
-            self.declare(symbol);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Making a [`Listing`] of a function, or of any other items.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{borrow::Cow, format, string::String, vec::Vec};
 use core::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
@@ -14,10 +14,10 @@ use super::{
 use crate::{
     Span,
     isa::{Class, Effect, Resolver, Role, SpecialRegister, state_spaces},
-    scope::{Meaning, Origin, Scopes, Symbol, split_number},
+    model::{Meaning, NameMap, Symbol, SymbolTable, split_number},
     syntax::{
         Field, Kind, Node,
-        ast::{Instruction, Variable},
+        ast::Instruction,
     },
     task::Pace,
 };
@@ -79,7 +79,10 @@ pub(super) struct Reader<'a, 'r> {
     resolver: &'r mut Resolver,
     shapes: &'r mut Shapes,
     totals: Totals<'a>,
-    scopes: Scopes,
+    /// Of the item at hand.
+    locals: Cow<'a, SymbolTable>,
+    /// What a snippet declares outside any block. A directive between its statements splits them into several items.
+    shared: NameMap<Symbol>,
     /// Among bare statements, the offset before which a declaration is in none of their blocks.
     open_until: Option<u32>,
     /// Indices of the listing's names, by declaration and spelling.
@@ -105,7 +108,8 @@ impl<'a, 'r> Reader<'a, 'r> {
             resolver,
             shapes,
             totals: Totals::default(),
-            scopes: Scopes::with_capacity(room.declarations),
+            locals: Cow::default(),
+            shared: NameMap::default(),
             open_until: None,
             known: HashTable::with_capacity(room.mentions),
             hasher: DefaultHashBuilder::default(),
@@ -118,13 +122,13 @@ impl<'a, 'r> Reader<'a, 'r> {
             },
             pace,
         };
-        reader.scopes.enter();
-        for &item in source.items {
-            if item.kind() == Kind::Fragment {
-                reader.open_until = Some(u32::MAX);
-                reader.declare_labels(item).await;
+        let fragments = source.items.iter().filter(|item| item.kind() == Kind::Fragment);
+        reader.open_until = fragments.clone().next().map(|_| u32::MAX);
+        for &fragment in fragments.clone().filter(|_| fragments.clone().nth(1).is_some()) {
+            for symbol in SymbolTable::keep(fragment, &reader.pace).await.outermost(fragment) {
+                reader.shared.get_or_insert(reader.text, symbol.name, symbol);
+                reader.pace.spend(1).await;
             }
-            reader.pace.spend(1).await;
         }
         for &item in source.items {
             reader.item(item, room).await;
@@ -134,6 +138,7 @@ impl<'a, 'r> Reader<'a, 'r> {
     }
 
     async fn item(&mut self, item: Node<'a>, room: Room) {
+        self.locals = SymbolTable::read(item.item(), &self.pace).await;
         // The nodes being read, each with its children that are left.
         let mut open = Vec::new();
         let (mut next, mut depth) = (Some(item), 0);
@@ -142,7 +147,6 @@ impl<'a, 'r> Reader<'a, 'r> {
                 let mut start = 0;
                 let is_scope = node.kind() == Kind::Block || shape::is_definition(node);
                 if is_scope {
-                    self.scopes.enter();
                     depth += 1;
                     self.open_until = self.open_until.map(|until| until.min(node.span().start));
                 }
@@ -150,7 +154,7 @@ impl<'a, 'r> Reader<'a, 'r> {
                     Kind::File | Kind::Loc | Kind::IntermediateLoc | Kind::Section | Kind::SourceSection => {}
                     Kind::DwarfLine | Kind::LineMarker | Kind::Wrapper => {}
                     Kind::Fragment | Kind::ParameterList => open.push((node.children(), false)),
-                    Kind::Block => self.declare_labels(node).await,
+                    Kind::Block => {}
                     // Up to its name a function is one line. Each parameter and directive after that is another.
                     _ => {
                         self.line(node).await;
@@ -171,7 +175,6 @@ impl<'a, 'r> Reader<'a, 'r> {
             next = children.next();
             if next.is_none() {
                 if *is_scope {
-                    self.scopes.leave_gradually(&self.pace).await;
                     depth -= 1;
                     self.open_until = self.open_until.map(|until| if depth == 0 { u32::MAX } else { until });
                 }
@@ -180,36 +183,9 @@ impl<'a, 'r> Reader<'a, 'r> {
         }
     }
 
-    async fn declare_labels(&mut self, block: Node<'a>) {
-        for statement in block.children() {
-            Symbol::of_label(statement).map(|label| self.scopes.declare(self.text, label));
-            self.pace.spend(1).await;
-        }
-    }
-
-    /// What can be named from outside the function is not declared, and so keeps its spelling.
-    async fn declare_variables(&mut self, node: Node<'a>) {
-        let results = shape::is_definition(node).then(|| node.child(Field::Returns)).flatten();
-        let own = (node.field() != Field::Item).then_some(node);
-        let variables = results.into_iter().flat_map(Node::children).chain(own).filter_map(Variable::cast);
-        for variable in variables.filter(|variable| variable.linkage().is_none()) {
-            for declarator in variable.declarators() {
-                let symbol = Symbol::of_variable(variable, declarator, Origin::Statement);
-                symbol.map(|symbol| self.scopes.declare(self.text, symbol));
-                self.pace.spend(1).await;
-            }
-        }
-    }
-
     async fn line(&mut self, node: Node<'a>) {
         let instruction = Instruction::cast(node);
-        let usage = match instruction {
-            Some(instruction) => self.usage(instruction),
-            None => {
-                self.declare_variables(node).await;
-                Usage::default()
-            }
-        };
+        let usage = instruction.map_or_else(Usage::default, |instruction| self.usage(instruction));
         let first = self.listing.mentions.len();
         for (index, piece) in shape::pieces(node).enumerate() {
             match piece {
@@ -219,6 +195,7 @@ impl<'a, 'r> Reader<'a, 'r> {
                     self.mention(
                         name,
                         name.text(),
+                        self.locals.symbol(name),
                         is_written || name.kind() == Kind::Name,
                         usage.target == Some(name.span()),
                     );
@@ -267,15 +244,24 @@ impl<'a, 'r> Reader<'a, 'r> {
             return shape::write_word(&mut self.shapes.bytes, &format!("{stem}<{count}>"));
         };
         self.range_budget = left;
+        let locals = core::mem::take(&mut self.locals);
+        let mut members = locals.label_range(range).into_iter().flatten();
         for number in 0..count {
-            self.mention(range, &format!("{stem}{number}"), false, true);
+            self.mention(range, &format!("{stem}{number}"), members.next(), false, true);
             self.pace.spend(2).await;
         }
+        drop(members);
+        self.locals = locals;
     }
 
     /// Appends a blank for a local name, and the spelling of any other.
-    fn mention(&mut self, node: Node<'a>, spelling: &str, defines: bool, is_target: bool) {
-        let symbol = self.scopes.lookup(self.text, spelling).copied();
+    fn mention(&mut self, node: Node<'a>, spelling: &str, symbol: Option<Symbol>, defines: bool, is_target: bool) {
+        let shared = || {
+            let range = split_number(spelling).and_then(|(stem, _)| self.shared.get(self.text, stem));
+            range.filter(|range| range.count.is_some()).or_else(|| self.shared.get(self.text, spelling)).copied()
+        };
+        // What can be named from outside the function keeps its spelling.
+        let symbol = symbol.or_else(shared).filter(|it| !matches!(it.meaning, Meaning::Function) && !it.meaning.is_extern());
         let may_be_local = || {
             if spelling.starts_with('%') { SpecialRegister::from_name(spelling).is_none() } else { is_target }
         };

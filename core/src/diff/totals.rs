@@ -5,10 +5,10 @@ use alloc::{collections::BTreeMap, vec::Vec};
 use super::Count;
 use crate::{
     isa::Class,
-    scope::{Origin, Storage},
+    model::{Origin, Storage},
     syntax::{
-        Field, Node,
-        ast::{Declarator, Instruction, Variable},
+        Node,
+        ast::{Instruction, Variable},
     },
     task::Pace,
 };
@@ -35,8 +35,9 @@ impl<'a> Totals<'a> {
         {
             let total = self.bytes.entry(storage.space).or_default();
             for declarator in variable.declarators() {
-                let bytes = elements(declarator, pace).await.saturating_mul(storage.element_bytes());
-                *total = total.saturating_add(bytes);
+                let each = storage.bytes(declarator).unwrap_or(0);
+                *total = total.saturating_add(each.saturating_mul(declarator.count().unwrap_or(1)));
+                pace.spend(1 + declarator.node().span().len() as usize / 256).await;
             }
         }
     }
@@ -55,16 +56,4 @@ pub(super) async fn changes<'a>(old: Figures<'a>, new: Figures<'a>, pace: &Pace)
     // A module can have very many parts.
     counts.shrink_to_fit();
     counts
-}
-
-/// An array with `[]` is as long as its initialiser.
-async fn elements(declarator: Declarator<'_>, pace: &Pace) -> u64 {
-    let mut listed = 0;
-    for _ in declarator.node().child(Field::Initializer).into_iter().flat_map(Node::children) {
-        listed += 1;
-        pace.spend(usize::from(listed % 16 == 0)).await;
-    }
-    pace.spend(1).await;
-    let bounds = declarator.dimensions().map(|bound| bound.unwrap_or(listed));
-    bounds.fold(declarator.count().unwrap_or(1), u64::saturating_mul)
 }

@@ -14,7 +14,7 @@ use crate::{
         gate::Platform,
         modifier_id,
     },
-    scope::{Meaning, scopes_at},
+    model::{Meaning, Names},
     syntax::{Field, Kind, Node, Token, TokenKind, ast::Instruction},
 };
 
@@ -70,7 +70,7 @@ pub fn complete(document: &Document, offset: u32) -> Option<Completions> {
             Field::Selector => Vec::new(),
             _ => modifiers(instruction, span, platform),
         },
-        Some(_) => names(document, span.start, typed, platform),
+        Some(_) => names(node, typed, platform),
         None if typed.starts_with('.') => directives(node, platform),
         None if node.parent().is_some_and(|parent| parent.kind() == Kind::Target) => {
             entries(isa::targets().iter(), platform)
@@ -177,12 +177,14 @@ impl Binding {
     }
 }
 
-fn names(document: &Document, offset: u32, typed: &str, platform: Platform) -> Vec<Completion> {
+fn names(at: Node<'_>, typed: &str, platform: Platform) -> Vec<Completion> {
+    let (document, names) = (at.document(), Names::of(at));
     let mut longer = 0..MOST_CANDIDATES;
     let mut fits = |name: &str| typed.starts_with(name) || name.starts_with(typed) && longer.next().is_some();
-    let scopes = scopes_at(document, offset, &mut fits);
     let mut found: Vec<Completion> = Vec::new();
-    for symbol in scopes.visible().filter(|symbol| !matches!(symbol.meaning, Meaning::Unknown)) {
+    for symbol in names.visible(at).filter(|symbol| {
+        !matches!(symbol.meaning, Meaning::Unknown) && fits(&document.text()[symbol.name.range()])
+    }) {
         let name = &document.text()[symbol.name.range()];
         let texts: Vec<String> = match symbol.count {
             Some(count) if name.starts_with(typed) => {
@@ -201,7 +203,7 @@ fn names(document: &Document, offset: u32, typed: &str, platform: Platform) -> V
                 found.extend(
                     document
                         .node(symbol.declaration)
-                        .map(|declaration| Completion { text, meaning: describe(symbol, declaration) }),
+                        .map(|declaration| Completion { text, meaning: describe(&symbol, declaration) }),
                 );
             }
         }

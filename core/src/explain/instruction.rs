@@ -12,7 +12,7 @@ use crate::{
         Class, Needs, Opcode, Resolved, Role, SpecialRegister,
         condition::{Facts, MOST_PARTS, Traits},
     },
-    scope::{Meaning, scopes_for, split_number},
+    model::{Meaning, Names, split_number},
     syntax::{
         Constant, Field,
         ast::{Operand, Reference},
@@ -136,13 +136,12 @@ fn facts_with_names(resolved: &Resolved<'_>) -> Facts {
             facts.operands[usize::from(operand.slot_index)].0 |= Traits::SELECTED.0;
         }
         let Some(name) =
-            Reference::cast(node).or_else(|| Reference::cast(node.child(Field::Base)?)).map(Reference::name)
+            Reference::cast(node).or_else(|| Reference::cast(node.child(Field::Base)?)).map(Reference::name_node)
         else {
             continue;
         };
-        let scopes = scopes_for(name, node);
-        let declared = scopes.lookup(node.document().text(), name);
-        facts.operands[usize::from(operand.slot_index)].0 |= match declared.map(|symbol| symbol.meaning) {
+        let (meaning, name) = (Names::of(name).meaning(name), name.text());
+        facts.operands[usize::from(operand.slot_index)].0 |= match meaning {
             Some(Meaning::Variable(_) | Meaning::Function) => Traits::NAME.0,
             None if SpecialRegister::from_name(name).is_some() => Traits::SPECIAL.0,
             // In a snippet only the spelling tells.

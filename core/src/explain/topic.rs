@@ -5,7 +5,7 @@ use alloc::{format, string::String, vec::Vec};
 use crate::{
     Span,
     isa::{self, Entry, Holds, Needs, Opcode, SpecialRegister, Type},
-    scope::{Meaning, Origin, Storage, Symbol, scopes_for},
+    model::{Meaning, Names, Origin, Storage, Symbol},
     syntax::{
         Constant, Field, Kind, Node,
         ast::{Declarator, File, Function, Guard, Loc, Variable},
@@ -160,13 +160,7 @@ fn literal(text: &str, value: Constant) -> String {
 
 fn name(node: Node<'_>) -> Option<Topic> {
     let (document, text) = (node.document(), node.text());
-    let scopes = scopes_for(text, node);
-    let declared_here = || scopes.visible().find(|symbol| symbol.name == node.span());
-    let Some(symbol) =
-        (if node.kind() == Kind::Name { declared_here() } else { scopes.lookup(document.text(), text) })
-    else {
-        return entry(text);
-    };
+    let Some(symbol) = Names::of(node).symbol(node) else { return entry(text) };
     let summary = match (symbol.meaning, symbol.count.filter(|_| node.kind() == Kind::Name)) {
         (Meaning::Register(storage), Some(count @ 1..)) => {
             format!(
@@ -176,7 +170,7 @@ fn name(node: Node<'_>) -> Option<Topic> {
                 contents(storage)
             )
         }
-        _ => capitalised(&describe(symbol, document.node(symbol.declaration)?)) + ".",
+        _ => capitalised(&describe(&symbol, document.node(symbol.declaration)?)) + ".",
     };
     Some(Topic {
         declaration: Some(symbol.name).filter(|&name| name != node.span()),

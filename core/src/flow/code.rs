@@ -8,7 +8,7 @@ use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use super::{Flow, lists::Lists};
 use crate::{
     isa::{Effect, Resolved, Resolver, Role, SpecialRegister},
-    scope::{Meaning, Origin, Scopes, split_number},
+    model::{Meaning, Origin, Scopes, split_number},
     syntax::{
         Field, Kind, Node, NodeId,
         ast::{Block, BranchTargets, Function, Instruction, Reference, Variable, Visit},

@@ -1,16 +1,16 @@
-//! Every name in a module, and the symbol that it means.
+//! Every name in a module with the symbol that it means, debug data included.
 
 use alloc::{collections::BTreeMap, vec::Vec};
 
 use crate::{
     Span,
-    scope::{Meaning, Scopes, Symbol, split_number},
+    model::{ModuleScope, Names, is_use},
     syntax::{Field, Kind, Module, Node, NodeId},
 };
 
 /// What a name means. Symbols are numbered in an order that does not depend on their names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Binding {
+pub(super) enum NameBinding {
     Symbol(usize),
     /// A special register, a section, or a mistake.
     Undeclared,
@@ -21,173 +21,75 @@ pub(super) enum Binding {
 #[derive(Default)]
 pub(super) struct Bindings<'a> {
     /// Declarations and uses.
-    pub names: Vec<(Span, Binding)>,
-    /// The node with the `name` field that first declares each symbol.
+    pub names: Vec<(Span, NameBinding)>,
+    /// The node with the `name` field that declares each symbol.
     pub symbols: Vec<Node<'a>>,
     /// How many declarations repeat a name of their own scope.
     pub repeats: usize,
     /// Each `B<3>` in a list of branch targets.
     pub label_ranges: Vec<Node<'a>>,
+    numbers: BTreeMap<NodeId, usize>,
 }
 
 impl<'a> Bindings<'a> {
     pub fn of(module: Module<'a>) -> Self {
-        let mut walk = Walk { text: module.document().text(), ..Walk::default() };
-        walk.scope(|walk| {
-            module.nodes().for_each(|item| walk.declare_item(item));
-            module.nodes().for_each(|item| walk.item(item));
-            for name in core::mem::take(&mut walk.debug_names) {
-                let binding = walk.lookup(name).or(walk.locals.get(name.text()).copied());
-                walk.found.names.push((name.span(), binding.unwrap_or(Binding::Undeclared)));
+        let (document, scope) = (module.document(), ModuleScope::of(module));
+        let (mut found, text) = (Self::default(), document.text());
+        let overlaps = scope.visible(u32::MAX).filter_map(|symbol| scope.overlap(text, symbol));
+        found.repeats = scope.clashes().len() + overlaps.count();
+        // Debug data can name a label of any section, and what a function declares from outside it.
+        let (mut section_labels, mut locals, mut debug_names) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        for item in module.nodes() {
+            let names = Names::of(item);
+            found.repeats += names.locals.clashes(item).count();
+            found.label_ranges.extend(item.descendants_of_kind(Kind::LabelRange));
+            for symbol in names.locals.symbols(item) {
+                let binding = found.number(document.node(symbol.declaration));
+                let local = locals.entry(&text[symbol.name.range()]);
+                local.and_modify(|known| *known = NameBinding::Ambiguous).or_insert(binding);
             }
-        });
-        walk.found
+            let rows = item.children_in(Field::Data).flat_map(Node::children).flat_map(Node::descendants);
+            for node in item.descendants().chain(rows).filter(|&node| is_name(node)) {
+                let is_debug = node.ancestors().any(|it| matches!(it.kind(), Kind::Section | Kind::Loc));
+                let declaration = match node.kind() {
+                    _ if !is_debug => names.definition(node).and_then(|symbol| document.node(symbol.declaration)),
+                    Kind::Name => node.parent().filter(|label| label.kind() == Kind::Label),
+                    _ => {
+                        debug_names.push(node);
+                        continue;
+                    }
+                };
+                let binding = found.number(declaration);
+                if is_debug && declaration.is_some() {
+                    let is_taken = section_labels.insert(node.text(), binding).is_some();
+                    found.repeats += usize::from(is_taken || scope.definition(text, node.text()).is_some());
+                }
+                found.names.push((node.span(), binding));
+            }
+        }
+        for name in debug_names {
+            let binding = match scope.definition(text, name.text()) {
+                Some(symbol) => Some(found.number(document.node(symbol.declaration))),
+                None => section_labels.get(name.text()).or(locals.get(name.text())).copied(),
+            };
+            found.names.push((name.span(), binding.unwrap_or(NameBinding::Undeclared)));
+        }
+        found
+    }
+
+    fn number(&mut self, declaration: Option<Node<'a>>) -> NameBinding {
+        let Some(declaration) = declaration else { return NameBinding::Undeclared };
+        NameBinding::Symbol(*self.numbers.entry(declaration.id()).or_insert_with(|| {
+            self.symbols.push(declaration);
+            self.symbols.len() - 1
+        }))
     }
 }
 
-#[derive(Default)]
-struct Walk<'a> {
-    text: &'a str,
-    found: Bindings<'a>,
-    scopes: Scopes,
-    /// What the innermost scope declares.
-    declared: Vec<Symbol>,
-    numbers: BTreeMap<NodeId, usize>,
-    /// Functions and the module's variables, which may each be declared several times.
-    linked: BTreeMap<&'a str, usize>,
-    /// What functions declare. Sections can name these from outside.
-    locals: BTreeMap<&'a str, Binding>,
-    debug_names: Vec<Node<'a>>,
-}
-
-impl<'a> Walk<'a> {
-    fn declare_item(&mut self, item: Node<'a>) {
-        match item.kind() {
-            Kind::Function => self.declare(item, true),
-            Kind::Variable => item.children_in(Field::Declarator).for_each(|name| self.declare(name, true)),
-            Kind::Section => {
-                let rows = item.children_in(Field::Data).flat_map(Node::children);
-                rows.filter(|row| row.kind() == Kind::Label).for_each(|label| self.declare(label, false));
-            }
-            _ => {}
-        }
-    }
-
-    fn item(&mut self, item: Node<'a>) {
-        match item.kind() {
-            Kind::Function => self.function(item),
-            Kind::Fragment => self.scope(|walk| walk.statements(item)),
-            Kind::Section => {
-                let nodes =
-                    item.children_in(Field::Data).flat_map(Node::children).flat_map(Node::descendants);
-                self.debug_names.extend(nodes.filter(|node| node.kind() == Kind::Symbol));
-            }
-            _ => self.uses(item),
-        }
-    }
-
-    /// A function, or anything else with lists of parameters.
-    fn function(&mut self, function: Node<'a>) {
-        let body = function.child(Field::Body);
-        let lists = function.children().filter(|list| list.kind() == Kind::ParameterList);
-        self.scope(|walk| {
-            for name in
-                lists.flat_map(Node::children).filter_map(|parameter| parameter.child(Field::Declarator))
-            {
-                if body.is_some() { walk.declare_local(name) } else { walk.declare(name, false) }
-            }
-            body.into_iter().for_each(|body| walk.statements(body));
-        });
-    }
-
-    fn statements(&mut self, block: Node<'a>) {
-        use Kind::*;
-        // A label can be used before it is defined, anywhere in its block.
-        let is_labelled =
-            |node: &Node<'_>| matches!(node.kind(), Label | BranchTargets | CallTargets | CallPrototype);
-        block.children().filter(is_labelled).for_each(|label| self.declare_local(label));
-        for statement in block.children() {
-            match statement.kind() {
-                Block => self.scope(|walk| walk.statements(statement)),
-                Function => {
-                    self.declare(statement, true);
-                    self.function(statement);
-                }
-                CallPrototype => self.function(statement),
-                Variable => statement.children_in(Field::Declarator).for_each(|declarator| {
-                    self.declare_local(declarator);
-                    self.uses(declarator);
-                }),
-                Loc => self.debug_names.extend(statement.descendants().filter(|node| node.kind() == Symbol)),
-                _ => self.uses(statement),
-            }
-        }
-    }
-
-    fn uses(&mut self, statement: Node<'a>) {
-        let mut nodes = statement.descendants();
-        while let Some(node) = nodes.next() {
-            match node.kind() {
-                Kind::LabelRange => {
-                    self.found.label_ranges.push(node);
-                    // Its stem is no name.
-                    nodes.next();
-                }
-                Kind::Register | Kind::Symbol => {
-                    self.found.names.push((node.span(), self.lookup(node).unwrap_or(Binding::Undeclared)))
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn lookup(&self, name: Node<'a>) -> Option<Binding> {
-        let symbol = self.scopes.lookup(self.text, name.text())?;
-        self.numbers.get(&symbol.declaration).copied().map(Binding::Symbol)
-    }
-
-    fn declare_local(&mut self, declaration: Node<'a>) {
-        self.declare(declaration, false);
-        if let Some((name, &number)) = declaration.child(Field::Name).zip(self.numbers.get(&declaration.id()))
-        {
-            let local = self.locals.entry(name.text());
-            local.and_modify(|binding| *binding = Binding::Ambiguous).or_insert(Binding::Symbol(number));
-        }
-    }
-
-    fn declare(&mut self, declaration: Node<'a>, is_linked: bool) {
-        let Some(mut symbol) = Symbol::named_by(declaration, Meaning::Unknown) else { return };
-        let name = &self.text[symbol.name.range()];
-        if name == "_" {
-            return;
-        }
-        symbol.count = count(declaration);
-        let fresh = self.found.symbols.len();
-        let is_linked = is_linked && symbol.count.is_none();
-        let number = if is_linked { *self.linked.entry(name).or_insert(fresh) } else { fresh };
-        if number == fresh {
-            self.found.symbols.push(declaration);
-        }
-        self.numbers.insert(declaration.id(), number);
-        self.found.names.push((symbol.name, Binding::Symbol(number)));
-        self.found.repeats += usize::from(self.scopes.declare(self.text, symbol).is_some());
-        self.declared.push(symbol);
-    }
-
-    fn scope(&mut self, contents: impl FnOnce(&mut Self)) {
-        let outer = core::mem::take(&mut self.declared);
-        self.scopes.enter();
-        contents(self);
-        self.scopes.leave();
-        let declared = core::mem::replace(&mut self.declared, outer);
-
-        // `%r<4>` and `%r2` are filed apart, yet clash.
-        let name = |symbol: &Symbol| &self.text[symbol.name.range()];
-        let ranges: BTreeMap<_, _> =
-            declared.iter().filter_map(|range| Some((name(range), range.count?))).collect();
-        let numbered = declared.iter().filter_map(|symbol| split_number(name(symbol)));
-        self.found.repeats += numbered.filter(|(stem, number)| ranges.get(stem) > Some(number)).count();
-    }
+/// The stem of a `B<3>` is none.
+fn is_name(node: Node<'_>) -> bool {
+    let is_stem = || node.field() == Field::Base && node.parent().is_some_and(|it| it.kind() == Kind::LabelRange);
+    node.kind() == Kind::Name || is_use(node) && !is_stem()
 }
 
 /// The 4 of `%r<4>`.

@@ -4,12 +4,12 @@ use alloc::vec::Vec;
 
 use super::{
     Error,
-    bindings::{Binding, Bindings, count},
+    bindings::{NameBinding, Bindings, count},
     is_name, is_name_character, refuse_errors, splice,
 };
 use crate::{
     Document, Span,
-    scope::split_number,
+    model::split_number,
     syntax::{Field, Kind, Module, Node},
 };
 
@@ -37,7 +37,7 @@ pub fn rename(node: Node<'_>, new: &str) -> Result<Document, Error> {
     refuse_errors(module.syntax_diagnostics())?;
 
     let before = Bindings::of(module);
-    let Some(&(_, Binding::Symbol(number))) = before.names.iter().find(|(span, _)| *span == name.span())
+    let Some(&(_, NameBinding::Symbol(number))) = before.names.iter().find(|(span, _)| *span == name.span())
     else {
         return Err(Error::NotDeclared);
     };
@@ -58,7 +58,7 @@ pub fn rename(node: Node<'_>, new: &str) -> Result<Document, Error> {
         return Err(Error::Ambiguous);
     }
 
-    let uses = before.names.iter().filter(|(_, binding)| *binding == Binding::Symbol(number));
+    let uses = before.names.iter().filter(|(_, binding)| *binding == NameBinding::Symbol(number));
     let mut changes: Vec<_> =
         uses.map(|(span, _)| Span::new(span.start, span.start + old.len() as u32)).collect();
     changes.sort_unstable();
@@ -101,7 +101,7 @@ fn is_in_unclear_debug_data(
 ) -> bool {
     let text = module.document().text();
     let is_unclear =
-        |(span, binding): &(Span, Binding)| *binding == Binding::Ambiguous && &text[span.range()] == name;
+        |(span, binding): &(Span, NameBinding)| *binding == NameBinding::Ambiguous && &text[span.range()] == name;
     let mut dwarf_lines = module.nodes().filter(|item| item.kind() == Kind::DwarfLine);
     let mentions =
         |line: Node<'_>| line.text().split(|c| c != '%' && !is_name_character(c)).any(|word| word == name);

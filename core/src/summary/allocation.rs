@@ -1,10 +1,10 @@
 //! The room that one variable takes.
 
 use crate::{
-    scope::{Origin, Storage},
+    model::{Origin, Storage},
     syntax::{
         NodeId,
-        ast::{Declarator, Initializer, Variable},
+        ast::{Declarator, Variable},
     },
 };
 
@@ -29,14 +29,7 @@ impl Allocation {
 
     pub fn of(variable: Variable<'_>, declarator: Declarator<'_>) -> Option<Self> {
         let storage = Storage::of(variable, declarator, Origin::Statement)?;
-        let listed = match declarator.initializer() {
-            Some(Initializer::List(list)) => Some(list.elements().count() as u64),
-            _ => None,
-        };
-        let each = storage.element_bytes().saturating_mul(declarator.count().unwrap_or(1));
-        let bytes = declarator
-            .dimensions()
-            .try_fold(each, |bytes, size| Some(bytes.saturating_mul(size.or(listed)?)));
+        let bytes = storage.bytes(declarator).map(|each| each.saturating_mul(declarator.count().unwrap_or(1)));
         Some(Self {
             declarator: declarator.node().id(),
             space: storage.space,

@@ -1,19 +1,20 @@
 //! Which functions and variables of a module name which others.
 
-use alloc::{vec, vec::Vec};
+use alloc::{borrow::Cow, boxed::Box, vec, vec::Vec};
 
 use hashbrown::{HashMap, HashSet};
+use once_cell::race::OnceBox;
 
-use super::allocation::Allocation;
+use super::{
+    allocation::Allocation,
+    references::{Mention, References},
+};
 use crate::{
-    Span,
-    isa::{Effect, Resolver},
+    Document,
+    isa::Resolver,
+    model::ModuleScope,
     paced::{Paced, filled, sort},
-    scope::{Origin, Scopes, Symbol},
-    syntax::{
-        Kind, Module, Node, NodeId,
-        ast::{Alias, Function, Instruction, Reference, Variable, Visit},
-    },
+    syntax::{Module, Node, NodeId, ast::Function},
     task::Pace,
 };
 
@@ -52,38 +53,71 @@ pub(super) struct Links {
     by_node: HashMap<NodeId, usize>,
 }
 
-struct Reader<'a, 'r> {
-    text: &'a str,
-    resolver: &'r mut Resolver,
-    links: Links,
-    outer: HashMap<&'a str, usize>,
-    scopes: Scopes,
-}
+/// Gives the place in which to keep an item's references, if they are to be kept.
+pub(crate) type KeptReferences<'a> = &'a dyn Fn(Node<'_>) -> Option<&'a OnceBox<References>>;
 
 impl Links {
-    pub async fn of(module: Module<'_>, resolver: &mut Resolver, pace: &Pace) -> Self {
-        let mut reader = Reader {
-            text: module.document().text(),
-            resolver,
-            links: Self {
-                entities: vec![Entity::default()],
-                dynamic_alignment: None,
-                by_node: HashMap::new(),
-            },
-            outer: HashMap::new(),
-            scopes: Scopes::default(),
-        };
-        reader.declare_items(module, pace).await;
+    pub async fn of(module: Module<'_>, kept: KeptReferences<'_>, resolver: &mut Resolver, pace: &Pace) -> Self {
+        let mut links = Self { entities: vec![Entity::default()], dynamic_alignment: None, by_node: HashMap::new() };
         for item in module.nodes() {
-            if let Some(variable) = Variable::cast(item) {
-                reader.initializers(variable, pace).await;
-            } else if let Some(function) = Function::cast(item) {
-                reader.function(function, module.span(), pace).await;
+            if let Some(function) = Function::cast(item) {
+                links.add(item.id(), Entity { is_kernel: function.is_entry(), ..Entity::default() });
             }
             pace.spend(1).await;
         }
-        reader.links.prune(pace).await;
-        reader.links
+        let mut all = Vec::new();
+        for item in module.nodes() {
+            let references = match kept(item).map(|slot| (slot, slot.get())) {
+                Some((_, Some(known))) => Cow::Borrowed(known),
+                slot => match (slot, References::of(item, resolver, pace).await) {
+                    (Some((slot, _)), found) => Cow::Borrowed(slot.get_or_init(|| Box::new(found))),
+                    (None, found) => Cow::Owned(found),
+                },
+            };
+            references.variables.iter().for_each_paced(pace, |&variable| links.add_variable(item, variable)).await;
+            all.extend((!references.mentions.is_empty()).then_some(references));
+            pace.report((item.span().end - module.span().start) as usize, module.span().len() as usize);
+            pace.spend(1).await;
+        }
+        let scope = ModuleScope::keep(module, pace).await;
+        for references in all {
+            let add = |mention| links.add_mention(mention, module.document(), scope);
+            references.mentions.iter().for_each_paced(pace, add).await;
+        }
+        links.prune(pace).await;
+        links
+    }
+
+    fn add_variable(&mut self, item: Node<'_>, (declarator, allocation): (NodeId, Option<Allocation>)) {
+        let index = self.add(declarator, Entity { allocation, ..Entity::default() });
+        // `ptxas` keeps a function's own shared variables even if nothing names them.
+        if let Some(function) = self.index_of(item.id()).filter(|_| allocation.is_some_and(|it| it.space == ".shared")) {
+            self.entities[function].uses.push(index);
+        }
+    }
+
+    fn add_mention(&mut self, mention: &Mention, document: &Document, scope: &ModuleScope) {
+        let Some(user) = self.index_of(mention.user) else { return };
+        let outer = || Some(scope.target(document.text(), document.node(mention.name)?.text())?.declaration);
+        let used = mention.local.or_else(outer).and_then(|declaration| self.index_of(declaration));
+        let entities = &mut self.entities;
+        let function = used.filter(|&used| entities[used].allocation.is_none());
+        match (mention.call, function) {
+            (Some(site), Some(callee)) => {
+                entities[user].callees.push((callee, site));
+                entities[callee].callers.push((user, site));
+            }
+            (Some(site), None) => {
+                entities[user].indirect_calls.push(site);
+                entities[user].uses.push(ANY_FUNCTION);
+            }
+            (None, _) => {}
+        }
+        // A kernel that is named gets launched, with memory of its own.
+        if let Some(used) = used.filter(|&used| !entities[used].is_kernel) {
+            let is_function_pointer = function.is_some() && mention.call.is_none();
+            entities[if is_function_pointer { ANY_FUNCTION } else { user }].uses.push(used);
+        }
     }
 
     pub fn index_of(&self, node: NodeId) -> Option<usize> {
@@ -158,137 +192,6 @@ impl Links {
                 users.into_iter().for_each_paced(pace, |user| self.entities[user].uses.push(used)).await;
             }
             pace.spend(1).await;
-        }
-    }
-}
-
-impl<'a> Reader<'a, '_> {
-    async fn declare_items(&mut self, module: Module<'a>, pace: &Pace) {
-        for item in module.nodes() {
-            if let Some(function) = Function::cast(item) {
-                let entity = Entity { is_kernel: function.is_entry(), ..Entity::default() };
-                let index = self.links.add(item.id(), entity);
-                self.name(function.name(), index, function.body().is_some());
-            }
-            pace.spend(1).await;
-        }
-        for item in module.nodes() {
-            if let Some(variable) = Variable::cast(item) {
-                for declarator in variable.declarators() {
-                    let entity =
-                        Entity { allocation: Allocation::of(variable, declarator), ..Entity::default() };
-                    let index = self.links.add(declarator.node().id(), entity);
-                    self.name(declarator.name(), index, variable.linkage() != Some(".extern"));
-                    pace.spend(2).await;
-                }
-            }
-            pace.spend(1).await;
-        }
-        for item in module.nodes() {
-            if let Some(alias) = Alias::cast(item) {
-                let aliasee = alias.aliasee().and_then(|name| self.outer.get(name).copied());
-                self.outer.extend(alias.name().zip(aliasee));
-            }
-            pace.spend(1).await;
-        }
-    }
-
-    fn name(&mut self, name: &'a str, index: usize, is_definition: bool) {
-        if is_definition || !self.outer.contains_key(name) {
-            self.outer.insert(name, index);
-        }
-    }
-
-    async fn initializers(&mut self, variable: Variable<'a>, pace: &Pace) {
-        for declarator in variable.declarators() {
-            if let Some((user, value)) =
-                self.links.index_of(declarator.node().id()).zip(declarator.initializer())
-            {
-                value.node().descendants().for_each_paced(pace, |node| self.mention(user, node, None)).await;
-            }
-        }
-    }
-
-    async fn function(&mut self, function: Function<'a>, module: Span, pace: &Pace) {
-        let Some((user, body)) = self.links.index_of(function.node().id()).zip(function.body()) else {
-            return;
-        };
-        self.scopes.enter();
-        let signature = function.signature();
-        signature.returns().chain(signature.parameters()).for_each(|parameter| self.declare(user, parameter));
-        for visit in body.walk() {
-            match visit {
-                Visit::Enter(block) => self.scopes.enter_block(block, pace).await,
-                Visit::Statement(statement) => {
-                    if let Some(variable) = Variable::cast(statement) {
-                        self.declare(user, variable);
-                        self.initializers(variable, pace).await;
-                    } else if let Some(instruction) = Instruction::cast(statement) {
-                        let callee = self.call(user, instruction);
-                        statement.descendants().for_each(|node| self.mention(user, node, callee));
-                    }
-                    pace.report((statement.span().end - module.start) as usize, module.len() as usize);
-                }
-                Visit::Leave => self.scopes.leave_gradually(pace).await,
-            }
-            pace.spend(1).await;
-        }
-        self.scopes.leave();
-    }
-
-    fn declare(&mut self, user: usize, variable: Variable<'a>) {
-        for declarator in variable.declarators() {
-            if let Some(symbol) = Symbol::of_variable(variable, declarator, Origin::Statement) {
-                self.scopes.declare(self.text, symbol);
-            }
-            if !matches!(variable.space(), Some(".reg" | ".param")) {
-                let entity = Entity { allocation: Allocation::of(variable, declarator), ..Entity::default() };
-                let index = self.links.add(declarator.node().id(), entity);
-                // `ptxas` keeps a function's own shared variables even if nothing names them.
-                self.links.entities[user].uses.extend((variable.space() == Some(".shared")).then_some(index));
-            }
-        }
-    }
-
-    /// Records the instruction if it is a call, and gives the name of its target.
-    fn call(&mut self, user: usize, instruction: Instruction<'a>) -> Option<NodeId> {
-        self.resolver
-            .bindings(instruction)
-            .first()
-            .filter(|binding| binding.form.has_effect(Effect::Call))?;
-        let callee = Reference::cast(self.resolver.resolve(instruction)?.operand("callee")?.node())?;
-        let (site, target) = (instruction.node().id(), self.lookup(callee.name()));
-        let entities = &mut self.links.entities;
-        match target.filter(|&target| entities[target].allocation.is_none()) {
-            Some(target) => {
-                entities[user].callees.push((target, site));
-                entities[target].callers.push((user, site));
-            }
-            None => {
-                entities[user].indirect_calls.push(site);
-                entities[user].uses.push(ANY_FUNCTION);
-            }
-        }
-        Some(callee.node().id())
-    }
-
-    /// Records the node if it names a function or variable.
-    #[inline]
-    fn mention(&mut self, user: usize, node: Node<'a>, callee: Option<NodeId>) {
-        // A kernel that is named gets launched, with memory of its own.
-        if matches!(node.kind(), Kind::Register | Kind::Symbol)
-            && let Some(used) = self.lookup(node.text()).filter(|&used| !self.links.entities[used].is_kernel)
-        {
-            let is_function_pointer =
-                self.links.entities[used].allocation.is_none() && callee != Some(node.id());
-            self.links.entities[if is_function_pointer { ANY_FUNCTION } else { user }].uses.push(used);
-        }
-    }
-
-    fn lookup(&self, name: &str) -> Option<usize> {
-        match self.scopes.lookup(self.text, name) {
-            Some(symbol) => self.links.index_of(symbol.declaration),
-            None => self.outer.get(name).copied(),
         }
     }
 }

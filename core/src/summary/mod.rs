@@ -20,10 +20,12 @@ mod links;
 mod memory;
 mod mix;
 mod ptxas;
+mod references;
 
 use alloc::{string::String, vec::Vec};
 
-use self::{body::Body, links::Links};
+pub(crate) use self::references::References;
+use self::{body::Body, links::{KeptReferences, Links}};
 pub use self::{
     divergence::Branch,
     findings::{Finding, FindingKind},
@@ -86,16 +88,11 @@ pub struct Summary {
 impl Summarizer {
     /// Finds the calls and the uses of variables in all of a module.
     pub fn new(module: Module<'_>, resolver: &mut Resolver) -> Self {
-        Task::new(async |pace| Self::new_paced(module, resolver, &pace).await).finish()
+        Task::new(async |pace| Self::new_paced(module, &|_| None, resolver, &pace).await).finish()
     }
 
-    /// [`new`](Self::new) in slices.
-    pub fn surveying(module: Module<'_>) -> Task<'_, Self> {
-        Task::new(async move |pace| Self::new_paced(module, &mut Resolver::default(), &pace).await)
-    }
-
-    async fn new_paced(module: Module<'_>, resolver: &mut Resolver, pace: &Pace) -> Self {
-        Self { links: Links::of(module, resolver, pace).await }
+    pub(crate) async fn new_paced(module: Module<'_>, kept: KeptReferences<'_>, resolver: &mut Resolver, pace: &Pace) -> Self {
+        Self { links: Links::of(module, kept, resolver, pace).await }
     }
 
     /// Summarises a function of that module. A prototype gives `None`.
@@ -104,14 +101,7 @@ impl Summarizer {
         Task::new(async |pace| self.summarize_paced(function, &flow, resolver, &pace).await).finish()
     }
 
-    /// [`summarize`](Self::summarize) in slices, for a function whose flow is at hand.
-    pub fn summarizing<'a>(&'a self, function: Function<'a>, flow: &'a Flow) -> Task<'a, Option<Summary>> {
-        Task::new(async move |pace| {
-            self.summarize_paced(function, flow, &mut Resolver::default(), &pace).await
-        })
-    }
-
-    async fn summarize_paced(
+    pub(crate) async fn summarize_paced(
         &self,
         function: Function<'_>,
         flow: &Flow,

@@ -8,6 +8,7 @@ use super::{
     arena::ParsedItem,
     ast::Instruction,
     foreign::Foreign,
+    identity::{self, Identity, SideTable, Splice},
     lines::LineIndex,
     module,
     parser::{Scratch, parse_item},
@@ -28,14 +29,18 @@ use crate::{Position, Span, limits::MAX_TEXT_BYTES};
 pub struct Document {
     text: String,
     pub(crate) items: Vec<ParsedItem>,
+    /// One for each item.
+    pub(crate) identities: Vec<Identity>,
     pub(crate) modules: Vec<Range<usize>>,
+    /// One for each module, until the next edit.
+    pub(crate) module_tables: Vec<SideTable>,
     /// The indices of the items that [`Module::directives`] finds.
     pub(crate) landmarks: Vec<usize>,
     /// Set when the text is not PTX. There are then no modules.
     pub(crate) foreign: Option<Foreign>,
     lines: LineIndex,
-    /// Counts edits. Each [`NodeId`] carries it.
-    pub(super) revision: u32,
+    /// Counts edits.
+    revision: u32,
 }
 
 impl Document {
@@ -65,7 +70,7 @@ impl Document {
         self.modules().flat_map(Module::instructions)
     }
 
-    /// The node with this id, if it came from this document since its last edit.
+    /// The node with this id, if it came from this document and no edit has re-parsed its item since.
     pub fn node(&self, id: NodeId) -> Option<Node<'_>> {
         Node::find(self, id)
     }
@@ -121,31 +126,49 @@ impl Document {
     ///
     /// If the span is not in the text, or the text would grow too long. Nothing is changed then.
     pub fn edit(&mut self, span: Span, replacement: &str) -> Result<(), EditError> {
-        let removed = self.text.get(span.range()).ok_or(EditError::BadSpan)?.len();
-        if self.text.len() - removed + replacement.len() > MAX_TEXT_BYTES {
-            return Err(EditError::TooLong);
-        }
+        self.edit_items(span, replacement).map(drop)
+    }
+
+    pub(crate) fn edit_items(&mut self, span: Span, replacement: &str) -> Result<Splice, EditError> {
+        self.check_edit(span, replacement)?;
         let was_refused = self.foreign.is_some_and(Foreign::is_refusal);
         self.text.replace_range(span.range(), replacement);
         if was_refused || Foreign::refusal(&self.text).is_some() {
-            let text = core::mem::take(&mut self.text);
+            let (text, removed) = (core::mem::take(&mut self.text), 0..self.items.len());
             self.replace(Self::parse(text));
+            Ok(Splice { removed, added: self.items.len() })
         } else {
             self.revision = self.revision.wrapping_add(1);
             self.lines.edit(&self.text, span, replacement.len() as u32);
-            self.reparse(span, replacement.len() as u32);
+            let splice = self.reparse(span, replacement.len() as u32);
             self.survey();
+            Ok(splice)
         }
-        Ok(())
     }
 
-    /// Puts another parse in this one's place. As after an edit, the ids of its old nodes name nothing.
+    /// Tells whether [`edit`](Self::edit) would refuse, without editing.
+    ///
+    /// # Errors
+    ///
+    /// The same as those of `edit`.
+    pub fn check_edit(&self, span: Span, replacement: &str) -> Result<(), EditError> {
+        let kept = self.text.len() - self.text.get(span.range()).ok_or(EditError::BadSpan)?.len();
+        if kept + replacement.len() > MAX_TEXT_BYTES { Err(EditError::TooLong) } else { Ok(()) }
+    }
+
+    /// Puts another parse in this one's place. The ids of its old nodes then name nothing.
     pub fn replace(&mut self, other: Self) {
         *self = Self { revision: self.revision.wrapping_add(1), ..other };
+        self.renew_identities();
+    }
+
+    fn renew_identities(&mut self) {
+        self.identities.clear();
+        identity::splice(&mut self.identities, 0..0, self.items.len(), self.revision);
     }
 
     /// Parses from the first item that looked at the edit, until an old boundary is met again.
-    fn reparse(&mut self, removed: Span, inserted: u32) {
+    fn reparse(&mut self, removed: Span, inserted: u32) -> Splice {
         let shift = inserted.wrapping_sub(removed.len());
         let first =
             self.items.iter().position(|item| item.span.end + item.lookahead >= removed.start).unwrap_or(0);
@@ -168,7 +191,9 @@ impl Document {
             offset = item.span.end;
             fresh.push(item);
         }
+        let splice = identity::splice(&mut self.identities, first..kept, fresh.len(), self.revision);
         self.items.splice(first..kept, fresh);
+        splice
     }
 
     /// Works out what depends on more than one item.
@@ -181,6 +206,7 @@ impl Document {
             Foreign::recognize(&self.text, self.items.iter().map(|item| item.errors as usize).sum())
         };
         self.modules = if self.foreign.is_some() { Vec::new() } else { module::split(&self.items) };
+        self.module_tables = self.modules.iter().map(|_| SideTable::default()).collect();
         self.landmarks = module::landmarks(&self.items);
     }
 }
@@ -203,7 +229,9 @@ impl Loading {
         let document = Document {
             text,
             items: Vec::new(),
+            identities: Vec::new(),
             modules: Vec::new(),
+            module_tables: Vec::new(),
             landmarks: Vec::new(),
             foreign,
             lines,
@@ -227,6 +255,7 @@ impl Loading {
     /// Parses whatever is left.
     pub fn finish(mut self) -> Document {
         self.advance(usize::MAX);
+        self.document.renew_identities();
         if self.document.foreign.is_none() {
             self.document.survey();
         }

@@ -9,6 +9,7 @@ pub(crate) mod constant;
 mod document;
 mod folds;
 pub(crate) mod foreign;
+pub(crate) mod identity;
 mod kind;
 pub(crate) mod lexer;
 mod lines;
@@ -22,6 +23,7 @@ mod parser;
 mod serialize;
 mod tokens;
 
+pub(crate) use self::node::Children;
 pub use self::{
     constant::Constant,
     document::{Document, EditError, Loading},

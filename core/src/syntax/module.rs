@@ -7,6 +7,7 @@ use super::{
     Document, Field, Kind, Node,
     arena::ParsedItem,
     ast::{Function, Instruction, Item, Variable},
+    identity::SideTable,
 };
 use crate::Span;
 
@@ -67,6 +68,10 @@ impl<'a> Module<'a> {
 
     fn item_range(self) -> Range<usize> {
         self.document.modules[self.index].clone()
+    }
+
+    pub(crate) fn side_table(self) -> &'a SideTable {
+        &self.document.module_tables[self.index]
     }
 
     pub(crate) fn parsed_items(self) -> &'a [ParsedItem] {

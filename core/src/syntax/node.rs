@@ -4,24 +4,28 @@ use alloc::{boxed::Box, string::String};
 use core::fmt;
 
 use super::{
-    Constant, Document, Field, Kind,
+    Constant, Document, Field, Kind, Module,
     arena::{RawNode, first_of_kind, parent_within, subtree_end},
     constant,
-    outline::{fingerprint, is_in_outline},
+    identity::SideTable,
     parser,
 };
 use crate::{Position, Span, words::abbreviate};
 
-/// Names a [`Node`] without borrowing its document. After an edit it names nothing.
+/// Names a [`Node`] without borrowing its document. Ids sort by their items in text order.
+///
+/// An edit that re-parses the node's item makes the id name nothing. It never comes to name another node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId {
-    place: Place,
+    order: u32,
+    run: u32,
+    index: u32,
     revision: u32,
 }
 
 /// Where a node is stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Place {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct NodeIndex {
     item: u32,
     /// The index of the data run that holds the node, or 0 for the item's own arena.
     run: u32,
@@ -45,7 +49,7 @@ struct Place {
 pub struct Node<'a> {
     document: &'a Document,
     nodes: &'a [RawNode],
-    place: Place,
+    at: NodeIndex,
     item_start: u32,
 }
 
@@ -53,31 +57,33 @@ impl<'a> Node<'a> {
     /// The root of the item at this index, unless the item is only trailing comments.
     pub(crate) fn root(document: &'a Document, item: usize) -> Option<Self> {
         let parsed = document.items.get(item).filter(|parsed| !parsed.nodes.is_empty())?;
-        let place = Place { item: item as u32, run: 0, index: 0 };
-        Some(Self { document, nodes: &parsed.nodes, place, item_start: parsed.span.start })
+        let at = NodeIndex { item: item as u32, run: 0, index: 0 };
+        Some(Self { document, nodes: &parsed.nodes, at, item_start: parsed.span.start })
     }
 
-    pub(crate) fn find(document: &'a Document, NodeId { place, revision }: NodeId) -> Option<Self> {
+    pub(crate) fn find(document: &'a Document, id: NodeId) -> Option<Self> {
+        let item = document.identities.binary_search_by_key(&id.order, |identity| identity.order).ok()?;
         let mut holder =
-            Self::root(document, place.item as usize).filter(|_| revision == document.revision)?;
-        if place.run != 0 {
-            holder = holder.get(place.run).filter(|run| run.kind() == Kind::DataRun)?.opened();
+            Self::root(document, item).filter(|_| document.identities[item].revision == id.revision)?;
+        if id.run != 0 {
+            holder = holder.get(id.run).filter(|run| run.kind() == Kind::DataRun)?.opened();
         }
-        holder.get(place.index)
+        holder.get(id.index)
     }
 
     fn get(self, index: u32) -> Option<Self> {
         ((index as usize) < self.nodes.len()).then(|| self.at(index as usize))
     }
 
+    /// The node with this [`index`](Self::index) in the same item.
     #[inline]
-    fn at(self, index: usize) -> Self {
-        Self { place: Place { index: index as u32, ..self.place }, ..self }
+    pub(crate) fn at(self, index: usize) -> Self {
+        Self { at: NodeIndex { index: index as u32, ..self.at }, ..self }
     }
 
     #[inline]
     fn raw(self) -> RawNode {
-        self.nodes[self.place.index as usize]
+        self.nodes[self.at.index as usize]
     }
 
     /// This node in the arena that holds its children, which for a data run is parsed now.
@@ -88,14 +94,14 @@ impl<'a> Node<'a> {
 
     #[cold]
     fn opened_run(self) -> Self {
-        let item = &self.document.items[self.place.item as usize];
-        let Some(rows) = item.rare.as_ref().and_then(|rare| rare.runs.get(self.place.index as usize - 1))
+        let item = &self.document.items[self.at.item as usize];
+        let Some(rows) = item.rare.as_ref().and_then(|rare| rare.runs.get(self.at.index as usize - 1))
         else {
             return self;
         };
         let text = &self.document.text()[self.item_start as usize..];
         let nodes = rows.get_or_init(|| Box::new(parser::parse_data_run(text, self.raw().span)));
-        Self { nodes, place: Place { run: self.place.index, index: 0, ..self.place }, ..self }
+        Self { nodes, at: NodeIndex { run: self.at.index, index: 0, ..self.at }, ..self }
     }
 
     /// The document that this node belongs to.
@@ -105,12 +111,25 @@ impl<'a> Node<'a> {
 
     /// A handle for [`Document::node`].
     pub fn id(self) -> NodeId {
-        NodeId { place: self.place, revision: self.document.revision }
+        let (NodeIndex { item, run, index }, identities) = (self.at, &self.document.identities);
+        let identity = &identities[item as usize];
+        NodeId { order: identity.order, run, index, revision: identity.revision }
+    }
+
+    /// Its number among the nodes of its item, in text order. The rows of a data run are counted apart.
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.at.index as usize
+    }
+
+    /// The side table of its item.
+    pub(crate) fn side_table(self) -> &'a SideTable {
+        &self.document.identities[self.item_index()].side_table
     }
 
     /// The index of its item in the document.
     pub(crate) fn item_index(self) -> usize {
-        self.place.item as usize
+        self.at.item as usize
     }
 
     /// What this node is.
@@ -160,40 +179,26 @@ impl<'a> Node<'a> {
 
     /// Whether it has any children.
     pub fn has_children(self) -> bool {
-        self.kind() == Kind::DataRun || self.subtree_end() > self.place.index as usize + 1
+        self.kind() == Kind::DataRun || self.subtree_end() > self.at.index as usize + 1
     }
 
+    /// The [`index`](Self::index) just past its last descendant.
     #[inline]
-    fn subtree_end(self) -> usize {
-        subtree_end(self.nodes, self.place.index as usize)
+    pub(crate) fn subtree_end(self) -> usize {
+        subtree_end(self.nodes, self.at.index as usize)
     }
 
     /// Its children, in text order.
     #[inline]
     pub fn children(self) -> impl Iterator<Item = Self> + Clone + use<'a> {
+        self.child_cursor()
+    }
+
+    /// [`children`](Self::children), as a type that a struct can hold.
+    #[inline]
+    pub(crate) fn child_cursor(self) -> Children<'a> {
         let parent = self.opened();
-        Children { parent, next: parent.place.index as usize + 1, end: parent.subtree_end() }
-    }
-
-    /// The statements of a block, without its instructions and `.loc` lines. In a huge block those are not even visited.
-    pub(crate) fn outline(self) -> impl Iterator<Item = Self> + use<'a> {
-        self.outline_for(None)
-    }
-
-    /// The [`outline`](Self::outline) for a look-up of one name, which may leave out the labels of other names.
-    pub(crate) fn outline_for(self, name: Option<&str>) -> impl Iterator<Item = Self> + use<'a> {
-        let (index, wanted) = (self.place.index as usize, name.map(fingerprint));
-        let mut noted = self.document.items[self.item_index()].rare.as_ref().and_then(|rare| {
-            let found = rare.outlines.binary_search_by_key(&index, |outline| outline.block).ok()?;
-            Some(rare.outlines[found].statements.iter())
-        });
-        let mut children = Children { parent: self, next: index + 1, end: self.subtree_end() };
-        core::iter::from_fn(move || match &mut noted {
-            Some(statements) => statements
-                .find(|&&(_, label)| label == 0 || wanted.is_none_or(|wanted| wanted == label))
-                .map(|&(index, _)| self.at(index as usize)),
-            None => children.find(|child| is_in_outline(child.kind())),
-        })
+        Children { parent, next: parent.at.index as usize + 1, end: parent.subtree_end() }
     }
 
     /// The children that fill `field`.
@@ -210,12 +215,12 @@ impl<'a> Node<'a> {
 
     /// This node and all below it in text order, without the rows inside a [`Kind::DataRun`].
     pub fn descendants(self) -> impl Iterator<Item = Self> + Clone + use<'a> {
-        (self.place.index as usize..self.subtree_end()).map(move |index| self.at(index))
+        (self.at.index as usize..self.subtree_end()).map(move |index| self.at(index))
     }
 
     /// Its [`descendants`](Self::descendants) of one kind, found without making a `Node` of the others.
     pub(crate) fn descendants_of_kind(self, kind: Kind) -> impl Iterator<Item = Self> + use<'a> {
-        let (mut next, end) = (self.place.index as usize, self.subtree_end());
+        let (mut next, end) = (self.at.index as usize, self.subtree_end());
         core::iter::from_fn(move || {
             next += first_of_kind(&self.nodes[next..end], kind)? + 1;
             Some(self.at(next - 1))
@@ -224,12 +229,12 @@ impl<'a> Node<'a> {
 
     /// The node that holds this one. An item has none.
     pub fn parent(self) -> Option<Self> {
-        let index = self.place.index as usize;
-        if self.place.run == 0 {
-            return Some(self.at(self.document.items[self.place.item as usize].parent_of(index)?));
+        let index = self.at.index as usize;
+        if self.at.run == 0 {
+            return Some(self.at(self.document.items[self.at.item as usize].parent_of(index)?));
         }
         match parent_within(self.nodes, index)? {
-            0 => Some(self.item().at(self.place.run as usize)),
+            0 => Some(self.item().at(self.at.run as usize)),
             parent => Some(self.at(parent)),
         }
     }
@@ -241,7 +246,13 @@ impl<'a> Node<'a> {
 
     /// The top-level item that holds this node.
     pub fn item(self) -> Self {
-        Self::root(self.document, self.place.item as usize).unwrap_or(self)
+        Self::root(self.document, self.at.item as usize).unwrap_or(self)
+    }
+
+    /// The module that holds this node.
+    pub(crate) fn module(self) -> Module<'a> {
+        let later = self.document.modules.partition_point(|items| items.start <= self.item_index());
+        Module::new(self.document, later.saturating_sub(1))
     }
 
     /// The last node of this one's arena that starts at or before `offset`, and all after it.
@@ -258,13 +269,13 @@ impl<'a> Node<'a> {
         };
         let found = holder(self)?;
         let row = (found.kind() == Kind::DataRun).then(|| holder(found.opened())).flatten();
-        Some(row.filter(|row| row.place.index != 0).unwrap_or(found))
+        Some(row.filter(|row| row.at.index != 0).unwrap_or(found))
     }
 }
 
 impl PartialEq for Node<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.place == other.place && core::ptr::eq(self.document, other.document)
+        self.at == other.at && core::ptr::eq(self.document, other.document)
     }
 }
 
@@ -277,7 +288,7 @@ impl fmt::Debug for Node<'_> {
 }
 
 #[derive(Clone)]
-struct Children<'a> {
+pub(crate) struct Children<'a> {
     parent: Node<'a>,
     next: usize,
     end: usize,

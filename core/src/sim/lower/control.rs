@@ -5,7 +5,7 @@ use alloc::{boxed::Box, format, vec, vec::Vec};
 use super::{function::Lowering, linker::Lowered, operands::not_understood};
 use crate::{
     isa::{Holds, Opcode, Resolved, Type},
-    scope::{Meaning, Origin},
+    model::{Meaning, Origin},
     sim::program::{Action, Call, Pc, Slot, Source},
     syntax::ast::{BranchTargets, CallPrototype, CallTargets, Operand, Signature},
     words::quoted,

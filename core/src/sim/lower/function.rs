@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     flow::Flow,
-    scope::{Meaning, Origin, Storage, Symbol},
+    model::{Meaning, Origin, Storage, Symbol},
     sim::{
         LaunchError,
         address::Layout,

@@ -15,7 +15,7 @@ use crate::{
     Code, Diagnostic,
     check::check_bodies,
     isa::Resolver,
-    scope::{Meaning, Origin, Scopes, Symbol},
+    model::{Meaning, Origin, Scopes, Symbol},
     syntax::{
         Module, Node, NodeId,
         ast::{self, Item, Statement},

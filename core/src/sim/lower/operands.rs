@@ -5,7 +5,7 @@ use alloc::{boxed::Box, format, string::String, vec, vec::Vec};
 use super::{function::Lowering, linker::Lowered, special::special_register, variables::encode};
 use crate::{
     isa::{Holds, Opcode, Resolved, SpecialRegister, Type, operand::Shape},
-    scope::{Meaning, Origin, Storage},
+    model::{Meaning, Origin, Storage},
     sim::{
         Space,
         lanes::low_bits,

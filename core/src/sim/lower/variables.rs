@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     isa::{Holds, Type},
-    scope::{Meaning, Origin, Scopes, Storage, Symbol},
+    model::{Meaning, Origin, Scopes, Storage, Symbol},
     sim::{
         LaunchError, LaunchPart, Space,
         address::{FUNCTION_STEP, FUNCTIONS_START, WINDOW_BYTES},

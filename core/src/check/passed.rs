@@ -1,4 +1,4 @@
-//! Passing an instruction because one just like it has passed.
+//! A cache of the instructions that passed, so that one just like them passes at once.
 //!
 //! Compilers repeat a few hundred instructions with other registers, and trying an instruction's forms is most of a check.
 
@@ -8,33 +8,33 @@ use hashbrown::HashSet;
 
 use crate::{
     Span,
-    scope::{Meaning, Scopes, Storage},
+    model::{Meaning, Storage},
     syntax::{Kind, Node, ast::Instruction},
 };
 
 /// These bound the memory, whatever the input.
 const MOST_REMEMBERED: usize = 20_000;
-const LONGEST_LIKENESS: usize = 512;
+const LONGEST_KEY: usize = 512;
 
-/// Ends a text in a likeness. UTF-8 has no such byte.
+/// Ends a text in a key. UTF-8 has no such byte.
 const END: u8 = 0xFF;
 
 /// The instructions that had no diagnostic under one version and target.
 #[derive(Debug, Default)]
-pub(super) struct Precedents {
+pub(super) struct PassedInstructions {
     passed: HashSet<Box<[u8]>>,
     /// All that the verdict on the latest instruction rests on: its words, with each name replaced by its meaning.
-    likeness: Vec<u8>,
+    key: Vec<u8>,
 }
 
-impl Precedents {
+impl PassedInstructions {
     /// Whether an instruction like this one has passed.
-    pub fn has(&mut self, instruction: Instruction<'_>, scopes: &Scopes) -> bool {
-        self.likeness.clear();
-        if write_likeness(&mut self.likeness, instruction, scopes).is_none() {
-            self.likeness.clear();
+    pub fn has(&mut self, instruction: Instruction<'_>, meaning: &impl Fn(Node<'_>) -> Option<Meaning>) -> bool {
+        self.key.clear();
+        if write_key(&mut self.key, instruction, meaning).is_none() {
+            self.key.clear();
         }
-        self.passed.contains(self.likeness.as_slice())
+        self.passed.contains(self.key.as_slice())
     }
 
     /// Notes that the instruction last given to [`Self::has`] has passed.
@@ -42,20 +42,20 @@ impl Precedents {
         if self.passed.len() == MOST_REMEMBERED {
             self.passed.clear();
         }
-        if (1..=LONGEST_LIKENESS).contains(&self.likeness.len()) {
-            self.passed.insert(self.likeness.as_slice().into());
+        if (1..=LONGEST_KEY).contains(&self.key.len()) {
+            self.passed.insert(self.key.as_slice().into());
         }
     }
 }
 
 /// Gives `None` if the verdict rests on where a name is declared.
-fn write_likeness(out: &mut Vec<u8>, instruction: Instruction<'_>, scopes: &Scopes) -> Option<()> {
+fn write_key(out: &mut Vec<u8>, instruction: Instruction<'_>, meaning: &impl Fn(Node<'_>) -> Option<Meaning>) -> Option<()> {
     let (text, mut mnemonic) = (instruction.node().document().text(), Span::default());
     for node in instruction.node().descendants().skip(1) {
         match node.kind() {
             Kind::Opcode => mnemonic = node.span(),
             Kind::Modifier if node.span().start == mnemonic.end => mnemonic.end = node.span().end,
-            _ => write_node(out, node, text, scopes)?,
+            _ => write_node(out, node, meaning)?,
         }
     }
     write_text(out, &text[mnemonic.range()]);
@@ -63,11 +63,11 @@ fn write_likeness(out: &mut Vec<u8>, instruction: Instruction<'_>, scopes: &Scop
 }
 
 #[inline]
-fn write_node(out: &mut Vec<u8>, node: Node<'_>, text: &str, scopes: &Scopes) -> Option<()> {
+fn write_node(out: &mut Vec<u8>, node: Node<'_>, meaning: &impl Fn(Node<'_>) -> Option<Meaning>) -> Option<()> {
     out.extend([node.kind() as u8, node.field() as u8]);
     match node.kind() {
-        Kind::Register | Kind::Symbol => match scopes.lookup(text, node.text()) {
-            Some(symbol) => write_meaning(out, symbol.meaning)?,
+        Kind::Register | Kind::Symbol => match meaning(node) {
+            Some(meaning) => write_meaning(out, meaning)?,
             None => write_text(out, node.text()),
         },
         kind if kind.is_atom() => write_text(out, node.text()),

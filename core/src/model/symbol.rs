@@ -5,7 +5,7 @@ use crate::{
     isa::Type,
     syntax::{
         Field, Kind, Node, NodeId,
-        ast::{Declarator, Function, Variable},
+        ast::{Declarator, Initializer, Variable},
     },
 };
 
@@ -72,6 +72,20 @@ impl Storage {
         u64::from(self.value_type.bits.div_ceil(8)) * u64::from(self.lanes)
     }
 
+    /// The size of what a declarator with this storage names, saturating. `None` for an array of no stated size.
+    pub fn bytes(self, declarator: Declarator<'_>) -> Option<u64> {
+        Self::bounds(declarator).try_fold(self.element_bytes(), |bytes, bound| Some(bytes.saturating_mul(bound?)))
+    }
+
+    /// The bounds of an array. One that is left out, or is 0, comes from the initialiser if there is one.
+    pub fn bounds(declarator: Declarator<'_>) -> impl Iterator<Item = Option<u64>> {
+        let listed = move || match declarator.initializer()? {
+            Initializer::List(list) => Some(list.elements().count() as u64),
+            _ => None,
+        };
+        declarator.dimensions().map(move |bound| bound.filter(|&bound| bound > 0).or_else(listed))
+    }
+
     pub fn alignment(self) -> u64 {
         1 << self.alignment_log2
     }
@@ -86,7 +100,7 @@ pub(crate) enum Meaning {
     BranchTargets,
     CallTargets,
     CallPrototype,
-    /// Its declaration is broken or missing. That has been reported, so every use passes.
+    /// Its declaration is broken. That has been reported, so every use passes.
     Unknown,
 }
 
@@ -96,8 +110,22 @@ impl Meaning {
         if let Self::Register(storage) | Self::Variable(storage) = self { Some(storage) } else { None }
     }
 
+    pub fn is_extern(self) -> bool {
+        self.storage().is_some_and(|storage| storage.is_extern)
+    }
+
+    /// Whether a declaration takes the place of an earlier one in its scope. An `.extern` leaves a definition standing.
+    pub(super) fn replaces(self, earlier: Self) -> bool {
+        !self.is_extern() || earlier.storage().is_none_or(|earlier| earlier.is_extern)
+    }
+
+    /// Whether a name keeps this meaning above a label of the same name.
+    pub(super) fn outranks_later_label(self) -> bool {
+        matches!(self, Self::Register(_) | Self::Variable(_) | Self::Function)
+    }
+
     /// What the label of a statement of this kind names, if it has a label.
-    pub fn of_label(kind: Kind) -> Option<Self> {
+    pub(super) fn of_label(kind: Kind) -> Option<Self> {
         Some(match kind {
             Kind::Label => Self::Label,
             Kind::BranchTargets => Self::BranchTargets,
@@ -118,7 +146,22 @@ pub(crate) struct Symbol {
     pub meaning: Meaning,
 }
 
+/// One register, variable, label or function. Unlike a [`Symbol`], it tells the members of a range apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct SymbolKey {
+    pub declaration: NodeId,
+    /// The 2 of `%r2` or `%r02` in the range `%r<4>`, or else 0.
+    pub member: u64,
+}
+
 impl Symbol {
+    /// What `name` stands for, given that it means this symbol.
+    #[inline]
+    pub fn key(self, name: &str) -> SymbolKey {
+        let member = self.count.and_then(|_| split_number(name)).map_or(0, |(_, number)| number);
+        SymbolKey { declaration: self.declaration, member }
+    }
+
     /// The symbol that a node with a `name` field declares.
     pub fn named_by(declaration: Node<'_>, meaning: Meaning) -> Option<Self> {
         Some(Self {
@@ -130,15 +173,11 @@ impl Symbol {
     }
 
     /// The symbol of a labelled statement.
-    pub fn of_label(statement: Node<'_>) -> Option<Self> {
+    pub(super) fn of_label(statement: Node<'_>) -> Option<Self> {
         Self::named_by(statement, Meaning::of_label(statement.kind())?)
     }
 
-    pub fn of_function(function: Function<'_>) -> Option<Self> {
-        Self::named_by(function.node(), Meaning::Function)
-    }
-
-    pub fn of_variable(variable: Variable<'_>, declarator: Declarator<'_>, origin: Origin) -> Option<Self> {
+    pub(super) fn of_variable(variable: Variable<'_>, declarator: Declarator<'_>, origin: Origin) -> Option<Self> {
         let meaning =
             match Storage::of(variable, declarator, origin).filter(|_| !declarator.node().is_broken()) {
                 Some(storage) if storage.space == ".reg" => Meaning::Register(storage),
@@ -149,4 +188,18 @@ impl Symbol {
         let count = declarator.count().or(is_range.then_some(u64::MAX));
         Some(Self { count, ..Self::named_by(declarator.node(), meaning)? })
     }
+}
+
+/// Whether a node uses a name, as opposed to declaring one.
+#[inline]
+pub(crate) fn is_use(node: Node<'_>) -> bool {
+    matches!(node.kind(), Kind::Register | Kind::Symbol)
+}
+
+/// `%r12` as `%r` and 12.
+#[inline]
+pub(crate) fn split_number(name: &str) -> Option<(&str, u64)> {
+    let digits = name.bytes().rev().take_while(u8::is_ascii_digit).count();
+    let (stem, number) = name.split_at(name.len() - digits);
+    Some((stem, number.parse().ok()?))
 }
