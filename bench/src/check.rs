@@ -42,7 +42,7 @@ pub fn compare(ptxplore: &str, ptxas: &str, files: &[String]) -> Outcome {
 }
 
 /// Runs a command, which must succeed, and gives its peak resident memory.
-fn peak_bytes(command: &[&str]) -> Outcome<u64> {
+pub fn peak_bytes(command: &[&str]) -> Outcome<u64> {
     let used = Command::new(command[0]).args(&command[1..]).stdout(Stdio::null()).spawn()?.wait4()?;
     if !used.status.success() {
         return Err(format!("`{}` failed", command.join(" ")).into());

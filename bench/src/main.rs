@@ -1,15 +1,17 @@
 //! Measures the native build. `docs/performance.md` has the method and the results.
 
+mod baseline;
 mod check;
 mod interpreter;
+mod keystroke;
 mod layout;
 mod parse;
 mod support;
 
 use std::{env, process::ExitCode};
 
-const USAGE: &str =
-    "usage: ptxplore-bench (parse FILE | turn FILE | check PTXPLORE PTXAS FILE... | layout | run)";
+const USAGE: &str = "usage: ptxplore-bench (parse FILE | turn FILE | check PTXPLORE PTXAS FILE... \
+    | baseline PTXPLORE OTHER FILE... | keystroke FILE | layout | run)";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -20,6 +22,8 @@ fn main() -> ExitCode {
         [command, ptxplore, ptxas, files @ ..] if command == "check" => {
             check::compare(ptxplore, ptxas, files)
         }
+        [command, ptxplore, other, files @ ..] if command == "baseline" => baseline::compare(ptxplore, other, files),
+        [command, path] if command == "keystroke" => keystroke::measure(path),
         [command] if command == "layout" => layout::measure(),
         [command] if command == "run" => interpreter::measure(),
         _ => Err(USAGE.into()),

@@ -93,7 +93,7 @@ fn loading_in_slices_gives_the_same_document() {
 }
 
 #[test]
-fn an_id_names_nothing_after_an_edit() {
+fn an_id_names_nothing_once_its_item_is_parsed_again() {
     let mut document = Document::parse(".entry b() { ret; }");
     let first_id = |document: &Document| document.node_at(0).unwrap().item().id();
     let before = first_id(&document);
