@@ -2,7 +2,7 @@
 
 use crate::{
     catalog::Catalog,
-    gate,
+    gate, implicit,
     output::Output,
     scope::NOTE_KEYWORDS,
     source::{Line, Result},
@@ -19,7 +19,7 @@ impl Catalog {
                 "register",
                 "SPECIAL_REGISTERS",
                 "SpecialRegister",
-                &["type", "components", "narrowest", "cuda"],
+                &["type", "components", "narrowest", "cuda", "variation"],
             ),
             ("directive", "DIRECTIVES", "Entry", &[]),
         ];
@@ -88,11 +88,12 @@ impl Catalog {
             |name| self.type_index(name).ok_or_else(|| entry.error(format!("`{name}` is not a type")));
         let own = entry.required("type")?;
         Ok(format!(
-            "SpecialRegister {{ entry: {common}, type_index: {}, narrowest: {}, has_components: {}, in_cuda: {:?} }}",
+            "SpecialRegister {{ entry: {common}, type_index: {}, narrowest: {}, has_components: {}, in_cuda: {:?}, variation: {} }}",
             index(own)?,
             index(entry.property("narrowest").unwrap_or(own))?,
             entry.property("components").is_some(),
             entry.property("cuda"),
+            implicit::register_variation(entry)?,
         ))
     }
 }

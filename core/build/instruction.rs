@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::{
     catalog::Catalog,
     form::Form,
-    operand,
+    implicit, operand,
     output::Output,
     prose, rule,
     scope::{Mentions, Stated},
@@ -138,13 +138,15 @@ impl Emitter<'_> {
         let pool = &mut self.output.tables;
         let (line, class) = form.innermost("class").ok_or_else(|| form.line.error("`class` is missing"))?;
         one_of(line, class, &CLASSES)?;
-        let mut effects = String::new();
+        let (mut effects, mut effect_bits) = (Vec::new(), String::new());
         if let Some((line, listed)) = form.innermost("effects") {
             for effect in listed.split_whitespace() {
                 one_of(line, effect, &EFFECTS)?;
-                effects += &format!(" | 1 << Effect::{} as u16", camel_case(effect));
+                effects.push(effect);
+                effect_bits += &format!(" | 1 << Effect::{} as u16", camel_case(effect));
             }
         }
+        let implicit = implicit::emit(form, &effects, pool)?;
         let mut slots = Vec::new();
         for slot in &form.slots {
             let values = pool.slice("u16", &form.modifier_ids(&slot.values));
@@ -157,7 +159,7 @@ impl Emitter<'_> {
         let (slots, operands, rules) =
             (pool.slice("Slot", &slots), operand::emit(form, pool)?, rule::emit(form, pool)?);
         self.forms.push(format!(
-            "Form {{ opcode: Opcode::{}, index: {}, syntax: {syntax:?}, class: Class::{}, effects: 0{effects}, head: {}, slots: {slots}, operands: {operands}, rules: {rules} }}",
+            "Form {{ opcode: Opcode::{}, index: {}, syntax: {syntax:?}, class: Class::{}, effects: 0{effect_bits}, implicit: {implicit}, head: {}, slots: {slots}, operands: {operands}, rules: {rules} }}",
             camel_case(name),
             self.forms.len(),
             camel_case(class),

@@ -6,6 +6,7 @@ mod entries;
 mod expression;
 mod form;
 mod gate;
+mod implicit;
 mod instruction;
 mod notes;
 mod operand;

@@ -8,8 +8,20 @@ use crate::{
 };
 
 /// The words that end a condition, and start what it applies to.
-const ACTIONS: [&str; 9] =
-    ["require", "forbid", "since", "until", "warn", "says", "formula", "table", "then"];
+const ACTIONS: [&str; 12] = [
+    "require",
+    "forbid",
+    "since",
+    "until",
+    "warn",
+    "says",
+    "formula",
+    "table",
+    "carry",
+    "variation",
+    "proxy",
+    "then",
+];
 
 const KEYWORDS: [&str; 15] = [
     "together",

@@ -6,6 +6,7 @@ mod entries;
 mod expression;
 mod form;
 mod gate;
+mod implicit;
 mod instruction;
 mod notes;
 mod operand;
@@ -83,6 +84,9 @@ fn each_kind_of_mistake_is_placed() {
         ),
         ("{a} into", "{field(a, 8, 7)} into", "one.isa:11: expected a bit from 8 to 63"),
         ("says Double", "number twice = twice * 2\n    says {twice}", "one.isa:11: expected `(`"),
+        ("since 7.0 sm_80", "when .ftz carry over", "one.isa:10: `over` is not one of"),
+        ("since 7.0 sm_80", "effects store", "one.isa:8: a form with the effect `store` needs a `proxy`"),
+        ("since 7.0 sm_80", "effects call", "one.isa:8: a form with the effect `call` needs a `variation`"),
         ("{d}.", "{d.", "one.isa:11: a `{` is never closed"),
     ];
     for (from, to, expected) in mistakes {

@@ -1,7 +1,7 @@
 //! Types, state spaces, targets, special registers and directives.
 
 use super::{
-    DIRECTIVES, SPACES, SPECIAL_REGISTERS, TARGETS, TYPES,
+    DIRECTIVES, RegisterVariation, SPACES, SPECIAL_REGISTERS, TARGETS, TYPES,
     gate::{Gate, Needs},
 };
 
@@ -131,6 +131,7 @@ pub struct SpecialRegister {
     /// The narrowest type that old code may read it as.
     pub(crate) narrowest: u8,
     pub(crate) has_components: bool,
+    pub(crate) variation: RegisterVariation,
     #[cfg_attr(not(feature = "explain"), expect(dead_code, reason = "only prose names it"))]
     pub(crate) in_cuda: Option<&'static str>,
 }
@@ -154,5 +155,10 @@ impl SpecialRegister {
     /// Whether it is read as `.x`, `.y` and `.z`.
     pub fn has_components(&self) -> bool {
         self.has_components
+    }
+
+    /// How its value differs between the threads of a block.
+    pub fn variation(&self) -> RegisterVariation {
+        self.variation
     }
 }

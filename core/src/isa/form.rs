@@ -4,6 +4,7 @@ use super::{
     FORMS, FORMS_OF_OPCODE, MODIFIERS, Opcode, OperandSlot,
     condition::Condition,
     gate::{Gate, Needs},
+    implicit::Implicit,
 };
 
 named_enum! {
@@ -96,6 +97,7 @@ pub struct Form {
     pub(crate) syntax: &'static str,
     pub(crate) class: Class,
     pub(crate) effects: u16,
+    pub(crate) implicit: &'static Implicit,
     /// How many of the slots belong to the name, and so have fixed places.
     pub(crate) head: u8,
     pub(crate) slots: &'static [Slot],

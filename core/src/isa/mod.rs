@@ -27,6 +27,7 @@ pub(crate) mod condition;
 mod form;
 pub(crate) mod fragments;
 pub(crate) mod gate;
+mod implicit;
 pub(crate) mod layout;
 mod modifier;
 pub(crate) mod operand;
@@ -44,6 +45,7 @@ pub use self::{
     form::{Class, Effect, Form, Slot},
     fragments::{FragmentMap, Holder},
     gate::{Architecture, Needs},
+    implicit::{Proxy, RegisterVariation, Variation},
     operand::{OperandSlot, Role},
     resolve::{Resolved, ResolvedModifier, ResolvedOperand, Resolver, resolve},
 };
@@ -56,7 +58,7 @@ include!(concat!(env!("OUT_DIR"), "/opcodes.rs"));
 mod tables {
     use core::cmp::Ordering;
 
-    use super::{Opcode, catalog::*, condition::*, form::*, gate::*, modifier::*, operand::*};
+    use super::{Opcode, catalog::*, condition::*, form::*, gate::*, implicit::*, modifier::*, operand::*};
     use crate::syntax::Version;
 
     include!(concat!(env!("OUT_DIR"), "/tables.rs"));

@@ -8,10 +8,6 @@ use super::{Int, Operation, Spelling};
 use crate::isa::{Opcode, Resolved};
 use crate::sim::support::Refusal;
 
-pub(super) fn is_read_by(opcode: Opcode) -> bool {
-    matches!(opcode, Opcode::Addc | Opcode::Subc | Opcode::Madc)
-}
-
 pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
     let (opcode, int) = (resolved.opcode(), resolved.int("type")?);
     let (saturates, is_high) = (resolved.has(".sat"), resolved.has(".hi"));

@@ -118,8 +118,8 @@ fn connect<'a>(resolved: &Resolved<'a>, operation: Operation) -> Result<Computat
     if outputs.is_empty() {
         return Err(MALFORMED);
     }
-    inputs.extend(carry::is_read_by(resolved.opcode()).then_some(Input::Carry));
-    outputs.extend(resolved.has(".cc").then_some(Output::Carry));
+    inputs.extend(resolved.reads_carry().then_some(Input::Carry));
+    outputs.extend(resolved.writes_carry().then_some(Output::Carry));
     let is_directed = [".rz", ".rm", ".rp"].iter().any(|rounding| resolved.has(rounding));
     let operation = if is_directed { operation.in_software() } else { operation };
     Ok(Computation { operation, inputs, outputs })
