@@ -5,7 +5,7 @@ use core::{hash::BuildHasher, ops::Range};
 
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
-use super::{Flow, lists::Lists};
+use super::{Flow, adjacency::AdjacencyLists};
 use crate::{
     isa::{Effect, Resolved, Resolver, Role, SpecialRegister},
     scope::{Meaning, Origin, Scopes, split_number},
@@ -34,9 +34,9 @@ pub struct Access {
     pub instruction: usize,
     /// What the instruction does with it. Labels, functions and addresses are read.
     pub role: Role,
-    /// Whether a write leaves nothing of the old value, as one with a guard or a selector may.
+    /// Whether a write replaces all of the old value. One with a guard or a selector does not.
     pub(super) overwrites: bool,
-    /// An index into [`Code::names`].
+    /// An index into [`FunctionCode::names`].
     pub(crate) name: usize,
 }
 
@@ -52,7 +52,7 @@ impl Access {
 
 /// One register, variable, label or function that the code mentions.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Name {
+pub(super) struct NameInfo {
     pub is_register: bool,
     /// Its declarator or labelled statement, if the function has that.
     pub declaration: Option<NodeId>,
@@ -64,20 +64,24 @@ pub(super) struct Jump {
     pub instruction: usize,
     pub is_guarded: bool,
     pub is_indexed: bool,
-    /// Its part of [`Code::targets`]. That is empty if it returns, exits or goes to a label that is not there.
+    /// Its part of [`FunctionCode::targets`]. That is empty if it returns, exits or goes to a label that is not there.
     pub targets: Range<usize>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Code {
+pub(super) struct FunctionCode {
     pub instructions: Vec<NodeId>,
     /// In text order.
     pub accesses: Vec<Access>,
-    pub names: Vec<Name>,
+    pub names: Vec<NameInfo>,
     /// For each name, the indices of its accesses, ascending.
-    pub mentions: Lists,
+    pub mentions: AdjacencyLists,
     /// Those of them that write it.
-    pub writes: Lists,
+    pub writes: AdjacencyLists,
+    /// In text order, an access to the carry flag for each instruction that has one. Its node is the instruction.
+    pub carry: Vec<Access>,
+    /// By instruction.
+    pub is_guarded: Vec<bool>,
     pub jumps: Vec<Jump>,
     /// The labels of all jumps and tables.
     pub targets: Vec<NodeId>,
@@ -107,10 +111,10 @@ struct Reader<'a, 'r> {
     /// The targets of each `.branchtargets`, as its own scope sees them.
     tables: HashMap<NodeId, Range<usize>>,
     spare_targets: usize,
-    code: Code,
+    code: FunctionCode,
 }
 
-impl Code {
+impl FunctionCode {
     pub async fn of<'a>(item: Node<'a>, body: Block<'a>, resolver: &mut Resolver, pace: &Pace) -> Self {
         let count = item.document().items[item.item_index()].instructions as usize;
         let mut reader = Reader {
@@ -124,6 +128,7 @@ impl Code {
             spare_targets: MOST_TARGETS.min(TARGETS_PER_BYTE * body.node().text().len()),
             code: Self {
                 instructions: Vec::with_capacity(count),
+                is_guarded: Vec::with_capacity(count),
                 accesses: Vec::with_capacity(USUAL_ACCESSES * count),
                 names: Vec::with_capacity(count),
                 ..Self::default()
@@ -148,19 +153,14 @@ impl Code {
         let (names, accesses) = (code.names.len(), &code.accesses);
         let mention = |index: usize| Some((accesses[index].name, index));
         let write = |index: usize| mention(index).filter(|_| accesses[index].writes());
-        code.mentions = Lists::of(names, accesses.len(), &mention, pace).await;
-        code.writes = Lists::of(names, accesses.len(), &write, pace).await;
+        code.mentions = AdjacencyLists::of(names, accesses.len(), &mention, pace).await;
+        code.writes = AdjacencyLists::of(names, accesses.len(), &write, pace).await;
         code
-    }
-
-    /// The accesses from those of one instruction on.
-    pub fn accesses_from(&self, instruction: usize) -> &[Access] {
-        &self.accesses[self.accesses.partition_point(|access| access.instruction < instruction)..]
     }
 
     /// The accesses of one instruction.
     pub fn accesses_in(&self, instruction: usize) -> &[Access] {
-        let rest = self.accesses_from(instruction);
+        let rest = &self.accesses[self.accesses.partition_point(|access| access.instruction < instruction)..];
         &rest[..rest.iter().take_while(|access| access.instruction == instruction).count()]
     }
 
@@ -170,10 +170,39 @@ impl Code {
     }
 
     pub fn access_at(&self, node: NodeId) -> Option<&Access> {
-        self.accesses
-            .binary_search_by_key(&node, |access| access.node)
-            .ok()
-            .map(|index| &self.accesses[index])
+        self.access_index(node).map(|index| &self.accesses[index])
+    }
+
+    pub fn access_index(&self, node: NodeId) -> Option<usize> {
+        self.accesses.binary_search_by_key(&node, |access| access.node).ok()
+    }
+
+    /// An access by its index. Those to the carry flag are numbered after those to names.
+    pub fn access(&self, index: usize) -> &Access {
+        self.accesses.get(index).unwrap_or_else(|| &self.carry[index - self.accesses.len()])
+    }
+
+    /// The index of an instruction's access to the carry flag.
+    pub fn carry_index(&self, instruction: usize) -> Option<usize> {
+        let index = self.carry.binary_search_by_key(&instruction, |access| access.instruction).ok()?;
+        Some(self.accesses.len() + index)
+    }
+
+    /// Notes what the next instruction does with the carry flag.
+    fn add_carry(&mut self, resolved: &Resolved<'_>, is_guarded: bool) {
+        let role = match (resolved.reads_carry(), resolved.writes_carry()) {
+            (false, false) => return,
+            (true, false) => Role::Read,
+            (false, true) => Role::Write,
+            (true, true) => Role::Update,
+        };
+        self.carry.push(Access {
+            node: resolved.instruction().node().id(),
+            instruction: self.instructions.len(),
+            role,
+            overwrites: !is_guarded,
+            name: usize::MAX,
+        });
     }
 }
 
@@ -265,7 +294,9 @@ impl<'a> Reader<'a, '_> {
         drop(written);
         if let Some(resolved) = resolved {
             self.jump(&resolved, is_guarded);
+            self.code.add_carry(&resolved, is_guarded);
         }
+        self.code.is_guarded.push(is_guarded);
         self.code.instructions.push(instruction.node().id());
     }
 
@@ -284,7 +315,7 @@ impl<'a> Reader<'a, '_> {
         {
             role = Role::Write;
         }
-        let Code { names, accesses, instructions, .. } = &mut self.code;
+        let FunctionCode { names, accesses, instructions, .. } = &mut self.code;
         let (keys, hash) = (&mut self.keys, |key: &Key<'_>| self.hasher.hash_one(key));
         let known = self.by_key.find(hash(&key), |&index| keys[index as usize] == key).copied();
         let index = known.map(|index| index as usize).unwrap_or_else(|| {
@@ -294,7 +325,7 @@ impl<'a> Reader<'a, '_> {
                 Some(symbol) => matches!(symbol.meaning, Meaning::Register(_)),
                 None => text.starts_with('%') && SpecialRegister::from_name(text).is_none(),
             };
-            names.push(Name { is_register, declaration: symbol.map(|symbol| symbol.declaration) });
+            names.push(NameInfo { is_register, declaration: symbol.map(|symbol| symbol.declaration) });
             names.len() - 1
         });
         accesses.push(Access {

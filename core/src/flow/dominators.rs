@@ -5,7 +5,7 @@
 
 use alloc::vec::Vec;
 
-use super::{graph::Graph, lists::Lists};
+use super::{graph::Graph, adjacency::AdjacencyLists};
 use crate::{
     paced::{Paced, filled},
     task::Pace,
@@ -15,7 +15,7 @@ const UNREACHED: usize = usize::MAX;
 
 /// A depth-first numbering of a forest or graph, which tells ancestors in constant time.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Numbering {
+pub(super) struct DepthFirstOrder {
     /// The nodes in the order first met.
     pub order: Vec<usize>,
     /// Each node's place in `order`.
@@ -26,8 +26,8 @@ pub(super) struct Numbering {
     pub parent: Vec<usize>,
 }
 
-impl Numbering {
-    async fn of(children: &Lists, pace: &Pace) -> Self {
+impl DepthFirstOrder {
+    async fn of(children: &AdjacencyLists, pace: &Pace) -> Self {
         let count = children.count();
         let mut walk = Self {
             order: Vec::with_capacity(count),
@@ -72,8 +72,8 @@ impl Numbering {
 }
 
 /// Fills in reachability, dominators and the kinds of backward edge, and numbers the forest of dominators.
-pub(super) async fn find(graph: &mut Graph, pace: &Pace) -> Numbering {
-    let search = Numbering::of(&graph.successors, pace).await;
+pub(super) async fn find(graph: &mut Graph, pace: &Pace) -> DepthFirstOrder {
+    let search = DepthFirstOrder::of(&graph.successors, pace).await;
     let dominance = forest_of(&search, &graph.predecessors, pace).await;
     for (index, block) in graph.blocks.iter_mut().enumerate() {
         block.is_reachable = dominance.encloses(0, index);
@@ -91,19 +91,19 @@ pub(super) async fn find(graph: &mut Graph, pace: &Pace) -> Numbering {
 }
 
 /// The dominators of any graph.
-pub(super) async fn forest(successors: &Lists, predecessors: &Lists, pace: &Pace) -> Numbering {
-    forest_of(&Numbering::of(successors, pace).await, predecessors, pace).await
+pub(super) async fn forest(successors: &AdjacencyLists, predecessors: &AdjacencyLists, pace: &Pace) -> DepthFirstOrder {
+    forest_of(&DepthFirstOrder::of(successors, pace).await, predecessors, pace).await
 }
 
-async fn forest_of(search: &Numbering, predecessors: &Lists, pace: &Pace) -> Numbering {
+async fn forest_of(search: &DepthFirstOrder, predecessors: &AdjacencyLists, pace: &Pace) -> DepthFirstOrder {
     let (dominators, order) = (immediate_dominators(predecessors, search, pace).await, &search.order);
     let dominated =
         |number: usize| (dominators[number] != number).then(|| (order[dominators[number]], order[number]));
-    Numbering::of(&Lists::of(order.len(), order.len(), &dominated, pace).await, pace).await
+    DepthFirstOrder::of(&AdjacencyLists::of(order.len(), order.len(), &dominated, pace).await, pace).await
 }
 
 /// By number in `search`, the number of each block's immediate dominator, or a root's own.
-async fn immediate_dominators(predecessors: &Lists, search: &Numbering, pace: &Pace) -> Vec<usize> {
+async fn immediate_dominators(predecessors: &AdjacencyLists, search: &DepthFirstOrder, pace: &Pace) -> Vec<usize> {
     let count = search.order.len();
     let mut semi = (0..count).collect_paced(pace).await;
     // A forest over the blocks done so far, with the least semidominator on the way to each root.

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::{code::Code, lists::Lists};
+use super::{code::FunctionCode, adjacency::AdjacencyLists};
 use crate::{
     paced::{Paced, filled, sort},
     syntax::NodeId,
@@ -61,12 +61,12 @@ pub struct Edge {
 pub(super) struct Graph {
     pub blocks: Vec<BasicBlock>,
     pub edges: Vec<Edge>,
-    pub successors: Lists,
-    pub predecessors: Lists,
+    pub successors: AdjacencyLists,
+    pub predecessors: AdjacencyLists,
 }
 
 impl Graph {
-    pub async fn of(code: &Code, pace: &Pace) -> Self {
+    pub async fn of(code: &FunctionCode, pace: &Pace) -> Self {
         let mut blocks = split(code, pace).await;
         let mut edges = Vec::with_capacity(blocks.len() + code.jumps.len());
         let (mut jumps, mut targets) = (code.jumps.iter().peekable(), Vec::new());
@@ -98,13 +98,13 @@ impl Graph {
             pace.spend(1).await;
         }
         let ends = |index: usize| Some((edges[index].from, edges[index].to));
-        let (successors, predecessors) = Lists::both_ways(blocks.len(), edges.len(), &ends, pace).await;
+        let (successors, predecessors) = AdjacencyLists::both_ways(blocks.len(), edges.len(), &ends, pace).await;
         Self { blocks, edges, successors, predecessors }
     }
 }
 
 /// A block starts after each jump and at each label that one names. Labels for the debugger start none.
-async fn split(code: &Code, pace: &Pace) -> Vec<BasicBlock> {
+async fn split(code: &FunctionCode, pace: &Pace) -> Vec<BasicBlock> {
     let count = code.instructions.len();
     let mut is_start = filled(false, count + 1, pace).await;
     is_start[0] = true;

@@ -48,7 +48,7 @@ impl Rectangle {
     }
 }
 
-/// A border round consecutive blocks of a loop. A loop that is split in the text has several.
+/// A border around consecutive blocks of a loop. A loop that is split in the text has several.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Frame {
@@ -68,7 +68,7 @@ pub struct Route {
     pub points: Points,
 }
 
-/// A slice of points that needs no allocation, since a million of those are slow to free.
+/// The points of a [`Route`]. It dereferences to a slice, and needs no allocation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Points {
     /// Down to the next block.
@@ -88,10 +88,12 @@ impl Deref for Points {
     }
 }
 
-/// A drawing of a [`Flow`].
+/// Where to draw the blocks, loops and edges of a [`Flow`].
+///
+/// Blocks stand in one column, in text order, with their left sides at `x` = 0. No edge crosses a block.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
-pub struct Layout {
+pub struct GraphLayout {
     /// One for each block.
     pub blocks: Vec<Rectangle>,
     /// Outer ones before those inside them.
@@ -104,19 +106,17 @@ pub struct Layout {
 
 impl Flow {
     /// Lays out the graph, with every block `width` wide and as tall as `height` says for its index.
-    #[doc(hidden)]
-    pub fn layout(&self, width: f64, height: impl Fn(usize) -> f64) -> Layout {
+    pub fn layout(&self, width: f64, height: impl Fn(usize) -> f64) -> GraphLayout {
         self.laying_out(width, height).finish()
     }
 
     /// [`layout`](Self::layout) in slices.
-    #[doc(hidden)]
-    pub fn laying_out<'a>(&'a self, width: f64, height: impl Fn(usize) -> f64 + 'a) -> Task<'a, Layout> {
+    pub fn laying_out<'a>(&'a self, width: f64, height: impl Fn(usize) -> f64 + 'a) -> Task<'a, GraphLayout> {
         Task::new(async move |pace| self.layout_paced(width, &height, &pace).await)
     }
 
-    async fn layout_paced(&self, width: f64, height: &dyn Fn(usize) -> f64, pace: &Pace) -> Layout {
-        let (mut layout, mut deepest) = (Layout::default(), 0);
+    async fn layout_paced(&self, width: f64, height: &dyn Fn(usize) -> f64, pace: &Pace) -> GraphLayout {
+        let (mut layout, mut deepest) = (GraphLayout::default(), 0);
         self.loops()
             .iter()
             .for_each_paced(pace, |found| deepest = found.depth.clamp(deepest, DEEPEST_FRAME))
@@ -161,10 +161,10 @@ impl Flow {
         layout
     }
 
-    /// Places the blocks and the frames round them, and returns the height of it all.
+    /// Places the blocks and the frames around them, and returns the height of it all.
     async fn stack(
         &self,
-        layout: &mut Layout,
+        layout: &mut GraphLayout,
         width: f64,
         deepest: usize,
         height: &dyn Fn(usize) -> f64,

@@ -1,30 +1,66 @@
 //! How many registers hold a value that is still needed.
+//!
+//! The solver finds the values that a read may see. Each is then live from its uses back to its definition.
 
 use alloc::vec::Vec;
 
-use super::Flow;
+use super::{Definition, Direction, Flow, Solver, Ssa, ValueId, Vertex, def_use::through_values};
 use crate::{
     Task,
-    paced::{Paced, filled, sort},
+    paced::{Paced, filled},
     task::Pace,
 };
 
-/// The blocks that registers may live through, for each block and mention, and besides. Their sum can be quadratic.
+/// How many edges the registers may live through together: so many for each block and access, and so many besides.
+/// Their sum can be the square of the function's length.
 const VISITS_EACH: usize = 64;
 const FREE_VISITS: usize = 10_000_000;
 
-/// Scratch space shared by all registers. A block is marked by storing the register's number in it.
-struct Marks {
-    live_in: Vec<usize>,
-    live_out: Vec<usize>,
-    /// How the count changes at each instruction.
-    steps: Vec<i32>,
-    /// The instructions that overwrite the register.
-    overwrites: Vec<usize>,
-    /// Each is a block, the instruction before which the value must exist, and the end of its life there.
-    pending: Vec<(usize, usize, usize)>,
-    /// The start and end of each run of instructions before which it is live.
-    lives: Vec<(usize, usize)>,
+/// The live ranges found so far. A range is the instructions before which a value is live, within one block.
+struct LiveRanges<'a> {
+    ssa: Ssa<'a>,
+    /// How the count of live registers changes at each instruction.
+    changes: Vec<i32>,
+    /// By value: the end of its range in the block that defines it, or 0.
+    own_ends: Vec<u32>,
+    /// By block: the latest name that is live at its start, and the end of that range.
+    live_in: Vec<(u32, u32)>,
+    /// Values, each with a block at whose start it is live and whose predecessors have yet to be told.
+    pending: Vec<(ValueId, usize)>,
+}
+
+impl LiveRanges<'_> {
+    /// Makes a value live in a block, before each instruction below `end` that comes after its definition.
+    fn extend(&mut self, value: ValueId, block: usize, end: usize) {
+        let mut start = self.ssa.flow.blocks()[block].instructions.start;
+        let known_end = if self.ssa.block_of(value) == Some(block) {
+            if let Definition::Result { instruction, .. } = self.ssa.definition(value) {
+                start = instruction + 1;
+            }
+            &mut self.own_ends[value.index()]
+        } else {
+            let name = self.ssa.name_of(value) as u32;
+            if self.live_in[block].0 != name {
+                self.live_in[block] = (name, 0);
+                self.pending.push((value, block));
+            }
+            &mut self.live_in[block].1
+        };
+        let start = start.max(*known_end as usize);
+        if start < end {
+            self.changes[start] += 1;
+            self.changes[end] -= 1;
+            *known_end = end as u32;
+        }
+    }
+
+    fn extend_to_end(&mut self, value: ValueId, block: usize) {
+        self.extend(value, block, self.ssa.flow.blocks()[block].instructions.end);
+    }
+
+    fn extend_to_instruction(&mut self, value: ValueId, instruction: usize) {
+        self.extend(value, self.ssa.flow.block_of(instruction), instruction + 1);
+    }
 }
 
 impl Flow {
@@ -38,81 +74,64 @@ impl Flow {
 
     /// `None` if they would take too long to count.
     pub(crate) async fn live_registers_paced(&self, pace: &Pace) -> Option<Vec<u32>> {
-        let mut marks = Marks {
-            live_in: filled(usize::MAX, self.blocks().len(), pace).await,
-            live_out: filled(usize::MAX, self.blocks().len(), pace).await,
-            steps: filled(0, self.instructions().len() + 1, pace).await,
-            overwrites: Vec::new(),
+        let ssa = self.ssa_paced(&pace.stage(0.0..0.5)).await?;
+        let mut needed = Solver::new(ssa, Direction::Backward);
+        for (index, access) in self.code.accesses.iter().enumerate() {
+            if let Some(value) = ssa.read_by(index).filter(|_| self.code.names[access.name].is_register) {
+                needed.raise(Vertex::Value(value), &true);
+            }
+            pace.spend(1).await;
+        }
+        needed.solve_paced(&through_values, &pace.stage(0.5..0.6)).await;
+
+        let (pace, values) = (&pace.stage(0.6..1.0), ssa.values().len());
+        let mut ranges = LiveRanges {
+            ssa,
+            changes: filled(0, self.instructions().len() + 1, pace).await,
+            own_ends: filled(0, values, pace).await,
+            live_in: filled((u32::MAX, 0), self.blocks().len(), pace).await,
             pending: Vec::new(),
-            lives: Vec::new(),
         };
         let allowed = VISITS_EACH
             .saturating_mul(self.blocks().len() + self.code.accesses.len())
             .saturating_add(FREE_VISITS);
-        let mut spare = allowed;
-        for (number, name) in self.code.names.iter().enumerate() {
-            if name.is_register {
-                spare = spare.checked_sub(self.mark(number, &mut marks, pace).await)?;
-            }
-            // It ends with the last name or the last visit, whichever comes first.
-            pace.report(number, self.code.names.len());
-            pace.report(allowed - spare, allowed);
+        let mut visits_left = allowed;
+        for value in ssa.values() {
+            // It ends with the last value or the last visit, whichever comes first.
+            pace.report(value.index(), values);
+            pace.report(allowed - visits_left, allowed);
             pace.spend(1).await;
-        }
-        let counts = marks.steps[..self.instructions().len()].iter().scan(0, |count, step| {
-            *count += step;
-            Some(*count as u32)
-        });
-        Some(counts.collect_paced(pace).await)
-    }
-
-    /// Counts one register: from each read, back to the writes that it may come from. Returns the blocks visited.
-    async fn mark(&self, number: usize, marks: &mut Marks, pace: &Pace) -> usize {
-        let Marks { live_in, live_out, steps, overwrites, pending, lives } = marks;
-        overwrites.clear();
-        for access in self.code.mentions[number].iter().map(|&index| &self.code.accesses[index]) {
-            let at = access.instruction;
-            if access.writes() && access.overwrites {
-                overwrites.push(at);
+            if !needed.fact(Vertex::Value(value)) {
+                continue;
             }
-            if access.reads() {
-                pending.push((self.block_of(at), at, at + 1));
+            for user in ssa.users(Vertex::Value(value)) {
+                if let Vertex::Instruction(instruction) = user {
+                    ranges.extend_to_instruction(value, instruction);
+                }
+                pace.spend(1).await;
             }
-            pace.spend(1).await;
-        }
-        let mut visits = 0;
-        while let Some((block, before, end)) = pending.pop() {
-            let start = self.blocks()[block].instructions.start;
-            let written = overwrites[..overwrites.partition_point(|&write| write < before)]
-                .last()
-                .filter(|&&write| write >= start);
-            let first = written.map_or(start, |write| write + 1);
-            // The search mostly goes up the text, and what it joins here need not be sorted.
-            match lives.last_mut().filter(|later| first <= later.1 && later.0 <= end) {
-                Some(later) => *later = (first.min(later.0), end.max(later.1)),
-                None => lives.push((first, end)),
+            if let Definition::Result { instruction, previous: Some(previous) } = ssa.definition(value) {
+                ranges.extend_to_instruction(previous, instruction);
             }
-            if written.is_none() && core::mem::replace(&mut live_in[block], number) != number {
-                visits += self.graph.predecessors[block].len();
+            for operand in ssa.operands(value) {
+                if let Some(from) = operand.from {
+                    ranges.extend_to_end(operand.value, from);
+                }
+                visits_left = visits_left.checked_sub(1)?;
+                pace.spend(1).await;
+            }
+            while let Some((live, block)) = ranges.pending.pop() {
+                visits_left = visits_left.checked_sub(self.graph.predecessors[block].len())?;
                 for &earlier in &self.graph.predecessors[block] {
-                    if core::mem::replace(&mut live_out[earlier], number) != number {
-                        let end = self.blocks()[earlier].instructions.end;
-                        pending.push((earlier, end, end));
-                    }
+                    ranges.extend_to_end(live, earlier);
                     pace.spend(1).await;
                 }
             }
-            pace.spend(1).await;
         }
-        sort(lives, pace).await;
-        let mut counted = 0;
-        for (start, end) in lives.drain(..) {
-            let start = start.max(counted);
-            counted = end.max(start);
-            steps[start] += 1;
-            steps[counted] -= 1;
-            pace.spend(1).await;
-        }
-        visits
+        let counts = ranges.changes[..self.instructions().len()].iter().scan(0, |count, change| {
+            *count += change;
+            Some(*count as u32)
+        });
+        Some(counts.collect_paced(pace).await)
     }
 }

@@ -1,5 +1,8 @@
 //! Control flow and data flow within one function.
 //!
+//! A [`Flow`] has a function's basic blocks, dominators and loops. [`Flow::ssa`] adds its values in SSA form, on which a
+//! [`Solver`] finds fixpoints. Reaching definitions, traces, liveness and uniformity are built from those two.
+//!
 //! ```
 //! use ptxplore_core::{Document, flow::Flow, isa::Resolver};
 //!
@@ -10,32 +13,33 @@
 //! assert_eq!([0, 1, 2, 3].map(|instruction| flow.loop_depth(instruction)), [0, 1, 1, 0]);
 //! ```
 
+mod adjacency;
 mod code;
+mod def_use;
 mod dominators;
-mod frontiers;
 mod graph;
 mod layout;
-mod lists;
 mod liveness;
 mod loops;
 mod mentions;
-mod reaching;
+mod solver;
 mod source;
+mod ssa;
 mod uniformity;
 
 use alloc::vec::Vec;
 
-#[doc(hidden)]
-pub use self::layout::{Frame, Layout, Points, Rectangle, Route};
-pub(crate) use self::uniformity::Varies;
 pub use self::{
     code::Access,
     graph::{BasicBlock, Edge, EdgeKind},
+    layout::{Frame, GraphLayout, Points, Rectangle, Route},
     loops::Loop,
     mentions::{declaration, finding_uses, uses},
+    solver::{Direction, Lattice, Solver, Transfer},
     source::{SourceLine, SourceMap},
+    ssa::{Definition, PhiOperand, Ssa, ValueId, Vertex},
 };
-use self::{code::Code, frontiers::Frontiers, graph::Graph};
+use self::{code::FunctionCode, dominators::DepthFirstOrder, graph::Graph, ssa::LazySsa};
 use crate::{
     Task,
     isa::Resolver,
@@ -48,10 +52,12 @@ use crate::{
 /// Instructions, blocks and loops are named by their indices, each counted from 0 in text order.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Flow {
-    code: Code,
+    code: FunctionCode,
     graph: Graph,
     loops: Vec<Loop>,
-    frontiers: Frontiers,
+    /// The dominator forest.
+    dominators: DepthFirstOrder,
+    ssa: LazySsa,
 }
 
 impl Flow {
@@ -66,15 +72,14 @@ impl Flow {
     }
 
     pub(crate) async fn of_paced(item: Node<'_>, resolver: &mut Resolver, pace: &Pace) -> Option<Self> {
-        let code = Code::of(item, Block::of_item(item)?, resolver, &pace.stage(0.0..0.85)).await;
+        let code = FunctionCode::of(item, Block::of_item(item)?, resolver, &pace.stage(0.0..0.85)).await;
         pace.report(17, 20);
         let mut graph = Graph::of(&code, pace).await;
         pace.report(18, 20);
-        let dominance = dominators::find(&mut graph, pace).await;
+        let dominators = dominators::find(&mut graph, pace).await;
         pace.report(19, 20);
-        let loops = loops::find(&mut graph, &dominance, pace).await;
-        let frontiers = Frontiers::of(&graph, dominance, pace).await;
-        Some(Self { code, graph, loops, frontiers })
+        let loops = loops::find(&mut graph, &dominators, pace).await;
+        Some(Self { code, graph, loops, dominators, ssa: LazySsa::default() })
     }
 
     /// Every instruction.

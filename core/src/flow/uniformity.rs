@@ -1,132 +1,143 @@
-//! Which values can differ between threads, through data and control dependence.
+//! Which values can differ between the threads that run an instruction together.
+//!
+//! The solver passes differences from values to their users (data dependence). A branch whose condition differs adds
+//! more (sync dependence). Threads that part there may meet again at any block that both sides lead to, and they have
+//! met at the latest at the branch's immediate post-dominator. The blocks before that are the branch's region, and only
+//! a name that the region writes can come to differ:
+//!
+//! - Its phis differ in blocks that several sides lead to.
+//! - Its values differ for users beyond the side that defines them. That covers the phis of the post-dominator, and
+//!   values that threads take out of a loop in different rounds. Inside such a loop, the counter stays uniform.
 
 use alloc::vec::Vec;
 
-use super::{Flow, dominators, lists::Lists};
+use super::{Direction, Flow, Solver, Ssa, ValueId, Vertex, adjacency::AdjacencyLists, dominators};
 use crate::{
-    paced::{Paced, filled},
+    isa::Variation,
+    paced::{Paced, filled, sort},
     task::Pace,
 };
 
-/// Steps for each block and mention, and in all, over all branches. Regions overlap, so their sum can be quadratic.
+/// How many steps all regions may take together: so many for each block and access, and so many at most. Regions
+/// overlap, so their sum can be the square of the function's length.
 const STEPS_EACH: usize = 256;
 const MOST_STEPS: usize = 1 << 26;
 
-/// Whether an instruction's result differs between threads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Varies {
-    Always,
-    WithInputs,
-    Never,
-}
-
-/// How far a difference between threads spreads.
-pub(crate) struct Spread {
-    /// By instruction: whether what it computes, or the way that it branches, differs.
-    pub differs: Vec<bool>,
-    /// By block: a branch instruction that sends only some threads there.
+/// What differs between threads.
+pub(crate) struct Uniformity<'a> {
+    /// `None` if the function is too large for SSA form.
+    differs: Option<Solver<'a, bool>>,
+    /// If not, the steps or the targets of indexed branches ran out, and more may differ.
+    is_complete: bool,
+    /// By block: the first branch in the text that sends only some threads there.
     pub split_by: Vec<Option<usize>>,
-    /// If not, the steps or the targets ran out, and more may differ.
-    pub is_complete: bool,
 }
 
-/// The blocks between one branch and its meeting point. The space is used again for the next branch.
-struct Region {
+impl Uniformity<'_> {
+    /// Whether it is known that all threads get the same from an instruction, or branch there in the same way.
+    pub fn is_uniform(&self, instruction: usize) -> bool {
+        self.is_complete
+            && self.differs.as_ref().is_some_and(|differs| !differs.fact(Vertex::Instruction(instruction)))
+    }
+}
+
+/// Which successors of a branch lead to a block before its post-dominator.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Side {
+    Outside,
+    One(usize),
+    Several,
+}
+
+/// The blocks between one branch and its immediate post-dominator. The space is used again for the next branch.
+struct BranchRegion<'a> {
+    ssa: Ssa<'a>,
+    /// The block that ends with the branch.
     branch: usize,
     blocks: Vec<usize>,
-    /// By block: the latest branch whose region had it, and the one successor that leads there, if just one does.
-    sides: Vec<(usize, Option<usize>)>,
-    /// By name: the latest branch in whose region it was seen written.
-    seen: Vec<usize>,
-}
-
-impl Region {
-    /// `None` for a block outside.
-    fn side(&self, block: usize) -> Option<Option<usize>> {
-        let (branch, side) = self.sides[block];
-        (branch == self.branch).then_some(side)
-    }
+    /// By block: the latest branch whose region had it, and its side there.
+    sides: Vec<(usize, Side)>,
+    /// By name: the latest branch whose region writes it.
+    written: Vec<usize>,
+    /// The blocks that an edge from outside enters, by their numbers in the dominator forest, ascending.
+    entrances: Vec<usize>,
+    /// The work on all regions so far.
+    steps: usize,
 }
 
 impl Flow {
-    /// Follows the differences that start at some instructions.
+    /// Follows the differences between threads, given how each instruction varies by itself.
     ///
-    /// [`Spread::split_by`] names only the branches whose blocks `is_listed` accepts, given their successors.
-    pub(crate) async fn spread(
+    /// [`Uniformity::split_by`] names only the branches whose blocks `is_listed` accepts, given their successors.
+    pub(crate) async fn uniformity(
         &self,
-        sources: &[Varies],
+        variations: &[Variation],
         is_listed: &dyn Fn(usize, &[usize]) -> bool,
         pace: &Pace,
-    ) -> Spread {
-        let (count, dependents) = (sources.len(), self.dependents(pace).await);
-        let meetings = self.post_dominators(pace).await;
-        let mut differs = filled(false, dependents.count(), pace).await;
+    ) -> Uniformity<'_> {
         let mut split_by = filled(None, self.blocks().len(), pace).await;
-        let mut region = Region {
+        let Some(ssa) = self.ssa_paced(&pace.stage(0.0..0.0)).await else {
+            return Uniformity { differs: None, is_complete: false, split_by };
+        };
+        let post_dominators = self.post_dominators(pace).await;
+        let mut region = BranchRegion {
+            ssa,
             branch: 0,
             blocks: Vec::new(),
-            sides: filled((usize::MAX, None), self.blocks().len(), pace).await,
-            seen: filled(usize::MAX, self.code.names.len(), pace).await,
+            sides: filled((usize::MAX, Side::Outside), self.blocks().len(), pace).await,
+            written: filled(usize::MAX, self.code.names.len() + 1, pace).await,
+            entrances: Vec::new(),
+            steps: 0,
         };
+        // An instruction with a uniform result still writes it only for the threads that pass its guard.
+        let passes_on = |from: Vertex, to: Vertex| match to {
+            Vertex::Instruction(index) if variations[index] == Variation::Uniform => {
+                ssa.guard(index).map(Vertex::Value) == Some(from)
+            }
+            _ => true,
+        };
+        let mut differs = Solver::new(ssa, Direction::Forward);
+        for (index, &variation) in variations.iter().enumerate() {
+            differs.raise(Vertex::Instruction(index), &(variation == Variation::PerThread));
+            pace.spend(1).await;
+        }
         let allowed =
             STEPS_EACH.saturating_mul(self.blocks().len() + self.code.accesses.len()).min(MOST_STEPS);
-        let (mut steps, mut pending) = (Some(allowed), Vec::new());
-        let start = |index: usize| pending.extend((sources[index] == Varies::Always).then_some(index));
-        (0..count).for_each_paced(pace, start).await;
-        while let Some(node) = pending.pop() {
+        let (mut done, mut is_complete) = (0, !self.code.lacks_targets);
+        loop {
+            differs.solve_paced(&|_, from, to| passes_on(from, to), &pace.stage(0.0..0.3)).await;
+            let Some(vertex) = differs.nth_reached(done) else { break };
+            done += 1;
             pace.spend(1).await;
-            if sources.get(node) == Some(&Varies::Never) || core::mem::replace(&mut differs[node], true) {
-                continue;
+            let Some((instruction, block)) = self.fork_at(vertex) else { continue };
+            if region.steps > allowed {
+                is_complete = false;
+                break;
             }
-            dependents[node].iter().for_each_paced(pace, |&dependent| pending.push(dependent)).await;
-            let is_jump =
-                |_: &usize| self.code.jumps.binary_search_by_key(&node, |jump| jump.instruction).is_ok();
-            let Some(spare) = steps.filter(is_jump) else { continue };
-            let block = self.block_of(node);
-            self.find_region(&mut region, block, meetings[block], pace).await;
-            let work = self.names_that_merge(&mut region, pace, |name| pending.push(count + name)).await;
+            region.find(block, post_dominators[block], pace).await;
+            region.add_differences(&mut differs, &passes_on, pace).await;
             if is_listed(block, &self.graph.successors[block]) {
                 for &block in &region.blocks {
-                    split_by[block] = split_by[block].or(region.side(block).flatten().and(Some(node)));
+                    if region.side(block) != Side::Several {
+                        split_by[block] = Some(instruction.min(split_by[block].unwrap_or(usize::MAX)));
+                    }
                     pace.spend(1).await;
                 }
             }
-            steps = spare.checked_sub(work);
-            pace.report(allowed - spare, allowed);
+            pace.report(region.steps, allowed);
         }
-        differs.truncate(count);
-        Spread { differs, split_by, is_complete: steps.is_some() && !self.code.lacks_targets }
+        Uniformity { differs: Some(differs), is_complete, split_by }
     }
 
-    /// What each instruction feeds, and then each name. Between blocks, a name stands for all its values.
-    async fn dependents(&self, pace: &Pace) -> Lists {
-        let (count, mut rest) = (self.instructions().len(), &self.code.accesses[..]);
-        let mut feeds = Vec::with_capacity(rest.len() + self.code.writes.items.len());
-        // By name: its latest writer in the block at hand.
-        let mut writers = filled(None, self.code.names.len(), pace).await;
-        for block in self.blocks() {
-            let own;
-            (own, rest) =
-                rest.split_at(rest.partition_point(|access| access.instruction < block.instructions.end));
-            for accesses in own.chunk_by(|first, next| first.instruction == next.instruction) {
-                for access in accesses.iter().filter(|access| access.reads() || !access.overwrites) {
-                    feeds.push((writers[access.name].unwrap_or(count + access.name), access.instruction));
-                }
-                for write in accesses.iter().filter(|access| access.writes()) {
-                    writers[write.name] = Some(write.instruction);
-                }
-                pace.spend(1).await;
-            }
-            for access in own {
-                feeds.extend(writers[access.name].take().map(|writer| (writer, count + access.name)));
-                pace.spend(1).await;
-            }
-            pace.spend(1).await;
-        }
-        Lists::of(count + self.code.names.len(), feeds.len(), &|index| Some(feeds[index]), pace).await
+    /// The instruction and block of a vertex, if it is a jump that threads can reach.
+    fn fork_at(&self, vertex: Vertex) -> Option<(usize, usize)> {
+        let Vertex::Instruction(instruction) = vertex else { return None };
+        self.code.jumps.binary_search_by_key(&instruction, |jump| jump.instruction).ok()?;
+        let block = self.block_of(instruction);
+        self.blocks()[block].is_reachable.then_some((instruction, block))
     }
 
-    /// For each block, the first that all ways on from it go through. They may only meet by ending.
+    /// For each block, the first that all paths from it to an exit go through, if there is one.
     async fn post_dominators(&self, pace: &Pace) -> Vec<Option<usize>> {
         // The reversed graph starts at an added block 0, which follows every exit.
         let (blocks, edges) = (self.blocks(), self.edges());
@@ -135,69 +146,116 @@ impl Flow {
             Some(index) => Some((edges[index].to + 1, edges[index].from + 1)),
         };
         let (successors, predecessors) =
-            Lists::both_ways(blocks.len() + 1, blocks.len() + edges.len(), &edge, pace).await;
+            AdjacencyLists::both_ways(blocks.len() + 1, blocks.len() + edges.len(), &edge, pace).await;
         let forest = dominators::forest(&successors, &predecessors, pace).await;
         (1..=blocks.len()).map(|node| forest.reachable_parent(node)?.checked_sub(1)).collect_paced(pace).await
     }
+}
 
-    async fn find_region(&self, region: &mut Region, branch: usize, meeting: Option<usize>, pace: &Pace) {
-        region.branch = branch;
-        region.blocks.clear();
-        let successors = &self.graph.successors;
-        let mut pending =
-            successors[branch].iter().map(|&first| (first, Some(first))).collect_paced(pace).await;
-        while let Some((block, side)) = pending.pop() {
-            pace.spend(1).await;
-            let side = match region.side(block) {
-                _ if Some(block) == meeting => continue,
-                Some(known) if known == side || known.is_none() => continue,
-                Some(_) => None,
-                None => {
-                    region.blocks.push(block);
-                    side
-                }
-            };
-            region.sides[block] = (branch, side);
-            successors[block].iter().for_each_paced(pace, |&next| pending.push((next, side))).await;
-        }
+impl BranchRegion<'_> {
+    fn side(&self, block: usize) -> Side {
+        let (branch, side) = self.sides[block];
+        if branch == self.branch { side } else { Side::Outside }
     }
 
-    /// Gives `visit` the names whose value depends on the side taken, and returns the steps that finding them took.
-    async fn names_that_merge(
-        &self,
-        region: &mut Region,
-        pace: &Pace,
-        mut visit: impl FnMut(usize),
-    ) -> usize {
-        let (code, mut work) = (&self.code, region.blocks.len());
-        for &block in &region.blocks {
-            let (range, side) = (&self.blocks()[block].instructions, region.sides[block].1);
-            work += self.graph.successors[block].len();
-            for access in
-                code.accesses_from(range.start).iter().take_while(|access| access.instruction < range.end)
-            {
-                work += 1;
+    /// Makes this the region of another branch.
+    async fn find(&mut self, branch: usize, post_dominator: Option<usize>, pace: &Pace) {
+        let (ssa, flow) = (self.ssa, self.ssa.flow);
+        self.branch = branch;
+        self.blocks.clear();
+        self.entrances.clear();
+        // Each has blocks still to enter, and their side. The branch's own successors each start one.
+        let mut pending = alloc::vec![(flow.graph.successors[branch].iter(), None)];
+        while let Some((rest, side)) = pending.last_mut() {
+            pace.spend(1).await;
+            let Some(&block) = rest.next() else {
+                pending.pop();
+                continue;
+            };
+            let side = side.unwrap_or(Side::One(block));
+            let side = match self.side(block) {
+                _ if Some(block) == post_dominator => continue,
+                known if known == side || known == Side::Several => continue,
+                Side::Outside => {
+                    self.blocks.push(block);
+                    side
+                }
+                _ => Side::Several,
+            };
+            self.sides[block] = (branch, side);
+            pending.push((flow.graph.successors[block].iter(), Some(side)));
+        }
+        for &block in &self.blocks {
+            let predecessors = &flow.graph.predecessors[block];
+            self.steps += flow.graph.successors[block].len() + predecessors.len();
+            if predecessors.iter().any(|&from| self.is_entered_from(from)) {
+                self.entrances.push(flow.dominators.number[block]);
+            }
+            pace.spend(1 + predecessors.len() / 4).await;
+            for value in ssa.defined_in(block) {
+                if ssa.write_of(value).is_some() {
+                    self.written[ssa.name_of(value)] = branch;
+                }
                 pace.spend(1).await;
-                let name = access.name;
-                if !access.writes()
-                    || core::mem::replace(&mut region.seen[name], region.branch) == region.branch
-                {
+            }
+        }
+        sort(&mut self.entrances, pace).await;
+    }
+
+    /// Whether threads that take an edge from this block come from outside.
+    fn is_entered_from(&self, block: usize) -> bool {
+        self.side(block) == Side::Outside && self.ssa.flow.blocks()[block].is_reachable
+    }
+
+    /// Whether threads can leave the region and come back with the values of a block, without passing it again.
+    fn dominates_an_entrance(&self, block: usize) -> bool {
+        let tree = &self.ssa.flow.dominators;
+        let number = tree.number[block];
+        let next = self.entrances.partition_point(|&entrance| entrance <= number);
+        self.entrances.get(next).is_some_and(|&entrance| entrance < tree.end[number])
+    }
+
+    fn defines(&self, value: ValueId) -> bool {
+        self.ssa.block_of(value).is_some_and(|block| self.side(block) != Side::Outside)
+    }
+
+    /// Raises what differs because threads part at the branch.
+    async fn add_differences(
+        &mut self,
+        differs: &mut Solver<'_, bool>,
+        passes_on: &dyn Fn(Vertex, Vertex) -> bool,
+        pace: &Pace,
+    ) {
+        let ssa = self.ssa;
+        for &block in &self.blocks {
+            let (side, is_skipped_on_return) = (self.side(block), self.dominates_an_entrance(block));
+            for value in ssa.defined_in(block) {
+                self.steps += 1;
+                pace.spend(1).await;
+                let vertex = Vertex::Value(value);
+                if self.written[ssa.name_of(value)] != self.branch || *differs.fact(vertex) {
                     continue;
                 }
-                work += code.mentions[name].len();
-                // Where the sides mingle, threads may be in different rounds of a loop.
-                let mut merges = side.is_none() && code.writes[name].len() > 1;
-                let mut mentions = code.mentions[name].iter();
-                while !merges && let Some(&other) = mentions.next() {
-                    merges = region.side(self.block_of(code.accesses[other].instruction)) != Some(side);
+                for operand in ssa.operands(value) {
+                    // A value of the region that comes back from outside has passed the post-dominator.
+                    let comes_back =
+                        self.defines(operand.value) && operand.from.is_some_and(|from| self.is_entered_from(from));
+                    differs.raise(vertex, &(side == Side::Several || comes_back));
+                    self.steps += 1;
                     pace.spend(1).await;
                 }
-                if merges {
-                    visit(name);
+                for user in ssa.users(vertex) {
+                    let at = match user {
+                        Vertex::Instruction(index) => ssa.flow.block_of(index),
+                        Vertex::Value(other) => ssa.block_of(other).unwrap_or(block),
+                    };
+                    let is_beyond = self.side(at) != side || is_skipped_on_return && at != block;
+                    differs.raise(user, &(is_beyond && passes_on(vertex, user)));
+                    self.steps += 1;
+                    pace.spend(1).await;
                 }
             }
             pace.spend(1).await;
         }
-        work
     }
 }
