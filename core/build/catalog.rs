@@ -90,6 +90,11 @@ impl Catalog {
         })
     }
 
+    /// Every modifier so far, in the order of their ids.
+    pub fn modifiers(&self) -> Vec<String> {
+        self.modifiers.borrow().clone()
+    }
+
     pub fn emit_modifiers(&self, output: &mut Output) {
         let modifiers = self.modifiers.borrow();
         let row = |name: &str| {

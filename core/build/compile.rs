@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use crate::{
-    catalog, instruction, notes,
+    catalog, instruction, names, notes,
     output::Output,
     source::{self, Line, Result},
+    typed_code,
 };
 
 /// The generated files, by name.
-pub fn compile(folder: &Path) -> Result<[(&'static str, String); 4]> {
+pub fn compile(folder: &Path) -> Result<[(&'static str, String); 7]> {
     let read = |name: &str| source::read(&folder.join(name));
     let mut entries: Vec<Line> = Vec::new();
     for name in ["types.isa", "spaces.isa", "targets.isa", "special_registers.isa", "directives.isa"] {
@@ -24,7 +25,11 @@ pub fn compile(folder: &Path) -> Result<[(&'static str, String); 4]> {
     let opcodes = instruction::emit_all(&catalog, &common, &families, &mut output)?;
     catalog.emit_modifiers(&mut output);
     let notes = notes::emit(&entries, &families)?;
+    let views = &output.views;
     Ok([
+        ("names.rs", names::emit(&catalog.modifiers(), &views.slot_names, &views.operand_names)),
+        ("typed.rs", typed_code::emit(views)),
+        ("visit_accessors.rs", typed_code::emit_visit(views)),
         ("opcodes.rs", opcodes),
         ("notes.rs", notes),
         ("tables.rs", output.tables.code),

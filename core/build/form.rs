@@ -20,6 +20,13 @@ pub struct Slot {
     pub is_optional: bool,
 }
 
+impl Slot {
+    /// Whether it only takes the modifier that it is named as.
+    pub fn is_fixed(&self) -> bool {
+        self.values == [self.name.as_str()]
+    }
+}
+
 pub struct Operand<'a> {
     pub name: &'a str,
     /// A variant of the core's `Place`.

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use crate::{
     catalog::Catalog,
     form::Form,
-    implicit, operand,
+    implicit,
+    names::camel_case,
+    operand,
     output::Output,
     prose, rule,
     scope::{Mentions, Stated},
@@ -44,6 +46,7 @@ pub fn emit_all(
     for (name, instruction) in collect(families)? {
         let line = instruction.line;
         let first = emitter.forms.len();
+        emitter.output.views.start_instruction(line)?;
         emitter.instruction(&instruction, common)?;
         if emitter.forms.len() == first {
             return Err(line.error("`form` is missing"));
@@ -80,13 +83,6 @@ fn collect(families: &[Vec<Line>]) -> Result<BTreeMap<&str, Instruction<'_>>> {
         }
     }
     Ok(instructions)
-}
-
-pub fn camel_case(name: &str) -> String {
-    name.split(['.', '_', ':'])
-        .filter(|word| !word.is_empty())
-        .map(|word| word[..1].to_uppercase() + &word[1..])
-        .collect()
 }
 
 fn statements<'a>(lines: impl IntoIterator<Item = &'a Line>, depth: usize) -> Result<Vec<Stated<'a>>> {
@@ -150,8 +146,13 @@ impl Emitter<'_> {
         let mut slots = Vec::new();
         for slot in &form.slots {
             let values = pool.slice("u16", &form.modifier_ids(&slot.values));
+            let id = if slot.is_fixed() {
+                "None".into()
+            } else {
+                format!("Some(SlotName::{})", camel_case(&slot.name))
+            };
             slots.push(format!(
-                "Slot {{ name: {:?}, values: {values}, is_optional: {} }}",
+                "Slot {{ name: {:?}, id: {id}, values: {values}, is_optional: {} }}",
                 &slot.name[1..],
                 slot.is_optional
             ));
@@ -167,7 +168,7 @@ impl Emitter<'_> {
         ));
         form.is_at_prose = true;
         self.form_prose.push(prose::emit(form, &mut self.output.prose)?);
-        Ok(())
+        self.output.views.add_form(form, syntax)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Compiles the description of the instruction set in `isa/` to static tables. See `docs/isa.md`.
+//! Compiles the description of the instruction set in `isa/` to static tables and typed views. See `docs/isa.md`.
 
 mod catalog;
 mod compile;
@@ -8,14 +8,18 @@ mod form;
 mod gate;
 mod implicit;
 mod instruction;
+mod names;
 mod notes;
 mod operand;
 mod output;
 mod pool;
 mod prose;
 mod rule;
+mod rustdoc;
 mod scope;
 mod source;
+mod typed;
+mod typed_code;
 mod words;
 
 use std::{env, fs, path::Path, process::ExitCode};

@@ -1,7 +1,7 @@
 //! What only the reference shows: examples, sections of NVIDIA's manual, related instructions and search words.
 
 use crate::{
-    instruction::camel_case,
+    names::camel_case,
     pool::Pool,
     source::{Line, Result},
 };

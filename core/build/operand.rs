@@ -3,6 +3,7 @@
 use crate::{
     expression::{Condition, reachable},
     form::Form,
+    names::camel_case,
     pool::Pool,
     source::Result,
     words::Words,
@@ -27,8 +28,9 @@ pub fn emit(form: &Form<'_>, pool: &mut Pool) -> Result<String> {
             variants.push(variant(form, when, &mut Words::new(line, text), pool)?);
         }
         operands.push(format!(
-            "OperandSlot {{ name: {:?}, place: Place::{}, is_optional: {}, variants: {} }}",
+            "OperandSlot {{ name: {:?}, id: OperandName::{}, place: Place::{}, is_optional: {}, variants: {} }}",
             operand.name,
+camel_case(operand.name),
             operand.place,
             operand.is_optional,
             pool.slice("Variant", &variants)

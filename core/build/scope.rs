@@ -23,9 +23,10 @@ const ACTIONS: [&str; 12] = [
     "then",
 ];
 
-const KEYWORDS: [&str; 15] = [
+const KEYWORDS: [&str; 16] = [
     "together",
     "ungated",
+    "typed",
     "class",
     "effects",
     "text",
@@ -125,6 +126,14 @@ impl<'a> Stated<'a> {
     pub fn definition_of(&self, name: &str) -> Option<&'a str> {
         match self.statement {
             Statement::Definition { names, value } if lists(names, name) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// What the line says that `name` means.
+    pub fn meaning_of(&self, name: &str) -> Option<&'a str> {
+        match self.statement {
+            Statement::Meaning { names, text, .. } if lists(names, name) => Some(text),
             _ => None,
         }
     }

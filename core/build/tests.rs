@@ -8,14 +8,18 @@ mod form;
 mod gate;
 mod implicit;
 mod instruction;
+mod names;
 mod notes;
 mod operand;
 mod output;
 mod pool;
 mod prose;
 mod rule;
+mod rustdoc;
 mod scope;
 mod source;
+mod typed;
+mod typed_code;
 mod words;
 
 use std::{fs, path::Path};
@@ -87,6 +91,17 @@ fn each_kind_of_mistake_is_placed() {
         ("since 7.0 sm_80", "when .ftz carry over", "one.isa:10: `over` is not one of"),
         ("since 7.0 sm_80", "effects store", "one.isa:8: a form with the effect `store` needs a `proxy`"),
         ("since 7.0 sm_80", "effects call", "one.isa:8: a form with the effect `call` needs a `variation`"),
+        (
+            ".type = .u32 .s32",
+            ".type = .u32 .s32\n  .ftz = .ftz .fast\n  .fast: hurry",
+            "one.isa:10: `typed .ftz as NAME` is missing",
+        ),
+        (
+            "since 7.0 sm_80",
+            "typed .mode as Mode",
+            "one.isa:10: no form that this line applies to has `.mode`",
+        ),
+        ("since 7.0 sm_80", "typed .ftz", "one.isa:10: expected `typed .slot as NAME`"),
         ("{d}.", "{d.", "one.isa:11: a `{` is never closed"),
     ];
     for (from, to, expected) in mistakes {

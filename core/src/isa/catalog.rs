@@ -1,7 +1,7 @@
 //! Types, state spaces, targets, special registers and directives.
 
 use super::{
-    DIRECTIVES, RegisterVariation, SPACES, SPECIAL_REGISTERS, TARGETS, TYPES,
+    DIRECTIVES, Modifier, RegisterVariation, SPACES, SPECIAL_REGISTERS, TARGETS, TYPES,
     gate::{Gate, Needs},
 };
 
@@ -97,6 +97,11 @@ impl Type {
     /// Its name, with the dot.
     pub fn name(&self) -> &'static str {
         self.entry.name
+    }
+
+    /// The modifier that names it, to match on. `None` if no instruction takes it.
+    pub fn modifier(&self) -> Option<Modifier> {
+        Modifier::from_name(self.name())
     }
 
     /// The size of one value.

@@ -2,12 +2,15 @@
 
 use core::cmp::Ordering;
 
-use super::{MODIFIERS, modifier::ModifierInfo};
+use super::{
+    MODIFIERS,
+    modifier::{ModifierInfo, first_number},
+};
 
 /// The most slots, and the most operands, that a form may have.
 pub(crate) const MOST_PARTS: usize = 16;
 
-/// What conditions can ask about an operand.
+/// The properties of an operand that conditions can test, as bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Traits(pub u16);
 
@@ -19,7 +22,7 @@ impl Traits {
     pub const SELECTED: Self = Self(16);
     pub const VECTOR: Self = Self(32);
     pub const ADDRESS: Self = Self(64);
-    /// The rest take a look at the declarations or work out a constant, so only prose may ask for them.
+    /// This and the next two need the declarations or a constant's value, so only prose may test them.
     #[cfg(feature = "explain")]
     pub const SPECIAL: Self = Self(128);
     #[cfg(feature = "explain")]
@@ -28,7 +31,7 @@ impl Traits {
     pub const KNOWN: Self = Self(512);
 }
 
-/// An instruction as a form sees it.
+/// What conditions are evaluated on: the modifier in each slot of a form, and the shape of each operand.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Facts {
     /// The id of the modifier in each slot, or 0.
@@ -159,19 +162,13 @@ impl Number {
     /// The same for prose, which may also ask about the bits of each constant operand.
     pub fn value_with(&self, facts: &Facts, constants: &[u64]) -> i64 {
         let value = |part: &Self| part.value_with(facts, constants);
-        let first_number = |text: &str| {
-            text.split(|character: char| !character.is_ascii_digit()).find_map(|digits| digits.parse().ok())
-        };
         match *self {
             Self::Fixed(value) => value.into(),
-            Self::Count(slot) => first_number(facts.modifier(slot).name).unwrap_or(1),
+            Self::Count(slot) => first_number(facts.modifier(slot).name).unwrap_or(1).into(),
             Self::Size(slot) => facts.modifier(slot).as_type().map_or(0, |of| of.bits.into()),
-            Self::Dimension(slot, letter) => facts
-                .modifier(slot)
-                .name
-                .split_once(char::from(letter))
-                .and_then(|(_, after)| first_number(after))
-                .unwrap_or(0),
+            Self::Dimension(slot, letter) => {
+                facts.modifier(slot).dimension(letter.into()).unwrap_or(0).into()
+            }
             Self::Sum(left, right) => value(left) + value(right),
             Self::Difference(left, right) => value(left) - value(right),
             Self::Product(left, right) => value(left) * value(right),

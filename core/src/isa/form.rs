@@ -1,7 +1,7 @@
 //! The forms of instructions.
 
 use super::{
-    FORMS, FORMS_OF_OPCODE, MODIFIERS, Opcode, OperandSlot,
+    FORMS, FORMS_OF_OPCODE, MODIFIERS, Opcode, OperandName, OperandSlot, SlotName,
     condition::Condition,
     gate::{Gate, Needs},
     implicit::Implicit,
@@ -126,11 +126,11 @@ impl Form {
         self.effects & 1 << effect as u16 != 0
     }
 
-    /// Whether it multiplies two matrices: `mma` and its kin, but not their loads, fences, commits or waits.
+    /// Whether it multiplies two matrices: `mma`, `wgmma` and the like, but not their loads, fences, commits or waits.
     pub fn is_matrix_product(&self) -> bool {
         // Of the tensor instructions only a product has a second factor, itself or by a descriptor.
         self.class == Class::Tensor
-            && self.operands.iter().any(|operand| matches!(operand.name, "b" | "b_desc"))
+            && self.operands.iter().any(|operand| matches!(operand.id, OperandName::B | OperandName::BDesc))
     }
 
     /// The places for dotted words after the first word, those of the name included.
@@ -155,6 +155,7 @@ impl Form {
 #[derive(Debug)]
 pub struct Slot {
     pub(crate) name: &'static str,
+    pub(crate) id: Option<SlotName>,
     pub(crate) values: &'static [u16],
     pub(crate) is_optional: bool,
 }
@@ -163,6 +164,11 @@ impl Slot {
     /// Its name, without a dot: `type`, `rnd`, or `sat` for the slot that only takes `.sat`.
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// Its name as an enum. `None` for a slot that only takes the modifier that it is named as.
+    pub fn id(&self) -> Option<SlotName> {
+        self.id
     }
 
     /// The modifiers that it takes, with their dots.

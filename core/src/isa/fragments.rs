@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Opcode, Resolved, operand::Shape};
+use super::{Modifier, Opcode, OperandName, Resolved, SlotName, operand::Shape, typed::MatrixShape};
 use crate::syntax::ast::Operand;
 
 const WARP: u32 = super::WARP_SIZE as u32;
@@ -13,6 +13,8 @@ const WARP: u32 = super::WARP_SIZE as u32;
 pub struct FragmentMap {
     /// The operand's name in the form.
     pub operand: &'static str,
+    /// The same name as an enum.
+    pub operand_id: OperandName,
     /// The matrix's height. The matrices of one `ldmatrix` or `stmatrix` are stacked.
     pub rows: u32,
     /// The matrix's width.
@@ -53,12 +55,12 @@ impl FragmentMap {
     /// A matrix that one warp holds.
     #[cfg(feature = "sim")]
     pub(crate) fn of_warp(
-        operand: &'static str,
+        operand_id: OperandName,
         [rows, columns]: [u32; 2],
         registers: u32,
         pattern: Pattern,
     ) -> Self {
-        Self { operand, rows, columns, threads: WARP, registers, pattern }
+        Self { operand: operand_id.name(), operand_id, rows, columns, threads: WARP, registers, pattern }
     }
 
     /// How many elements are packed in one register.
@@ -92,7 +94,7 @@ impl Resolved<'_> {
         let [m, n, k] = self.matrix_shape();
         let map = |name, rows, columns, threads, pattern| {
             let operand = self.operands().find(|operand| {
-                operand.slot.name() == name
+                operand.slot.id == name
                     && matches!(operand.operand, Operand::Vector(_) | Operand::Reference(_))
             })?;
             let registers =
@@ -101,21 +103,33 @@ impl Resolved<'_> {
                     _ => None,
                 })?;
             let rows = if rows == 0 { m * registers } else { rows };
-            Some(FragmentMap { operand: operand.slot.name(), rows, columns, threads, registers, pattern })
+            Some(FragmentMap {
+                operand: operand.slot.name(),
+                operand_id: name,
+                rows,
+                columns,
+                threads,
+                registers,
+                pattern,
+            })
         };
         let maps = match self.opcode() {
-            Opcode::Mma | Opcode::MmaSp if m == 16 || self.modifier("atype") != Some(".f16") => [
-                map("a", m, k, WARP, Pattern::Left).filter(|_| self.opcode() == Opcode::Mma),
-                map("b", k, n, WARP, Pattern::Columns),
-                map("c", m, n, WARP, Pattern::Accumulator),
-                map("d", m, n, WARP, Pattern::Accumulator),
-            ],
+            Opcode::Mma | Opcode::MmaSp
+                if m == 16 || self.modifier_in(SlotName::Atype) != Some(Modifier::F16) =>
+            {
+                [
+                    map(OperandName::A, m, k, WARP, Pattern::Left).filter(|_| self.opcode() == Opcode::Mma),
+                    map(OperandName::B, k, n, WARP, Pattern::Columns),
+                    map(OperandName::C, m, n, WARP, Pattern::Accumulator),
+                    map(OperandName::D, m, n, WARP, Pattern::Accumulator),
+                ]
+            }
             Opcode::Ldmatrix | Opcode::Stmatrix if m == 8 => {
-                let pattern = if self.modifier("trans").is_some() { Pattern::Columns } else { Pattern::Rows };
-                [map("d", 0, n, WARP, pattern), None, None, None]
+                let pattern = if self.has(Modifier::Trans) { Pattern::Columns } else { Pattern::Rows };
+                [map(OperandName::D, 0, n, WARP, pattern), None, None, None]
             }
             Opcode::WgmmaMmaAsync | Opcode::WgmmaMmaAsyncSp => {
-                [map("d", m, n, 4 * WARP, Pattern::Accumulator), None, None, None]
+                [map(OperandName::D, m, n, 4 * WARP, Pattern::Accumulator), None, None, None]
             }
             _ => [None; 4],
         };
@@ -124,7 +138,6 @@ impl Resolved<'_> {
 
     /// The numbers in a shape such as `.m16n8k8`, with 0 for any that it lacks.
     pub(crate) fn matrix_shape(&self) -> [u32; 3] {
-        let mut sizes = self.modifier("shape").unwrap_or_default().split(['m', 'n', 'k']).skip(1);
-        [(); 3].map(|()| sizes.next().and_then(|size| size.parse().ok()).unwrap_or(0))
+        self.modifier_as(SlotName::Shape).map_or([0; 3], |MatrixShape { m, n, k }| [m, n, k.unwrap_or(0)])
     }
 }

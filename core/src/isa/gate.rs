@@ -90,7 +90,7 @@ impl serde::Serialize for Architecture {
     }
 }
 
-/// What a module's header says. A snippet says nothing, and so is barred from nothing.
+/// What a module's header says. A snippet has no header, so every gate admits it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Platform {
     pub version: Option<Version>,
@@ -206,14 +206,15 @@ impl Needs {
         self.targets.is_empty() || self.targets.iter().any(|&(lowest, _)| target.includes(lowest))
     }
 
-    /// Whether the latest version has it for `target`.
-    #[doc(hidden)]
+    /// Whether `target` has it, and no version of PTX has removed it for `target`.
     pub fn is_current_on(&self, target: Architecture) -> bool {
         self.allows(target) && self.removed.is_none_or(|(_, from)| !target.includes(from))
     }
 
-    /// Whether `target` adds it: to the targets before it, or with a suffix to the plain one of its number.
-    #[doc(hidden)]
+    /// Whether it is new in `target`.
+    ///
+    /// For a plain target such as `sm_90`, that means that it is one of the lowest targets that have it. For one
+    /// with a suffix, such as `sm_90a`, it means that the target has it and the plain one does not.
     pub fn is_added_by(&self, target: Architecture) -> bool {
         match target.portable() {
             plain if plain == target => self.targets.iter().any(|&(lowest, _)| lowest == target),
@@ -221,8 +222,9 @@ impl Needs {
         }
     }
 
-    /// What one of several things needs, whichever needs least. `None` if there are none.
-    #[doc(hidden)]
+    /// What is needed to use at least one of several things, such as the forms of an instruction.
+    ///
+    /// `None` if there are none.
     pub fn least_of<'a>(all: impl Iterator<Item = &'a Self> + Clone) -> Option<Self> {
         let first_version = |target: Architecture| {
             let versions = all.clone().flat_map(|needs| {

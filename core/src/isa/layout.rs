@@ -38,7 +38,7 @@ pub(crate) fn flatten<'a>(instruction: Instruction<'a>, parts: &mut Vec<Part<'a>
     }
 }
 
-/// One way to give the parts to a form's operands.
+/// One assignment of the written operands to a form's operand slots.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Layout {
     pub form: &'static Form,
@@ -69,6 +69,13 @@ impl Layout {
 
     /// How many parts have a shape that their operand never takes, and how many rules break.
     pub fn misfits(&self, parts: &[Part<'_>]) -> usize {
+        let broken =
+            self.form.rules.iter().filter(|rule| rule.is_about_operands && rule.is_broken(&self.facts));
+        self.wrong_shapes(parts) + broken.count()
+    }
+
+    /// How many parts have a shape that their operand never takes.
+    pub fn wrong_shapes(&self, parts: &[Part<'_>]) -> usize {
         let fits = |(index, part): &(usize, &Part<'_>)| {
             self.form.operands[*index]
                 .variant(&self.facts)
@@ -76,9 +83,7 @@ impl Layout {
                 .iter()
                 .any(|shape| shape.could_be(part.node))
         };
-        let broken =
-            self.form.rules.iter().filter(|rule| rule.is_about_operands && rule.is_broken(&self.facts));
-        self.operands().zip(parts).filter(|pair| !fits(pair)).count() + broken.count()
+        self.operands().zip(parts).filter(|pair| !fits(pair)).count()
     }
 }
 

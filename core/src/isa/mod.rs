@@ -12,14 +12,16 @@
 //! [`resolve`] finds the form of a parsed instruction, and names its parts:
 //!
 //! ```
-//! use ptxplore_core::{Document, isa::{self, Opcode}};
+//! use ptxplore_core::{Document, isa::{self, Modifier, Opcode, OperandName, SlotName}};
 //!
 //! let document = Document::parse("cp.async.bulk.prefetch.tensor.2d.L2.global.tile [%rd1, {%r1, %r2}];");
 //! let resolved = isa::resolve(document.instructions().next().unwrap()).unwrap();
 //! assert_eq!(resolved.opcode(), Opcode::CpAsyncBulkPrefetchTensor);
-//! assert_eq!(resolved.modifier("load_mode"), Some(".tile"));
-//! assert_eq!(resolved.operand("tensorMap").unwrap().node().text(), "%rd1");
+//! assert_eq!(resolved.modifier_in(SlotName::LoadMode), Some(Modifier::Tile));
+//! assert_eq!(resolved.operand_in(OperandName::TensorMap).unwrap().node().text(), "%rd1");
 //! ```
+//!
+//! To match on an instruction and get its parts as enums, types and addresses, see [`typed`].
 
 pub(crate) mod bind;
 mod catalog;
@@ -30,8 +32,10 @@ pub(crate) mod gate;
 mod implicit;
 pub(crate) mod layout;
 mod modifier;
+mod names;
 pub(crate) mod operand;
 mod resolve;
+pub mod typed;
 
 pub(crate) use self::{
     catalog::Holds,
@@ -46,6 +50,7 @@ pub use self::{
     fragments::{FragmentMap, Holder},
     gate::{Architecture, Needs},
     implicit::{Proxy, RegisterVariation, Variation},
+    names::{Modifier, OperandName, SlotName},
     operand::{OperandSlot, Role},
     resolve::{Resolved, ResolvedModifier, ResolvedOperand, Resolver, resolve},
 };
@@ -58,7 +63,9 @@ include!(concat!(env!("OUT_DIR"), "/opcodes.rs"));
 mod tables {
     use core::cmp::Ordering;
 
-    use super::{Opcode, catalog::*, condition::*, form::*, gate::*, implicit::*, modifier::*, operand::*};
+    use super::{
+        Opcode, catalog::*, condition::*, form::*, gate::*, implicit::*, modifier::*, names::*, operand::*,
+    };
     use crate::syntax::Version;
 
     include!(concat!(env!("OUT_DIR"), "/tables.rs"));

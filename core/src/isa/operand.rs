@@ -1,7 +1,7 @@
 //! What a form takes as each operand.
 
 use super::{
-    Holds, TYPES, Type,
+    Holds, OperandName, TYPES, Type,
     condition::{Condition, Facts, Number},
 };
 
@@ -21,6 +21,7 @@ named_enum! {
 #[derive(Debug)]
 pub struct OperandSlot {
     pub(crate) name: &'static str,
+    pub(crate) id: OperandName,
     pub(crate) place: Place,
     pub(crate) is_optional: bool,
     /// The first whose condition holds applies. The last always holds.
@@ -31,6 +32,11 @@ impl OperandSlot {
     /// Its name in the form's syntax.
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// Its name as an enum.
+    pub fn id(&self) -> OperandName {
+        self.id
     }
 
     /// Whether it may be left out.
@@ -45,6 +51,7 @@ impl OperandSlot {
     }
 }
 
+/// Where an operand stands: by itself, or in a pair or tuple.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
     Alone,
@@ -55,6 +62,7 @@ pub(crate) enum Place {
     TupleElement,
 }
 
+/// One `NAME = …` line of an operand.
 #[derive(Debug)]
 pub(crate) struct Variant {
     pub when: &'static Condition,
@@ -96,6 +104,15 @@ impl Shape {
             }
             Self::Vector { elements, .. } => elements[0].is_odd(),
             _ => false,
+        }
+    }
+
+    /// The type of a scalar, or of a vector's elements. `None` if any will do, or it has none.
+    pub fn value_type(&self, facts: &Facts) -> Option<&'static Type> {
+        match self {
+            Self::Scalar(scalar) => scalar.type_of.resolve(facts),
+            Self::Vector { elements, .. } => elements.iter().find_map(|element| element.value_type(facts)),
+            _ => None,
         }
     }
 

@@ -5,11 +5,13 @@ use alloc::{boxed::Box, vec::Vec};
 use hashbrown::HashMap;
 
 use super::{
-    Form, Group, Needs, Opcode, OperandSlot, Role, Rule, Slot, SpecialRegister,
+    Form, Group, Modifier, Needs, Opcode, OperandName, OperandSlot, Role, Rule, Slot, SlotName,
+    SpecialRegister, Type,
     bind::{Binding, MOST_MODIFIERS, valid_bindings},
     condition::Facts,
     layout::{Layout, Part, flatten, layouts},
     modifier_id,
+    typed::{FromModifier, FromOperand, StateSpace},
 };
 use crate::{
     Span,
@@ -136,6 +138,11 @@ impl<'a> Resolved<'a> {
         self.layout.as_ref().map_or(&self.binding.facts, |layout| &layout.facts)
     }
 
+    /// Whether its form takes this many operands, of these shapes.
+    pub(super) fn operands_fit(&self) -> bool {
+        self.layout.is_some_and(|layout| layout.wrong_shapes(&self.parts) == 0)
+    }
+
     /// The modifiers, in the order written.
     pub fn modifiers(&self) -> impl Iterator<Item = ResolvedModifier<'a>> + use<'a> {
         let slots = self.form().slots;
@@ -148,14 +155,41 @@ impl<'a> Resolved<'a> {
     }
 
     /// The modifier in the slot with this [name](Slot::name), with its dot.
+    ///
+    /// This is for a name that is known only at run time. Otherwise use [`modifier_in`](Self::modifier_in).
     pub fn modifier(&self, slot: &str) -> Option<&'a str> {
         self.modifiers().find(|modifier| modifier.slot.name == slot).map(|modifier| modifier.node.text())
     }
 
     /// Whether it has this modifier, in any slot.
-    #[cfg(feature = "sim")]
-    pub(crate) fn has(&self, modifier: &str) -> bool {
-        self.instruction.modifiers().any(|written| written.text() == modifier)
+    pub fn has(&self, modifier: Modifier) -> bool {
+        self.binding.facts.modifiers.contains(&(modifier as u16))
+    }
+
+    /// The modifier in a slot. `None` if the slot is empty, or the form has no such slot.
+    pub fn modifier_in(&self, slot: SlotName) -> Option<Modifier> {
+        let mut slots = self.form().slots.iter().zip(&self.binding.facts.modifiers);
+        Modifier::from_id(*slots.find(|(own, _)| own.id == Some(slot))?.1)
+    }
+
+    /// The modifier in a slot, read as a type, a number or one of the enums in [`typed`](super::typed).
+    pub fn modifier_as<T: FromModifier>(&self, slot: SlotName) -> Option<T> {
+        self.modifier_in(slot).and_then(T::from_modifier)
+    }
+
+    /// The first of its modifiers, in the order of the form, that can be read as a `T`.
+    pub(crate) fn first<T: FromModifier>(&self) -> Option<T> {
+        self.binding.facts.modifiers.iter().find_map(|&id| T::from_modifier(Modifier::from_id(id)?))
+    }
+
+    /// Its first type, which is that of the result if it has several.
+    pub fn first_type(&self) -> Option<&'static Type> {
+        self.first()
+    }
+
+    /// Its first state space, which is that of the destination if it has several.
+    pub fn first_space(&self) -> Option<StateSpace> {
+        self.first()
     }
 
     /// The operands in the order written. There are none if the form takes no such number of them.
@@ -172,8 +206,28 @@ impl<'a> Resolved<'a> {
     }
 
     /// The operand with this [name](OperandSlot::name).
+    ///
+    /// This is for a name that is known only at run time. Otherwise use [`operand_in`](Self::operand_in).
     pub fn operand(&self, name: &str) -> Option<Operand<'a>> {
         self.operands().find(|operand| operand.slot.name == name).map(|operand| operand.operand)
+    }
+
+    /// The operand in a slot. `None` if it is left out, or the form has no such slot.
+    pub fn operand_in(&self, slot: OperandName) -> Option<Operand<'a>> {
+        self.operands().find(|operand| operand.slot.id == slot).map(|operand| operand.operand)
+    }
+
+    /// The operand in a slot, if it is there and has the shape of a `T`.
+    pub fn operand_as<T: FromOperand<'a>>(&self, slot: OperandName) -> Option<T> {
+        self.operand_in(slot).and_then(T::from_operand)
+    }
+
+    /// The type as which it reads or writes an operand, or each element of a vector.
+    ///
+    /// `None` for an operand that the form lacks or that has no one type, such as an address or a label.
+    pub fn operand_type(&self, slot: OperandName) -> Option<&'static Type> {
+        let definition = self.form().operands.iter().find(|own| own.id == slot)?.variant(self.facts());
+        definition.shapes.iter().find_map(|shape| shape.value_type(self.facts()))
     }
 
     fn modifiers_of(&self, is_wanted: fn(Group) -> bool) -> impl Iterator<Item = Node<'a>> {

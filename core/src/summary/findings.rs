@@ -4,12 +4,12 @@ use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
 
 use super::{
     Memory,
-    body::{Body, space},
+    body::Body,
     divergence,
     mix::{is_memory, transfer},
 };
 use crate::{
-    isa::{Class, Effect, Form, Opcode, Resolved},
+    isa::{Class, Effect, Form, Modifier, Opcode, OperandName, Resolved, SlotName, typed::StateSpace},
     paced::{Paced, filled, sort},
     syntax::{
         Node, NodeId,
@@ -72,7 +72,7 @@ async fn local_memory(body: &Body<'_>, memory: &Memory) -> Finding {
     let mut places = memory.local.variables.clone();
     if !places.is_empty() {
         body.for_each(is_memory, &mut |index, resolved| {
-            if space(resolved) == Some(".local") && transfer(resolved).is_some() {
+            if resolved.first_space() == Some(StateSpace::Local) && transfer(resolved).is_some() {
                 places.push(body.id(index));
             }
         })
@@ -99,18 +99,19 @@ async fn double_precision(body: &Body<'_>) -> Finding {
 
 /// A kernel's `f64` arithmetic, if it only serves widened `f32` values.
 async fn accidental_doubles(body: &Body<'_>) -> Option<Vec<NodeId>> {
-    let has_types =
-        |resolved: &Resolved<'_>, types: &[&str]| resolved.types().map(Node::text).eq(types.iter().copied());
+    let has_types = |resolved: &Resolved<'_>, types: &[Modifier]| {
+        resolved.types().map(Node::text).eq(types.iter().map(|it| it.name()))
+    };
     let (flow, mut widenings) = (body.function.is_entry().then_some(body.flow)?, Vec::new());
     body.for_each(|form| form.class() == Class::Convert, &mut |index, resolved| {
-        widenings.extend(has_types(resolved, &[".f64", ".f32"]).then_some(index));
+        widenings.extend(has_types(resolved, &[Modifier::F64, Modifier::F32]).then_some(index));
     })
     .await;
     widenings.first()?;
 
     let (mut arithmetic, mut is_double) = (Vec::new(), filled(false, flow.name_count(), body.pace).await);
     body.for_each(|form| form.class() == Class::Float, &mut |index, resolved| {
-        if has_types(resolved, &[".f64"]) {
+        if has_types(resolved, &[Modifier::F64]) {
             arithmetic.push(body.id(index));
             flow.accesses_in(index).iter().for_each(|access| is_double[access.name] = true);
         }
@@ -122,7 +123,7 @@ async fn accidental_doubles(body: &Body<'_>) -> Option<Vec<NodeId>> {
     // Doubles that are loaded, stored or passed are meant. Compilers may move them as `.b64`.
     let moves = |form: &Form| form.has_effect(Effect::Load) || form.has_effect(Effect::Store);
     body.for_each(moves, &mut |index, resolved| {
-        is_by_accident &= !touches_doubles(index) && resolved.types().all(|name| name.text() != ".f64");
+        is_by_accident &= !touches_doubles(index) && !resolved.has(Modifier::F64);
     })
     .await;
     is_by_accident.then_some(arithmetic)
@@ -134,7 +135,7 @@ async fn division_in_loop(body: &Body<'_>) -> Finding {
         |form: &Form| matches!(form.opcode(), Opcode::Div | Opcode::Rem) && form.class() == Class::Integer;
     body.for_each(divides, &mut |index, resolved| {
         if body.innermost_loop(index).is_some()
-            && let Some(Operand::Reference(divisor)) = resolved.operand("b")
+            && let Some(Operand::Reference(divisor)) = resolved.operand_in(OperandName::B)
             && !is_constant(body, divisor)
         {
             places.push(body.id(index));
@@ -154,13 +155,14 @@ async fn division_in_loop(body: &Body<'_>) -> Finding {
 fn is_constant(body: &Body<'_>, register: Reference<'_>) -> bool {
     let writer = body.name(register).and_then(|name| body.resolve(body.flow.only_writer(name)?));
     writer.is_some_and(|writer| {
-        writer.form().class() == Class::Move && matches!(writer.operand("a"), Some(Operand::Constant(_)))
+        writer.form().class() == Class::Move
+            && matches!(writer.operand_in(OperandName::A), Some(Operand::Constant(_)))
     })
 }
 
 /// A plain scalar load from global memory.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Load {
+struct ScalarLoad {
     /// Equal for two loads if nothing between them changes the base or the memory.
     stretch: (usize, usize, usize),
     bytes: i64,
@@ -182,7 +184,7 @@ async fn adjacent_loads(body: &Body<'_>) -> Finding {
             {
                 start = start.max(flow.blocks()[flow.block_of(index)].instructions.start);
                 let stretch = (start, base, flow.writes_above(base, index));
-                loads.push(Load { stretch, bytes, offset, place: body.id(index) });
+                loads.push(ScalarLoad { stretch, bytes, offset, place: body.id(index) });
             }
             pace.spend(3).await;
         }
@@ -214,23 +216,23 @@ async fn adjacent_loads(body: &Body<'_>) -> Finding {
 /// The base, width and offset of a load that could be part of a vector.
 fn scalar_load<'a>(resolved: &Resolved<'a>) -> Option<(Reference<'a>, i64, i64)> {
     let (Effect::Load, bytes @ 1..=8) = transfer(resolved)? else { return None };
-    let Operand::Address(address) = resolved.operand("a")? else { return None };
-    let is_plain = space(resolved) == Some(".global")
+    let Operand::Address(address) = resolved.operand_in(OperandName::A)? else { return None };
+    let is_plain = resolved.first_space() == Some(StateSpace::Global)
         && resolved.instruction().guard().is_none()
-        && ["vec", "sem"].iter().all(|slot| resolved.modifier(slot).is_none());
+        && [SlotName::Vec, SlotName::Sem].into_iter().all(|slot| resolved.modifier_in(slot).is_none());
     is_plain.then_some((address.base()?, i64::from(bytes), address.offset()?))
 }
 
 /// In text order.
 async fn divergent_barriers(body: &Body<'_>) -> Vec<Finding> {
-    // One with a count of threads, or that is not aligned, is how warps with different jobs meet.
+    // One with a count of threads, or that is not aligned, is meant for warps that run different code.
     let is_for_all = |resolved: &Resolved<'_>| {
         let is_aligned = match resolved.opcode() {
             Opcode::BarSync | Opcode::BarRed => true,
-            Opcode::BarrierSync | Opcode::BarrierRed => resolved.modifier("aligned").is_some(),
+            Opcode::BarrierSync | Opcode::BarrierRed => resolved.has(Modifier::Aligned),
             _ => false,
         };
-        is_aligned && resolved.operand("b").is_none()
+        is_aligned && resolved.operand_in(OperandName::B).is_none()
     };
     let mut barriers = Vec::new();
     body.for_each(|form| form.class() == Class::Sync, &mut |index, resolved| {

@@ -2,9 +2,9 @@
 
 use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
-use super::body::{Body, space};
+use super::body::Body;
 use crate::{
-    isa::{Class, Effect, Form, Resolved, Role, Type},
+    isa::{Class, Effect, Form, Modifier, Resolved, Role, SlotName},
     paced::{Paced, sort},
     syntax::{NodeId, ast::Operand},
 };
@@ -73,7 +73,8 @@ pub(super) async fn traffic(body: &Body<'_>) -> Vec<Traffic> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     body.for_each(is_memory, &mut |index, resolved| {
         if let Some((effect, bytes)) = transfer(resolved) {
-            let space = space(resolved).map_or("generic", |space| space.trim_start_matches('.'));
+            let space =
+                resolved.first_space().map_or("generic", |space| &Modifier::from(space.base()).name()[1..]);
             groups.entry((effect, space, bytes)).or_default().push(body.id(index));
         }
     })
@@ -100,7 +101,7 @@ pub(super) fn transfer(resolved: &Resolved<'_>) -> Option<(Effect, u32)> {
         (Class::Memory, false, true) => Effect::Store,
         _ => return None,
     };
-    let element = Type::from_name(resolved.types().next()?.text())?.bits() / 8;
+    let element = resolved.first_type()?.bits() / 8;
     if form.has_effect(Effect::Collective) {
         // A matrix's type is that of its elements, which come packed in 32-bit registers.
         let data = resolved.operands().find(|data| {
@@ -111,6 +112,6 @@ pub(super) fn transfer(resolved: &Resolved<'_>) -> Option<(Effect, u32)> {
             if let Operand::Vector(vector) = data.operand { vector.elements().count() } else { 1 };
         return Some((effect, (registers as u32).saturating_mul(4)));
     }
-    let lanes = resolved.modifier("vec").and_then(|vector| vector.strip_prefix(".v")?.parse().ok());
+    let lanes = resolved.modifier_as(SlotName::Vec);
     Some((effect, element * lanes.unwrap_or(1u32)))
 }

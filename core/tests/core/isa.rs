@@ -2,11 +2,14 @@
 
 use ptxplore_core::{
     Document,
-    isa::{self, Architecture, Class, Effect, Opcode, Resolved, SpecialRegister, Type},
+    isa::{
+        self, Architecture, Class, Effect, Opcode, Proxy, RegisterVariation, Resolved, SpecialRegister, Type,
+        Variation,
+    },
     syntax::ast::Reference,
 };
 
-fn resolved<T>(text: &str, read: impl Fn(Resolved<'_>) -> T) -> T {
+pub fn resolved<T>(text: &str, read: impl Fn(Resolved<'_>) -> T) -> T {
     read(isa::resolve(Document::parse(text).instructions().next().unwrap()).unwrap())
 }
 
@@ -45,6 +48,7 @@ fn a_target_includes_what_its_suffix_allows() {
 }
 
 #[test]
+#[expect(clippy::disallowed_methods, reason = "it tests them")]
 fn slots_are_named_whatever_the_order_of_the_modifiers() {
     for text in ["ld.global.v2.f32 {%f1, %f2}, [%rd1];", "ld.f32.v2.global {%f1, %f2}, [%rd1];"] {
         resolved(text, |load| {
@@ -84,4 +88,48 @@ fn spelling_chooses_between_forms_that_differ_only_in_a_predicate() {
 fn what_names_no_form_does_not_resolve() {
     let document = Document::parse("frobnicate.u32 %r1; add.wide.u32 %r1, %r2, %r3;");
     assert_eq!(document.instructions().filter_map(isa::resolve).count(), 0);
+}
+
+#[test]
+fn the_carry_flag_follows_the_modifiers() {
+    let carry = |mnemonic| resolved(&format!("{mnemonic};"), |it| (it.reads_carry(), it.writes_carry()));
+    assert_eq!(["add.u32", "mad.lo.u32"].map(carry), [(false, false); 2]);
+    assert_eq!(["add.cc.u32", "sub.cc.u32", "mad.lo.cc.u32"].map(carry), [(false, true); 3]);
+    assert_eq!(["addc.u32", "subc.u32", "madc.hi.u32"].map(carry), [(true, false); 3]);
+    assert_eq!(["addc.cc.u32", "subc.cc.u32", "madc.hi.cc.u32"].map(carry), [(true, true); 3]);
+}
+
+#[test]
+fn results_vary_by_thread_as_the_records_say() {
+    let variation = |mnemonic| resolved(&format!("{mnemonic};"), |it| it.variation());
+    assert_eq!(["bar.red.popc.u32", "barrier.red.and.pred"].map(variation), [Variation::Uniform; 2]);
+    for mnemonic in ["addc.u32", "ld.global.u32", "ld.weak.shared.u32", "ld.global.nc.f32", "ld.param.u64"] {
+        assert_eq!(variation(mnemonic), Variation::FollowsOperands, "{mnemonic}");
+    }
+    let loads = ["ld.u32", "ld.local.u32", "ld.volatile.global.u32", "ld.acquire.gpu.global.u32"];
+    let others = ["atom.add.u32", "shfl.sync.up.b32", "activemask.b32", "call", "mbarrier.try_wait.b64"];
+    for mnemonic in loads.into_iter().chain(others) {
+        assert_eq!(variation(mnemonic), Variation::PerThread, "{mnemonic}");
+    }
+    let register = |name| SpecialRegister::from_name(name).unwrap().variation();
+    assert_eq!(["%ctaid", "%ntid", "%nsmid"].map(register), [RegisterVariation::Uniform; 3]);
+    assert_eq!(["%tid", "%warpid", "%lanemask_lt"].map(register), [RegisterVariation::ThreadIndex; 3]);
+    assert_eq!(["%clock64", "%pm3_64", "%smid"].map(register), [RegisterVariation::Changing; 3]);
+}
+
+#[test]
+fn an_access_has_a_proxy() {
+    for (mnemonic, proxy) in [
+        ("st.shared.u32", Some(Proxy::Generic)),
+        ("cp.async.ca.shared.global", Some(Proxy::Generic)),
+        ("cp.async.bulk.global.shared::cta.bulk_group", Some(Proxy::Async)),
+        ("wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16", Some(Proxy::Async)),
+        ("ld.global.nc.f32", Some(Proxy::Texture)),
+        ("suld.b.1d.b32.trap", Some(Proxy::Surface)),
+        ("tcgen05.ld.sync.aligned.32x32b.x1.b32", None),
+        ("mbarrier.pending_count.b64", None),
+        ("fence.proxy.async", None),
+    ] {
+        assert_eq!(resolved(&format!("{mnemonic};"), |it| it.proxy()), proxy, "{mnemonic}");
+    }
 }

@@ -31,4 +31,5 @@ mod slices;
 mod source;
 mod summary;
 mod support;
+mod typed;
 mod views;

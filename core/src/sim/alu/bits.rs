@@ -1,15 +1,15 @@
 //! Logic, shifts, bit fields and byte permutations.
 
-use super::{Int, Operation, Spelling};
-use crate::isa::{Opcode, Resolved};
+use super::{Int, Operation, SlotTypes};
+use crate::isa::{Modifier, Opcode, Resolved, SlotName, typed::PermuteMode};
 use crate::sim::{lanes::low_bits, support::Refusal};
 
 /// What `bfind` and `fns` give when there is no such bit.
 const NOT_FOUND: u64 = 0xffff_ffff;
 
 pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
-    let int = resolved.int("type")?;
-    let clamps = resolved.has(".clamp");
+    let int = resolved.int(SlotName::Type)?;
+    let clamps = resolved.has(Modifier::Clamp);
     let amount = move |word: u64| if clamps { 32.min(word as u32) } else { word as u32 % 32 };
     Ok(match resolved.opcode() {
         Opcode::And => Operation::fast(move |[a, b]| int.extend(a & b)),
@@ -18,7 +18,7 @@ pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
         Opcode::Not => Operation::fast(move |[a]| int.extend(!a)),
         Opcode::Cnot => Operation::new(move |[a, ..]| (int.extend(a) == 0).into()),
         Opcode::Lop3 => {
-            let is_and = resolved.has(".and");
+            let is_and = resolved.has(Modifier::And);
             Operation::with_two_results(move |[a, b, c, table, q]| {
                 let d = int.extend(look_up(table, a, b, c));
                 [d, if is_and { u64::from(d != 0) & q } else { u64::from(d != 0) | q & 1 }]
@@ -29,12 +29,12 @@ pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
             Operation::fast(move |[a, b]| (int.extend(a) as i64).unbounded_shr(b as u32) as u64)
         }
         Opcode::Shr => Operation::fast(move |[a, b]| int.extend(a).unbounded_shr(b as u32)),
-        Opcode::Shf if resolved.has(".l") => {
+        Opcode::Shf if resolved.has(Modifier::L) => {
             Operation::new(move |[a, b, c, ..]| join(a, b) << amount(c) >> 32)
         }
         Opcode::Shf => Operation::new(move |[a, b, c, ..]| int.extend(join(a, b) >> amount(c))),
         Opcode::Prmt => {
-            let patterns = resolved.modifier("mode").map(permutation_patterns);
+            let patterns = resolved.modifier_as(SlotName::Mode).map(permutation_patterns);
             Operation::new(move |[a, b, c, ..]| {
                 permute(join(a, b), patterns.map_or(c as u16, |patterns| patterns[c as usize % 4]))
             })
@@ -45,7 +45,7 @@ pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
         }
         Opcode::Brev => Operation::new(move |[a, ..]| a.reverse_bits() >> (64 - int.bits)),
         Opcode::Bfind => {
-            let counts_from_top = resolved.has(".shiftamt");
+            let counts_from_top = resolved.has(Modifier::Shiftamt);
             Operation::new(move |[a, ..]| {
                 let highest = int.value(a).max(!int.value(a)).checked_ilog2();
                 highest.map_or(NOT_FOUND, |bit| if counts_from_top { int.bits - 1 - bit } else { bit }.into())
@@ -101,14 +101,14 @@ fn find_set_bit(mask: u32, base: u32, offset: i32) -> Option<u32> {
 }
 
 /// A mode of `prmt` is four ordinary patterns, of which the selector picks one.
-fn permutation_patterns(mode: &str) -> [u16; 4] {
+fn permutation_patterns(mode: PermuteMode) -> [u16; 4] {
     match mode {
-        ".f4e" => [0x3210, 0x4321, 0x5432, 0x6543],
-        ".b4e" => [0x5670, 0x6701, 0x7012, 0x0123],
-        ".rc8" => [0x0000, 0x1111, 0x2222, 0x3333],
-        ".ecl" => [0x3210, 0x3211, 0x3222, 0x3333],
-        ".ecr" => [0x0000, 0x1110, 0x2210, 0x3210],
-        _ => [0x1010, 0x3232, 0x1010, 0x3232],
+        PermuteMode::F4e => [0x3210, 0x4321, 0x5432, 0x6543],
+        PermuteMode::B4e => [0x5670, 0x6701, 0x7012, 0x0123],
+        PermuteMode::Rc8 => [0x0000, 0x1111, 0x2222, 0x3333],
+        PermuteMode::Ecl => [0x3210, 0x3211, 0x3222, 0x3333],
+        PermuteMode::Ecr => [0x0000, 0x1110, 0x2210, 0x3210],
+        PermuteMode::Rc16 => [0x1010, 0x3232, 0x1010, 0x3232],
     }
 }
 

@@ -4,13 +4,13 @@
 //! subtraction the flag is set if there was *no* borrow. That shows only in a chain that mixes sums
 //! and differences.
 
-use super::{Int, Operation, Spelling};
-use crate::isa::{Opcode, Resolved};
+use super::{Int, Operation, SlotTypes};
+use crate::isa::{Modifier, Opcode, Resolved, SlotName};
 use crate::sim::support::Refusal;
 
 pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
-    let (opcode, int) = (resolved.opcode(), resolved.int("type")?);
-    let (saturates, is_high) = (resolved.has(".sat"), resolved.has(".hi"));
+    let (opcode, int) = (resolved.opcode(), resolved.int(SlotName::Type)?);
+    let (saturates, is_high) = (resolved.has(Modifier::Sat), resolved.has(Modifier::Hi));
     let unsigned = Int::new(int.bits, false);
     Ok(Operation::with_two_results(move |[a, b, third, fourth, _]| {
         let (x, y, carry) = match opcode {

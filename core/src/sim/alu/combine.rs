@@ -4,12 +4,12 @@ use alloc::sync::Arc;
 use core::fmt;
 
 use super::{
-    Spelling,
-    finish::Finish,
+    SlotTypes,
     float::{Extremum, double_nan},
+    float_modifiers::FloatModifiers,
     format::{Float, Format},
 };
-use crate::isa::Resolved;
+use crate::isa::{Modifier, Resolved, SlotName, typed::Reduction};
 use crate::sim::support::{MALFORMED, Refusal};
 
 /// Makes a new value from the old one and the operand.
@@ -30,47 +30,46 @@ impl fmt::Debug for Combiner {
 }
 
 pub(in crate::sim) fn combine(resolved: &Resolved<'_>) -> Result<Combiner, Refusal> {
-    let name = resolved.modifier("op").ok_or(MALFORMED)?;
-    if let Ok(float) = resolved.float("type") {
-        return Ok(if name == ".add" {
+    let op: Reduction = resolved.modifier_as(SlotName::Op).ok_or(MALFORMED)?;
+    if let Ok(float) = resolved.float(SlotName::Type) {
+        return Ok(if op == Reduction::Add {
             float_sum(resolved, float)
         } else {
-            float_extremum(resolved, float, name)
+            float_extremum(resolved, float, op)
         });
     }
-    let int = resolved.int("type")?;
-    let function: fn(i128, i128) -> i128 = match name {
-        ".and" => |old, b| old & b,
-        ".or" => |old, b| old | b,
-        ".xor" => |old, b| old ^ b,
-        ".add" => |old, b| old + b,
-        ".min" => |old, b| old.min(b),
-        ".max" => |old, b| old.max(b),
-        ".inc" => |old, b| if old >= b { 0 } else { old + 1 },
-        ".dec" => |old, b| if old == 0 || old > b { b } else { old - 1 },
-        _ => return Err(MALFORMED),
+    let int = resolved.int(SlotName::Type)?;
+    let function: fn(i128, i128) -> i128 = match op {
+        Reduction::And => |old, b| old & b,
+        Reduction::Or => |old, b| old | b,
+        Reduction::Xor => |old, b| old ^ b,
+        Reduction::Add => |old, b| old + b,
+        Reduction::Min => |old, b| old.min(b),
+        Reduction::Max => |old, b| old.max(b),
+        Reduction::Inc => |old, b| if old >= b { 0 } else { old + 1 },
+        Reduction::Dec => |old, b| if old == 0 || old > b { b } else { old - 1 },
     };
     Ok(Combiner(Arc::new(move |old, b, _| int.wrap(function(int.value(old), int.value(b))))))
 }
 
 fn float_sum(resolved: &Resolved<'_>, float: Float) -> Combiner {
-    let (format, finish) = (float.format, Finish::of(resolved));
-    let flushes_if_global = format == Format::F32 && !resolved.has(".noftz");
+    let (format, modifiers) = (float.format, FloatModifiers::of(resolved));
+    let flushes_if_global = format == Format::F32 && !resolved.has(Modifier::Noftz);
     Combiner(Arc::new(move |old, b, is_global| {
-        let finish = Finish { flushes: flushes_if_global && is_global, ..finish };
+        let modifiers = FloatModifiers { flushes: flushes_if_global && is_global, ..modifiers };
         float.pack(|index| {
-            let value = |word| format.decode(format.flush_if(finish.flushes, float.element(word, index)));
+            let value = |word| format.decode(format.flush_if(modifiers.flushes, float.element(word, index)));
             let sum = value(old) + value(b);
             if sum.is_nan() && format == Format::F64 {
                 double_nan(&[old, b])
             } else {
-                finish.encode(format, sum)
+                modifiers.encode(format, sum)
             }
         })
     }))
 }
 
-fn float_extremum(resolved: &Resolved<'_>, float: Float, name: &str) -> Combiner {
-    let extremum = Extremum::of(resolved, name == ".max");
+fn float_extremum(resolved: &Resolved<'_>, float: Float, op: Reduction) -> Combiner {
+    let extremum = Extremum::of(resolved, op == Reduction::Max);
     Combiner(Arc::new(move |old, b, _| extremum.apply(float, &[old, b])))
 }

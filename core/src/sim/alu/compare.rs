@@ -3,11 +3,14 @@
 use rustc_apfloat::Round;
 
 use super::{
-    Int, Operation, Spelling,
+    Int, Operation, SlotTypes,
     float::single,
     format::{Float, Format},
 };
-use crate::isa::{Opcode, Resolved};
+use crate::isa::{
+    Modifier, Opcode, Resolved, SlotName,
+    typed::{BoolOp, Comparison, FloatTest},
+};
 use crate::sim::{
     lanes::low_bits,
     support::{Refusal, UNDEFINED},
@@ -18,18 +21,21 @@ pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
         Opcode::Setp => set_predicate(resolved),
         Opcode::Set => set(resolved),
         Opcode::Selp => {
-            let copied = copied_as(resolved, "type")?;
+            let copied = copied_as(resolved, SlotName::Type)?;
             Ok(Operation::fast(move |[a, b, c]| copied.extend(if c & 1 != 0 { a } else { b })))
         }
         Opcode::Slct => {
-            let (copied, test) = (copied_as(resolved, "dtype")?, Test::new(resolved, "ctype", ".ge")?);
+            let (copied, test) = (
+                copied_as(resolved, SlotName::Dtype)?,
+                TypedRelation::new(resolved, SlotName::Ctype, Comparison::Ge)?,
+            );
             Ok(Operation::new(move |[a, b, c, ..]| copied.extend(if test.holds(c, 0, 0) { a } else { b })))
         }
         _ => classify(resolved),
     }
 }
 
-fn copied_as(resolved: &Resolved<'_>, slot: &str) -> Result<Int, Refusal> {
+fn copied_as(resolved: &Resolved<'_>, slot: SlotName) -> Result<Int, Refusal> {
     resolved.int(slot).or_else(|_| Ok(Int::new(resolved.float(slot)?.format.bits(), false)))
 }
 
@@ -43,13 +49,13 @@ pub(super) struct Relation {
 }
 
 impl Relation {
-    pub fn named(name: &str) -> Self {
-        let ordered = name.strip_suffix('u').unwrap_or(name);
+    pub fn of(comparison: Comparison) -> Self {
+        use Comparison::*;
         Self {
-            less: matches!(ordered, ".lt" | ".le" | ".lo" | ".ls" | ".ne" | ".num"),
-            equal: matches!(ordered, ".eq" | ".le" | ".ge" | ".ls" | ".hs" | ".num"),
-            greater: matches!(ordered, ".gt" | ".ge" | ".hi" | ".hs" | ".ne" | ".num"),
-            unordered: ordered != name || name == ".nan",
+            less: matches!(comparison, Lt | Ltu | Le | Leu | Lo | Ls | Ne | Neu | Num),
+            equal: matches!(comparison, Eq | Equ | Le | Leu | Ge | Geu | Ls | Hs | Num),
+            greater: matches!(comparison, Gt | Gtu | Ge | Geu | Hi | Hs | Ne | Neu | Num),
+            unordered: matches!(comparison, Equ | Neu | Ltu | Leu | Gtu | Geu | Nan),
         }
     }
 
@@ -65,24 +71,26 @@ impl Relation {
 
 /// A comparison of the elements of some type.
 #[derive(Clone, Copy)]
-enum Test {
+enum TypedRelation {
     Int(Relation, Int),
     Float { relation: Relation, float: Float, flushes: bool },
 }
 
-impl Test {
-    fn new(resolved: &Resolved<'_>, type_slot: &str, relation: &str) -> Result<Self, Refusal> {
-        let relation = Relation::named(relation);
+impl TypedRelation {
+    fn new(resolved: &Resolved<'_>, type_slot: SlotName, comparison: Comparison) -> Result<Self, Refusal> {
+        let relation = Relation::of(comparison);
         Ok(match resolved.int(type_slot) {
             Ok(int) => Self::Int(relation, int),
-            Err(_) => {
-                Self::Float { relation, float: resolved.float(type_slot)?, flushes: resolved.has(".ftz") }
-            }
+            Err(_) => Self::Float {
+                relation,
+                float: resolved.float(type_slot)?,
+                flushes: resolved.has(Modifier::Ftz),
+            },
         })
     }
 
-    fn written(resolved: &Resolved<'_>, type_slot: &str) -> Result<Self, Refusal> {
-        Self::new(resolved, type_slot, resolved.modifier("CmpOp").ok_or(UNDEFINED)?)
+    fn written(resolved: &Resolved<'_>, type_slot: SlotName) -> Result<Self, Refusal> {
+        Self::new(resolved, type_slot, resolved.modifier_as(SlotName::CmpOp).ok_or(UNDEFINED)?)
     }
 
     fn count(self) -> u32 {
@@ -106,22 +114,22 @@ impl Test {
 
 /// Joins the outcome of a test with the optional predicate.
 fn joiner(resolved: &Resolved<'_>) -> fn(bool, u64) -> bool {
-    match resolved.modifier("BoolOp") {
-        Some(".and") => |holds, c| holds & (c & 1 != 0),
-        Some(".or") => |holds, c| holds | (c & 1 != 0),
-        Some(_) => |holds, c| holds ^ (c & 1 != 0),
+    match resolved.modifier_as(SlotName::BoolOp) {
+        Some(BoolOp::And) => |holds, c| holds & (c & 1 != 0),
+        Some(BoolOp::Or) => |holds, c| holds | (c & 1 != 0),
+        Some(BoolOp::Xor) => |holds, c| holds ^ (c & 1 != 0),
         None => |holds, _| holds,
     }
 }
 
 fn set_predicate(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
-    let (test, join) = (Test::written(resolved, "type")?, joiner(resolved));
+    let (test, join) = (TypedRelation::written(resolved, SlotName::Type)?, joiner(resolved));
     let is_plain = resolved.operands().count() == 3;
     Ok(match test {
-        Test::Int(relation, int) if is_plain => {
+        TypedRelation::Int(relation, int) if is_plain => {
             Operation::fast(move |[a, b]| relation.holds(int.rank(a), int.rank(b)).into())
         }
-        Test::Float { relation, flushes: false, .. } if is_plain && resolved.has(".f32") => {
+        TypedRelation::Float { relation, flushes: false, .. } if is_plain && resolved.has(Modifier::F32) => {
             Operation::fast(move |[a, b]| relation.holds(single(a), single(b)).into())
         }
         _ => Operation::with_two_results(move |[a, b, c, ..]| {
@@ -133,9 +141,12 @@ fn set_predicate(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
 }
 
 fn set(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
-    let (result_slot, source_slot) =
-        if resolved.modifier("type").is_some() { ("type", "type") } else { ("dtype", "stype") };
-    let (test, join) = (Test::written(resolved, source_slot)?, joiner(resolved));
+    let (result_slot, source_slot) = if resolved.modifier_in(SlotName::Type).is_some() {
+        (SlotName::Type, SlotName::Type)
+    } else {
+        (SlotName::Dtype, SlotName::Stype)
+    };
+    let (test, join) = (TypedRelation::written(resolved, source_slot)?, joiner(resolved));
     let (result, truth) = match resolved.int(result_slot) {
         Ok(int) if int.count > 1 => (Int::U32, low_bits(int.bits)),
         Ok(int) => (int, low_bits(int.bits / test.count())),
@@ -151,15 +162,15 @@ fn set(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
 }
 
 fn classify(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
-    let format = resolved.float("type")?.format;
-    let is_of_class: fn(Format, u64) -> bool = match resolved.modifier("op").ok_or(UNDEFINED)? {
-        ".finite" => |format, bits| format.decode(bits).is_finite(),
-        ".infinite" => |format, bits| format.decode(bits).is_infinite(),
-        ".number" => |format, bits| !format.decode(bits).is_nan(),
-        ".notanumber" => |format, bits| format.decode(bits).is_nan(),
+    let format = resolved.float(SlotName::Type)?.format;
+    let is_of_class: fn(Format, u64) -> bool = match resolved.modifier_as(SlotName::Op).ok_or(UNDEFINED)? {
+        FloatTest::Finite => |format, bits| format.decode(bits).is_finite(),
+        FloatTest::Infinite => |format, bits| format.decode(bits).is_infinite(),
+        FloatTest::Number => |format, bits| !format.decode(bits).is_nan(),
+        FloatTest::Notanumber => |format, bits| format.decode(bits).is_nan(),
         // Zero counts as normal.
-        ".normal" => |format, bits| format.decode(bits).is_finite() && !format.is_subnormal(bits),
-        _ => Format::is_subnormal,
+        FloatTest::Normal => |format, bits| format.decode(bits).is_finite() && !format.is_subnormal(bits),
+        FloatTest::Subnormal => Format::is_subnormal,
     };
     Ok(Operation::new(move |[a, ..]| is_of_class(format, a).into()))
 }

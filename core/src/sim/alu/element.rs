@@ -3,14 +3,17 @@
 use rustc_apfloat::Round;
 
 use super::{
-    finish::Finish,
+    float_modifiers::FloatModifiers,
     format::{Float, Format, power_of_two},
     real,
 };
-use crate::sim::{lanes::low_bits, support::Refusal};
+use crate::{
+    isa::Modifier,
+    sim::{lanes::low_bits, support::Refusal},
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Element {
+pub(super) enum PackedElement {
     Float(Format),
     /// `.e2m1p4`: a 4-bit float in the low half of a byte.
     Padded,
@@ -20,15 +23,13 @@ pub(super) enum Element {
     Fixed,
 }
 
-impl Element {
-    pub fn of_type(name: &str) -> Result<Self, Refusal> {
+impl PackedElement {
+    pub fn of_type(name: Modifier) -> Result<Self, Refusal> {
         match name {
-            ".e2m1p4x4" => Ok(Self::Padded),
-            ".ue8m0x2" | ".ue8m0x4" => Ok(Self::Scale),
-            ".s2f6x2" => Ok(Self::Fixed),
-            _ => {
-                Ok(Self::Float(Float::named(name).ok_or("`.ue5m3x2`, whose range is not documented")?.format))
-            }
+            Modifier::E2m1p4x4 => Ok(Self::Padded),
+            Modifier::Ue8m0x2 | Modifier::Ue8m0x4 => Ok(Self::Scale),
+            Modifier::S2f6x2 => Ok(Self::Fixed),
+            _ => Ok(Self::Float(Float::of(name).ok_or("`.ue5m3x2`, whose range is not documented")?.format)),
         }
     }
 
@@ -49,20 +50,20 @@ impl Element {
         }
     }
 
-    pub fn encode(self, value: f64, finish: Finish) -> u64 {
+    pub fn encode(self, value: f64, modifiers: FloatModifiers) -> u64 {
         match self {
-            Self::Float(format) => finish.encode(format, value),
-            Self::Padded => finish.encode(Format::E2M1, value),
+            Self::Float(format) => modifiers.encode(format, value),
+            Self::Padded => modifiers.encode(Format::E2M1, value),
             Self::Scale if value.is_nan() => 0xff,
             Self::Scale => {
                 let magnitude = value.abs().max(power_of_two(-127)).to_bits();
-                let goes_up = finish.rounding == Round::TowardPositive && magnitude & low_bits(52) != 0;
+                let goes_up = modifiers.rounding == Round::TowardPositive && magnitude & low_bits(52) != 0;
                 let exponent = (magnitude >> 52) + u64::from(goes_up) - (1023 - 127);
-                exponent.min(if finish.stays_finite { 0xfe } else { 0xff })
+                exponent.min(if modifiers.stays_finite { 0xfe } else { 0xff })
             }
             Self::Fixed if value.is_nan() => 0x7f,
-            Self::Fixed if finish.rectifies && value < 0.0 => 0,
-            Self::Fixed => (real::to_whole(value * 64.0, finish.rounding) as i8 as u8).into(),
+            Self::Fixed if modifiers.rectifies && value < 0.0 => 0,
+            Self::Fixed => (real::to_whole(value * 64.0, modifiers.rounding) as i8 as u8).into(),
         }
     }
 }

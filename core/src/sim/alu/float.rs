@@ -6,23 +6,23 @@ use core::array;
 use rustc_apfloat::Round;
 
 use super::{
-    Operation, Spelling,
-    element::Element,
-    finish::Finish,
+    Operation,
+    element::PackedElement,
+    float_modifiers::FloatModifiers,
     format::{Float, Format, power_of_two},
     real,
 };
-use crate::isa::{Opcode, Resolved, Type};
+use crate::isa::{Modifier, Opcode, Resolved, SlotName};
 use crate::sim::support::{MALFORMED, Refusal, UNDEFINED};
 
 pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
-    let (opcode, finish) = (resolved.opcode(), Finish::of(resolved));
+    let (opcode, modifiers) = (resolved.opcode(), FloatModifiers::of(resolved));
     let (result, sources) = operand_types(resolved)?;
     let format = result.format;
-    if let Some(refusal) = refusal(resolved, format, &sources, finish) {
+    if let Some(refusal) = refusal(resolved, format, &sources, modifiers) {
         return Err(refusal);
     }
-    let is_plain_f32 = finish.is_native() && resolved.modifier("type") == Some(".f32");
+    let is_plain_f32 = modifiers.is_native() && resolved.modifier_in(SlotName::Type) == Some(Modifier::F32);
     Ok(match opcode {
         Opcode::Add if is_plain_f32 => Operation::fast(|[a, b]| canonical(single(a) + single(b))),
         Opcode::Sub if is_plain_f32 => Operation::fast(|[a, b]| canonical(single(a) - single(b))),
@@ -35,31 +35,36 @@ pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
             let (extremum, count) = (Extremum::of(resolved, opcode == Opcode::Max), sources.len());
             Operation::new(move |words| extremum.apply(result, &words[..count]))
         }
-        Opcode::Rcp | Opcode::Rsqrt if format == Format::F64 && finish.flushes => {
+        Opcode::Rcp | Opcode::Rsqrt if format == Format::F64 && modifiers.flushes => {
             on_high_word(function(resolved, format))
         }
-        _ => elementwise(function(resolved, format), result, sources, finish),
+        _ => elementwise(function(resolved, format), result, sources, modifiers),
     })
 }
 
-fn operand_types(resolved: &Resolved<'_>) -> Result<(Float, Vec<Element>), Refusal> {
-    let mut names = resolved.operands().map(|operand| resolved.scalar_type(&operand).map(Type::name));
-    let result = Float::named(names.next().ok_or(MALFORMED)??).ok_or(MALFORMED)?;
-    Ok((result, names.map(|name| Element::of_type(name?)).collect::<Result<_, _>>()?))
+fn operand_types(resolved: &Resolved<'_>) -> Result<(Float, Vec<PackedElement>), Refusal> {
+    let mut names = resolved.operands().map(|operand| resolved.operand_type(operand.slot.id())?.modifier());
+    let result = names.next().flatten().and_then(Float::of).ok_or(MALFORMED)?;
+    Ok((result, names.map(|name| PackedElement::of_type(name.ok_or(MALFORMED)?)).collect::<Result<_, _>>()?))
 }
 
 /// What `ptxas` takes, but whose result cannot be known.
-fn refusal(resolved: &Resolved<'_>, result: Format, sources: &[Element], finish: Finish) -> Option<Refusal> {
-    let reads = |format| sources.contains(&Element::Float(format));
-    let rounds_to_nearest = finish.rounding == Round::NearestTiesToEven;
+fn refusal(
+    resolved: &Resolved<'_>,
+    result: Format,
+    sources: &[PackedElement],
+    modifiers: FloatModifiers,
+) -> Option<Refusal> {
+    let reads = |format| sources.contains(&PackedElement::Float(format));
+    let rounds_to_nearest = modifiers.rounding == Round::NearestTiesToEven;
     match result {
-        _ if resolved.has(".oob") => Some("`.oob`, whose special NaN is not documented"),
+        _ if resolved.has(Modifier::Oob) => Some("`.oob`, whose special NaN is not documented"),
         _ if reads(Format::F16) && reads(Format::BF16) => {
             Some("a product of `.f16x2` and `.bf16x2`, whose rounding is not documented")
         }
         // The manual has only `.rz` for what narrows, and only `.rn` for the rest.
         Format::F16 | Format::BF16 if reads(Format::F32) == rounds_to_nearest => Some(UNDEFINED),
-        Format::F64 if finish.flushes && !resolved.has(".approx") => Some(UNDEFINED),
+        Format::F64 if modifiers.flushes && !resolved.has(Modifier::Approx) => Some(UNDEFINED),
         _ => None,
     }
 }
@@ -90,7 +95,7 @@ fn function(resolved: &Resolved<'_>, format: Format) -> Function {
             _ => real::fma(a, b, c, rounding),
         },
         // It multiplies by a reciprocal, which is flushed to zero for the largest divisors.
-        Opcode::Div if resolved.has(".approx") => {
+        Opcode::Div if resolved.has(Modifier::Approx) => {
             |[a, b, _], _| if b.abs() > power_of_two(126) { a * (0.0 / b) } else { a / b }
         }
         Opcode::Div => |[a, b, _], rounding| real::div(a, b, rounding),
@@ -107,16 +112,21 @@ fn function(resolved: &Resolved<'_>, format: Format) -> Function {
     }
 }
 
-fn elementwise(function: Function, result: Float, sources: Vec<Element>, finish: Finish) -> Operation {
+fn elementwise(
+    function: Function,
+    result: Float,
+    sources: Vec<PackedElement>,
+    modifiers: FloatModifiers,
+) -> Operation {
     Operation::new(move |words| {
         result.pack(|index| {
             let read =
-                |at: usize| sources.get(at).map_or(0.0, |of| of.read(words[at], index, finish.flushes));
-            let value = function(array::from_fn(read), finish.rounding);
+                |at: usize| sources.get(at).map_or(0.0, |of| of.read(words[at], index, modifiers.flushes));
+            let value = function(array::from_fn(read), modifiers.rounding);
             if value.is_nan() && result.format == Format::F64 {
                 return double_nan(&words[..sources.len()]);
             }
-            finish.encode(result.format, value)
+            modifiers.encode(result.format, value)
         })
     })
 }
@@ -150,7 +160,8 @@ pub(super) struct Extremum {
 impl Extremum {
     pub fn of(resolved: &Resolved<'_>, is_max: bool) -> Self {
         let [flushes, keeps_nan, is_of_magnitudes, xors_signs] =
-            [".ftz", ".NaN", ".abs", ".xorsign"].map(|modifier| resolved.has(modifier));
+            [Modifier::Ftz, Modifier::NaN, Modifier::Abs, Modifier::Xorsign]
+                .map(|modifier| resolved.has(modifier));
         Self { is_max, flushes, keeps_nan, is_of_magnitudes, xors_signs }
     }
 

@@ -3,7 +3,7 @@
 
 use rustc_apfloat::Round;
 
-use crate::sim::lanes::low_bits;
+use crate::{isa::Modifier, sim::lanes::low_bits};
 
 /// The layout of one float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,23 +31,24 @@ pub(in crate::sim) struct Float {
 }
 
 impl Float {
-    /// Reads a name such as `.f32` or `.e4m3x2`.
-    pub fn named(name: &str) -> Option<Self> {
-        let (element, count) = name.split_once('x').unwrap_or((name, "1"));
-        let format = match element {
-            ".f64" => Format::F64,
-            ".f32" => Format::F32,
-            ".tf32" => Format::TF32,
-            ".f16" => Format::F16,
-            ".bf16" => Format::BF16,
-            ".e5m2" => Format::new(5, 2, Specials::Ieee),
-            ".e4m3" => Format::new(4, 3, Specials::OneNan),
-            ".e3m2" => Format::new(3, 2, Specials::None),
-            ".e2m3" => Format::new(2, 3, Specials::None),
-            ".e2m1" => Format::E2M1,
+    /// The type that a modifier such as `.f32` or `.e4m3x2` names.
+    pub fn of(modifier: Modifier) -> Option<Self> {
+        use Modifier::*;
+        let format = match modifier {
+            F64 => Format::F64,
+            F32 | F32x2 => Format::F32,
+            Tf32 => Format::TF32,
+            F16 | F16x2 => Format::F16,
+            Bf16 | Bf16x2 => Format::BF16,
+            E5m2 | E5m2x2 | E5m2x4 => Format::new(5, 2, Specials::Ieee),
+            E4m3 | E4m3x2 | E4m3x4 => Format::new(4, 3, Specials::OneNan),
+            E3m2 | E3m2x2 | E3m2x4 => Format::new(3, 2, Specials::None),
+            E2m3 | E2m3x2 | E2m3x4 => Format::new(2, 3, Specials::None),
+            E2m1 | E2m1x2 | E2m1x4 => Format::E2M1,
             _ => return None,
         };
-        Some(Self { format, count: count.parse().ok()? })
+        let count = modifier.name().split_once('x').map_or(Some(1), |(_, count)| count.parse().ok())?;
+        Some(Self { format, count })
     }
 
     /// The bits of an element, counted from the low end of the word.

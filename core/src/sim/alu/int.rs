@@ -1,6 +1,6 @@
 //! Integer types, of one element or several.
 
-use crate::sim::lanes::low_bits;
+use crate::{isa::Modifier, sim::lanes::low_bits};
 
 /// An integer, untyped or predicate type. The methods deal in one element unless they say otherwise.
 #[derive(Clone, Copy, Debug)]
@@ -21,13 +21,13 @@ impl Int {
         Self { bits, count: 1, mask: low_bits(bits), sign: (is_signed as u64) << (bits - 1) }
     }
 
-    /// Reads a name such as `.s32`, `.u8x4`, `.b64` or `.pred`.
-    pub fn named(name: &str) -> Option<Self> {
-        if name == ".pred" {
+    /// The type that a modifier names, such as `.s32`, `.u8x4`, `.b64` or `.pred`.
+    pub fn of(modifier: Modifier) -> Option<Self> {
+        if modifier == Modifier::Pred {
             return Some(Self::new(1, false));
         }
         let (kind, size) =
-            name.split_at_checked(2).filter(|(kind, _)| matches!(*kind, ".u" | ".s" | ".b"))?;
+            modifier.name().split_at_checked(2).filter(|(kind, _)| matches!(*kind, ".u" | ".s" | ".b"))?;
         let (bits, count) = size.split_once('x').unwrap_or((size, "1"));
         let bits = bits.parse().ok().filter(|bits| (1..=64).contains(bits))?;
         Some(Self { count: count.parse().ok()?, ..Self::new(bits, kind == ".s") })

@@ -8,24 +8,24 @@ mod combine;
 mod compare;
 mod convert;
 mod element;
-mod finish;
 mod float;
+mod float_modifiers;
 mod format;
 mod int;
 mod integer;
 mod operation;
 mod real;
-mod spelling;
+mod slot_types;
 #[cfg(test)]
 mod tests;
 mod video;
 
 use alloc::vec::Vec;
 
-use self::spelling::Spelling;
+use self::slot_types::SlotTypes;
 pub(super) use self::{
     combine::{Combiner, combine},
-    finish::Finish,
+    float_modifiers::FloatModifiers,
     format::{Float, Format},
     int::Int,
     operation::Operation,
@@ -33,7 +33,7 @@ pub(super) use self::{
 };
 use super::support::{MALFORMED, Refusal, Support};
 use crate::{
-    isa::{Opcode, Resolved, Role, Type},
+    isa::{Modifier, Opcode, Resolved, Role, SlotName, Type},
     syntax::ast::Operand,
 };
 
@@ -59,13 +59,13 @@ pub(super) enum Output<'a> {
 
 /// Gives `None` for an instruction that is not arithmetic.
 pub(super) fn lower<'a>(resolved: &Resolved<'a>) -> Option<Result<Computation<'a>, Refusal>> {
-    let family = family(resolved.opcode())?;
-    Some(family(resolved).and_then(|operation| connect(resolved, operation)))
+    let lower = lowering_of(resolved.opcode())?;
+    Some(lower(resolved).and_then(|operation| connect(resolved, operation)))
 }
 
 /// Gives `None` for an instruction that is not arithmetic.
 pub(super) fn support(opcode: Opcode) -> Option<Support> {
-    family(opcode)?;
+    lowering_of(opcode)?;
     Some(match opcode {
         Opcode::Add | Opcode::Sub => Support::Partly("`.f32x2` to a narrower type without `.rz`"),
         Opcode::Mul => Support::Partly("a product of `.f16x2` and `.bf16x2`"),
@@ -77,13 +77,13 @@ pub(super) fn support(opcode: Opcode) -> Option<Support> {
     })
 }
 
-type Family = fn(&Resolved<'_>) -> Result<Operation, Refusal>;
+type Lower = fn(&Resolved<'_>) -> Result<Operation, Refusal>;
 
-fn family(opcode: Opcode) -> Option<Family> {
+fn lowering_of(opcode: Opcode) -> Option<Lower> {
     use Opcode::*;
     Some(match opcode {
         Add | Sub | Mul | Mad | Div | Abs | Neg | Min | Max => |resolved| {
-            let is_integer = resolved.int("type").is_ok();
+            let is_integer = resolved.int(SlotName::Type).is_ok();
             if is_integer { integer::lower(resolved) } else { float::lower(resolved) }
         },
         Rem | Sad | Mul24 | Mad24 | Dp2a | Dp4a | Clmad => integer::lower,
@@ -111,7 +111,10 @@ fn connect<'a>(resolved: &Resolved<'a>, operation: Operation) -> Result<Computat
     let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
     for operand in resolved.operands() {
         match operand.role {
-            Role::Read => inputs.push(Input::Operand(operand.operand, resolved.scalar_type(&operand)?)),
+            Role::Read => inputs.push(Input::Operand(
+                operand.operand,
+                resolved.operand_type(operand.slot.id()).ok_or(MALFORMED)?,
+            )),
             _ => outputs.push(Output::Operand(operand.operand)),
         }
     }
@@ -120,7 +123,8 @@ fn connect<'a>(resolved: &Resolved<'a>, operation: Operation) -> Result<Computat
     }
     inputs.extend(resolved.reads_carry().then_some(Input::Carry));
     outputs.extend(resolved.writes_carry().then_some(Output::Carry));
-    let is_directed = [".rz", ".rm", ".rp"].iter().any(|rounding| resolved.has(rounding));
+    let is_directed =
+        [Modifier::Rz, Modifier::Rm, Modifier::Rp].into_iter().any(|rounding| resolved.has(rounding));
     let operation = if is_directed { operation.in_software() } else { operation };
     Ok(Computation { operation, inputs, outputs })
 }

@@ -7,7 +7,10 @@ use hashbrown::HashMap;
 use super::value::{Axes, Set, Value};
 use crate::{
     flow::Flow,
-    isa::{Class, Effect, Opcode, Resolved, Resolver, Role, Type},
+    isa::{
+        Class, Effect, Modifier, Opcode, OperandName, Resolved, Resolver, Role, SlotName, Type,
+        typed::StateSpace,
+    },
     sim::ElementType,
     syntax::{
         Node, NodeId,
@@ -40,7 +43,7 @@ pub(super) struct Usage {
     pub read_through: Set,
     pub written_through: Set,
     pub updated_atomically: Set,
-    /// Stored, or passed to a function, where the trail ends.
+    /// Stored, or passed to a function, where it is no longer followed.
     pub escaped: Set,
     /// Used in a way that no address is.
     pub numbers: Set,
@@ -48,7 +51,7 @@ pub(super) struct Usage {
     /// Compared with an index of the thread or block, or multiplied on the way to an address.
     pub sizes: Set,
     pub in_addresses: Set,
-    /// They say which lanes take part in a collective.
+    /// Used as the mask of the lanes that take part in a warp collective.
     pub lane_masks: Set,
     pub axes: Axes,
     pub uses_matrices: bool,
@@ -110,7 +113,7 @@ impl Usage {
     fn used_as(&mut self, value: Value, used: ElementType) {
         for index in value.bases.members() {
             let own = &mut self.inputs[index].own_type;
-            *own = if own.size() == used.size() { more_telling(*own, used) } else { *own };
+            *own = if own.size() == used.size() { more_specific(*own, used) } else { *own };
         }
         self.holds(value.loaded_through, used);
     }
@@ -118,7 +121,7 @@ impl Usage {
     fn holds(&mut self, pointers: Set, held: ElementType) {
         for index in pointers.members() {
             let pointee = &mut self.inputs[index].pointee;
-            *pointee = Some(pointee.map_or(held, |known| more_telling(known, held)));
+            *pointee = Some(pointee.map_or(held, |known| more_specific(known, held)));
         }
     }
 }
@@ -153,14 +156,14 @@ impl<'a> Walk<'a> {
     fn compute(&mut self, resolved: &Resolved<'a>) -> Value {
         let sources = resolved.operands().filter(|operand| operand.role != Role::Write);
         let sources: Vec<_> =
-            sources.map(|source| (source.slot.name(), self.operand(source.operand.node()))).collect();
+            sources.map(|source| (source.slot.id(), self.operand(source.operand.node()))).collect();
         let all = sources.iter().fold(Value::default(), |all, &(_, value)| all.join(value));
         let source = |index: usize| sources.get(index).map_or_else(Value::default, |&(_, value)| value);
         let (usage, opcode) = (&mut self.usage, resolved.opcode());
         usage.axes |= all.axes;
         sources
             .iter()
-            .filter(|(name, _)| *name == "membermask")
+            .filter(|(name, _)| *name == OperandName::Membermask)
             .for_each(|(_, mask)| usage.lane_masks |= mask.bases);
         if matches!(opcode, Opcode::Mov | Opcode::Selp | Opcode::Prmt)
             || resolved.form().class() == Class::Warp
@@ -171,8 +174,8 @@ impl<'a> Walk<'a> {
         for &(name, value) in &sources {
             let used = match (resolved.form().class(), name) {
                 // A `wmma` on `f16` names only its accumulator's types.
-                (Class::Tensor, "a" | "b") => {
-                    resolved.modifier("atype").map_or(Some(ElementType::F16), element_type)
+                (Class::Tensor, OperandName::A | OperandName::B) => {
+                    element_type(resolved.modifier_in(SlotName::Atype).unwrap_or(Modifier::F16).name())
                 }
                 _ => types.last().copied().flatten(),
             };
@@ -204,7 +207,7 @@ impl<'a> Walk<'a> {
             Opcode::Mul | Opcode::Mad | Opcode::Div | Opcode::Rem => {
                 usage.numbers |= source(0).bases | source(1).bases;
                 let is_by_constant =
-                    resolved.operand("b").is_some_and(|by| matches!(by, Operand::Constant(_)));
+                    matches!(resolved.operand_in(OperandName::B), Some(Operand::Constant(_)));
                 let factors =
                     if is_by_constant { Set::default() } else { source(0).depends_on | source(1).depends_on };
                 Value { bases: source(2).bases, factors: result.factors | factors, ..result }
@@ -238,8 +241,8 @@ impl<'a> Walk<'a> {
         if form.class() == Class::Atomic {
             self.usage.updated_atomically |= pointers;
         }
-        let is_shared =
-            pointers.is_empty() && resolved.spaces().all(|space| space.text().starts_with(".shared"));
+        let is_shared = pointers.is_empty()
+            && resolved.first_space().is_none_or(|space| space.base() == StateSpace::Shared);
         let is_data = |operand: &Operand<'_>| !matches!(operand, Operand::Address(_));
         if let Some(stored) = instruction.operands().skip(1).find(is_data).filter(|_| writes) {
             let stored = self.operand(stored.node());
@@ -308,7 +311,7 @@ pub(super) fn element_type(name: &str) -> Option<ElementType> {
 }
 
 /// A float says more than a signed integer of its width, and that more than an unsigned one.
-fn more_telling(known: ElementType, other: ElementType) -> ElementType {
+fn more_specific(known: ElementType, other: ElementType) -> ElementType {
     let is_better = if other.is_float() {
         other.size() <= known.size()
     } else {

@@ -2,26 +2,30 @@
 
 use alloc::{boxed::Box, format, vec, vec::Vec};
 
-use super::{function::Lowering, linker::Lowered, operands::not_understood};
+use super::{function::Lowering, linker::LowerResult, operands::not_understood};
 use crate::{
-    isa::{Holds, Opcode, Resolved, Type},
+    isa::{Holds, Opcode, OperandName, Resolved, Type},
     scope::{Meaning, Origin},
     sim::program::{Action, Call, Pc, Slot, Source},
-    syntax::ast::{BranchTargets, CallPrototype, CallTargets, Operand, Signature},
+    syntax::ast::{BranchTargets, CallPrototype, CallTargets, Operand, Reference, Signature},
     words::quoted,
 };
 
-fn name_of<'a>(resolved: &Resolved<'a>, operand: &str) -> Option<&'a str> {
-    if let Operand::Reference(reference) = resolved.operand(operand)? { Some(reference.name()) } else { None }
+fn name_of<'a>(resolved: &Resolved<'a>, operand: OperandName) -> Option<&'a str> {
+    resolved.operand_as(operand).map(Reference::name)
 }
 
 impl<'a> Lowering<'_, 'a, '_> {
-    pub fn control(&mut self, resolved: &Resolved<'a>) -> Lowered<Action> {
+    pub fn control(&mut self, resolved: &Resolved<'a>) -> LowerResult<Action> {
         Ok(match resolved.opcode() {
-            Opcode::Bra => Action::Branch(self.label(name_of(resolved, "tgt").ok_or("it lacks a label")?)?),
+            Opcode::Bra => {
+                Action::Branch(self.label(name_of(resolved, OperandName::Tgt).ok_or("it lacks a label")?)?)
+            }
             Opcode::BrxIdx => {
-                self.read(resolved, "index")?;
-                Action::BranchIndexed(self.branch_targets(name_of(resolved, "tlist").unwrap_or_default())?)
+                self.read(resolved, OperandName::Index)?;
+                Action::BranchIndexed(
+                    self.branch_targets(name_of(resolved, OperandName::Tlist).unwrap_or_default())?,
+                )
             }
             Opcode::Call => Action::Call(Box::new(self.call(resolved)?)),
             Opcode::Ret => Action::Return { is_implicit: false },
@@ -31,7 +35,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         })
     }
 
-    fn branch_targets(&self, name: &str) -> Lowered<Box<[Pc]>> {
+    fn branch_targets(&self, name: &str) -> LowerResult<Box<[Pc]>> {
         let list =
             self.linker.lookup(name).and_then(|list| BranchTargets::cast(self.linker.declaration(list)?));
         let mut targets = Vec::new();
@@ -46,28 +50,31 @@ impl<'a> Lowering<'_, 'a, '_> {
         Ok(targets.into())
     }
 
-    fn call(&mut self, resolved: &Resolved<'a>) -> Lowered<Call> {
-        let name = name_of(resolved, "callee").ok_or("it lacks a function")?;
-        let prototype = name_of(resolved, "prototype");
+    fn call(&mut self, resolved: &Resolved<'a>) -> LowerResult<Call> {
+        let name = name_of(resolved, OperandName::Callee).ok_or("it lacks a function")?;
+        let prototype = name_of(resolved, OperandName::Prototype);
         let is_direct = match self.linker.lookup(name) {
             Some(symbol) => matches!(symbol.meaning, Meaning::Function),
             None => prototype.is_none(),
         };
         let callee = is_direct.then(|| self.linker.function_index(name));
         if !is_direct {
-            self.read(resolved, "callee")?;
+            self.read(resolved, OperandName::Callee)?;
         }
         let signature = self.signature(prototype.unwrap_or(name));
         let mut types =
             signature.into_iter().flat_map(Signature::parameters).map(|it| Type::from_name(it.type_name()?));
-        let list = |name| match resolved.operand(name) {
+        let list = |name| match resolved.operand_in(name) {
             Some(Operand::List(list)) => list.elements().collect(),
             other => Vec::from_iter(other),
         };
-        let arguments = list("arguments").into_iter().map(|it| self.slot(it, types.next().flatten(), false));
-        let arguments = arguments.collect::<Lowered<_>>()?;
-        let results =
-            list("results").into_iter().map(|it| self.slot(it, None, true)).collect::<Lowered<_>>()?;
+        let arguments =
+            list(OperandName::Arguments).into_iter().map(|it| self.slot(it, types.next().flatten(), false));
+        let arguments = arguments.collect::<LowerResult<_>>()?;
+        let results = list(OperandName::Results)
+            .into_iter()
+            .map(|it| self.slot(it, None, true))
+            .collect::<LowerResult<_>>()?;
         Ok(Call { callee, arguments, results })
     }
 
@@ -79,7 +86,12 @@ impl<'a> Lowering<'_, 'a, '_> {
         CallPrototype::cast(declaration).map(CallPrototype::signature).or(function.map(|it| it.signature()))
     }
 
-    fn slot(&mut self, operand: Operand<'a>, of: Option<&'static Type>, is_written: bool) -> Lowered<Slot> {
+    fn slot(
+        &mut self,
+        operand: Operand<'a>,
+        of: Option<&'static Type>,
+        is_written: bool,
+    ) -> LowerResult<Slot> {
         match operand {
             Operand::Reference(name) if name.selector().is_none() => self.named_slot(name.name(), is_written),
             _ => {
@@ -90,7 +102,7 @@ impl<'a> Lowering<'_, 'a, '_> {
     }
 
     /// A `.param` variable or a whole register.
-    pub fn named_slot(&mut self, name: &'a str, is_written: bool) -> Lowered<Slot> {
+    pub fn named_slot(&mut self, name: &'a str, is_written: bool) -> LowerResult<Slot> {
         let symbol = self.linker.lookup(name);
         let storage = symbol.and_then(|symbol| symbol.meaning.storage());
         match symbol.zip(storage) {

@@ -5,7 +5,7 @@ use alloc::{format, vec, vec::Vec};
 use hashbrown::HashMap;
 
 use super::{
-    linker::{Linker, Lowered},
+    linker::{Linker, LowerResult},
     order,
     registers::Registers,
     variables::bytes,
@@ -222,14 +222,14 @@ impl<'a> Lowering<'_, 'a, '_> {
     }
 
     /// Where a branch to this label goes.
-    pub fn label(&self, name: &str) -> Lowered<Pc> {
+    pub fn label(&self, name: &str) -> LowerResult<Pc> {
         let label = self.linker.lookup(name).filter(|symbol| matches!(symbol.meaning, Meaning::Label));
         let label = label.ok_or_else(|| format!("there is no label {}", quoted(name)))?;
         Ok(self.start + self.flow.instructions().partition_point(|&id| id < label.declaration))
     }
 
     /// The offset and size of a variable in the frame. It is placed when first named.
-    pub fn local(&mut self, symbol: Symbol, storage: Storage, name: &'a str) -> Lowered<(u64, u64)> {
+    pub fn local(&mut self, symbol: Symbol, storage: Storage, name: &'a str) -> LowerResult<(u64, u64)> {
         if let Some(&known) = self.offsets.get(&(symbol.declaration, name)) {
             return Ok(known);
         }

@@ -4,11 +4,11 @@ use alloc::{format, string::String};
 
 use super::{
     function::Lowering,
-    linker::Lowered,
-    operands::{not_understood, typed},
+    linker::LowerResult,
+    operands::{not_understood, operand_and_type},
 };
 use crate::{
-    isa::{Holds, Opcode, Resolved, Type},
+    isa::{Holds, Modifier, Opcode, OperandName, Resolved, SlotName, Type},
     sim::{
         Space, Support,
         alu::{self, Computation, Input, Output},
@@ -21,12 +21,12 @@ use crate::{
 
 /// How much of an instruction the interpreter can run.
 pub fn support(opcode: Opcode) -> Support {
-    match (Family::of(opcode), opcode) {
+    match (OpcodeGroup::of(opcode), opcode) {
         (_, Opcode::Mov) => Support::Partly("texture handles, and special registers such as `%envreg0`"),
         (_, Opcode::Call) => Support::Partly(
             "functions of other modules, except `vprintf`, `__assertfail`, `malloc` and `free`",
         ),
-        (Some(Family::Mbarrier), _) => Support::Partly("clusters, `.layout::v1` and reports"),
+        (Some(OpcodeGroup::Mbarrier), _) => Support::Partly("clusters, `.layout::v1` and reports"),
         (_, Opcode::Mma) => Support::Partly("`.block_scale`, and `.m8n8k4` on `.f16`"),
         (_, Opcode::Ldmatrix | Opcode::Stmatrix) => Support::Partly(NARROW_TILES),
         (Some(_), _) => Support::Whole,
@@ -36,7 +36,7 @@ pub fn support(opcode: Opcode) -> Support {
 
 /// The instructions that the machine itself runs, grouped by how they are lowered.
 #[derive(Clone, Copy)]
-enum Family {
+enum OpcodeGroup {
     Move,
     Memory,
     Copy,
@@ -51,7 +51,7 @@ enum Family {
     Hint,
 }
 
-impl Family {
+impl OpcodeGroup {
     fn of(opcode: Opcode) -> Option<Self> {
         use Opcode::*;
         Some(match opcode {
@@ -84,32 +84,32 @@ impl Family {
 }
 
 pub(super) fn space_of(resolved: &Resolved<'_>) -> Option<Space> {
-    resolved.spaces().next().and_then(|space| Space::from_word(space.text()))
+    Space::from_word(Modifier::from(resolved.first_space()?).name())
 }
 
-pub(super) fn type_of(resolved: &Resolved<'_>) -> Lowered<&'static Type> {
-    Ok(resolved.types().next().and_then(|name| Type::from_name(name.text())).ok_or("it lacks a type")?)
+pub(super) fn type_of(resolved: &Resolved<'_>) -> LowerResult<&'static Type> {
+    Ok(resolved.first_type().ok_or("it lacks a type")?)
 }
 
 impl<'a> Lowering<'_, 'a, '_> {
     /// What an instruction does. Its operands are added to the inputs and outputs.
-    pub fn action(&mut self, instruction: Instruction<'a>) -> Lowered<Action> {
+    pub fn action(&mut self, instruction: Instruction<'a>) -> LowerResult<Action> {
         let resolved = &self.linker.resolver.resolve(instruction).ok_or("it is not a known instruction")?;
         if resolved.operands().next().is_none() && instruction.operands().next().is_some() {
             return Err("its operands fit no known form".into());
         }
-        let action = match Family::of(resolved.opcode()) {
-            Some(Family::Move) => self.movement(resolved),
-            Some(Family::Memory) => self.memory(resolved),
-            Some(Family::Copy) => self.copy(resolved),
-            Some(Family::Mbarrier) => self.mbarrier(resolved),
-            Some(Family::Stack) => self.stack(resolved),
-            Some(Family::Control) => self.control(resolved),
-            Some(Family::Collective) => self.collective(resolved),
-            Some(Family::Barrier) => self.barrier(resolved),
-            Some(Family::Fence) => Ok(Action::Fence),
-            Some(Family::Matrix) => self.matrix(resolved),
-            Some(Family::Hint) => Ok(Action::Nothing),
+        let action = match OpcodeGroup::of(resolved.opcode()) {
+            Some(OpcodeGroup::Move) => self.movement(resolved),
+            Some(OpcodeGroup::Memory) => self.memory(resolved),
+            Some(OpcodeGroup::Copy) => self.copy(resolved),
+            Some(OpcodeGroup::Mbarrier) => self.mbarrier(resolved),
+            Some(OpcodeGroup::Stack) => self.stack(resolved),
+            Some(OpcodeGroup::Control) => self.control(resolved),
+            Some(OpcodeGroup::Collective) => self.collective(resolved),
+            Some(OpcodeGroup::Barrier) => self.barrier(resolved),
+            Some(OpcodeGroup::Fence) => Ok(Action::Fence),
+            Some(OpcodeGroup::Matrix) => self.matrix(resolved),
+            Some(OpcodeGroup::Hint) => Ok(Action::Nothing),
             None => {
                 let computation = alu::lower(resolved).ok_or_else(String::new)?;
                 self.computation(resolved.opcode(), computation.map_err(|part| format!("it has {part}"))?)
@@ -119,7 +119,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         Ok(action)
     }
 
-    fn computation(&mut self, opcode: Opcode, computation: Computation<'a>) -> Lowered<Action> {
+    fn computation(&mut self, opcode: Opcode, computation: Computation<'a>) -> LowerResult<Action> {
         for input in computation.inputs {
             let source = match input {
                 Input::Operand(operand, of) => self.source(operand, of)?,
@@ -143,33 +143,41 @@ impl<'a> Lowering<'_, 'a, '_> {
         Ok(Action::Compute(computation.operation, spread))
     }
 
-    fn movement(&mut self, resolved: &Resolved<'a>) -> Lowered<Action> {
+    fn movement(&mut self, resolved: &Resolved<'a>) -> LowerResult<Action> {
         let (destination, source) = match resolved.opcode() {
             Opcode::Mov => return self.mov(resolved),
-            Opcode::Activemask => ("d", Source::Special(Special::ActiveMask)),
+            Opcode::Activemask => (OperandName::D, Source::Special(Special::ActiveMask)),
             // A cache policy is opaque, and there is no cache to read it.
-            Opcode::Createpolicy => ("cache_policy", Source::Constant(0)),
+            Opcode::Createpolicy => (OperandName::CachePolicy, Source::Constant(0)),
             opcode => {
-                let (operand, of) = typed(resolved, "a")?;
+                let (operand, of) = operand_and_type(resolved, OperandName::A)?;
                 let (source, space) =
                     (self.source(operand, of)?, space_of(resolved).ok_or("it lacks a space")?);
                 if opcode == Opcode::Isspacep {
                     let address_mask = low_bits(source.row().map_or(64, |row| self.registers.bits(row)));
                     self.inputs.push(source);
-                    return self.write(resolved, "p").map(|()| Action::IsIn { space, address_mask });
+                    return self
+                        .write(resolved, OperandName::P)
+                        .map(|()| Action::IsIn { space, address_mask });
                 }
                 let base = self.linker.windows.base(space);
-                ("p", source.plus(if resolved.has(".to") { base.wrapping_neg() } else { base }))
+                (
+                    OperandName::P,
+                    source.plus(if resolved.has(Modifier::To) { base.wrapping_neg() } else { base }),
+                )
             }
         };
         self.inputs.push(source);
         self.write(resolved, destination).map(|()| Action::Move)
     }
 
-    fn mov(&mut self, resolved: &Resolved<'a>) -> Lowered<Action> {
-        let (to, from) = resolved.operand("d").zip(resolved.operand("a")).ok_or("it lacks an operand")?;
+    fn mov(&mut self, resolved: &Resolved<'a>) -> LowerResult<Action> {
+        let (to, from) = resolved
+            .operand_in(OperandName::D)
+            .zip(resolved.operand_in(OperandName::A))
+            .ok_or("it lacks an operand")?;
         let whole = type_of(resolved)?;
-        let part = |length: usize| match resolved.modifier("vec") {
+        let part = |length: usize| match resolved.modifier_in(SlotName::Vec) {
             None if length > 1 => Type::of(Holds::Bits, whole.bits / length.min(256) as u16),
             _ => Some(whole),
         };

@@ -29,7 +29,7 @@ const SHARED_SPACING: u64 = 128;
 const DYNAMIC_SHARED_ALIGNMENT: u64 = 1024;
 
 /// A part of an instruction, or why the instruction cannot be run.
-pub(super) type Lowered<T> = Result<T, String>;
+pub(super) type LowerResult<T> = Result<T, String>;
 
 /// A variable outside the stack.
 #[derive(Clone, Copy, Debug)]

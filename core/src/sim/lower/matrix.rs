@@ -2,9 +2,9 @@
 
 use alloc::{boxed::Box, format};
 
-use super::{function::Lowering, instruction::space_of, linker::Lowered};
+use super::{function::Lowering, instruction::space_of, linker::LowerResult};
 use crate::{
-    isa::{Opcode, Resolved},
+    isa::{Opcode, OperandName, Resolved},
     sim::{
         matrix::{Product, Tile},
         program::{Action, Matrix, Source},
@@ -12,31 +12,33 @@ use crate::{
 };
 
 impl<'a> Lowering<'_, 'a, '_> {
-    pub fn matrix(&mut self, resolved: &Resolved<'a>) -> Lowered<Action> {
+    pub fn matrix(&mut self, resolved: &Resolved<'a>) -> LowerResult<Action> {
         let refuse = |what| format!("it has {what}");
         let (matrix, inputs, outputs) = match resolved.opcode() {
             Opcode::Movmatrix => {
-                self.read(resolved, "a")?;
-                self.write(resolved, "d")?;
+                self.read(resolved, OperandName::A)?;
+                self.write(resolved, OperandName::D)?;
                 (Matrix::Transpose, 1, 1)
             }
             Opcode::Mma | Opcode::WmmaMma => {
                 let product = Product::of(resolved).map_err(refuse)?;
-                ["a", "b", "c"].into_iter().try_for_each(|name| self.read(resolved, name))?;
-                self.write(resolved, "d")?;
+                [OperandName::A, OperandName::B, OperandName::C]
+                    .into_iter()
+                    .try_for_each(|name| self.read(resolved, name))?;
+                self.write(resolved, OperandName::D)?;
                 let [a, b, c, d] = product.registers();
                 (Matrix::Multiply(Box::new(product)), a + b + c, d)
             }
             opcode => {
                 let tile = Tile::of(resolved).map_err(refuse)?;
                 let (pointer, registers) =
-                    (self.pointer(resolved, "a", space_of(resolved))?, tile.registers());
-                self.read_or(resolved, "stride", Source::Constant(tile.line_length().into()))?;
+                    (self.pointer(resolved, OperandName::A, space_of(resolved))?, tile.registers());
+                self.read_or(resolved, OperandName::Stride, Source::Constant(tile.line_length().into()))?;
                 if matches!(opcode, Opcode::Stmatrix | Opcode::WmmaStore) {
-                    self.read(resolved, "d")?;
+                    self.read(resolved, OperandName::D)?;
                     (Matrix::Store(tile, pointer), 2 + registers, 0)
                 } else {
-                    self.write(resolved, "d")?;
+                    self.write(resolved, OperandName::D)?;
                     (Matrix::Load(tile, pointer), 2, registers)
                 }
             }

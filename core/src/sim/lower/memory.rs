@@ -1,13 +1,13 @@
 //! Lowering loads, stores, atomics, asynchronous copies and the stack instructions.
 
 use super::{
+    display_types::element_type,
     function::Lowering,
     instruction::{space_of, type_of},
-    linker::Lowered,
-    shown::element_type,
+    linker::LowerResult,
 };
 use crate::{
-    isa::{Holds, Opcode, Resolved},
+    isa::{Holds, Modifier, Opcode, OperandName, Resolved, SlotName, typed::Semantics},
     sim::{
         Space, alu,
         lanes::low_bits,
@@ -16,39 +16,42 @@ use crate::{
     syntax::ast::Operand,
 };
 
-fn number(resolved: &Resolved<'_>, name: &str) -> Option<u64> {
-    resolved.operand(name)?.node().value()?.as_u64()
+fn number(resolved: &Resolved<'_>, name: OperandName) -> Option<u64> {
+    resolved.operand_in(name)?.node().value()?.as_u64()
 }
 
 impl<'a> Lowering<'_, 'a, '_> {
-    pub fn memory(&mut self, resolved: &Resolved<'a>) -> Lowered<Action> {
+    pub fn memory(&mut self, resolved: &Resolved<'a>) -> LowerResult<Action> {
         let (opcode, of) = (resolved.opcode(), type_of(resolved)?);
         let is_atomic = matches!(opcode, Opcode::Atom | Opcode::Red);
-        let elements = resolved.modifier("vec").and_then(|vector| vector[2..].parse().ok()).unwrap_or(1);
-        let order = resolved.modifier("sem").filter(|&order| order != ".weak");
+        let elements = resolved.modifier_as(SlotName::Vec).unwrap_or(1u32) as usize;
+        let order = resolved.modifier_as(SlotName::Sem).filter(|&order: &Semantics| order != Semantics::Weak);
         let space = space_of(resolved).or((opcode == Opcode::Ldu).then_some(Space::Global));
         let mut transfer = Transfer {
-            pointer: self.pointer(resolved, "a", space)?,
+            pointer: self.pointer(resolved, OperandName::A, space)?,
             size: of.bits().min(64) as usize / 8,
             count: elements * of.bits().div_ceil(64) as usize,
             is_signed: of.holds == Holds::Signed,
             is_strong: is_atomic || order.is_some(),
-            releases: matches!(order, Some(".release" | ".acq_rel")),
+            releases: matches!(order, Some(Semantics::Release | Semantics::AcqRel)),
             skipped: 0,
             element_type: element_type(of),
         };
-        for name in ["b", "c"].into_iter().filter(|name| resolved.operand(name).is_some()) {
+        for name in
+            [OperandName::B, OperandName::C].into_iter().filter(|&name| resolved.operand_in(name).is_some())
+        {
             self.read(resolved, name)?;
         }
-        if !matches!(resolved.operand("d"), Some(Operand::Sink(_))) {
-            self.write(resolved, "d")?;
+        if !matches!(resolved.operand_in(OperandName::D), Some(Operand::Sink(_))) {
+            self.write(resolved, OperandName::D)?;
         }
-        if let Some(Operand::Vector(values)) = resolved.operand("b") {
+        if let Some(Operand::Vector(values)) = resolved.operand_in(OperandName::B) {
             let sinks =
                 values.elements().take(8).enumerate().filter(|(_, it)| matches!(it, Operand::Sink(_)));
             transfer.skipped = sinks.map(|(index, _)| 1 << index).sum();
         }
-        let values = if resolved.has(".cas") { 2 } else { usize::from(is_atomic || opcode == Opcode::St) };
+        let values =
+            if resolved.has(Modifier::Cas) { 2 } else { usize::from(is_atomic || opcode == Opcode::St) };
         let results = if values > 0 && self.outputs.is_empty() { 0 } else { transfer.count };
         if (self.inputs.len() - 1, self.outputs.len()) != (values * transfer.count, results) {
             return Err("its operands have the wrong number of elements".into());
@@ -56,43 +59,47 @@ impl<'a> Lowering<'_, 'a, '_> {
         Ok(match opcode {
             Opcode::St => Action::Store(transfer),
             _ if !is_atomic => Action::Load(transfer),
-            _ if resolved.has(".exch") => Action::Atomic(transfer, Atomic::Exchange),
-            _ if resolved.has(".cas") => Action::Atomic(transfer, Atomic::CompareAndSwap),
+            _ if resolved.has(Modifier::Exch) => Action::Atomic(transfer, Atomic::Exchange),
+            _ if resolved.has(Modifier::Cas) => Action::Atomic(transfer, Atomic::CompareAndSwap),
             _ => Action::Atomic(transfer, Atomic::Combine(alu::combine(resolved)?)),
         })
     }
 
-    pub fn copy(&mut self, resolved: &Resolved<'a>) -> Lowered<Action> {
+    pub fn copy(&mut self, resolved: &Resolved<'a>) -> LowerResult<Action> {
         Ok(match resolved.opcode() {
             Opcode::CpAsyncCommitGroup => Action::CommitCopies,
             Opcode::CpAsyncWaitAll => Action::AwaitCopies { commits: true, groups_left: 0 },
             Opcode::CpAsyncWaitGroup => {
-                let groups_left = number(resolved, "N").ok_or("it lacks a count")? as u32;
+                let groups_left = number(resolved, OperandName::N).ok_or("it lacks a count")? as u32;
                 Action::AwaitCopies { commits: false, groups_left }
             }
             _ => {
-                let to = self.pointer(resolved, "dst", Some(Space::Shared))?;
-                let from = self.pointer(resolved, "src", Some(Space::Global))?;
-                let size = number(resolved, "cp_size").filter(|size| matches!(size, 4 | 8 | 16));
+                let to = self.pointer(resolved, OperandName::Dst, Some(Space::Shared))?;
+                let from = self.pointer(resolved, OperandName::Src, Some(Space::Global))?;
+                let size = number(resolved, OperandName::CpSize).filter(|size| matches!(size, 4 | 8 | 16));
                 let size = size.ok_or("its size is not 4, 8 or 16")?;
-                let name = if resolved.operand("ignore_src").is_some() { "ignore_src" } else { "src_size" };
+                let name = if resolved.operand_in(OperandName::IgnoreSrc).is_some() {
+                    OperandName::IgnoreSrc
+                } else {
+                    OperandName::SrcSize
+                };
                 self.read_or(resolved, name, Source::Constant(size))?;
                 // The two forms differ only in the type of a register, which resolving does not know.
                 let bits = self.inputs[2].row().map_or(32, |row| self.registers.bits(row));
-                let may_ignore = bits == 1 || bits == 64 && name == "ignore_src";
+                let may_ignore = bits == 1 || bits == 64 && name == OperandName::IgnoreSrc;
                 Action::CopyAsync { to, from, size: size as u32, may_ignore }
             }
         })
     }
 
-    pub fn stack(&mut self, resolved: &Resolved<'a>) -> Lowered<Action> {
+    pub fn stack(&mut self, resolved: &Resolved<'a>) -> LowerResult<Action> {
         match resolved.opcode() {
-            Opcode::Stacksave => self.write(resolved, "d").map(|()| Action::StackSave),
-            Opcode::Stackrestore => self.read(resolved, "a").map(|()| Action::StackRestore),
+            Opcode::Stacksave => self.write(resolved, OperandName::D).map(|()| Action::StackSave),
+            Opcode::Stackrestore => self.read(resolved, OperandName::A).map(|()| Action::StackRestore),
             _ => {
-                self.read(resolved, "size")?;
-                self.write(resolved, "ptr")?;
-                let alignment = number(resolved, "immAlign").unwrap_or(0).clamp(16, 1 << 23);
+                self.read(resolved, OperandName::Size)?;
+                self.write(resolved, OperandName::Ptr)?;
+                let alignment = number(resolved, OperandName::ImmAlign).unwrap_or(0).clamp(16, 1 << 23);
                 Ok(Action::Alloca { alignment, size_mask: low_bits(type_of(resolved)?.bits()) })
             }
         }

@@ -1,6 +1,7 @@
 //! From the syntax tree to a [`Program`]. Only what the kernel can reach is lowered.
 
 mod control;
+mod display_types;
 mod function;
 mod instruction;
 mod linker;
@@ -9,7 +10,6 @@ mod memory;
 mod operands;
 mod order;
 mod registers;
-mod shown;
 mod special;
 mod sync;
 mod variables;

@@ -2,9 +2,9 @@
 
 use alloc::{boxed::Box, format, string::String, vec, vec::Vec};
 
-use super::{function::Lowering, linker::Lowered, special::special_register, variables::encode};
+use super::{function::Lowering, linker::LowerResult, special::special_register, variables::encode};
 use crate::{
-    isa::{Holds, Opcode, Resolved, SpecialRegister, Type, operand::Shape},
+    isa::{Holds, Opcode, OperandName, Resolved, SpecialRegister, Type},
     scope::{Meaning, Origin, Storage},
     sim::{
         Space,
@@ -20,19 +20,12 @@ pub(super) fn not_understood(operand: Operand<'_>) -> String {
 }
 
 /// The operand with this name, and the type of it or its elements.
-pub(super) fn typed<'a>(resolved: &Resolved<'a>, name: &str) -> Lowered<(Operand<'a>, &'static Type)> {
-    let found = resolved.operands().find(|operand| operand.slot.name() == name);
-    let typed =
-        found.and_then(|it| Some((it.operand, type_in(it.slot.variant(resolved.facts()).shapes, resolved)?)));
-    typed.ok_or_else(|| format!("it lacks the operand `{name}`"))
-}
-
-fn type_in(shapes: &[Shape], resolved: &Resolved<'_>) -> Option<&'static Type> {
-    shapes.iter().find_map(|shape| match shape {
-        Shape::Scalar(scalar) => scalar.type_of.resolve(resolved.facts()),
-        Shape::Vector { elements, .. } => type_in(elements, resolved),
-        _ => None,
-    })
+pub(super) fn operand_and_type<'a>(
+    resolved: &Resolved<'a>,
+    name: OperandName,
+) -> LowerResult<(Operand<'a>, &'static Type)> {
+    let typed = resolved.operand_in(name).zip(resolved.operand_type(name));
+    typed.ok_or_else(|| format!("it lacks the operand `{}`", name.name()))
 }
 
 fn component(selector: &str) -> Option<usize> {
@@ -44,11 +37,11 @@ fn component(selector: &str) -> Option<usize> {
 
 impl<'a> Lowering<'_, 'a, '_> {
     /// The row of a register. `element` chooses from a vector register that has no selector.
-    pub fn register(&mut self, reference: Reference<'a>, element: usize) -> Lowered<Row> {
+    pub fn register(&mut self, reference: Reference<'a>, element: usize) -> LowerResult<Row> {
         self.named_register(reference.name(), reference.selector().and_then(component).unwrap_or(element))
     }
 
-    pub fn named_register(&mut self, name: &'a str, element: usize) -> Lowered<Row> {
+    pub fn named_register(&mut self, name: &'a str, element: usize) -> LowerResult<Row> {
         match self.linker.lookup(name).map(|symbol| (symbol.declaration, symbol.meaning)) {
             Some((id, Meaning::Register(Storage { value_type, lanes, .. }))) => {
                 Ok(self.registers.row(Some((id, value_type)), name, (lanes > 1).then_some(element)))
@@ -59,7 +52,7 @@ impl<'a> Lowering<'_, 'a, '_> {
     }
 
     /// What a name stands for, with its space if that is the address of a variable.
-    fn name(&mut self, reference: Reference<'a>, element: usize) -> Lowered<(Source, Option<Space>)> {
+    fn name(&mut self, reference: Reference<'a>, element: usize) -> LowerResult<(Source, Option<Space>)> {
         let name = reference.name();
         let source = match self.linker.lookup(name).map(|symbol| (symbol, symbol.meaning)) {
             Some((symbol, Meaning::Variable(storage))) => {
@@ -85,7 +78,7 @@ impl<'a> Lowering<'_, 'a, '_> {
     }
 
     /// A value that is no constant, with its space if it is the address of a variable.
-    pub fn place(&mut self, operand: Operand<'a>) -> Lowered<(Source, Option<Space>)> {
+    pub fn place(&mut self, operand: Operand<'a>) -> LowerResult<(Source, Option<Space>)> {
         let unknown = || not_understood(operand);
         match operand {
             Operand::Reference(reference) => self.name(reference, 0),
@@ -113,7 +106,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         }
     }
 
-    pub fn source(&mut self, operand: Operand<'a>, of: &Type) -> Lowered<Source> {
+    pub fn source(&mut self, operand: Operand<'a>, of: &Type) -> LowerResult<Source> {
         match operand {
             Operand::Constant(constant) => {
                 encode(constant.value().ok_or_else(|| not_understood(operand))?, of).map(Source::Constant)
@@ -123,7 +116,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         }
     }
 
-    pub fn destination(&mut self, operand: Operand<'a>) -> Lowered<Option<Row>> {
+    pub fn destination(&mut self, operand: Operand<'a>) -> LowerResult<Option<Row>> {
         match operand {
             Operand::Reference(reference) => self.register(reference, 0).map(Some),
             Operand::Sink(_) => Ok(None),
@@ -149,8 +142,8 @@ impl<'a> Lowering<'_, 'a, '_> {
     }
 
     /// Adds each element of an operand to the inputs, as two if it has 128 bits.
-    pub fn read_all(&mut self, operand: Operand<'a>, of: &Type) -> Lowered<()> {
-        let sources: Lowered<Vec<_>> = match operand {
+    pub fn read_all(&mut self, operand: Operand<'a>, of: &Type) -> LowerResult<()> {
+        let sources: LowerResult<Vec<_>> = match operand {
             Operand::Vector(vector) => vector.elements().map(|element| self.source(element, of)).collect(),
             Operand::Reference(name) => {
                 (0..self.length(operand)).map(|it| Ok(self.name(name, it)?.0)).collect()
@@ -170,8 +163,8 @@ impl<'a> Lowering<'_, 'a, '_> {
     }
 
     /// Adds each element of an operand to the outputs, as two if it has 128 bits.
-    pub fn write_all(&mut self, operand: Operand<'a>, of: &Type) -> Lowered<()> {
-        let rows: Lowered<Vec<_>> = match operand {
+    pub fn write_all(&mut self, operand: Operand<'a>, of: &Type) -> LowerResult<()> {
+        let rows: LowerResult<Vec<_>> = match operand {
             Operand::Vector(vector) => vector.elements().map(|element| self.destination(element)).collect(),
             Operand::Reference(name) => {
                 (0..self.length(operand)).map(|it| self.register(name, it).map(Some)).collect()
@@ -188,14 +181,19 @@ impl<'a> Lowering<'_, 'a, '_> {
     }
 
     /// Adds the operand with this name to the inputs.
-    pub fn read(&mut self, resolved: &Resolved<'a>, name: &str) -> Lowered<()> {
-        let (operand, of) = typed(resolved, name)?;
+    pub fn read(&mut self, resolved: &Resolved<'a>, name: OperandName) -> LowerResult<()> {
+        let (operand, of) = operand_and_type(resolved, name)?;
         self.read_all(operand, of)
     }
 
     /// The same, for an operand that may be left out.
-    pub fn read_or(&mut self, resolved: &Resolved<'a>, name: &str, default: Source) -> Lowered<()> {
-        if resolved.operand(name).is_some() {
+    pub fn read_or(
+        &mut self,
+        resolved: &Resolved<'a>,
+        name: OperandName,
+        default: Source,
+    ) -> LowerResult<()> {
+        if resolved.operand_in(name).is_some() {
             return self.read(resolved, name);
         }
         self.inputs.push(default);
@@ -203,17 +201,22 @@ impl<'a> Lowering<'_, 'a, '_> {
     }
 
     /// Adds the operand with this name, if it is there, to the outputs.
-    pub fn write(&mut self, resolved: &Resolved<'a>, name: &str) -> Lowered<()> {
-        if resolved.operand(name).is_none() {
+    pub fn write(&mut self, resolved: &Resolved<'a>, name: OperandName) -> LowerResult<()> {
+        if resolved.operand_in(name).is_none() {
             return Ok(());
         }
-        let (operand, of) = typed(resolved, name)?;
+        let (operand, of) = operand_and_type(resolved, name)?;
         self.write_all(operand, of)
     }
 
     /// Adds the base of the address with this name to the inputs.
-    pub fn pointer(&mut self, resolved: &Resolved<'a>, name: &str, space: Option<Space>) -> Lowered<Pointer> {
-        let operand = resolved.operand(name).ok_or("it lacks an address")?;
+    pub fn pointer(
+        &mut self,
+        resolved: &Resolved<'a>,
+        name: OperandName,
+        space: Option<Space>,
+    ) -> LowerResult<Pointer> {
+        let operand = resolved.operand_in(name).ok_or("it lacks an address")?;
         let ((base, home), offset) = match operand {
             Operand::Address(address) => (
                 address.base().map_or(Ok((Source::Constant(0), None)), |base| self.name(base, 0))?,
@@ -236,7 +239,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         use Opcode::{Ld, LdGlobalNc, Ldu, Mov, Selp, St};
         let only_copies = matches!(resolved.opcode(), Mov | Selp | Ld | LdGlobalNc | Ldu | St);
         for operand in resolved.operands() {
-            let Some(of) = type_in(operand.slot.variant(resolved.facts()).shapes, resolved) else { continue };
+            let Some(of) = resolved.operand_type(operand.slot.id()) else { continue };
             let is_vector = matches!(operand.operand, Operand::Vector(_));
             let node = operand.operand.node();
             let is_packed = resolved.opcode() == Mov && is_vector && self.length(operand.operand) != 2;

@@ -1,4 +1,4 @@
-//! The order in which a warp's paths run, which is what makes them meet again.
+//! The order in which a warp's paths run, which makes them reconverge.
 //!
 //! Blocks are ranked so that every edge but a loop's back edge goes up, and a loop comes whole before
 //! what follows it. Running the lowest path first then holds the others at the place where they join.
@@ -7,7 +7,8 @@ use alloc::{vec, vec::Vec};
 
 use crate::{flow::Flow, sim::program::Op};
 
-enum Part {
+/// What is left to rank.
+enum Visit {
     Block(usize),
     Loop(usize),
     EndOfLoop(usize),
@@ -17,26 +18,26 @@ enum Part {
 pub(super) fn rank(flow: &Flow, ops: &mut [Op]) {
     let (blocks, loops) = (flow.blocks(), flow.loops());
     // The parts of each loop, and then of the function, last part first.
-    let mut parts: Vec<Vec<Part>> = (0..loops.len()).map(|index| vec![Part::EndOfLoop(index)]).collect();
+    let mut parts: Vec<Vec<Visit>> = (0..loops.len()).map(|index| vec![Visit::EndOfLoop(index)]).collect();
     parts.push(Vec::new());
     for block in post_order(flow) {
         let around = blocks[block].innermost_loop;
-        parts[around.unwrap_or(loops.len())].push(Part::Block(block));
+        parts[around.unwrap_or(loops.len())].push(Visit::Block(block));
         if let Some(index) = around.filter(|&index| loops[index].header == block) {
-            parts[loops[index].parent.unwrap_or(loops.len())].push(Part::Loop(index));
+            parts[loops[index].parent.unwrap_or(loops.len())].push(Visit::Loop(index));
         }
     }
     let (mut pending, mut rank) = (parts.pop().unwrap_or_default(), 0);
     while let Some(part) = pending.pop() {
         match part {
-            Part::Block(block) => {
+            Visit::Block(block) => {
                 for op in &mut ops[blocks[block].instructions.clone()] {
                     rank += 1;
                     (op.rank, op.next_round_rank) = (rank, rank);
                 }
             }
-            Part::Loop(index) => pending.append(&mut parts[index]),
-            Part::EndOfLoop(index) => {
+            Visit::Loop(index) => pending.append(&mut parts[index]),
+            Visit::EndOfLoop(index) => {
                 rank += 1;
                 ops[blocks[loops[index].header].instructions.start].next_round_rank = rank;
             }

@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use hashbrown::HashMap;
 
-use super::shown::{Content, choose_types};
+use super::display_types::{DisplayType, choose_types};
 use crate::{
     isa::Type,
     sim::program::{Op, Register, Row},
@@ -18,7 +18,7 @@ const LAST: usize = usize::MAX;
 pub(super) struct Registers<'a> {
     list: Vec<Register>,
     /// For each row, what its declaration or its first typed use says.
-    contents: Vec<Option<Content>>,
+    display_types: Vec<Option<DisplayType>>,
     /// By declarator, name and component.
     rows: HashMap<(Option<NodeId>, &'a str, Option<usize>), Row>,
     carry: Option<Row>,
@@ -37,7 +37,7 @@ impl<'a> Registers<'a> {
                 upper: None,
                 order: Some(LAST),
             });
-            self.contents.push(declared.and_then(|(_, of)| Content::of(of)));
+            self.display_types.push(declared.and_then(|(_, of)| DisplayType::of(of)));
             self.list.len() - 1
         })
     }
@@ -48,7 +48,7 @@ impl<'a> Registers<'a> {
 
     fn unnamed(&mut self, name: String) -> Row {
         self.list.push(Register { name, bits: 64, shown_as: None, upper: None, order: None });
-        self.contents.push(None);
+        self.display_types.push(None);
         self.list.len() - 1
     }
 
@@ -86,7 +86,7 @@ impl<'a> Registers<'a> {
 
     pub fn note_type(&mut self, row: Row, of: &Type) {
         if self.list[row].bits == of.bits() {
-            self.contents[row] = self.contents[row].or(Content::of(of));
+            self.display_types[row] = self.display_types[row].or(DisplayType::of(of));
         }
     }
 
@@ -94,7 +94,7 @@ impl<'a> Registers<'a> {
         for row in 0..self.list.len() {
             self.list[row].bits = self.bits(row);
         }
-        choose_types(&mut self.list, self.contents, ops);
+        choose_types(&mut self.list, self.display_types, ops);
         self.list
     }
 }

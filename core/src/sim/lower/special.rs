@@ -2,13 +2,13 @@
 
 use alloc::format;
 
-use super::linker::Lowered;
+use super::linker::LowerResult;
 use crate::sim::program::{Source, Special};
 
 /// The most warps on a multiprocessor, which bounds `%warpid`.
 const WARP_SLOTS: u64 = 64;
 
-pub(super) fn special_register(name: &str, axis: usize) -> Lowered<Source> {
+pub(super) fn special_register(name: &str, axis: usize) -> LowerResult<Source> {
     let constant = |value: u64| Ok(Source::Constant(value));
     Ok(Source::Special(match name {
         "%tid" | "%ntid" | "%ctaid" | "%nctaid" if axis > 2 => return constant(0),

@@ -5,10 +5,10 @@ use alloc::vec::Vec;
 use super::{
     function::Lowering,
     instruction::{space_of, type_of},
-    linker::Lowered,
+    linker::LowerResult,
 };
 use crate::{
-    isa::{Opcode, Resolved},
+    isa::{Modifier, Opcode, OperandName, Resolved, SlotName},
     sim::{
         alu,
         lanes::low_bits,
@@ -17,36 +17,41 @@ use crate::{
 };
 
 impl<'a> Lowering<'_, 'a, '_> {
-    pub fn collective(&mut self, resolved: &Resolved<'a>) -> Lowered<Action> {
-        self.read_or(resolved, "membermask", Source::Special(Special::ActiveMask))?;
-        for name in ["src", "a", "b", "c"].into_iter().filter(|name| resolved.operand(name).is_some()) {
+    pub fn collective(&mut self, resolved: &Resolved<'a>) -> LowerResult<Action> {
+        self.read_or(resolved, OperandName::Membermask, Source::Special(Special::ActiveMask))?;
+        for name in [OperandName::Src, OperandName::A, OperandName::B, OperandName::C]
+            .into_iter()
+            .filter(|&name| resolved.operand_in(name).is_some())
+        {
             self.read(resolved, name)?;
         }
-        ["dst", "d", "p"].into_iter().try_for_each(|name| self.write(resolved, name))?;
+        [OperandName::Dst, OperandName::D, OperandName::P]
+            .into_iter()
+            .try_for_each(|name| self.write(resolved, name))?;
         if self.inputs.len() > 4 || self.outputs.len() > 2 {
             return Err("it takes no vectors".into());
         }
-        let op = match (resolved.opcode(), resolved.modifier("mode")) {
+        let op = match (resolved.opcode(), resolved.modifier_in(SlotName::Mode)) {
             (Opcode::BarWarpSync, _) => WarpOp::Sync,
             (Opcode::ElectSync, _) => WarpOp::Elect,
             (Opcode::ReduxSync, _) => {
-                WarpOp::Reduce { combiner: alu::combine(resolved)?, is_float: resolved.has(".f32") }
+                WarpOp::Reduce { combiner: alu::combine(resolved)?, is_float: resolved.has(Modifier::F32) }
             }
             (Opcode::MatchSync, _) => {
                 let value_mask = low_bits(type_of(resolved)?.bits());
-                if resolved.has(".any") {
+                if resolved.has(Modifier::Any) {
                     WarpOp::MatchAny { value_mask }
                 } else {
                     WarpOp::MatchAll { value_mask }
                 }
             }
-            (_, Some(".up")) => WarpOp::Shuffle(Shuffle::Up),
-            (_, Some(".down")) => WarpOp::Shuffle(Shuffle::Down),
-            (_, Some(".bfly")) => WarpOp::Shuffle(Shuffle::Butterfly),
-            (_, Some(".idx")) => WarpOp::Shuffle(Shuffle::Index),
-            (_, Some(".all")) => WarpOp::All,
-            (_, Some(".any")) => WarpOp::Any,
-            (_, Some(".uni")) => WarpOp::Uniform,
+            (_, Some(Modifier::Up)) => WarpOp::Shuffle(Shuffle::Up),
+            (_, Some(Modifier::Down)) => WarpOp::Shuffle(Shuffle::Down),
+            (_, Some(Modifier::Bfly)) => WarpOp::Shuffle(Shuffle::Butterfly),
+            (_, Some(Modifier::Idx)) => WarpOp::Shuffle(Shuffle::Index),
+            (_, Some(Modifier::All)) => WarpOp::All,
+            (_, Some(Modifier::Any)) => WarpOp::Any,
+            (_, Some(Modifier::Uni)) => WarpOp::Uniform,
             _ => WarpOp::Ballot,
         };
         let instruction = resolved.instruction();
@@ -57,51 +62,58 @@ impl<'a> Lowering<'_, 'a, '_> {
         Ok(Action::Warp { op, kind: *self.linker.warp_op_kinds.entry(words).or_insert(next) })
     }
 
-    pub fn barrier(&mut self, resolved: &Resolved<'a>) -> Lowered<Action> {
-        self.read(resolved, "a")?;
-        ["b", "c"].into_iter().try_for_each(|name| self.read_or(resolved, name, Source::Constant(0)))?;
-        ["d", "p"].into_iter().try_for_each(|name| self.write(resolved, name))?;
+    pub fn barrier(&mut self, resolved: &Resolved<'a>) -> LowerResult<Action> {
+        self.read(resolved, OperandName::A)?;
+        [OperandName::B, OperandName::C]
+            .into_iter()
+            .try_for_each(|name| self.read_or(resolved, name, Source::Constant(0)))?;
+        [OperandName::D, OperandName::P].into_iter().try_for_each(|name| self.write(resolved, name))?;
         let operation = match resolved.opcode() {
             Opcode::BarSync | Opcode::BarrierSync => Barrier::Sync,
             Opcode::BarArrive | Opcode::BarrierArrive => Barrier::Arrive,
-            _ if resolved.has(".popc") => Barrier::Count,
-            _ if resolved.has(".and") => Barrier::All,
+            _ if resolved.has(Modifier::Popc) => Barrier::Count,
+            _ if resolved.has(Modifier::And) => Barrier::All,
             _ => Barrier::Any,
         };
-        let is_aligned = resolved.instruction().opcode() == "bar" || resolved.has(".aligned");
+        let is_aligned = matches!(resolved.opcode(), Opcode::BarSync | Opcode::BarArrive | Opcode::BarRed)
+            || resolved.has(Modifier::Aligned);
         Ok(Action::Barrier { operation, is_aligned })
     }
 
-    pub fn mbarrier(&mut self, resolved: &Resolved<'a>) -> Lowered<Action> {
-        let is_beyond = [".layout::v1", ".phase_type::conditional"].iter().any(|word| resolved.has(word))
-            || ["ctaMask", "reportPredicate", "reportValue"]
-                .iter()
-                .any(|name| resolved.operand(name).is_some());
+    pub fn mbarrier(&mut self, resolved: &Resolved<'a>) -> LowerResult<Action> {
+        let is_beyond =
+            [Modifier::LayoutV1, Modifier::PhaseTypeConditional].into_iter().any(|word| resolved.has(word))
+                || [OperandName::CtaMask, OperandName::ReportPredicate, OperandName::ReportValue]
+                    .into_iter()
+                    .any(|name| resolved.operand_in(name).is_some());
         if is_beyond {
             return Err("only an mbarrier of one block, in the first layout, is modelled".into());
         }
-        let (opcode, pointer) = (resolved.opcode(), self.pointer(resolved, "addr", space_of(resolved))?);
+        let (opcode, pointer) =
+            (resolved.opcode(), self.pointer(resolved, OperandName::Addr, space_of(resolved))?);
         let operation = match opcode {
             Opcode::MbarrierInval => return Ok(Action::Nothing),
-            Opcode::MbarrierInit => self.read(resolved, "count").map(|()| Mbarrier::Init)?,
+            Opcode::MbarrierInit => self.read(resolved, OperandName::Count).map(|()| Mbarrier::Init)?,
             Opcode::MbarrierCompleteTx => {
-                self.read(resolved, "txCount").map(|()| Mbarrier::CompleteTransactions)?
+                self.read(resolved, OperandName::TxCount).map(|()| Mbarrier::CompleteTransactions)?
             }
-            Opcode::CpAsyncMbarrierArrive => Mbarrier::ArriveAfterCopies { counts: resolved.has(".noinc") },
+            Opcode::CpAsyncMbarrierArrive => {
+                Mbarrier::ArriveAfterCopies { counts: resolved.has(Modifier::Noinc) }
+            }
             Opcode::MbarrierTestWait | Opcode::MbarrierTryWait => {
-                let by_parity = resolved.has(".parity");
-                self.read(resolved, if by_parity { "phaseParity" } else { "state" })?;
-                self.write(resolved, "waitComplete")?;
+                let by_parity = resolved.has(Modifier::Parity);
+                self.read(resolved, if by_parity { OperandName::PhaseParity } else { OperandName::State })?;
+                self.write(resolved, OperandName::WaitComplete)?;
                 Mbarrier::Test { by_parity }
             }
             _ => {
                 self.read_or(
                     resolved,
-                    "count",
+                    OperandName::Count,
                     Source::Constant((opcode != Opcode::MbarrierExpectTx).into()),
                 )?;
-                self.read_or(resolved, "txCount", Source::Constant(0))?;
-                self.write(resolved, "state")?;
+                self.read_or(resolved, OperandName::TxCount, Source::Constant(0))?;
+                self.write(resolved, OperandName::State)?;
                 Mbarrier::Arrive { drops: opcode == Opcode::MbarrierArriveDrop }
             }
         };

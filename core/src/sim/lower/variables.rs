@@ -3,8 +3,8 @@
 use alloc::{format, string::String, vec::Vec};
 
 use super::{
-    linker::{Linker, Lowered, Variable, declare},
-    shown::element_type,
+    display_types::element_type,
+    linker::{Linker, LowerResult, Variable, declare},
 };
 use crate::{
     isa::{Holds, Type},
@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// The bits of a constant as a value of a type.
-pub(super) fn encode(constant: Constant, of: &Type) -> Lowered<u64> {
+pub(super) fn encode(constant: Constant, of: &Type) -> LowerResult<u64> {
     Ok(match (constant, constant.as_u64(), of.bits()) {
         (_, Some(bits), _) if of.holds == Holds::Predicate => (bits != 0).into(),
         (_, Some(bits), _) => bits,
@@ -68,7 +68,12 @@ fn bounds(declarator: Declarator<'_>) -> Vec<u64> {
 
 impl<'a> Linker<'a, '_> {
     /// A global, constant, shared or kernel parameter variable. It is placed when first named.
-    pub(super) fn variable(&mut self, symbol: Symbol, storage: Storage, name: &'a str) -> Lowered<Variable> {
+    pub(super) fn variable(
+        &mut self,
+        symbol: Symbol,
+        storage: Storage,
+        name: &'a str,
+    ) -> LowerResult<Variable> {
         if let Some(&known) = self.variables.get(&(symbol.declaration, name)) {
             return Ok(known);
         }
@@ -141,7 +146,13 @@ impl<'a> Linker<'a, '_> {
         }
     }
 
-    fn fill(&mut self, bytes: &mut [u8], value: Initializer<'a>, bounds: &[u64], of: &Type) -> Lowered<()> {
+    fn fill(
+        &mut self,
+        bytes: &mut [u8],
+        value: Initializer<'a>,
+        bounds: &[u64],
+        of: &Type,
+    ) -> LowerResult<()> {
         let (Initializer::List(list), Some((&bound, inner))) = (value, bounds.split_first()) else {
             return self.initial_value(value, of).map(|bits| to_bytes(bytes, bits));
         };
@@ -149,7 +160,7 @@ impl<'a> Linker<'a, '_> {
         parts.zip(list.elements()).try_for_each(|(part, value)| self.fill(part, value, inner, of))
     }
 
-    fn initial_value(&mut self, value: Initializer<'a>, of: &Type) -> Lowered<u64> {
+    fn initial_value(&mut self, value: Initializer<'a>, of: &Type) -> LowerResult<u64> {
         let unknown = || format!("{} is not understood", quoted(value.node().text()));
         match value {
             Initializer::Constant(constant) => encode(constant.value().ok_or_else(unknown)?, of),
@@ -170,7 +181,7 @@ impl<'a> Linker<'a, '_> {
         }
     }
 
-    fn address_of(&mut self, name: &'a str) -> Lowered<(Space, u64)> {
+    fn address_of(&mut self, name: &'a str) -> LowerResult<(Space, u64)> {
         match self.lookup(name).map(|symbol| (symbol, symbol.meaning)) {
             Some((symbol, Meaning::Variable(storage))) if storage.space != ".local" => {
                 let variable = self.variable(symbol, storage, name)?;

@@ -4,7 +4,9 @@ use alloc::vec::Vec;
 
 use crate::sim::support::{MALFORMED, Refusal};
 use crate::{
-    isa::{FragmentMap, Opcode, Resolved, Type, fragments::Pattern},
+    isa::{
+        FragmentMap, Modifier, Opcode, OperandName, Resolved, SlotName, fragments::Pattern, typed::MatrixName,
+    },
     sim::lanes::{Lanes, low_bits},
 };
 
@@ -26,23 +28,23 @@ impl Fragment {
     }
 
     /// The matrix `a`, `b`, `c` or `d` of an instruction.
-    pub fn of(resolved: &Resolved<'_>, name: &'static str) -> Result<Self, Refusal> {
-        let element = type_name(resolved, name);
-        let register_bits = if element == ".f64" { 64 } else { 32 };
+    pub fn of(resolved: &Resolved<'_>, matrix: MatrixName) -> Result<Self, Refusal> {
+        let (name, element) = (operand_name(matrix), element_type(resolved, matrix));
+        let register_bits = if element == Modifier::F64 { 64 } else { 32 };
         if !matches!(resolved.opcode(), Opcode::WmmaLoad | Opcode::WmmaStore | Opcode::WmmaMma) {
-            let map = resolved.fragment_maps().into_iter().find(|map| map.operand == name);
+            let map = resolved.fragment_maps().into_iter().find(|map| map.operand_id == name);
             return Ok(Self::new(map.ok_or(MALFORMED)?, register_bits));
         }
         // The manual leaves the layout of `wmma` open. This one is made of the tiles of `mma`.
         let [m, n, k] = resolved.matrix_shape();
-        let (size, pattern) = match name {
-            "a" => ([m, k], Pattern::Left),
-            "b" => ([k, n], Pattern::Columns),
+        let (size, pattern) = match matrix {
+            MatrixName::A => ([m, k], Pattern::Left),
+            MatrixName::B => ([k, n], Pattern::Columns),
             _ => ([m, n], Pattern::Accumulator),
         };
-        let bits = Type::from_name(element).ok_or(MALFORMED)?.bits();
+        let bits = element.info().as_type().ok_or(MALFORMED)?.bits();
         let distinct = size[0] * size[1] * bits / (32 * register_bits);
-        let registers = if element == ".f16" && pattern != Pattern::Accumulator {
+        let registers = if element == Modifier::F16 && pattern != Pattern::Accumulator {
             HALF_OPERAND_REGISTERS
         } else {
             distinct
@@ -85,10 +87,21 @@ impl Fragment {
 }
 
 /// The type of the elements of `a`, `b`, `c` or `d`. The first form of `wmma.mma` names none for A and B.
-pub(super) fn type_name<'a>(resolved: &Resolved<'a>, matrix: &str) -> &'a str {
-    let is_its = |slot: &str| slot.strip_suffix("type") == Some(matrix);
-    resolved
-        .modifiers()
-        .find(|modifier| is_its(modifier.slot.name()))
-        .map_or(".f16", |modifier| modifier.node.text())
+pub(super) fn element_type(resolved: &Resolved<'_>, matrix: MatrixName) -> Modifier {
+    let slot = match matrix {
+        MatrixName::A => SlotName::Atype,
+        MatrixName::B => SlotName::Btype,
+        MatrixName::C => SlotName::Ctype,
+        MatrixName::D => SlotName::Dtype,
+    };
+    resolved.modifier_in(slot).unwrap_or(Modifier::F16)
+}
+
+fn operand_name(matrix: MatrixName) -> OperandName {
+    match matrix {
+        MatrixName::A => OperandName::A,
+        MatrixName::B => OperandName::B,
+        MatrixName::C => OperandName::C,
+        MatrixName::D => OperandName::D,
+    }
 }

@@ -2,12 +2,12 @@
 
 use alloc::vec::Vec;
 
-use super::fragment::{Fragment, type_name};
+use super::fragment::{Fragment, element_type};
 use crate::sim::support::{MALFORMED, Refusal};
 use crate::{
-    isa::Resolved,
+    isa::{Modifier, Resolved, typed::MatrixName},
     sim::{
-        alu::{Finish, Float, Format, Int, fma},
+        alu::{Float, FloatModifiers, Format, Int, fma},
         lanes::{Lanes, low_bits},
     },
 };
@@ -23,7 +23,7 @@ pub(in crate::sim) struct Product {
 #[derive(Debug)]
 enum Arithmetic {
     /// The manual gives only a least precision for the narrow types. The sum is kept as an `f64`.
-    Float { elements: [FloatElement; 4], finish: Finish },
+    Float { elements: [FloatElement; 4], modifiers: FloatModifiers },
     /// A product of single bits is their `and`.
     Integer { factors: [Int; 2], is_xor: bool, saturates: bool },
 }
@@ -37,31 +37,36 @@ struct FloatElement {
 
 impl Product {
     pub fn of(resolved: &Resolved<'_>) -> Result<Self, Refusal> {
-        let [a, b, c, d] = ["a", "b", "c", "d"].map(|name| type_name(resolved, name));
-        if resolved.has(".block_scale") {
+        let [a, b, c, d] = [MatrixName::A, MatrixName::B, MatrixName::C, MatrixName::D]
+            .map(|name| element_type(resolved, name));
+        if resolved.has(Modifier::BlockScale) {
             return Err("block scaling");
         }
-        if resolved.has(".m8n8k4") && a == ".f16" {
+        if resolved.has(Modifier::M8n8k4) && a == Modifier::F16 {
             return Err("the four products of `.m8n8k4` on `.f16`");
         }
         let fragment = |name| Fragment::of(resolved, name);
-        let arithmetic = match Int::named(a).zip(Int::named(b)) {
+        let arithmetic = match Int::of(a).zip(Int::of(b)) {
             Some(factors) => Arithmetic::Integer {
                 factors: factors.into(),
-                is_xor: resolved.has(".xor"),
-                saturates: resolved.has(".satfinite"),
+                is_xor: resolved.has(Modifier::Xor),
+                saturates: resolved.has(Modifier::Satfinite),
             },
             None => {
-                let elements = [
-                    FloatElement::named(a)?,
-                    FloatElement::named(b)?,
-                    FloatElement::named(c)?,
-                    FloatElement::named(d)?,
-                ];
-                Arithmetic::Float { elements, finish: Finish::of(resolved) }
+                let elements =
+                    [FloatElement::of(a)?, FloatElement::of(b)?, FloatElement::of(c)?, FloatElement::of(d)?];
+                Arithmetic::Float { elements, modifiers: FloatModifiers::of(resolved) }
             }
         };
-        Ok(Self { fragments: [fragment("a")?, fragment("b")?, fragment("c")?, fragment("d")?], arithmetic })
+        Ok(Self {
+            fragments: [
+                fragment(MatrixName::A)?,
+                fragment(MatrixName::B)?,
+                fragment(MatrixName::C)?,
+                fragment(MatrixName::D)?,
+            ],
+            arithmetic,
+        })
     }
 
     /// How many registers A, B, C and D have.
@@ -84,16 +89,16 @@ impl Product {
         let pairs =
             |row: usize, column: usize| (0..depth).map(move |k| (row * depth + k, k * width + column));
         match self.arithmetic {
-            Arithmetic::Float { elements, finish } => {
+            Arithmetic::Float { elements, modifiers } => {
                 let (left, right) = (elements[0].decode(&left), elements[1].decode(&right));
                 let (addends, result) = (elements[2].decode(&addends), elements[3].format);
                 d.scatter(outputs, |row, column| {
                     let sum =
                         pairs(row, column).fold(addends[row * width + column], |sum, (i, j)| match result {
-                            Format::F64 => fma(left[i], right[j], sum, finish.rounding),
+                            Format::F64 => fma(left[i], right[j], sum, modifiers.rounding),
                             _ => left[i] * right[j] + sum,
                         });
-                    finish.encode(result, if finish.stays_finite && sum.is_nan() { 0.0 } else { sum })
+                    modifiers.encode(result, if modifiers.stays_finite && sum.is_nan() { 0.0 } else { sum })
                 });
             }
             Arithmetic::Integer { factors, is_xor, saturates } => d.scatter(outputs, |row, column| {
@@ -107,15 +112,15 @@ impl Product {
 }
 
 impl FloatElement {
-    fn named(name: &str) -> Result<Self, Refusal> {
+    fn of(name: Modifier) -> Result<Self, Refusal> {
         let shift = match name {
             // It is the top of an `.f32`.
-            ".tf32" => 13,
+            Modifier::Tf32 => 13,
             // It is the middle of a byte.
-            ".e2m1" => 2,
+            Modifier::E2m1 => 2,
             _ => 0,
         };
-        Ok(Self { format: Float::named(name).ok_or(MALFORMED)?.format, shift })
+        Ok(Self { format: Float::of(name).ok_or(MALFORMED)?.format, shift })
     }
 
     fn decode(self, elements: &[u64]) -> Vec<f64> {

@@ -3,9 +3,13 @@
 use alloc::{vec, vec::Vec};
 
 use super::fragment::Fragment;
-use crate::sim::support::{MALFORMED, NARROW_TILES, Refusal};
+use crate::sim::support::{NARROW_TILES, Refusal};
 use crate::{
-    isa::{FragmentMap, Opcode, Resolved, fragments::Pattern},
+    isa::{
+        FragmentMap, Modifier, Opcode, OperandName, Resolved, SlotName,
+        fragments::Pattern,
+        typed::{MatrixLayout, MatrixName},
+    },
     sim::lanes::{Lanes, from_bytes},
 };
 
@@ -27,15 +31,11 @@ pub(in crate::sim) struct Tile {
 impl Tile {
     pub fn of(resolved: &Resolved<'_>) -> Result<Self, Refusal> {
         let is_strided = matches!(resolved.opcode(), Opcode::WmmaLoad | Opcode::WmmaStore);
-        let matrix = match resolved.modifier("matrix") {
-            _ if !is_strided && resolved.modifier("type") != Some(".b16") => return Err(NARROW_TILES),
-            Some(".a") => "a",
-            Some(".b") => "b",
-            Some(".c") => "c",
-            Some(".d") | None => "d",
-            Some(_) => return Err(MALFORMED),
-        };
-        let is_column_major = resolved.modifier("layout") == Some(".col");
+        if !is_strided && resolved.modifier_in(SlotName::Type) != Some(Modifier::B16) {
+            return Err(NARROW_TILES);
+        }
+        let matrix = resolved.modifier_as(SlotName::Matrix).unwrap_or(MatrixName::D);
+        let is_column_major = resolved.modifier_as(SlotName::Layout) == Some(MatrixLayout::Col);
         Ok(Self { fragment: Fragment::of(resolved, matrix)?, is_column_major, is_strided })
     }
 
@@ -103,7 +103,7 @@ impl Tile {
 
 /// What `movmatrix` does.
 pub(in crate::sim) fn transpose(inputs: &[&Lanes], outputs: &mut [Lanes]) {
-    let fragment = Fragment::new(FragmentMap::of_warp("a", [8, 8], 1, Pattern::Rows), 32);
+    let fragment = Fragment::new(FragmentMap::of_warp(OperandName::A, [8, 8], 1, Pattern::Rows), 32);
     let elements = fragment.gather(inputs);
     fragment.scatter(outputs, |row, column| elements[column * 8 + row]);
 }

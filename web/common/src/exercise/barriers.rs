@@ -2,7 +2,7 @@
 
 use ptxplore_core::{
     Document,
-    isa::{self, Opcode},
+    isa::{self, Modifier, Opcode, OperandName},
     sim::{Launch, Machine},
     syntax::ast::Instruction,
 };
@@ -16,14 +16,12 @@ pub(super) fn first_missed(machine: &Machine, document: &Document, launch: &Laun
             continue;
         };
         let kind = match resolved.opcode() {
-            Opcode::BarrierSync | Opcode::BarrierRed if resolved.modifier("aligned").is_none() => {
-                &mut unaligned
-            }
+            Opcode::BarrierSync | Opcode::BarrierRed if !resolved.has(Modifier::Aligned) => &mut unaligned,
             Opcode::BarSync | Opcode::BarRed | Opcode::BarrierSync | Opcode::BarrierRed => &mut aligned,
             _ => continue,
         };
         // One with a count of threads is meant for only some.
-        if resolved.operand("b").is_none() {
+        if resolved.operand_in(OperandName::B).is_none() {
             kind.push((resolved.instruction().node().position().line, profile.active_lanes));
         }
     }

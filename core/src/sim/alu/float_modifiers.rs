@@ -3,11 +3,11 @@
 use rustc_apfloat::Round;
 
 use super::format::Format;
-use crate::isa::Resolved;
+use crate::isa::{Modifier, Resolved, typed::Rounding};
 
-/// The modifiers that say how a value becomes a result.
+/// The modifiers that round, clamp and flush a float result.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::sim) struct Finish {
+pub(in crate::sim) struct FloatModifiers {
     pub rounding: Round,
     /// `.ftz`
     pub flushes: bool,
@@ -21,22 +21,22 @@ pub(in crate::sim) struct Finish {
     pub has_one_zero: bool,
 }
 
-impl Finish {
+impl FloatModifiers {
     pub fn of(resolved: &Resolved<'_>) -> Self {
-        let rounding = resolved.instruction().modifiers().find_map(|modifier| match modifier.text() {
-            ".rz" | ".rzi" => Some(Round::TowardZero),
-            ".rm" | ".rmi" => Some(Round::TowardNegative),
-            ".rp" | ".rpi" => Some(Round::TowardPositive),
-            ".rna" => Some(Round::NearestTiesToAway),
-            _ => None,
-        });
+        let rounding = match resolved.first() {
+            Some(Rounding::Rz | Rounding::Rzi) => Round::TowardZero,
+            Some(Rounding::Rm | Rounding::Rmi) => Round::TowardNegative,
+            Some(Rounding::Rp | Rounding::Rpi) => Round::TowardPositive,
+            Some(Rounding::Rna) => Round::NearestTiesToAway,
+            Some(Rounding::Rn | Rounding::Rni) | None => Round::NearestTiesToEven,
+        };
         Self {
-            rounding: rounding.unwrap_or(Round::NearestTiesToEven),
-            flushes: resolved.has(".ftz"),
-            saturates: resolved.has(".sat"),
-            rectifies: resolved.has(".relu"),
-            stays_finite: resolved.has(".satfinite"),
-            has_one_zero: resolved.has(".pzo"),
+            rounding,
+            flushes: resolved.has(Modifier::Ftz),
+            saturates: resolved.has(Modifier::Sat),
+            rectifies: resolved.has(Modifier::Relu),
+            stays_finite: resolved.has(Modifier::Satfinite),
+            has_one_zero: resolved.has(Modifier::Pzo),
         }
     }
 
@@ -58,7 +58,7 @@ impl Finish {
             value = value.clamp(-largest, largest);
         }
         let mut bits = format.encode(value, self.rounding);
-        // A result is tiny if it would be so when rounded to full precision, which doubling it brings about.
+        // Tininess is judged after rounding to full precision. Twice the value is normal, so it rounds that way.
         let is_tiny = |bits: u64| bits & !format.sign() < 2 * format.least_normal();
         if self.flushes && is_tiny(bits) && is_tiny(format.encode(2.0 * value, self.rounding)) {
             bits &= format.sign();

@@ -17,13 +17,13 @@ pub(super) fn element_type(of: &Type) -> Option<ElementType> {
 
 /// What a declaration or a use says that a register holds.
 #[derive(Clone, Copy)]
-pub(super) enum Content {
+pub(super) enum DisplayType {
     Number(ElementType),
     /// Several values, or one that has no [`ElementType`].
     Other,
 }
 
-impl Content {
+impl DisplayType {
     /// Plain bits say nothing.
     pub fn of(of: &Type) -> Option<Self> {
         (of.holds != Holds::Bits).then(|| element_type(of).map_or(Self::Other, Self::Number))
@@ -31,7 +31,11 @@ impl Content {
 }
 
 /// Gives each register its own type, or else that of the nearest one that it is copied from or to.
-pub(super) fn choose_types(registers: &mut [Register], mut contents: Vec<Option<Content>>, ops: &[Op]) {
+pub(super) fn choose_types(
+    registers: &mut [Register],
+    mut display_types: Vec<Option<DisplayType>>,
+    ops: &[Op],
+) {
     let mut partners = vec![Vec::new(); registers.len()];
     for (from, to) in ops.iter().flat_map(copies) {
         if registers[from].bits == registers[to].bits {
@@ -39,20 +43,21 @@ pub(super) fn choose_types(registers: &mut [Register], mut contents: Vec<Option<
             partners[to].push(from);
         }
     }
-    let mut known: VecDeque<_> = (0..contents.len()).filter(|&row| contents[row].is_some()).collect();
+    let mut known: VecDeque<_> =
+        (0..display_types.len()).filter(|&row| display_types[row].is_some()).collect();
     while let Some(row) = known.pop_front() {
         for &partner in &partners[row] {
-            if contents[partner].is_none() {
-                contents[partner] = contents[row];
+            if display_types[partner].is_none() {
+                display_types[partner] = display_types[row];
                 known.push_back(partner);
             }
         }
     }
-    for (register, content) in registers.iter_mut().zip(contents) {
+    for (register, display_type) in registers.iter_mut().zip(display_types) {
         let size = register.bits as usize / 8;
-        register.shown_as = match content {
-            Some(Content::Number(shown)) if shown.size() == size => Some(shown),
-            Some(Content::Other) => None,
+        register.shown_as = match display_type {
+            Some(DisplayType::Number(shown)) if shown.size() == size => Some(shown),
+            Some(DisplayType::Other) => None,
             _ => ElementType::unsigned(size),
         };
     }
