@@ -7,7 +7,7 @@ use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::{Flow, adjacency::AdjacencyLists};
 use crate::{
-    isa::{Effect, Resolved, Resolver, Role, SpecialRegister},
+    isa::{Effect, Resolved, Resolver, Role, SpecialRegister, Variation},
     scope::{Meaning, Origin, Scopes, split_number},
     syntax::{
         Field, Kind, Node, NodeId,
@@ -82,6 +82,8 @@ pub(super) struct FunctionCode {
     pub carry: Vec<Access>,
     /// By instruction.
     pub is_guarded: Vec<bool>,
+    /// By instruction. An unknown one follows its operands.
+    pub variations: Vec<Variation>,
     pub jumps: Vec<Jump>,
     /// The labels of all jumps and tables.
     pub targets: Vec<NodeId>,
@@ -129,6 +131,7 @@ impl FunctionCode {
             code: Self {
                 instructions: Vec::with_capacity(count),
                 is_guarded: Vec::with_capacity(count),
+                variations: Vec::with_capacity(count),
                 accesses: Vec::with_capacity(USUAL_ACCESSES * count),
                 names: Vec::with_capacity(count),
                 ..Self::default()
@@ -292,6 +295,7 @@ impl<'a> Reader<'a, '_> {
             self.access(node, role, !is_guarded && node.field() != Field::Base, is_store);
         }
         drop(written);
+        self.code.variations.push(resolved.as_ref().map_or(Variation::FollowsOperands, Resolved::variation));
         if let Some(resolved) = resolved {
             self.jump(&resolved, is_guarded);
             self.code.add_carry(&resolved, is_guarded);

@@ -5,7 +5,7 @@
 
 use alloc::vec::Vec;
 
-use super::{graph::Graph, adjacency::AdjacencyLists};
+use super::{adjacency::AdjacencyLists, graph::Graph};
 use crate::{
     paced::{Paced, filled},
     task::Pace,
@@ -91,7 +91,11 @@ pub(super) async fn find(graph: &mut Graph, pace: &Pace) -> DepthFirstOrder {
 }
 
 /// The dominators of any graph.
-pub(super) async fn forest(successors: &AdjacencyLists, predecessors: &AdjacencyLists, pace: &Pace) -> DepthFirstOrder {
+pub(super) async fn forest(
+    successors: &AdjacencyLists,
+    predecessors: &AdjacencyLists,
+    pace: &Pace,
+) -> DepthFirstOrder {
     forest_of(&DepthFirstOrder::of(successors, pace).await, predecessors, pace).await
 }
 
@@ -103,7 +107,11 @@ async fn forest_of(search: &DepthFirstOrder, predecessors: &AdjacencyLists, pace
 }
 
 /// By number in `search`, the number of each block's immediate dominator, or a root's own.
-async fn immediate_dominators(predecessors: &AdjacencyLists, search: &DepthFirstOrder, pace: &Pace) -> Vec<usize> {
+async fn immediate_dominators(
+    predecessors: &AdjacencyLists,
+    search: &DepthFirstOrder,
+    pace: &Pace,
+) -> Vec<usize> {
     let count = search.order.len();
     let mut semi = (0..count).collect_paced(pace).await;
     // A forest over the blocks done so far, with the least semidominator on the way to each root.

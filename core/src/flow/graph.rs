@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::{code::FunctionCode, adjacency::AdjacencyLists};
+use super::{adjacency::AdjacencyLists, code::FunctionCode};
 use crate::{
     paced::{Paced, filled, sort},
     syntax::NodeId,
@@ -98,7 +98,8 @@ impl Graph {
             pace.spend(1).await;
         }
         let ends = |index: usize| Some((edges[index].from, edges[index].to));
-        let (successors, predecessors) = AdjacencyLists::both_ways(blocks.len(), edges.len(), &ends, pace).await;
+        let (successors, predecessors) =
+            AdjacencyLists::both_ways(blocks.len(), edges.len(), &ends, pace).await;
         Self { blocks, edges, successors, predecessors }
     }
 }

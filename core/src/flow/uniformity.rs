@@ -66,12 +66,17 @@ struct BranchRegion<'a> {
 }
 
 impl Flow {
-    /// Follows the differences between threads, given how each instruction varies by itself.
+    /// How an instruction's results differ between threads, whatever its operands are.
+    pub(crate) fn variation(&self, instruction: usize) -> Variation {
+        self.code.variations[instruction]
+    }
+
+    /// Follows the differences between threads that start at some instructions.
     ///
     /// [`Uniformity::split_by`] names only the branches whose blocks `is_listed` accepts, given their successors.
     pub(crate) async fn uniformity(
         &self,
-        variations: &[Variation],
+        sources: &[usize],
         is_listed: &dyn Fn(usize, &[usize]) -> bool,
         pace: &Pace,
     ) -> Uniformity<'_> {
@@ -91,14 +96,14 @@ impl Flow {
         };
         // An instruction with a uniform result still writes it only for the threads that pass its guard.
         let passes_on = |from: Vertex, to: Vertex| match to {
-            Vertex::Instruction(index) if variations[index] == Variation::Uniform => {
+            Vertex::Instruction(index) if self.variation(index) == Variation::Uniform => {
                 ssa.guard(index).map(Vertex::Value) == Some(from)
             }
             _ => true,
         };
         let mut differs = Solver::new(ssa, Direction::Forward);
-        for (index, &variation) in variations.iter().enumerate() {
-            differs.raise(Vertex::Instruction(index), &(variation == Variation::PerThread));
+        for &index in sources {
+            differs.raise(Vertex::Instruction(index), &(self.variation(index) != Variation::Uniform));
             pace.spend(1).await;
         }
         let allowed =
@@ -238,8 +243,8 @@ impl BranchRegion<'_> {
                 }
                 for operand in ssa.operands(value) {
                     // A value of the region that comes back from outside has passed the post-dominator.
-                    let comes_back =
-                        self.defines(operand.value) && operand.from.is_some_and(|from| self.is_entered_from(from));
+                    let comes_back = self.defines(operand.value)
+                        && operand.from.is_some_and(|from| self.is_entered_from(from));
                     differs.raise(vertex, &(side == Side::Several || comes_back));
                     self.steps += 1;
                     pace.spend(1).await;

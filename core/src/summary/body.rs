@@ -9,7 +9,7 @@ use crate::{
     flow::Flow,
     isa::{self, Class, Form, Needs, Resolved, Resolver, Rule, SpecialRegister, gate::Gate},
     syntax::{
-        Node, NodeId,
+        NodeId,
         ast::{Function, Instruction, Reference},
     },
     task::Pace,
@@ -113,9 +113,4 @@ pub(super) fn special_registers(
     instruction: Instruction<'_>,
 ) -> impl Iterator<Item = &'static SpecialRegister> {
     names(instruction).filter_map(SpecialRegister::from_name)
-}
-
-/// The first state space of an instruction, without any `::` part.
-pub(super) fn space<'a>(resolved: &Resolved<'a>) -> Option<&'a str> {
-    resolved.spaces().next().map(Node::text)?.split("::").next()
 }

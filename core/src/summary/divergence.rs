@@ -4,19 +4,14 @@ use alloc::vec::Vec;
 
 use hashbrown::HashSet;
 
-use super::body::{Body, names, space, special_registers};
+use super::body::{Body, names, special_registers};
 use crate::{
-    flow::Varies,
-    isa::{Class, Effect, Form, Opcode, Resolved},
+    isa::{Effect, Form, Modifier, Opcode, OperandName, RegisterVariation, Variation},
     paced::filled,
     syntax::{NodeId, ast::Instruction},
     task::Pace,
 };
 
-/// How the names start of the special registers that tell the threads of a block apart.
-const THREAD_INDICES: [&str; 4] = ["%tid", "%laneid", "%warpid", "%lanemask_"];
-/// The same for those that change while a thread runs.
-const COUNTERS: [&str; 4] = ["%clock", "%globaltimer", "%pm", "%smid"];
 /// The system call of a failed assertion, which ends the kernel.
 const ASSERTION: &str = "__assertfail";
 
@@ -34,9 +29,8 @@ pub(super) async fn branches(body: &Body<'_>, pace: &Pace) -> Vec<Branch> {
     let (mut branches, mut indices) = (Vec::new(), Vec::new());
     let jumps = |form: &Form| form.has_effect(Effect::Branch) || form.has_effect(Effect::Exit);
     body.for_each(jumps, &mut |index, resolved| {
-        if resolved.instruction().guard().is_some() || resolved.operand("index").is_some() {
-            branches
-                .push(Branch { instruction: body.id(index), is_uniform: resolved.modifier("uni").is_some() });
+        if resolved.instruction().guard().is_some() || resolved.operand_in(OperandName::Index).is_some() {
+            branches.push(Branch { instruction: body.id(index), is_uniform: resolved.has(Modifier::Uni) });
             indices.push(index);
         }
     })
@@ -50,16 +44,17 @@ pub(super) async fn branches(body: &Body<'_>, pace: &Pace) -> Vec<Branch> {
         .flat_map(|parameter| parameter.declarators())
         .map(|declarator| declarator.name())
         .collect();
-    let is_source = |index, form: &Form, instruction: Instruction<'_>| {
-        may_vary(form, instruction)
-            || form.has_effect(Effect::Load) && !body.resolve(index).is_some_and(|load| is_steady(&load))
+    let is_source = |index, instruction: Instruction<'_>| {
+        body.flow.variation(index) == Variation::PerThread
+            || special_registers(instruction)
+                .any(|register| register.variation() != RegisterVariation::Uniform)
             || !arguments.is_empty() && names(instruction).any(|name| arguments.contains(name))
     };
-    let spread = body.flow.spread(&sources(body, &is_source).await, &|_, _| false, pace).await;
+    let uniformity = body.flow.uniformity(&sources(body, &is_source).await, &|_, _| false, pace).await;
     // What an unknown instruction writes is unknown too.
-    let is_sure = spread.is_complete && body.forms.iter().all(Option::is_some);
+    let is_known = body.forms.iter().all(Option::is_some);
     for (branch, index) in branches.iter_mut().zip(indices) {
-        branch.is_uniform |= is_sure && !spread.differs[index];
+        branch.is_uniform |= is_known && uniformity.is_uniform(index);
         pace.spend(1).await;
     }
     branches
@@ -71,7 +66,8 @@ pub(super) async fn split_by_thread(body: &Body<'_>) -> Vec<Option<usize>> {
     let mut aborts = filled(false, flow.blocks().len(), body.pace).await;
     let may_abort = |form: &Form| form.has_effect(Effect::Call) || form.opcode() == Opcode::Trap;
     body.for_each(may_abort, &mut |index, resolved| {
-        let is_assertion = resolved.operand("callee").is_some_and(|callee| callee.node().text() == ASSERTION);
+        let is_assertion =
+            resolved.operand_in(OperandName::Callee).is_some_and(|callee| callee.node().text() == ASSERTION);
         aborts[flow.block_of(index)] |= is_assertion || resolved.opcode() == Opcode::Trap;
     })
     .await;
@@ -84,41 +80,20 @@ pub(super) async fn split_by_thread(body: &Body<'_>) -> Vec<Option<usize>> {
     };
     let is_listed =
         |from, successors: &[usize]| !successors.iter().any(|&to| aborts[to] || leaves_loop(from, to));
-    let sources = sources(body, &|_, _, instruction| reads_any(instruction, &THREAD_INDICES)).await;
-    flow.spread(&sources, &is_listed, body.pace).await.split_by
+    let reads_index = |_, instruction: Instruction<'_>| {
+        special_registers(instruction).any(|register| register.variation() == RegisterVariation::ThreadIndex)
+    };
+    flow.uniformity(&sources(body, &reads_index).await, &is_listed, body.pace).await.split_by
 }
 
-async fn sources(body: &Body<'_>, is_source: &dyn Fn(usize, &Form, Instruction<'_>) -> bool) -> Vec<Varies> {
-    let mut sources = Vec::with_capacity(body.forms.len());
+/// The instructions at which differences start.
+async fn sources(body: &Body<'_>, is_source: &dyn Fn(usize, Instruction<'_>) -> bool) -> Vec<usize> {
+    let mut sources = Vec::new();
     for (index, form) in body.forms.iter().enumerate() {
-        sources.push(match form.zip(body.instruction(index)) {
-            Some((form, _)) if matches!(form.opcode(), Opcode::BarRed | Opcode::BarrierRed) => Varies::Never,
-            Some((form, instruction)) if is_source(index, form, instruction) => Varies::Always,
-            _ => Varies::WithInputs,
-        });
+        if form.and(body.instruction(index)).is_some_and(|instruction| is_source(index, instruction)) {
+            sources.push(index);
+        }
         body.pace.spend(2).await;
     }
     sources
-}
-
-fn reads_any(instruction: Instruction<'_>, prefixes: &[&str]) -> bool {
-    special_registers(instruction)
-        .any(|register| prefixes.iter().any(|prefix| register.entry().name().starts_with(prefix)))
-}
-
-/// Whether equal operands may give threads unequal results, loads aside.
-fn may_vary(form: &Form, instruction: Instruction<'_>) -> bool {
-    matches!(form.class(), Class::Atomic | Class::Sync | Class::Warp | Class::Tensor)
-        || form.has_effect(Effect::Call)
-        || form.has_effect(Effect::Collective)
-        // The carry flag is no operand, so nothing follows it.
-        || matches!(form.opcode(), Opcode::Addc | Opcode::Subc | Opcode::Madc)
-        || reads_any(instruction, &THREAD_INDICES)
-        || reads_any(instruction, &COUNTERS)
-}
-
-/// Whether a load gives equal results for equal addresses.
-fn is_steady(load: &Resolved<'_>) -> bool {
-    let is_racing = load.modifier("sem").is_some_and(|semantics| semantics != ".weak");
-    !is_racing && space(load).is_some_and(|space| space != ".local")
 }

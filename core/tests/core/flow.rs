@@ -1,22 +1,17 @@
-//! Control flow and data flow, by example and against naive versions on random programs.
+//! Blocks, loops, names and the graph's layout, by example and against their definitions on random functions.
 
 use std::collections::BTreeSet;
 
-use fastrand::Rng;
 use ptxplore_core::{
     Document,
     flow::{EdgeKind, Flow, declaration, uses},
     isa::{Opcode, Resolver},
-    syntax::{Kind, NodeId},
 };
 
-use crate::support::{fixture, items, last, samples};
-
-fn analysed(body: &str) -> (Document, Flow) {
-    let document = Document::parse(format!(".entry k(.param .u64 out) {{\n{body}\n}}"));
-    let flow = Flow::of(items(&document).next().unwrap(), &mut Resolver::default()).unwrap();
-    (document, flow)
-}
+use crate::{
+    random_code::{analysed, closure, for_random_functions},
+    support::{fixture, items, last, samples},
+};
 
 fn edges(flow: &Flow) -> Vec<(usize, usize, EdgeKind)> {
     flow.edges().iter().map(|edge| (edge.from, edge.to, edge.kind)).collect()
@@ -125,163 +120,9 @@ fn just_the_mma_instructions_are_products() {
     }
 }
 
-/// One instruction of a random program, as the naive analyses see it.
-struct Step {
-    reads: Vec<usize>,
-    write: Option<usize>,
-    is_guarded: bool,
-    next: Vec<usize>,
-}
-
-const REGISTERS: usize = 5;
-
-/// Instruction `i` has the label `Li`. Register 0 is the guard. Jumps go less than `reach` instructions far.
-fn random_program(rng: &mut Rng, count: usize, registers: usize, reach: usize) -> (String, Vec<Step>) {
-    let (mut text, mut steps, guarded) = (String::new(), Vec::new(), rng.u8(1..10));
-    for index in 0..count {
-        let (is_guarded, [d, a, b]) = (rng.u8(0..10) < guarded, [0; 3].map(|_| rng.usize(1..registers)));
-        let [first, second] =
-            [0; 2].map(|_| rng.usize(index.saturating_sub(reach / 2)..count.min(index + reach)));
-        let (code, mut reads, write, jumps) = match rng.u8(0..12) {
-            0..3 => (format!("bra L{first}"), vec![], None, Some(vec![first])),
-            3 => (
-                format!("brx.idx %r{a}, T{index}; T{index}: .branchtargets L{first}, L{second}"),
-                vec![a],
-                None,
-                Some(vec![first, second]),
-            ),
-            4 => ("ret".into(), vec![], None, Some(vec![])),
-            5 => (format!("setp.eq.u32 %r0, %r{a}, 1"), vec![a], Some(0), None),
-            _ => (format!("add.u32 %r{d}, %r{a}, %r{b}"), vec![a, b], Some(d), None),
-        };
-        reads.extend(is_guarded.then_some(0));
-        let goes_on = (jumps.is_none() || is_guarded) && index + 1 < count;
-        text += &format!("L{index}: {}{code};\n", if is_guarded { "@%r0 " } else { "" });
-        steps.push(Step {
-            reads,
-            write,
-            is_guarded,
-            next: jumps.into_iter().flatten().chain(goes_on.then_some(index + 1)).collect(),
-        });
-    }
-    (text, steps)
-}
-
-fn for_random_programs(check: impl Fn(&Document, &Flow, &[Step])) {
-    let mut rng = Rng::with_seed(4);
-    for _ in 0..600 {
-        let count = rng.usize(1..30);
-        let (text, steps) = random_program(&mut rng, count, REGISTERS, 2 * count);
-        let (document, flow) = analysed(&text);
-        check(&document, &flow, &steps);
-    }
-}
-
-/// Everything that `next` leads to from `starts`, those included.
-fn closure<I: IntoIterator<Item = usize>>(
-    starts: impl IntoIterator<Item = usize>,
-    next: impl Fn(usize) -> I,
-) -> BTreeSet<usize> {
-    let (mut seen, mut pending) = (BTreeSet::new(), Vec::from_iter(starts));
-    while let Some(node) = pending.pop() {
-        if seen.insert(node) {
-            pending.extend(next(node));
-        }
-    }
-    seen
-}
-
-/// The instructions before which a value of `register` from before `starts` may still be there.
-fn survives(steps: &[Step], register: usize, starts: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
-    closure(starts, |at| {
-        if steps[at].write == Some(register) && !steps[at].is_guarded {
-            vec![]
-        } else {
-            steps[at].next.clone()
-        }
-    })
-}
-
-/// For each instruction, the writes that reach it, of any register.
-fn naive_definitions(steps: &[Step]) -> Vec<Vec<usize>> {
-    let mut reaching = vec![Vec::new(); steps.len()];
-    for (write, step) in steps.iter().enumerate() {
-        let reached =
-            step.write.into_iter().flat_map(|register| survives(steps, register, step.next.clone()));
-        reached.for_each(|at| reaching[at].push(write));
-    }
-    reaching
-}
-
-/// Each read of a register: its node, its instruction and its number.
-fn reads(document: &Document, flow: &Flow, steps: &[Step]) -> Vec<(NodeId, usize, usize)> {
-    let of_instruction = |(at, &id): (usize, &NodeId)| {
-        let registers = document.node(id).unwrap().descendants().filter(|node| node.kind() == Kind::Register);
-        let mut found: Vec<_> =
-            registers.map(|node| (node.id(), at, node.text()[2..].parse().unwrap())).collect();
-        if steps[at].write.is_some() {
-            found.remove(usize::from(steps[at].is_guarded));
-        }
-        found
-    };
-    flow.instructions().iter().enumerate().flat_map(of_instruction).collect()
-}
-
-fn assert_definitions_and_traces(document: &Document, flow: &Flow, steps: &[Step]) {
-    let reaching = naive_definitions(steps);
-    let definitions = |register, at: usize| {
-        reaching[at].iter().copied().filter(move |&write| steps[write].write == Some(register))
-    };
-    for (node, at, register) in reads(document, flow, steps) {
-        let found = flow.reaching_definitions(node).into_iter().map(|write| write.instruction);
-        assert!(found.eq(definitions(register, at)), "%r{register} at L{at} in {}", document.text());
-        if (steps.len() - at) % 10 == 1 {
-            let sources = |at: usize| steps[at].reads.iter().flat_map(move |&read| definitions(read, at));
-            let expected = Vec::from_iter(closure(definitions(register, at), sources));
-            assert_eq!(flow.trace([node]), expected, "%r{register} at L{at} in {}", document.text());
-        }
-    }
-}
-
-#[test]
-fn reaching_definitions_and_traces_agree_with_a_search_forwards() {
-    for_random_programs(assert_definitions_and_traces);
-}
-
-/// With many registers, writes lie far apart, and the search goes by dominance frontiers.
-#[test]
-fn they_agree_in_longer_programs_with_loops_tangles_and_dead_code() {
-    let (mut rng, mut met) = (Rng::with_seed(5), [0; 3]);
-    for _ in 0..300 {
-        let (count, registers, reach) =
-            (rng.usize(30..150), rng.usize(3..40), rng.choice([4, 8, 20, 300]).unwrap());
-        let (text, steps) = random_program(&mut rng, count, registers, reach);
-        let (document, flow) = analysed(&text);
-        assert_definitions_and_traces(&document, &flow, &steps);
-        let is_alive = |block: usize| flow.blocks()[block].is_reachable;
-        met[0] += usize::from(flow.loops().iter().any(|found| found.depth > 1));
-        met[1] += usize::from(flow.edges().iter().any(|edge| edge.is_irreducible));
-        met[2] += usize::from(flow.edges().iter().any(|edge| !is_alive(edge.from) && is_alive(edge.to)));
-    }
-    assert!(met.iter().all(|&programs| programs > 30), "{met:?}");
-}
-
-#[test]
-fn liveness_agrees_with_a_search_forwards() {
-    for_random_programs(|document, flow, steps| {
-        let is_live = |register, at| {
-            survives(steps, register, [at]).iter().any(|&later| steps[later].reads.contains(&register))
-        };
-        let expected: Vec<_> = (0..steps.len())
-            .map(|at| (0..REGISTERS).filter(|&register| is_live(register, at)).count() as u32)
-            .collect();
-        assert_eq!(flow.live_registers(), expected, "{}", document.text());
-    });
-}
-
 #[test]
 fn dominators_and_loops_agree_with_their_definitions() {
-    for_random_programs(|document, flow, _| {
+    for_random_functions(|document, flow, _| {
         let blocks = 0..flow.blocks().len();
         let after = |block| flow.edges().iter().filter(move |edge| edge.from == block).map(|edge| edge.to);
         let reachable = closure([0], after);
@@ -328,7 +169,7 @@ fn dominators_and_loops_agree_with_their_definitions() {
 
 #[test]
 fn no_edge_crosses_a_block_and_frames_hold_just_their_loops() {
-    for_random_programs(|document, flow, _| {
+    for_random_functions(|document, flow, _| {
         let layout = flow.layout(200.0, |block| 30.0 + 10.0 * block as f64);
         assert!(layout.blocks.windows(2).all(|pair| pair[0].bottom() < pair[1].y));
         for pair in layout.routes.iter().flat_map(|route| route.points.windows(2)) {

@@ -134,6 +134,26 @@ fn live_registers_are_not_counted_if_that_is_quadratic() {
 }
 
 #[test]
+fn what_needs_ssa_form_is_unknown_if_that_is_quadratic() {
+    for (count, is_known) in [(100, true), (2000, false)] {
+        let opening = numbered(count, |level| format!("L{level}: st.u32 [g], 0; "));
+        let writes = numbered(count, |number| format!("add.u32 %r{number}, %r{number}, 1; "));
+        let closing = numbered(count, |level| format!("@%p bra L{}; ", count - 1 - level));
+        let (document, flow) = analysed(&format!("{opening} {writes} {closing} st.u32 [g], %r0;"));
+        let (module, stored) = (document.module(0).unwrap(), last(&document, "%r0").id());
+        assert_eq!(flow.ssa().is_some(), is_known);
+        assert_eq!(flow.tracing(vec![stored]).finish(), is_known.then(|| vec![count]));
+        let summarizer = Summarizer::surveying(module).finish();
+        let summary = summarizer.summarizing(module.functions().next().unwrap(), &flow).finish().unwrap();
+        assert_eq!(summary.peak_registers.is_some(), is_known);
+        assert!(summary.branches.iter().all(|branch| branch.is_uniform == is_known));
+        // One name alone is never too much.
+        let writes = flow.reaching_definitions(stored);
+        assert_eq!(Vec::from_iter(writes.iter().map(|write| write.instruction)), [count]);
+    }
+}
+
+#[test]
 fn uses_are_found_among_many_namesakes() {
     let (document, flow) = analysed(&"{ .reg .b32 g; mov.b32 g, 0; } st.u32 [g], 0; ".repeat(10_000));
     let count =

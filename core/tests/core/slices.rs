@@ -25,18 +25,18 @@ fn flow(document: &Document) -> Flow {
     Flow::analysing(items(document).last().unwrap()).finish().unwrap()
 }
 
-/// How many instructions the last store's value is computed from, and the slices that tracing it takes.
+/// How many instructions the last store's value is computed from, and the slices that SSA form and tracing take.
 fn traced(body: &str) -> (usize, usize) {
     let document = kernel(body);
     let (slice, slices) = in_slices(flow(&document).tracing(vec![last(&document, "%r0").id()]));
-    (slice.len(), slices)
+    (slice.unwrap().len(), slices)
 }
 
 /// A search of every block for each name would take thousands of slices.
 #[track_caller]
 fn assert_in_step((found, slices): (usize, usize), expected: usize) {
     assert_eq!(found, expected);
-    assert!((2..found / 50).contains(&slices), "{slices} slices for {found} instructions");
+    assert!((2..found / 10).contains(&slices), "{slices} slices for {found} instructions");
 }
 
 #[test]
@@ -67,14 +67,13 @@ fn a_trace_through_long_lives_is_in_step_with_its_result() {
 }
 
 #[test]
-fn a_short_trace_in_a_long_function_takes_a_few_slices() {
+fn a_short_trace_in_a_long_function_takes_one_slice_once_its_ssa_form_is_built() {
     let filler = numbered(20_000, |step| format!("@%p bra L{step}; add.u32 %r1, %r1, 1; L{step}:\n"));
-    let (found, slices) = traced(&format!("mov.u32 %r0, 1; @%p mov.u32 %r0, 2; {filler}"));
-    assert!(found == 2 && slices <= 3, "{found} instructions in {slices} slices");
-
     let document = kernel(&format!("mov.u32 %r0, 1; @%p mov.u32 %r0, 2; {filler}"));
-    let flow = flow(&document);
-    let (writes, slices) = in_slices(flow.finding_definitions(last(&document, "%r0").id()));
+    let (flow, stored) = (flow(&document), last(&document, "%r0").id());
+    assert!(in_slices(flow.building_ssa()).1 > 20);
+    assert_eq!(in_slices(flow.tracing(vec![stored])), (Some(vec![0, 1]), 1));
+    let (writes, slices) = in_slices(flow.finding_definitions(stored));
     assert_eq!((writes.len(), slices), (2, 1));
 }
 
@@ -83,7 +82,16 @@ fn a_write_inside_thousands_of_loops_is_traced_through_each_once() {
     let opening = numbered(5000, |level| format!("L{level}: @%p add.u32 %r1, %r1, 1;\n"));
     let closing = numbered(5000, |level| format!("@%p bra L{};\n", 4999 - level));
     let (found, slices) = traced(&format!("{opening} @%p add.u32 %r0, %r0, %r1; {closing}"));
-    assert!(found == 5001 && slices < 200, "{found} instructions in {slices} slices");
+    assert!(found == 5001 && slices < 500, "{found} instructions in {slices} slices");
+}
+
+/// An operand for each register and each branch would be four million.
+#[test]
+fn many_registers_that_are_read_after_many_branches_to_one_label_are_traced() {
+    let writes = numbered(200, |number| format!("@%p bra END; mov.u32 %r{}, 1;\n", number + 1));
+    let sums = numbered(200, |number| format!("add.u32 %r0, %r0, %r{};\n", number + 1));
+    let (found, slices) = traced(&format!("{writes} {} END: {sums}", "@%p bra END;\n".repeat(20_000)));
+    assert!(found == 400 && slices < 500, "{found} instructions in {slices} slices");
 }
 
 #[test]

@@ -216,6 +216,32 @@ fn divergence_follows_data_and_control() {
 }
 
 #[test]
+fn each_value_of_a_register_is_judged_by_itself() {
+    let reused = "@%p1 bra A; st.u32 [0], 0; A: setp.eq.u32 %p1, %ctaid.x, 0; bra B; B: @%p1 ret;";
+    assert_eq!(uniform(&format!("{BY_THREAD} {reused}")), [false, true]);
+}
+
+#[test]
+fn a_counter_is_uniform_inside_a_loop_that_threads_leave_in_different_rounds() {
+    let rounds = "mov.u32 %r2, 0; L: add.u32 %r2, %r2, 1; setp.eq.u32 %p2, %r2, 5; @%p2 bra A; st.u32 [0], 0; \
+                  A: setp.lt.u32 %p3, %r2, %r1; @%p3 bra L;";
+    assert_eq!(uniform(&format!("{BY_THREAD} {rounds} @%p2 ret;")), [true, false, false]);
+    // Threads that have left can come back into the middle of the loop, each with its own count.
+    let reentered = rounds.replace("@%p2", "MIDDLE: @%p2");
+    let again = "setp.eq.u32 %p4, %ctaid.x, 0; @%p4 bra MIDDLE; ret;";
+    assert_eq!(uniform(&format!("{BY_THREAD} {reentered} {again}")), [false, false, true]);
+}
+
+#[test]
+fn the_carry_and_a_guard_pass_on_a_difference() {
+    let tested = |writes: &str| uniform(&format!("{BY_THREAD} {writes} setp.eq.u32 %p2, %r3, 0; @%p2 ret;"));
+    assert_eq!(tested("add.cc.u32 %r2, %r1, 1; addc.u32 %r3, 0, 0;"), [false]);
+    assert_eq!(tested("add.cc.u32 %r2, %ctaid.x, 1; addc.u32 %r3, 0, 0;"), [true]);
+    assert_eq!(tested("mov.u32 %r3, 0; @%p1 barrier.red.popc.u32 %r3, 0, %p1;"), [false]);
+    assert_eq!(tested("mov.u32 %r3, 0; @%p5 barrier.red.popc.u32 %r3, 0, %p1;"), [true]);
+}
+
+#[test]
 fn barriers_under_a_thread_dependent_branch() {
     let count = |rest: &str| found(FindingKind::DivergentBarrier, &format!("{BY_THREAD} {rest}"));
     assert_eq!(count("@%p1 bra END; bar.sync 0; END: ret;"), 1);

@@ -134,7 +134,13 @@ impl<'a> SsaBuilder<'a> {
     }
 
     /// Adds the values of one name, given its accesses in text order.
-    async fn add_name(&mut self, name: usize, accesses: &[usize], probe: Option<usize>, pace: &Pace) -> Option<()> {
+    async fn add_name(
+        &mut self,
+        name: usize,
+        accesses: &[usize],
+        probe: Option<usize>,
+        pace: &Pace,
+    ) -> Option<()> {
         (self.name, self.entry) = (name as u32, NONE);
         let (flow, tree) = (self.flow, &self.flow.dominators);
         let (mut instruction, mut before) = (usize::MAX, NONE);
