@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use crate::{
     catalog::Catalog,
     form::Form,
+    implicit,
+    names::camel_case,
     operand,
     output::Output,
     prose, rule,
@@ -44,6 +46,7 @@ pub fn emit_all(
     for (name, instruction) in collect(families)? {
         let line = instruction.line;
         let first = emitter.forms.len();
+        emitter.output.views.start_instruction(line)?;
         emitter.instruction(&instruction, common)?;
         if emitter.forms.len() == first {
             return Err(line.error("`form` is missing"));
@@ -80,13 +83,6 @@ fn collect(families: &[Vec<Line>]) -> Result<BTreeMap<&str, Instruction<'_>>> {
         }
     }
     Ok(instructions)
-}
-
-pub fn camel_case(name: &str) -> String {
-    name.split(['.', '_', ':'])
-        .filter(|word| !word.is_empty())
-        .map(|word| word[..1].to_uppercase() + &word[1..])
-        .collect()
 }
 
 fn statements<'a>(lines: impl IntoIterator<Item = &'a Line>, depth: usize) -> Result<Vec<Stated<'a>>> {
@@ -138,18 +134,25 @@ impl Emitter<'_> {
         let pool = &mut self.output.tables;
         let (line, class) = form.innermost("class").ok_or_else(|| form.line.error("`class` is missing"))?;
         one_of(line, class, &CLASSES)?;
-        let mut effects = String::new();
+        let (mut effects, mut effect_bits) = (Vec::new(), String::new());
         if let Some((line, listed)) = form.innermost("effects") {
             for effect in listed.split_whitespace() {
                 one_of(line, effect, &EFFECTS)?;
-                effects += &format!(" | 1 << Effect::{} as u16", camel_case(effect));
+                effects.push(effect);
+                effect_bits += &format!(" | 1 << Effect::{} as u16", camel_case(effect));
             }
         }
+        let implicit = implicit::emit(form, &effects, pool)?;
         let mut slots = Vec::new();
         for slot in &form.slots {
             let values = pool.slice("u16", &form.modifier_ids(&slot.values));
+            let id = if slot.is_fixed() {
+                "None".into()
+            } else {
+                format!("Some(SlotName::{})", camel_case(&slot.name))
+            };
             slots.push(format!(
-                "Slot {{ name: {:?}, values: {values}, is_optional: {} }}",
+                "Slot {{ name: {:?}, id: {id}, values: {values}, is_optional: {} }}",
                 &slot.name[1..],
                 slot.is_optional
             ));
@@ -157,7 +160,7 @@ impl Emitter<'_> {
         let (slots, operands, rules) =
             (pool.slice("Slot", &slots), operand::emit(form, pool)?, rule::emit(form, pool)?);
         self.forms.push(format!(
-            "Form {{ opcode: Opcode::{}, index: {}, syntax: {syntax:?}, class: Class::{}, effects: 0{effects}, head: {}, slots: {slots}, operands: {operands}, rules: {rules} }}",
+            "Form {{ opcode: Opcode::{}, index: {}, syntax: {syntax:?}, class: Class::{}, effects: 0{effect_bits}, implicit: {implicit}, head: {}, slots: {slots}, operands: {operands}, rules: {rules} }}",
             camel_case(name),
             self.forms.len(),
             camel_case(class),
@@ -165,7 +168,7 @@ impl Emitter<'_> {
         ));
         form.is_at_prose = true;
         self.form_prose.push(prose::emit(form, &mut self.output.prose)?);
-        Ok(())
+        self.output.views.add_form(form, syntax)
     }
 }
 

@@ -8,12 +8,25 @@ use crate::{
 };
 
 /// The words that end a condition, and start what it applies to.
-const ACTIONS: [&str; 9] =
-    ["require", "forbid", "since", "until", "warn", "says", "formula", "table", "then"];
+const ACTIONS: [&str; 12] = [
+    "require",
+    "forbid",
+    "since",
+    "until",
+    "warn",
+    "says",
+    "formula",
+    "table",
+    "carry",
+    "variation",
+    "proxy",
+    "then",
+];
 
-const KEYWORDS: [&str; 15] = [
+const KEYWORDS: [&str; 16] = [
     "together",
     "ungated",
+    "typed",
     "class",
     "effects",
     "text",
@@ -113,6 +126,14 @@ impl<'a> Stated<'a> {
     pub fn definition_of(&self, name: &str) -> Option<&'a str> {
         match self.statement {
             Statement::Definition { names, value } if lists(names, name) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// What the line says that `name` means.
+    pub fn meaning_of(&self, name: &str) -> Option<&'a str> {
+        match self.statement {
+            Statement::Meaning { names, text, .. } if lists(names, name) => Some(text),
             _ => None,
         }
     }

@@ -38,14 +38,17 @@ impl<'a> Context<'a, '_> {
     /// The verdict on a `B<3>`, and how many labels that took.
     fn label_range(&self, range: Node<'a>) -> (Verdict, usize) {
         let (Some(stem), Some(count), Some(members)) =
-            (range.child(Field::Base), range.child(Field::Count), self.names.locals.label_range(range))
+            (range.child(Field::Base), range.child(Field::Count), self.names.locals.branch_targets(range))
         else {
             return (Ok(()), 0);
         };
-        let (declared, name) = (members.len(), |number| format!("{}{number}", stem.text()));
+        let (mut declared, name) = (0, |number| format!("{}{number}", stem.text()));
         let verdict = small_number(count).and_then(|count| {
-            for (number, member) in members.enumerate().filter(|(_, it)| !matches!(it.meaning, Meaning::Label)) {
-                label(&name(number), range, Found::of(member))?;
+            for member in members {
+                if !matches!(member.meaning, Meaning::Label) {
+                    label(&name(declared), range, Found::of(member))?;
+                }
+                declared += 1;
             }
             if declared == count as usize || self.state.is_snippet {
                 return Ok(());

@@ -245,7 +245,7 @@ impl<'a, 'r> Reader<'a, 'r> {
         };
         self.range_budget = left;
         let locals = core::mem::take(&mut self.locals);
-        let mut members = locals.label_range(range).into_iter().flatten();
+        let mut members = locals.branch_targets(range).into_iter().flatten();
         for number in 0..count {
             self.mention(range, &format!("{stem}{number}"), members.next(), false, true);
             self.pace.spend(2).await;

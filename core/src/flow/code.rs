@@ -1,17 +1,17 @@
-//! A function's instructions, with each name resolved through its scopes.
+//! A function's instructions, and what each does with the names in it.
 
 use alloc::vec::Vec;
 use core::{hash::BuildHasher, ops::Range};
 
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
-use super::{Flow, lists::Lists};
+use super::{Flow, adjacency::AdjacencyLists};
 use crate::{
-    isa::{Effect, Resolved, Resolver, Role, SpecialRegister},
-    model::{Meaning, Origin, Scopes, split_number},
+    isa::{Effect, Resolved, Resolver, Role, SpecialRegister, Variation},
+    model::{Meaning, Symbol, SymbolKey, SymbolTable, is_use},
     syntax::{
         Field, Kind, Node, NodeId,
-        ast::{Block, BranchTargets, Function, Instruction, Reference, Variable, Visit},
+        ast::{Block, BranchTargets, Instruction, Reference, Visit},
     },
     task::Pace,
 };
@@ -34,9 +34,9 @@ pub struct Access {
     pub instruction: usize,
     /// What the instruction does with it. Labels, functions and addresses are read.
     pub role: Role,
-    /// Whether a write leaves nothing of the old value, as one with a guard or a selector may.
+    /// Whether a write replaces all of the old value. One with a guard or a selector does not.
     pub(super) overwrites: bool,
-    /// An index into [`Code::names`].
+    /// An index into [`FunctionCode::names`].
     pub(crate) name: usize,
 }
 
@@ -52,10 +52,8 @@ impl Access {
 
 /// One register, variable, label or function that the code mentions.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Name {
+pub(super) struct NameInfo {
     pub is_register: bool,
-    /// Its declarator or labelled statement, if the function has that.
-    pub declaration: Option<NodeId>,
 }
 
 /// An instruction after which control need not go on to the next.
@@ -64,20 +62,26 @@ pub(super) struct Jump {
     pub instruction: usize,
     pub is_guarded: bool,
     pub is_indexed: bool,
-    /// Its part of [`Code::targets`]. That is empty if it returns, exits or goes to a label that is not there.
+    /// Its part of [`FunctionCode::targets`]. That is empty if it returns, exits or goes to a label that is not there.
     pub targets: Range<usize>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Code {
+pub(super) struct FunctionCode {
     pub instructions: Vec<NodeId>,
     /// In text order.
     pub accesses: Vec<Access>,
-    pub names: Vec<Name>,
+    pub names: Vec<NameInfo>,
     /// For each name, the indices of its accesses, ascending.
-    pub mentions: Lists,
+    pub mentions: AdjacencyLists,
     /// Those of them that write it.
-    pub writes: Lists,
+    pub writes: AdjacencyLists,
+    /// In text order, an access to the carry flag for each instruction that has one. Its node is the instruction.
+    pub carry: Vec<Access>,
+    /// By instruction.
+    pub is_guarded: Vec<bool>,
+    /// By instruction. An unknown one follows its operands.
+    pub variations: Vec<Variation>,
     pub jumps: Vec<Jump>,
     /// The labels of all jumps and tables.
     pub targets: Vec<NodeId>,
@@ -89,34 +93,36 @@ pub(super) struct Code {
 
 #[derive(PartialEq, Eq, Hash)]
 enum Key<'a> {
-    /// With the number in a range such as `%r<4>`.
-    Local(NodeId, u64),
+    Local(SymbolKey),
     /// Declared outside the function, or nowhere.
     Outer(&'a str),
 }
 
-struct Reader<'a, 'r> {
-    text: &'a str,
+struct CodeBuilder<'a, 'r> {
+    body: Block<'a>,
     resolver: &'r mut Resolver,
-    scopes: Scopes,
+    symbols: &'r SymbolTable,
     /// One for each name.
     keys: Vec<Key<'a>>,
     /// Indices into `keys`. Its entries are so small that it can start large, and need not stall to grow.
     by_key: HashTable<u32>,
     hasher: DefaultHashBuilder,
-    /// The targets of each `.branchtargets`, as its own scope sees them.
+    /// The targets of each `.branchtargets`.
     tables: HashMap<NodeId, Range<usize>>,
     spare_targets: usize,
-    code: Code,
+    code: FunctionCode,
 }
 
-impl Code {
+impl FunctionCode {
     pub async fn of<'a>(item: Node<'a>, body: Block<'a>, resolver: &mut Resolver, pace: &Pace) -> Self {
         let count = item.document().items[item.item_index()].instructions as usize;
-        let mut reader = Reader {
-            text: item.document().text(),
+        let symbols = SymbolTable::read(item.item(), pace).await;
+        // Most labels have one jump. Copying long lists as they grow would stall a slice.
+        let labels = item.descendants_of_kind(Kind::Label).count();
+        let mut builder = CodeBuilder {
+            body,
             resolver,
-            scopes: Scopes::default(),
+            symbols: &symbols,
             keys: Vec::with_capacity(count),
             by_key: HashTable::with_capacity(count),
             hasher: DefaultHashBuilder::default(),
@@ -124,43 +130,42 @@ impl Code {
             spare_targets: MOST_TARGETS.min(TARGETS_PER_BYTE * body.node().text().len()),
             code: Self {
                 instructions: Vec::with_capacity(count),
+                is_guarded: Vec::with_capacity(count),
+                variations: Vec::with_capacity(count),
                 accesses: Vec::with_capacity(USUAL_ACCESSES * count),
                 names: Vec::with_capacity(count),
+                labels: Vec::with_capacity(labels),
+                jumps: Vec::with_capacity(labels),
+                targets: Vec::with_capacity(labels),
                 ..Self::default()
             },
         };
-        if let Some(signature) = Function::cast(item).map(Function::signature) {
-            signature.returns().for_each(|result| reader.scopes.declare_variable(result, Origin::Result));
-            signature
-                .parameters()
-                .for_each(|parameter| reader.scopes.declare_variable(parameter, Origin::Parameter));
+        for table in item.descendants_of_kind(Kind::BranchTargets).filter_map(BranchTargets::cast) {
+            let start = builder.code.targets.len();
+            if !builder.table(table, pace).await {
+                builder.code.targets.truncate(start);
+            }
+            builder.tables.insert(table.node().id(), start..builder.code.targets.len());
         }
         for visit in body.walk() {
-            match visit {
-                Visit::Enter(block) => reader.enter(block, pace).await,
-                Visit::Statement(statement) => reader.statement(statement),
-                Visit::Leave => reader.scopes.leave_gradually(pace).await,
+            if let Visit::Statement(statement) = visit {
+                builder.statement(statement);
             }
-            pace.report(reader.code.instructions.len(), count);
+            pace.report(builder.code.instructions.len(), count);
             pace.spend(2).await;
         }
-        let mut code = reader.code;
+        let mut code = builder.code;
         let (names, accesses) = (code.names.len(), &code.accesses);
         let mention = |index: usize| Some((accesses[index].name, index));
         let write = |index: usize| mention(index).filter(|_| accesses[index].writes());
-        code.mentions = Lists::of(names, accesses.len(), &mention, pace).await;
-        code.writes = Lists::of(names, accesses.len(), &write, pace).await;
+        code.mentions = AdjacencyLists::of(names, accesses.len(), &mention, pace).await;
+        code.writes = AdjacencyLists::of(names, accesses.len(), &write, pace).await;
         code
-    }
-
-    /// The accesses from those of one instruction on.
-    pub fn accesses_from(&self, instruction: usize) -> &[Access] {
-        &self.accesses[self.accesses.partition_point(|access| access.instruction < instruction)..]
     }
 
     /// The accesses of one instruction.
     pub fn accesses_in(&self, instruction: usize) -> &[Access] {
-        let rest = self.accesses_from(instruction);
+        let rest = &self.accesses[self.accesses.partition_point(|access| access.instruction < instruction)..];
         &rest[..rest.iter().take_while(|access| access.instruction == instruction).count()]
     }
 
@@ -170,66 +175,70 @@ impl Code {
     }
 
     pub fn access_at(&self, node: NodeId) -> Option<&Access> {
-        self.accesses
-            .binary_search_by_key(&node, |access| access.node)
-            .ok()
-            .map(|index| &self.accesses[index])
+        self.access_index(node).map(|index| &self.accesses[index])
+    }
+
+    pub fn access_index(&self, node: NodeId) -> Option<usize> {
+        self.accesses.binary_search_by_key(&node, |access| access.node).ok()
+    }
+
+    /// An access by its index. Those to the carry flag are numbered after those to names.
+    pub fn access(&self, index: usize) -> &Access {
+        self.accesses.get(index).unwrap_or_else(|| &self.carry[index - self.accesses.len()])
+    }
+
+    /// The index of an instruction's access to the carry flag.
+    pub fn carry_index(&self, instruction: usize) -> Option<usize> {
+        let index = self.carry.binary_search_by_key(&instruction, |access| access.instruction).ok()?;
+        Some(self.accesses.len() + index)
+    }
+
+    /// Notes what the next instruction does with the carry flag.
+    fn add_carry(&mut self, resolved: &Resolved<'_>, is_guarded: bool) {
+        let role = match (resolved.reads_carry(), resolved.writes_carry()) {
+            (false, false) => return,
+            (true, false) => Role::Read,
+            (false, true) => Role::Write,
+            (true, true) => Role::Update,
+        };
+        self.carry.push(Access {
+            node: resolved.instruction().node().id(),
+            instruction: self.instructions.len(),
+            role,
+            overwrites: !is_guarded,
+            name: usize::MAX,
+        });
     }
 }
 
-impl<'a> Reader<'a, '_> {
-    async fn enter(&mut self, block: Block<'a>, pace: &Pace) {
-        self.scopes.enter_block(block, pace).await;
-        // Most labels have one jump. Copying long lists as they grow would stall a slice.
-        let labels = self.scopes.own().len();
-        self.code.labels.reserve(labels);
-        self.code.jumps.reserve(labels);
-        self.code.targets.reserve(labels);
-        for statement in block.node().outline() {
-            if let Some(table) = BranchTargets::cast(statement) {
-                let start = self.code.targets.len();
-                if !self.table(table, pace).await {
-                    self.code.targets.truncate(start);
-                }
-                self.tables.insert(statement.id(), start..self.code.targets.len());
-            }
-            pace.spend(1).await;
-        }
-    }
-
+impl<'a> CodeBuilder<'a, '_> {
     fn statement(&mut self, statement: Node<'a>) {
         if let Some(instruction) = Instruction::cast(statement) {
             self.instruction(instruction);
-        } else if let Some(variable) = Variable::cast(statement) {
-            self.scopes.declare_variable(variable, Origin::Statement);
         } else if statement.kind() == Kind::Label {
             self.code.labels.push((statement.id(), self.code.instructions.len()));
         }
     }
 
-    fn label(&self, name: &str) -> Option<NodeId> {
-        self.scopes
-            .lookup(self.text, name)
-            .filter(|symbol| matches!(symbol.meaning, Meaning::Label))
-            .map(|symbol| symbol.declaration)
+    /// The statement of a label in the body.
+    fn label(&self, symbol: Option<Symbol>) -> Option<NodeId> {
+        let is_label = |symbol: &Symbol| matches!(symbol.meaning, Meaning::Label);
+        Some(symbol.filter(is_label).filter(|label| self.body.node().span().covers(label.name))?.declaration)
     }
 
     /// Adds a table's labels to the targets, and tells whether there was room.
     async fn table(&mut self, table: BranchTargets<'a>, pace: &Pace) -> bool {
-        for (target, count) in table.targets() {
-            for number in 0..count.unwrap_or(1) {
-                pace.spend(1).await;
-                let label = match count {
-                    Some(_) => self.label(&alloc::format!("{}{number}", target.name())),
-                    None => self.label(target.name()),
-                };
-                // The first missing label ends a range, so that its count costs nothing.
-                let Some(label) = label else { break };
+        for target in table.node().children_in(Field::Target) {
+            let Some(symbols) = self.symbols.branch_targets(target) else { return self.spend_targets(usize::MAX) };
+            for symbol in symbols {
+                let Some(label) = self.label(Some(symbol)) else { break };
                 if !self.spend_targets(1) {
                     return false;
                 }
                 self.code.targets.push(label);
+                pace.spend(1).await;
             }
+            pace.spend(1).await;
         }
         true
     }
@@ -253,7 +262,7 @@ impl<'a> Reader<'a, '_> {
         for node in instruction
             .node()
             .descendants()
-            .filter(|node| matches!(node.kind(), Kind::Register | Kind::Symbol))
+            .filter(|&node| is_use(node))
         {
             while written.next_if(|operand| operand.operand.node().span().end <= node.span().start).is_some()
             {
@@ -263,28 +272,25 @@ impl<'a> Reader<'a, '_> {
             self.access(node, role, !is_guarded && node.field() != Field::Base, is_store);
         }
         drop(written);
+        self.code.variations.push(resolved.as_ref().map_or(Variation::FollowsOperands, Resolved::variation));
         if let Some(resolved) = resolved {
             self.jump(&resolved, is_guarded);
+            self.code.add_carry(&resolved, is_guarded);
         }
+        self.code.is_guarded.push(is_guarded);
         self.code.instructions.push(instruction.node().id());
     }
 
     fn access(&mut self, node: Node<'a>, mut role: Role, overwrites: bool, is_store: bool) {
-        let (text, symbol) = (node.text(), self.scopes.lookup(self.text, node.text()).copied());
-        let key = match symbol {
-            Some(symbol) => Key::Local(
-                symbol.declaration,
-                symbol.count.and(split_number(text)).map_or(0, |(_, number)| number),
-            ),
-            None => Key::Outer(text),
-        };
+        let (text, symbol) = (node.text(), self.symbols.symbol(node));
+        let key = symbol.map_or(Key::Outer(text), |symbol| Key::Local(symbol.key(text)));
         // Arguments reach a call through `.param` variables, so a store to one defines it.
         let storage = symbol.and_then(|symbol| symbol.meaning.storage());
         if is_store && node.field() == Field::Base && storage.is_some_and(|storage| storage.space == ".param")
         {
             role = Role::Write;
         }
-        let Code { names, accesses, instructions, .. } = &mut self.code;
+        let FunctionCode { names, accesses, instructions, .. } = &mut self.code;
         let (keys, hash) = (&mut self.keys, |key: &Key<'_>| self.hasher.hash_one(key));
         let known = self.by_key.find(hash(&key), |&index| keys[index as usize] == key).copied();
         let index = known.map(|index| index as usize).unwrap_or_else(|| {
@@ -294,7 +300,7 @@ impl<'a> Reader<'a, '_> {
                 Some(symbol) => matches!(symbol.meaning, Meaning::Register(_)),
                 None => text.starts_with('%') && SpecialRegister::from_name(text).is_none(),
             };
-            names.push(Name { is_register, declaration: symbol.map(|symbol| symbol.declaration) });
+            names.push(NameInfo { is_register });
             names.len() - 1
         });
         accesses.push(Access {
@@ -312,13 +318,13 @@ impl<'a> Reader<'a, '_> {
             return;
         }
         let target = resolved.operands().last().and_then(|operand| Reference::cast(operand.operand.node()));
-        let symbol = target.and_then(|target| self.scopes.lookup(self.text, target.name()));
+        let symbol = target.and_then(|target| self.symbols.symbol(target.name_node()));
         let table = symbol.map(|symbol| symbol.declaration).filter(|table| self.tables.contains_key(table));
         let targets = match table {
             Some(table) if self.spend_targets(self.tables[&table].len()) => self.tables[&table].clone(),
             _ => {
                 let start = self.code.targets.len();
-                self.code.targets.extend(target.and_then(|target| self.label(target.name())));
+                self.code.targets.extend(self.label(symbol));
                 start..self.code.targets.len()
             }
         };

@@ -58,12 +58,7 @@ pub struct SourceMap {
 impl SourceMap {
     /// Reads the directives of a function, or of a snippet's bare statements.
     pub fn of(item: Node<'_>) -> Self {
-        Self::reading(item).finish()
-    }
-
-    /// [`of`](Self::of) in slices.
-    pub fn reading(item: Node<'_>) -> Task<'_, Self> {
-        Task::new(async move |pace| Self::of_paced(item, &pace).await)
+        Task::new(async |pace| Self::of_paced(item, &pace).await).finish()
     }
 
     pub(crate) async fn of_paced(item: Node<'_>, pace: &Pace) -> Self {
@@ -93,6 +88,15 @@ impl SourceMap {
         // Freeing this takes several slices too.
         latest.into_iter().for_each_paced(pace, drop).await;
         map
+    }
+
+    pub(crate) fn has_spans(&self) -> bool {
+        !self.embedded.is_empty()
+    }
+
+    /// Every span in it, for an edit to move.
+    pub(crate) fn spans(&mut self) -> impl Iterator<Item = &mut Span> {
+        self.embedded.values_mut()
     }
 
     fn add(&mut self, line: SourceLine, call: Option<usize>) -> usize {

@@ -1,7 +1,7 @@
 //! Types, state spaces, targets, special registers and directives.
 
 use super::{
-    DIRECTIVES, SPACES, SPECIAL_REGISTERS, TARGETS, TYPES,
+    DIRECTIVES, Modifier, RegisterVariation, SPACES, SPECIAL_REGISTERS, TARGETS, TYPES,
     gate::{Gate, Needs},
 };
 
@@ -99,6 +99,11 @@ impl Type {
         self.entry.name
     }
 
+    /// The modifier that names it, to match on. `None` if no instruction takes it.
+    pub fn modifier(&self) -> Option<Modifier> {
+        Modifier::from_name(self.name())
+    }
+
     /// The size of one value.
     pub fn bits(&self) -> u32 {
         self.bits.into()
@@ -131,6 +136,7 @@ pub struct SpecialRegister {
     /// The narrowest type that old code may read it as.
     pub(crate) narrowest: u8,
     pub(crate) has_components: bool,
+    pub(crate) variation: RegisterVariation,
     #[cfg_attr(not(feature = "explain"), expect(dead_code, reason = "only prose names it"))]
     pub(crate) in_cuda: Option<&'static str>,
 }
@@ -154,5 +160,10 @@ impl SpecialRegister {
     /// Whether it is read as `.x`, `.y` and `.z`.
     pub fn has_components(&self) -> bool {
         self.has_components
+    }
+
+    /// How its value differs between the threads of a block.
+    pub fn variation(&self) -> RegisterVariation {
+        self.variation
     }
 }

@@ -10,6 +10,8 @@ mod names;
 mod symbol;
 mod table;
 
+#[cfg(feature = "sim")]
+pub(crate) use self::symbol::parameter_bytes;
 pub(crate) use self::{
     module_scope::ModuleScope,
     name_map::NameMap,

@@ -146,6 +146,13 @@ pub(crate) struct Symbol {
     pub meaning: Meaning,
 }
 
+/// The size of a parameter, or 0 if its declaration has a mistake or gives no size.
+#[cfg(feature = "sim")]
+pub(crate) fn parameter_bytes(parameter: Variable<'_>) -> u64 {
+    let bytes = |declarator| Storage::of(parameter, declarator, Origin::Parameter)?.bytes(declarator);
+    parameter.declarators().next().and_then(bytes).unwrap_or(0)
+}
+
 /// One register, variable, label or function. Unlike a [`Symbol`], it tells the members of a range apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct SymbolKey {

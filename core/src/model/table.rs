@@ -111,14 +111,15 @@ impl SymbolTable {
         self.clashes.iter().map(move |&(later, earlier)| Clash { earlier: symbol(earlier), later: symbol(later) })
     }
 
-    /// What `B0`, `B1` and so on mean at a `B<3>`, up to the first that the item does not declare.
+    /// What one target of a `.branchtargets` means. For `B<3>` that is `B0`, `B1` and `B2`. The list ends at the first
+    /// name that the item does not declare.
     ///
     /// `None` if the item's ranges together stand for too many labels to list.
-    pub fn label_range<'t>(&'t self, range: Node<'t>) -> Option<impl ExactSizeIterator<Item = Symbol>> {
-        let found = self.label_ranges.binary_search_by_key(&(range.index() as u32), |&(node, _)| node).ok()?;
-        let Range { start, end } = self.label_ranges[found].1.clone()?;
+    pub fn branch_targets<'t>(&'t self, target: Node<'t>) -> Option<impl Iterator<Item = Symbol>> {
+        let range = self.label_ranges.binary_search_by_key(&(target.index() as u32), |&(node, _)| node);
+        let Range { start, end } = range.map_or(Some(0..0), |found| self.label_ranges[found].1.clone())?;
         let members = self.range_members[start as usize..end as usize].iter();
-        Some(members.map(move |&index| self.entries[index as usize].symbol(range)))
+        Some(members.map(move |&index| self.entries[index as usize].symbol(target)).chain(self.symbol(target)))
     }
 
     /// The symbols in the scopes around a node, innermost first. Some may hide others.

@@ -9,11 +9,12 @@ use super::{
     address::Windows,
     lanes::to_bytes,
     launch::pointer_bytes,
-    lower::{check_length, lower, size_of},
+    lower::{check_length, lower},
     memory::Memory,
     program::Program,
 };
 use crate::{
+    model::parameter_bytes,
     syntax::{Module, ast::Function},
     task::Pace,
     words::{list, quoted},
@@ -42,7 +43,7 @@ pub(super) async fn prepare(
     for parameter in kernel.signature().parameters() {
         let name = parameter.declarators().next().map_or("", |it| it.name());
         let placed =
-            memory.allocate(Space::Param, name, size_of(parameter), parameter.alignment().unwrap_or(1), None);
+            memory.allocate(Space::Param, name, parameter_bytes(parameter), parameter.alignment().unwrap_or(1), None);
         placed.map_err(|message| LaunchError::at(kernel.signature().node().span(), message))?;
     }
     pass_arguments(kernel, launch, &mut memory);

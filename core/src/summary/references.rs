@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 
 use super::allocation::Allocation;
 use crate::{
-    isa::{Effect, Resolver},
+    isa::{Effect, OperandName, Resolver},
     model::{Meaning, SymbolTable, is_use},
     syntax::{
         Kind, Node, NodeId,
@@ -73,5 +73,5 @@ impl References {
 /// The name of the target, if the instruction is a call.
 fn callee<'a>(instruction: Instruction<'a>, resolver: &mut Resolver) -> Option<Node<'a>> {
     resolver.bindings(instruction).first().filter(|binding| binding.form.has_effect(Effect::Call))?;
-    Some(Reference::cast(resolver.resolve(instruction)?.operand("callee")?.node())?.name_node())
+    resolver.resolve(instruction)?.operand_as(OperandName::Callee).map(Reference::name_node)
 }

@@ -7,7 +7,8 @@ use super::{
     usage::{Input, Usage, element_type},
 };
 use crate::{
-    sim::{Argument, Buffer, ElementType, Fill, Member, launch::pointer_bytes, lower::size_of},
+    model::parameter_bytes,
+    sim::{Argument, Buffer, ElementType, Fill, Member, launch::pointer_bytes},
     syntax::ast::{Function, Variable},
 };
 
@@ -40,7 +41,7 @@ impl Guesser<'_> {
         let inputs = self.usage.inputs.iter().cloned().enumerate();
         let mut inputs: Vec<_> = inputs.filter(|(_, input)| input.parameter == index).collect();
         inputs.sort_by_key(|(_, input)| input.offset);
-        let bytes = size_of(parameter);
+        let bytes = parameter_bytes(parameter);
         let is_array = declarator.is_some_and(|declarator| declarator.dimensions().next().is_some());
         let declared = parameter.type_name().and_then(element_type).filter(|own| own.size() as u64 == bytes);
         if let Some(declared) = declared.filter(|_| !is_array) {

@@ -4,10 +4,11 @@ use alloc::{format, string::String, vec};
 
 use super::{Argument, Launch, pointer_bytes};
 use crate::{
+    model::{ModuleScope, parameter_bytes},
     sim::{
         LaunchError, LaunchPart,
         limits::{MAX_BLOCK_THREADS, MAX_GLOBAL_BYTES, MAX_LAUNCH_THREADS},
-        lower::{check_shared_bytes, size_of, variable_sizes},
+        lower::check_shared_bytes,
     },
     syntax::ast::Function,
     words::{counted, quoted},
@@ -93,7 +94,7 @@ impl Launch {
             return refuse(vec![], format!("the kernel takes {wanted}, but the launch gives {given}"));
         }
         for (index, (parameter, argument)) in parameters.zip(&self.args).enumerate() {
-            let (size, given) = (size_of(parameter), argument.size_with(pointer_bytes));
+            let (size, given) = (parameter_bytes(parameter), argument.size_with(pointer_bytes));
             if given > size || given < size && !matches!(argument, Argument::Struct(_)) {
                 let name = quoted(parameter.declarators().next().map_or("", |it| it.name()));
                 let size = counted(size.try_into().unwrap_or(usize::MAX), "byte");
@@ -107,9 +108,12 @@ impl Launch {
     }
 
     fn check_variables(&self, kernel: Function<'_>) -> Result<(), LaunchError> {
-        let module = kernel.node().document().module_at(kernel.node().span().start);
-        let Some(module) = module.filter(|_| !self.variables.is_empty()) else { return Ok(()) };
-        let size_of_variable = variable_sizes(module);
+        let document = kernel.node().document();
+        let size_of_variable = |name| {
+            let symbol = ModuleScope::of(kernel.node().module()).definition(document.text(), name)?;
+            let storage = symbol.meaning.storage().filter(|it| matches!(it.space, ".global" | ".const"))?;
+            Some(storage.bytes(Declarator::cast(document.node(symbol.declaration)?)?).unwrap_or(0))
+        };
         for (index, variable) in self.variables.iter().enumerate() {
             let (name, given) = (quoted(&variable.name), variable.size());
             let message = match size_of_variable(&variable.name) {

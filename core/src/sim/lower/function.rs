@@ -1,18 +1,18 @@
-//! Lowering one function: its scopes, its frame and its instructions in order.
+//! Lowering one function: its frame and its instructions in order.
 
-use alloc::{format, vec, vec::Vec};
+use alloc::{format, vec::Vec};
 
 use hashbrown::HashMap;
 
 use super::{
-    linker::{Linker, Lowered},
+    linker::{Linker, LowerResult},
     order,
     registers::Registers,
     variables::bytes,
 };
 use crate::{
     flow::Flow,
-    model::{Meaning, Origin, Storage, Symbol},
+    model::{Meaning, Storage, Symbol, SymbolKey, SymbolTable},
     sim::{
         LaunchError,
         address::Layout,
@@ -21,8 +21,8 @@ use crate::{
         program::{Action, Function, Op, Pc, Row, Slot, Source},
     },
     syntax::{
-        Field, Kind, Node, NodeId, Version,
-        ast::{self, Block, Declarator, Instruction, Statement},
+        Field, Kind, Node, Version,
+        ast::{self, Block, Declarator, Instruction, Statement, Visit},
     },
     task::Pace,
     words::quoted,
@@ -44,7 +44,7 @@ pub(super) struct Lowering<'l, 'a, 'm> {
     locals: Layout,
     frame_alignment: u64,
     /// The offset and size of each variable in the frame.
-    offsets: HashMap<(NodeId, &'a str), (u64, u64)>,
+    offsets: HashMap<SymbolKey, (u64, u64)>,
     /// By size, the places of `.param` variables whose blocks have ended. Each call has such a block.
     vacant: HashMap<u64, Vec<u64>>,
     body_parameters: Vec<(u64, u64)>,
@@ -67,12 +67,12 @@ impl<'a> Linker<'a, '_> {
     ) -> Result<Function, LaunchError> {
         let (node, name, start) = (function.node(), function.name(), self.ops.len());
         check_length(start + function.instruction_count())?;
+        SymbolTable::keep(node, pace).await;
         let flow = Flow::of_paced(node, &mut self.resolver, &pace.stage(0.0..0.0)).await;
         let (Some(body), Some(flow)) = (function.body(), flow) else {
             return Err(LaunchError::at(node.span(), format!("{} has no body", quoted(name))));
         };
         self.used.insert(node.id());
-        self.scopes.enter();
         let mut lowering = Lowering {
             linker: self,
             registers: Registers::default(),
@@ -86,13 +86,11 @@ impl<'a> Linker<'a, '_> {
             vacant: HashMap::new(),
             body_parameters: Vec::new(),
         };
-        let origin = if function.is_entry() { Origin::KernelParameter } else { Origin::Parameter };
-        let results = lowering.header(function.signature().returns(), Origin::Result);
-        let parameters = lowering.header(function.signature().parameters(), origin);
+        let results = lowering.slots(function.signature().returns());
+        let parameters = lowering.slots(function.signature().parameters().filter(|_| !function.is_entry()));
         lowering.body(body, pace).await;
         lowering.push(Action::Return { is_implicit: true }, None, node, node.span().end);
         let Lowering { registers, locals, frame_alignment, body_parameters, .. } = lowering;
-        self.scopes.leave();
         order::rank(&flow, &mut self.ops[start..]);
         let (code, registers) = (start..self.ops.len(), registers.finish(&self.ops[start..]));
         Ok(Function {
@@ -109,82 +107,38 @@ impl<'a> Linker<'a, '_> {
 }
 
 impl<'a> Lowering<'_, 'a, '_> {
-    fn header(&mut self, list: impl Iterator<Item = ast::Variable<'a>>, origin: Origin) -> Vec<Slot> {
-        let symbols: Vec<_> = list.flat_map(|variable| self.linker.declare(variable, origin)).collect();
-        let text = self.linker.text;
-        let passed = symbols.into_iter().filter(|_| origin != Origin::KernelParameter);
-        passed.filter_map(|symbol| self.named_slot(&text[symbol.name.range()], true).ok()).collect()
+    /// Where a device function finds its parameters, or leaves its results.
+    fn slots(&mut self, list: impl Iterator<Item = ast::Variable<'a>>) -> Vec<Slot> {
+        let names = list.filter_map(|parameter| parameter.declarators().next()?.node().child(Field::Name));
+        names.filter_map(|name| self.named_slot(name, true).ok()).collect()
     }
 
     async fn body(&mut self, body: Block<'a>, pace: &Pace) {
-        let text = self.linker.text;
-        self.declare_labels(body);
-        // For each block that is open, its statements that are left and the variables that it has declared.
-        let mut open = vec![(body.statements(), Vec::new())];
-        while let Some((statements, declared)) = open.last_mut() {
-            match statements.next() {
-                Some(Statement::Instruction(instruction)) => self.instruction(instruction),
-                Some(Statement::Variable(variable)) => declared.extend(self.declare(variable)),
-                Some(Statement::Block(inner)) => {
-                    self.linker.scopes.enter();
-                    self.declare_labels(inner);
-                    open.push((inner.statements(), Vec::new()));
-                }
-                Some(Statement::Function(prototype)) => {
-                    Symbol::of_function(prototype).map(|symbol| self.linker.scopes.declare(text, symbol));
-                }
-                Some(other) => {
-                    Symbol::of_label(other.node()).map(|label| self.linker.scopes.declare(text, label));
-                }
-                None => {
-                    self.vacate(declared);
-                    open.pop();
-                    if !open.is_empty() {
-                        self.linker.scopes.leave();
+        // The `.param` variables of each block that is open.
+        let mut open = Vec::<Vec<SymbolKey>>::new();
+        for visit in body.walk() {
+            match visit {
+                Visit::Enter(_) => open.push(Vec::new()),
+                Visit::Statement(statement) => match Statement::new(statement) {
+                    Statement::Instruction(instruction) => self.instruction(instruction),
+                    Statement::Variable(variable) if variable.space() == Some(".param") => {
+                        let names = variable.declarators().filter_map(|it| it.node().child(Field::Name));
+                        let keys = names.filter_map(|name| Some(self.linker.lookup(name)?.key(name.text())));
+                        if let Some(own) = open.last_mut() {
+                            own.extend(keys);
+                        }
+                    }
+                    _ => {}
+                },
+                Visit::Leave => {
+                    for &(offset, size) in open.pop().iter().flatten().filter_map(|key| self.offsets.get(key)) {
+                        self.vacant.entry(size).or_default().push(offset);
                     }
                 }
             }
             pace.report(self.linker.ops.len(), self.start + self.flow.instructions().len());
             pace.spend(EFFORT_TO_LOWER).await;
         }
-    }
-
-    /// A label can be named before it stands, but hides a register or variable only from there on.
-    fn declare_labels(&mut self, block: Block<'a>) {
-        let text = self.linker.text;
-        for label in block.node().children().filter_map(Symbol::of_label) {
-            if self.linker.lookup(&text[label.name.range()]).is_none_or(|it| it.meaning.storage().is_none()) {
-                self.linker.scopes.declare(text, label);
-            }
-        }
-    }
-
-    /// Frees the places of the `.param` variables of a block that has ended.
-    fn vacate(&mut self, declared: &[Symbol]) {
-        let text = self.linker.text;
-        for symbol in declared.iter().filter(|it| it.meaning.storage().is_some_and(|it| it.space == ".param"))
-        {
-            if let Some(&(offset, size)) = self.offsets.get(&(symbol.declaration, &text[symbol.name.range()]))
-            {
-                self.vacant.entry(size).or_default().push(offset);
-            }
-        }
-    }
-
-    /// An initialiser inside a function is read at once, while the names in it are in scope.
-    fn declare(&mut self, variable: ast::Variable<'a>) -> Vec<Symbol> {
-        let linker = &mut *self.linker;
-        let symbols = linker.declare(variable, Origin::Statement);
-        for (&symbol, declarator) in symbols.iter().zip(variable.declarators()) {
-            if let (Meaning::Variable(storage), Some(_)) = (symbol.meaning, declarator.initializer())
-                && matches!(storage.space, ".global" | ".const")
-                && linker.variable(symbol, storage, declarator.name()).is_ok()
-                && let Some((symbol, placed)) = linker.uninitialized.pop()
-            {
-                linker.initialize(symbol, placed);
-            }
-        }
-        symbols
     }
 
     fn instruction(&mut self, instruction: Instruction<'a>) {
@@ -221,16 +175,15 @@ impl<'a> Lowering<'_, 'a, '_> {
         });
     }
 
-    /// Where a branch to this label goes.
-    pub fn label(&self, name: &str) -> Lowered<Pc> {
-        let label = self.linker.lookup(name).filter(|symbol| matches!(symbol.meaning, Meaning::Label));
-        let label = label.ok_or_else(|| format!("there is no label {}", quoted(name)))?;
-        Ok(self.start + self.flow.instructions().partition_point(|&id| id < label.declaration))
+    /// Where a branch to a symbol goes, if it is a label.
+    pub fn label(&self, symbol: Option<Symbol>) -> Option<Pc> {
+        let label = symbol.filter(|symbol| matches!(symbol.meaning, Meaning::Label))?;
+        Some(self.start + self.flow.instructions().partition_point(|&id| id < label.declaration))
     }
 
     /// The offset and size of a variable in the frame. It is placed when first named.
-    pub fn local(&mut self, symbol: Symbol, storage: Storage, name: &'a str) -> Lowered<(u64, u64)> {
-        if let Some(&known) = self.offsets.get(&(symbol.declaration, name)) {
+    pub fn local(&mut self, symbol: Symbol, storage: Storage, name: &'a str) -> LowerResult<(u64, u64)> {
+        if let Some(&known) = self.offsets.get(&symbol.key(name)) {
             return Ok(known);
         }
         // Old code has `.local` variables outside any function. They go in the kernel's frame.
@@ -255,7 +208,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         let vacant = self.vacant.get_mut(&size).filter(|_| is_brief && alignment <= LOCAL_SPACING);
         let offset =
             vacant.and_then(Vec::pop).unwrap_or_else(|| self.locals.place(name, size, alignment, None));
-        self.offsets.insert((symbol.declaration, name), (offset, size));
+        self.offsets.insert(symbol.key(name), (offset, size));
         if storage.space == ".param" && self.linker.module.version().is_some_and(|it| it < CALL_PARAMETERS) {
             self.body_parameters.push((offset, size));
         }

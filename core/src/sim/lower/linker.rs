@@ -15,10 +15,10 @@ use crate::{
     Code, Diagnostic,
     check::check_bodies,
     isa::Resolver,
-    model::{Meaning, Origin, Scopes, Symbol},
+    model::{ModuleScope, Names, Symbol, SymbolKey},
     syntax::{
         Module, Node, NodeId,
-        ast::{self, Item, Statement},
+        ast::{self, Statement},
     },
     task::Pace,
 };
@@ -29,7 +29,7 @@ const SHARED_SPACING: u64 = 128;
 const DYNAMIC_SHARED_ALIGNMENT: u64 = 1024;
 
 /// A part of an instruction, or why the instruction cannot be run.
-pub(super) type Lowered<T> = Result<T, String>;
+pub(super) type LowerResult<T> = Result<T, String>;
 
 /// A variable outside the stack.
 #[derive(Clone, Copy, Debug)]
@@ -45,24 +45,19 @@ impl Variable {
     }
 }
 
-/// What is known across functions: the names in scope, and all that has been lowered or placed.
+/// What is known across functions: all that has been lowered or placed.
 pub(super) struct Linker<'a, 'm> {
     pub module: Module<'a>,
     pub launch: &'a Launch,
     pub windows: Windows,
     pub memory: &'m mut Memory,
     pub text: &'a str,
-    pub scopes: Scopes,
     pub resolver: Resolver,
-    /// Each function's definition, or else a prototype.
-    pub definitions: HashMap<&'a str, ast::Function<'a>>,
-    pub aliases: HashMap<&'a str, &'a str>,
     /// The index of each function that has been named.
     pub indices: HashMap<&'a str, usize>,
     pub functions: Vec<Function>,
     pub ops: Vec<Op>,
-    /// By declarator and name, since `x<4>` declares several.
-    pub variables: HashMap<(NodeId, &'a str), Variable>,
+    pub variables: HashMap<SymbolKey, Variable>,
     pub uninitialized: Vec<(Symbol, Variable)>,
     pub shared: Layout,
     /// A number for each set of modifiers of a warp collective.
@@ -81,10 +76,7 @@ impl<'a, 'm> Linker<'a, 'm> {
             windows,
             memory,
             text: module.document().text(),
-            scopes: Scopes::default(),
             resolver: Resolver::default(),
-            definitions: HashMap::new(),
-            aliases: HashMap::new(),
             indices: HashMap::new(),
             functions: Vec::new(),
             ops: Vec::new(),
@@ -97,30 +89,14 @@ impl<'a, 'm> Linker<'a, 'm> {
         }
     }
 
-    pub async fn declare_module(&mut self, pace: &Pace) {
-        for item in self.module.items() {
-            pace.spend(2).await;
-            match item {
-                Item::Variable(variable) => drop(self.declare(variable, Origin::Statement)),
-                Item::Function(function) => {
-                    Symbol::of_function(function).map(|symbol| self.scopes.declare(self.text, symbol));
-                    let known = self.definitions.entry(function.name()).or_insert(function);
-                    if known.body().is_none() {
-                        *known = function;
-                    }
-                }
-                Item::Alias(alias) => self.aliases.extend(alias.name().zip(alias.aliasee())),
-                _ => {}
-            }
-        }
+    /// What a name in the code stands for.
+    pub fn lookup(&self, name: Node<'a>) -> Option<Symbol> {
+        Names::of(name).definition(name)
     }
 
-    pub fn declare(&mut self, variable: ast::Variable<'a>, origin: Origin) -> Vec<Symbol> {
-        declare(&mut self.scopes, variable, origin)
-    }
-
-    pub fn lookup(&self, name: &str) -> Option<Symbol> {
-        self.scopes.lookup(self.text, name).copied()
+    /// The function that a name stands for: its definition, or else a prototype.
+    pub fn function_named(&self, name: &str) -> Option<ast::Function<'a>> {
+        ast::Function::cast(self.declaration(ModuleScope::of(self.module).target(self.text, name)?)?)
     }
 
     pub fn declaration(&self, symbol: Symbol) -> Option<Node<'a>> {
@@ -129,7 +105,7 @@ impl<'a, 'm> Linker<'a, 'm> {
 
     /// The index of a function, which is lowered in its turn.
     pub fn function_index(&mut self, name: &'a str) -> usize {
-        let name = self.aliases.get(name).copied().unwrap_or(name);
+        let name = self.function_named(name).map_or(name, ast::Function::name);
         *self.indices.entry(name).or_insert_with(|| {
             self.functions.push(Function { name: name.into(), ..Function::default() });
             self.functions.len() - 1
@@ -178,20 +154,6 @@ impl<'a, 'm> Linker<'a, 'm> {
             block: launch.block,
         })
     }
-}
-
-/// Declares the names of a statement. An `.extern` one does not hide the variable's definition.
-pub(super) fn declare(scopes: &mut Scopes, variable: ast::Variable<'_>, origin: Origin) -> Vec<Symbol> {
-    let text = variable.node().document().text();
-    let symbols = variable.declarators().filter_map(|name| Symbol::of_variable(variable, name, origin));
-    let symbols: Vec<_> = symbols.collect();
-    for &symbol in &symbols {
-        let known = scopes.lookup(text, &text[symbol.name.range()]).map(|known| known.meaning);
-        if variable.linkage() != Some(".extern") || !matches!(known, Some(Meaning::Variable(_))) {
-            scopes.declare(text, symbol);
-        }
-    }
-    symbols
 }
 
 pub(in crate::sim) fn check_shared_bytes(of_variables: u64, dynamic: u32) -> Result<(), LaunchError> {

@@ -1,6 +1,7 @@
 //! From the syntax tree to a [`Program`]. Only what the kernel can reach is lowered.
 
 mod control;
+mod display_types;
 mod function;
 mod instruction;
 mod linker;
@@ -9,7 +10,6 @@ mod memory;
 mod operands;
 mod order;
 mod registers;
-mod shown;
 mod special;
 mod sync;
 mod variables;
@@ -19,7 +19,6 @@ use self::linker::Linker;
 pub(super) use self::{
     function::check_length,
     linker::check_shared_bytes,
-    variables::{size_of, variable_sizes},
 };
 use super::{
     Launch, LaunchError,
@@ -28,6 +27,7 @@ use super::{
     program::{Function, Program},
 };
 use crate::{
+    model::ModuleScope,
     syntax::{Module, ast},
     task::Pace,
 };
@@ -42,7 +42,7 @@ pub(super) async fn lower<'a>(
     pace: &Pace,
 ) -> Result<Program, LaunchError> {
     let mut linker = Linker::new(module, launch, windows, memory);
-    linker.declare_module(pace).await;
+    ModuleScope::keep(module, pace).await;
     linker.link(kernel, &pace.stage(0.0..0.7)).await?;
     linker.refuse_mistakes(&pace.stage(0.7..1.0)).await?;
     linker.finish()
@@ -60,7 +60,7 @@ impl<'a> Linker<'a, '_> {
                 self.initialize(symbol, variable);
             }
             let Some(next) = self.functions.get(done) else { return Ok(()) };
-            let definition = self.definitions.get(next.name.as_str()).copied();
+            let definition = self.function_named(&next.name);
             if let Some(function) = definition.filter(|found| found.body().is_some() && !found.is_entry()) {
                 self.functions[done] = self.function(function, pace).await?;
             }

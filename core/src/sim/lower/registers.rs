@@ -4,11 +4,11 @@ use alloc::{format, string::String, vec::Vec};
 
 use hashbrown::HashMap;
 
-use super::shown::{Content, choose_types};
+use super::display_types::{DisplayType, choose_types};
 use crate::{
     isa::Type,
+    model::SymbolKey,
     sim::program::{Op, Register, Row},
-    syntax::NodeId,
 };
 
 /// The order of registers that the text never writes.
@@ -18,16 +18,16 @@ const LAST: usize = usize::MAX;
 pub(super) struct Registers<'a> {
     list: Vec<Register>,
     /// For each row, what its declaration or its first typed use says.
-    contents: Vec<Option<Content>>,
-    /// By declarator, name and component.
-    rows: HashMap<(Option<NodeId>, &'a str, Option<usize>), Row>,
+    display_types: Vec<Option<DisplayType>>,
+    /// By register and component. An undeclared register has only its name.
+    rows: HashMap<(Result<SymbolKey, &'a str>, Option<usize>), Row>,
     carry: Option<Row>,
     writes: usize,
 }
 
 impl<'a> Registers<'a> {
-    pub fn row(&mut self, declared: Option<(NodeId, &Type)>, name: &'a str, component: Option<usize>) -> Row {
-        *self.rows.entry((declared.map(|(id, _)| id), name, component)).or_insert_with(|| {
+    pub fn row(&mut self, declared: Option<(SymbolKey, &Type)>, name: &'a str, component: Option<usize>) -> Row {
+        *self.rows.entry((declared.map(|(key, _)| key).ok_or(name), component)).or_insert_with(|| {
             let selector = component.and_then(|index| [".x", ".y", ".z", ".w"].get(index).copied());
             self.list.push(Register {
                 name: format!("{name}{}", selector.unwrap_or_default()),
@@ -37,18 +37,18 @@ impl<'a> Registers<'a> {
                 upper: None,
                 order: Some(LAST),
             });
-            self.contents.push(declared.and_then(|(_, of)| Content::of(of)));
+            self.display_types.push(declared.and_then(|(_, of)| DisplayType::of(of)));
             self.list.len() - 1
         })
     }
 
     pub fn has_undeclared(&self, name: &'a str) -> bool {
-        self.rows.contains_key(&(None, name, None))
+        self.rows.contains_key(&(Err(name), None))
     }
 
     fn unnamed(&mut self, name: String) -> Row {
         self.list.push(Register { name, bits: 64, shown_as: None, upper: None, order: None });
-        self.contents.push(None);
+        self.display_types.push(None);
         self.list.len() - 1
     }
 
@@ -86,7 +86,7 @@ impl<'a> Registers<'a> {
 
     pub fn note_type(&mut self, row: Row, of: &Type) {
         if self.list[row].bits == of.bits() {
-            self.contents[row] = self.contents[row].or(Content::of(of));
+            self.display_types[row] = self.display_types[row].or(DisplayType::of(of));
         }
     }
 
@@ -94,7 +94,7 @@ impl<'a> Registers<'a> {
         for row in 0..self.list.len() {
             self.list[row].bits = self.bits(row);
         }
-        choose_types(&mut self.list, self.contents, ops);
+        choose_types(&mut self.list, self.display_types, ops);
         self.list
     }
 }

@@ -3,12 +3,12 @@
 use alloc::{format, string::String, vec::Vec};
 
 use super::{
-    linker::{Linker, Lowered, Variable, declare},
-    shown::element_type,
+    display_types::element_type,
+    linker::{Linker, LowerResult, Variable},
 };
 use crate::{
     isa::{Holds, Type},
-    model::{Meaning, Origin, Scopes, Storage, Symbol},
+    model::{Meaning, ModuleScope, Storage, Symbol},
     sim::{
         LaunchError, LaunchPart, Space,
         address::{FUNCTION_STEP, FUNCTIONS_START, WINDOW_BYTES},
@@ -16,14 +16,14 @@ use crate::{
         limits::MAX_SHARED_BYTES,
     },
     syntax::{
-        Constant, Module,
-        ast::{self, Declarator, Initializer, Item},
+        Constant,
+        ast::{Declarator, Initializer, Reference},
     },
     words::quoted,
 };
 
 /// The bits of a constant as a value of a type.
-pub(super) fn encode(constant: Constant, of: &Type) -> Lowered<u64> {
+pub(super) fn encode(constant: Constant, of: &Type) -> LowerResult<u64> {
     Ok(match (constant, constant.as_u64(), of.bits()) {
         (_, Some(bits), _) if of.holds == Holds::Predicate => (bits != 0).into(),
         (_, Some(bits), _) => bits,
@@ -35,41 +35,20 @@ pub(super) fn encode(constant: Constant, of: &Type) -> Lowered<u64> {
     })
 }
 
-/// The bytes of a variable or parameter, saturating.
-pub(in crate::sim) fn size_of(variable: ast::Variable<'_>) -> u64 {
-    let size = |name| Some(bytes(Storage::of(variable, name, Origin::Statement)?, name));
-    variable.declarators().next().and_then(size).unwrap_or(0)
-}
-
-/// Gives the bytes of each `.global` or `.const` variable of a module, by its name.
-pub(in crate::sim) fn variable_sizes(module: Module<'_>) -> impl Fn(&str) -> Option<u64> {
-    let (document, mut scopes) = (module.document(), Scopes::default());
-    for item in module.items() {
-        if let Item::Variable(variable) = item {
-            declare(&mut scopes, variable, Origin::Statement);
-        }
-    }
-    move |name| {
-        let symbol = scopes.lookup(document.text(), name)?;
-        let storage = symbol.meaning.storage().filter(|it| matches!(it.space, ".global" | ".const"))?;
-        Some(bytes(storage, Declarator::cast(document.node(symbol.declaration)?)?))
-    }
-}
-
+/// The bytes that a run gives a variable. An array of no stated size has none.
 pub(super) fn bytes(storage: Storage, declarator: Declarator<'_>) -> u64 {
-    bounds(declarator).into_iter().fold(storage.element_bytes(), u64::saturating_mul)
-}
-
-/// The array bounds, with any missing one taken from the initialiser.
-fn bounds(declarator: Declarator<'_>) -> Vec<u64> {
-    let listed = || declarator.initializer().map_or(0, |list| list.node().children().count() as u64);
-    declarator.dimensions().map(|bound| bound.filter(|&bound| bound > 0).unwrap_or_else(listed)).collect()
+    storage.bytes(declarator).unwrap_or(0)
 }
 
 impl<'a> Linker<'a, '_> {
     /// A global, constant, shared or kernel parameter variable. It is placed when first named.
-    pub(super) fn variable(&mut self, symbol: Symbol, storage: Storage, name: &'a str) -> Lowered<Variable> {
-        if let Some(&known) = self.variables.get(&(symbol.declaration, name)) {
+    pub(super) fn variable(
+        &mut self,
+        symbol: Symbol,
+        storage: Storage,
+        name: &'a str,
+    ) -> LowerResult<Variable> {
+        if let Some(&known) = self.variables.get(&symbol.key(name)) {
             return Ok(known);
         }
         let declarator = self.declaration(symbol).and_then(Declarator::cast);
@@ -99,7 +78,7 @@ impl<'a> Linker<'a, '_> {
             self.failure.get_or_insert_with(error);
         })?;
         let variable = Variable { space, address };
-        self.variables.insert((symbol.declaration, name), variable);
+        self.variables.insert(symbol.key(name), variable);
         if declarator.initializer().is_some() {
             self.uninitialized.push((symbol, variable));
         }
@@ -108,7 +87,7 @@ impl<'a> Linker<'a, '_> {
 
     pub(super) fn place_launch_variables(&mut self) -> Result<(), LaunchError> {
         for (index, buffer) in self.launch.variables.iter().enumerate() {
-            let found = self.lookup(&buffer.name).and_then(|it| Some((it, it.meaning.storage()?)));
+            let found = ModuleScope::of(self.module).definition(self.text, &buffer.name).and_then(|it| Some((it, it.meaning.storage()?)));
             if let Some((symbol, storage)) = found {
                 let refuse = |reason| LaunchError::new(reason).of(LaunchPart::Variable(index));
                 self.variable(symbol, storage, &buffer.name).map_err(refuse)?;
@@ -121,7 +100,7 @@ impl<'a> Linker<'a, '_> {
         FUNCTIONS_START + self.function_index(name) as u64 * FUNCTION_STEP
     }
 
-    /// Writes a variable's initialiser, whose names must be in scope.
+    /// Writes a variable's initialiser.
     pub(super) fn initialize(&mut self, symbol: Symbol, variable: Variable) {
         let declarator = self.declaration(symbol).and_then(Declarator::cast);
         let (Some(declarator), Some(storage)) = (declarator, symbol.meaning.storage()) else { return };
@@ -129,7 +108,7 @@ impl<'a> Linker<'a, '_> {
         if !matches!(variable.space, Space::Global | Space::Const) {
             return;
         }
-        let mut bounds = bounds(declarator);
+        let mut bounds: Vec<_> = Storage::bounds(declarator).map(Option::unwrap_or_default).collect();
         bounds.extend((storage.lanes > 1).then_some(u64::from(storage.lanes)));
         let mut contents = alloc::vec![0; bytes(storage, declarator) as usize];
         match self.fill(&mut contents, value, &bounds, storage.value_type) {
@@ -141,7 +120,13 @@ impl<'a> Linker<'a, '_> {
         }
     }
 
-    fn fill(&mut self, bytes: &mut [u8], value: Initializer<'a>, bounds: &[u64], of: &Type) -> Lowered<()> {
+    fn fill(
+        &mut self,
+        bytes: &mut [u8],
+        value: Initializer<'a>,
+        bounds: &[u64],
+        of: &Type,
+    ) -> LowerResult<()> {
         let (Initializer::List(list), Some((&bound, inner))) = (value, bounds.split_first()) else {
             return self.initial_value(value, of).map(|bits| to_bytes(bytes, bits));
         };
@@ -149,13 +134,13 @@ impl<'a> Linker<'a, '_> {
         parts.zip(list.elements()).try_for_each(|(part, value)| self.fill(part, value, inner, of))
     }
 
-    fn initial_value(&mut self, value: Initializer<'a>, of: &Type) -> Lowered<u64> {
+    fn initial_value(&mut self, value: Initializer<'a>, of: &Type) -> LowerResult<u64> {
         let unknown = || format!("{} is not understood", quoted(value.node().text()));
         match value {
             Initializer::Constant(constant) => encode(constant.value().ok_or_else(unknown)?, of),
-            Initializer::Symbol(name) => Ok(self.address_of(name.name())?.1),
+            Initializer::Symbol(name) => Ok(self.address_of(name)?.1),
             Initializer::Generic(generic) => {
-                let (space, address) = self.address_of(generic.variable().ok_or_else(unknown)?.name())?;
+                let (space, address) = self.address_of(generic.variable().ok_or_else(unknown)?)?;
                 Ok(self.windows.base(space) + address)
             }
             Initializer::Offset(sum) => {
@@ -170,8 +155,9 @@ impl<'a> Linker<'a, '_> {
         }
     }
 
-    fn address_of(&mut self, name: &'a str) -> Lowered<(Space, u64)> {
-        match self.lookup(name).map(|symbol| (symbol, symbol.meaning)) {
+    fn address_of(&mut self, reference: Reference<'a>) -> LowerResult<(Space, u64)> {
+        let name = reference.name();
+        match self.lookup(reference.name_node()).map(|symbol| (symbol, symbol.meaning)) {
             Some((symbol, Meaning::Variable(storage))) if storage.space != ".local" => {
                 let variable = self.variable(symbol, storage, name)?;
                 Ok((variable.space, variable.address.unwrap_or(0)))
