@@ -199,7 +199,9 @@ impl Diagnostic {
 
     pub(crate) fn spans(&mut self) -> impl Iterator<Item = &mut Span> {
         let (related, fix) = (self.related.as_mut(), self.fix.as_mut());
-        [Some(&mut self.span), related.map(|it| &mut it.span), fix.map(|it| &mut it.span)].into_iter().flatten()
+        [Some(&mut self.span), related.map(|it| &mut it.span), fix.map(|it| &mut it.span)]
+            .into_iter()
+            .flatten()
     }
 
     /// Whether `ptxas` would refuse the text because of this.

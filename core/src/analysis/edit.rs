@@ -33,7 +33,8 @@ impl Analysis {
         let spliced = self.document.edit_items(span, replacement)?;
         let is_near = near.start <= spliced.removed.start && spliced.removed.end <= near.end;
         let keeps_interfaces = is_near
-            && before == interfaces(&self.document, near.start..self.document.items.len() - (count - near.end));
+            && before
+                == interfaces(&self.document, near.start..self.document.items.len() - (count - near.end));
 
         self.items.splice(spliced.removed, (0..spliced.added).map(|_| ItemAnswers::default()));
         let shift = (replacement.len() as u32).wrapping_sub(span.len());
@@ -59,9 +60,11 @@ impl ItemAnswers {
         self.summary = OnceBox::new();
         let report = self.report.get().filter(|_| keeps_interfaces);
         if report.is_none_or(BodyReport::has_spans) {
-            self.report = slot(report.cloned().and_then(|mut report| {
-                follow(report.spans(), edited, shift).then_some(report)
-            }));
+            self.report = slot(
+                report
+                    .cloned()
+                    .and_then(|mut report| follow(report.spans(), edited, shift).then_some(report)),
+            );
         }
         if let Some(sources) = self.sources.get().filter(|sources| sources.has_spans()) {
             let mut sources = SourceMap::clone(sources);

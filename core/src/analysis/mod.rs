@@ -141,11 +141,15 @@ impl Analysis {
             let work = async {
                 function.body()?;
                 let flow = self.flow_paced(item, &pace.stage(0.0..0.2)).await.as_ref()?;
-                let (module, references) = (item.module(), |item: Node<'_>| Some(&self.answers(item).references));
+                let (module, references) =
+                    (item.module(), |item: Node<'_>| Some(&self.answers(item).references));
                 let survey = pace.stage(0.2..0.4);
                 let summarizer = Summarizer::new_paced(module, &references, resolver, &survey);
                 let summarizer = kept(&self.summarizers[module.index()], summarizer).await;
-                summarizer.summarize_paced(function, flow, resolver, &pace.stage(0.4..1.0)).await.map(Arc::new)
+                summarizer
+                    .summarize_paced(function, flow, resolver, &pace.stage(0.4..1.0))
+                    .await
+                    .map(Arc::new)
             };
             kept(&self.answers(item).summary, work).await.clone()
         })

@@ -59,5 +59,8 @@ impl Interface {
 /// Whether an item's statements say nothing about the rest of the module.
 pub(super) fn is_self_contained(item: Node<'_>) -> bool {
     use Kind::{Alias, File, Function, SourceSection, Target};
-    !item.descendants().skip(1).any(|node| matches!(node.kind(), Function | Target | Alias | File | SourceSection))
+    !item
+        .descendants()
+        .skip(1)
+        .any(|node| matches!(node.kind(), Function | Target | Alias | File | SourceSection))
 }

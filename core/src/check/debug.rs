@@ -151,9 +151,7 @@ impl<'a> Context<'a, '_> {
                 let span = Span::new(range.start as u32, range.end as u32).shifted(run.span().start);
                 match lexeme {
                     Ok(Lexeme::Word | Lexeme::PercentWord) => word = Some(span),
-                    Ok(Lexeme::Colon) => {
-                        word.take().into_iter().for_each(|name| self.section_label(name))
-                    }
+                    Ok(Lexeme::Colon) => word.take().into_iter().for_each(|name| self.section_label(name)),
                     _ => {}
                 }
             }
@@ -166,7 +164,8 @@ impl<'a> Context<'a, '_> {
         if self.text[name.end as usize..].starts_with("::") {
             return;
         }
-        let first = core::mem::replace(self.state.debug.section_labels.get_or_insert(self.text, name, name), name);
+        let first =
+            core::mem::replace(self.state.debug.section_labels.get_or_insert(self.text, name, name), name);
         if first != name {
             let message = format!("{} is already a label in a section", quoted(&self.text[name.range()]));
             self.report(
@@ -197,7 +196,8 @@ impl<'a> Context<'a, '_> {
             }
         }
         for (label, ()) in missing.iter() {
-            let message = format!("{} is not a label in the `.debug_str` section", quoted(&self.text[label.range()]));
+            let message =
+                format!("{} is not a label in the `.debug_str` section", quoted(&self.text[label.range()]));
             self.report(Diagnostic::error(Code::Undeclared, label, message));
         }
         for &(number, span) in

@@ -39,7 +39,10 @@ use alloc::vec::Vec;
 
 pub(crate) use self::body::{BodyReport, BodyReports, Interface};
 use self::{context::Context, state::ModuleState};
-use crate::{Diagnostic, Document, Task, diagnostic::Report, isa::Resolver, model::ModuleScope, syntax::Module, task::Pace};
+use crate::{
+    Diagnostic, Document, Task, diagnostic::Report, isa::Resolver, model::ModuleScope, syntax::Module,
+    task::Pace,
+};
 
 /// Every diagnostic of a document, those of its syntax included, in text order.
 pub fn check(document: &Document) -> Vec<Diagnostic> {
@@ -130,7 +133,13 @@ impl Checking {
         Task::new(async |pace| self.advance_paced(document, bytes, &|_| None, &pace).await).finish()
     }
 
-    async fn advance_paced(&mut self, document: &Document, bytes: usize, kept: BodyReports<'_>, pace: &Pace) -> bool {
+    async fn advance_paced(
+        &mut self,
+        document: &Document,
+        bytes: usize,
+        kept: BodyReports<'_>,
+        pace: &Pace,
+    ) -> bool {
         let mut done = 0;
         while let Some(module) = self.modules.clone().next().and_then(|index| document.module(index)) {
             ModuleScope::keep(module, pace).await;

@@ -105,7 +105,10 @@ impl<'a> Context<'a, '_> {
     #[inline]
     fn found(&self, name: Node<'a>, symbol: Option<Symbol>) -> Option<Found> {
         let reported = || self.state.undeclared.is_reported(name).then_some(Found::Unknown);
-        symbol.map(Found::of).or_else(|| SpecialRegister::from_name(name.text()).map(Found::Special)).or_else(reported)
+        symbol
+            .map(Found::of)
+            .or_else(|| SpecialRegister::from_name(name.text()).map(Found::Special))
+            .or_else(reported)
     }
 
     /// Reports an undeclared name, once in its scope, where that is a mistake.
@@ -130,9 +133,11 @@ impl<'a> Context<'a, '_> {
 
     fn with_advice(&self, diagnostic: Diagnostic, name: Node<'a>) -> Diagnostic {
         let numbered = split_number(name.text());
-        let is_range_of = |symbol: &Symbol, stem| symbol.count.is_some() && &self.text[symbol.name.range()] == stem;
+        let is_range_of =
+            |symbol: &Symbol, stem| symbol.count.is_some() && &self.text[symbol.name.range()] == stem;
         if let Some((stem, number)) = numbered
-            && let Some(range) = self.names.visible(name).take(MOST_NAMES_SEARCHED).find(|it| is_range_of(it, stem))
+            && let Some(range) =
+                self.names.visible(name).take(MOST_NAMES_SEARCHED).find(|it| is_range_of(it, stem))
             && let Some(count) =
                 self.node(range.declaration).and_then(|declarator| declarator.child(Field::Count))
         {

@@ -29,7 +29,11 @@ pub(super) struct PassedInstructions {
 
 impl PassedInstructions {
     /// Whether an instruction like this one has passed.
-    pub fn has(&mut self, instruction: Instruction<'_>, meaning: &impl Fn(Node<'_>) -> Option<Meaning>) -> bool {
+    pub fn has(
+        &mut self,
+        instruction: Instruction<'_>,
+        meaning: &impl Fn(Node<'_>) -> Option<Meaning>,
+    ) -> bool {
         self.key.clear();
         if write_key(&mut self.key, instruction, meaning).is_none() {
             self.key.clear();
@@ -49,7 +53,11 @@ impl PassedInstructions {
 }
 
 /// Gives `None` if the verdict rests on where a name is declared.
-fn write_key(out: &mut Vec<u8>, instruction: Instruction<'_>, meaning: &impl Fn(Node<'_>) -> Option<Meaning>) -> Option<()> {
+fn write_key(
+    out: &mut Vec<u8>,
+    instruction: Instruction<'_>,
+    meaning: &impl Fn(Node<'_>) -> Option<Meaning>,
+) -> Option<()> {
     let (text, mut mnemonic) = (instruction.node().document().text(), Span::default());
     for node in instruction.node().descendants().skip(1) {
         match node.kind() {
@@ -63,7 +71,11 @@ fn write_key(out: &mut Vec<u8>, instruction: Instruction<'_>, meaning: &impl Fn(
 }
 
 #[inline]
-fn write_node(out: &mut Vec<u8>, node: Node<'_>, meaning: &impl Fn(Node<'_>) -> Option<Meaning>) -> Option<()> {
+fn write_node(
+    out: &mut Vec<u8>,
+    node: Node<'_>,
+    meaning: &impl Fn(Node<'_>) -> Option<Meaning>,
+) -> Option<()> {
     out.extend([node.kind() as u8, node.field() as u8]);
     match node.kind() {
         Kind::Register | Kind::Symbol => match meaning(node) {

@@ -21,7 +21,13 @@ use crate::{
 const BYTES_PER_EFFORT: usize = 32;
 
 impl<'a> Context<'a, '_> {
-    pub async fn item(&mut self, item: Node<'a>, resolver: &mut Resolver, kept: BodyReports<'_>, pace: &Pace) {
+    pub async fn item(
+        &mut self,
+        item: Node<'a>,
+        resolver: &mut Resolver,
+        kept: BodyReports<'_>,
+        pace: &Pace,
+    ) {
         self.state.has_broken_item |= item.is_broken();
         self.header_item(item);
         match Item::new(item) {
@@ -38,7 +44,9 @@ impl<'a> Context<'a, '_> {
             _ if item.kind() == Kind::Section && !item.is_broken() => self.section(item, pace).await,
             _ => self.directive(item, self.state.is_snippet),
         }
-        if let Some(body) = Block::of_item(item).filter(|_| item.kind() == Kind::Function || self.state.is_snippet) {
+        if let Some(body) =
+            Block::of_item(item).filter(|_| item.kind() == Kind::Function || self.state.is_snippet)
+        {
             match kept(item).map(|slot| (slot, slot.get())) {
                 Some((_, Some(report))) => self.repeat(report),
                 slot => {

@@ -15,10 +15,7 @@ use crate::{
     Span,
     isa::{Class, Effect, Resolver, Role, SpecialRegister, state_spaces},
     model::{Meaning, NameMap, Symbol, SymbolTable, split_number},
-    syntax::{
-        Field, Kind, Node,
-        ast::Instruction,
-    },
+    syntax::{Field, Kind, Node, ast::Instruction},
     task::Pace,
 };
 
@@ -255,13 +252,25 @@ impl<'a, 'r> Reader<'a, 'r> {
     }
 
     /// Appends a blank for a local name, and the spelling of any other.
-    fn mention(&mut self, node: Node<'a>, spelling: &str, symbol: Option<Symbol>, defines: bool, is_target: bool) {
+    fn mention(
+        &mut self,
+        node: Node<'a>,
+        spelling: &str,
+        symbol: Option<Symbol>,
+        defines: bool,
+        is_target: bool,
+    ) {
         let shared = || {
             let range = split_number(spelling).and_then(|(stem, _)| self.shared.get(self.text, stem));
-            range.filter(|range| range.count.is_some()).or_else(|| self.shared.get(self.text, spelling)).copied()
+            range
+                .filter(|range| range.count.is_some())
+                .or_else(|| self.shared.get(self.text, spelling))
+                .copied()
         };
         // What can be named from outside the function keeps its spelling.
-        let symbol = symbol.or_else(shared).filter(|it| !matches!(it.meaning, Meaning::Function) && !it.meaning.is_extern());
+        let symbol = symbol
+            .or_else(shared)
+            .filter(|it| !matches!(it.meaning, Meaning::Function) && !it.meaning.is_extern());
         let may_be_local = || {
             if spelling.starts_with('%') { SpecialRegister::from_name(spelling).is_none() } else { is_target }
         };

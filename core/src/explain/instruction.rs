@@ -135,8 +135,9 @@ fn facts_with_names(resolved: &Resolved<'_>) -> Facts {
         {
             facts.operands[usize::from(operand.slot_index)].0 |= Traits::SELECTED.0;
         }
-        let Some(name) =
-            Reference::cast(node).or_else(|| Reference::cast(node.child(Field::Base)?)).map(Reference::name_node)
+        let Some(name) = Reference::cast(node)
+            .or_else(|| Reference::cast(node.child(Field::Base)?))
+            .map(Reference::name_node)
         else {
             continue;
         };

@@ -229,7 +229,9 @@ impl<'a> CodeBuilder<'a, '_> {
     /// Adds a table's labels to the targets, and tells whether there was room.
     async fn table(&mut self, table: BranchTargets<'a>, pace: &Pace) -> bool {
         for target in table.node().children_in(Field::Target) {
-            let Some(symbols) = self.symbols.branch_targets(target) else { return self.spend_targets(usize::MAX) };
+            let Some(symbols) = self.symbols.branch_targets(target) else {
+                return self.spend_targets(usize::MAX);
+            };
             for symbol in symbols {
                 let Some(label) = self.label(Some(symbol)) else { break };
                 if !self.spend_targets(1) {
@@ -259,11 +261,7 @@ impl<'a> CodeBuilder<'a, '_> {
             .filter(|operand| operand.role != Role::Read)
             .peekable();
         let is_store = resolved.as_ref().is_some_and(|resolved| resolved.form().has_effect(Effect::Store));
-        for node in instruction
-            .node()
-            .descendants()
-            .filter(|&node| is_use(node))
-        {
+        for node in instruction.node().descendants().filter(|&node| is_use(node)) {
             while written.next_if(|operand| operand.operand.node().span().end <= node.span().start).is_some()
             {
             }

@@ -7,9 +7,7 @@ use crate::{
     Task,
     isa::Role,
     model::{Meaning, Names, is_use},
-    syntax::{
-Field, Kind, Node, ast::Reference
-    },
+    syntax::{Field, Kind, Node, ast::Reference},
     task::Pace,
 };
 
@@ -59,7 +57,9 @@ async fn uses_paced<'a>(node: Node<'a>, flow: Option<&Flow>, pace: &Pace) -> Vec
                         names = Some(Names::read(item, pace).await);
                     }
                     let means = names.as_ref().and_then(|names| names.definition(other));
-                    found.extend((means.map(|it| it.declaration) == declaration).then_some((other, Role::Read)));
+                    found.extend(
+                        (means.map(|it| it.declaration) == declaration).then_some((other, Role::Read)),
+                    );
                     pace.report(other.span().start as usize, document.text().len());
                 }
                 pace.spend(usize::from(other.index() % 8 == 0)).await;

@@ -73,10 +73,14 @@ impl<'a> Builder<'a> {
     pub const EFFORT: usize = STEPS / 8;
 
     pub fn new(item: Node<'a>) -> Self {
-        let nodes = if matches!(item.kind(), Kind::Function | Kind::Fragment) { item.subtree_end() } else { 0 };
+        let nodes =
+            if matches!(item.kind(), Kind::Function | Kind::Fragment) { item.subtree_end() } else { 0 };
         let names = if nodes > MANY_NODES { item.descendants_of_kind(Kind::Name).count() } else { 0 };
-        let table =
-            SymbolTable { of_node: vec![0; nodes], entries: Vec::with_capacity(names), ..SymbolTable::default() };
+        let table = SymbolTable {
+            of_node: vec![0; nodes],
+            entries: Vec::with_capacity(names),
+            ..SymbolTable::default()
+        };
         Self {
             item,
             text: item.document().text(),
@@ -216,7 +220,9 @@ impl<'a> Builder<'a> {
         let mut name = String::from(stem);
         let _ = write!(name, "{number}");
         let (found, cost) = (self.lookup(&name), 1 + stem.len() / 16);
-        let (Some(member), Some((_, members))) = (found, self.table.label_ranges.last_mut()) else { return false };
+        let (Some(member), Some((_, members))) = (found, self.table.label_ranges.last_mut()) else {
+            return false;
+        };
         let Some(spare) = self.spare_range_labels.checked_sub(cost) else {
             *members = None;
             return false;
@@ -234,7 +240,9 @@ impl<'a> Builder<'a> {
 
     /// One step of leaving the innermost scope, which finds a clash such as that of `%r2` with `%r<4>`.
     fn leave(&mut self) {
-        let Some(&Scope { first_entry, first_numbered, is_prototype, end }) = self.scopes.last() else { return };
+        let Some(&Scope { first_entry, first_numbered, is_prototype, end }) = self.scopes.last() else {
+            return;
+        };
         let (Some(&single), false) = (self.numbered[first_numbered..].last(), is_prototype) else {
             self.numbered.truncate(first_numbered);
             self.scopes.pop();
@@ -249,11 +257,12 @@ impl<'a> Builder<'a> {
     }
 
     fn declare(&mut self, declaration: Node<'a>, symbol: Option<Symbol>) {
-        let (Some(symbol), Some(name), Some(scope)) = (symbol, declaration.child(Field::Name), self.scopes.last())
+        let (Some(symbol), Some(name), Some(scope)) =
+            (symbol, declaration.child(Field::Name), self.scopes.last())
         else {
             return;
         };
-        let (entries, index) = (&mut self.table.entries, self.table.entries.len() as u32);
+        let (index, entries) = (self.table.entries.len() as u32, &mut self.table.entries);
         let map = if symbol.count.is_some() { &mut self.ranges } else { &mut self.singles };
         let latest = map.get_or_insert(self.text, symbol.name, None);
         // The last node of a scope may be the one that declares.
@@ -307,8 +316,7 @@ impl<'a> Builder<'a> {
     fn find_range(&mut self, name: &str, at: usize, is_wanted: impl Fn(&Entry) -> bool) -> Option<u32> {
         let (stem, number) = split_number(name)?;
         let first = innermost(self.ranges.get_mut(self.text, stem)?, &self.table.entries, &self.hidden, at);
-        core::iter::successors(first, |&range| self.hidden[range as usize])
-            .find(|&range| {
+        core::iter::successors(first, |&range| self.hidden[range as usize]).find(|&range| {
             let entry = &self.table.entries[range as usize];
             entry.count > Some(number) && is_wanted(entry)
         })

@@ -75,7 +75,9 @@ impl ModuleScope {
     fn add_item(&mut self, item: Node<'_>) {
         let (text, end) = (item.document().text(), item.span().end);
         if let Some(variable) = Variable::cast(item) {
-            for symbol in variable.declarators().filter_map(|it| Symbol::of_variable(variable, it, Origin::Statement)) {
+            for symbol in
+                variable.declarators().filter_map(|it| Symbol::of_variable(variable, it, Origin::Statement))
+            {
                 self.declare(text, symbol, end, !symbol.meaning.is_extern());
             }
         } else if let Some(alias) = Alias::cast(item) {
@@ -98,7 +100,8 @@ impl ModuleScope {
         let index = self.symbols.len() as u32;
         self.symbols.push((symbol, visible_from));
         let map = if symbol.count.is_some() { &mut self.ranges } else { &mut self.singles };
-        let known = map.get_or_insert(text, symbol.name, Declarations { first: index, ..Declarations::default() });
+        let known =
+            map.get_or_insert(text, symbol.name, Declarations { first: index, ..Declarations::default() });
         known.definition = known.definition.or(is_definition.then_some(index));
         if known.first != index {
             let earlier = self.symbols[known.latest() as usize].0;
@@ -115,7 +118,8 @@ impl ModuleScope {
             later.or(Some(known.first).filter(is_visible))
         };
         let range = split_number(name).and_then(|(stem, number)| {
-            standing(self.ranges.get(text, stem)?).filter(|&it| self.symbols[it as usize].0.count > Some(number))
+            standing(self.ranges.get(text, stem)?)
+                .filter(|&it| self.symbols[it as usize].0.count > Some(number))
         });
         let index = range.max(self.singles.get(text, name).and_then(standing))?;
         Some(self.symbols[index as usize].0)
@@ -138,7 +142,9 @@ impl ModuleScope {
     /// The [`definition`](Self::definition), with an `.alias` followed to the function that it stands for.
     pub fn target(&self, text: &str, name: &str) -> Option<Symbol> {
         let aliasee = self.singles.get(text, name).and_then(|known| known.aliasee);
-        aliasee.and_then(|aliasee| self.definition(text, &text[aliasee.range()])).or_else(|| self.definition(text, name))
+        aliasee
+            .and_then(|aliasee| self.definition(text, &text[aliasee.range()]))
+            .or_else(|| self.definition(text, name))
     }
 
     /// Every declaration that is visible at an offset, the latest first.

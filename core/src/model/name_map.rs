@@ -48,7 +48,10 @@ impl<T> Default for NameMap<T> {
 impl<T> NameMap<T> {
     pub fn with_capacity(names: usize) -> Self {
         let (by_hash, hasher) = (HashTable::with_capacity(names), DefaultHashBuilder::default());
-        Self { keys: Keys { names: Vec::with_capacity(names), by_hash, hasher }, values: Vec::with_capacity(names) }
+        Self {
+            keys: Keys { names: Vec::with_capacity(names), by_hash, hasher },
+            values: Vec::with_capacity(names),
+        }
     }
 
     #[inline]

@@ -23,7 +23,10 @@ impl<'a> Names<'a> {
 
     /// For one pass over many items, which should not keep all their tables.
     pub async fn read(item: Node<'a>, pace: &Pace) -> Self {
-        Self { module: ModuleScope::keep(item.module(), pace).await, locals: SymbolTable::read(item, pace).await }
+        Self {
+            module: ModuleScope::keep(item.module(), pace).await,
+            locals: SymbolTable::read(item, pace).await,
+        }
     }
 
     /// For the items of a module that have no scope of their own.
@@ -63,20 +66,15 @@ impl<'a> Names<'a> {
         let linked = || self.module.definition(name.document().text(), name.text());
         let (symbol, is_local) = (self.symbol(name), self.locals.entry(name).is_some());
         match symbol.map(|symbol| symbol.meaning) {
-            Some(Meaning::Function) => linked().filter(|it| matches!(it.meaning, Meaning::Function)).or(symbol),
+            Some(Meaning::Function) => {
+                linked().filter(|it| matches!(it.meaning, Meaning::Function)).or(symbol)
+            }
             Some(meaning @ Meaning::Variable(_)) if meaning.is_extern() || !is_local => {
                 linked().filter(|it| matches!(it.meaning, Meaning::Variable(_))).or(symbol)
             }
             Some(_) => symbol,
             None => linked(),
         }
-    }
-
-    /// The [`definition`](Self::definition), with an `.alias` followed to the function that it stands for.
-    pub fn target(&self, name: Node<'_>) -> Option<Symbol> {
-        let symbol = self.definition(name)?;
-        let linked = || self.module.target(name.document().text(), name.text());
-        matches!(symbol.meaning, Meaning::Function).then(linked).flatten().or(Some(symbol))
     }
 
     /// The symbols that a name at a node could mean, innermost first. Some may hide others.

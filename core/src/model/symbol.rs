@@ -74,7 +74,8 @@ impl Storage {
 
     /// The size of what a declarator with this storage names, saturating. `None` for an array of no stated size.
     pub fn bytes(self, declarator: Declarator<'_>) -> Option<u64> {
-        Self::bounds(declarator).try_fold(self.element_bytes(), |bytes, bound| Some(bytes.saturating_mul(bound?)))
+        Self::bounds(declarator)
+            .try_fold(self.element_bytes(), |bytes, bound| Some(bytes.saturating_mul(bound?)))
     }
 
     /// The bounds of an array. One that is left out, or is 0, comes from the initialiser if there is one.
@@ -184,7 +185,11 @@ impl Symbol {
         Self::named_by(statement, Meaning::of_label(statement.kind())?)
     }
 
-    pub(super) fn of_variable(variable: Variable<'_>, declarator: Declarator<'_>, origin: Origin) -> Option<Self> {
+    pub(super) fn of_variable(
+        variable: Variable<'_>,
+        declarator: Declarator<'_>,
+        origin: Origin,
+    ) -> Option<Self> {
         let meaning =
             match Storage::of(variable, declarator, origin).filter(|_| !declarator.node().is_broken()) {
                 Some(storage) if storage.space == ".reg" => Meaning::Register(storage),

@@ -100,7 +100,8 @@ impl SymbolTable {
     /// What a run of bare statements declares outside any block.
     pub fn outermost<'t>(&'t self, item: Node<'t>) -> impl Iterator<Item = Symbol> {
         let is_outermost = move |entry: &&Entry| {
-            let statement = item.at(entry.declaration as usize).ancestors().find(|it| it.field() == Field::Statement);
+            let statement =
+                item.at(entry.declaration as usize).ancestors().find(|it| it.field() == Field::Statement);
             statement.and_then(Node::parent) == Some(item)
         };
         self.entries.iter().filter(is_outermost).map(move |entry| entry.symbol(item))
@@ -108,7 +109,9 @@ impl SymbolTable {
 
     pub fn clashes<'t>(&'t self, item: Node<'t>) -> impl Iterator<Item = Clash> {
         let symbol = move |index: u32| self.entries[index as usize].symbol(item);
-        self.clashes.iter().map(move |&(later, earlier)| Clash { earlier: symbol(earlier), later: symbol(later) })
+        self.clashes
+            .iter()
+            .map(move |&(later, earlier)| Clash { earlier: symbol(earlier), later: symbol(later) })
     }
 
     /// What one target of a `.branchtargets` means. For `B<3>` that is `B0`, `B1` and `B2`. The list ends at the first
@@ -119,7 +122,9 @@ impl SymbolTable {
         let range = self.label_ranges.binary_search_by_key(&(target.index() as u32), |&(node, _)| node);
         let Range { start, end } = range.map_or(Some(0..0), |found| self.label_ranges[found].1.clone())?;
         let members = self.range_members[start as usize..end as usize].iter();
-        Some(members.map(move |&index| self.entries[index as usize].symbol(target)).chain(self.symbol(target)))
+        Some(
+            members.map(move |&index| self.entries[index as usize].symbol(target)).chain(self.symbol(target)),
+        )
     }
 
     /// The symbols in the scopes around a node, innermost first. Some may hide others.

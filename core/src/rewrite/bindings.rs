@@ -38,7 +38,8 @@ impl<'a> Bindings<'a> {
         let overlaps = scope.visible(u32::MAX).filter_map(|symbol| scope.overlap(text, symbol));
         found.repeats = scope.clashes().len() + overlaps.count();
         // Debug data can name a label of any section, and what a function declares from outside it.
-        let (mut section_labels, mut locals, mut debug_names) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        let (mut section_labels, mut locals, mut debug_names) =
+            (BTreeMap::new(), BTreeMap::new(), Vec::new());
         for item in module.nodes() {
             let names = Names::of(item);
             found.repeats += names.locals.clashes(item).count();
@@ -52,7 +53,9 @@ impl<'a> Bindings<'a> {
             for node in item.descendants().chain(rows).filter(|&node| is_name(node)) {
                 let is_debug = node.ancestors().any(|it| matches!(it.kind(), Kind::Section | Kind::Loc));
                 let declaration = match node.kind() {
-                    _ if !is_debug => names.definition(node).and_then(|symbol| document.node(symbol.declaration)),
+                    _ if !is_debug => {
+                        names.definition(node).and_then(|symbol| document.node(symbol.declaration))
+                    }
                     Kind::Name => node.parent().filter(|label| label.kind() == Kind::Label),
                     _ => {
                         debug_names.push(node);
@@ -88,7 +91,8 @@ impl<'a> Bindings<'a> {
 
 /// The stem of a `B<3>` is none.
 fn is_name(node: Node<'_>) -> bool {
-    let is_stem = || node.field() == Field::Base && node.parent().is_some_and(|it| it.kind() == Kind::LabelRange);
+    let is_stem =
+        || node.field() == Field::Base && node.parent().is_some_and(|it| it.kind() == Kind::LabelRange);
     node.kind() == Kind::Name || is_use(node) && !is_stem()
 }
 

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::{
     Error,
-    bindings::{NameBinding, Bindings, count},
+    bindings::{Bindings, NameBinding, count},
     is_name, is_name_character, refuse_errors, splice,
 };
 use crate::{
@@ -100,8 +100,9 @@ fn is_in_unclear_debug_data(
     name: &str,
 ) -> bool {
     let text = module.document().text();
-    let is_unclear =
-        |(span, binding): &(Span, NameBinding)| *binding == NameBinding::Ambiguous && &text[span.range()] == name;
+    let is_unclear = |(span, binding): &(Span, NameBinding)| {
+        *binding == NameBinding::Ambiguous && &text[span.range()] == name
+    };
     let mut dwarf_lines = module.nodes().filter(|item| item.kind() == Kind::DwarfLine);
     let mentions =
         |line: Node<'_>| line.text().split(|c| c != '%' && !is_name_character(c)).any(|word| word == name);

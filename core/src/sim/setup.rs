@@ -42,8 +42,13 @@ pub(super) async fn prepare(
     }
     for parameter in kernel.signature().parameters() {
         let name = parameter.declarators().next().map_or("", |it| it.name());
-        let placed =
-            memory.allocate(Space::Param, name, parameter_bytes(parameter), parameter.alignment().unwrap_or(1), None);
+        let placed = memory.allocate(
+            Space::Param,
+            name,
+            parameter_bytes(parameter),
+            parameter.alignment().unwrap_or(1),
+            None,
+        );
         placed.map_err(|message| LaunchError::at(kernel.signature().node().span(), message))?;
     }
     pass_arguments(kernel, launch, &mut memory);

@@ -29,7 +29,8 @@ impl Allocation {
 
     pub fn of(variable: Variable<'_>, declarator: Declarator<'_>) -> Option<Self> {
         let storage = Storage::of(variable, declarator, Origin::Statement)?;
-        let bytes = storage.bytes(declarator).map(|each| each.saturating_mul(declarator.count().unwrap_or(1)));
+        let bytes =
+            storage.bytes(declarator).map(|each| each.saturating_mul(declarator.count().unwrap_or(1)));
         Some(Self {
             declarator: declarator.node().id(),
             space: storage.space,

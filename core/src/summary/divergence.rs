@@ -2,13 +2,12 @@
 
 use alloc::vec::Vec;
 
-use hashbrown::HashSet;
-
-use super::body::{Body, names, special_registers};
+use super::body::{Body, special_registers};
 use crate::{
     isa::{Effect, Form, Modifier, Opcode, OperandName, RegisterVariation, Variation},
+    model::{Origin, SymbolTable},
     paced::filled,
-    syntax::{NodeId, ast::Instruction},
+    syntax::{Node, NodeId, ast::Instruction},
     task::Pace,
 };
 
@@ -39,16 +38,20 @@ pub(super) async fn branches(body: &Body<'_>, pace: &Pace) -> Vec<Branch> {
         return Vec::new();
     }
     // Each thread passes a device function its own arguments.
-    let parameters = body.function.signature().parameters().filter(|_| !body.function.is_entry());
-    let arguments: HashSet<_> = parameters
-        .flat_map(|parameter| parameter.declarators())
-        .map(|declarator| declarator.name())
-        .collect();
+    let symbols = if body.function.is_entry() {
+        None
+    } else {
+        Some(SymbolTable::read(body.function.node(), pace).await)
+    };
+    let is_argument = |name: Node<'_>| {
+        let storage = symbols.as_ref().and_then(|symbols| symbols.symbol(name)?.meaning.storage());
+        storage.is_some_and(|storage| storage.origin == Origin::Parameter)
+    };
     let is_source = |index, instruction: Instruction<'_>| {
         body.flow.variation(index) == Variation::PerThread
             || special_registers(instruction)
                 .any(|register| register.variation() != RegisterVariation::Uniform)
-            || !arguments.is_empty() && names(instruction).any(|name| arguments.contains(name))
+            || symbols.is_some() && instruction.node().descendants().any(is_argument)
     };
     let uniformity = body.flow.uniformity(&sources(body, &is_source).await, &|_, _| false, pace).await;
     // What an unknown instruction writes is unknown too.

@@ -57,8 +57,14 @@ pub(super) struct Links {
 pub(crate) type KeptReferences<'a> = &'a dyn Fn(Node<'_>) -> Option<&'a OnceBox<References>>;
 
 impl Links {
-    pub async fn of(module: Module<'_>, kept: KeptReferences<'_>, resolver: &mut Resolver, pace: &Pace) -> Self {
-        let mut links = Self { entities: vec![Entity::default()], dynamic_alignment: None, by_node: HashMap::new() };
+    pub async fn of(
+        module: Module<'_>,
+        kept: KeptReferences<'_>,
+        resolver: &mut Resolver,
+        pace: &Pace,
+    ) -> Self {
+        let mut links =
+            Self { entities: vec![Entity::default()], dynamic_alignment: None, by_node: HashMap::new() };
         for item in module.nodes() {
             if let Some(function) = Function::cast(item) {
                 links.add(item.id(), Entity { is_kernel: function.is_entry(), ..Entity::default() });
@@ -74,7 +80,11 @@ impl Links {
                     (None, found) => Cow::Owned(found),
                 },
             };
-            references.variables.iter().for_each_paced(pace, |&variable| links.add_variable(item, variable)).await;
+            references
+                .variables
+                .iter()
+                .for_each_paced(pace, |&variable| links.add_variable(item, variable))
+                .await;
             all.extend((!references.mentions.is_empty()).then_some(references));
             pace.report((item.span().end - module.span().start) as usize, module.span().len() as usize);
             pace.spend(1).await;
@@ -91,7 +101,9 @@ impl Links {
     fn add_variable(&mut self, item: Node<'_>, (declarator, allocation): (NodeId, Option<Allocation>)) {
         let index = self.add(declarator, Entity { allocation, ..Entity::default() });
         // `ptxas` keeps a function's own shared variables even if nothing names them.
-        if let Some(function) = self.index_of(item.id()).filter(|_| allocation.is_some_and(|it| it.space == ".shared")) {
+        if let Some(function) =
+            self.index_of(item.id()).filter(|_| allocation.is_some_and(|it| it.space == ".shared"))
+        {
             self.entities[function].uses.push(index);
         }
     }

@@ -25,7 +25,10 @@ mod references;
 use alloc::{string::String, vec::Vec};
 
 pub(crate) use self::references::References;
-use self::{body::Body, links::{KeptReferences, Links}};
+use self::{
+    body::Body,
+    links::{KeptReferences, Links},
+};
 pub use self::{
     divergence::Branch,
     findings::{Finding, FindingKind},
@@ -91,7 +94,12 @@ impl Summarizer {
         Task::new(async |pace| Self::new_paced(module, &|_| None, resolver, &pace).await).finish()
     }
 
-    pub(crate) async fn new_paced(module: Module<'_>, kept: KeptReferences<'_>, resolver: &mut Resolver, pace: &Pace) -> Self {
+    pub(crate) async fn new_paced(
+        module: Module<'_>,
+        kept: KeptReferences<'_>,
+        resolver: &mut Resolver,
+        pace: &Pace,
+    ) -> Self {
         Self { links: Links::of(module, kept, resolver, pace).await }
     }
 

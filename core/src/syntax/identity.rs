@@ -32,7 +32,12 @@ pub(crate) struct Splice {
 /// Gives `count` freshly parsed items the place of those at `replaced`.
 ///
 /// If their keys do not fit between those of their neighbours, every item gets a new identity.
-pub(super) fn splice(identities: &mut Vec<Identity>, replaced: Range<usize>, count: usize, revision: u32) -> Splice {
+pub(super) fn splice(
+    identities: &mut Vec<Identity>,
+    replaced: Range<usize>,
+    count: usize,
+    revision: u32,
+) -> Splice {
     let low = replaced.start.checked_sub(1).map_or(0, |before| identities[before].order);
     let high = identities.get(replaced.end).map_or(u32::MAX, |after| after.order);
     let step = GAP.min((high - low) / (count as u32 + 1));

@@ -95,8 +95,7 @@ impl<'a> Node<'a> {
     #[cold]
     fn opened_run(self) -> Self {
         let item = &self.document.items[self.at.item as usize];
-        let Some(rows) = item.rare.as_ref().and_then(|rare| rare.runs.get(self.at.index as usize - 1))
-        else {
+        let Some(rows) = item.rare.as_ref().and_then(|rare| rare.runs.get(self.at.index as usize - 1)) else {
             return self;
         };
         let text = &self.document.text()[self.item_start as usize..];

@@ -38,7 +38,10 @@ fn function<'a>(analysis: &'a Analysis, name: &str) -> Node<'a> {
 
 fn unchecked(analysis: &Analysis) -> Vec<&str> {
     let functions = analysis.module(0).unwrap().functions();
-    functions.filter(|function| !analysis.is_checked(function.node())).map(|function| function.name()).collect()
+    functions
+        .filter(|function| !analysis.is_checked(function.node()))
+        .map(|function| function.name())
+        .collect()
 }
 
 /// The one-off functions keep nothing, so on the edited document they stand for a fresh analysis.
@@ -48,7 +51,8 @@ fn assert_same_as_fresh(analysis: &Analysis) {
     for module in analysis.modules() {
         let summarizer = Summarizer::new(module, &mut resolver);
         for item in module.nodes().filter(|item| matches!(item.kind(), Kind::Function | Kind::Fragment)) {
-            let blocks = |flow: &Flow| (flow.instructions().to_vec(), flow.blocks().to_vec(), flow.edges().to_vec());
+            let blocks =
+                |flow: &Flow| (flow.instructions().to_vec(), flow.blocks().to_vec(), flow.edges().to_vec());
             let fresh = Flow::of(item, &mut resolver);
             assert_eq!(analysis.flow(item).finish().as_deref().map(blocks), fresh.as_ref().map(blocks));
             assert_eq!(*analysis.source_map(item).finish(), SourceMap::of(item));
@@ -153,7 +157,9 @@ fn random_edits() {
             let _blame = Blame(&description);
             analysis.edit(span, &replacement).unwrap();
             assert_same_as_fresh(&analysis);
-            analysis.edit(Span::new(span.start, span.start + replacement.len() as u32), &text[span.range()]).unwrap();
+            analysis
+                .edit(Span::new(span.start, span.start + replacement.len() as u32), &text[span.range()])
+                .unwrap();
             assert_same_as_fresh(&analysis);
         }
     }

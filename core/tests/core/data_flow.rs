@@ -6,6 +6,7 @@ use fastrand::Rng;
 use ptxplore_core::{
     Document,
     flow::{Definition, Direction, Flow, Lattice, Solver, ValueId, Vertex},
+    isa::Resolver,
     summary::Summarizer,
     syntax::{Kind, NodeId},
 };
@@ -294,8 +295,9 @@ fn threads_that_run_together_agree_at_each_uniform_branch() {
     let (mut rng, mut checked_after_meeting) = (Rng::with_seed(7), 0);
     for_random_functions(|document, flow, steps| {
         let module = document.module(0).unwrap();
-        let summarizer = Summarizer::surveying(module).finish();
-        let summary = summarizer.summarizing(module.functions().next().unwrap(), flow).finish().unwrap();
+        let summarizer = Summarizer::new(module, &mut Resolver::default());
+        let summary =
+            summarizer.summarize(module.functions().next().unwrap(), &mut Resolver::default()).unwrap();
         let uniform = summary.branches.iter().filter(|branch| branch.is_uniform);
         let uniform = BTreeSet::from_iter(uniform.map(|branch| flow.index_of(branch.instruction).unwrap()));
         let mut limits = BTreeMap::new();

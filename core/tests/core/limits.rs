@@ -122,10 +122,11 @@ fn indexed_branches_get_edges_in_proportion_to_the_text() {
 fn live_registers_are_not_counted_if_that_is_quadratic() {
     let peak = |count| {
         let reads = numbered(count, |number| format!("@%p bra L; st.u32 [g], %r{number}; "));
-        let (document, flow) = analysed(&format!("{reads} L: ret;"));
+        let (document, _) = analysed(&format!("{reads} L: ret;"));
         let module = document.module(0).unwrap();
-        let summarizer = Summarizer::surveying(module).finish();
-        let summary = summarizer.summarizing(module.functions().next().unwrap(), &flow).finish().unwrap();
+        let summarizer = Summarizer::new(module, &mut Resolver::default());
+        let summary =
+            summarizer.summarize(module.functions().next().unwrap(), &mut Resolver::default()).unwrap();
         assert_eq!(summary.live_registers.is_empty(), summary.peak_registers.is_none());
         (summary.peak_registers.map(|(count, _)| count), summary.why_no_peak())
     };
@@ -143,8 +144,9 @@ fn what_needs_ssa_form_is_unknown_if_that_is_quadratic() {
         let (module, stored) = (document.module(0).unwrap(), last(&document, "%r0").id());
         assert_eq!(flow.ssa().is_some(), is_known);
         assert_eq!(flow.tracing(vec![stored]).finish(), is_known.then(|| vec![count]));
-        let summarizer = Summarizer::surveying(module).finish();
-        let summary = summarizer.summarizing(module.functions().next().unwrap(), &flow).finish().unwrap();
+        let summarizer = Summarizer::new(module, &mut Resolver::default());
+        let summary =
+            summarizer.summarize(module.functions().next().unwrap(), &mut Resolver::default()).unwrap();
         assert_eq!(summary.peak_registers.is_some(), is_known);
         assert!(summary.branches.iter().all(|branch| branch.is_uniform == is_known));
         // One name alone is never too much.

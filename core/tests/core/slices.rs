@@ -1,11 +1,11 @@
 //! Work on one long function gives way often, and costs what its result is worth. Effort is counted in slices.
 
 use ptxplore_core::{
-    Code, Document, Task,
+    Analysis, Code, Document, Task,
     check::{Checking, check, checking},
     explain,
-    flow::{Flow, SourceMap, declaration, finding_uses},
-    isa::Class,
+    flow::{Flow, declaration, finding_uses},
+    isa::{Class, Resolver},
     limits::MAX_BLOCK_DEPTH,
     summary::Summarizer,
     syntax::{Node, Noise},
@@ -22,7 +22,7 @@ fn kernel(body: &str) -> Document {
 }
 
 fn flow(document: &Document) -> Flow {
-    Flow::analysing(items(document).last().unwrap()).finish().unwrap()
+    Flow::of(items(document).last().unwrap(), &mut Resolver::default()).unwrap()
 }
 
 /// How many instructions the last store's value is computed from, and the slices that SSA form and tracing take.
@@ -109,7 +109,7 @@ fn every_analysis_gives_way_inside_a_function() {
             step + 1
         )
     });
-    let document = kernel(&format!("{rounds} add.u32 %r0, %r0;"));
+    let document = Analysis::new(kernel(&format!("{rounds} add.u32 %r0, %r0;")));
     let module = document.module(0).unwrap();
     let function = module.functions().next().unwrap();
 
@@ -117,15 +117,15 @@ fn every_analysis_gives_way_inside_a_function() {
     assert_eq!(Vec::from_iter(diagnostics.iter().map(|found| found.code)), [Code::OperandCount]);
     assert_eq!(diagnostics, Checking::new(&document).finish(&document));
 
-    let flow = sliced(Flow::analysing(function.node())).unwrap();
+    let flow = sliced(document.flow(function.node())).unwrap();
     assert_eq!((flow.instructions().len(), flow.loops().len()), (30_002, 10_000));
     assert_eq!(sliced(flow.laying_out(100.0, |_| 30.0)).frames.len(), 10_000);
     assert_eq!(sliced(finding_uses(last(&document, "g]"), Some(&flow))).len(), 10_001);
     assert_eq!(sliced(finding_uses(last(&document, "%p"), Some(&flow))).len(), 20_000);
-    assert_eq!(sliced(sliced(SourceMap::reading(function.node())).listing_lines()).len(), 10_000);
+    assert_eq!(sliced(sliced(document.source_map(function.node())).listing_lines()).len(), 10_000);
     assert_eq!(sliced(document.finding_noise(vec![Noise::Locations])).len(), 10_000);
 
-    let summary = sliced(sliced(Summarizer::surveying(module)).summarizing(function, &flow)).unwrap();
+    let summary = sliced(document.summary(function)).unwrap();
     assert_eq!(summary.live_registers, flow.live_registers());
     assert_eq!(summary.branches.iter().filter(|branch| branch.is_uniform).count(), 10_000);
     assert_eq!(summary.instructions(Some(Class::Memory), Some(7)), [flow.instructions()[21]]);
@@ -136,11 +136,11 @@ fn the_deepest_blocks_take_no_more_stack_than_others() {
     let depth = MAX_BLOCK_DEPTH as usize - 1;
     let document = kernel(&format!("{}ld.global.u32 %r0, [g];{}", "{".repeat(depth), "}".repeat(depth)));
     let analyse = || {
-        let (module, flow) = (document.module(0).unwrap(), flow(&document));
-        let summarizer = Summarizer::surveying(module).finish();
+        let module = document.module(0).unwrap();
+        let summarizer = Summarizer::new(module, &mut Resolver::default());
         assert_eq!(check(&document), []);
         assert_eq!(finding_uses(last(&document, "g]"), None).finish().len(), 2);
-        assert!(summarizer.summarizing(module.functions().next().unwrap(), &flow).finish().is_some());
+        assert!(summarizer.summarize(module.functions().next().unwrap(), &mut Resolver::default()).is_some());
     };
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(128 << 10).spawn_scoped(scope, analyse).unwrap();

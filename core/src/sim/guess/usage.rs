@@ -11,6 +11,7 @@ use crate::{
         Class, Effect, Modifier, Opcode, OperandName, Resolved, Resolver, Role, SlotName, Type,
         typed::StateSpace,
     },
+    model::SymbolTable,
     sim::ElementType,
     syntax::{
         Node, NodeId,
@@ -57,9 +58,9 @@ pub(super) struct Usage {
     pub uses_matrices: bool,
 }
 
-struct Walk<'a> {
+struct Walk {
     flow: Flow,
-    parameters: HashMap<&'a str, usize>,
+    parameters: HashMap<NodeId, usize>,
     /// By a name's first mention: its value, and the block that last wrote it.
     names: HashMap<NodeId, (Value, usize)>,
     /// All of shared memory, as one cell.
@@ -70,6 +71,7 @@ struct Walk<'a> {
 impl Usage {
     pub async fn of(kernel: Function<'_>, pace: &Pace) -> Self {
         let mut resolver = Resolver::default();
+        SymbolTable::keep(kernel.node(), pace).await;
         let flow = Flow::of_paced(kernel.node(), &mut resolver, &pace.stage(0.0..0.3)).await;
         let Some(flow) = flow else { return Self::default() };
         let mut code = Vec::new();
@@ -79,7 +81,7 @@ impl Usage {
         }
         let names = kernel.signature().parameters().enumerate();
         let parameters = names
-            .filter_map(|(index, parameter)| Some((parameter.declarators().next()?.name(), index)))
+            .filter_map(|(index, parameter)| Some((parameter.declarators().next()?.node().id(), index)))
             .collect();
         let mut walk = Walk {
             flow,
@@ -126,8 +128,8 @@ impl Usage {
     }
 }
 
-impl<'a> Walk<'a> {
-    fn instruction(&mut self, resolved: &Resolved<'a>) {
+impl Walk {
+    fn instruction(&mut self, resolved: &Resolved<'_>) {
         self.usage.uses_matrices |= resolved.form().class() == Class::Tensor;
         let addresses: Vec<_> = resolved
             .instruction()
@@ -153,7 +155,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn compute(&mut self, resolved: &Resolved<'a>) -> Value {
+    fn compute(&mut self, resolved: &Resolved<'_>) -> Value {
         let sources = resolved.operands().filter(|operand| operand.role != Role::Write);
         let sources: Vec<_> =
             sources.map(|source| (source.slot.id(), self.operand(source.operand.node()))).collect();
@@ -219,7 +221,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn access(&mut self, resolved: &Resolved<'a>, address: Value, offset: i64) {
+    fn access(&mut self, resolved: &Resolved<'_>, address: Value, offset: i64) {
         let accessed = resolved.types().last().and_then(|node| element_type(node.text()));
         let (form, instruction) = (resolved.form(), resolved.instruction());
         if let Some((parameter, own_type)) = address.place.zip(accessed) {
@@ -269,7 +271,7 @@ impl<'a> Walk<'a> {
         address.bases
     }
 
-    fn operand(&self, operand: Node<'a>) -> Value {
+    fn operand(&self, operand: Node<'_>) -> Value {
         let names = operand.descendants().filter_map(Reference::cast);
         names.fold(Value::default(), |all, name| all.join(self.read(name)))
     }
@@ -278,14 +280,15 @@ impl<'a> Walk<'a> {
         self.flow.accesses(name.name_node().id()).next().map(|first| first.node)
     }
 
-    fn read(&self, name: Reference<'a>) -> Value {
+    fn read(&self, name: Reference<'_>) -> Value {
         let written = self.key(name).and_then(|key| self.names.get(&key)).map(|&(value, _)| value);
-        let place = self.parameters.get(name.name()).copied();
+        let symbol = SymbolTable::of(name.node()).symbol(name.name_node());
+        let place = symbol.and_then(|symbol| self.parameters.get(&symbol.declaration)).copied();
         written.unwrap_or(Value { place, axes: Axes::of(name), ..Value::default() })
     }
 
     /// A write replaces one in the same block. Any other may or may not come after the earlier ones.
-    fn write(&mut self, name: Reference<'a>, value: Value, instruction: Instruction<'a>) {
+    fn write(&mut self, name: Reference<'_>, value: Value, instruction: Instruction<'_>) {
         let Some((key, index)) = self.key(name).zip(self.flow.index_of(instruction.node().id())) else {
             return;
         };

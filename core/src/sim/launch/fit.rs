@@ -7,10 +7,9 @@ use crate::{
     model::{ModuleScope, parameter_bytes},
     sim::{
         LaunchError, LaunchPart,
-        limits::{MAX_BLOCK_THREADS, MAX_GLOBAL_BYTES, MAX_LAUNCH_THREADS},
-        lower::check_shared_bytes,
+        limits::{MAX_BLOCK_THREADS, MAX_GLOBAL_BYTES, MAX_LAUNCH_THREADS, MAX_SHARED_BYTES},
     },
-    syntax::ast::Function,
+    syntax::ast::{Declarator, Function},
     words::{counted, quoted},
 };
 
@@ -127,6 +126,17 @@ impl Launch {
         }
         Ok(())
     }
+}
+
+pub(in crate::sim) fn check_shared_bytes(of_variables: u64, dynamic: u32) -> Result<(), LaunchError> {
+    let bytes = of_variables + u64::from(dynamic);
+    if bytes <= MAX_SHARED_BYTES {
+        return Ok(());
+    }
+    let error = LaunchError::new(format!(
+        "a block would have {bytes} bytes of shared memory; the limit is {MAX_SHARED_BYTES}"
+    ));
+    Err(if of_variables > MAX_SHARED_BYTES { error } else { error.of(LaunchPart::SharedBytes) })
 }
 
 fn product(sizes: [u64; 3]) -> u64 {

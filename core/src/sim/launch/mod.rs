@@ -8,8 +8,8 @@ mod rules;
 
 use alloc::{string::String, vec::Vec};
 
-pub(super) use self::buffer::RANDOM_INTEGERS;
 pub use self::buffer::{Buffer, Fill};
+pub(super) use self::{buffer::RANDOM_INTEGERS, fit::check_shared_bytes};
 use super::ElementType;
 use crate::syntax::ast::Function;
 

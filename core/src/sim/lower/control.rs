@@ -7,7 +7,10 @@ use crate::{
     isa::{Holds, Opcode, OperandName, Resolved, Type},
     model::{Meaning, Origin, SymbolTable},
     sim::program::{Action, Call, Pc, Slot, Source},
-    syntax::{Field, Node, ast::{BranchTargets, CallPrototype, CallTargets, Operand, Reference, Signature}},
+    syntax::{
+        Field, Node,
+        ast::{BranchTargets, CallPrototype, CallTargets, Operand, Reference, Signature},
+    },
     words::quoted,
 };
 
@@ -28,9 +31,7 @@ impl<'a> Lowering<'_, 'a, '_> {
             }
             Opcode::BrxIdx => {
                 self.read(resolved, OperandName::Index)?;
-                Action::BranchIndexed(
-                    self.branch_targets(name_of(resolved, OperandName::Tlist))?,
-                )
+                Action::BranchIndexed(self.branch_targets(name_of(resolved, OperandName::Tlist))?)
             }
             Opcode::Call => Action::Call(Box::new(self.call(resolved)?)),
             Opcode::Ret => Action::Return { is_implicit: false },
@@ -41,13 +42,15 @@ impl<'a> Lowering<'_, 'a, '_> {
     }
 
     fn branch_targets(&self, name: Option<Node<'a>>) -> LowerResult<Box<[Pc]>> {
-        let list = name.and_then(|name| BranchTargets::cast(self.linker.declaration(self.linker.lookup(name)?)?));
+        let list =
+            name.and_then(|name| BranchTargets::cast(self.linker.declaration(self.linker.lookup(name)?)?));
         let list = list.ok_or("its list of targets is missing")?;
         let mut targets = Vec::new();
         for (node, (label, count)) in list.node().children_in(Field::Target).zip(list.targets()) {
             let mut symbols = SymbolTable::of(node).branch_targets(node).ok_or("it has too many targets")?;
             for number in 0..count.unwrap_or(1) {
-                let name = || count.map_or_else(|| label.name().into(), |_| format!("{}{number}", label.name()));
+                let name =
+                    || count.map_or_else(|| label.name().into(), |_| format!("{}{number}", label.name()));
                 targets.push(self.label(symbols.next()).ok_or_else(|| no_label(&name()))?);
             }
         }
@@ -97,7 +100,9 @@ impl<'a> Lowering<'_, 'a, '_> {
         is_written: bool,
     ) -> LowerResult<Slot> {
         match operand {
-            Operand::Reference(name) if name.selector().is_none() => self.named_slot(name.name_node(), is_written),
+            Operand::Reference(name) if name.selector().is_none() => {
+                self.named_slot(name.name_node(), is_written)
+            }
             _ => {
                 let of = of.or(Type::of(Holds::Bits, 64)).ok_or_else(|| not_understood(operand))?;
                 Ok(Slot::Values { sources: vec![self.source(operand, of)?], size: 8 })

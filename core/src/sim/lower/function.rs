@@ -131,7 +131,8 @@ impl<'a> Lowering<'_, 'a, '_> {
                     _ => {}
                 },
                 Visit::Leave => {
-                    for &(offset, size) in open.pop().iter().flatten().filter_map(|key| self.offsets.get(key)) {
+                    for &(offset, size) in open.pop().iter().flatten().filter_map(|key| self.offsets.get(key))
+                    {
                         self.vacant.entry(size).or_default().push(offset);
                     }
                 }

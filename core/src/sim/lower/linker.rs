@@ -5,9 +5,9 @@ use alloc::{format, string::String, vec::Vec};
 use hashbrown::{HashMap, HashSet};
 
 use crate::sim::{
-    Launch, LaunchError, LaunchPart, Space,
+    Launch, LaunchError, Space,
     address::{Layout, Windows},
-    limits::MAX_SHARED_BYTES,
+    launch::check_shared_bytes,
     memory::Memory,
     program::{Action, Function, Op, Program, Source, Special},
 };
@@ -154,17 +154,6 @@ impl<'a, 'm> Linker<'a, 'm> {
             block: launch.block,
         })
     }
-}
-
-pub(in crate::sim) fn check_shared_bytes(of_variables: u64, dynamic: u32) -> Result<(), LaunchError> {
-    let bytes = of_variables + u64::from(dynamic);
-    if bytes <= MAX_SHARED_BYTES {
-        return Ok(());
-    }
-    let error = LaunchError::new(format!(
-        "a block would have {bytes} bytes of shared memory; the limit is {MAX_SHARED_BYTES}"
-    ));
-    Err(if of_variables > MAX_SHARED_BYTES { error } else { error.of(LaunchPart::SharedBytes) })
 }
 
 fn declares_no_registers(item: Node<'_>) -> bool {

@@ -14,12 +14,9 @@ mod special;
 mod sync;
 mod variables;
 
+pub(super) use self::function::check_length;
 pub use self::instruction::support;
 use self::linker::Linker;
-pub(super) use self::{
-    function::check_length,
-    linker::check_shared_bytes,
-};
 use super::{
     Launch, LaunchError,
     address::Windows,

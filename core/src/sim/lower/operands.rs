@@ -11,7 +11,10 @@ use crate::{
         lanes::low_bits,
         program::{Pointer, Row, Source, Sum},
     },
-    syntax::{Node, ast::{Initializer, Operand, Reference}},
+    syntax::{
+        Node,
+        ast::{Initializer, Operand, Reference},
+    },
     words::quoted,
 };
 
@@ -38,7 +41,10 @@ fn component(selector: &str) -> Option<usize> {
 impl<'a> Lowering<'_, 'a, '_> {
     /// The row of a register. `element` chooses from a vector register that has no selector.
     pub fn register(&mut self, reference: Reference<'a>, element: usize) -> LowerResult<Row> {
-        self.named_register(reference.name_node(), reference.selector().and_then(component).unwrap_or(element))
+        self.named_register(
+            reference.name_node(),
+            reference.selector().and_then(component).unwrap_or(element),
+        )
     }
 
     pub fn named_register(&mut self, node: Node<'a>, element: usize) -> LowerResult<Row> {
@@ -95,7 +101,8 @@ impl<'a> Lowering<'_, 'a, '_> {
             }
             Operand::Element(element) => {
                 let (array, offset) = element.array().zip(element.offset()).ok_or_else(unknown)?;
-                let storage = self.linker.lookup(array.name_node()).and_then(|symbol| symbol.meaning.storage());
+                let storage =
+                    self.linker.lookup(array.name_node()).and_then(|symbol| symbol.meaning.storage());
                 let scale = storage.ok_or_else(unknown)?.element_bytes();
                 let (base, space) = self.name(array, 0)?;
                 let index = element.index().map(|index| self.register(index, 0)).transpose()?;

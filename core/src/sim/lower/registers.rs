@@ -26,7 +26,12 @@ pub(super) struct Registers<'a> {
 }
 
 impl<'a> Registers<'a> {
-    pub fn row(&mut self, declared: Option<(SymbolKey, &Type)>, name: &'a str, component: Option<usize>) -> Row {
+    pub fn row(
+        &mut self,
+        declared: Option<(SymbolKey, &Type)>,
+        name: &'a str,
+        component: Option<usize>,
+    ) -> Row {
         *self.rows.entry((declared.map(|(key, _)| key).ok_or(name), component)).or_insert_with(|| {
             let selector = component.and_then(|index| [".x", ".y", ".z", ".w"].get(index).copied());
             self.list.push(Register {

@@ -87,7 +87,9 @@ impl<'a> Linker<'a, '_> {
 
     pub(super) fn place_launch_variables(&mut self) -> Result<(), LaunchError> {
         for (index, buffer) in self.launch.variables.iter().enumerate() {
-            let found = ModuleScope::of(self.module).definition(self.text, &buffer.name).and_then(|it| Some((it, it.meaning.storage()?)));
+            let found = ModuleScope::of(self.module)
+                .definition(self.text, &buffer.name)
+                .and_then(|it| Some((it, it.meaning.storage()?)));
             if let Some((symbol, storage)) = found {
                 let refuse = |reason| LaunchError::new(reason).of(LaunchPart::Variable(index));
                 self.variable(symbol, storage, &buffer.name).map_err(refuse)?;
