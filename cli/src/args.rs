@@ -23,8 +23,7 @@ impl Args {
     /// The process's arguments. If they are wrong or ask for help, this prints and exits.
     pub fn read() -> Self {
         Self::try_parse().unwrap_or_else(|error| {
-            // clap quotes arguments as they are, so the message is made from copies that are safe to print.
-            // Only bad UTF-8 is mended by that, and its message quotes nothing.
+            // The only error that the copies lose is bad UTF-8, whose message quotes nothing.
             let safe =
                 env::args_os().map(|argument| printable_line(&argument.to_string_lossy()).into_owned());
             Self::try_parse_from(safe).err().unwrap_or(error).exit()

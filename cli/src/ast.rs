@@ -9,10 +9,10 @@ use std::{
 use ptxplore_core::syntax::{Field, Kind, Node};
 
 use crate::{
-    Outcome,
     args::{AstArgs, TreeFormat},
     check::report_syntax_errors,
     input::Input,
+    outcome::Outcome,
     output::{printable, to_stdout, with_path, write_json},
 };
 

@@ -14,11 +14,11 @@ use ptxplore_core::{
 use serde_json::{Value, json};
 
 use crate::{
-    Outcome,
     args::{DiffArgs, Format},
     check::report_syntax_errors,
     input::Input,
     labels::Labels,
+    outcome::Outcome,
     output::{counted, printable, printable_line, to_stdout, write_json},
 };
 
@@ -26,9 +26,9 @@ use crate::{
 const CONTEXT: usize = 2;
 
 /// Unchanged rows are cut to this many characters, since an initialiser can run to megabytes.
-const LONGEST_CONTEXT: usize = 160;
+const MAX_CONTEXT_LENGTH: usize = 160;
 
-struct Report<'a> {
+struct DiffReport<'a> {
     inputs: &'a [Input; 2],
     /// The parts that differ, each with the number of its module.
     parts: Vec<(usize, Part)>,
@@ -41,7 +41,7 @@ pub fn run(args: &DiffArgs) -> io::Result<Outcome> {
     }
     let inputs = [Input::read(&args.old, args.choice)?, Input::read(&args.new, args.choice)?];
     let errors = report_syntax_errors(&inputs[0]).max(report_syntax_errors(&inputs[1]));
-    let mut report = Report { inputs: &inputs, parts: Vec::new(), has_errors: errors != Outcome::Clean };
+    let mut report = DiffReport { inputs: &inputs, parts: Vec::new(), has_errors: errors != Outcome::Clean };
     let (mut old_modules, mut new_modules) = (inputs[0].modules(), inputs[1].modules());
     loop {
         let (old, new) = (old_modules.next(), new_modules.next());
@@ -57,7 +57,7 @@ pub fn run(args: &DiffArgs) -> io::Result<Outcome> {
     Ok(if report.parts.is_empty() { errors } else { Outcome::InputHasErrors })
 }
 
-impl Report<'_> {
+impl DiffReport<'_> {
     fn documents(&self) -> [&Document; 2] {
         self.inputs.each_ref().map(|input| &input.document)
     }
@@ -146,8 +146,8 @@ impl Report<'_> {
             let new_text = row.new.map(|cell| text(new, cell, new_marks, green));
             if row.status == Status::Same {
                 let text = new_text.or(old_text).unwrap_or_default();
-                let ellipsis = if text.chars().count() > LONGEST_CONTEXT { "…" } else { "" };
-                writeln!(out, "{old_line:>6} {new_line:>6}   {text:.LONGEST_CONTEXT$}{ellipsis}")?;
+                let ellipsis = if text.chars().count() > MAX_CONTEXT_LENGTH { "…" } else { "" };
+                writeln!(out, "{old_line:>6} {new_line:>6}   {text:.MAX_CONTEXT_LENGTH$}{ellipsis}")?;
                 continue;
             }
             if let Some(text) = old_text {

@@ -1,4 +1,4 @@
-//! A diagnostic with the lines that it is about.
+//! Printing a diagnostic with its source lines.
 
 use std::io::{self, Write};
 
@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A longer line is not shown: laying out megabytes for each diagnostic would take minutes.
-const LONGEST_SHOWN_LINE: u32 = 20_000;
+const MAX_LINE_BYTES: u32 = 20_000;
 
 /// A message about a place in the input.
 pub struct Excerpt<'a> {
@@ -19,7 +19,7 @@ pub struct Excerpt<'a> {
     pub code: &'a str,
     pub message: &'a str,
     pub span: Span,
-    /// If not, only the position is shown.
+    /// Whether to show the source line, or only the position.
     pub shows_line: bool,
     pub label: Option<&'a str>,
     pub related: Option<(Span, &'a str)>,
@@ -53,7 +53,7 @@ impl<'a> Excerpt<'a> {
         let (document, path) = (&input.document, printable_line(&input.name));
         let mut group = Group::with_title(level.primary_title(printable(self.message)).id(self.code));
 
-        group = match Line::around(document, self.span).filter(|_| self.shows_line) {
+        group = match SourceLine::around(document, self.span).filter(|_| self.shows_line) {
             Some(line) => group.element(line.snippet(AnnotationKind::Primary, self.label).path(&*path)),
             None => {
                 let position = document.position(self.span.start);
@@ -63,7 +63,7 @@ impl<'a> Excerpt<'a> {
             }
         };
         if let Some((span, label)) = self.related
-            && let Some(line) = Line::around(document, span)
+            && let Some(line) = SourceLine::around(document, span)
         {
             group = group.element(line.snippet(AnnotationKind::Context, Some(label)).path(&*path));
         }
@@ -75,17 +75,17 @@ impl<'a> Excerpt<'a> {
 }
 
 /// The line on which a span starts, and the part of the span that is on it.
-struct Line {
+struct SourceLine {
     number: u32,
     text: String,
     marked: Span,
 }
 
-impl Line {
+impl SourceLine {
     fn around(document: &Document, span: Span) -> Option<Self> {
         let number = document.position(span.start).line;
         let line = document.line_span(number);
-        if line.len() > LONGEST_SHOWN_LINE {
+        if line.len() > MAX_LINE_BYTES {
             return None;
         }
         // Each replacement keeps the length in bytes and in characters, and so the marked range.

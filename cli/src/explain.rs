@@ -12,10 +12,10 @@ use ptxplore_core::{
 use serde::Serialize;
 
 use crate::{
-    Outcome,
     args::{ExplainArgs, Format},
     check::report_errors,
     input::{Input, read_text},
+    outcome::Outcome,
     output::{printable, to_stdout, write_json},
 };
 

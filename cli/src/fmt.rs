@@ -10,10 +10,10 @@ use ptxplore_core::print::{Style, format, format_module};
 use tempfile::NamedTempFile;
 
 use crate::{
-    Outcome,
     args::FmtArgs,
     check::report_syntax_errors,
     input::{Encoding, Input},
+    outcome::Outcome,
     output::{printable, printable_line, with_path},
 };
 
@@ -29,10 +29,10 @@ pub fn run(args: &FmtArgs) -> io::Result<Outcome> {
         None => (document.text(), format(document, style)),
     };
     // PTX is written as UTF-8 with no byte-order mark, since `ptxas` takes nothing else.
-    let is_changed = text != typed || input.encoding == Encoding::Marked && document.modules().len() > 0;
+    let is_changed = text != typed || input.encoding == Encoding::WithBom && document.modules().len() > 0;
 
     if args.write {
-        if input.encoding == Encoding::Damaged {
+        if input.encoding == Encoding::Lossy {
             let reason = "not rewritten, because it has bytes that do not decode and would be lost";
             return Err(with_path(&args.file)(io::Error::other(reason)));
         }
@@ -51,7 +51,7 @@ pub fn run(args: &FmtArgs) -> io::Result<Outcome> {
     Ok(outcome)
 }
 
-/// Goes round `anstream`, which would take escape sequences out of strings and comments.
+/// Prints without `anstream`, which would strip escape sequences from strings and comments.
 fn print(text: &str) -> io::Result<()> {
     let mut out = io::stdout().lock();
     let written = if out.is_terminal() {

@@ -22,9 +22,9 @@ pub enum Encoding {
     /// They are the text, as UTF-8.
     Plain,
     /// They start with a byte-order mark.
-    Marked,
+    WithBom,
     /// Some did not decode, and were replaced.
-    Damaged,
+    Lossy,
 }
 
 pub struct Input {
@@ -39,10 +39,10 @@ pub struct Input {
 impl Input {
     pub fn read(path: &Path, choice: ModuleChoice) -> io::Result<Self> {
         let bytes = read_bytes(path).map_err(with_path(path))?;
-        let (decoded, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+        let (decoded, _, is_lossy) = encoding_rs::UTF_8.decode(&bytes);
         let encoding = match encoding_rs::Encoding::for_bom(&bytes) {
-            _ if is_damaged => Encoding::Damaged,
-            Some(_) => Encoding::Marked,
+            _ if is_lossy => Encoding::Lossy,
+            Some(_) => Encoding::WithBom,
             None => Encoding::Plain,
         };
         let text = match decoded {

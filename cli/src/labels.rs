@@ -1,11 +1,11 @@
-//! What functions are called in text output.
+//! The names of functions in text output.
 
 use std::{cell::OnceCell, collections::HashMap};
 
 use ptxplore_core::{demangle, is_known_as, labelling, syntax::Module};
 
 /// Template names run to thousands of characters. JSON has the mangled name whole.
-const LONGEST_NAME: usize = 100;
+const MAX_NAME_LENGTH: usize = 100;
 
 pub struct Labels<'a> {
     names: Vec<&'a str>,
@@ -34,13 +34,13 @@ impl<'a> Labels<'a> {
     /// The whole signature, unless it is too long to read.
     pub fn readable(&self, name: &str) -> String {
         match demangle(name) {
-            Some(demangled) if demangled.full.len() <= LONGEST_NAME => demangled.full,
+            Some(demangled) if demangled.full.len() <= MAX_NAME_LENGTH => demangled.full,
             Some(_) => self.short(name),
             None => name.to_owned(),
         }
     }
 
-    /// The name that a label stands for. Anything else is left as it is.
+    /// The function name that a label stands for. Any other text is returned unchanged.
     pub fn meant(&self, wanted: &'a str) -> &'a str {
         if self.names.iter().any(|name| is_known_as(name, wanted)) {
             return wanted;

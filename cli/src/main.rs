@@ -10,21 +10,17 @@ mod explain;
 mod fmt;
 mod input;
 mod labels;
+mod outcome;
 mod output;
 mod run;
 mod stats;
 
 use std::{io, process::ExitCode};
 
-use crate::args::{Args, Command};
-
-/// How a command ended. The worst outcome over all files is the exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Outcome {
-    Clean = 0,
-    InputHasErrors = 1,
-    CannotRun = 2,
-}
+use crate::{
+    args::{Args, Command},
+    outcome::Outcome,
+};
 
 fn main() -> ExitCode {
     let result = match Args::read().command {
@@ -37,5 +33,6 @@ fn main() -> ExitCode {
         Command::Run(args) => run::run(&args),
         Command::Ast(args) => ast::run(&args),
     };
-    ExitCode::from(result.unwrap_or_else(|error: io::Error| output::complain(&error)) as u8)
+    let outcome: Outcome = result.unwrap_or_else(|error: io::Error| output::complain(&error));
+    ExitCode::from(outcome as u8)
 }

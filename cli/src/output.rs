@@ -6,9 +6,10 @@ use std::{
     path::Path,
 };
 
+pub use ptxplore_core::counted;
 use serde::Serialize;
 
-use crate::Outcome;
+use crate::outcome::Outcome;
 
 /// Writes to standard output, with colour only on a terminal. A closed pipe just ends the writing.
 pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
@@ -30,7 +31,8 @@ pub fn write_json(out: &mut dyn Write, value: &impl Serialize, is_indented: bool
     writeln!(out)
 }
 
-/// Escapes the control characters that JSON lets stand: a terminal obeys them, and `anstream` drops some.
+/// Escapes the control characters that JSON allows unescaped, since a terminal would obey them and `anstream`
+/// drops some.
 pub struct EscapeControls<'a>(pub &'a mut dyn Write);
 
 impl Write for EscapeControls<'_> {
@@ -68,7 +70,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if text.contains(is_unprintable) { text.replace(is_unprintable, "\u{FFFD}").into() } else { text.into() }
 }
 
-/// The same for an argument or a file's name, in which a line break could pass for a line of our own.
+/// As [`printable`], and also replaces line breaks, which in an argument or file name could fake a line of
+/// output.
 pub fn printable_line(text: &str) -> Cow<'_, str> {
     if text.contains('\n') { printable(text).replace('\n', "\u{FFFD}").into() } else { printable(text) }
 }
@@ -80,9 +83,4 @@ pub fn is_unprintable(character: char) -> bool {
         '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => true,
         _ => character.is_control(),
     }
-}
-
-/// `1 kernel` or `2 kernels`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -15,11 +15,11 @@ use ptxplore_core::{
 };
 
 use crate::{
-    Outcome,
     args::{Format, RunArgs},
     check::report_errors,
     excerpt::Excerpt,
     input::Input,
+    outcome::Outcome,
     output::{to_stdout, with_path, write_json},
 };
 
@@ -32,7 +32,7 @@ pub fn run(args: &RunArgs) -> io::Result<Outcome> {
     let wanted = args.kernel.as_deref().or(given.as_ref().map(|launch| launch.kernel.as_str()));
     let (module, kernel) = match choose::kernel(&input, wanted.filter(|name| !name.is_empty())) {
         Ok(found) => found,
-        // A broken file is the better reason for a missing kernel.
+        // Syntax errors probably explain the missing kernel, so report those.
         Err(_) if report_errors(&input, input.syntax_diagnostics()) != Outcome::Clean => {
             return Ok(Outcome::InputHasErrors);
         }
@@ -54,7 +54,7 @@ pub fn run(args: &RunArgs) -> io::Result<Outcome> {
     (options.detect_races, options.most_steps) = (!args.no_races, args.max_steps);
     let mut machine = match Machine::new(module, &launch, options) {
         Ok(machine) => machine,
-        Err(error) => return refuse(&input, module, &error),
+        Err(error) => return report_launch_error(&input, module, &error),
     };
     machine.run(Until::End, u64::MAX);
 
@@ -73,8 +73,8 @@ pub fn run(args: &RunArgs) -> io::Result<Outcome> {
     Ok(if machine.fault().is_some() { Outcome::InputHasErrors } else { Outcome::Clean })
 }
 
-/// A launch that cannot start is bad usage, unless the code is to blame.
-fn refuse(input: &Input, module: Module<'_>, error: &LaunchError) -> io::Result<Outcome> {
+/// Reports a launch that cannot start. That is a usage error, unless the PTX itself has the error.
+fn report_launch_error(input: &Input, module: Module<'_>, error: &LaunchError) -> io::Result<Outcome> {
     let Some(span) = error.span else { return Err(io::Error::other(error.clone())) };
     let diagnostics = check_module(module);
     if diagnostics.iter().any(|diagnostic| diagnostic.is_error() && diagnostic.span == span) {

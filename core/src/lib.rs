@@ -69,6 +69,7 @@ pub use diagnostic::{Code, Diagnostic, Fix, Related, Severity};
 pub use span::{Position, Span};
 pub use syntax::Document;
 pub use task::Task;
+pub use words::counted;
 
 /// Runs the README's examples as tests.
 #[cfg(doctest)]

@@ -3,15 +3,15 @@
 use alloc::{format, string::String, vec::Vec};
 
 /// Longer lists end in "…".
-const MOST_LISTED: usize = 12;
+const MAX_LISTED: usize = 12;
 
 /// `a`, `a or b`, `a, b or c`.
 pub(crate) fn list(items: impl IntoIterator<Item = String>, conjunction: &str) -> String {
-    let mut items: Vec<_> = items.into_iter().take(MOST_LISTED + 1).collect();
+    let mut items: Vec<_> = items.into_iter().take(MAX_LISTED + 1).collect();
     match items.pop() {
         None => String::new(),
         Some(only) if items.is_empty() => only,
-        Some(_) if items.len() == MOST_LISTED => format!("{}, …", items.join(", ")),
+        Some(_) if items.len() == MAX_LISTED => format!("{}, …", items.join(", ")),
         Some(last) => format!("{} {conjunction} {last}", items.join(", ")),
     }
 }
@@ -51,8 +51,13 @@ pub(crate) fn with_article(noun: &str) -> String {
     format!("{} {noun}", if starts_with_vowel { "an" } else { "a" })
 }
 
-/// `1 operand` or `3 operands`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+/// A count with its noun, as the library's messages write it. The plural is made by adding `s`.
+///
+/// ```
+/// assert_eq!(ptxplore_core::counted(1, "operand"), "1 operand");
+/// assert_eq!(ptxplore_core::counted(3, "operand"), "3 operands");
+/// ```
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
@@ -73,7 +78,7 @@ pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a s
         .map(|(_, candidate)| candidate)
 }
 
-/// The number of slips between two words. Two letters swapped are one slip.
+/// The edit distance between two words, where a transposition counts as one edit.
 fn distance(first: &str, second: &str) -> usize {
     let letter_sum = |word: &str| word.bytes().map(usize::from).sum::<usize>();
     let edits = textdistance::str::levenshtein(first, second);

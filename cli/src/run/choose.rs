@@ -9,7 +9,7 @@ use ptxplore_core::{
 
 use crate::{input::Input, labels::Labels, output::printable_line};
 
-const MOST_LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 
 /// The one kernel of that name, or the only one. A dump has it for several targets, and the first is taken.
 pub fn kernel<'a>(input: &'a Input, wanted: Option<&str>) -> io::Result<(Module<'a>, Function<'a>)> {
@@ -39,6 +39,6 @@ fn listed(kernels: &[(Module<'_>, Function<'_>)]) -> String {
     let mut names: Vec<_> = kernels.iter().map(|(_, kernel)| kernel.name()).collect();
     names.sort_unstable();
     names.dedup();
-    let more = (names.len() > MOST_LISTED).then_some("… and more, which `ptxplore stats` lists");
-    names.into_iter().take(MOST_LISTED).chain(more).map(|name| format!("\n  {name}")).collect()
+    let more = (names.len() > MAX_LISTED).then_some("… and more, which `ptxplore stats` lists");
+    names.into_iter().take(MAX_LISTED).chain(more).map(|name| format!("\n  {name}")).collect()
 }

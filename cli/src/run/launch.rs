@@ -23,19 +23,19 @@ pub fn read(path: &Path) -> io::Result<Launch> {
 pub fn write(out: &mut dyn Write, launch: &Launch) -> io::Result<()> {
     serde::Serialize::serialize(
         launch,
-        &mut Serializer::with_formatter(EscapeControls(out), ForEditing::default()),
+        &mut Serializer::with_formatter(EscapeControls(out), LaunchFormatter::default()),
     )?;
     writeln!(out)
 }
 
 /// Gives a line to each field of the launch, and to each object in a list.
 #[derive(Default)]
-struct ForEditing {
+struct LaunchFormatter {
     /// How many objects are open.
     depth: usize,
 }
 
-impl Formatter for ForEditing {
+impl Formatter for LaunchFormatter {
     fn begin_object<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
         self.depth += 1;
         if self.depth == 1 { write!(out, "{{") } else { write!(out, "\n{:1$}{{", "", 2 * self.depth) }

@@ -1,4 +1,4 @@
-//! A run, for reading in a terminal.
+//! The text output of `ptxplore run`.
 
 use std::io::{self, Write};
 
@@ -16,15 +16,15 @@ use crate::{
 const LINE_WIDTH: usize = 100;
 
 /// The rows shown of a buffer that the kernel changed, and of one that it did not.
-const MOST_ROWS: usize = 16;
-const MOST_UNCHANGED_ROWS: usize = 2;
+const MAX_ROWS: usize = 16;
+const MAX_UNCHANGED_ROWS: usize = 2;
 
-const LONGEST_INSTRUCTION: usize = 60;
+const MAX_INSTRUCTION_LENGTH: usize = 60;
 
 /// The runs of instructions that are listed as not reached.
-const MOST_UNREACHED: usize = 12;
+const MAX_UNREACHED: usize = 12;
 
-/// There are `caveats` if the launch is a guess.
+/// Writes the result of a run. `caveats` is `Some` if the launch was guessed.
 pub fn write(
     out: &mut dyn Write,
     args: &RunArgs,
@@ -34,7 +34,7 @@ pub fn write(
     machine: &Machine,
     report: &RunReport<'_>,
 ) -> io::Result<()> {
-    writeln!(out, "{}", printable(&call(launch)))?;
+    writeln!(out, "{}", printable(&cuda_launch(launch)))?;
     if caveats.is_some() {
         writeln!(
             out,
@@ -59,11 +59,12 @@ pub fn write(
         count => format!(", with {}", counted(count, "warning")),
     };
     writeln!(out, "\n{ending} {}{warnings}.", counted(machine.steps() as usize, "step"))?;
-    caveats.map_or(Ok(()), |caveats| write_gaps(out, caveats, &machine.unreached()))
+    caveats.map_or(Ok(()), |caveats| write_guess_caveats(out, caveats, &machine.unreached()))
 }
 
-/// What the run of a guessed launch does not show. It comes last, beside the verdict that it qualifies.
-fn write_gaps(out: &mut dyn Write, caveats: &[String], unreached: &[Unreached]) -> io::Result<()> {
+/// Lists the unreached code and the caveats of a guessed launch, directly after the summary line that they
+/// qualify.
+fn write_guess_caveats(out: &mut dyn Write, caveats: &[String], unreached: &[Unreached]) -> io::Result<()> {
     let mut lines: Vec<_> = unreached.iter().map(|run| (run.first_line, run.last_line)).collect();
     lines.dedup();
     if let [(first, last), ..] = lines[..] {
@@ -71,8 +72,8 @@ fn write_gaps(out: &mut dyn Write, caveats: &[String], unreached: &[Unreached]) 
         let range = |&(first, last): &(u32, u32)| {
             if first == last { first.to_string() } else { format!("{first}-{last}") }
         };
-        let more = (lines.len() > MOST_UNREACHED).then(|| "… (`--format json` lists all)".into());
-        let listed: Vec<_> = lines.iter().take(MOST_UNREACHED).map(range).chain(more).collect();
+        let more = (lines.len() > MAX_UNREACHED).then(|| "… (`--format json` lists all)".into());
+        let listed: Vec<_> = lines.iter().take(MAX_UNREACHED).map(range).chain(more).collect();
         let count = counted(unreached.iter().map(|run| run.count).sum(), "instruction");
         writeln!(out, "Not checked: {count} that no thread ran, on {noun} {}.", listed.join(", "))?;
     }
@@ -80,7 +81,7 @@ fn write_gaps(out: &mut dyn Write, caveats: &[String], unreached: &[Unreached]) 
 }
 
 /// The launch as CUDA would write it.
-fn call(launch: &Launch) -> String {
+fn cuda_launch(launch: &Launch) -> String {
     let name = demangle(&launch.kernel).map_or_else(|| launch.kernel.clone(), |name| name.short);
     let sizes = |sizes| coordinates(sizes, 1);
     let shared = if launch.shared_bytes == 0 { String::new() } else { format!(", {}", launch.shared_bytes) };
@@ -124,9 +125,9 @@ fn write_contents(
     let most_rows = if is_whole {
         len
     } else if is_unchanged {
-        MOST_UNCHANGED_ROWS
+        MAX_UNCHANGED_ROWS
     } else {
-        MOST_ROWS
+        MAX_ROWS
     };
     let texts: Vec<_> =
         elements.take(most_rows * LINE_WIDTH / 2).map(|element| element.to_string()).collect();
@@ -157,7 +158,7 @@ fn write_profile(out: &mut dyn Write, document: &Document, machine: &Machine) ->
             tenths(own.mean_lanes()),
             tenths(own.mean_sectors()),
             tenths(own.mean_conflicts()),
-            printable(&node.preview(LONGEST_INSTRUCTION))
+            printable(&node.preview(MAX_INSTRUCTION_LENGTH))
         )?;
     }
     Ok(())

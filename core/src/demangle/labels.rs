@@ -8,12 +8,12 @@ use alloc::{
     vec::Vec,
 };
 
-use super::{last_component, path_and_full};
+use super::name::{last_component, path_and_full};
 use crate::{Task, task::Pace, words::abbreviate};
 
-/// A label shows at most so many words beside the function's own name.
-const MOST_WORDS: usize = 4;
-const LONGEST_WORD: usize = 32;
+/// A label shows at most this many components besides the function's own name.
+const MAX_COMPONENTS: usize = 4;
+const MAX_COMPONENT_LENGTH: usize = 32;
 
 /// Gives each of a module's functions a short label that no other name in the list gets.
 ///
@@ -35,7 +35,7 @@ pub fn labelling(names: Vec<String>) -> Task<'static, Vec<String>> {
         for name in names {
             let mut effort = 2;
             indices.push(*known.entry(name).or_insert_with_key(|name| {
-                let function = Function::read(name);
+                let function = NameParts::read(name);
                 effort += name.len() + function.parts.iter().map(String::len).sum::<usize>() / 8;
                 groups.entry(function.stem.clone()).or_default().push(functions.len());
                 functions.push(function);
@@ -48,7 +48,7 @@ pub fn labelling(names: Vec<String>) -> Task<'static, Vec<String>> {
         let mut labels = vec![String::new(); functions.len()];
         for members in groups.into_values() {
             let group = Vec::from_iter(members.iter().map(|&member| &functions[member]));
-            for (member, label) in members.into_iter().zip(tell_apart(&group, &pace).await) {
+            for (member, label) in members.into_iter().zip(disambiguate(&group, &pace).await) {
                 labels[member] = label;
             }
         }
@@ -61,7 +61,7 @@ const SCOPE: usize = 0;
 const ARGUMENTS: usize = 1;
 const PARAMETERS: usize = 2;
 
-struct Function {
+struct NameParts {
     /// The short name without any `<…>`.
     stem: String,
     is_template: bool,
@@ -69,7 +69,7 @@ struct Function {
     parts: [String; 3],
 }
 
-impl Function {
+impl NameParts {
     fn read(name: &str) -> Self {
         let Some((path, full)) = path_and_full(name) else {
             return Self { stem: name.into(), is_template: false, parts: Default::default() };
@@ -83,14 +83,14 @@ impl Function {
         Self { stem: stem.into(), is_template, parts: [scope, arguments, parameters].map(String::from) }
     }
 
-    fn label(&self, words: &[Vec<Word<'_>>; 3], shown: &[Shown]) -> String {
+    fn label(&self, components: &[Vec<Component<'_>>; 3], shown: &[ShownComponent]) -> String {
         let shown = |part| shown.iter().filter(move |shown| shown.part == part);
         let mut label = String::new();
-        // Words in brackets are shown with the step of the scope that they belong to.
-        let scope = &words[SCOPE];
-        let step = |shown: &Shown| {
+        // Template arguments in a scope are shown with the scope component that they belong to.
+        let scope = &components[SCOPE];
+        let step = |shown: &ShownComponent| {
             let upto = scope.get(..=shown.index)?;
-            Some(upto.iter().rposition(|word| !word.is_nested).unwrap_or(shown.index))
+            Some(upto.iter().rposition(|component| !component.is_nested).unwrap_or(shown.index))
         };
         for shown in Vec::from_iter(shown(SCOPE).copied()).chunk_by(|last, next| step(last) == step(next)) {
             let Some(step) = step(&shown[0]) else { continue };
@@ -104,14 +104,14 @@ impl Function {
         let list = |part: usize| {
             let (mut items, mut next) = (Vec::new(), 0);
             for shown in shown(part) {
-                // A list that differs by ending is known by its last word.
-                let index = shown.index.min(words[part].len().saturating_sub(1));
-                let Some(word) = words[part].get(index).filter(|_| index >= next) else { continue };
+                // If a list differs by being shorter, show its last component.
+                let index = shown.index.min(components[part].len().saturating_sub(1));
+                let Some(component) = components[part].get(index).filter(|_| index >= next) else { continue };
                 items.extend((index > next).then(|| "…".to_string()));
-                items.push(word.short(shown.is_qualified));
+                items.push(component.short(shown.is_qualified));
                 next = index + 1;
             }
-            items.extend((next < words[part].len()).then(|| "…".to_string()));
+            items.extend((next < components[part].len()).then(|| "…".to_string()));
             items.join(", ")
         };
         match shown(ARGUMENTS).next() {
@@ -136,29 +136,30 @@ fn last_bracket(path: &str) -> usize {
     start.or(path.find('<')).unwrap_or(path.len())
 }
 
-/// A type without its template arguments, a value, or one step of a scope.
+/// A type without its template arguments, a value, or one name in a scope path.
 #[derive(Clone, Copy)]
-struct Word<'a> {
+struct Component<'a> {
     text: &'a str,
     /// Whether it is in brackets.
     is_nested: bool,
 }
 
-impl<'a> Word<'a> {
+impl<'a> Component<'a> {
     fn all(text: &'a str) -> Vec<Self> {
-        let (mut words, mut start, mut depth, mut braces) = (Vec::new(), 0, 0, 0);
+        let (mut components, mut start, mut depth, mut braces) = (Vec::new(), 0, 0, 0);
         for (index, byte) in text.bytes().chain([b',']).enumerate() {
-            // `{lambda(int)#1}` is one word.
+            // `{lambda(int)#1}` is one component.
             braces += i32::from(byte == b'{') - i32::from(byte == b'}');
             if braces > 0 || !(b"<>(),".contains(&byte) || byte == b':' && depth == 0) {
                 continue;
             }
-            let word = text[start..index].trim_matches([' ', ':']);
-            words.extend((!word.is_empty()).then_some(Self { text: word, is_nested: depth > 0 }));
+            let component = text[start..index].trim_matches([' ', ':']);
+            components
+                .extend((!component.is_empty()).then_some(Self { text: component, is_nested: depth > 0 }));
             depth += i32::from(b"<(".contains(&byte)) - i32::from(b">)".contains(&byte));
             start = index + 1;
         }
-        words
+        components
     }
 
     fn unqualified(self) -> &'a str {
@@ -167,34 +168,36 @@ impl<'a> Word<'a> {
     }
 
     fn short(self, is_qualified: bool) -> String {
-        abbreviate(if is_qualified { self.text } else { self.unqualified() }, LONGEST_WORD)
+        abbreviate(if is_qualified { self.text } else { self.unqualified() }, MAX_COMPONENT_LENGTH)
     }
 }
 
-/// A word that a label shows.
+/// A component that a label shows.
 #[derive(Clone, Copy)]
-struct Shown {
+struct ShownComponent {
     part: usize,
     index: usize,
     is_qualified: bool,
 }
 
-/// Splits functions of one name at the first word in which they differ, and then each lot likewise.
-async fn tell_apart(group: &[&Function], pace: &Pace) -> Vec<String> {
-    let mut words = Vec::with_capacity(group.len());
+/// Labels functions that share a name. It partitions them by the first component in which they differ, and
+/// repeats for each part.
+async fn disambiguate(group: &[&NameParts], pace: &Pace) -> Vec<String> {
+    let mut components = Vec::with_capacity(group.len());
     for function in group {
         let wanted = |part: usize| if group.len() > 1 { &*function.parts[part] } else { "" };
-        words.push([SCOPE, ARGUMENTS, PARAMETERS].map(|part| Word::all(wanted(part))));
+        components.push([SCOPE, ARGUMENTS, PARAMETERS].map(|part| Component::all(wanted(part))));
         pace.spend(2 + function.parts.iter().map(String::len).sum::<usize>() / 32).await;
     }
     let mut labels = vec![String::new(); group.len()];
-    let mut lots = vec![(Vec::from_iter(0..group.len()), Vec::<Shown>::new())];
-    while let Some((members, shown)) = lots.pop() {
-        let word = |member: usize, part: usize, index: usize| words[member][part].get(index).copied();
+    let mut partitions = vec![(Vec::from_iter(0..group.len()), Vec::<ShownComponent>::new())];
+    while let Some((members, shown)) = partitions.pop() {
+        let component =
+            |member: usize, part: usize, index: usize| components[member][part].get(index).copied();
         let (mut part, mut index) = shown.last().map_or((SCOPE, 0), |last| (last.part, last.index + 1));
-        let is_done = members.len() == 1 || shown.len() == MOST_WORDS;
+        let is_done = members.len() == 1 || shown.len() == MAX_COMPONENTS;
         while !is_done && part <= PARAMETERS {
-            let text = |member| word(member, part, index).map(|word| word.text);
+            let text = |member| component(member, part, index).map(|component| component.text);
             let first = text(members[0]);
             if members.iter().any(|&member| text(member) != first) {
                 break;
@@ -204,20 +207,20 @@ async fn tell_apart(group: &[&Function], pace: &Pace) -> Vec<String> {
         }
         if is_done || part > PARAMETERS {
             for member in members {
-                labels[member] = group[member].label(&words[member], &shown);
+                labels[member] = group[member].label(&components[member], &shown);
                 pace.spend(4).await;
             }
             continue;
         }
         let (mut smaller, mut unqualified) = (BTreeMap::<_, Vec<_>>::new(), BTreeSet::new());
         for member in members {
-            let word = word(member, part, index);
-            smaller.entry(word.map(|word| word.text)).or_default().push(member);
-            unqualified.insert(word.map(Word::unqualified));
+            let component = component(member, part, index);
+            smaller.entry(component.map(|component| component.text)).or_default().push(member);
+            unqualified.insert(component.map(Component::unqualified));
             pace.spend(2).await;
         }
-        let next = Shown { part, index, is_qualified: unqualified.len() < smaller.len() };
-        lots.extend(smaller.into_values().map(|members| (members, [&shown[..], &[next]].concat())));
+        let next = ShownComponent { part, index, is_qualified: unqualified.len() < smaller.len() };
+        partitions.extend(smaller.into_values().map(|members| (members, [&shown[..], &[next]].concat())));
     }
     labels
 }

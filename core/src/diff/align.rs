@@ -1,6 +1,6 @@
-//! Pairing the equal keys of two lists, in order.
+//! Finding a common subsequence of two lists of keys.
 //!
-//! The search of the `similar` crate cannot give way, so it is given only short pieces.
+//! The Myers search of the `similar` crate cannot yield, so long lists are given to it in short windows.
 
 use alloc::vec::Vec;
 use core::{hash::BuildHasher, ops::Range};
@@ -10,14 +10,14 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use crate::{paced, task::Pace};
 
-/// A piece has at most twice so many keys. Its search takes time as the square of that, at worst.
+/// One Myers search gets at most twice this many keys. Its worst case is quadratic.
 const WINDOW: usize = 512;
 
-/// Past so many keys, windows are a quarter as long, which makes the search four times as fast.
-const MOST_SEARCHED_WIDELY: usize = 100_000;
+/// With more keys than this, windows are a quarter as long, which makes the search four times as fast.
+const MAX_KEYS_FOR_FULL_WINDOW: usize = 100_000;
 
-/// So many keys in a row make a landmark, if each side has them just once.
-const LANDMARK: usize = 6;
+/// A run of this many keys is an anchor if it occurs exactly once on each side, as in patience diff.
+const ANCHOR_LENGTH: usize = 6;
 
 /// An index into the old list and one into the new. Both ascend through a list of pairs.
 pub(super) type Pair = (u32, u32);
@@ -61,7 +61,7 @@ pub(super) fn gaps(
 
 /// Appends pairs of equal keys, as many as it can find, with `start` added to each.
 pub(super) async fn common(old: &[u64], new: &[u64], start: Pair, pairs: &mut Vec<Pair>, pace: &Pace) {
-    // Taking the ends off first leaves a single edit where it was made.
+    // Stripping the common prefix and suffix first keeps a single edit where it was made.
     let mut head = 0;
     while head < old.len().min(new.len()) && old[head] == new[head] {
         pairs.push(after(start, head, head));
@@ -77,9 +77,9 @@ pub(super) async fn common(old: &[u64], new: &[u64], start: Pair, pairs: &mut Ve
         pace.spend(1).await;
     }
     if old.len() + new.len() <= 2 * WINDOW {
-        piece(old, new, start, pairs, pace).await;
+        myers(old, new, start, pairs, pace).await;
     } else {
-        long(old, new, start, pairs, pace).await;
+        align_long(old, new, start, pairs, pace).await;
     }
     for step in 0..tail {
         pairs.push(after(start, old.len() + step, new.len() + step));
@@ -91,7 +91,7 @@ fn after(start: Pair, old: usize, new: usize) -> Pair {
     (start.0 + old as u32, start.1 + new as u32)
 }
 
-async fn piece(old: &[u64], new: &[u64], start: Pair, pairs: &mut Vec<Pair>, pace: &Pace) {
+async fn myers(old: &[u64], new: &[u64], start: Pair, pairs: &mut Vec<Pair>, pace: &Pace) {
     if old.is_empty() || new.is_empty() {
         return;
     }
@@ -105,7 +105,7 @@ async fn piece(old: &[u64], new: &[u64], start: Pair, pairs: &mut Vec<Pair>, pac
     pace.spend(old.len() + new.len() + unpaired * unpaired / 128).await;
 }
 
-async fn long(old: &[u64], new: &[u64], start: Pair, pairs: &mut Vec<Pair>, pace: &Pace) {
+async fn align_long(old: &[u64], new: &[u64], start: Pair, pairs: &mut Vec<Pair>, pace: &Pace) {
     // Keys that one side lacks would only fill the windows.
     let mut sides = HashMap::with_capacity(old.len());
     for &key in old {
@@ -116,25 +116,26 @@ async fn long(old: &[u64], new: &[u64], start: Pair, pairs: &mut Vec<Pair>, pace
         sides.get_mut(key).into_iter().for_each(|is_on_both| *is_on_both = true);
         pace.spend(1).await;
     }
-    let (old_places, old) = shared(old, &sides, pace).await;
-    let (new_places, new) = shared(new, &sides, pace).await;
+    let (old_indices, old) = shared_keys(old, &sides, pace).await;
+    let (new_indices, new) = shared_keys(new, &sides, pace).await;
     drop(sides);
 
-    // Windows lose their way at a long insertion, and landmarks at a short stretch that has moved far.
+    // Windows fail on a long insertion, and anchors fail on a short run that has moved far. Keep the better
+    // result.
     let mut best = Vec::with_capacity(old.len().min(new.len()));
     by_windows(&old, &new, (0, 0), &mut best, &pace.stage(0.0..0.6)).await;
-    if best.len() + LANDMARK < old.len().min(new.len()) {
-        let other = by_landmarks(&old, &new, pace).await;
+    if best.len() + ANCHOR_LENGTH < old.len().min(new.len()) {
+        let other = by_anchors(&old, &new, pace).await;
         best = if other.len() > best.len() { other } else { best };
     }
     for (old, new) in best {
-        pairs.push(after(start, old_places[old as usize] as usize, new_places[new as usize] as usize));
+        pairs.push(after(start, old_indices[old as usize] as usize, new_indices[new as usize] as usize));
         pace.spend(1).await;
     }
 }
 
 /// The keys that both sides have, and their indices.
-async fn shared(keys: &[u64], sides: &HashMap<u64, bool>, pace: &Pace) -> (Vec<u32>, Vec<u64>) {
+async fn shared_keys(keys: &[u64], sides: &HashMap<u64, bool>, pace: &Pace) -> (Vec<u32>, Vec<u64>) {
     let mut kept = (Vec::with_capacity(keys.len()), Vec::with_capacity(keys.len()));
     for (index, &key) in (0..).zip(keys) {
         kept.extend((sides.get(&key) == Some(&true)).then_some((index, key)));
@@ -146,7 +147,7 @@ async fn shared(keys: &[u64], sides: &HashMap<u64, bool>, pace: &Pace) -> (Vec<u
 /// Searches the start of both sides, keeps the first half of what it finds, and goes on from there.
 async fn by_windows(mut old: &[u64], mut new: &[u64], mut start: Pair, pairs: &mut Vec<Pair>, pace: &Pace) {
     let (total, mut found) = (old.len() + new.len(), Vec::new());
-    let width = if total > MOST_SEARCHED_WIDELY { WINDOW / 4 } else { WINDOW };
+    let width = if total > MAX_KEYS_FOR_FULL_WINDOW { WINDOW / 4 } else { WINDOW };
     while old.len() + new.len() > 2 * width && !old.is_empty() && !new.is_empty() {
         let window = (old.len().min(width), new.len().min(width));
         found.clear();
@@ -156,12 +157,12 @@ async fn by_windows(mut old: &[u64], mut new: &[u64], mut start: Pair, pairs: &m
             pace.spend(alike).await;
             (alike, alike)
         } else {
-            piece(&old[..window.0], &new[..window.1], (0, 0), &mut found, pace).await;
+            myers(&old[..window.0], &new[..window.1], (0, 0), &mut found, pace).await;
             let half = found.partition_point(|&(old, new)| ((old + new) as usize) < width);
             let last = found.last().map_or((0, 0), |&(old, new)| (old as usize + 1, new as usize + 1));
             let cut = match found.get(half) {
                 Some(&(old, new)) => (old as usize, new as usize),
-                // Nothing more is alike here, so the side with more to spare gives way.
+                // The window has no more matches, so skip ahead on the longer side.
                 None if old.len() > new.len() => (window.0, last.1),
                 None => (last.0, window.1),
             };
@@ -172,18 +173,19 @@ async fn by_windows(mut old: &[u64], mut new: &[u64], mut start: Pair, pairs: &m
         (old, new, start) = (&old[cut.0..], &new[cut.1..], after(start, cut.0, cut.1));
         pace.report(total - old.len() - new.len(), total);
     }
-    piece(old, new, start, pairs, pace).await;
+    myers(old, new, start, pairs, pace).await;
 }
 
-/// Cuts both sides at landmarks, no more often than pieces need. Gives nothing if there are none.
-async fn by_landmarks(old: &[u64], new: &[u64], pace: &Pace) -> Vec<Pair> {
-    let landmarks = longest_chain(&landmarks(old, new, pace).await, pace).await;
-    if landmarks.is_empty() {
+/// Splits both sides at anchors, only as often as the window size needs, and aligns each part. The result is
+/// empty if there are no anchors.
+async fn by_anchors(old: &[u64], new: &[u64], pace: &Pace) -> Vec<Pair> {
+    let anchors = longest_chain(&anchors(old, new, pace).await, pace).await;
+    if anchors.is_empty() {
         return Vec::new();
     }
     let (quiet, pace) = (pace.stage(0.0..0.0), pace.stage(0.6..1.0));
     let mut pairs = Vec::with_capacity(old.len().min(new.len()));
-    let mut cuts = landmarks.into_iter().chain([(old.len() as u32, new.len() as u32)]).peekable();
+    let mut cuts = anchors.into_iter().chain([(old.len() as u32, new.len() as u32)]).peekable();
     let mut start = (0, 0);
     while let Some(end) = cuts.next() {
         pace.spend(1).await;
@@ -199,37 +201,37 @@ async fn by_landmarks(old: &[u64], new: &[u64], pace: &Pace) -> Vec<Pair> {
 }
 
 /// Where each run of keys that both sides have just once starts, in the order of the old side.
-async fn landmarks(old: &[u64], new: &[u64], pace: &Pace) -> Vec<Pair> {
+async fn anchors(old: &[u64], new: &[u64], pace: &Pace) -> Vec<Pair> {
     let hasher = DefaultHashBuilder::default();
     // How often each side has a run, and where the new one last had it.
     let mut runs = HashMap::<u64, ([u8; 2], u32)>::with_capacity(old.len());
-    for run in old.windows(LANDMARK) {
+    for run in old.windows(ANCHOR_LENGTH) {
         let (counts, _) = runs.entry(hasher.hash_one(run)).or_default();
         counts[0] = counts[0].saturating_add(1);
         pace.spend(1).await;
     }
-    for (index, run) in (0..).zip(new.windows(LANDMARK)) {
+    for (index, run) in (0..).zip(new.windows(ANCHOR_LENGTH)) {
         if let Some((counts, place)) = runs.get_mut(&hasher.hash_one(run)) {
             (counts[1], *place) = (counts[1].saturating_add(1), index);
         }
         pace.spend(1).await;
     }
-    let mut landmarks = Vec::with_capacity(runs.len());
-    for (index, run) in (0..).zip(old.windows(LANDMARK)) {
+    let mut anchors = Vec::with_capacity(runs.len());
+    for (index, run) in (0..).zip(old.windows(ANCHOR_LENGTH)) {
         if let Some(&([1, 1], place)) = runs.get(&hasher.hash_one(run)) {
-            landmarks.push((index, place));
+            anchors.push((index, place));
         }
         pace.spend(1).await;
     }
-    landmarks
+    anchors
 }
 
-/// The most landmarks that are in the same order on both sides.
-async fn longest_chain(landmarks: &[Pair], pace: &Pace) -> Vec<Pair> {
-    // The landmark that ends the best chain of each length, and the one before each landmark in its chain.
-    let (mut ends, mut previous) = (Vec::<u32>::new(), Vec::with_capacity(landmarks.len()));
-    for (index, landmark) in (0..).zip(landmarks) {
-        let length = ends.partition_point(|&end| landmarks[end as usize].1 < landmark.1);
+/// The longest subsequence of anchors that are in the same order on both sides.
+async fn longest_chain(anchors: &[Pair], pace: &Pace) -> Vec<Pair> {
+    // The last anchor of the best chain of each length, and each anchor's predecessor in its chain.
+    let (mut ends, mut previous) = (Vec::<u32>::new(), Vec::with_capacity(anchors.len()));
+    for (index, anchor) in (0..).zip(anchors) {
+        let length = ends.partition_point(|&end| anchors[end as usize].1 < anchor.1);
         previous.push(length.checked_sub(1).map(|shorter| ends[shorter]));
         match ends.get_mut(length) {
             Some(end) => *end = index,
@@ -239,5 +241,5 @@ async fn longest_chain(landmarks: &[Pair], pace: &Pace) -> Vec<Pair> {
     }
     let chain = core::iter::successors(ends.last().copied(), |&index| previous[index as usize]);
     let backwards = paced::copied(chain, pace).await;
-    paced::copied(backwards.iter().rev().map(|&index| landmarks[index as usize]), pace).await
+    paced::copied(backwards.iter().rev().map(|&index| anchors[index as usize]), pace).await
 }

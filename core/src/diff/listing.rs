@@ -10,9 +10,9 @@ use crate::{Span, paced::discard, syntax::Kind, task::Pace};
 pub(super) struct Listing {
     pub lines: Vec<Line>,
     pub names: Vec<Name>,
-    /// Those of every line.
+    /// The mentions of all lines, in order.
     pub mentions: Vec<Mention>,
-    /// Those of every name.
+    /// The spellings of all names, concatenated.
     pub spellings: String,
 }
 
@@ -80,7 +80,7 @@ pub(super) struct Name {
     pub storage: Option<[u8; 3]>,
     /// For a label, the index of its line.
     pub label: Option<u32>,
-    /// Whether the text that bare statements were cut from can name it too.
+    /// Whether code outside a snippet's bare statements may also use it.
     pub is_open: bool,
     pub is_defined: bool,
     pub is_used: bool,
@@ -93,8 +93,8 @@ impl Name {
         self.is_open && self.is_used_before_defined
     }
 
-    /// Whether the listing lacks one end of its value's way, so that only its spelling tells what it is.
-    pub fn is_loose(&self) -> bool {
+    /// Whether its definition or its uses are outside the listing, so that only its spelling identifies it.
+    pub fn is_matched_by_spelling(&self) -> bool {
         !self.is_defined || self.is_input() || self.is_open && !self.is_used
     }
 }

@@ -1,4 +1,4 @@
-//! Which new name stands for which old one, judged from the paired lines.
+//! The mapping from old local names to new ones, inferred from the paired lines.
 //!
 //! The mapping is one to one, so a poor choice can show too many differences but cannot hide them all.
 
@@ -23,11 +23,11 @@ pub(super) struct Mapping {
     backward: Vec<Option<u32>>,
 }
 
-/// What a name is, in terms that both sides share.
+/// A name's identity, comparable across the two sides.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Identity {
-    /// A label, after so many pairs.
-    Place(usize),
+    /// A label, identified by the number of paired lines before it.
+    Label(usize),
     /// An old name, or its counterpart.
     Old(u32),
     /// A new name with no counterpart.
@@ -45,7 +45,7 @@ struct Votes {
 }
 
 /// The votes for each old name's first candidate, and for the few others.
-struct Ballot {
+struct VoteTable {
     first: Vec<Option<(u32, Votes)>>,
     others: BTreeMap<Pair, Votes>,
     /// How many candidates each old and each new name has, up to 255.
@@ -58,49 +58,53 @@ impl Mapping {
         Self { forward, backward: filled(None, new.names.len(), pace).await }
     }
 
-    /// Joins the [loose](super::listing::Name::is_loose) names that are spelt alike.
-    pub async fn of_namesakes(sides: [&Listing; 2], pace: &Pace) -> Self {
+    /// Maps equally spelt names to each other, where [only
+    /// spelling](super::listing::Name::is_matched_by_spelling) identifies them.
+    pub async fn by_spelling(sides: [&Listing; 2], pace: &Pace) -> Self {
         let [old, new] = sides;
         let mut count = 0;
         for name in &old.names {
-            count += usize::from(name.is_loose());
+            count += usize::from(name.is_matched_by_spelling());
             pace.spend(1).await;
         }
-        let (mut namesakes, mut loose) = (Self::empty(sides, pace).await, HashMap::with_capacity(count));
+        let (mut by_spelling, mut loose) = (Self::empty(sides, pace).await, HashMap::with_capacity(count));
         for (index, name) in (0..).zip(&old.names) {
-            if name.is_loose() {
+            if name.is_matched_by_spelling() {
                 loose.entry(old.spelling(index)).or_insert(index);
             }
             pace.spend(1).await;
         }
         for (index, name) in (0..).zip(&new.names) {
-            if let Some(&before) = name.is_loose().then(|| loose.get(new.spelling(index))).flatten() {
-                namesakes.join(before, index);
+            if let Some(&before) =
+                name.is_matched_by_spelling().then(|| loose.get(new.spelling(index))).flatten()
+            {
+                by_spelling.join(before, index);
             }
             pace.spend(1).await;
         }
-        namesakes
+        by_spelling
     }
 
-    /// Definitions count above uses, and the lines that `is_trusted` picks count above both.
+    /// Infers the mapping by voting. Votes from lines that pass `is_trusted` rank first, then definitions, then
+    /// uses.
     pub async fn of(
         sides: [&Listing; 2],
-        namesakes: &Self,
+        by_spelling: &Self,
         pairs: &[Pair],
         is_trusted: &dyn Fn(&Line) -> bool,
         pace: &Pace,
     ) -> Self {
         let [old, new] = sides;
         let mut mapping = Self::empty(sides, pace).await;
-        // An input has no definition to be known by.
-        for (before, after) in namesakes.entries() {
+        // A snippet's inputs have no definitions, so match them by spelling.
+        for (before, after) in by_spelling.entries() {
             if let Some(after) = after.filter(|&it| old.name(before).is_input() && new.name(it).is_input()) {
                 mapping.join(before, after);
             }
             pace.spend(1).await;
         }
 
-        let Ballot { first, others, candidates } = Ballot::of(sides, pairs, is_trusted, pace).await;
+        let VoteTable { first, others, candidates } = VoteTable::of(sides, pairs, is_trusted, pace).await;
         let first = (0..).zip(first).map(|(before, it)| it.map(|(after, votes)| ((before, after), votes)));
         let mut contested = BinaryHeap::new();
         for entry in first.chain(others.into_iter().map(Some)) {
@@ -113,13 +117,13 @@ impl Mapping {
                 mapping.join(before, after);
                 continue;
             }
-            // A name whose only write went to another register is still held by its reads.
+            // A name with no definition on one side can still be matched by its reads.
             let is_unwritten = !old.name(before).is_defined || !new.name(after).is_defined;
-            let anchors = votes.definitions.max(is_unwritten.into());
+            let definition_votes = votes.definitions.max(is_unwritten.into());
             let is_spelt_alike = old.spelling(before) == new.spelling(after);
             contested.push((
                 votes.trusted,
-                anchors,
+                definition_votes,
                 votes.all,
                 is_spelt_alike,
                 votes.definitions,
@@ -131,8 +135,8 @@ impl Mapping {
             pace.spend(2).await;
         }
 
-        mapping.undo_swaps(sides, namesakes, pace).await;
-        for (before, after) in namesakes.entries() {
+        mapping.undo_swaps(sides, by_spelling, pace).await;
+        for (before, after) in by_spelling.entries() {
             if let Some(after) = after.filter(|&after| !hides_type(sides, pairs, (before, after))) {
                 mapping.join(before, after);
             }
@@ -141,8 +145,8 @@ impl Mapping {
         mapping
     }
 
-    /// Loose names that only trade places among themselves were swapped, and not renumbered.
-    async fn undo_swaps(&mut self, [old, new]: [&Listing; 2], namesakes: &Self, pace: &Pace) {
+    /// Treats a cycle among names that are matched by spelling as a real swap, not as a renumbering.
+    async fn undo_swaps(&mut self, [old, new]: [&Listing; 2], by_spelling: &Self, pace: &Pace) {
         let mut is_renumbered = false;
         for (before, after) in self.entries() {
             is_renumbered |= old.name(before).is_defined
@@ -152,17 +156,17 @@ impl Mapping {
         let mut is_seen = filled(false, old.names.len(), pace).await;
         let mut chain = Vec::new();
         for start in 0..old.names.len() as u32 {
-            // A function's unwritten registers hold nothing, so a renumbering may do with them as it likes.
+            // Unwritten registers have no value, so they may be permuted if the function was renumbered.
             let mut next = (old.name(start).is_open || !is_renumbered).then_some(start);
             chain.clear();
             while let Some(name) = next.filter(|&name| !is_seen[name as usize]) {
                 is_seen[name as usize] = true;
                 chain.push(name);
-                next = self.forward[name as usize].and_then(|after| namesakes.backward[after as usize]);
+                next = self.forward[name as usize].and_then(|after| by_spelling.backward[after as usize]);
                 pace.spend(1).await;
             }
             for &before in chain.iter().take_while(|_| next == Some(start)) {
-                self.forward[before as usize] = namesakes.forward[before as usize];
+                self.forward[before as usize] = by_spelling.forward[before as usize];
                 self.forward[before as usize].inspect(|&after| self.backward[after as usize] = Some(before));
                 pace.spend(1).await;
             }
@@ -181,7 +185,7 @@ impl Mapping {
         }
     }
 
-    /// The old name that a name of side 0 or 1 is, if it has a counterpart.
+    /// The old-side name for a name of side 0 or 1, if it has a counterpart.
     pub fn old_name(&self, side: usize, name: u32) -> Option<u32> {
         if side == 0 { self.forward[name as usize].and(Some(name)) } else { self.backward[name as usize] }
     }
@@ -189,7 +193,7 @@ impl Mapping {
     /// Two labels are the same if they stand between the same two pairs.
     pub fn identity(&self, side: usize, listing: &Listing, name: u32, pairs: &[Pair]) -> Identity {
         match listing.name(name).label {
-            Some(line) => Identity::Place(pairs.partition_point(|pair| [pair.0, pair.1][side] < line)),
+            Some(line) => Identity::Label(pairs.partition_point(|pair| [pair.0, pair.1][side] < line)),
             None if side == 0 => Identity::Old(name),
             None => self.backward[name as usize].map_or(Identity::New(name), Identity::Old),
         }
@@ -208,7 +212,7 @@ fn hides_type([old, new]: [&Listing; 2], pairs: &[Pair], (before, after): Pair) 
         && is_unchanged(1, new.declaring_line(after))
 }
 
-impl Ballot {
+impl VoteTable {
     async fn of(
         sides: [&Listing; 2],
         pairs: &[Pair],
@@ -216,7 +220,7 @@ impl Ballot {
         pace: &Pace,
     ) -> Self {
         let [old, new] = sides;
-        let mut ballot = Self {
+        let mut table = Self {
             first: filled(None, old.names.len(), pace).await,
             others: BTreeMap::new(),
             candidates: [filled(0, old.names.len(), pace).await, filled(0, new.names.len(), pace).await],
@@ -232,7 +236,7 @@ impl Ballot {
                 if old.name(before.name).label.is_some() || new.name(after.name).label.is_some() {
                     continue;
                 }
-                let votes = ballot.votes(before.name, after.name);
+                let votes = table.votes(before.name, after.name);
                 if core::mem::replace(&mut votes.last[0], number) != number {
                     votes.trusted += u32::from(is_trusted);
                     votes.all += 1;
@@ -243,7 +247,7 @@ impl Ballot {
             }
             pace.spend(1).await;
         }
-        ballot
+        table
     }
 
     fn votes(&mut self, old: u32, new: u32) -> &mut Votes {

@@ -18,8 +18,8 @@ use crate::{
 };
 
 #[derive(Default)]
-pub(super) struct Marker {
-    /// Those of each side so far, in text order.
+pub(super) struct InlineDiff {
+    /// The differing spans of each side so far, in text order.
     pub marks: [Vec<Span>; 2],
     /// The words of the row at hand, and a key for each that is equal for words that are the same.
     words: [(Vec<Span>, Vec<u64>); 2],
@@ -27,17 +27,17 @@ pub(super) struct Marker {
 }
 
 /// A node whose parts are being read.
-struct Holder<'a> {
+struct OpenNode<'a> {
     node: Node<'a>,
-    /// A hash of it and of all that holds it.
+    /// A hash of the node and its ancestors.
     key: u64,
     /// How many of its parts have been read, of those whose order matters.
-    places: u32,
+    operand_count: u32,
     /// The number of words before it.
     start: usize,
 }
 
-impl Marker {
+impl InlineDiff {
     pub async fn mark(
         &mut self,
         alignment: &Alignment<'_>,
@@ -86,13 +86,13 @@ impl Marker {
         words.clear();
         keys.clear();
         let mut mentions = alignment.sides[side].mentions(line).iter().peekable();
-        let (mut holders, mut bytes) = (Vec::<Holder<'_>>::new(), Vec::new());
+        let (mut open_nodes, mut bytes) = (Vec::<OpenNode<'_>>::new(), Vec::new());
         for piece in shape::pieces(root) {
             pace.spend(1).await;
             let span = match piece {
                 Piece::Close => {
                     // Empty brackets are a word of their own.
-                    if let Some(empty) = holders.pop().filter(|holder| holder.start == words.len()) {
+                    if let Some(empty) = open_nodes.pop().filter(|parent| parent.start == words.len()) {
                         words.push(if empty.node == root { line.cell.span } else { empty.node.span() });
                         keys.push(empty.key);
                     }
@@ -103,13 +103,14 @@ impl Marker {
                     node.span()
                 }
             };
-            // Operands count by their places, so that both of a swap are marked. Other lists may shift.
-            let is_placed = line.kind == Kind::Instruction
-                && !matches!(piece, Piece::Word(text, _) if holders.len() == 1 && text != "_")
+            // Operands are keyed by position, so that both of a swap are marked. Elements of other lists may
+            // shift.
+            let is_positional = line.kind == Kind::Instruction
+                && !matches!(piece, Piece::Word(text, _) if open_nodes.len() == 1 && text != "_")
                 && !matches!(piece, Piece::Open(node) if node.field() == Field::Guard);
-            let context = holders.last_mut().map(|holder| {
-                holder.places += u32::from(is_placed);
-                (holder.key, if is_placed { holder.places } else { 0 })
+            let context = open_nodes.last_mut().map(|parent| {
+                parent.operand_count += u32::from(is_positional);
+                (parent.key, if is_positional { parent.operand_count } else { 0 })
             });
             let mut local = None;
             while let Some(&mention) =
@@ -124,13 +125,14 @@ impl Marker {
             }
             let key = hasher.hash_one((context, local, &bytes));
             if let Piece::Open(node) = piece {
-                holders.push(Holder { node, key, places: 0, start: words.len() });
+                open_nodes.push(OpenNode { node, key, operand_count: 0, start: words.len() });
                 continue;
             }
-            // A sign is no word, and is marked with the name that it stands before.
-            let signed =
-                holders.last().filter(|it| matches!(it.node.kind(), Kind::Guard | Kind::Not | Kind::Negate));
-            words.push(signed.map_or(span, |holder| holder.node.span()));
+            // A sign is not a word of its own, and is marked with the name after it.
+            let signed = open_nodes
+                .last()
+                .filter(|it| matches!(it.node.kind(), Kind::Guard | Kind::Not | Kind::Negate));
+            words.push(signed.map_or(span, |parent| parent.node.span()));
             keys.push(key);
         }
     }

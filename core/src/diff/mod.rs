@@ -28,7 +28,7 @@ mod totals;
 use alloc::vec::Vec;
 
 use self::{
-    pairing::Contents,
+    pairing::ModuleItems,
     reader::{Reader, Room, Source},
     shape::Shapes,
 };
@@ -57,7 +57,7 @@ pub struct Part {
     pub opcodes: Vec<Count>,
     /// The declared bytes that changed, by state space. Registers and padding do not count.
     pub bytes: Vec<Count>,
-    /// Those of all rows, for each side in text order.
+    /// The differing spans of all rows, for each side in text order.
     marks: [Vec<Span>; 2],
 }
 
@@ -87,8 +87,8 @@ impl Part {
         })
     }
 
-    /// Whether there is a difference within `context` rows of the row at `index`.
-    #[doc(hidden)]
+    /// Whether there is a difference within `context` rows of the row at `index`. A view that folds unchanged
+    /// rows shows those for which this is true.
     pub fn is_near_difference(&self, index: usize, context: usize) -> bool {
         let upto = self.rows.iter().take(index.saturating_add(context).saturating_add(1));
         upto.skip(index.saturating_sub(context)).any(|row| row.status != Status::Same)
@@ -161,7 +161,7 @@ pub fn functions(old: Node<'_>, new: Node<'_>) -> Part {
 pub fn comparing_modules<'a>(old: Option<Module<'a>>, new: Option<Module<'a>>) -> Task<'a, Vec<Part>> {
     Task::new(async move |pace| {
         let is_snippet = [old, new].map(|module| module.is_some_and(Module::is_snippet));
-        let (old, new) = (Contents::of(old, &pace).await, Contents::of(new, &pace).await);
+        let (old, new) = (ModuleItems::of(old, &pace).await, ModuleItems::of(new, &pace).await);
         let functions = pairing::pairs(&old, &new, &pace).await;
         let (mut parts, mut resolver) = (Vec::with_capacity(1 + functions.len()), Resolver::default());
         let share = |bytes: usize| bytes as f64 / (old.bytes + new.bytes).max(1) as f64;
@@ -201,7 +201,7 @@ async fn part(
     let (new, new_totals) = Reader::read(source(1), resolver, &mut shapes, pace.stage(0.2..0.4)).await;
     let shape_count = shapes.count();
     drop(shapes);
-    // For what even the shortest function allocates.
+    // The fixed cost of the allocations for one function.
     pace.spend(20).await;
 
     let alignment = search::best([&old, &new], shape_count, &pace.stage(0.4..0.9)).await;

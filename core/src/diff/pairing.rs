@@ -13,7 +13,7 @@ use crate::{
 
 /// A module's items. All of its bare statements are one function, which comes last.
 #[derive(Default)]
-pub(super) struct Contents<'a> {
+pub(super) struct ModuleItems<'a> {
     /// What stands outside functions.
     pub rest: Vec<Node<'a>>,
     definitions: Vec<Node<'a>>,
@@ -22,7 +22,7 @@ pub(super) struct Contents<'a> {
     pub bytes: usize,
 }
 
-impl<'a> Contents<'a> {
+impl<'a> ModuleItems<'a> {
     pub async fn of(module: Option<Module<'a>>, pace: &Pace) -> Self {
         let mut contents = Self::default();
         for item in module.into_iter().flat_map(Module::nodes) {
@@ -45,8 +45,8 @@ impl<'a> Contents<'a> {
 
 /// The items of each function and of its counterpart, which are none if it has no counterpart.
 pub(super) async fn pairs<'s, 'a>(
-    old: &'s Contents<'a>,
-    new: &'s Contents<'a>,
+    old: &'s ModuleItems<'a>,
+    new: &'s ModuleItems<'a>,
     pace: &Pace,
 ) -> Vec<[&'s [Node<'a>]; 2]> {
     let name = |items: &[Node<'a>]| items[0].child(Field::Name).map(Node::text);

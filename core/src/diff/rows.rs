@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Row, Status, align, listing::Line, marks::Marker, search::Alignment};
+use super::{Row, Status, align, listing::Line, marks::InlineDiff, search::Alignment};
 use crate::{Document, Span, task::Pace};
 
 /// The rows, and what differs within the changed ones on each side.
@@ -13,7 +13,7 @@ pub(super) async fn of(
 ) -> (Vec<Row>, [Vec<Span>; 2]) {
     let [old, new] = alignment.sides.map(|listing| &listing.lines);
     let mut rows = Vec::with_capacity(old.len() + new.len() - alignment.pairs.len());
-    let mut marker = Marker::default();
+    let mut inline_diff = InlineDiff::default();
     for (before, after, pair) in align::gaps(&alignment.pairs, (old.len(), new.len())) {
         pace.report(before.start, old.len());
         for row in unpaired(&old[before], &new[after]) {
@@ -23,12 +23,12 @@ pub(super) async fn of(
         let Some((pair, documents)) = pair.zip(documents) else { continue };
         let status = if alignment.is_same(pair, pace).await { Status::Same } else { Status::Changed };
         if status == Status::Changed {
-            marker.mark(alignment, pair, documents, pace).await;
+            inline_diff.mark(alignment, pair, documents, pace).await;
         }
         let [old, new] = alignment.lines(pair).map(|line| Some(line.cell));
         rows.push(Row { status, old, new });
     }
-    (rows, marker.marks)
+    (rows, inline_diff.marks)
 }
 
 /// The rows of the lines between two pairs, with their labels side by side.

@@ -1,6 +1,6 @@
 //! Trying several alignments, and keeping the one with the fewest differences.
 //!
-//! Shapes alone cannot tell which of ten like instructions is the new one. The data flow around each can.
+//! Shapes alone cannot tell which of ten similar instructions was inserted. The data flow around each one can.
 
 use alloc::vec::Vec;
 use core::hash::BuildHasher;
@@ -17,16 +17,16 @@ use crate::{
     task::Pace,
 };
 
-/// How often an alignment is made again under the mapping of names that it gave.
+/// How many times an alignment is recomputed with the name mapping that it produced.
 const REFINEMENTS: usize = 2;
 
 /// With more lines than this unpaired by shape, no alignment would be short enough to read.
-const MOST_UNPAIRED: usize = 50_000;
+const MAX_UNPAIRED: usize = 50_000;
 
 /// Two listings, the lines that are paired, and the names that correspond.
 pub(super) struct Alignment<'s> {
     pub sides: [&'s Listing; 2],
-    /// Labels are in none.
+    /// The paired lines, which never include labels.
     pub pairs: Vec<Pair>,
     mapping: Mapping,
 }
@@ -58,12 +58,13 @@ impl Alignment<'_> {
 
 /// The best alignment found, for listings with so many different shapes.
 pub(super) async fn best<'s>(sides: [&'s Listing; 2], shapes: usize, pace: &Pace) -> Alignment<'s> {
-    let namesakes = Mapping::of_namesakes(sides, pace).await;
+    let by_spelling = Mapping::by_spelling(sides, pace).await;
     let (statements, fewest) = statements_and_fewest_differences(sides, shapes, pace).await;
-    let search = Search { sides, shapes, statements, namesakes, hasher: DefaultHashBuilder::default() };
+    let search =
+        AlignmentSearch { sides, shapes, statements, by_spelling, hasher: DefaultHashBuilder::default() };
     let by_shape = search.align(false, &|_, _| 0, &pace.stage(0.0..0.5)).await;
-    let is_hopeless = statements - 2 * by_shape.len() > MOST_UNPAIRED;
-    let (mut lowest, mut best) = search.judge(&by_shape, pace).await;
+    let is_too_different = statements - 2 * by_shape.len() > MAX_UNPAIRED;
+    let (mut lowest, mut best) = search.score(&by_shape, pace).await;
 
     const STARTS: usize = 3;
     let stage = |start: usize, step: usize| {
@@ -75,7 +76,7 @@ pub(super) async fn best<'s>(sides: [&'s Listing; 2], shapes: usize, pace: &Pace
     for start in 0..STARTS {
         // The first start has just been judged.
         for step in usize::from(start == 0)..=REFINEMENTS {
-            if lowest <= fewest.max(1) || is_hopeless {
+            if lowest <= fewest.max(1) || is_too_different {
                 return best;
             }
             let pace = stage(start, step);
@@ -88,7 +89,7 @@ pub(super) async fn best<'s>(sides: [&'s Listing; 2], shapes: usize, pace: &Pace
                 break;
             }
             pairs = next;
-            let (cost, alignment) = search.judge(&pairs, &pace).await;
+            let (cost, alignment) = search.score(&pairs, &pace).await;
             if cost < lowest {
                 (lowest, best) = (cost, alignment);
             }
@@ -97,7 +98,8 @@ pub(super) async fn best<'s>(sides: [&'s Listing; 2], shapes: usize, pace: &Pace
     best
 }
 
-/// A line whose shape the other side has less often is a difference in any alignment.
+/// The number of statements, and a lower bound on the differences: each line whose shape is rarer on the other
+/// side is one.
 async fn statements_and_fewest_differences(
     sides: [&Listing; 2],
     shapes: usize,
@@ -122,23 +124,23 @@ async fn statements_and_fewest_differences(
     (counts[0] + counts[1], counts[0].max(counts[1]) - alike)
 }
 
-struct Search<'s> {
+struct AlignmentSearch<'s> {
     sides: [&'s Listing; 2],
     shapes: usize,
     /// The lines of both sides that are not labels.
     statements: usize,
-    namesakes: Mapping,
+    by_spelling: Mapping,
     /// Hashes only guide the alignment. Whether two lines are the same never rests on one.
     hasher: DefaultHashBuilder,
 }
 
 /// What a mention on side 0 or 1 adds to its line's key.
-type Mark<'m> = &'m dyn Fn(usize, Mention) -> u64;
+type MentionKey<'m> = &'m dyn Fn(usize, Mention) -> u64;
 
-impl<'s> Search<'s> {
+impl<'s> AlignmentSearch<'s> {
     /// The number of differences under some pairs.
-    async fn judge(&self, pairs: &[Pair], pace: &Pace) -> (usize, Alignment<'s>) {
-        let mapping = Mapping::of(self.sides, &self.namesakes, pairs, &|_| false, pace).await;
+    async fn score(&self, pairs: &[Pair], pace: &Pace) -> (usize, Alignment<'s>) {
+        let mapping = Mapping::of(self.sides, &self.by_spelling, pairs, &|_| false, pace).await;
         let copy = paced::copied(pairs.iter().copied(), pace).await;
         let alignment = Alignment { sides: self.sides, pairs: copy, mapping };
         let mut cost = self.statements - 2 * pairs.len();
@@ -148,12 +150,12 @@ impl<'s> Search<'s> {
         (cost, alignment)
     }
 
-    /// Pairs lines by shape and by the mark of each name, then by shape, then by opcode.
+    /// Pairs lines by shape and the key of each name, then by shape alone, then by opcode.
     ///
-    /// Labels may serve as landmarks, but are in no pair.
-    async fn align(&self, with_labels: bool, mark: Mark<'_>, pace: &Pace) -> Vec<Pair> {
-        let (old_lines, old_keys) = self.keys(0, with_labels, mark, pace).await;
-        let (new_lines, new_keys) = self.keys(1, with_labels, mark, pace).await;
+    /// Labels may guide the alignment, but are left out of the result.
+    async fn align(&self, with_labels: bool, mention_key: MentionKey<'_>, pace: &Pace) -> Vec<Pair> {
+        let (old_lines, old_keys) = self.keys(0, with_labels, mention_key, pace).await;
+        let (new_lines, new_keys) = self.keys(1, with_labels, mention_key, pace).await;
         let found = align::pairs(&old_keys, &new_keys, pace).await;
         let mut pairs = Vec::with_capacity(found.len());
         for (old, new) in found {
@@ -171,7 +173,7 @@ impl<'s> Search<'s> {
         &self,
         side: usize,
         with_labels: bool,
-        mark: Mark<'_>,
+        mention_key: MentionKey<'_>,
         pace: &Pace,
     ) -> (Vec<u32>, [Vec<u64>; 3]) {
         let listing = self.sides[side];
@@ -182,53 +184,55 @@ impl<'s> Search<'s> {
             if line.is_label() && !with_labels {
                 continue;
             }
-            let mut marked = u64::from(line.shape);
+            let mut exact_key = u64::from(line.shape);
             for &mention in listing.mentions(line) {
                 if listing.name(mention.name).label.is_none() {
-                    marked = self.hasher.hash_one((marked, mark(side, mention)));
+                    exact_key = self.hasher.hash_one((exact_key, mention_key(side, mention)));
                 }
                 pace.spend(1).await;
             }
             lines.push(index);
-            let own = [marked, line.shape.into(), line.family.into()];
+            let own = [exact_key, line.shape.into(), line.family.into()];
             keys.iter_mut().zip(own).for_each(|(keys, key)| keys.push(key));
         }
         (lines, keys)
     }
 
-    /// Marks a read with the shapes of the name's definitions, and a definition with those of its reads.
+    /// Aligns by data flow: a read is keyed by the shapes of the name's definitions, and a definition by those
+    /// of its reads.
     async fn align_by_flow(&self, pace: &Pace) -> Vec<Pair> {
-        let mut marks = [Vec::new(), Vec::new()];
-        for (marks, listing) in marks.iter_mut().zip(self.sides) {
-            *marks = filled([0u64; 2], listing.names.len(), pace).await;
+        let mut flow_keys = [Vec::new(), Vec::new()];
+        for (flow_keys, listing) in flow_keys.iter_mut().zip(self.sides) {
+            *flow_keys = filled([0u64; 2], listing.names.len(), pace).await;
             for line in &listing.lines {
                 for (place, mention) in listing.mentions(line).iter().enumerate() {
-                    let mark = &mut marks[mention.name as usize][usize::from(mention.defines)];
-                    *mark = mark.wrapping_add(self.hasher.hash_one((line.shape, place)));
+                    let mention_key = &mut flow_keys[mention.name as usize][usize::from(mention.defines)];
+                    *mention_key = mention_key.wrapping_add(self.hasher.hash_one((line.shape, place)));
                     pace.spend(1).await;
                 }
                 pace.spend(1).await;
             }
         }
-        let mark = |side: usize, it: Mention| marks[side][it.name as usize][usize::from(!it.defines)];
-        self.align(true, &mark, pace).await
+        let mention_key =
+            |side: usize, it: Mention| flow_keys[side][it.name as usize][usize::from(!it.defines)];
+        self.align(true, &mention_key, pace).await
     }
 
-    /// Marks each name with its counterpart under `pairs`.
+    /// Aligns with each name keyed by its counterpart under `pairs`.
     async fn align_by_names(&self, pairs: &[Pair], pace: &Pace) -> Vec<Pair> {
-        // A line with the shape of an unpaired one may have been paired in its stead.
+        // If an unpaired line has the same shape, the wrong one of the two may have been paired.
         let [old, new] = self.sides;
-        let mut is_doubtful = filled(false, self.shapes, pace).await;
+        let mut is_ambiguous = filled(false, self.shapes, pace).await;
         for (before, after, _) in align::gaps(pairs, (old.lines.len(), new.lines.len())) {
             for line in old.lines[before].iter().chain(&new.lines[after]) {
-                is_doubtful[line.shape as usize] = true;
+                is_ambiguous[line.shape as usize] = true;
                 pace.spend(1).await;
             }
             pace.spend(1).await;
         }
-        let is_trusted = |line: &Line| !is_doubtful[line.shape as usize];
-        let mapping = Mapping::of(self.sides, &self.namesakes, pairs, &is_trusted, pace).await;
-        let mark = |side, it: Mention| mapping.old_name(side, it.name).map_or(u64::MAX, u64::from);
-        self.align(true, &mark, pace).await
+        let is_trusted = |line: &Line| !is_ambiguous[line.shape as usize];
+        let mapping = Mapping::of(self.sides, &self.by_spelling, pairs, &is_trusted, pace).await;
+        let mention_key = |side, it: Mention| mapping.old_name(side, it.name).map_or(u64::MAX, u64::from);
+        self.align(true, &mention_key, pace).await
     }
 }

@@ -1,4 +1,4 @@
-//! A statement without all that may differ and not matter.
+//! A statement's shape: its syntax with local names, spelling and layout removed.
 
 use alloc::{vec, vec::Vec};
 use core::hash::BuildHasher;
@@ -10,7 +10,7 @@ use crate::{
     syntax::{Constant, Field, Kind, Node, Token, TokenKind, ast::Guard},
 };
 
-/// One step through a statement.
+/// One event in a walk over a statement.
 #[derive(Clone, Copy)]
 pub(super) enum Piece<'a> {
     /// The start of a node that has parts.
@@ -56,7 +56,7 @@ pub(super) fn write_word(out: &mut Vec<u8>, text: &str) {
     out.extend_from_slice(text.as_bytes());
 }
 
-/// Appends what stands for every local name.
+/// Appends the placeholder for a local name.
 pub(super) fn write_local(out: &mut Vec<u8>) {
     out.push(0xFD);
 }
@@ -127,7 +127,7 @@ pub(super) fn pieces(root: Node<'_>) -> impl Iterator<Item = Piece<'_>> {
     })
 }
 
-/// The different shapes of both sides. Two lines have the same number here only if their shapes are equal.
+/// An interner for the shapes of both sides. Two lines get the same number only if their shapes are equal.
 pub(super) struct Shapes {
     /// Each shape, and then the one that is being written.
     pub bytes: Vec<u8>,

@@ -1,4 +1,4 @@
-//! Tree to text.
+//! Printing a syntax tree as formatted text.
 //!
 //! ```
 //! use ptxplore_core::{Document, print::{Style, format}};
@@ -8,31 +8,22 @@
 //! assert_eq!(format(&document, Style::Compact), "mov.b32%r1,1;mul.lo.s32%r2,%r1,%r1;\n");
 //! ```
 
-mod layout;
-mod page;
+mod line_breaks;
+mod line_buffer;
 mod printer;
 mod spacing;
-mod walk;
+mod style;
+mod tree;
 mod words;
 
 use alloc::string::String;
 
-use self::walk::print;
+pub use self::style::Style;
+use self::tree::print;
 use crate::{
     Diagnostic, Document, Span,
     syntax::{Kind, Module, Node},
 };
-
-/// How to lay out the text. Statements with errors, banners, fences and demangled names stay as typed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Style {
-    /// For people: a statement to a line, in columns, with every comment.
-    #[default]
-    Aligned,
-    /// The shortest text: no comments, only the spaces that keep tokens apart, and a final line break.
-    Compact,
-}
 
 /// Prints a document. The result parses to the same tree, with the same errors.
 ///
@@ -58,7 +49,8 @@ pub fn format_node(node: Node<'_>, style: Style) -> String {
     text
 }
 
-/// Recovery from an error goes by line breaks, near and far, so only a second parse can vouch for a layout.
+/// Prints, and returns the original text if the result parses differently. Error recovery depends on line
+/// breaks, so a new layout can change the tree of broken text.
 fn print_checked<'a>(
     document: &'a Document,
     span: Span,

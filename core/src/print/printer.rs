@@ -1,24 +1,24 @@
-//! Putting statements, and the comments between them, on the page.
+//! Printing statements and the comments between them.
 
 use alloc::string::String;
 
 use super::{
-    Style,
-    layout::{Gap, Layout, STEP},
-    page::Page,
+    line_breaks::{Gap, INDENT, LineBreaker},
+    line_buffer::LineBuffer,
     spacing,
+    style::Style,
     words::{Word, with_plain_spaces},
 };
 
-/// Where a statement or brace goes.
+/// The indentation of a statement or brace.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct Indentation {
     pub indent: usize,
     /// The indentation of the comments above it.
     pub comment_indent: usize,
 }
 
-impl Place {
+impl Indentation {
     pub fn at(indent: usize) -> Self {
         Self { indent, comment_indent: indent }
     }
@@ -28,9 +28,9 @@ impl Place {
 pub(super) struct Printer<'a> {
     text: &'a str,
     is_aligned: bool,
-    page: Page,
+    buffer: LineBuffer,
     previous: Option<Word<'a>>,
-    previous_was_kept: bool,
+    previous_was_verbatim: bool,
     wants_blank_line: bool,
 }
 
@@ -39,52 +39,52 @@ impl<'a> Printer<'a> {
         Self {
             text,
             is_aligned: style == Style::Aligned,
-            page: Page::default(),
+            buffer: LineBuffer::default(),
             previous: None,
-            previous_was_kept: false,
+            previous_was_verbatim: false,
             wants_blank_line: false,
         }
     }
 
     /// Asks for a blank line here, if none was typed.
-    pub fn separate(&mut self) {
+    pub fn request_blank_line(&mut self) {
         self.wants_blank_line = true;
     }
 
-    /// Lets go of the lines so far, which then share no columns with later ones.
-    pub fn end_run(&mut self) {
-        self.page.end_run();
+    /// Ends the group of lines that share columns.
+    pub fn flush_group(&mut self) {
+        self.buffer.flush_group();
     }
 
-    pub fn brace(&mut self, words: &[Word<'a>], place: Place) {
-        self.statement(words, place, Layout::default());
-        self.page.stand_alone();
+    pub fn brace(&mut self, words: &[Word<'a>], indentation: Indentation) {
+        self.statement(words, indentation, LineBreaker::default());
+        self.buffer.stand_alone();
     }
 
-    pub fn statement(&mut self, words: &[Word<'a>], place: Place, mut layout: Layout) {
-        let Some(code) = self.begin(words, place, false) else { return };
+    pub fn statement(&mut self, words: &[Word<'a>], indentation: Indentation, mut breaker: LineBreaker) {
+        let Some(code) = self.begin(words, indentation, false) else { return };
         let mut left = 0;
         for right in (1..code.len()).filter(|&index| !code[index].is_comment()) {
             if self.is_aligned {
-                let gap = layout.gap(&code[left], &code[right..], self.page.column());
-                self.inner_gap(gap, &code[left + 1..=right], place.indent);
+                let gap = breaker.gap(&code[left], &code[right..], self.buffer.column());
+                self.inner_gap(gap, &code[left + 1..=right], indentation.indent);
             } else if code[left].is_source_text() {
                 // `ptxas` finds `.source_end` only at the end of a line.
-                self.page.start(0);
+                self.buffer.start(0);
             }
-            let is_apart = if self.is_aligned { spacing::is_usual } else { spacing::is_needed };
-            self.page.word(&code[right].printed(), is_apart(&code[left], &code[right]));
+            let has_space_before = if self.is_aligned { spacing::wants_space } else { spacing::needs_space };
+            self.buffer.word(&code[right].printed(), has_space_before(&code[left], &code[right]));
             left = right;
         }
     }
 
     /// Prints words with the white space that was typed between them.
-    pub fn keep(&mut self, words: &[Word<'a>], place: Place) {
-        let Some(code) = self.begin(words, place, true) else { return };
+    pub fn verbatim(&mut self, words: &[Word<'a>], indentation: Indentation) {
+        let Some(code) = self.begin(words, indentation, true) else { return };
         for pair in code.windows(2) {
             let space = &self.text[pair[0].end() as usize..pair[1].start as usize];
-            self.page.word(&with_plain_spaces(space), false);
-            self.page.word(&pair[1].printed(), false);
+            self.buffer.word(&with_plain_spaces(space), false);
+            self.buffer.word(&pair[1].printed(), false);
         }
     }
 
@@ -94,46 +94,52 @@ impl<'a> Printer<'a> {
             self.comments(comments, 0);
         }
         // Even compact text ends its line: `ptxas` 13.2 can crash on a debug module with no line break.
-        self.page.finish()
+        self.buffer.finish()
     }
 
     /// Prints the comments before a statement and its first word, and returns its words from that one on.
-    fn begin<'w>(&mut self, words: &'w [Word<'a>], place: Place, is_kept: bool) -> Option<&'w [Word<'a>]> {
+    fn begin<'w>(
+        &mut self,
+        words: &'w [Word<'a>],
+        indentation: Indentation,
+        is_verbatim: bool,
+    ) -> Option<&'w [Word<'a>]> {
         let (comments, code) = words.split_at(words.iter().position(|word| !word.is_comment())?);
         let (first, gap) = (&code[0], &words[..=comments.len()]);
-        let borders_kept = is_kept || self.previous_was_kept;
-        let must_share_line = borders_kept
+        let borders_verbatim = is_verbatim || self.previous_was_verbatim;
+        let must_share_line = borders_verbatim
             && !self.ended_statement()
             && gap.iter().all(|word| word.breaks == 0)
             && !comments.iter().any(|comment| comment.text.contains(['\n', '\r']));
 
-        self.wants_blank_line &= !borders_kept && gap.iter().all(|word| word.breaks < 2);
+        self.wants_blank_line &= !borders_verbatim && gap.iter().all(|word| word.breaks < 2);
         if self.is_aligned {
-            self.comments(comments, place.comment_indent);
+            self.comments(comments, indentation.comment_indent);
         }
-        let mut is_apart = false;
+        let mut has_space_before = false;
         if must_share_line {
-            self.page.interrupt();
-            is_apart = first.is_apart;
+            self.buffer.interrupt();
+            has_space_before = first.has_space_before;
         } else if self.is_aligned {
             // A comment that starts a line stays in front of its statement.
-            if comments.is_empty() || first.breaks > 0 || self.page.has_code() {
-                self.start_line(first, place.indent);
+            if comments.is_empty() || first.breaks > 0 || self.buffer.has_code() {
+                self.start_line(first, indentation.indent);
             }
-        } else if borders_kept {
-            self.page.start(0);
+        } else if borders_verbatim {
+            self.buffer.start(0);
         } else {
-            is_apart = self.previous.is_some_and(|previous| spacing::is_needed(&previous, first));
+            has_space_before = self.previous.is_some_and(|previous| spacing::needs_space(&previous, first));
         }
-        self.page.word(&first.printed(), is_apart);
-        (self.previous, self.previous_was_kept) = (code.last().copied(), is_kept);
+        self.buffer.word(&first.printed(), has_space_before);
+        (self.previous, self.previous_was_verbatim) = (code.last().copied(), is_verbatim);
         Some(code)
     }
 
     /// Whether a line break here means nothing to the parser's recovery from an error.
     fn ended_statement(&self) -> bool {
-        self.previous
-            .is_none_or(|word| word.text == ";" || !self.previous_was_kept && matches!(word.text, "{" | "}"))
+        self.previous.is_none_or(|word| {
+            word.text == ";" || !self.previous_was_verbatim && matches!(word.text, "{" | "}")
+        })
     }
 
     fn comments(&mut self, comments: &[Word<'a>], indent: usize) {
@@ -141,33 +147,34 @@ impl<'a> Printer<'a> {
             if comment.breaks > 0 {
                 self.start_line(comment, indent);
             }
-            self.page.comment(&comment.printed());
+            self.buffer.comment(&comment.printed());
         }
     }
 
     fn start_line(&mut self, first: &Word<'a>, indent: usize) {
         if core::mem::take(&mut self.wants_blank_line) || first.breaks > 1 {
-            self.page.blank_line();
+            self.buffer.blank_line();
         }
-        self.page.start(indent);
+        self.buffer.start(indent);
     }
 
-    /// Goes up to the last of `words`. The others are comments, which keep the line breaks around them.
+    /// Prints the gap before the last of `words`. The other words are comments, which keep the line breaks
+    /// around them.
     fn inner_gap(&mut self, gap: Gap, words: &[Word<'a>], indent: usize) {
         let Some((next, comments)) = words.split_last() else { return };
-        let extra = if let Gap::Line(extra) = gap { extra } else { STEP };
+        let extra = if let Gap::Line(extra) = gap { extra } else { INDENT };
         for comment in comments {
             if comment.breaks > 0 {
-                self.page.start(indent + extra.max(STEP));
+                self.buffer.start(indent + extra.max(INDENT));
             }
-            self.page.comment(&comment.printed());
+            self.buffer.comment(&comment.printed());
         }
         let follows_comment = !comments.is_empty();
         match gap {
-            _ if follows_comment && next.breaks > 0 => self.page.start(indent + extra),
-            Gap::Line(_) if self.page.has_code() => self.page.start(indent + extra),
-            Gap::AfterGuard => self.page.end_guard(),
-            Gap::AfterHead => self.page.end_head(),
+            _ if follows_comment && next.breaks > 0 => self.buffer.start(indent + extra),
+            Gap::Line(_) if self.buffer.has_code() => self.buffer.start(indent + extra),
+            Gap::AfterGuard => self.buffer.end_guard(),
+            Gap::AfterHead => self.buffer.end_head(),
             Gap::Line(_) | Gap::Plain => {}
         }
     }

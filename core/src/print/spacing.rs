@@ -4,14 +4,16 @@ use super::words::Word;
 use crate::syntax::{Field, Kind, TokenKind, lexer::is_word_byte};
 
 /// Whether the words would be read differently if they touched.
-pub(super) fn is_needed(left: &Word<'_>, right: &Word<'_>) -> bool {
+pub(super) fn needs_space(left: &Word<'_>, right: &Word<'_>) -> bool {
     let (last, first) = (left.text.as_bytes()[left.text.len() - 1], right.text.as_bytes()[0]);
     match (left.text, first) {
         _ if is_word_byte(last) && is_word_byte(first) => true,
         // In `7 %3`, `%3` is a name.
         ("%", _) => is_word_byte(first),
         // `-1` is one node and `- 1` is three.
-        ("-", b'0'..=b'9') => left.holder == Kind::Unary || left.holder == Kind::DataRow && right.is_apart,
+        ("-", b'0'..=b'9') => {
+            left.parent_kind == Kind::Unary || left.parent_kind == Kind::DataRow && right.has_space_before
+        }
         // `~~~` is a code fence.
         ("~", b'~') => true,
         // `.const[2]` is a constant bank.
@@ -27,19 +29,19 @@ pub(super) fn is_needed(left: &Word<'_>, right: &Word<'_>) -> bool {
 }
 
 /// Whether a reader expects a space between the words.
-pub(super) fn is_usual(left: &Word<'_>, right: &Word<'_>) -> bool {
+pub(super) fn wants_space(left: &Word<'_>, right: &Word<'_>) -> bool {
     // The `_` of a call prototype is no name to call.
     let is_prototype = (left.text, right.text) == ("_", "(");
-    !clings_to_next(left) && !clings_to_previous(right) || is_prototype || is_needed(left, right)
+    !binds_to_next(left) && !binds_to_previous(right) || is_prototype || needs_space(left, right)
 }
 
-fn clings_to_next(word: &Word<'_>) -> bool {
+fn binds_to_next(word: &Word<'_>) -> bool {
     match word.text {
         "(" | "[" | "@" => true,
-        "{" => matches!(word.holder, Kind::Vector | Kind::InitializerList),
-        ")" => word.holder == Kind::Cast,
+        "{" => matches!(word.parent_kind, Kind::Vector | Kind::InitializerList),
+        ")" => word.parent_kind == Kind::Cast,
         "!" | "-" | "+" | "~"
-            if matches!(word.holder, Kind::Guard | Kind::Not | Kind::Negate | Kind::Unary) =>
+            if matches!(word.parent_kind, Kind::Guard | Kind::Not | Kind::Negate | Kind::Unary) =>
         {
             true
         }
@@ -47,20 +49,20 @@ fn clings_to_next(word: &Word<'_>) -> bool {
     }
 }
 
-fn clings_to_previous(word: &Word<'_>) -> bool {
+fn binds_to_previous(word: &Word<'_>) -> bool {
     use Kind::*;
     match word.text {
         "," | ";" | ")" | "]" => true,
-        ":" => word.holder != Conditional,
-        "}" => matches!(word.holder, Vector | InitializerList),
-        ">" => matches!(word.holder, Declarator | LabelRange),
-        "[" => !matches!(word.holder, Address | Tuple),
+        ":" => word.parent_kind != Conditional,
+        "}" => matches!(word.parent_kind, Vector | InitializerList),
+        ">" => matches!(word.parent_kind, Declarator | LabelRange),
+        "[" => !matches!(word.parent_kind, Address | Tuple),
         "(" => {
-            matches!(word.holder, Generic | Mask | AttributeList | Attribute)
+            matches!(word.parent_kind, Generic | Mask | AttributeList | Attribute)
                 || word.field == Field::Parameters
         }
         // The sign of a number in a row.
-        "-" if word.holder == DataRow => word.field == Field::Operator,
+        "-" if word.parent_kind == DataRow => word.field == Field::Operator,
         _ => matches!(word.field, Field::Modifier | Field::Selector) || is_tight_infix(word),
     }
 }
@@ -68,10 +70,10 @@ fn clings_to_previous(word: &Word<'_>) -> bool {
 fn is_tight_infix(word: &Word<'_>) -> bool {
     use Kind::*;
     match word.text {
-        "+" => matches!(word.holder, Address | Tuple | Element | Offset | DataRow),
-        "-" => word.holder == DataRow,
-        "|" => word.holder == Pair,
-        "<" => matches!(word.holder, Declarator | LabelRange),
+        "+" => matches!(word.parent_kind, Address | Tuple | Element | Offset | DataRow),
+        "-" => word.parent_kind == DataRow,
+        "|" => word.parent_kind == Pair,
+        "<" => matches!(word.parent_kind, Declarator | LabelRange),
         _ => false,
     }
 }

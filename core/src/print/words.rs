@@ -9,8 +9,8 @@ use crate::{
 };
 
 /// Tokens are fetched in windows to save memory. Each may lex from far back, so there are only a few.
-const MOST_WINDOWS: u32 = 16;
-const SMALLEST_WINDOW: u32 = 1 << 16;
+const MAX_WINDOWS: u32 = 16;
+const MIN_WINDOW_BYTES: u32 = 1 << 16;
 
 /// Any token but white space.
 #[derive(Clone, Copy)]
@@ -21,9 +21,9 @@ pub(super) struct Word<'a> {
     /// The line breaks typed before it, counted up to 2.
     pub breaks: u8,
     /// Whether white space or a comment was typed before it.
-    pub is_apart: bool,
+    pub has_space_before: bool,
     /// The innermost node around it that is more than one word.
-    pub holder: Kind,
+    pub parent_kind: Kind,
     /// The field of the innermost node, which may be the word itself.
     pub field: Field,
     /// The field of the statement's child that it is in. The statement's own punctuation has none.
@@ -70,26 +70,26 @@ pub(super) fn with_plain_spaces(text: &str) -> Cow<'_, str> {
 }
 
 /// A cursor over the words of a span.
-pub(super) struct Words<'a> {
+pub(super) struct WordCursor<'a> {
     document: &'a Document,
     window: Peekable<vec::IntoIter<Token>>,
     window_length: u32,
     unfetched: Span,
     breaks: u8,
-    is_apart: bool,
+    has_space_before: bool,
     /// Comments that were read, and belong before whatever comes next.
     comments: Vec<Word<'a>>,
 }
 
-impl<'a> Words<'a> {
+impl<'a> WordCursor<'a> {
     pub fn new(document: &'a Document, span: Span) -> Self {
         Self {
             document,
             window: Vec::new().into_iter().peekable(),
-            window_length: SMALLEST_WINDOW.max(span.len() / MOST_WINDOWS),
+            window_length: MIN_WINDOW_BYTES.max(span.len() / MAX_WINDOWS),
             unfetched: span,
             breaks: 0,
-            is_apart: false,
+            has_space_before: false,
             comments: Vec::new(),
         }
     }
@@ -102,7 +102,7 @@ impl<'a> Words<'a> {
             if token.kind == TokenKind::Space {
                 let breaks = text.matches(['\n', '\r']).count() - text.matches("\r\n").count();
                 self.breaks = (usize::from(self.breaks) + breaks).min(2) as u8;
-                self.is_apart = true;
+                self.has_space_before = true;
                 continue;
             }
             words.push(Word {
@@ -110,8 +110,11 @@ impl<'a> Words<'a> {
                 start: token.span.start,
                 kind: token.kind,
                 breaks: core::mem::take(&mut self.breaks),
-                is_apart: core::mem::replace(&mut self.is_apart, token.kind == TokenKind::Comment),
-                holder: Kind::DataRow,
+                has_space_before: core::mem::replace(
+                    &mut self.has_space_before,
+                    token.kind == TokenKind::Comment,
+                ),
+                parent_kind: Kind::DataRow,
                 field: Field::Data,
                 part: None,
                 starts_part: false,
@@ -139,7 +142,7 @@ impl<'a> Words<'a> {
     }
 }
 
-/// Tells each word of `statement` where in it the word stands.
+/// Fills in each word's position in the tree of `statement`.
 pub(super) fn locate(words: &mut [Word<'_>], statement: Node<'_>) {
     let mut nodes = statement.descendants().skip(1).peekable();
     let mut path: Vec<Node<'_>> = Vec::new();
@@ -148,7 +151,7 @@ pub(super) fn locate(words: &mut [Word<'_>], statement: Node<'_>) {
         while let Some(node) = nodes.next_if(|node| node.span().start <= word.start) {
             path.push(node);
         }
-        word.holder = path.iter().rfind(|node| !node.kind().is_atom()).unwrap_or(&statement).kind();
+        word.parent_kind = path.iter().rfind(|node| !node.kind().is_atom()).unwrap_or(&statement).kind();
         word.field = path.last().unwrap_or(&statement).field();
         word.part = path.first().map(|part| part.field());
         word.starts_part = path.first().is_some_and(|part| part.span().start == word.start);

@@ -47,14 +47,12 @@ impl<'a> Graph<'a> {
         &self.flow
     }
 
-    /// The instruction at this index.
-    #[doc(hidden)]
+    /// The node of the instruction at this index of [`Flow::instructions`].
     pub fn instruction(&self, index: usize) -> Option<Node<'a>> {
         self.item.document().node(*self.flow.instructions().get(index)?)
     }
 
-    /// The label by which branches reach a block.
-    #[doc(hidden)]
+    /// The name of the label by which branches reach the block at this index, if it has one.
     pub fn label(&self, block: usize) -> Option<&'a str> {
         Some(self.item.document().node(self.flow.blocks().get(block)?.label?)?.child(Field::Name)?.text())
     }
@@ -70,7 +68,7 @@ struct GraphRecord<'a> {
     line: u32,
     blocks: Vec<BlockRecord<'a>>,
     edges: &'a [Edge],
-    loops: Vec<LoopRecord<'a>>,
+    loops: Vec<GraphLoopRecord<'a>>,
 }
 
 #[derive(Serialize)]
@@ -86,7 +84,7 @@ struct BlockRecord<'a> {
 }
 
 #[derive(Serialize)]
-struct LoopRecord<'a> {
+struct GraphLoopRecord<'a> {
     #[serde(flatten)]
     found: &'a Loop,
     blocks: Vec<usize>,
@@ -96,7 +94,7 @@ impl Serialize for Graph<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let flow = &self.flow;
         let mut loops: Vec<_> =
-            flow.loops().iter().map(|found| LoopRecord { found, blocks: Vec::new() }).collect();
+            flow.loops().iter().map(|found| GraphLoopRecord { found, blocks: Vec::new() }).collect();
         for id in 0..flow.blocks().len() {
             flow.loops_around(id)
                 .take(MAX_LOOPS_LISTING_A_BLOCK)

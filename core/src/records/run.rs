@@ -1,4 +1,4 @@
-//! What a run of a kernel came to.
+//! The result of running a kernel.
 
 use alloc::{string::String, vec::Vec};
 
@@ -20,23 +20,23 @@ pub struct RunReport<'a> {
     #[serde(serialize_with = "by_name")]
     variables: Vec<Contents<'a>>,
     printed: &'a str,
-    warnings: Vec<LocatedFault<'a>>,
-    fault: Option<LocatedFault<'a>>,
+    warnings: Vec<FaultRecord<'a>>,
+    fault: Option<FaultRecord<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    profile: Option<Vec<Counts<'a>>>,
+    profile: Option<Vec<ProfileRecord<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    guess: Option<Gaps<'a>>,
+    guess: Option<GuessRecord<'a>>,
 }
 
-/// What the run of a guessed launch does not show.
+/// The limits of a guessed launch: its caveats, and the code that did not run.
 #[derive(Debug, Serialize)]
-struct Gaps<'a> {
+struct GuessRecord<'a> {
     caveats: &'a [String],
-    unreached: Vec<Lines>,
+    unreached: Vec<UnreachedRecord>,
 }
 
 #[derive(Debug, Serialize)]
-struct Lines {
+struct UnreachedRecord {
     first_line: u32,
     last_line: u32,
     instructions: usize,
@@ -55,18 +55,18 @@ pub struct Contents<'a> {
 }
 
 #[derive(Debug, Serialize)]
-struct LocatedFault<'a> {
+struct FaultRecord<'a> {
     kind: FaultKind,
     message: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     help: Option<&'a str>,
-    site: LocatedSite,
+    site: SiteRecord,
     #[serde(skip_serializing_if = "Option::is_none")]
-    other: Option<LocatedSite>,
+    other: Option<SiteRecord>,
 }
 
 #[derive(Debug, Serialize)]
-struct LocatedSite {
+struct SiteRecord {
     line: u32,
     column: u32,
     block: [u32; 3],
@@ -75,7 +75,7 @@ struct LocatedSite {
 }
 
 #[derive(Debug, Serialize)]
-struct Counts<'a> {
+struct ProfileRecord<'a> {
     line: u32,
     text: &'a str,
     #[serde(flatten)]
@@ -94,7 +94,7 @@ impl<'a> RunReport<'a> {
                 bytes: machine.bytes(region),
             })
         };
-        let located = |fault| LocatedFault::new(document, fault);
+        let located = |fault| FaultRecord::new(document, fault);
         Self {
             kernel: &launch.kernel,
             steps: machine.steps(),
@@ -110,13 +110,13 @@ impl<'a> RunReport<'a> {
 
     /// Adds the [caveats](crate::sim::Guess::caveats) of a guessed launch, and the code that did not run.
     pub fn with_guess(self, caveats: &'a [String], machine: &Machine) -> Self {
-        let lines = |run: Unreached| Lines {
+        let lines = |run: Unreached| UnreachedRecord {
             first_line: run.first_line,
             last_line: run.last_line,
             instructions: run.count,
         };
         let unreached = machine.unreached().into_iter().map(lines).collect();
-        Self { guess: Some(Gaps { caveats, unreached }), ..self }
+        Self { guess: Some(GuessRecord { caveats, unreached }), ..self }
     }
 
     /// The launch's buffers, and then its variables.
@@ -131,9 +131,9 @@ impl Serialize for Contents<'_> {
     }
 }
 
-impl<'a> LocatedFault<'a> {
+impl<'a> FaultRecord<'a> {
     fn new(document: &Document, fault: &'a Fault) -> Self {
-        let located = |site: &Site| LocatedSite {
+        let located = |site: &Site| SiteRecord {
             line: site.line,
             column: column(document, site.instruction),
             block: site.block,
@@ -154,10 +154,10 @@ fn column(document: &Document, instruction: NodeId) -> u32 {
     document.node(instruction).map_or(1, |node| node.position().column)
 }
 
-fn profile<'a>(document: &'a Document, machine: &Machine) -> Vec<Counts<'a>> {
+fn profile<'a>(document: &'a Document, machine: &Machine) -> Vec<ProfileRecord<'a>> {
     let counts = machine.profiles().filter_map(|(instruction, profile)| {
         let node = document.node(instruction)?;
-        Some(Counts { line: node.position().line, text: node.text(), profile })
+        Some(ProfileRecord { line: node.position().line, text: node.text(), profile })
     });
     counts.collect()
 }

@@ -70,21 +70,19 @@ impl<'a> Report<'a> {
         })
     }
 
-    /// The line of a place that the summary names.
-    #[doc(hidden)]
-    pub fn line(&self, place: NodeId) -> u32 {
-        self.function.node().document().node(place).map_or(0, |node| node.position().line)
+    /// The line, from 1, of a node that the summary refers to. It is 0 if the id is not of this document.
+    pub fn line(&self, node: NodeId) -> u32 {
+        self.function.node().document().node(node).map_or(0, |node| node.position().line)
     }
 
     /// The name of a caller or callee, as typed.
-    #[doc(hidden)]
     pub fn name(&self, call: &Call) -> &'a str {
         let document = self.function.node().document();
         document.node(call.function).and_then(Function::cast).map_or("", Function::name)
     }
 
-    /// The memory used in each state space, by name.
-    #[doc(hidden)]
+    /// The memory used in each state space, under its name in the JSON: `shared`, `local`, `constant` and
+    /// `parameters`.
     pub fn spaces(&self) -> [(&'static str, &Footprint); 4] {
         let memory = &self.summary.memory;
         [
@@ -96,7 +94,6 @@ impl<'a> Report<'a> {
     }
 
     /// The counts of a mix by the name of their class, which is `unknown` for instructions with no form.
-    #[doc(hidden)]
     pub fn classes(mix: &Mix) -> impl Iterator<Item = (&'static str, usize)> {
         mix.iter().map(|(class, &count)| (class.map_or("unknown", Class::name), count))
     }
@@ -107,7 +104,7 @@ impl<'a> Report<'a> {
         let memory = self
             .spaces()
             .map(|(space, used)| (space, MemoryRecord { bytes: used.bytes, dynamic: used.is_dynamic }));
-        let loops = summary.loops.iter().map(|found| LoopRecord {
+        let loops = summary.loops.iter().map(|found| SummaryLoopRecord {
             line: self.line(found.start),
             depth: found.depth,
             parent: found.parent,
@@ -126,7 +123,7 @@ impl<'a> Report<'a> {
         let findings = summary.findings.iter().map(|finding| FindingRecord {
             kind: finding.kind,
             reason: finding.reason.clone(),
-            lines: finding.places.iter().map(|&place| self.line(place)).collect(),
+            lines: finding.places.iter().map(|&node| self.line(node)).collect(),
         });
         let peak = summary.peak_registers.map(|(count, _)| count);
         SummaryRecord {
@@ -161,7 +158,7 @@ struct SummaryRecord<'a> {
     indirect_calls: usize,
     memory: BTreeMap<&'static str, MemoryRecord>,
     mix: BTreeMap<&'static str, usize>,
-    loops: Vec<LoopRecord>,
+    loops: Vec<SummaryLoopRecord>,
     accesses: Vec<AccessRecord>,
     needs: Needs,
     /// `None` if the function is too large to count them.
@@ -177,7 +174,7 @@ struct MemoryRecord {
 }
 
 #[derive(Debug, Serialize)]
-struct LoopRecord {
+struct SummaryLoopRecord {
     line: u32,
     depth: usize,
     parent: Option<usize>,

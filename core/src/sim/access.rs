@@ -44,7 +44,7 @@ impl Access {
         sectors
     }
 
-    /// How shared memory would serve it.
+    /// Its bank conflicts, taking the addresses as shared ones.
     pub fn conflicts(&self) -> BankConflicts {
         let lanes = lanes_where(|lane| self.addresses[lane].is_some());
         BankConflicts::of(&self.addresses.map(Option::unwrap_or_default), lanes, self.width)
@@ -55,8 +55,8 @@ impl Access {
         BTreeSet::from_iter(self.addresses.iter().flatten()).len() as u64 * u64::from(self.width)
     }
 
-    /// Whether it has a bank conflict, or touches at least twice the global sectors that its bytes need.
-    #[doc(hidden)]
+    /// Whether the access is inefficient: in shared memory it has a bank conflict, and in global memory it
+    /// touches at least twice as many sectors as its bytes need.
     pub fn is_wasteful(&self) -> bool {
         match self.space {
             Space::Shared => self.conflicts().ways > 1,
@@ -67,8 +67,7 @@ impl Access {
         }
     }
 
-    /// For each bank of shared memory, the number of distinct words that it touches there.
-    #[doc(hidden)]
+    /// The number of distinct 4-byte words that it touches in each of the 32 banks of shared memory.
     pub fn words_by_bank(&self) -> [u32; BANKS as usize] {
         let words = |&start: &u64| start / BANK_BYTES..(start + u64::from(self.width)).div_ceil(BANK_BYTES);
         let mut counts = [0; BANKS as usize];
@@ -156,7 +155,7 @@ pub(super) fn count_sectors(addresses: &Lanes, lanes: u32) -> u64 {
 pub struct Profile {
     /// How often a warp ran it.
     pub executions: u64,
-    /// The sum of the lanes that ran it. Those that a guard turned off count only for a branch.
+    /// The active lanes, summed over all executions. Lanes with a false guard count only for a branch.
     pub active_lanes: u64,
     /// How often it accessed global memory.
     pub global_accesses: u64,

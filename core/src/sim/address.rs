@@ -1,9 +1,9 @@
-//! Where things are: the windows of the generic address space, and the variables within a space.
+//! The generic address space, and the addresses of the buffers and variables in each state space.
 
 use alloc::{format, string::String, sync::Arc, vec::Vec};
 
 use super::ElementType;
-use crate::words::quoted;
+use crate::words::{counted, quoted};
 
 named_enum! {
     /// A state space that has addresses.
@@ -35,7 +35,7 @@ pub(super) const STACK_START: u64 = 0x10_0000;
 pub(super) const FUNCTIONS_START: u64 = 0x800_0000;
 pub(super) const FUNCTION_STEP: u64 = 16;
 
-/// The size of each space but the global one.
+/// The size of the generic window of each space other than global.
 pub(super) const WINDOW_BYTES: u64 = 1 << 24;
 
 /// How generic addresses map to the spaces.
@@ -50,7 +50,7 @@ impl Windows {
         Self { start: if is_wide { 0x7f00_0000_0000 } else { 0 } }
     }
 
-    /// What makes an address in `space` generic.
+    /// The offset that turns an address in `space` into a generic one.
     pub fn base(self, space: Space) -> u64 {
         if space == Space::Global { 0 } else { self.start + space as u64 * WINDOW_BYTES }
     }
@@ -67,7 +67,7 @@ impl Windows {
     }
 }
 
-/// The place of one buffer or variable.
+/// The address range of one buffer or variable.
 #[derive(Clone, Debug)]
 pub(super) struct Extent {
     pub name: Arc<str>,
@@ -82,7 +82,7 @@ pub(super) struct Extent {
 pub(super) struct Layout {
     pub extents: Vec<Extent>,
     pub end: u64,
-    /// The least gap and the least alignment.
+    /// The minimum gap between extents, which is also their minimum alignment.
     spacing: u64,
 }
 
@@ -125,7 +125,7 @@ impl Layout {
         };
         let nearest = self.extents.iter().min_by_key(distance).filter(|near| distance(near) < 1 << 27)?;
         let (name, size) = (quoted(&nearest.name), nearest.size);
-        let bytes = |count: u64| format!("{count} byte{}", if count == 1 { "" } else { "s" });
+        let bytes = |count: u64| counted(count as usize, "byte");
         Some(match address.checked_sub(nearest.address) {
             None => format!("{} before the start of {name}", bytes(nearest.address - address)),
             Some(offset) if offset < size => format!("at byte {offset} of {name}, which has {}", bytes(size)),

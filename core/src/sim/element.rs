@@ -17,7 +17,7 @@ use super::{
 };
 
 /// Five digits tell any two 16-bit floats apart.
-const MOST_HALF_DIGITS: usize = 5;
+const MAX_HALF_DIGITS: usize = 5;
 
 named_enum! {
     /// The type of a scalar argument, or of each element of a buffer.
@@ -114,8 +114,9 @@ impl ElementType {
         }
     }
 
-    /// How many of 0, 1, 2, … it holds exactly, up to more than any buffer's length.
-    pub(super) fn counting_numbers(self) -> u64 {
+    /// How many consecutive integers from 0 the type holds exactly. The result is capped at 2³¹, which exceeds
+    /// any buffer's length.
+    pub(super) fn exact_integer_count(self) -> u64 {
         match self {
             Self::F16 => 1 << 11,
             Self::Bf16 => 1 << 8,
@@ -136,7 +137,7 @@ impl ElementType {
             Self::F32 => Some(format!("{:e}", exact as f32)),
             // A whole number reads better in full: 65504, not 65500.
             Self::F16 | Self::Bf16 if exact != f64::from(exact as i32) || exact.abs() >= 1e5 => (0
-                ..MOST_HALF_DIGITS)
+                ..MAX_HALF_DIGITS)
                 .map(|decimals| format!("{exact:.decimals$e}"))
                 .find(|digits| self.parse_float(digits) == Some(bits)),
             _ => None,

@@ -50,12 +50,12 @@ impl LaunchError {
         Self { message, span: Some(span), part: None }
     }
 
-    /// The same error, blamed on this part of the launch.
+    /// Sets the part of the launch that caused the error.
     pub(super) fn of(self, part: LaunchPart) -> Self {
         Self { part: Some(part), ..self }
     }
 
-    /// The same error, said of a place in the launch such as `args[2].len`.
+    /// Prefixes the message with a path in the launch, such as `args[2].len`.
     pub(super) fn within(self, place: &str) -> Self {
         Self::new(alloc::format!("`{place}`: {}", self.message))
     }

@@ -43,11 +43,12 @@ pub struct Fault {
     pub kind: FaultKind,
     /// Whole sentences that name the thread, the line and any address, with code in backticks.
     pub message: String,
-    /// What to learn from it.
+    /// Advice on the likely cause and how to fix it.
     pub help: Option<String>,
     /// Where it happened.
     pub site: Site,
-    /// The earlier access of a race, the use of an unwritten value, or another party at a barrier.
+    /// A second site: the earlier access of a race, the use of an unwritten value, or another thread at a
+    /// barrier.
     pub other: Option<Site>,
 }
 
@@ -70,7 +71,7 @@ pub struct Site {
 }
 
 /// A value, or the fault that stops the run.
-pub(super) type Outcome<T = ()> = Result<T, Box<Fault>>;
+pub(super) type RunResult<T = ()> = Result<T, Box<Fault>>;
 
 impl Site {
     pub(super) fn at(self, address: u64) -> Self {
@@ -82,10 +83,10 @@ impl Site {
         if (y, z) == (0, 0) { format!("{x}") } else { format!("({x}, {y}, {z})") }
     }
 
-    /// A fault whose message goes on from "On line 7, thread 5 of block 0".
-    pub(super) fn fault(self, kind: FaultKind, deed: &str) -> Box<Fault> {
+    /// A fault whose message is "On line 7, thread 5 of block 0" followed by `description`.
+    pub(super) fn fault(self, kind: FaultKind, description: &str) -> Box<Fault> {
         let (thread, block) = (Self::coordinates(self.thread), Self::coordinates(self.block));
-        let message = format!("On line {}, thread {thread} of block {block} {deed}.", self.line);
+        let message = format!("On line {}, thread {thread} of block {block} {description}.", self.line);
         Box::new(Fault { kind, message, help: None, site: self, other: None })
     }
 }

@@ -1,11 +1,12 @@
-//! Checkpoints for stepping back. They thin out as a run goes on, so that their memory is bounded.
+//! Checkpoints for stepping back. Every second one is dropped when there are too many, which bounds their
+//! memory.
 
 use alloc::{vec, vec::Vec};
 
 use super::{limits::MAX_HISTORY_BYTES, run::State};
 
 const FIRST_INTERVAL: u64 = 2048;
-const MOST_CHECKPOINTS: usize = 256;
+const MAX_CHECKPOINTS: usize = 256;
 /// Copying this many bytes takes about as long as a step, which keeps checkpoints a small part of a run.
 const BYTES_PER_STEP: usize = 128;
 
@@ -27,9 +28,9 @@ impl History {
         if state.steps < self.due {
             return;
         }
-        let bytes = state.bytes_apart_from(self.latest(state.steps));
+        let bytes = state.unshared_bytes(self.latest(state.steps));
         self.checkpoints.push((state.clone(), bytes));
-        while self.checkpoints.len() > MOST_CHECKPOINTS || self.bytes() > MAX_HISTORY_BYTES {
+        while self.checkpoints.len() > MAX_CHECKPOINTS || self.bytes() > MAX_HISTORY_BYTES {
             self.thin_out();
         }
         self.due = state.steps + self.interval.max((bytes / BYTES_PER_STEP) as u64);
@@ -47,7 +48,7 @@ impl History {
         });
         for index in 1..self.checkpoints.len() {
             self.checkpoints[index].1 =
-                self.checkpoints[index].0.bytes_apart_from(&self.checkpoints[index - 1].0);
+                self.checkpoints[index].0.unshared_bytes(&self.checkpoints[index - 1].0);
         }
         self.interval = self.interval.saturating_mul(2).min(u32::MAX.into());
     }

@@ -1,4 +1,4 @@
-//! Warps, sets of their lanes, and the values that those hold.
+//! Warp ids, lane masks, and per-lane values.
 
 /// One warp of the grid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,7 +17,7 @@ impl WarpId {
     }
 }
 
-/// One value for each lane, in the low bits. What lies above a value's width means nothing.
+/// One value for each lane, in the low bits. Bits above the value's width are unspecified.
 pub(super) type Lanes = [u64; 32];
 
 /// The lanes of a mask, lowest first.
@@ -29,7 +29,7 @@ pub(super) fn each_lane(mut mask: u32) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The lowest lane of a mask that has one.
+/// The lowest lane of a non-empty mask.
 pub(super) fn first_lane(mask: u32) -> usize {
     mask.trailing_zeros() as usize % 32
 }

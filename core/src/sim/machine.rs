@@ -1,12 +1,12 @@
-//! A run, as one sequence of steps to move along.
+//! Running a kernel forward, and rewinding it.
 
 use alloc::vec::Vec;
 
 use super::{
-    Fault, Launch, LaunchError, Options, WarpId, effort,
+    Fault, Launch, LaunchError, Options, WarpId,
     history::History,
     program::Program,
-    run::{State, Values, Wait},
+    run::{OperandBuffers, State, Wait, block_start_effort},
     setup::{find_kernel, prepare},
 };
 use crate::{
@@ -30,7 +30,7 @@ pub enum Until<'a> {
         /// The first step that counts.
         since: u64,
     },
-    /// When a warp has run another instruction, and is about to run one of some.
+    /// When a warp has run at least one more instruction, and its next one has a breakpoint.
     Breakpoint {
         /// The instructions.
         instructions: &'a [NodeId],
@@ -39,7 +39,8 @@ pub enum Until<'a> {
         /// The first step that counts.
         since: u64,
     },
-    /// When the next step would run one of some instructions, in any warp. [`Machine::next_warp`] says which.
+    /// When the next step would run an instruction with a breakpoint, in any warp. [`Machine::next_warp`] says
+    /// which.
     AnyBreakpoint {
         /// The instructions.
         instructions: &'a [NodeId],
@@ -55,7 +56,7 @@ pub enum Until<'a> {
 pub enum Status {
     /// Its budget is used up.
     Running,
-    /// It came to where it was to stop.
+    /// It reached the stop condition.
     Reached,
     /// Every thread has ended.
     Finished,
@@ -72,7 +73,7 @@ pub struct Machine {
     pub(super) state: State,
     options: Options,
     history: History,
-    values: Values,
+    values: OperandBuffers,
 }
 
 impl Machine {
@@ -102,10 +103,16 @@ impl Machine {
         pace: Pace,
     ) -> Result<Self, LaunchError> {
         let (program, memory) = prepare(module, find_kernel(module, &launch.kernel)?, launch, &pace).await?;
-        pace.spend(effort::to_start_block(&program)).await;
+        pace.spend(block_start_effort(&program)).await;
         let state = State::new(&program, memory, &options)?;
-        pace.spend(effort::to_start_block(&program)).await;
-        Ok(Self { history: History::new(&state), values: Values::new(&program), program, state, options })
+        pace.spend(block_start_effort(&program)).await;
+        Ok(Self {
+            history: History::new(&state),
+            values: OperandBuffers::new(&program),
+            program,
+            state,
+            options,
+        })
     }
 
     /// Goes forward by at most `budget` steps. Slices of any size give the very same run.
@@ -114,14 +121,14 @@ impl Machine {
             Until::AnyBreakpoint { instructions, since } if !instructions.is_sorted() => {
                 let mut sorted = Vec::from(instructions);
                 sorted.sort_unstable();
-                self.go(Until::AnyBreakpoint { instructions: &sorted, since }, budget)
+                self.run_sorted(Until::AnyBreakpoint { instructions: &sorted, since }, budget)
             }
-            _ => self.go(until, budget),
+            _ => self.run_sorted(until, budget),
         }
     }
 
     /// The instructions of [`Until::AnyBreakpoint`] must be sorted, so that many of them cost a step little.
-    fn go(&mut self, until: Until<'_>, mut budget: u64) -> Status {
+    fn run_sorted(&mut self, until: Until<'_>, mut budget: u64) -> Status {
         loop {
             if self.state.fault.is_some() {
                 return Status::Faulted;
@@ -166,7 +173,7 @@ impl Machine {
         self.state.next().map(|(warp, _)| warp)
     }
 
-    /// The number of steps so far, with one that faulted.
+    /// The number of steps so far, including one that faulted.
     pub fn steps(&self) -> u64 {
         self.state.steps
     }

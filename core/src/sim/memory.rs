@@ -14,24 +14,26 @@ const GLOBAL_SPACING: u64 = 256;
 const GLOBAL_GAP: u64 = 1 << 20;
 const SMALL_SPACING: u64 = 64;
 
+/// The contents of one buffer or variable.
 #[derive(Clone, Debug)]
-pub(super) struct Contents {
+pub(super) struct Allocation {
     /// Shared with checkpoints until it is written.
     pub bytes: Arc<Vec<u8>>,
     pub last_write: Option<Arc<Access>>,
 }
 
+/// The allocations of one state space.
 #[derive(Clone, Debug)]
 pub(super) struct Segment {
     pub layout: Layout,
     /// One for each extent.
-    pub contents: Vec<Contents>,
+    pub contents: Vec<Allocation>,
     bytes: u64,
 }
 
 impl Segment {
     fn push(&mut self, name: &str, size: u64, alignment: u64, element_type: Option<ElementType>) -> u64 {
-        self.contents.push(Contents { bytes: Arc::new(vec![0; size as usize]), last_write: None });
+        self.contents.push(Allocation { bytes: Arc::new(vec![0; size as usize]), last_write: None });
         self.layout.place(name, size, alignment, element_type)
     }
 }
@@ -102,7 +104,7 @@ impl Memory {
         Ok(address)
     }
 
-    /// Gives an extent its first bytes.
+    /// Writes the initial bytes of the extent at `address`.
     pub fn set(&mut self, space: Space, address: u64, bytes: &[u8]) {
         let segment = self.segment_mut(space);
         if let Some(index) = segment.layout.find(address, bytes.len() as u64) {
@@ -129,7 +131,7 @@ impl Memory {
         address
     }
 
-    /// Whether the address was one from `malloc`.
+    /// Frees memory from `malloc`. Returns `false` if no live allocation starts at the address.
     pub fn free(&mut self, address: u64) -> bool {
         let is_on_heap = self.is_on_heap(Space::Global, address);
         let global = &mut self.segments[0];
@@ -144,9 +146,9 @@ impl Memory {
         space == Space::Global && address >= self.heap_start
     }
 
-    /// About the bytes that a copy of this takes beside `other`.
-    pub fn bytes_apart_from(&self, other: &Self) -> usize {
-        let apart = |(index, own): (usize, &Contents)| {
+    /// Estimates the memory that a clone takes, leaving out the buffers that it shares with `other`.
+    pub fn unshared_bytes(&self, other: &Self) -> usize {
+        let apart = |(index, own): (usize, &Allocation)| {
             let is_shared =
                 other.segments[0].contents.get(index).is_some_and(|it| Arc::ptr_eq(&it.bytes, &own.bytes));
             if is_shared { 0 } else { own.bytes.len() }

@@ -6,7 +6,7 @@ use super::{ElementType, LaunchError};
 use crate::words::{list, quoted};
 
 /// The bits of a value, or what is wrong with its text.
-type Parsed = Result<u64, String>;
+type BitsOrError = Result<u64, String>;
 
 /// What may follow a whole number in C, in either case. Each comes before those that it ends with.
 const INTEGER_SUFFIXES: [&str; 7] = ["ull", "llu", "ul", "lu", "ll", "u", "l"];
@@ -23,7 +23,7 @@ impl ElementType {
         parsed.map_err(|why| LaunchError::new(format!("{} {why}", quoted(text))))
     }
 
-    fn number(self, text: &str) -> Parsed {
+    fn number(self, text: &str) -> BitsOrError {
         let text = text.to_ascii_lowercase();
         if let Some(digits) = text.strip_prefix("0x") {
             let bits = hexadecimal(without_integer_suffix(digits)).filter(|&bits| bits <= self.mask());
@@ -41,7 +41,7 @@ impl ElementType {
         if self.is_float() { self.float(text) } else { self.integer(text) }
     }
 
-    fn integer(self, text: &str) -> Parsed {
+    fn integer(self, text: &str) -> BitsOrError {
         let range = self.range();
         let value = text.parse::<i128>().ok().filter(|value| range.contains(value));
         value.map(|value| value as u64 & self.mask()).ok_or_else(|| {
@@ -49,7 +49,7 @@ impl ElementType {
         })
     }
 
-    fn float(self, text: &str) -> Parsed {
+    fn float(self, text: &str) -> BitsOrError {
         for (prefix, written_as) in [("0f", Self::F32), ("0d", Self::F64)] {
             if let Some(digits) = text.strip_prefix(prefix).filter(|digits| !digits.is_empty()) {
                 let wanted = 2 * written_as.size();
@@ -66,12 +66,12 @@ impl ElementType {
         }
     }
 
-    fn decimal(self, text: &str) -> Parsed {
+    fn decimal(self, text: &str) -> BitsOrError {
         let bits = self.parse_float(text).ok_or("is not a number")?;
         self.unless_too_large(bits, text.contains(|letter: char| letter.is_ascii_digit()))
     }
 
-    fn convert(self, from: Self, bits: u64) -> Parsed {
+    fn convert(self, from: Self, bits: u64) -> BitsOrError {
         let value = from.to_f64(bits);
         match self {
             _ if self == from => Ok(bits),
@@ -80,12 +80,12 @@ impl ElementType {
         }
     }
 
-    fn unless_too_large(self, bits: u64, is_meant_finite: bool) -> Parsed {
+    fn unless_too_large(self, bits: u64, is_meant_finite: bool) -> BitsOrError {
         let overflows = is_meant_finite && self.to_f64(bits).is_infinite();
         if overflows { Err(format!("is too large for `{self}`")) } else { Ok(bits) }
     }
 
-    /// A comma may be a decimal point or may group thousands, so it is never guessed at.
+    /// Words the error for a comma, which could be a decimal point or a thousands separator.
     fn advise_on_comma(self, text: &str) -> String {
         let (with_point, joined) = (text.replace(',', "."), text.replace(',', ""));
         let is_grouped =

@@ -1,4 +1,4 @@
-//! A kernel and all that it can reach, lowered to the form that runs.
+//! The interpreter's IR: a kernel and the functions that it can call, lowered to a flat list of operations.
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 
@@ -99,7 +99,7 @@ pub(super) struct Register {
     pub shown_as: Option<ElementType>,
     /// The row with the upper half of a `.b128`.
     pub upper: Option<Row>,
-    /// Its place in a listing. Rows that the code does not name have none.
+    /// Its position in the list of registers that is shown. Temporaries have none.
     pub order: Option<usize>,
 }
 
@@ -125,9 +125,10 @@ pub(super) struct Op {
     pub inputs: Box<[Source]>,
     /// `None` for `_`.
     pub outputs: Box<[Option<Row>]>,
-    /// Of a warp's paths in one function, that of the lowest rank runs first.
+    /// The scheduling priority: among a warp's paths in one function, the lowest rank runs first.
     pub rank: u32,
-    /// The rank of lanes that come back here for a loop's next round: after all of the loop.
+    /// The rank of lanes that arrive by a back edge. It is above all ranks in the loop, so an iteration ends
+    /// for all lanes before the next starts.
     pub next_round_rank: u32,
     pub node: NodeId,
     pub line: u32,
@@ -139,7 +140,7 @@ impl Op {
         self.next_round_rank != self.rank
     }
 
-    /// Its node, unless it only stands for the end of a function's text.
+    /// Its instruction, or `None` for the implicit return at the end of a function.
     pub fn instruction(&self) -> Option<NodeId> {
         (!matches!(self.action, Action::Return { is_implicit: true })).then_some(self.node)
     }
@@ -217,7 +218,7 @@ pub(super) enum Action {
         space: Space,
         address_mask: u64,
     },
-    /// The first input of these is the address.
+    /// For this and the next three, the first input is the address.
     Load(Transfer),
     Store(Transfer),
     Atomic(Transfer, Atomic),
@@ -263,17 +264,17 @@ pub(super) enum Action {
     Sleep,
     Nothing,
     Trap,
-    /// Holds what the thread does, for the message.
+    /// Stops the run as unsupported. The text describes the instruction for the message.
     Refuse(Box<str>),
 }
 
-/// When the lack of a value in an input spreads to the result.
+/// When an input that derives from unwritten data taints the result.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Spread {
     Any,
-    /// The instruction may mask an input out, as compilers do with padding.
+    /// Only if all register inputs are tainted. The instruction may mask one out, as compilers do with padding.
     All,
-    /// The third input chooses between the first two.
+    /// If the third input is tainted, or the one of the first two that it selects.
     Chosen,
 }
 

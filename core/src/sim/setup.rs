@@ -19,7 +19,8 @@ use crate::{
     words::{list, quoted},
 };
 
-/// The launch's buffers are the first extents of global memory, in their order.
+/// Allocates a launch's memory and lowers its kernel. The buffers become the first extents of global memory, in
+/// order.
 pub(super) async fn prepare(
     module: Module<'_>,
     kernel: Function<'_>,
@@ -65,10 +66,10 @@ pub(super) fn find_kernel<'a>(module: Module<'a>, name: &str) -> Result<Function
     })
 }
 
-/// Writes the arguments, which must fit, to the parameters. The buffers must have their places.
+/// Writes the arguments to the kernel's parameters. They must fit, and the buffers must be allocated.
 pub(super) fn pass_arguments(kernel: Function<'_>, launch: &Launch, memory: &mut Memory) {
     let places = launch.buffers().into_iter().zip(&memory.segment(Space::Global).layout.extents);
-    let arguments = Arguments {
+    let arguments = ArgumentWriter {
         addresses: places.map(|(buffer, extent)| (buffer.name.as_str(), extent.address)).collect(),
         pointer_bytes: pointer_bytes(kernel) as usize,
     };
@@ -77,13 +78,13 @@ pub(super) fn pass_arguments(kernel: Function<'_>, launch: &Launch, memory: &mut
     }
 }
 
-struct Arguments<'a> {
-    /// Of the buffers, by name.
+struct ArgumentWriter<'a> {
+    /// The address of each buffer, by name.
     addresses: HashMap<&'a str, u64>,
     pointer_bytes: usize,
 }
 
-impl Arguments<'_> {
+impl ArgumentWriter<'_> {
     fn write(&self, argument: &Argument, bytes: &mut [u8]) {
         let (size, bits) = match argument {
             Argument::Scalar { element_type, bits } => (element_type.size(), *bits),

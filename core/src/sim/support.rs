@@ -12,7 +12,7 @@ pub enum Support {
     No,
 }
 
-/// What about an instruction cannot be run, as a noun phrase.
+/// The feature of an instruction that cannot be run, as a noun phrase for a message.
 pub(super) type Refusal = &'static str;
 
 pub(super) const MALFORMED: Refusal = "operands that do not fit the instruction";

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::syntax::NodeId;
 
-/// Instructions in a row of one function, none of which any thread has executed.
+/// Consecutive instructions of one function that no thread has executed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Unreached {
@@ -18,7 +18,7 @@ pub struct Unreached {
     pub first_line: u32,
     /// The line on which the last one starts.
     pub last_line: u32,
-    /// How many they are.
+    /// The number of instructions.
     pub count: usize,
 }
 
@@ -33,7 +33,7 @@ impl Machine {
 
 pub(super) fn unreached(program: &Program, profiles: &[Profile]) -> Vec<Unreached> {
     let (mut runs, mut open) = (Vec::new(), None);
-    // Each function ends with an operation that is no instruction, which closes its last run.
+    // Each function ends with an implicit return, which closes its last range.
     for (op, profile) in program.ops.iter().zip(profiles) {
         match op.instruction().filter(|_| !was_executed(op, profile)) {
             Some(first) => {

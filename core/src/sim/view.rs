@@ -1,4 +1,4 @@
-//! Looking at a machine: its warps, registers, memory and counts.
+//! Inspecting a machine: its warps, registers, memory and profile.
 
 use alloc::{string::String, vec::Vec};
 
@@ -49,8 +49,8 @@ pub struct RegisterView {
     pub name: String,
     /// Its width, which is 1 for a predicate.
     pub bits: u32,
-    /// Its declared type, or else that as which it or a copy of it is used, or else the unsigned one.
-    /// Predicates, packed values and 128 bits have none.
+    /// The type to display it as: its declared type, else the type with which it or a copy of it is used, else
+    /// unsigned. It is `None` for predicates, packed values and 128 bits.
     pub shown_as: Option<ElementType>,
     /// Each lane's bits, unless the lane has not written it.
     pub values: [Option<u128>; 32],
@@ -68,7 +68,7 @@ pub struct Region {
     pub space: Space,
     /// Its address in that space.
     pub address: u64,
-    /// Its bytes.
+    /// Its size in bytes.
     pub size: u64,
     /// The type that was given or declared or, for untyped bytes, that of the instructions that write it.
     pub element_type: ElementType,
@@ -200,7 +200,8 @@ impl Machine {
         }
     }
 
-    /// What a region holds now. It is empty for the shared memory of a block that is not there.
+    /// A region's current bytes. It is empty for the shared memory of a block that has not started or is no
+    /// longer kept.
     pub fn bytes(&self, region: &Region) -> &[u8] {
         let bytes = self.index_of(region).and_then(|index| match region.space {
             Space::Shared => Some(

@@ -1,4 +1,4 @@
-//! Telling what a text is when it is not PTX.
+//! Recognising text that is not PTX, such as CUDA, SASS or a binary.
 
 use alloc::format;
 
@@ -8,12 +8,12 @@ use super::{
 };
 use crate::{Code, Diagnostic, Span, limits::MAX_TEXT_BYTES};
 
-/// How much of a text is enough to tell.
+/// Only this much of the start of a text is examined.
 const HEAD_BYTES: usize = 32 << 10;
 const BINARY_HEAD_BYTES: usize = 1 << 10;
 
-/// With this many errors and no word of PTX, a text is not a snippet with mistakes.
-const HOPELESS_ERRORS: usize = 3;
+/// A text with this many errors and no word of PTX is reported as not PTX.
+const MIN_ERRORS_IF_UNKNOWN: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Foreign {
@@ -32,7 +32,7 @@ pub(crate) enum Foreign {
 }
 
 impl Foreign {
-    /// Recognises what is not worth parsing at all.
+    /// Recognises input that is not parsed at all: too long, binary, or UTF-16.
     pub fn refusal(text: &str) -> Option<Self> {
         if text.len() > MAX_TEXT_BYTES {
             return Some(Self::TooLong);
@@ -82,7 +82,7 @@ impl Foreign {
         match (looks_like_ptx, has_banner) {
             (true, _) => None,
             (false, true) => Some(Self::DumpWithoutPtx),
-            (false, false) => (errors >= HOPELESS_ERRORS).then_some(Self::Unknown),
+            (false, false) => (errors >= MIN_ERRORS_IF_UNKNOWN).then_some(Self::Unknown),
         }
     }
 

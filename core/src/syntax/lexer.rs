@@ -1,4 +1,4 @@
-//! The one lexer. It knows the shapes of words and numbers, and no keyword.
+//! The lexer. It recognises words, numbers and punctuation, and has no keywords.
 //!
 //! A pattern may repeat without bound only over single bytes. Any longer cycle compiles to
 //! recursion, which overflows the stack in a build without tail calls.
@@ -110,7 +110,7 @@ fn block_comment(lexer: &mut Lexer<'_, Lexeme>) -> Lexeme {
     if end.is_some() { Lexeme::Comment } else { Lexeme::UnclosedComment }
 }
 
-/// Whether a byte goes on with a word.
+/// Whether a byte can continue an identifier.
 #[inline(always)]
 pub(crate) fn is_word_byte(byte: u8) -> bool {
     const TABLE: [bool; 256] = {

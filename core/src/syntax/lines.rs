@@ -7,17 +7,17 @@ use crate::{Position, Span};
 /// Every query scans at most about this many bytes, however long the lines are.
 const STRIDE: usize = 1024;
 
-/// The amount of text before some place, in each unit.
+/// The length of a prefix of the text, in each unit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Mark {
+struct Checkpoint {
     bytes: u32,
     breaks: u32,
     chars: u32,
     utf16: u32,
 }
 
-impl Mark {
-    /// The mark at `end`, found by counting on from this one.
+impl Checkpoint {
+    /// The checkpoint at `end`, found by counting forward from this one.
     fn advanced(self, text: &str, end: usize) -> Self {
         let (all, start) = (text.as_bytes(), self.bytes as usize);
         let piece = &text[start..end];
@@ -37,7 +37,7 @@ impl Mark {
         }
     }
 
-    /// This mark, after an edit before it has turned the mark `old` into `new`.
+    /// This checkpoint after an earlier edit, which turned the checkpoint `old` into `new`.
     fn rebased(self, old: Self, new: Self) -> Self {
         Self {
             bytes: self.bytes - old.bytes + new.bytes,
@@ -58,61 +58,64 @@ pub(crate) fn boundary_before(text: &str, offset: usize) -> usize {
     (0..=offset.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0)
 }
 
-/// Sparse marks through a text. The first is at its start.
+/// Checkpoints about every [`STRIDE`] bytes of a text. The first is at its start.
 #[derive(Debug)]
 pub(crate) struct LineIndex {
-    marks: Vec<Mark>,
+    checkpoints: Vec<Checkpoint>,
 }
 
 impl LineIndex {
     pub fn new(text: &str) -> Self {
-        let mut index = Self { marks: vec![Mark::default()] };
+        let mut index = Self { checkpoints: vec![Checkpoint::default()] };
         index.extend(text, text.len());
         index
     }
 
-    /// Adds marks up to `end`, and returns the one that belongs there.
-    fn extend(&mut self, text: &str, end: usize) -> Mark {
-        let mut mark = self.marks[self.marks.len() - 1];
-        while mark.bytes as usize + STRIDE < end {
-            mark = mark.advanced(text, boundary_before(text, mark.bytes as usize + STRIDE));
-            self.marks.push(mark);
+    /// Adds checkpoints up to `end`, and returns the one for `end`.
+    fn extend(&mut self, text: &str, end: usize) -> Checkpoint {
+        let mut checkpoint = self.checkpoints[self.checkpoints.len() - 1];
+        while checkpoint.bytes as usize + STRIDE < end {
+            checkpoint = checkpoint.advanced(text, boundary_before(text, checkpoint.bytes as usize + STRIDE));
+            self.checkpoints.push(checkpoint);
         }
-        mark.advanced(text, end)
+        checkpoint.advanced(text, end)
     }
 
     /// Follows an edit that put `inserted` bytes in place of `removed`, giving `text`.
     pub fn edit(&mut self, text: &str, removed: Span, inserted: u32) {
-        let later = self.marks.split_off(self.marks.partition_point(|mark| mark.bytes <= removed.end));
-        self.marks.truncate(self.marks.partition_point(|mark| mark.bytes < removed.start).max(1));
+        let later = self
+            .checkpoints
+            .split_off(self.checkpoints.partition_point(|checkpoint| checkpoint.bytes <= removed.end));
+        self.checkpoints
+            .truncate(self.checkpoints.partition_point(|checkpoint| checkpoint.bytes < removed.start).max(1));
         match later.first() {
             Some(&old) => {
                 let new = self.extend(text, (old.bytes - removed.len() + inserted) as usize);
-                self.marks.extend(later.iter().map(|mark| mark.rebased(old, new)));
+                self.checkpoints.extend(later.iter().map(|checkpoint| checkpoint.rebased(old, new)));
             }
             None => drop(self.extend(text, text.len())),
         }
     }
 
-    fn last_mark(&self, is_before: impl Fn(&Mark) -> bool) -> Mark {
-        self.marks[self.marks.partition_point(is_before).saturating_sub(1)]
+    fn last_checkpoint(&self, is_before: impl Fn(&Checkpoint) -> bool) -> Checkpoint {
+        self.checkpoints[self.checkpoints.partition_point(is_before).saturating_sub(1)]
     }
 
-    fn mark_at(&self, text: &str, offset: u32) -> Mark {
+    fn checkpoint_at(&self, text: &str, offset: u32) -> Checkpoint {
         let offset = boundary_before(text, offset as usize);
-        self.last_mark(|mark| mark.bytes as usize <= offset).advanced(text, offset)
+        self.last_checkpoint(|checkpoint| checkpoint.bytes as usize <= offset).advanced(text, offset)
     }
 
     pub fn line(&self, text: &str, offset: u32) -> u32 {
-        self.mark_at(text, offset).breaks + 1
+        self.checkpoint_at(text, offset).breaks + 1
     }
 
     pub fn position(&self, text: &str, offset: u32) -> Position {
-        let here = self.mark_at(text, offset);
+        let here = self.checkpoint_at(text, offset);
         let recent = &text.as_bytes()[(here.bytes as usize).saturating_sub(STRIDE)..here.bytes as usize];
         let before = match memchr::memrchr(b'\n', recent).map(|at| &recent[at + 1..]) {
             Some(line) if line.is_ascii() && !line.contains(&b'\r') => line.len() as u32,
-            _ => here.chars - self.mark_at(text, self.line_start(text, here.breaks + 1)).chars,
+            _ => here.chars - self.checkpoint_at(text, self.line_start(text, here.breaks + 1)).chars,
         };
         Position { line: here.breaks + 1, column: before + 1 }
     }
@@ -122,25 +125,25 @@ impl LineIndex {
         if line <= 1 {
             return 0;
         }
-        let mark = self.last_mark(|mark| mark.breaks < line - 1);
-        let from = mark.bytes as usize;
+        let checkpoint = self.last_checkpoint(|checkpoint| checkpoint.breaks < line - 1);
+        let from = checkpoint.bytes as usize;
         memchr::memchr2_iter(b'\n', b'\r', &text.as_bytes()[from..])
             .filter(|at| ends_line(text.as_bytes(), from + at))
-            .nth((line - 2 - mark.breaks) as usize)
+            .nth((line - 2 - checkpoint.breaks) as usize)
             .map_or(text.len(), |at| from + at + 1) as u32
     }
 
     pub fn utf16_offset(&self, text: &str, offset: u32) -> u32 {
-        self.mark_at(text, offset).utf16
+        self.checkpoint_at(text, offset).utf16
     }
 
     pub fn byte_offset(&self, text: &str, utf16: u32) -> u32 {
-        let mark = self.last_mark(|mark| mark.utf16 <= utf16);
-        let mut units = mark.utf16;
-        let found = text[mark.bytes as usize..].char_indices().find(|(_, character)| {
+        let checkpoint = self.last_checkpoint(|checkpoint| checkpoint.utf16 <= utf16);
+        let mut units = checkpoint.utf16;
+        let found = text[checkpoint.bytes as usize..].char_indices().find(|(_, character)| {
             units += character.len_utf16() as u32;
             units > utf16
         });
-        found.map_or(text.len() as u32, |(at, _)| mark.bytes + at as u32)
+        found.map_or(text.len() as u32, |(at, _)| checkpoint.bytes + at as u32)
     }
 }

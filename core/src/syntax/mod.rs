@@ -6,6 +6,7 @@
 mod arena;
 pub mod ast;
 pub(crate) mod constant;
+mod diagnostics;
 mod document;
 mod folds;
 pub(crate) mod foreign;
@@ -15,7 +16,6 @@ mod lines;
 mod module;
 mod node;
 mod noise;
-mod notes;
 mod outline;
 mod parser;
 #[cfg(feature = "serde")]

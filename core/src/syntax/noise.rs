@@ -1,4 +1,4 @@
-//! The parts of a text that a reader may want out of the way.
+//! The parts of a text that a reader may want to hide, such as debug information and comments.
 
 use alloc::vec::Vec;
 
@@ -65,7 +65,7 @@ impl Document {
         self.text()[..offset as usize].trim_end_matches([' ', '\t'])
     }
 
-    /// With its whole line and the break before it, if the line has nothing else.
+    /// Extends a span to its whole line and the line break before it, if the line has nothing else.
     fn with_line(&self, span: Span) -> Span {
         let after = self.text()[span.end as usize..].trim_start_matches([' ', '\t']);
         let above = self.before_indent(span.start).strip_suffix('\n');

@@ -69,39 +69,43 @@ impl Document {
     /// ```
     pub fn tokens(&self, span: Span) -> Vec<Token> {
         let end = span.end.min(self.text().len() as u32);
-        let mut sink =
-            Sink { text: self.text(), wanted: Span::new(span.start, end), done: 0, tokens: Vec::new() };
+        let mut collector = TokenCollector {
+            text: self.text(),
+            wanted: Span::new(span.start, end),
+            done: 0,
+            tokens: Vec::new(),
+        };
         if self.foreign.is_some() {
-            sink.push(TokenKind::Foreign, self.text().len() as u32);
-            return sink.tokens;
+            collector.push(TokenKind::Foreign, self.text().len() as u32);
+            return collector.tokens;
         }
         let items = self.items.iter().enumerate().skip(self.item_index(span.start));
         for (index, item) in items.take_while(|(_, item)| item.span.start < end) {
-            sink.done = item.span.start;
+            collector.done = item.span.start;
             let nodes = Node::root(self, index).into_iter().flat_map(|root| root.nodes_from(span.start));
             for node in nodes.take_while(|node| node.span().start < end) {
                 if node.span().start <= span.start {
-                    sink.done = node.span().start;
+                    collector.done = node.span().start;
                 }
-                sink.lex_to(node.span().start);
+                collector.lex_to(node.span().start);
                 if node.kind().is_atom() {
-                    sink.push(classify_atom(node), node.span().end);
+                    collector.push(classify_atom(node), node.span().end);
                 }
             }
-            sink.lex_to(item.span.end);
+            collector.lex_to(item.span.end);
         }
-        sink.tokens
+        collector.tokens
     }
 }
 
-struct Sink<'a> {
+struct TokenCollector<'a> {
     text: &'a str,
     wanted: Span,
     done: u32,
     tokens: Vec<Token>,
 }
 
-impl Sink<'_> {
+impl TokenCollector<'_> {
     fn push(&mut self, kind: TokenKind, end: u32) {
         let span = Span::new(core::mem::replace(&mut self.done, end), end);
         if !span.is_empty() && span.end > self.wanted.start && span.start < self.wanted.end {

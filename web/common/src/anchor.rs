@@ -1,4 +1,4 @@
-//! Naming a node in a way that outlives an edit, as a node's id does not.
+//! Anchors: references to nodes that survive edits, which node ids do not.
 
 use std::cell::{Cell, OnceCell};
 
@@ -7,7 +7,7 @@ use ptxplore_core::{
     syntax::{Field, Kind, Node},
 };
 
-/// A node, named by one of its bytes.
+/// A node, identified by its kind and the offset of one of its bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Anchor {
     offset: u32,
@@ -17,7 +17,8 @@ pub struct Anchor {
 }
 
 impl Anchor {
-    /// An instruction is held by its `;` and a function by its `{`, since these are the least likely to be edited.
+    /// An instruction is anchored at its `;` and a function at its `{`, since these are the least likely to be
+    /// edited.
     pub fn of(node: Node<'_>) -> Self {
         let (Span { start, end }, kind) = (node.span(), node.kind());
         match kind {
@@ -55,7 +56,7 @@ impl Anchor {
     }
 }
 
-/// An edit, as far as it moves positions.
+/// Maps offsets in the text before an edit to offsets after it.
 pub struct Shift<'a> {
     /// In text order.
     changes: Vec<Change<'a>>,
@@ -67,21 +68,21 @@ struct Change<'a> {
     new: &'a str,
     /// Where the new text starts.
     start: u32,
-    /// The stretch at their starts in which the two are alike, and the one at their ends.
-    head: Stretch,
-    tail: OnceCell<Stretch>,
+    /// The common prefix and the common suffix of the old and new text, ignoring white space.
+    head: MatchingRun,
+    tail: OnceCell<MatchingRun>,
 }
 
-/// Offsets in an old and a new text, from which on only their spacing differs.
+/// A run in which an old and a new text differ only in white space, by its start in each.
 #[derive(Default)]
-struct Stretch {
+struct MatchingRun {
     start: (usize, usize),
-    /// How far it has been followed. Anchors come in order, so each goes on from the last.
+    /// How far it has been scanned. Anchors are mapped in order, so each scan resumes from the last.
     reached: Cell<(usize, usize)>,
 }
 
 impl<'a> Shift<'a> {
-    /// Of replacing spans of `text`, which are in order and apart.
+    /// The map for replacing spans of `text`, which must be in order and not overlap.
     pub fn new(text: &'a str, replacements: impl IntoIterator<Item = (Span, &'a str)>) -> Self {
         let mut growth = 0u32;
         let change = |(removed, new): (Span, &'a str)| {
@@ -92,7 +93,7 @@ impl<'a> Shift<'a> {
                 old: &text[removed.range()],
                 new,
                 start,
-                head: Stretch::default(),
+                head: MatchingRun::default(),
                 tail: OnceCell::new(),
             }
         };
@@ -112,18 +113,19 @@ impl<'a> Shift<'a> {
 }
 
 impl Change<'_> {
-    /// A byte outlives a change if only the spacing differs before it, or after it. So all outlive formatting.
+    /// Maps an offset inside the replaced text, if only white space differs before it or after it. So every
+    /// anchor survives formatting.
     fn follow(&self, offset: usize) -> Option<usize> {
         self.follow_in(&self.head, offset)
             .or_else(|| self.follow_in(self.tail.get_or_init(|| self.find_tail()), offset))
     }
 
-    fn follow_in(&self, stretch: &Stretch, offset: usize) -> Option<usize> {
-        let starts = [stretch.reached.get(), stretch.start];
+    fn follow_in(&self, run: &MatchingRun, offset: usize) -> Option<usize> {
+        let starts = [run.reached.get(), run.start];
         let (old_start, new_start) = starts.into_iter().find(|&(old, _)| old <= offset)?;
-        let pairs = marks(&self.old[old_start..]).zip(marks(&self.new[new_start..]));
+        let pairs = non_space_chars(&self.old[old_start..]).zip(non_space_chars(&self.new[new_start..]));
         for ((old, _), (new, _)) in pairs.take_while(|((_, old), (_, new))| old == new) {
-            stretch.reached.set((old_start + old, new_start + new));
+            run.reached.set((old_start + old, new_start + new));
             if old_start + old >= offset {
                 return Some(new_start + new);
             }
@@ -131,21 +133,24 @@ impl Change<'_> {
         None
     }
 
-    fn find_tail(&self) -> Stretch {
-        let pairs = marks(self.old).rev().zip(marks(self.new).rev());
+    fn find_tail(&self) -> MatchingRun {
+        let pairs = non_space_chars(self.old).rev().zip(non_space_chars(self.new).rev());
         let first = pairs.take_while(|((_, old), (_, new))| old == new).last();
         let start = first.map_or((self.old.len(), self.new.len()), |((old, _), (new, _))| (old, new));
-        Stretch { start, reached: start.into() }
+        MatchingRun { start, reached: start.into() }
     }
 }
 
 /// Whether two texts differ in their spacing at most.
 pub fn is_respaced(old: &str, new: &str) -> bool {
-    marks(old).map(|(_, mark)| mark).eq(marks(new).map(|(_, mark)| mark))
+    non_space_chars(old)
+        .map(|(_, character)| character)
+        .eq(non_space_chars(new).map(|(_, character)| character))
 }
 
 /// The characters that formatting keeps, with their offsets.
-fn marks(text: &str) -> impl DoubleEndedIterator<Item = (usize, char)> {
-    text.char_indices()
-        .filter(|&(_, mark)| !mark.is_whitespace() && !matches!(mark, '\0' | '\u{200b}' | '\u{feff}'))
+fn non_space_chars(text: &str) -> impl DoubleEndedIterator<Item = (usize, char)> {
+    text.char_indices().filter(|&(_, character)| {
+        !character.is_whitespace() && !matches!(character, '\0' | '\u{200b}' | '\u{feff}')
+    })
 }

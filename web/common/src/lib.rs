@@ -1,4 +1,4 @@
-//! What the explorer and the static site around it agree on. It knows nothing of the DOM.
+//! Code that the explorer and the static site share. It does not use the DOM.
 
 pub mod anchor;
 pub mod exercise;

@@ -16,7 +16,7 @@ const VERSION: u32 = 1;
 /// Every current browser opens an address of this length.
 pub const LONGEST_FRAGMENT: usize = 64_000;
 
-/// Real PTX shrinks about tenfold, so no link that fits holds more, unless it was made to.
+/// The limit on a link's unpacked size. Real PTX compresses about tenfold, so only a crafted link exceeds it.
 pub const MOST_BYTES: usize = 4 << 20;
 
 const COMPRESSION_LEVEL: u8 = 9;
@@ -35,7 +35,7 @@ pub struct Shared {
     /// The latest launch, as JSON text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub launch: Option<String>,
-    /// Those of other kernels.
+    /// The launches of other kernels.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub launches: Vec<String>,
     /// A byte of each instruction that has a breakpoint.
@@ -104,7 +104,7 @@ impl Shared {
     }
 
     fn unpack(packed: &str) -> Result<Self, LinkError> {
-        // The sentence around a link often lends it a full stop or a bracket.
+        // A link pasted from a sentence often has a full stop or a bracket attached.
         let packed = packed.trim_end_matches(['.', ',', ';', ')', ']']).strip_suffix('z');
         let bytes = packed.and_then(|packed| BASE64_URL_SAFE_NO_PAD.decode(packed).ok());
         let json = decompress_to_vec_zlib_with_limit(&bytes.ok_or(LinkError::Damaged)?, MOST_BYTES).map_err(

@@ -1,8 +1,8 @@
-//! Where the reference has each page, from the site's root. These paths are public addresses: keep them stable.
+//! The path of each reference page from the site's root. These are public addresses: keep them stable.
 
 use ptxplore_core::isa::{self, Entry, Opcode, SpecialRegister, Type};
 
-/// What a word that is no instruction can be.
+/// The kinds of reference entry other than instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WordKind {
     StateSpace,

@@ -1,17 +1,18 @@
-//! Telling what a file is for, so that only PTX replaces PTX.
+//! Classifying an opened file as PTX, source, launch or log, so that only PTX replaces the open text.
 
 use ptxplore_core::{Document, summary::Assembled};
 use serde::{Deserialize, de::IgnoredAny};
 
-/// Of the languages that compile to PTX.
-const SOURCE_ENDINGS: [&str; 21] = [
+/// The file extensions of the languages that compile to PTX.
+const SOURCE_EXTENSIONS: [&str; 21] = [
     "cu", "cuh", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inl", "cl", "py", "rs", "jl", "mojo",
     "cuf", "f", "f90", "slang", "zig",
 ];
 
-/// Every launch has a `block`. With `args`, one that lacks it is told so in the Run pane.
+/// Recognises a launch. JSON with `args` but no `block` counts too, so that the Run pane can report the missing
+/// field.
 #[derive(Deserialize)]
-struct Launch {
+struct LaunchProbe {
     block: Option<IgnoredAny>,
     args: Option<IgnoredAny>,
 }
@@ -24,22 +25,23 @@ pub enum Purpose {
     Log,
 }
 
-/// The purpose of a file that needs no parsing to tell. A source may hold PTX in a string, so its name counts first.
+/// Classifies a file by its extension, or returns `None`. The extension comes first, since a source may hold
+/// PTX in a string.
 pub fn by_name(name: &str, text: &str) -> Option<Result<Purpose, String>> {
-    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending).to_ascii_lowercase();
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase();
     // Serde would read a list as the fields in their order.
-    let object = if ending == "json" && !text.trim_start().starts_with('[') { text } else { "{}" };
-    match serde_json::from_str::<Launch>(object) {
+    let object = if extension == "json" && !text.trim_start().starts_with('[') { text } else { "{}" };
+    match serde_json::from_str::<LaunchProbe>(object) {
         _ if text.trim().is_empty() => Some(Err("it is empty".into())),
-        _ if SOURCE_ENDINGS.contains(&ending.as_str()) => Some(Ok(Purpose::Source)),
-        _ if ending != "json" => None,
+        _ if SOURCE_EXTENSIONS.contains(&extension.as_str()) => Some(Ok(Purpose::Source)),
+        _ if extension != "json" => None,
         Ok(launch) if launch.block.or(launch.args).is_some() => Some(Ok(Purpose::Launch)),
         Err(error) if !error.is_data() => Some(Err(format!("it is not valid JSON: {error}"))),
         _ => Some(Err("this JSON is not a launch, which has a `block` and `args`".into())),
     }
 }
 
-/// The purpose of any other file, or why it has none.
+/// Classifies any other file by its contents, or says why it cannot be used.
 pub fn by_contents(document: &Document) -> Result<Purpose, String> {
     match document.why_not_ptx() {
         None => Ok(Purpose::Ptx),

@@ -2,9 +2,9 @@
 
 use ptxplore_core::syntax::Module;
 
-/// `1 kernel` or `12,345 kernels`.
+/// The core's count and noun, with the digits grouped: `12,345 kernels`.
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+    ptxplore_core::counted(count, noun).replacen(&count.to_string(), &grouped(count), 1)
 }
 
 /// `12,345`

@@ -5,7 +5,7 @@ use std::{borrow::Cow, sync::Arc};
 use ptxplore_core::Span;
 use serde::{Deserialize, Serialize};
 
-/// Of a stored draft. Version 1 was a [`FirstDraft`].
+/// The format version of a stored draft. Version 1 was a [`FirstDraft`].
 pub const VERSION: u32 = 2;
 
 /// The name of a text that has none, and no function to take one from.
@@ -21,9 +21,10 @@ pub struct Workspace<'a> {
 /// What the user has chosen for a text.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
-    /// That of its file. A pasted text has none.
+    /// The name of its file. A pasted text has none.
     pub name: Option<String>,
-    /// JSON, each naming its kernel. It is kept as given, since one that cannot be read may still be mended.
+    /// The launches as JSON, each naming its kernel. They are kept as typed, so that the user can still fix one
+    /// that cannot be read.
     pub launches: Vec<String>,
     /// The offset of a byte of each instruction, in order.
     pub breakpoints: Vec<u32>,
@@ -54,7 +55,7 @@ pub struct Log {
 }
 
 impl Setup {
-    /// Takes the place of any launch of the same kernel, and tells whether there was another.
+    /// Adds a launch, replacing any for the same kernel. Returns whether a different one was replaced.
     pub fn set_launch(&mut self, json: String) -> bool {
         let kernel = kernel_of(&json);
         let old: Vec<_> = self.launches.extract_if(.., |old| kernel_of(old) == kernel).collect();
@@ -65,7 +66,7 @@ impl Setup {
 }
 
 impl Attachments {
-    /// Takes the place of any source of the same name, and tells whether there was another.
+    /// Adds a source, replacing any with the same name. Returns whether a different one was replaced.
     pub fn set_source(&mut self, file: File) -> bool {
         let old: Vec<_> = self.sources.extract_if(.., |old| old.name == file.name).collect();
         let replaces = old.iter().any(|old| *old != file);
@@ -91,7 +92,7 @@ pub fn kernel_of(launch: &str) -> String {
     serde_json::from_str::<Named>(launch).map(|named| named.kernel).unwrap_or_default()
 }
 
-/// How much of a workspace is the same as in every version since the last that is known to be stored.
+/// The parts of a workspace that no edit has touched since the last confirmed save.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Unchanged {
     /// Bytes at the start of the text.
@@ -114,7 +115,8 @@ impl Unchanged {
     }
 }
 
-/// What has changed in a workspace. It is small enough to store in the instant in which a page is left.
+/// The changes to a workspace since its last save. It is small enough to store synchronously while the page
+/// unloads.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Patch<'a> {
     unchanged: Unchanged,
@@ -142,7 +144,7 @@ impl<'a> Patch<'a> {
         self.changed.text.len() + self.changed.attachments.bytes()
     }
 
-    /// The whole workspace, from any version that the patch was made against. An empty one serves if all has changed.
+    /// Applies the patch to any version since that save. If everything has changed, `stored` may be empty.
     pub fn apply(self, stored: Workspace<'_>) -> Option<Workspace<'static>> {
         let Self { unchanged, changed } = self;
         let head = stored.text.get(..unchanged.head as usize)?;

@@ -5,7 +5,7 @@ use ptxplore_core::{Document, Span, isa::Resolver, syntax::TokenKind};
 use ptxplore_web::paint::Paint;
 
 /// A name of more characters may not fit in a column.
-const LONGEST_UNBROKEN: usize = 22;
+const MAX_UNBROKEN_LENGTH: usize = 22;
 
 /// A block of PTX. It can be focused, since it may scroll.
 pub fn block(text: &str) -> Markup {
@@ -40,7 +40,7 @@ pub fn prose(text: &str) -> Markup {
 pub fn breakable(name: &str) -> Markup {
     html! {
         @for (at, letter) in name.char_indices() {
-            @if name.len() > LONGEST_UNBROKEN && (letter == '.' && at > 0 || name[..at].ends_with("::")) { wbr; }
+            @if name.len() > MAX_UNBROKEN_LENGTH && (letter == '.' && at > 0 || name[..at].ends_with("::")) { wbr; }
             (letter)
         }
     }

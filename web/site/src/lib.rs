@@ -5,9 +5,9 @@ mod learn;
 mod manual;
 pub mod markdown;
 mod reference;
+mod search_entry;
 pub mod shell;
 mod site;
-mod topic;
 
 use std::path::Path;
 
@@ -19,8 +19,8 @@ pub use self::site::Site;
 pub fn build(repository: &Path) -> Result<Site> {
     let mut site = Site::new(repository);
     site.copy("public/styles/site.css", "site/site.css")?;
-    let mut topics = learn::build(&mut site)?;
-    topics.extend(manual::build(&mut site)?);
-    reference::build(&mut site, &topics)?;
+    let mut search_entries = learn::build(&mut site)?;
+    search_entries.extend(manual::build(&mut site)?);
+    reference::build(&mut site, &search_entries)?;
     Ok(site)
 }

@@ -6,9 +6,9 @@ use pulldown_cmark::HeadingLevel;
 
 use crate::{
     Site,
-    markdown::{self, Extension, Rendered},
+    markdown::{self, RenderHooks, Rendered},
+    search_entry::SearchEntry,
     shell::Page,
-    topic::Topic,
 };
 
 const FRONT: &str = "index.html";
@@ -21,7 +21,7 @@ struct Chapter {
     links: Vec<String>,
 }
 
-pub fn build(site: &mut Site) -> Result<Vec<Topic>> {
+pub fn build(site: &mut Site) -> Result<Vec<SearchEntry>> {
     for name in site.list("docs/images", "")? {
         site.copy(&format!("docs/images/{name}"), &format!("manual/images/{name}"))?;
     }
@@ -34,7 +34,7 @@ pub fn build(site: &mut Site) -> Result<Vec<Topic>> {
     chapters[1..]
         .sort_by_key(|chapter| contents.iter().rposition(|link| *link == chapter.file).unwrap_or(usize::MAX));
 
-    let mut topics = Vec::new();
+    let mut search_entries = Vec::new();
     for chapter in &chapters {
         let page = Page {
             path: format!("manual/{}", chapter.file),
@@ -46,14 +46,14 @@ pub fn build(site: &mut Site) -> Result<Vec<Topic>> {
             html! { .columns { (sidebar(&chapters, chapter)) main #main.text { (chapter.rendered.html) } } };
         site.add_page(&page, body);
         let heading = chapter.title.clone();
-        let whole = Topic { path: page.path, heading, place: "Manual".into(), prose: String::new() };
-        topics.extend(whole.with_sections(&chapter.rendered));
+        let whole = SearchEntry { path: page.path, heading, place: "Manual".into(), prose: String::new() };
+        search_entries.extend(whole.with_sections(&chapter.rendered));
     }
-    Ok(topics)
+    Ok(search_entries)
 }
 
 fn chapter(site: &Site, folder: &str, name: &str) -> Result<Chapter> {
-    let mut links = Links { folder, made: Vec::new() };
+    let mut links = ManualLinks { folder, made: Vec::new() };
     let rendered = markdown::render(&site.read(&format!("{folder}{name}"))?, &mut links)?;
     let title =
         rendered.headings.first().with_context(|| format!("{folder}{name} has no heading"))?.text.clone();
@@ -80,13 +80,13 @@ fn sidebar(chapters: &[Chapter], current: &Chapter) -> Markup {
 }
 
 /// Turns links within the repository into links within `manual/`.
-struct Links<'a> {
+struct ManualLinks<'a> {
     /// Where the Markdown file is.
     folder: &'a str,
     made: Vec<String>,
 }
 
-impl Links<'_> {
+impl ManualLinks<'_> {
     fn on_site(&self, file: &str) -> Option<String> {
         let path = file.strip_prefix("../").map_or_else(|| format!("{}{file}", self.folder), String::from);
         match path.strip_prefix("docs/") {
@@ -98,7 +98,7 @@ impl Links<'_> {
     }
 }
 
-impl Extension for Links<'_> {
+impl RenderHooks for ManualLinks<'_> {
     fn url(&mut self, written: &str) -> Option<String> {
         if written.starts_with('#') || written.contains("://") {
             return Some(written.into());

@@ -8,8 +8,8 @@ use pulldown_cmark::{Alignment, CodeBlockKind, Event, HeadingLevel, Options, Par
 
 use crate::code;
 
-/// What a caller may change.
-pub trait Extension {
+/// Lets a caller replace the rendering of code blocks and links.
+pub trait RenderHooks {
     /// The HTML of a fenced block, given the words after its fence. `None` leaves it a block of code.
     fn fence(&mut self, _info: &str, _text: &str) -> Result<Option<Markup>> {
         Ok(None)
@@ -22,7 +22,7 @@ pub trait Extension {
 }
 
 /// Plain Markdown.
-impl Extension for () {}
+impl RenderHooks for () {}
 
 pub struct Rendered {
     pub html: Markup,
@@ -39,7 +39,7 @@ pub struct Heading {
     pub prose: String,
 }
 
-pub fn render(markdown: &str, extension: &mut impl Extension) -> Result<Rendered> {
+pub fn render(markdown: &str, hooks: &mut impl RenderHooks) -> Result<Rendered> {
     let raw = |html: String| Event::Html(html.into());
     let mut parser = Parser::new_ext(markdown, Options::ENABLE_TABLES);
     let (mut events, mut headings, mut ids) = (Vec::new(), Vec::new(), HashMap::new());
@@ -49,7 +49,7 @@ pub fn render(markdown: &str, extension: &mut impl Extension) -> Result<Rendered
             Event::Start(Tag::CodeBlock(kind)) => {
                 let info = if let CodeBlockKind::Fenced(info) = kind { &**info } else { "" };
                 let text = plain_text(parser.by_ref().take_while(|event| !matches!(event, Event::End(_))));
-                let block = extension.fence(info, &text)?.unwrap_or_else(|| code_block(info, &text));
+                let block = hooks.fence(info, &text)?.unwrap_or_else(|| code_block(info, &text));
                 events.push(raw(block.into_string()));
             }
             &mut Event::Start(Tag::Heading { level, .. }) => {
@@ -74,7 +74,7 @@ pub fn render(markdown: &str, extension: &mut impl Extension) -> Result<Rendered
             }
             Event::End(TagEnd::Table) => events.extend([event, raw("</div>".into())]),
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-                match extension.url(dest_url) {
+                match hooks.url(dest_url) {
                     Some(url) => {
                         *dest_url = url.into();
                         events.push(event);

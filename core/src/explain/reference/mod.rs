@@ -1,4 +1,8 @@
-//! All that the description says about an instruction, in words, for a page of reference.
+//! The contents of a reference page: everything that is known about an instruction form, as text.
+//!
+//! [`Sheet::of`] describes one form. [`Opcode::notes`](crate::isa::Opcode::notes) and
+//! [`Entry::notes`](crate::isa::Entry::notes) give examples and links. Text has code in backticks, and its
+//! wording may change in any release.
 //!
 //! ```
 //! use ptxplore_core::{explain::reference::Sheet, isa::Opcode};
@@ -8,7 +12,7 @@
 //! assert!(sheet.restrictions.iter().any(|rule| rule == "With `.sat`, it needs `.hi` and `.s32`."));
 //! ```
 
-mod listing;
+mod example_module;
 mod notes;
 mod operands;
 mod rules;
@@ -19,23 +23,23 @@ mod wording;
 use alloc::{format, string::String, vec::Vec};
 
 pub use self::{
-    listing::Listing,
+    example_module::ExampleModule,
     notes::{Example, Notes},
     operands::OperandSheet,
     rules::{Combination, Table},
     slots::{ModifierSheet, SlotSheet},
 };
-use self::{search::Search, slots::slot, wording::render};
+use self::{search::ModifierSearch, slots::slot, wording::render};
 use super::template::{Style, Subject};
 use crate::isa::{Form, Needs};
 
-/// One form, in full.
+/// The documentation of one form of an instruction.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Sheet {
     /// The form.
     pub form: &'static Form,
-    /// The mnemonic of a usual instruction of this form.
+    /// The mnemonic of a typical instruction of this form, such as `mad.lo.s32`.
     pub instance: String,
     /// What that instruction does, in a sentence.
     pub summary: String,
@@ -47,33 +51,34 @@ pub struct Sheet {
     pub slots: Vec<SlotSheet>,
     /// Its operands, in order.
     pub operands: Vec<OperandSheet>,
-    /// What cannot go together, a sentence each.
+    /// The rules on which modifiers and operands can be combined, a sentence each.
     pub restrictions: Vec<String>,
-    /// The modifiers that only go together in certain ways.
+    /// Tables of the allowed combinations of modifiers.
     pub tables: Vec<Table>,
-    /// The uses that need more than each of their modifiers does.
+    /// The combinations that need a higher version or target than their modifiers do alone.
     pub combinations: Vec<Combination>,
-    /// What `ptxas` takes with a warning from the checker, a sentence each.
+    /// The uses that `ptxas` accepts and the checker warns about, a sentence each.
     pub oddities: Vec<String>,
 }
 
 impl Sheet {
-    /// Works out what there is to say about a form. It is slow enough to be worth keeping.
+    /// Documents a form. This searches its rules for every modifier, so keep the result.
     pub fn of(form: &'static Form) -> Self {
-        let any = Search::new(form, &[]);
+        let any = ModifierSearch::new(form, &[]);
         let needs = any.needs(None).unwrap_or_else(|| form.needs());
-        let on_lowest = needs.targets.first().and_then(|&(target, _)| any.usual_for(target));
-        let usual = on_lowest.or_else(|| any.usual()).unwrap_or_default();
-        let prose = Subject::of_form(form, &usual).prose();
+        let on_lowest = needs.targets.first().and_then(|&(target, _)| any.typical_for(target));
+        let typical = on_lowest.or_else(|| any.typical()).unwrap_or_default();
+        let prose = Subject::of_form(form, &typical).prose();
         let slots: Vec<_> = (0..form.slots.len()).map(|index| slot(form, index)).collect();
-        let modifiers: String = (0..form.slots.len()).map(|index| usual.modifier(index as u8).name).collect();
+        let modifiers: String =
+            (0..form.slots.len()).map(|index| typical.modifier(index as u8).name).collect();
         Self {
             form,
             instance: format!("{}{modifiers}", form.opcode.first_word()),
-            summary: render(form, &usual, prose.says, Style::Sentence),
-            formula: Some(render(form, &usual, prose.formula, Style::Formula))
+            summary: render(form, &typical, prose.says, Style::Sentence),
+            formula: Some(render(form, &typical, prose.formula, Style::Formula))
                 .filter(|text| !text.is_empty()),
-            operands: operands::all(form, &usual),
+            operands: operands::all(form, &typical),
             restrictions: rules::restrictions(form),
             tables: rules::tables(form),
             combinations: rules::combinations(form, &needs, &slots),

@@ -1,24 +1,26 @@
-//! The lines of the description that only a reference reads. A program that never asks does not link them.
+//! Examples and links from the `.isa` files. They are a separate table, so a program that does not use them
+//! does not link them.
 
 use crate::isa::{Entry, Opcode};
 
 include!(concat!(env!("OUT_DIR"), "/notes.rs"));
 
-/// Where to go from an instruction or another word of PTX.
+/// The examples, links and search terms of an instruction, directive, type, state space, special register or
+/// target.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Notes {
-    /// Uses of it. Every instruction has one at least.
+    /// Examples of its use. Every instruction has at least one.
     pub examples: &'static [Example],
     /// The anchors of its sections in NVIDIA's manual.
     pub manual: &'static [&'static str],
     /// Related instructions. A relation is listed on one of its two sides.
     pub see: &'static [Opcode],
-    /// What else people call it, such as its name in CUDA.
+    /// Other names to find it by, such as its name in CUDA.
     pub words: &'static [&'static str],
 }
 
-/// A little PTX, as `docs/isa.md` describes it.
+/// A short piece of PTX that shows a use.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Example {
@@ -30,7 +32,6 @@ pub struct Example {
 
 impl Opcode {
     /// Its examples and links.
-    #[doc(hidden)]
     pub fn notes(self) -> &'static Notes {
         &OPCODE_NOTES[self as usize]
     }
@@ -38,7 +39,6 @@ impl Opcode {
 
 impl Entry {
     /// Its examples and links.
-    #[doc(hidden)]
     pub fn notes(&self) -> &'static Notes {
         &ENTRY_NOTES[usize::from(self.prose)]
     }

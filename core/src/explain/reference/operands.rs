@@ -3,7 +3,7 @@
 use alloc::{format, string::String, vec::Vec};
 
 use super::{
-    search::Search,
+    search::ModifierSearch,
     wording::{self, condition, list, number, only_choice, render, slot_name},
 };
 use crate::{
@@ -15,21 +15,23 @@ use crate::{
     },
 };
 
-/// An operand of a [`Sheet`](super::Sheet).
+/// The documentation of one operand of a form.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct OperandSheet {
     /// The operand.
     pub slot: &'static OperandSlot,
-    /// What a usual instruction does with it.
+    /// Whether a typical instruction reads or writes it.
     pub role: Role,
-    /// What it may be. The first has no condition, and a later one that applies replaces it.
+    /// What it accepts, as pairs of a condition and a description. The first has no condition, and a later one
+    /// overrides it when its condition holds.
     pub takes: Vec<(Option<String>, String)>,
-    /// What it is for, with the modifiers that make it so if they matter.
+    /// What it means, as pairs of a condition and a description. The condition lists modifiers, and is `None`
+    /// for the default meaning.
     pub meanings: Vec<(Option<String>, String)>,
 }
 
-pub(super) fn all(form: &'static Form, usual: &Facts) -> Vec<OperandSheet> {
+pub(super) fn all(form: &'static Form, typical: &Facts) -> Vec<OperandSheet> {
     let operand = |(slot, &meaning): (&'static OperandSlot, &Text)| {
         let takes = slot.variants.iter().rev().map(|variant| {
             let when = (!matches!(variant.when, Condition::All([]))).then(|| condition(form, variant.when));
@@ -37,18 +39,23 @@ pub(super) fn all(form: &'static Form, usual: &Facts) -> Vec<OperandSheet> {
         });
         let mut takes: Vec<_> = takes.collect();
         takes.dedup_by(|(_, later), (when, earlier)| when.is_none() && later == earlier);
-        OperandSheet { slot, role: slot.variant(usual).role, takes, meanings: meanings(form, meaning, usual) }
+        OperandSheet {
+            slot,
+            role: slot.variant(typical).role,
+            takes,
+            meanings: meanings(form, meaning, typical),
+        }
     };
     form.operands.iter().zip(FORM_PROSE[usize::from(form.index)].operands).map(operand).collect()
 }
 
 /// The text for each modifier of the first slot that changes it.
-fn meanings(form: &'static Form, text: Text, usual: &Facts) -> Vec<(Option<String>, String)> {
+fn meanings(form: &'static Form, text: Text, typical: &Facts) -> Vec<(Option<String>, String)> {
     let by_slot = |index: u8| {
         let slot = &form.slots[usize::from(index)];
         let mut groups: Vec<(Vec<u16>, String)> = Vec::new();
         for value in slot.values.chunks(1) {
-            let facts = Search::new(form, &[&Condition::Holds(index, value)]).usual();
+            let facts = ModifierSearch::new(form, &[&Condition::Holds(index, value)]).typical();
             let Some(words) = facts.map(|facts| render(form, &facts, text, Style::Sentence)) else {
                 continue;
             };
@@ -61,8 +68,8 @@ fn meanings(form: &'static Form, text: Text, usual: &Facts) -> Vec<(Option<Strin
             .into_iter()
             .map(|(ids, words)| (Some(list(wording::modifiers(form, index, &ids), "or")), words))
             .collect();
-        if usual.modifiers[usize::from(index)] == 0 {
-            let plain = render(form, usual, text, Style::Sentence);
+        if typical.modifiers[usize::from(index)] == 0 {
+            let plain = render(form, typical, text, Style::Sentence);
             all.retain(|(_, words)| *words != plain);
             all.insert(0, (None, plain));
         }
@@ -71,7 +78,7 @@ fn meanings(form: &'static Form, text: Text, usual: &Facts) -> Vec<(Option<Strin
     (0..form.slots.len() as u8)
         .filter(|slot| chosen_by(text) & 1 << slot != 0)
         .find_map(by_slot)
-        .unwrap_or_else(|| [(None, render(form, usual, text, Style::Sentence))].into())
+        .unwrap_or_else(|| [(None, render(form, typical, text, Style::Sentence))].into())
 }
 
 /// The slots that choose between wordings, as bits.

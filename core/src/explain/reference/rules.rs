@@ -3,7 +3,7 @@
 use alloc::{format, string::String, vec::Vec};
 
 use super::{
-    search::Search,
+    search::ModifierSearch,
     slots::SlotSheet,
     wording::{condition, modifiers, slot_name},
 };
@@ -12,19 +12,19 @@ use crate::isa::{
     condition::{Condition, Facts},
 };
 
-/// The only ways in which some slots can be filled.
+/// A table of the allowed combinations of modifiers in some slots.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Table {
-    /// When it applies, unless that is always.
+    /// The condition under which it applies, or `None` for always.
     pub when: Option<String>,
-    /// The slots.
+    /// The names of the slots, one for each column.
     pub headings: Vec<String>,
-    /// What each slot may have in each allowed combination, and what that needs.
+    /// Each allowed combination: the modifiers for each column, and the lowest version and target that have it.
     pub rows: Vec<(Vec<String>, Needs)>,
 }
 
-/// A way to use a form that has needs of its own.
+/// A combination of modifiers or operands that needs a higher version or target than the form.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Combination {
@@ -59,13 +59,13 @@ fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
 
 pub(super) fn restrictions(form: &'static Form) -> Vec<String> {
     let sentence = |(when, needed, reason): (_, &Condition, Option<&str>)| {
-        let demand = match needed {
+        let constraint = match needed {
             Condition::Any([]) => "is not allowed".into(),
             Condition::Not(inner) => format!("cannot have {}", condition(form, inner)),
             _ => format!("needs {}", condition(form, needed)),
         };
         let subject = phrase(form, when).map_or("It".into(), |when| format!("With {when}, it"));
-        format!("{subject} {demand}{}.", reason.map(|reason| format!(": {reason}")).unwrap_or_default())
+        format!("{subject} {constraint}{}.", reason.map(|reason| format!(": {reason}")).unwrap_or_default())
     };
     distinct(requirements(form).filter(|(_, needed, _)| table_rows(needed).is_none()).map(sentence))
 }
@@ -101,7 +101,7 @@ pub(super) fn tables(form: &'static Form) -> Vec<Table> {
         let row = |row: &'static Condition| {
             let text =
                 |&slot: &u8| cell(form, slot, cells(row).iter().find(|cell| cell.slots() == 1 << slot));
-            Some((slots.iter().map(text).collect(), Search::new(form, &[when, row]).needs(None)?))
+            Some((slots.iter().map(text).collect(), ModifierSearch::new(form, &[when, row]).needs(None)?))
         };
         Some(Table {
             rows: table_rows(needed)?.iter().filter_map(row).collect(),
@@ -131,14 +131,14 @@ fn cell(form: &Form, slot: u8, test: Option<&Condition>) -> String {
 pub(super) fn combinations(form: &'static Form, least: &Needs, slots: &[SlotSheet]) -> Vec<Combination> {
     let combination = |rule: &'static Rule| {
         let (when, gate) = (phrase(form, rule.when)?, rule.gate()?);
-        let needs = Search::new(form, &[rule.when]).needs(Some(gate))?;
+        let needs = ModifierSearch::new(form, &[rule.when]).needs(Some(gate))?;
         (needs != *least && !follows_from_modifiers(rule.when, &needs, slots))
             .then_some(Combination { when, needs })
     };
     distinct(form.rules.iter().filter_map(combination))
 }
 
-/// Whether the needs of single modifiers already say it.
+/// Whether the needs of the individual modifiers already imply these.
 fn follows_from_modifiers(when: &Condition, needs: &Needs, slots: &[SlotSheet]) -> bool {
     let has_same_needs = |part: &Condition| match *part {
         Condition::Holds(slot, values) => slots[usize::from(slot)]

@@ -1,5 +1,5 @@
-//! Finding modifiers that meet a form's rules. It tells what a modifier needs even where a table or a chain
-//! of rules ties that to other modifiers.
+//! A backtracking search for modifiers that satisfy a form's rules. It finds the version and target that a
+//! modifier needs, even when those depend on other modifiers.
 
 use alloc::vec::Vec;
 
@@ -12,8 +12,8 @@ use crate::{
     syntax::Version,
 };
 
-/// What people write most, the likeliest first.
-const USUAL: [&str; 14] = [
+/// The modifiers to try first, most common first.
+const COMMON_MODIFIERS: [&str; 14] = [
     ".m16n8k16",
     ".m16n16k16",
     ".f32",
@@ -31,7 +31,7 @@ const USUAL: [&str; 14] = [
 ];
 
 /// A search among the instructions of a form that meet some conditions. Rules about operands count as met.
-pub(super) struct Search<'c> {
+pub(super) struct ModifierSearch<'c> {
     form: &'static Form,
     wanted: Vec<&'c Condition>,
     /// For each slot, what to try in it, in order.
@@ -39,11 +39,16 @@ pub(super) struct Search<'c> {
     allows_warnings: bool,
 }
 
-impl<'c> Search<'c> {
+impl<'c> ModifierSearch<'c> {
     pub fn new(form: &'static Form, wanted: &[&'c Condition]) -> Self {
         let rank = |&id: &u16| match MODIFIERS[usize::from(id)].name {
             "" => 0,
-            name => 1 + USUAL.iter().position(|&usual| usual == name).unwrap_or(USUAL.len()),
+            name => {
+                1 + COMMON_MODIFIERS
+                    .iter()
+                    .position(|&typical| typical == name)
+                    .unwrap_or(COMMON_MODIFIERS.len())
+            }
         };
         let choices = form.slots.iter().map(|slot| {
             let mut ids: Vec<_> =
@@ -62,17 +67,18 @@ impl<'c> Search<'c> {
         self.allows_warnings
     }
 
-    /// The plainest instruction, and one that is still in PTX if there is any.
-    pub fn usual(&self) -> Option<Facts> {
+    /// A typical instruction, preferring one that has not been removed from PTX.
+    pub fn typical(&self) -> Option<Facts> {
         self.find(&|gate| matches!(gate, Gate::Since(_))).or_else(|| self.find(&|_| true))
     }
 
     /// The same among those that `target` has.
-    pub fn usual_for(&self, target: Architecture) -> Option<Facts> {
+    pub fn typical_for(&self, target: Architecture) -> Option<Facts> {
         self.find(&|gate| matches!(gate, Gate::Since(_)) && gate.first_version(Some(target)).is_some())
     }
 
-    /// The least that any of the instructions needs, with `also`. `None` if there is no such instruction.
+    /// The lowest version and target for any of the instructions, with the extra gate `also`. `None` if there
+    /// is no such instruction.
     pub fn needs(&self, also: Option<&Gate>) -> Option<Needs> {
         self.find(&|_| true)?;
         let always = self.form.rules.iter().filter(|rule| matches!(rule.when, Condition::All([])));
@@ -110,33 +116,40 @@ impl<'c> Search<'c> {
         for (traits, operand) in facts.operands.iter_mut().zip(self.form.operands) {
             *traits = if operand.is_optional { Traits::default() } else { Traits::PRESENT };
         }
-        let demand = |rule: &'static Rule| match &rule.then {
+        let constraint = |rule: &'static Rule| match &rule.then {
             Then::Require(needed, _) => Some((rule.when, *needed)),
             Then::Gate(gate) => (!admits(gate)).then_some((rule.when, &Condition::Any(&[]))),
             Then::Warn(_) => (!self.allows_warnings).then_some((rule.when, &Condition::Any(&[]))),
         };
-        let mut demands: Vec<_> = self.wanted.iter().map(|&wanted| (&Condition::All(&[]), wanted)).collect();
+        let mut constraints: Vec<_> =
+            self.wanted.iter().map(|&wanted| (&Condition::All(&[]), wanted)).collect();
         for rule in self.form.rules {
-            demands.extend(demand(rule));
+            constraints.extend(constraint(rule));
         }
-        self.mend(&demands, facts, 0)
+        self.backtrack(&constraints, facts, 0)
     }
 
-    /// Changes a slot of the first broken demand, in every way. The slots in `settled` stay as they are.
-    fn mend(&self, demands: &[(&Condition, &Condition)], mut facts: Facts, settled: u16) -> Option<Facts> {
+    /// Tries every value for one slot of the first violated constraint, and recurses. The slots in
+    /// `fixed_slots` do not change.
+    fn backtrack(
+        &self,
+        constraints: &[(&Condition, &Condition)],
+        mut facts: Facts,
+        fixed_slots: u16,
+    ) -> Option<Facts> {
         let broken = |slots| {
-            demands.iter().find(|(when, needed)| {
+            constraints.iter().find(|(when, needed)| {
                 when.given(&facts, slots) == Some(true) && needed.given(&facts, slots) == Some(false)
             })
         };
-        if broken(settled).is_some() {
+        if broken(fixed_slots).is_some() {
             return None;
         }
         let Some((when, needed)) = broken(u16::MAX) else { return Some(facts) };
-        let slot = ((when.slots() | needed.slots()) & !settled).trailing_zeros() as usize;
+        let slot = ((when.slots() | needed.slots()) & !fixed_slots).trailing_zeros() as usize;
         self.choices[slot].iter().find_map(|&id| {
             facts.modifiers[slot] = id;
-            self.mend(demands, facts, settled | 1 << slot)
+            self.backtrack(constraints, facts, fixed_slots | 1 << slot)
         })
     }
 }

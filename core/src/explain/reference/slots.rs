@@ -2,13 +2,13 @@
 
 use alloc::{string::String, vec::Vec};
 
-use super::{search::Search, wording::render};
+use super::{search::ModifierSearch, wording::render};
 use crate::{
     explain::template::{Style, Subject},
     isa::{Form, Needs, Slot, condition::Condition},
 };
 
-/// A slot of a [`Sheet`](super::Sheet).
+/// The documentation of one modifier slot of a form.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SlotSheet {
@@ -18,11 +18,11 @@ pub struct SlotSheet {
     pub modifiers: Vec<ModifierSheet>,
 }
 
-/// A modifier of a [`SlotSheet`].
+/// The documentation of one modifier in a slot.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ModifierSheet {
-    /// With its dot.
+    /// The modifier, with its dot.
     pub text: &'static str,
     /// What it means in this slot.
     pub meaning: String,
@@ -36,8 +36,8 @@ pub(super) fn slot(form: &'static Form, index: usize) -> SlotSheet {
     let slot = &form.slots[index];
     let modifier = |value: &'static [u16]| {
         let with_it = Condition::Holds(index as u8, value);
-        let search = Search::new(form, &[&with_it]);
-        let facts = search.usual()?;
+        let search = ModifierSearch::new(form, &[&with_it]);
+        let facts = search.typical()?;
         let meaning = Subject::of_form(form, &facts).modifier_prose(index as u8)?.meaning;
         Some(ModifierSheet {
             text: facts.modifier(index as u8).name,

@@ -10,9 +10,9 @@ use crate::isa::{
 };
 
 /// A longer run of modifiers is given by its ends.
-const LONGEST_RUN: usize = 12;
+const MAX_LISTED_RUN: usize = 12;
 
-/// `a`, `a or b`, `a, b or c`. Nothing is left out, as a message would.
+/// `a`, `a or b`, `a, b or c`. Unlike the lists in diagnostics, it is never shortened.
 pub(super) fn list(mut items: Vec<String>, conjunction: &str) -> String {
     match items.pop() {
         Some(last) if !items.is_empty() => format!("{} {conjunction} {last}", items.join(", ")),
@@ -120,7 +120,9 @@ pub(super) fn modifiers(form: &Form, slot: u8, values: &[u16]) -> Vec<String> {
     let is_run = form.slots[usize::from(slot)].values.windows(values.len().max(1)).any(|run| run == values);
     match values {
         [first, .., last]
-            if is_run && values.len() > LONGEST_RUN && MODIFIERS[usize::from(*first)].as_type().is_none() =>
+            if is_run
+                && values.len() > MAX_LISTED_RUN
+                && MODIFIERS[usize::from(*first)].as_type().is_none() =>
         {
             [format!("{} to {}", name(first), name(last))].into()
         }
@@ -156,7 +158,7 @@ pub(super) fn number(form: &Form, value: &Number) -> String {
     }
 }
 
-/// The modifiers of these slots, if each must have one certain modifier.
+/// The modifiers of these slots, if each slot is required and has only one.
 pub(super) fn only_choice(form: &Form, slots: u16) -> Option<Facts> {
     let mut facts = Facts::default();
     for (index, slot) in form.slots.iter().enumerate().filter(|(index, _)| slots & 1 << index != 0) {

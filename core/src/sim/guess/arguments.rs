@@ -1,9 +1,9 @@
-//! An argument for each parameter, from its use and a plan.
+//! Choosing an argument for each parameter, from how the kernel uses it and from a plan.
 
 use alloc::{format, string::String, vec::Vec};
 
 use super::{
-    plan::{Data, Plan},
+    plan::{InputData, LaunchPlan},
     usage::{Input, Usage, element_type},
 };
 use crate::{
@@ -12,27 +12,32 @@ use crate::{
 };
 
 /// The value of every float.
-const SCALE: f64 = 2.0;
-/// That of an integer that is only computed with.
-const DATUM: u64 = 3;
+const DEFAULT_FLOAT: f64 = 2.0;
+/// The value of an integer that is used only in arithmetic.
+const DEFAULT_INTEGER: u64 = 3;
 
-struct Guesser<'a> {
+struct ArgumentGuesser<'a> {
     usage: &'a Usage,
-    plan: &'a Plan,
+    plan: &'a LaunchPlan,
     pointer_bytes: u64,
     names: Vec<String>,
     has_ramp: bool,
 }
 
-/// The buffers are all empty: only a run can tell how long they must be.
-pub(super) fn arguments(kernel: Function<'_>, usage: &Usage, plan: &Plan) -> Vec<Argument> {
-    let mut guesser =
-        Guesser { usage, plan, pointer_bytes: pointer_bytes(kernel), names: Vec::new(), has_ramp: false };
+/// The arguments for a plan. The buffers have length 0 until a trial has measured them.
+pub(super) fn arguments(kernel: Function<'_>, usage: &Usage, plan: &LaunchPlan) -> Vec<Argument> {
+    let mut guesser = ArgumentGuesser {
+        usage,
+        plan,
+        pointer_bytes: pointer_bytes(kernel),
+        names: Vec::new(),
+        has_ramp: false,
+    };
     let parameters = kernel.signature().parameters().enumerate();
     parameters.map(|(index, parameter)| guesser.parameter(kernel, index, parameter)).collect()
 }
 
-impl Guesser<'_> {
+impl ArgumentGuesser<'_> {
     fn parameter(&mut self, kernel: Function<'_>, index: usize, parameter: Variable<'_>) -> Argument {
         let declarator = parameter.declarators().next();
         let name =
@@ -76,11 +81,11 @@ impl Guesser<'_> {
             return Argument::Buffer(self.buffer(index, input, name));
         }
         let value = if element_type.is_float() {
-            SCALE
+            DEFAULT_FLOAT
         } else if usage.lane_masks.has(index) {
             -1.0
         } else {
-            self.integer(index, element_type).min(element_type.counting_numbers() - 1) as f64
+            self.integer(index, element_type).min(element_type.exact_integer_count() - 1) as f64
         };
         Argument::Scalar { element_type, bits: element_type.encode(value) }
     }
@@ -91,9 +96,13 @@ impl Guesser<'_> {
         } else if self.usage.sizes.has(index) {
             self.plan.size()
         } else if self.usage.compared.has(index) {
-            self.plan.others.unwrap_or(self.plan.repeats)
+            self.plan.other_integers.unwrap_or(self.plan.trip_count)
         } else {
-            self.plan.others.unwrap_or(if self.usage.in_addresses.has(index) { 0 } else { DATUM })
+            self.plan.other_integers.unwrap_or(if self.usage.in_addresses.has(index) {
+                0
+            } else {
+                DEFAULT_INTEGER
+            })
         }
     }
 
@@ -113,8 +122,8 @@ impl Guesser<'_> {
         let suits_a_ramp = !element_type.is_float() || element_type.size() > 2 && !self.has_ramp;
         let fill = match self.plan.data {
             _ if is_result => Fill::Zeros,
-            Data::ZeroIntegers if !element_type.is_float() => Fill::Zeros,
-            Data::Ramps if suits_a_ramp => Fill::Ramp,
+            InputData::ZeroIntegers if !element_type.is_float() => Fill::Zeros,
+            InputData::Ramps if suits_a_ramp => Fill::Ramp,
             _ => Fill::Random { seed: self.names.len() as u32 },
         };
         self.has_ramp |= fill == Fill::Ramp;

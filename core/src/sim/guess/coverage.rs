@@ -10,24 +10,25 @@ use crate::sim::{
     unreached::unreached,
 };
 
-/// What a trial left out. Less is better, and instructions count first.
+/// The code that a trial did not cover. Less is better, and instructions compare first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Missed {
+pub(super) struct Uncovered {
     pub instructions: usize,
-    /// The loops in which no warp came to the end of a second round.
+    /// The loops in which no warp finished a second iteration.
     pub loops: usize,
 }
 
-/// Watches the instructions that end a round of a loop.
-pub(super) struct Rounds {
-    /// For each instruction, the start of the loop whose round it ends, until a warp has run it twice.
-    awaited: Vec<Option<Pc>>,
+/// Tracks which loops have run twice, by watching their back edges.
+pub(super) struct LoopCoverage {
+    /// For each instruction with a back edge, the loop's header. It is cleared once one warp has run the
+    /// instruction twice.
+    pending_header: Vec<Option<Pc>>,
     run_once: HashSet<(Pc, WarpId)>,
 }
 
-impl Rounds {
+impl LoopCoverage {
     pub fn new(program: &Program) -> Self {
-        let mut awaited = vec![None; program.ops.len()];
+        let mut pending_header = vec![None; program.ops.len()];
         for (pc, op) in program.ops.iter().enumerate() {
             let (target, falls_through) = match op.action {
                 Action::Branch(target) => (Some(target), op.guard.is_some()),
@@ -35,25 +36,25 @@ impl Rounds {
                 _ => (None, true),
             };
             let goes_back = |&next: &Pc| program.ops[next].starts_loop() && program.ops[next].rank <= op.rank;
-            awaited[pc] = target.into_iter().chain(falls_through.then_some(pc + 1)).find(goes_back);
+            pending_header[pc] = target.into_iter().chain(falls_through.then_some(pc + 1)).find(goes_back);
         }
-        Self { awaited, run_once: HashSet::new() }
+        Self { pending_header, run_once: HashSet::new() }
     }
 
     pub fn note(&mut self, warp: WarpId, pc: Pc) {
-        if self.awaited[pc].is_some() && !self.run_once.insert((pc, warp)) {
-            self.awaited[pc] = None;
+        if self.pending_header[pc].is_some() && !self.run_once.insert((pc, warp)) {
+            self.pending_header[pc] = None;
         }
     }
 
-    pub fn missed(&self, program: &Program, profiles: &[Profile]) -> Missed {
+    pub fn uncovered(&self, program: &Program, profiles: &[Profile]) -> Uncovered {
         let instructions = unreached(program, profiles).iter().map(|run| run.count).sum();
-        Missed { instructions, loops: self.awaited.iter().flatten().count() }
+        Uncovered { instructions, loops: self.pending_header.iter().flatten().count() }
     }
 
-    /// The first lines of the loops that had one round and no more, in order.
-    pub fn single_rounds(&self, program: &Program, profiles: &[Profile]) -> Vec<u32> {
-        let ended = self.awaited.iter().zip(profiles).filter(|(_, profile)| profile.executions > 0);
+    /// The first lines of the loops that ran exactly one iteration, in order.
+    pub fn single_iteration_loops(&self, program: &Program, profiles: &[Profile]) -> Vec<u32> {
+        let ended = self.pending_header.iter().zip(profiles).filter(|(_, profile)| profile.executions > 0);
         let mut lines: Vec<_> = ended.filter_map(|(&start, _)| Some(program.ops[start?].line)).collect();
         lines.sort_unstable();
         lines.dedup();

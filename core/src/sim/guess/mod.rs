@@ -1,39 +1,28 @@
-//! A launch made from a kernel alone, so that pasted code runs at once.
+//! Guessing a launch from a kernel's code, so that pasted code runs at once.
 //!
-//! The code tells what each parameter is for. Short trial runs then choose among a few plans, and
-//! measure the buffers.
+//! `usage` infers what each parameter is for. `search` then makes short trial runs to choose among a few plans
+//! and to measure the buffers.
 
 mod arguments;
 mod caveats;
 mod coverage;
 mod plan;
-mod rig;
+mod runner;
 mod search;
 mod trial;
 mod usage;
 mod value;
 
-use alloc::{string::String, vec, vec::Vec};
+use alloc::vec;
 
+pub use self::caveats::Guess;
 use self::{caveats::NOT_TRIED, search::search, usage::Usage};
 use super::{Launch, lower::check_length};
 use crate::{Task, syntax::ast::Function};
 
-/// A launch that was made from a kernel alone.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Guess {
-    /// The launch.
-    pub launch: Launch,
-    /// Whole sentences on what it gave up, such as a larger size that went out of bounds.
-    ///
-    /// After a run, [`Machine::unreached`](super::Machine::unreached) gives the code that it leaves out.
-    pub caveats: Vec<String>,
-}
-
 impl Launch {
-    /// A small launch that stays in bounds and reaches what code it can, and that keeps any race that it
-    /// comes upon. It costs a bounded number of short runs.
+    /// Guesses a small launch that stays in bounds and covers as much code as it can. If a trial finds a race,
+    /// the guess keeps that launch. It costs a bounded number of short runs.
     ///
     /// ```
     /// use ptxplore_core::{Document, sim::Launch};
@@ -49,7 +38,7 @@ impl Launch {
         Self::guessing(kernel).finish().launch
     }
 
-    /// Does the work of [`guess`](Self::guess) in slices, and says what the launch gives up.
+    /// Does the work of [`guess`](Self::guess) in slices, and adds the caveats.
     pub fn guessing(kernel: Function<'_>) -> Task<'_, Guess> {
         Task::new(move |pace| async move {
             let module = kernel.node().document().module_at(kernel.node().span().start);

@@ -1,115 +1,115 @@
-//! The choices that the code leaves open, and the alternatives to each.
+//! The settings of a launch that the code does not determine, and the alternatives to try for each.
 
 use alloc::{vec, vec::Vec};
 
 use super::usage::Usage;
 use crate::{sim::limits::MAX_BLOCK_THREADS, syntax::ast::Function};
 
-const MOST_THREADS: u32 = MAX_BLOCK_THREADS as u32;
+const MAX_THREADS: u32 = MAX_BLOCK_THREADS as u32;
 
-/// Blocks along each axis that the kernel asks about, so that there is more than one to look at.
+/// The blocks along each grid axis that the kernel reads, so that there is more than one to inspect.
 const BLOCKS: u32 = 2;
 
-/// The first value of an integer that only bounds a loop or picks a case.
-const REPEATS: u64 = 8;
+/// The initial value of an integer that only bounds a loop or selects a case.
+const DEFAULT_TRIP_COUNT: u64 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Plan {
+pub(super) struct LaunchPlan {
     pub grid: [u32; 3],
     pub block: [u32; 3],
-    size: Size,
-    pub data: Data,
+    size: ProblemSize,
+    pub data: InputData,
     /// The value of the integers that only bound a loop or pick a case.
-    pub repeats: u64,
+    pub trip_count: u64,
     /// A value for all the integers that are not sizes.
-    pub others: Option<u64>,
+    pub other_integers: Option<u64>,
 }
 
-/// One value serves for every length, bound and stride, so that they agree with each other.
+/// The one value that every length, bound and stride gets, so that they agree with each other.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Size {
+pub(super) enum ProblemSize {
     GridWidth,
-    /// Some widths of a block, which is often that of a tile, and some elements more.
+    /// A multiple of the block's width, which is often the tile size, plus a remainder.
     Blocks(u64, u64),
     Fixed(u64),
 }
 
 /// What the kernel's inputs hold.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Data {
+pub(super) enum InputData {
     Ramps,
     Random,
     /// For locks, counters and offsets.
     ZeroIntegers,
 }
 
-/// One choice, made in another way.
+/// A new value for one setting of a plan.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Change {
+pub(super) enum PlanChange {
     Block([u32; 3]),
     OneBlock,
-    Size(Size),
-    Data(Data),
-    Repeats(u64),
-    Others(u64),
+    Size(ProblemSize),
+    Data(InputData),
+    TripCount(u64),
+    OtherIntegers(u64),
 }
 
-/// What to try after other shapes of block if a plan goes wrong, likeliest first.
-pub(super) const REPAIRS: [Change; 10] = [
-    Change::Size(Size::Fixed(32)),
-    Change::Data(Data::Random),
-    Change::Data(Data::ZeroIntegers),
-    Change::Others(1),
-    Change::Others(32),
-    Change::Others(0),
-    Change::Size(Size::Fixed(8)),
-    Change::Size(Size::Fixed(1024)),
-    Change::OneBlock,
-    Change::Size(Size::Fixed(1)),
+/// The changes to try when a plan fails, after the other block shapes, likeliest first.
+pub(super) const REPAIRS: [PlanChange; 10] = [
+    PlanChange::Size(ProblemSize::Fixed(32)),
+    PlanChange::Data(InputData::Random),
+    PlanChange::Data(InputData::ZeroIntegers),
+    PlanChange::OtherIntegers(1),
+    PlanChange::OtherIntegers(32),
+    PlanChange::OtherIntegers(0),
+    PlanChange::Size(ProblemSize::Fixed(8)),
+    PlanChange::Size(ProblemSize::Fixed(1024)),
+    PlanChange::OneBlock,
+    PlanChange::Size(ProblemSize::Fixed(1)),
 ];
 
-/// What to try if a plan works but leaves code out, cheapest first.
+/// The changes to try when a plan works but leaves code uncovered, cheapest first.
 ///
-/// A compiler unrolls a loop by 2 or 4, and adds another for the rounds that are left over. To go round both
-/// twice takes 5 or 11 rounds.
-pub(super) const WIDENINGS: [Change; 9] = [
-    Change::Data(Data::Random),
-    Change::Repeats(11),
-    Change::Size(Size::Blocks(1, 0)),
-    Change::Size(Size::Blocks(2, 0)),
-    Change::Size(Size::Blocks(2, 11)),
-    Change::Size(Size::Blocks(3, 0)),
-    Change::Size(Size::Blocks(5, 0)),
-    Change::Size(Size::Blocks(11, 0)),
-    Change::Repeats(67),
+/// A compiler unrolls a loop by 2 or 4 and adds a remainder loop. Running both twice takes 5 or 11 iterations.
+pub(super) const WIDENINGS: [PlanChange; 9] = [
+    PlanChange::Data(InputData::Random),
+    PlanChange::TripCount(11),
+    PlanChange::Size(ProblemSize::Blocks(1, 0)),
+    PlanChange::Size(ProblemSize::Blocks(2, 0)),
+    PlanChange::Size(ProblemSize::Blocks(2, 11)),
+    PlanChange::Size(ProblemSize::Blocks(3, 0)),
+    PlanChange::Size(ProblemSize::Blocks(5, 0)),
+    PlanChange::Size(ProblemSize::Blocks(11, 0)),
+    PlanChange::TripCount(67),
 ];
 
-impl Plan {
+impl LaunchPlan {
     /// The likeliest plan, and the other shapes of block, likeliest first.
-    pub fn first(kernel: Function<'_>, usage: &Usage) -> (Self, Vec<Change>) {
+    pub fn first(kernel: Function<'_>, usage: &Usage) -> (Self, Vec<PlanChange>) {
         let grid = core::array::from_fn(|axis| if usage.axes.blocks >> axis & 1 == 1 { BLOCKS } else { 1 });
         let blocks = blocks(kernel, usage);
-        let (size, data) = (Size::GridWidth, Data::Ramps);
-        let plan = Self { grid, block: blocks[0], size, data, repeats: REPEATS, others: None };
-        (plan, blocks[1..].iter().copied().map(Change::Block).collect())
+        let (size, data) = (ProblemSize::GridWidth, InputData::Ramps);
+        let plan =
+            Self { grid, block: blocks[0], size, data, trip_count: DEFAULT_TRIP_COUNT, other_integers: None };
+        (plan, blocks[1..].iter().copied().map(PlanChange::Block).collect())
     }
 
-    pub fn with(self, change: Change) -> Self {
+    pub fn with(self, change: PlanChange) -> Self {
         match change {
-            Change::Block(block) => Self { block, ..self },
-            Change::OneBlock => Self { grid: [1; 3], ..self },
-            Change::Size(size) => Self { size, ..self },
-            Change::Data(data) => Self { data, ..self },
-            Change::Repeats(repeats) => Self { repeats, ..self },
-            Change::Others(value) => Self { others: Some(value), ..self },
+            PlanChange::Block(block) => Self { block, ..self },
+            PlanChange::OneBlock => Self { grid: [1; 3], ..self },
+            PlanChange::Size(size) => Self { size, ..self },
+            PlanChange::Data(data) => Self { data, ..self },
+            PlanChange::TripCount(trip_count) => Self { trip_count, ..self },
+            PlanChange::OtherIntegers(value) => Self { other_integers: Some(value), ..self },
         }
     }
 
     pub fn size(&self) -> u64 {
         match self.size {
-            Size::GridWidth => (self.grid[0] * self.block[0]).into(),
-            Size::Blocks(blocks, more) => blocks * u64::from(self.block[0]) + more,
-            Size::Fixed(size) => size,
+            ProblemSize::GridWidth => (self.grid[0] * self.block[0]).into(),
+            ProblemSize::Blocks(blocks, more) => blocks * u64::from(self.block[0]) + more,
+            ProblemSize::Fixed(size) => size,
         }
     }
 
@@ -122,19 +122,21 @@ impl Plan {
         self.threads() <= 32
     }
 
-    /// How much it asks of the kernel, in the choice that `change` makes.
-    pub fn amount(&self, change: Change) -> u64 {
+    /// The magnitude of the setting that `change` alters. A larger one gives the kernel more to do.
+    pub fn amount(&self, change: PlanChange) -> u64 {
         match change {
-            Change::Block(_) => self.threads().into(),
-            Change::OneBlock => self.grid.iter().product::<u32>().into(),
-            Change::Size(_) => self.size(),
-            Change::Data(_) => (self.data != Data::ZeroIntegers).into(),
-            Change::Repeats(_) | Change::Others(_) => self.others.unwrap_or(self.repeats),
+            PlanChange::Block(_) => self.threads().into(),
+            PlanChange::OneBlock => self.grid.iter().product::<u32>().into(),
+            PlanChange::Size(_) => self.size(),
+            PlanChange::Data(_) => (self.data != InputData::ZeroIntegers).into(),
+            PlanChange::TripCount(_) | PlanChange::OtherIntegers(_) => {
+                self.other_integers.unwrap_or(self.trip_count)
+            }
         }
     }
 
     /// Whether a change gives the kernel less to do.
-    pub fn shrinks_by(&self, change: Change) -> bool {
+    pub fn shrinks_by(&self, change: PlanChange) -> bool {
         self.with(change).amount(change) < self.amount(change)
     }
 }
@@ -143,7 +145,7 @@ impl Plan {
 fn blocks(kernel: Function<'_>, usage: &Usage) -> Vec<[u32; 3]> {
     let bound = |name: &str| {
         let mut sizes = kernel.signature().directives().find(|bound| bound.name() == name)?.numbers();
-        Some([(); 3].map(|()| sizes.next().unwrap_or(1).clamp(1, MOST_THREADS.into()) as u32))
+        Some([(); 3].map(|()| sizes.next().unwrap_or(1).clamp(1, MAX_THREADS.into()) as u32))
     };
     if let Some(required) = bound(".reqntid") {
         return vec![required];
@@ -159,7 +161,7 @@ fn blocks(kernel: Function<'_>, usage: &Usage) -> Vec<[u32; 3]> {
     };
     if let Some(most) = bound(".maxntid") {
         // A kernel with a bound was most likely written for just that many threads.
-        let limit = threads(&most).min(MOST_THREADS);
+        let limit = threads(&most).min(MAX_THREADS);
         shapes.retain(|shape| threads(shape) <= limit);
         shapes.sort_by_key(|shape| threads(shape) != limit);
         let has_its_own_shape = most[0] < threads(&most) && threads(&most) == limit;

@@ -1,14 +1,13 @@
-//! Choosing among the plans: first one that works, and then the one that shows the most.
+//! The search for a plan: first repair it until a trial runs cleanly, then widen it to cover more code.
 
 use alloc::{vec, vec::Vec};
 
 use super::{
-    Guess,
     arguments::arguments,
-    caveats::Caveats,
-    plan::{Change, Plan, REPAIRS, WIDENINGS},
-    rig::{Rig, untried},
-    trial::{Ending, Trial},
+    caveats::{Guess, SearchLog},
+    plan::{LaunchPlan, PlanChange, REPAIRS, WIDENINGS},
+    runner::{TrialRunner, untried},
+    trial::{TrialOutcome, TrialResult},
     usage::Usage,
 };
 use crate::{
@@ -17,49 +16,49 @@ use crate::{
     task::Pace,
 };
 
-/// No trial starts once this much effort is spent, since someone waits for the guess.
+/// No trial starts once this much effort is spent, since the user is waiting.
 const BUDGET: usize = 1_200_000;
 
-struct Search<'a> {
+struct LaunchSearch<'a> {
     kernel: Function<'a>,
     usage: &'a Usage,
-    rig: Rig<'a>,
+    runner: TrialRunner<'a>,
     pace: Pace,
     tried: Vec<Launch>,
-    best: Trial,
-    caveats: Caveats,
+    best: TrialResult,
+    log: SearchLog,
 }
 
 pub(super) async fn search(module: Module<'_>, kernel: Function<'_>, usage: &Usage, pace: &Pace) -> Guess {
-    let (plan, shapes) = Plan::first(kernel, usage);
+    let (plan, shapes) = LaunchPlan::first(kernel, usage);
     let first = launch(kernel, usage, &plan);
-    let Some(mut rig) = Rig::new(module, &first, &pace.stage(0.0..0.3)).await else {
-        return Caveats::default().finish(untried(plan, first));
+    let Some(mut runner) = TrialRunner::new(module, &first, &pace.stage(0.0..0.3)).await else {
+        return SearchLog::default().finish(untried(plan, first));
     };
-    let best = rig.trial(plan, first.clone()).await;
-    let (pace, caveats) = (pace.stage(0.3..1.0), Caveats::default());
-    let mut search = Search { kernel, usage, rig, pace, tried: vec![first], best, caveats };
+    let best = runner.trial(plan, first.clone()).await;
+    let (pace, log) = (pace.stage(0.3..1.0), SearchLog::default());
+    let mut search = LaunchSearch { kernel, usage, runner, pace, tried: vec![first], best, log };
     search.repair(&shapes).await;
     search.widen(&shapes).await;
-    search.caveats.has_body_parameters = search.rig.has_body_parameters();
-    search.caveats.finish(search.best)
+    search.log.has_body_parameters = search.runner.has_body_parameters();
+    search.log.finish(search.best)
 }
 
-fn launch(kernel: Function<'_>, usage: &Usage, plan: &Plan) -> Launch {
+fn launch(kernel: Function<'_>, usage: &Usage, plan: &LaunchPlan) -> Launch {
     let args = arguments(kernel, usage, plan);
     Launch { grid: plan.grid, block: plan.block, args, ..Launch::new(kernel.name()) }
 }
 
-impl Search<'_> {
-    async fn repair(&mut self, shapes: &[Change]) {
-        let (mut changes, has_barrier) = ([shapes, &REPAIRS].concat(), self.rig.has_barrier());
-        if self.best.ending == Ending::TooLong {
-            // The budget has room for few trials this long, so the likeliest cure comes first.
+impl LaunchSearch<'_> {
+    async fn repair(&mut self, shapes: &[PlanChange]) {
+        let (mut changes, has_barrier) = ([shapes, &REPAIRS].concat(), self.runner.has_barrier());
+        if self.best.outcome == TrialOutcome::TooLong {
+            // The budget allows few trials this long, so try smaller sizes first.
             let plan = self.best.plan;
-            let is_cure = |change| {
-                matches!(change, Change::Size(_)) && (2..plan.size()).contains(&plan.with(change).size())
+            let shortens_run = |change| {
+                matches!(change, PlanChange::Size(_)) && (2..plan.size()).contains(&plan.with(change).size())
             };
-            changes.sort_by_key(|&change| !is_cure(change));
+            changes.sort_by_key(|&change| !shortens_run(change));
         }
         for change in changes {
             if !self.best.needs_repair() {
@@ -67,50 +66,50 @@ impl Search<'_> {
             }
             let Some(trial) = self.attempt(change).await else { continue };
             if trial.repairs(&self.best, change, has_barrier) {
-                self.caveats.note_left(change, core::mem::replace(&mut self.best, trial));
+                self.log.record_abandoned(change, core::mem::replace(&mut self.best, trial));
             } else {
-                self.caveats.note_passed_over(change, trial);
+                self.log.record_rejected(change, trial);
             }
         }
     }
 
-    async fn widen(&mut self, shapes: &[Change]) {
-        let mut too_large = self.caveats.size_left().unwrap_or(u64::MAX);
+    async fn widen(&mut self, shapes: &[PlanChange]) {
+        let mut too_large = self.log.smallest_abandoned_size().unwrap_or(u64::MAX);
         for &change in WIDENINGS.iter().chain(shapes) {
             if !self.best.can_widen() {
                 break;
             }
-            let (is_size, size) = (matches!(change, Change::Size(_)), self.best.plan.with(change).size());
+            let (is_size, size) = (matches!(change, PlanChange::Size(_)), self.best.plan.with(change).size());
             if !self.best.may_gain_by(change) || is_size && size >= too_large {
                 continue;
             }
             let Some(trial) = self.attempt(change).await else { continue };
-            let is_too_much =
-                trial.ending == Ending::TooLong || matches!(trial.fault, Some((FaultKind::OutOfBounds, _)));
+            let is_too_much = trial.outcome == TrialOutcome::TooLong
+                || matches!(trial.fault, Some((FaultKind::OutOfBounds, _)));
             if trial.widens(&self.best) {
                 self.best = trial;
             } else if is_too_much && is_size {
                 too_large = size;
-                self.caveats.note_left(change, trial);
+                self.log.record_abandoned(change, trial);
             } else {
-                self.caveats.note_passed_over(change, trial);
+                self.log.record_rejected(change, trial);
             }
         }
     }
 
     /// Tries the best plan with a change, unless that launch has been tried or the budget is spent.
-    async fn attempt(&mut self, change: Change) -> Option<Trial> {
-        self.pace.report(self.rig.spent, BUDGET);
+    async fn attempt(&mut self, change: PlanChange) -> Option<TrialResult> {
+        self.pace.report(self.runner.spent, BUDGET);
         let plan = self.best.plan.with(change);
         let launch = launch(self.kernel, self.usage, &plan);
         self.pace.spend(launch.args.len()).await;
         if self.tried.contains(&launch) {
             return None;
-        } else if self.rig.spent >= BUDGET {
-            self.caveats.is_out_of_budget = true;
+        } else if self.runner.spent >= BUDGET {
+            self.log.is_out_of_budget = true;
             return None;
         }
         self.tried.push(launch.clone());
-        Some(self.rig.trial(plan, launch).await)
+        Some(self.runner.trial(plan, launch).await)
     }
 }

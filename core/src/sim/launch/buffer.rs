@@ -13,7 +13,7 @@ pub(in crate::sim) const RANDOM_INTEGERS: u64 = 256;
 /// Random floats are whole quarters from -8 up to 8, which every float type holds exactly.
 const RANDOM_QUARTERS: u64 = 64;
 
-/// The elements that are filled between two chances to give way.
+/// The elements that are filled before the task may yield.
 const ELEMENTS_AT_ONCE: usize = 1024;
 
 /// A named array in global memory.
@@ -26,7 +26,7 @@ pub struct Buffer {
     pub element_type: ElementType,
     /// The number of elements.
     pub len: u64,
-    /// What they are at the start.
+    /// Their initial values.
     pub fill: Fill,
 }
 
@@ -67,7 +67,7 @@ impl Buffer {
         bytes
     }
 
-    /// Writes its contents at the start over all of `bytes`.
+    /// Fills `bytes` with its initial contents.
     pub(in crate::sim) async fn write_all(&self, bytes: &mut [u8], pace: &Pace) {
         for (index, part) in bytes.chunks_mut(ELEMENTS_AT_ONCE * self.element_type.size()).enumerate() {
             self.write(index * ELEMENTS_AT_ONCE, part);
@@ -84,7 +84,7 @@ impl Buffer {
     }
 
     fn element(&self, index: usize) -> u64 {
-        let (element_type, counted) = (self.element_type, self.element_type.counting_numbers());
+        let (element_type, counted) = (self.element_type, self.element_type.exact_integer_count());
         match self.fill {
             Fill::Zeros => 0,
             Fill::Ramp => element_type.encode((index as u64 % counted) as f64),

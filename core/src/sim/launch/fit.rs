@@ -1,4 +1,4 @@
-//! What must hold between a launch and its kernel, as far as that shows without lowering the code.
+//! Checking a launch against its kernel's signature and module, without lowering the code.
 
 use alloc::{format, string::String, vec};
 
@@ -23,12 +23,13 @@ impl Launch {
         self.check_name(kernel).and_then(|()| self.check_arguments(kernel)).is_ok()
     }
 
-    /// Checks all that needs no look at the kernel's instructions, which makes it quick.
+    /// Checks the launch against the kernel. It is quick, since it reads no instructions.
     ///
     /// # Errors
     ///
-    /// Those of [`Machine::new`](crate::sim::Machine::new), each with its [part](LaunchError::part). Left to
-    /// that are errors in the code, and limits that are passed only with the variables that the code names.
+    /// The errors of [`Machine::new`](crate::sim::Machine::new), each with its [part](LaunchError::part). It
+    /// does not find errors in the code, or limits that are exceeded only once the variables that the code uses
+    /// are counted.
     pub fn check_fit(&self, kernel: Function<'_>) -> Result<(), LaunchError> {
         self.check_name(kernel)?;
         self.check(MAX_GLOBAL_BYTES)?;

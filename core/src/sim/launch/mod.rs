@@ -4,7 +4,7 @@ mod buffer;
 mod fit;
 #[cfg(feature = "serde")]
 mod json;
-mod rules;
+mod validate;
 
 use alloc::{string::String, vec::Vec};
 

@@ -1,17 +1,17 @@
-//! A block's barriers, and setting waiting lanes going.
+//! A block's barriers, the release of waiting lanes, and deadlock reports.
 
 use alloc::{boxed::Box, format, string::String};
 
 use super::{
     block::{Arrivals, Block},
-    lack::Lack,
-    offers::{BARRIER_KIND, Offers},
     step::Step,
+    sync_operands::{BARRIER_KIND, SyncOperands},
+    taint::Taint,
     warp::{Path, Wait},
 };
 use crate::sim::{
     Fault, FaultKind, Site,
-    fault::Outcome,
+    fault::RunResult,
     lanes::{Lanes, each_lane, first_lane, groups, lanes_where},
     program::{Action, Barrier, Program, WarpOp},
 };
@@ -19,86 +19,91 @@ use crate::sim::{
 const BARRIERS: usize = 16;
 
 impl Step<'_> {
-    pub fn reach_barrier(&mut self, is_aligned: bool, inputs: &[Lanes]) -> Outcome {
+    pub fn reach_barrier(&mut self, is_aligned: bool, inputs: &[Lanes]) -> RunResult {
         for lane in each_lane(self.lanes) {
             let (barrier, threads) = (inputs[0][lane] as u32, inputs[1][lane] as u32);
             if barrier as usize >= BARRIERS || threads % 32 != 0 {
-                let deed = format!("waits at barrier {barrier} for {threads} threads");
+                let description = format!("waits at barrier {barrier} for {threads} threads");
                 let help = "The barriers are numbered from 0 to 15, and count threads in whole warps of 32.";
-                return Err(self.fault(FaultKind::Undefined, 1 << lane, &deed).with_help(help));
+                return Err(self.fault(FaultKind::Undefined, 1 << lane, &description).with_help(help));
             }
         }
-        self.warn_if_apart(is_aligned);
-        self.offer(BARRIER_KIND, inputs);
+        self.warn_if_divergent(is_aligned);
+        self.wait_with_operands(BARRIER_KIND, inputs);
         Ok(())
     }
 
     /// Warns if other lanes of the warp wait at another barrier instruction, and either is aligned.
-    fn warn_if_apart(&mut self, is_aligned: bool) {
-        let is_apart = |other: &&Path| {
+    fn warn_if_divergent(&mut self, is_aligned: bool) {
+        let is_divergent = |other: &&Path| {
             let clashes = |it: &Action| matches!(*it, Action::Barrier { is_aligned: is_too, .. } if is_aligned || is_too);
             other.wait == Wait::ForLanes
                 && other.pc != self.path.pc
                 && clashes(&self.program.ops[other.pc].action)
         };
-        let Some(path) = self.warp.paths.iter().find(is_apart) else { return };
+        let Some(path) = self.warp.paths.iter().find(is_divergent) else { return };
         let other = self.program.site(path.pc, self.id.block, self.thread(first_lane(path.lanes)));
         let (kind, site) = (FaultKind::DivergentBarrier, self.site(first_lane(self.lanes)));
-        if self.log.is_news(kind, site, Some(other)) {
-            let deed = format!(
+        if self.log.is_new_warning(kind, site, Some(other)) {
+            let description = format!(
                 "reaches a barrier while thread {} of its warp waits at another, on line {}",
                 Site::coordinates(other.thread),
                 other.line
             );
             let help = "All lanes of a warp must run the same `bar` or `.aligned` instruction. Move it out of the branch, or use `barrier` without `.aligned`.";
-            self.log.warnings.push(*site.fault(kind, &deed).with_help(help).with_other(other));
+            self.log.warnings.push(*site.fault(kind, &description).with_help(help).with_other(other));
         }
     }
 }
 
 impl Block {
-    /// Completes whatever lanes of this warp were the last to arrive at, or to leave by ending.
-    pub(super) fn settle(&mut self, program: &Program, index: usize) {
-        if let Some(offers) = self.warps[index].offers.take() {
-            for (key, lanes) in groups(self.warps[index].lanes_that(Wait::ForLanes), |lane| offers.key(lane))
+    /// Completes every collective and barrier that no longer waits for a lane of this warp, because the last
+    /// one has arrived or exited.
+    pub(super) fn complete_waits(&mut self, program: &Program, index: usize) {
+        if let Some(sync_operands) = self.warps[index].sync_operands.take() {
+            for (key, lanes) in
+                groups(self.warps[index].lanes_in_state(Wait::ForLanes), |lane| sync_operands.key(lane))
             {
                 if self.warps[index].awaited_lanes(key) & !lanes == 0 {
-                    self.complete(program, index, &offers, lanes);
+                    self.complete(program, index, &sync_operands, lanes);
                 }
             }
-            self.warps[index].offers = Some(offers);
+            self.warps[index].sync_operands = Some(sync_operands);
         }
         let warp = &mut self.warps[index];
         if warp.paths.iter().any(|path| path.wait == Wait::ForWarp && path.lanes == warp.live) {
             warp.wake(Wait::ForWarp);
         }
-        (0..self.barriers.len()).for_each(|barrier| self.open_if_full(program, barrier));
+        (0..self.barriers.len()).for_each(|barrier| self.release_if_complete(program, barrier));
     }
 
-    fn complete(&mut self, program: &Program, index: usize, offers: &Offers, lanes: u32) {
+    fn complete(&mut self, program: &Program, index: usize, sync_operands: &SyncOperands, lanes: u32) {
         let (warp, first) = (&mut self.warps[index], first_lane(lanes));
-        if let Action::Warp { op, .. } = &program.ops[offers.pcs[first]].action {
+        if let Action::Warp { op, .. } = &program.ops[sync_operands.pcs[first]].action {
             if let (WarpOp::Sync, Some(races)) = (op, &mut self.shared.races) {
                 races.sync_lanes(index, lanes | !warp.live);
             }
-            return warp.release(program, lanes, &offers.results(op, lanes, index));
+            return warp.release(program, lanes, &sync_operands.results(op, lanes, index));
         }
-        let barrier = offers.key(first).1 as usize;
+        let barrier = sync_operands.key(first).1 as usize;
         if self.barriers.len() <= barrier {
             self.barriers.resize(barrier + 1, Arrivals::default());
         }
         let arrivals = &mut self.barriers[barrier];
         arrivals.warps += 1;
-        arrivals.expected = offers.inputs[1][first] as u32 / 32;
+        arrivals.expected = sync_operands.inputs[1][first] as u32 / 32;
         arrivals.threads += lanes.count_ones();
-        arrivals.truths += (lanes & lanes_where(|lane| offers.inputs[2][lane] & 1 != 0)).count_ones();
+        arrivals.true_predicates +=
+            (lanes & lanes_where(|lane| sync_operands.inputs[2][lane] & 1 != 0)).count_ones();
         if let Some(races) = &mut self.shared.races {
             races.release(index, &mut arrivals.clock);
         }
         for path in warp.take(lanes) {
             match program.ops[path.pc].action {
-                Action::Barrier { operation: Barrier::Arrive, .. } => warp.go(program, path, path.pc + 1),
-                _ => warp.put(Path { wait: Wait::ForBlock(barrier as u8), ..path }),
+                Action::Barrier { operation: Barrier::Arrive, .. } => {
+                    warp.advance(program, path, path.pc + 1)
+                }
+                _ => warp.add_path(Path { wait: Wait::ForBlock(barrier as u8), ..path }),
             }
         }
     }
@@ -110,12 +115,13 @@ impl Block {
         }
     }
 
-    fn open_if_full(&mut self, program: &Program, barrier: usize) {
+    fn release_if_complete(&mut self, program: &Program, barrier: usize) {
         let arrived = self.barriers[barrier].warps;
         if arrived == 0 || arrived < self.awaited_warps(barrier) {
             return;
         }
-        let Arrivals { threads, truths, mut clock, .. } = core::mem::take(&mut self.barriers[barrier]);
+        let Arrivals { threads, true_predicates, mut clock, .. } =
+            core::mem::take(&mut self.barriers[barrier]);
         if let Some(races) = &mut self.shared.races {
             let ended = (0..self.warps.len()).filter(|&index| self.warps[index].live == 0);
             ended.for_each(|index| races.release(index, &mut clock));
@@ -124,12 +130,12 @@ impl Block {
         for (index, warp) in self.warps.iter_mut().enumerate() {
             while let Some(&path) = warp.paths.iter().find(|path| path.wait == wait) {
                 let result = match program.ops[path.pc].action {
-                    Action::Barrier { operation: Barrier::All, .. } => (truths == threads).into(),
-                    Action::Barrier { operation: Barrier::Any, .. } => (truths > 0).into(),
-                    _ => truths.into(),
+                    Action::Barrier { operation: Barrier::All, .. } => (true_predicates == threads).into(),
+                    Action::Barrier { operation: Barrier::Any, .. } => (true_predicates > 0).into(),
+                    _ => true_predicates.into(),
                 };
-                warp.release(program, path.lanes, &[([result; 32], Lack::NONE)]);
-                warp.choose();
+                warp.release(program, path.lanes, &[([result; 32], Taint::NONE)]);
+                warp.select_path();
                 self.shared.races.iter_mut().for_each(|races| races.acquire(index, &clock));
             }
         }
@@ -146,41 +152,42 @@ impl Block {
         };
         let site =
             |index: usize, path: Path| program.site(path.pc, self.index, 32 * index + first_lane(path.lanes));
-        // Lanes that wait for their own warp are what holds up any barrier of the block.
+        // Report lanes that wait for their own warp first, since they hold up any barrier of the block.
         let Some((index, path)) =
             paths().min_by_key(|&(index, path)| (path.wait, index, first_lane(path.lanes)))
         else {
             return program.site(0, self.index, 0).fault(FaultKind::Deadlock, "cannot go on");
         };
         let warp = &self.warps[index];
-        let (deed, absent) = match (path.wait, &warp.offers) {
+        let (description, absent) = match (path.wait, &warp.sync_operands) {
             (Wait::ForBlock(barrier), _) => {
                 let (arrived, awaited) =
                     (self.barriers[usize::from(barrier)].warps, self.awaited_warps(barrier.into()));
-                let deed = format!(
+                let description = format!(
                     "waits for ever at barrier {barrier}, which {arrived} of the {awaited} warps that it needs have reached"
                 );
-                (deed, paths().find(|(_, other)| other.wait != path.wait))
+                (description, paths().find(|(_, other)| other.wait != path.wait))
             }
-            (wait, offers) => {
-                let missing = match offers.as_ref().filter(|_| wait == Wait::ForLanes) {
-                    Some(offers) => {
-                        let key = offers.key(first_lane(path.lanes));
+            (wait, sync_operands) => {
+                let missing = match sync_operands.as_ref().filter(|_| wait == Wait::ForLanes) {
+                    Some(sync_operands) => {
+                        let key = sync_operands.key(first_lane(path.lanes));
                         warp.awaited_lanes(key)
-                            & !(warp.lanes_that(wait) & lanes_where(|lane| offers.key(lane) == key))
+                            & !(warp.lanes_in_state(wait)
+                                & lanes_where(|lane| sync_operands.key(lane) == key))
                     }
                     None => warp.live & !path.lanes,
                 };
                 let absent = warp.paths.iter().find(|other| other.lanes & missing != 0);
-                let deed = format!("waits for ever for the lanes {missing:#010x} of its warp");
-                (deed, absent.map(|&other| (index, Path { lanes: other.lanes & missing, ..other })))
+                let description = format!("waits for ever for the lanes {missing:#010x} of its warp");
+                (description, absent.map(|&other| (index, Path { lanes: other.lanes & missing, ..other })))
             }
         };
         let other = absent.map(|(index, path)| site(index, path));
         let elsewhere = |other: Site| {
             format!(", while thread {} waits on line {}", Site::coordinates(other.thread), other.line)
         };
-        let deed = deed + &other.map_or(String::new(), elsewhere);
+        let description = description + &other.map_or(String::new(), elsewhere);
         let help = match path.wait {
             Wait::ForBlock(barrier) if self.barriers[usize::from(barrier)].expected > 0 => {
                 "A barrier with a thread count waits for that many threads, even if some warps have ended."
@@ -189,7 +196,7 @@ impl Block {
                 "Every thread that a barrier or member mask counts must reach it, with the same number or mask, unless it has ended."
             }
         };
-        let mut fault = site(index, path).fault(FaultKind::Deadlock, &deed).with_help(help);
+        let mut fault = site(index, path).fault(FaultKind::Deadlock, &description).with_help(help);
         fault.other = other;
         fault
     }

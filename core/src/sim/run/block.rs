@@ -3,51 +3,51 @@
 use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
 
 use super::{
-    frame::Frame,
-    lack::Lack,
-    races::{Clock, Races},
+    frame::CallFrame,
+    races::{RaceDetector, VectorClock},
+    taint::Taint,
     warp::Warp,
 };
 use crate::sim::{Access, Options, program::Program};
 
-/// What a byte of shared memory holds.
+/// Whether a byte of shared memory has been written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Byte {
+pub(super) enum ByteState {
     Written,
     Unwritten,
-    /// A value that comes from something unwritten.
-    Lacking,
+    /// It was written with a tainted value.
+    Tainted,
     /// A `cp.async` to it has not been waited for.
-    Awaited,
+    CopyPending,
 }
 
 #[derive(Clone, Debug)]
-pub(in crate::sim) struct Shared {
+pub(in crate::sim) struct SharedMemory {
     pub bytes: Vec<u8>,
     /// One for each extent.
     pub last_writes: Vec<Option<Arc<Access>>>,
-    pub(super) states: Vec<Byte>,
-    /// Where the latest [`Byte::Lacking`] value comes from.
-    pub(super) lack: Lack,
-    pub(super) races: Option<Box<Races>>,
+    pub(super) states: Vec<ByteState>,
+    /// The origin of the latest [`ByteState::Tainted`] value.
+    pub(super) taint: Taint,
+    pub(super) races: Option<Box<RaceDetector>>,
 }
 
-/// What has arrived at one barrier since it last opened.
+/// The arrivals at one barrier since it last released its warps.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Arrivals {
     pub warps: u32,
     /// The warps that it waits for, or 0 for all that have not ended.
     pub expected: u32,
     pub threads: u32,
-    pub truths: u32,
-    pub clock: Clock,
+    pub true_predicates: u32,
+    pub clock: VectorClock,
 }
 
 #[derive(Clone, Debug)]
 pub(in crate::sim) struct Block {
     pub index: u32,
     pub warps: Vec<Warp>,
-    pub shared: Shared,
+    pub shared: SharedMemory,
     pub(super) barriers: Vec<Arrivals>,
     /// The memory that counts against the limit.
     pub(super) reserved: usize,
@@ -57,21 +57,21 @@ impl Block {
     pub fn new(program: &Program, index: u32, options: &Options) -> Self {
         let (size, warps) = (program.shared.end as usize, program.warps_per_block());
         let has_races = options.detect_races && program.shared.bytes() > 0;
-        let shared = Shared {
+        let shared = SharedMemory {
             bytes: vec![0; size],
             last_writes: vec![None; program.shared.extents.len()],
-            states: vec![Byte::Unwritten; size],
-            lack: Lack::NONE,
-            races: has_races.then(|| Box::new(Races::new(warps))),
+            states: vec![ByteState::Unwritten; size],
+            taint: Taint::NONE,
+            races: has_races.then(|| Box::new(RaceDetector::new(warps))),
         };
         let warps = (0..warps).map(|warp| Warp::new(program, program.lanes_of(warp))).collect();
-        Self { index, warps, shared, barriers: Vec::new(), reserved: Self::first_bytes(program) }
+        Self { index, warps, shared, barriers: Vec::new(), reserved: Self::initial_bytes(program) }
     }
 
-    /// The most memory that a block takes before it makes a call, whatever the options.
-    pub fn first_bytes(program: &Program) -> usize {
-        let warp = size_of::<Warp>() + Frame::bytes(&program.functions[0]);
-        let shared = program.shared.end as usize * (2 + Races::BYTES_PER_BYTE);
+    /// An upper bound on a block's memory before its first call, under any options.
+    pub fn initial_bytes(program: &Program) -> usize {
+        let warp = size_of::<Warp>() + CallFrame::bytes(&program.functions[0]);
+        let shared = program.shared.end as usize * (2 + RaceDetector::BYTES_PER_BYTE);
         program.warps_per_block().saturating_mul(warp).saturating_add(shared)
     }
 

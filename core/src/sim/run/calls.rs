@@ -3,17 +3,17 @@
 use alloc::{format, vec::Vec};
 
 use super::{
-    frame::Frame,
-    lack::Lack,
-    passed::Passed,
+    call_value::CallValue,
+    frame::CallFrame,
     step::Step,
+    taint::Taint,
     warp::{Path, Wait},
 };
 use crate::{
     sim::{
         FaultKind,
         address::{FUNCTION_STEP, FUNCTIONS_START, STACK_START},
-        fault::Outcome,
+        fault::RunResult,
         lanes::{Lanes, each_lane, groups},
         limits::{MAX_CALL_DEPTH, MAX_STACK_BYTES},
         program::{Action, Call},
@@ -22,10 +22,10 @@ use crate::{
 };
 
 impl Step<'_> {
-    pub fn call(&mut self, call: &Call, addresses: &Lanes) -> Outcome {
+    pub fn call(&mut self, call: &Call, addresses: &Lanes) -> RunResult {
         let mut callees = Vec::from_iter(call.callee.map(|callee| (callee, self.lanes)));
         if let Some(pointer) = self.op.inputs.first() {
-            self.require(pointer, "chooses the function to call");
+            self.warn_if_tainted(pointer, "chooses the function to call");
             let caller = &self.program.functions[self.frame().function];
             let is_narrow = pointer.row().is_some_and(|row| caller.registers[row].bits == 32);
             let address =
@@ -38,7 +38,7 @@ impl Step<'_> {
         callees.into_iter().try_for_each(|(callee, lanes)| self.enter(call, callee, lanes, &arguments))
     }
 
-    fn function_at(&self, address: u64, lanes: u32) -> Outcome<usize> {
+    fn function_at(&self, address: u64, lanes: u32) -> RunResult<usize> {
         let index = address.wrapping_sub(FUNCTIONS_START) / FUNCTION_STEP;
         if address.is_multiple_of(FUNCTION_STEP) && (1..self.program.functions.len() as u64).contains(&index)
         {
@@ -51,17 +51,17 @@ impl Step<'_> {
         ))
     }
 
-    fn enter(&mut self, call: &Call, callee: usize, lanes: u32, arguments: &[Passed]) -> Outcome {
+    fn enter(&mut self, call: &Call, callee: usize, lanes: u32, arguments: &[CallValue]) -> RunResult {
         let function = &self.program.functions[callee];
         if function.code.is_empty() {
-            let result = Passed::of(&self.call_library(&function.name, lanes, arguments)?);
+            let result = CallValue::of(&self.system_call(&function.name, lanes, arguments)?);
             call.results.iter().for_each(|slot| self.write_slot(self.path.frame, slot, lanes, &result));
             return Ok(());
         }
         if (function.parameters.len(), function.results.len()) != (arguments.len(), call.results.len()) {
-            let deed =
+            let description =
                 format!("calls {}, whose parameters are not those of the call", quoted(&function.name));
-            return Err(self.fault(FaultKind::Undefined, lanes, &deed));
+            return Err(self.fault(FaultKind::Undefined, lanes, &description));
         }
         if self.path.depth == MAX_CALL_DEPTH {
             let fault =
@@ -70,7 +70,7 @@ impl Step<'_> {
         }
         each_lane(lanes)
             .try_for_each(|lane| self.check_stack(lane, function.locals.end + function.frame_alignment))?;
-        self.reserve(Frame::bytes(function))?;
+        self.reserve(CallFrame::bytes(function))?;
         let caller = self.split(lanes);
         let frame = self.warp.enter(self.program, callee, Some((caller.frame, caller.pc)), lanes);
         function
@@ -78,7 +78,7 @@ impl Step<'_> {
             .iter()
             .zip(arguments)
             .for_each(|(slot, value)| self.write_slot(frame, slot, lanes, value));
-        self.warp.put(Path {
+        self.warp.add_path(Path {
             lanes,
             pc: function.code.start,
             frame,
@@ -89,7 +89,7 @@ impl Step<'_> {
         Ok(())
     }
 
-    pub fn leave(&mut self) {
+    pub fn return_from_call(&mut self) {
         let Some((frame, pc)) = self.frame().caller else { return self.exit() };
         let (program, lanes) = (self.program, self.lanes);
         if let Action::Call(call) = &program.ops[pc].action {
@@ -99,23 +99,23 @@ impl Step<'_> {
             }
         }
         let callee = self.split(lanes);
-        self.vacate(callee.frame);
-        self.warp.go(program, Path { pc, frame, depth: callee.depth - 1, ..callee }, pc + 1);
+        self.leave_frame(callee.frame);
+        self.warp.advance(program, Path { pc, frame, depth: callee.depth - 1, ..callee }, pc + 1);
     }
 
     pub fn exit(&mut self) {
         self.await_copies(true, 0);
         let mut index = self.split(self.lanes).frame;
         while let Some((caller, _)) = self.warp.frames[index].caller {
-            self.vacate(index);
+            self.leave_frame(index);
             index = caller;
         }
         self.warp.live &= !self.lanes;
         self.may_release_others = true;
     }
 
-    /// Takes the lanes out of a call.
-    fn vacate(&mut self, index: usize) {
+    /// Removes the lanes from a frame and pops their stacks. The last lane to leave frees the registers.
+    fn leave_frame(&mut self, index: usize) {
         let frame = &mut self.warp.frames[index];
         each_lane(self.lanes)
             .for_each(|lane| self.warp.stacks[lane].truncate(frame.stack_lengths[lane] as usize));
@@ -123,11 +123,11 @@ impl Step<'_> {
         if frame.lanes == 0 {
             frame.rows = Vec::new();
             let function = &self.program.functions[frame.function];
-            self.unreserve(Frame::bytes(function));
+            self.unreserve(CallFrame::bytes(function));
         }
     }
 
-    fn check_stack(&self, lane: usize, more: u64) -> Outcome {
+    fn check_stack(&self, lane: usize, more: u64) -> RunResult {
         if more.saturating_add(self.warp.stacks[lane].len() as u64) <= MAX_STACK_BYTES {
             return Ok(());
         }
@@ -138,7 +138,7 @@ impl Step<'_> {
         ))
     }
 
-    pub fn alloca(&mut self, sizes: Lanes, alignment: u64) -> Outcome {
+    pub fn alloca(&mut self, sizes: Lanes, alignment: u64) -> RunResult {
         let mut addresses = [0; 32];
         for lane in each_lane(self.lanes) {
             self.check_stack(lane, sizes[lane].saturating_add(alignment))?;
@@ -147,22 +147,23 @@ impl Step<'_> {
             self.warp.longest_stacks[lane] = self.warp.longest_stacks[lane].max(length);
             addresses[lane] = self.warp.push(lane, sizes[lane], alignment);
         }
-        self.commit(&[addresses], Lack::NONE);
+        self.commit(&[addresses], Taint::NONE);
         Ok(())
     }
 
     pub fn save_stack(&mut self) {
         let tops = core::array::from_fn(|lane| STACK_START + self.warp.stacks[lane].len() as u64);
-        self.commit(&[tops], Lack::NONE);
+        self.commit(&[tops], Taint::NONE);
     }
 
-    pub fn restore_stack(&mut self, tops: &Lanes) -> Outcome {
+    pub fn restore_stack(&mut self, tops: &Lanes) -> RunResult {
         let variables = self.program.functions[self.frame().function].locals.end;
         for lane in each_lane(self.lanes) {
             let (top, lowest) = (tops[lane] & 0xffff_ffff, u64::from(self.frame().bases[lane]) + variables);
             if !(lowest..=STACK_START + self.warp.stacks[lane].len() as u64).contains(&top) {
-                let deed = format!("restores its stack to {top:#x}, which no `stacksave` of this call gave");
-                return Err(self.fault(FaultKind::Undefined, 1 << lane, &deed));
+                let description =
+                    format!("restores its stack to {top:#x}, which no `stacksave` of this call gave");
+                return Err(self.fault(FaultKind::Undefined, 1 << lane, &description));
             }
             self.warp.stacks[lane].truncate((top - STACK_START) as usize);
         }

@@ -1,44 +1,45 @@
-//! The registers of one call, which the lanes that made it together share.
+//! A call frame: the registers of the lanes that made one call together.
 
 use alloc::{vec, vec::Vec};
 
-use super::lack::Lack;
+use super::taint::Taint;
 use crate::sim::{
     lanes::{Lanes, blend},
     program::{Function, Pc},
 };
 
+/// One register in all lanes of a warp.
 #[derive(Clone, Debug)]
 pub(in crate::sim) struct RegisterRow {
     pub values: Lanes,
     pub written: u32,
-    /// The written lanes whose value comes from something unwritten.
-    pub(super) lack: Lack,
+    /// The lanes that were written with a tainted value.
+    pub(super) taint: Taint,
     /// The lanes written when the warp had taken `changed_at` steps.
     pub changed: u32,
     pub changed_at: u64,
 }
 
 impl RegisterRow {
-    pub(super) fn write(&mut self, values: &Lanes, lanes: u32, lack: Lack, now: u64) {
+    pub(super) fn write(&mut self, values: &Lanes, lanes: u32, taint: Taint, now: u64) {
         blend(&mut self.values, values, lanes);
         self.written |= lanes;
         self.changed = if self.changed_at == now { self.changed | lanes } else { lanes };
         self.changed_at = now;
-        self.lack.lanes &= !lanes;
-        if lack.lanes & lanes != 0 {
-            self.lack = Lack { lanes: self.lack.lanes | lack.lanes & lanes, ..lack };
+        self.taint.lanes &= !lanes;
+        if taint.lanes & lanes != 0 {
+            self.taint = Taint { lanes: self.taint.lanes | taint.lanes & lanes, ..taint };
         }
     }
 }
 
 #[derive(Clone, Debug)]
-pub(in crate::sim) struct Frame {
+pub(in crate::sim) struct CallFrame {
     pub function: usize,
     pub rows: Vec<RegisterRow>,
     /// The caller's frame and its `call`.
     pub caller: Option<(usize, Pc)>,
-    /// The lanes that have not left it. With none, another call may take its place.
+    /// The lanes that have not returned. When there are none, another call may reuse the frame.
     pub lanes: u32,
     /// Each lane's local address of the frame's variables.
     pub bases: [u32; 32],
@@ -46,9 +47,9 @@ pub(in crate::sim) struct Frame {
     pub stack_lengths: [u32; 32],
 }
 
-impl Frame {
+impl CallFrame {
     pub fn new(index: usize, function: &Function, caller: Option<(usize, Pc)>, lanes: u32) -> Self {
-        let row = RegisterRow { values: [0; 32], written: 0, lack: Lack::NONE, changed: 0, changed_at: 0 };
+        let row = RegisterRow { values: [0; 32], written: 0, taint: Taint::NONE, changed: 0, changed_at: 0 };
         let rows = vec![row; function.registers.len()];
         Self { function: index, rows, caller, lanes, bases: [0; 32], stack_lengths: [0; 32] }
     }

@@ -1,4 +1,4 @@
-//! From the addresses of a warp's lanes to places in memory, or to a fault.
+//! Resolving a warp's addresses to buffers and variables, with the bounds and alignment checks.
 
 use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
 
@@ -8,16 +8,16 @@ use crate::{
         Access, BankConflicts, Fault, FaultKind, Space,
         access::count_sectors,
         address::{Layout, STACK_START},
-        fault::Outcome,
+        fault::RunResult,
         lanes::{Lanes, each_lane, first_lane, has_lane},
         program::Pointer,
     },
     words::counted,
 };
 
-/// What a warp asks of memory.
+/// A warp's memory access, before its addresses are checked.
 #[derive(Clone, Copy)]
-pub(super) struct Request {
+pub(super) struct AccessRequest {
     /// `None` if the addresses are generic.
     pub space: Option<Space>,
     pub lanes: u32,
@@ -28,8 +28,8 @@ pub(super) struct Request {
     pub is_write: bool,
 }
 
-/// Where some of the lanes' bytes are: all in one buffer or variable, or each in its own stack.
-pub(super) struct Place {
+/// The memory that some of the lanes access: one buffer or variable, or each lane's own stack.
+pub(super) struct MemoryTarget {
     pub space: Space,
     pub lanes: u32,
     /// The index of the extent in its layout.
@@ -38,28 +38,29 @@ pub(super) struct Place {
     pub start: u64,
 }
 
-/// A request that lies within memory.
-pub(super) struct Located {
-    pub request: Request,
-    /// Each in its lane's space.
+/// An access whose addresses are all in bounds and aligned.
+pub(super) struct LocatedAccess {
+    pub request: AccessRequest,
+    /// Each lane's address in its own state space, never a generic one.
     pub addresses: Lanes,
-    first: Place,
+    first: MemoryTarget,
     /// Nearly always empty.
-    others: Vec<Place>,
+    others: Vec<MemoryTarget>,
 }
 
-impl Located {
-    pub fn places(&self) -> impl Iterator<Item = &Place> {
+impl LocatedAccess {
+    pub fn targets(&self) -> impl Iterator<Item = &MemoryTarget> {
         core::iter::once(&self.first).chain(&self.others)
     }
 
     pub fn lanes_in(&self, space: Space) -> u32 {
-        self.places().filter(|place| place.space == space).fold(0, |lanes, place| lanes | place.lanes)
+        self.targets().filter(|target| target.space == space).fold(0, |lanes, target| lanes | target.lanes)
     }
 }
 
 impl Step<'_> {
-    /// Finds and counts an access through the input with this index, aligned to its width.
+    /// Locates and profiles an access whose address is the input with this index. It must be aligned to its
+    /// width.
     pub fn access(
         &mut self,
         pointer: Pointer,
@@ -67,38 +68,40 @@ impl Step<'_> {
         inputs: &[Lanes],
         width: usize,
         is_write: bool,
-    ) -> Outcome<Located> {
-        self.require(&self.op.inputs[input], "is used as an address");
-        let request = Request { space: pointer.space, lanes: self.lanes, width, alignment: width, is_write };
+    ) -> RunResult<LocatedAccess> {
+        self.warn_if_tainted(&self.op.inputs[input], "is used as an address");
+        let request =
+            AccessRequest { space: pointer.space, lanes: self.lanes, width, alignment: width, is_write };
         let located =
             self.locate(request, inputs[input].map(|base| base.wrapping_add(pointer.offset) & pointer.mask))?;
-        self.count(&located);
+        self.profile_access(&located);
         Ok(located)
     }
 
-    /// The request must have a lane.
-    pub fn locate(&self, request: Request, mut addresses: Lanes) -> Outcome<Located> {
-        let first = self.place(request, request.lanes, &mut addresses)?;
+    /// Checks each lane's address and finds its target. The request must have at least one lane.
+    pub fn locate(&self, request: AccessRequest, mut addresses: Lanes) -> RunResult<LocatedAccess> {
+        let first = self.target(request, request.lanes, &mut addresses)?;
         let (mut left, mut others) = (request.lanes & !first.lanes, Vec::new());
         while left != 0 {
-            let place = self.place(request, left, &mut addresses)?;
-            left &= !place.lanes;
-            others.push(place);
+            let target = self.target(request, left, &mut addresses)?;
+            left &= !target.lanes;
+            others.push(target);
         }
         let is_misaligned = |address: u64| address & (request.alignment as u64 - 1) != 0;
-        let located = Located { request, addresses, first, others };
+        let located = LocatedAccess { request, addresses, first, others };
         if is_misaligned(addresses.iter().fold(0, |all, address| all | address)) {
-            for place in located.places() {
-                if let Some(lane) = each_lane(place.lanes).find(|&lane| is_misaligned(addresses[lane])) {
-                    return Err(self.misaligned(request, lane, place.space, addresses[lane]));
+            for target in located.targets() {
+                if let Some(lane) = each_lane(target.lanes).find(|&lane| is_misaligned(addresses[lane])) {
+                    return Err(self.misaligned(request, lane, target.space, addresses[lane]));
                 }
             }
         }
         Ok(located)
     }
 
-    /// The place of the first of `lanes`, with the others that are in it. Their addresses stop being generic.
-    fn place(&self, request: Request, lanes: u32, addresses: &mut Lanes) -> Outcome<Place> {
+    /// Finds the target of the first of `lanes`, and the other lanes that share it. Their generic addresses are
+    /// converted to that state space.
+    fn target(&self, request: AccessRequest, lanes: u32, addresses: &mut Lanes) -> RunResult<MemoryTarget> {
         let (lane, windows, width) = (first_lane(lanes), self.program.windows, request.width as u64);
         let (mut space, base) = match (request.space, windows.space_of(addresses[lane])) {
             // Constants and parameters lie in global memory, so a pointer to them can be used as a global one.
@@ -132,7 +135,7 @@ impl Step<'_> {
         if base != 0 {
             each_lane(found).for_each(|lane| addresses[lane] -= base);
         }
-        Ok(Place { space, lanes: found, extent, start })
+        Ok(MemoryTarget { space, lanes: found, extent, start })
     }
 
     fn layout(&self, space: Space) -> &Layout {
@@ -156,9 +159,9 @@ impl Step<'_> {
             && (address - base >= locals.end || locals.find(address - base, width).is_some())
     }
 
-    /// Adds an access to the instruction's counts, and with history remembers it.
-    pub fn count(&mut self, located: &Located) {
-        let Located { request, addresses, .. } = located;
+    /// Adds an access to the instruction's profile, and records it if history is kept.
+    pub fn profile_access(&mut self, located: &LocatedAccess) {
+        let LocatedAccess { request, addresses, .. } = located;
         let profile = &mut self.log.profiles[self.path.pc];
         let (global, shared) = (located.lanes_in(Space::Global), located.lanes_in(Space::Shared));
         if global != 0 {
@@ -172,30 +175,31 @@ impl Step<'_> {
             profile.worst_ways = profile.worst_ways.max(conflicts.ways);
         }
         if self.keeps_history {
-            self.remember(located);
+            self.record_access(located);
         }
-        self.note_reach(located);
+        self.record_high_water(located);
     }
 
-    pub fn note_reach(&mut self, located: &Located) {
-        let Some(reaches) = &mut self.log.reaches else { return };
-        for place in located.places() {
-            let last = each_lane(place.lanes).map(|lane| located.addresses[lane]).fold(place.start, u64::max);
-            let reach = reaches.entry((place.space, place.start)).or_default();
-            *reach = (last - place.start + located.request.width as u64).max(*reach);
+    pub fn record_high_water(&mut self, located: &LocatedAccess) {
+        let Some(high_water_marks) = &mut self.log.high_water_marks else { return };
+        for target in located.targets() {
+            let last =
+                each_lane(target.lanes).map(|lane| located.addresses[lane]).fold(target.start, u64::max);
+            let high_water = high_water_marks.entry((target.space, target.start)).or_default();
+            *high_water = (last - target.start + located.request.width as u64).max(*high_water);
         }
     }
 
-    fn remember(&mut self, located: &Located) {
+    fn record_access(&mut self, located: &LocatedAccess) {
         let mut latest: Option<Arc<Access>> = None;
-        for place in located.places() {
-            let access = latest.filter(|access| access.space == place.space).unwrap_or_else(|| {
-                let lanes = located.lanes_in(place.space);
+        for target in located.targets() {
+            let access = latest.filter(|access| access.space == target.space).unwrap_or_else(|| {
+                let lanes = located.lanes_in(target.space);
                 Arc::new(Access {
                     instruction: self.op.node,
                     step: self.now,
                     warp: self.id,
-                    space: place.space,
+                    space: target.space,
                     is_write: located.request.is_write,
                     width: located.request.width as u32,
                     addresses: core::array::from_fn(|lane| {
@@ -203,11 +207,11 @@ impl Step<'_> {
                     }),
                 })
             });
-            match place.space {
+            match target.space {
                 _ if !access.is_write => {}
-                Space::Shared => self.shared.last_writes[place.extent] = Some(access.clone()),
+                Space::Shared => self.shared.last_writes[target.extent] = Some(access.clone()),
                 Space::Global => {
-                    self.memory.segment_mut(place.space).contents[place.extent].last_write =
+                    self.memory.segment_mut(target.space).contents[target.extent].last_write =
                         Some(access.clone())
                 }
                 _ => {}
@@ -232,22 +236,22 @@ impl Step<'_> {
     fn bad_access(
         &self,
         kind: FaultKind,
-        request: Request,
+        request: AccessRequest,
         lane: usize,
         (space, address): (Space, u64),
         why: &str,
     ) -> Box<Fault> {
         let verb = if request.is_write { "writes" } else { "reads" };
-        let deed = format!(
+        let description = format!(
             "{verb} {} at {}, {why}",
             counted(request.width, "byte"),
             self.describe(lane, space, address)
         );
-        self.site(lane).at(address).fault(kind, &deed)
+        self.site(lane).at(address).fault(kind, &description)
     }
 
     #[cold]
-    fn misaligned(&self, request: Request, lane: usize, space: Space, address: u64) -> Box<Fault> {
+    fn misaligned(&self, request: AccessRequest, lane: usize, space: Space, address: u64) -> Box<Fault> {
         let why = format!("which is not a multiple of {}", request.alignment);
         self.bad_access(FaultKind::Misaligned, request, lane, (space, address), &why).with_help(
             "An address must be a multiple of the whole access's size. Addresses count bytes, so scale an index by the element's size.",
@@ -255,7 +259,7 @@ impl Step<'_> {
     }
 
     #[cold]
-    fn out_of_bounds(&self, request: Request, lane: usize, space: Space, address: u64) -> Box<Fault> {
+    fn out_of_bounds(&self, request: AccessRequest, lane: usize, space: Space, address: u64) -> Box<Fault> {
         let is_read_only = request.is_write && matches!(space, Space::Const | Space::Param);
         let window = self.program.windows.space_of(self.program.windows.base(space) & !0xfff_ffff | address);
         let help = match space {
@@ -278,10 +282,10 @@ impl Step<'_> {
     }
 }
 
-/// Those of `lanes` whose addresses are at most `room` past `start`.
-fn lanes_within(addresses: &Lanes, lanes: u32, start: u64, room: u64) -> u32 {
+/// Those of `lanes` whose addresses are at most `max_offset` past `start`.
+fn lanes_within(addresses: &Lanes, lanes: u32, start: u64, max_offset: u64) -> u32 {
     // A sign bit in either difference shows an address outside, and this form of the test vectorises.
-    let signs = |address: u64| address.wrapping_sub(start) | (start + room).wrapping_sub(address);
+    let signs = |address: u64| address.wrapping_sub(start) | (start + max_offset).wrapping_sub(address);
     if addresses.iter().fold(0, |all, &address| all | signs(address)) >> 63 == 0 {
         return lanes;
     }

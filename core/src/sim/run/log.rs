@@ -10,13 +10,14 @@ pub(in crate::sim) struct Log {
     pub profiles: Vec<Profile>,
     pub warnings: Vec<Fault>,
     pub printed: String,
-    /// If it is kept: the bytes up to the last one touched, by the space and address of each extent.
-    pub reaches: Option<BTreeMap<(Space, u64), u64>>,
+    /// For trial runs: how many bytes of each extent reach up to the last one accessed, by the extent's space
+    /// and address.
+    pub high_water_marks: Option<BTreeMap<(Space, u64), u64>>,
 }
 
 impl Log {
-    /// Whether a warning would be listed. Only then is it worth wording.
-    pub(super) fn is_news(&self, kind: FaultKind, site: Site, other: Option<Site>) -> bool {
+    /// Whether a warning is neither a duplicate nor over the limit. Ask before building its message.
+    pub(super) fn is_new_warning(&self, kind: FaultKind, site: Site, other: Option<Site>) -> bool {
         let is_same = |known: &Fault| {
             let pair = [Some(known.site), known.other].map(|site| site.map(|site| site.instruction));
             known.kind == kind

@@ -3,35 +3,35 @@
 use alloc::{format, vec, vec::Vec};
 
 use super::{
-    lack::Lack,
-    locate::{Located, Request},
+    locate::{AccessRequest, LocatedAccess},
     step::Step,
+    taint::Taint,
 };
 use crate::sim::{
     FaultKind,
-    fault::Outcome,
+    fault::RunResult,
     lanes::{Lanes, lanes_where, low_bits},
     matrix::{Tile, transpose},
     program::{Matrix, Pointer, Source},
 };
 
 impl Step<'_> {
-    pub fn matrix(&mut self, matrix: &Matrix, inputs: &[Lanes], outputs: &mut [Lanes]) -> Outcome {
+    pub fn matrix(&mut self, matrix: &Matrix, inputs: &[Lanes], outputs: &mut [Lanes]) -> RunResult {
         if !self.converge() {
             return Ok(());
         }
         if self.lanes != u32::MAX {
-            let deed = format!(
+            let description = format!(
                 "runs a matrix instruction with {} lanes in its warp, not all 32",
                 self.lanes.count_ones()
             );
             let help =
                 "Each lane holds a part of the matrix. Launch whole warps, and let no thread end early.";
-            return Err(self.fault(FaultKind::Undefined, self.lanes, &deed).with_help(help));
+            return Err(self.fault(FaultKind::Undefined, self.lanes, &description).with_help(help));
         }
         let rows: Vec<_> = inputs[..self.op.inputs.len()].iter().collect();
         let outputs = &mut outputs[..self.op.outputs.len()];
-        let mut lack = self.lack_of_any_register(&self.op.inputs);
+        let mut taint = self.taint_of_any_register(&self.op.inputs);
         self.order_lanes();
         match matrix {
             Matrix::Transpose => transpose(&rows, outputs),
@@ -44,10 +44,10 @@ impl Step<'_> {
                     let own = self.read(located, false, |lane, bytes| {
                         part[lane * width..][..width].copy_from_slice(bytes)
                     });
-                    lack = if own.lanes == located.request.lanes {
-                        Lack { lanes: u32::MAX, ..own }
+                    taint = if own.lanes == located.request.lanes {
+                        Taint { lanes: u32::MAX, ..own }
                     } else {
-                        lack
+                        taint
                     };
                 }
                 tile.load(&image, outputs);
@@ -57,41 +57,42 @@ impl Step<'_> {
                 for (located, part) in
                     self.pieces(tile, *pointer, inputs, true)?.iter().zip(image.chunks(32 * width))
                 {
-                    self.write(located, false, lack, |lane, bytes| {
+                    self.write(located, false, taint, |lane, bytes| {
                         bytes.copy_from_slice(&part[lane * width..][..width])
                     });
                 }
             }
         }
         self.order_lanes();
-        self.commit(outputs, lack);
+        self.commit(outputs, taint);
         Ok(())
     }
 
-    /// A register that only some lanes lack may be the padding of a tile at a matrix's edge.
-    fn lack_of_any_register(&self, sources: &[Source]) -> Lack {
+    /// The taint of the first register that is tainted in every lane. A partly tainted one may be padding at a
+    /// matrix's edge.
+    fn taint_of_any_register(&self, sources: &[Source]) -> Taint {
         sources
             .iter()
-            .map(|source| self.lack(source))
-            .find(|lack| lack.lanes == u32::MAX)
-            .unwrap_or(Lack::NONE)
+            .map(|source| self.taint(source))
+            .find(|taint| taint.lanes == u32::MAX)
+            .unwrap_or(Taint::NONE)
     }
 
-    /// The lanes act as one here, so they race neither with their own earlier accesses nor with their later ones.
+    /// Synchronises the warp's lanes for the race detector, since they execute a matrix instruction together.
     fn order_lanes(&mut self) {
         if let Some(races) = &mut self.shared.races {
             races.sync_lanes(self.id.warp as usize, u32::MAX);
         }
     }
 
-    /// Finds and counts the accesses of a tile. Each lane moves one piece in each.
+    /// Locates and profiles the accesses of a tile. In each one, a lane moves one piece.
     fn pieces(
         &mut self,
         tile: &Tile,
         pointer: Pointer,
         inputs: &[Lanes],
         is_write: bool,
-    ) -> Outcome<Vec<Located>> {
+    ) -> RunResult<Vec<LocatedAccess>> {
         let (bases, strides) = (
             inputs[0].map(|base| base.wrapping_add(pointer.offset) & pointer.mask),
             inputs[1].map(|stride| stride as u32),
@@ -105,14 +106,15 @@ impl Step<'_> {
             ));
         }
         let (addresses, width) = (tile.addresses(&bases, strides[0]), tile.piece_bytes());
-        let givers = if tile.is_strided() { u32::MAX } else { low_bits(addresses.len() as u32) as u32 };
-        self.report_lack(self.lack(&self.op.inputs[0]).within(givers), "is used as an address");
+        let addressing_lanes =
+            if tile.is_strided() { u32::MAX } else { low_bits(addresses.len() as u32) as u32 };
+        self.report_taint(self.taint(&self.op.inputs[0]).within(addressing_lanes), "is used as an address");
         let access = |addresses: &[u64]| {
             let lanes = low_bits(addresses.len() as u32) as u32;
-            let request = Request { space: pointer.space, lanes, width, alignment: width, is_write };
+            let request = AccessRequest { space: pointer.space, lanes, width, alignment: width, is_write };
             let located =
                 self.locate(request, core::array::from_fn(|lane| addresses[lane % addresses.len()]))?;
-            self.count(&located);
+            self.profile_access(&located);
             Ok(located)
         };
         addresses.chunks(32).map(access).collect()

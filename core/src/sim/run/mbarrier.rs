@@ -1,9 +1,9 @@
 //! Barriers that live in shared memory. Their 64 bits are opaque in PTX, so the encoding is ours.
 
-use super::{lack::Lack, step::Step};
+use super::{step::Step, taint::Taint};
 use crate::sim::{
     FaultKind, Space,
-    fault::Outcome,
+    fault::RunResult,
     lanes::{Lanes, first_lane, from_bytes, low_bits, to_bytes},
     program::{Mbarrier, Pointer},
 };
@@ -12,14 +12,14 @@ const FIELD_BITS: u32 = 21;
 
 /// The counts wrap round, which lets transactions complete before they are expected.
 #[derive(Clone, Copy)]
-struct Object {
+struct MbarrierState {
     pending: u64,
     expected: u64,
     transactions: u64,
     phase: u64,
 }
 
-impl Object {
+impl MbarrierState {
     fn decode(bits: u64) -> Self {
         let [pending, expected, transactions, phase] =
             [0, 1, 2, 3].map(|field| bits >> (field * FIELD_BITS) & low_bits(FIELD_BITS));
@@ -51,7 +51,7 @@ impl Object {
 }
 
 impl Step<'_> {
-    pub fn mbarrier(&mut self, pointer: Pointer, operation: Mbarrier, inputs: &[Lanes]) -> Outcome {
+    pub fn mbarrier(&mut self, pointer: Pointer, operation: Mbarrier, inputs: &[Lanes]) -> RunResult {
         let located = self.access(pointer, 0, inputs, 8, !matches!(operation, Mbarrier::Test { .. }))?;
         let elsewhere = self.lanes & !located.lanes_in(Space::Shared);
         if elsewhere != 0 {
@@ -61,27 +61,32 @@ impl Step<'_> {
         let mut results = [0; 32];
         self.acquire();
         if let Mbarrier::Test { by_parity } = operation {
-            let lack = self.read(&located, true, |lane, bytes| {
-                let awaited =
-                    if by_parity { inputs[1][lane] & 1 } else { Object::decode(inputs[1][lane]).phase };
-                results[lane] = (Object::decode(from_bytes(bytes)).phase != awaited).into();
+            let taint = self.read(&located, true, |lane, bytes| {
+                let awaited = if by_parity {
+                    inputs[1][lane] & 1
+                } else {
+                    MbarrierState::decode(inputs[1][lane]).phase
+                };
+                results[lane] = (MbarrierState::decode(from_bytes(bytes)).phase != awaited).into();
             });
             self.warp.note_poll(&results, self.lanes);
-            self.commit(&[results], lack);
+            self.commit(&[results], taint);
             return Ok(());
         }
         if matches!(operation, Mbarrier::ArriveAfterCopies { .. }) {
             self.finish_copies(|_, _| true);
         }
-        self.write(&located, true, Lack::NONE, |lane, bytes| {
+        self.write(&located, true, Taint::NONE, |lane, bytes| {
             results[lane] = from_bytes(bytes);
             to_bytes(
                 bytes,
-                Object::decode(results[lane]).after(operation, inputs[1][lane], inputs[2][lane]).encode(),
+                MbarrierState::decode(results[lane])
+                    .after(operation, inputs[1][lane], inputs[2][lane])
+                    .encode(),
             );
         });
         self.publish();
-        self.commit(&[results], Lack::NONE);
+        self.commit(&[results], Taint::NONE);
         Ok(())
     }
 }

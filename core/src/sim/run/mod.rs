@@ -1,33 +1,39 @@
-//! The state of a run, and the step that changes it.
+//! The state of a run, and the execution of one instruction.
 //!
-//! `block`, `warp` and what they hold are plain state. `step` reads one instruction, and the modules that
-//! extend it each run one kind. `schedule` chooses whose step is next.
+//! `block`, `warp` and the types that they hold are plain state. `step` dispatches one instruction, and other
+//! modules extend `Step` with one family of instructions each. `schedule` chooses the next warp.
 
+mod async_copy;
 mod barrier;
 mod block;
+mod call_value;
 mod calls;
 mod collective;
-mod copies;
+mod copy_queue;
+mod cost;
 mod frame;
-mod lack;
-mod library;
+mod load_store;
 mod locate;
 mod log;
 mod matrix;
 mod mbarrier;
-mod offers;
-mod ordering;
-mod passed;
-mod pending;
 mod printf;
+mod race_reports;
 mod races;
 mod schedule;
 mod special;
 mod stack;
 mod step;
-mod transfer;
+mod sync_operands;
+mod system_calls;
+mod taint;
 mod unwritten;
 mod warp;
 
 pub use self::warp::Executed;
-pub(super) use self::{schedule::State, step::Values, warp::Wait};
+pub(super) use self::{
+    cost::{block_start_effort, step_effort},
+    schedule::State,
+    step::OperandBuffers,
+    warp::Wait,
+};

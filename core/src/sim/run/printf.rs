@@ -2,16 +2,16 @@
 
 use alloc::{format, string::String};
 
-use crate::sim::fault::Outcome;
+use crate::sim::fault::RunResult;
 
 /// A larger width or precision is cut to this.
-const WIDEST: usize = 1024;
+const MAX_WIDTH: usize = 1024;
 
 /// The values after the format, in order.
-pub(super) trait Arguments {
-    fn number(&mut self, size: usize) -> Outcome<u64>;
-    fn pointer(&mut self) -> Outcome<u64>;
-    fn text(&mut self, limit: usize) -> Outcome<String>;
+pub(super) trait PrintfArguments {
+    fn number(&mut self, size: usize) -> RunResult<u64>;
+    fn pointer(&mut self) -> RunResult<u64>;
+    fn text(&mut self, limit: usize) -> RunResult<String>;
 }
 
 /// What stands between a `%` and its conversion.
@@ -24,7 +24,7 @@ struct Specification<'a> {
 }
 
 /// The text, and the number of conversions in it.
-pub(super) fn format(mut rest: &str, arguments: &mut dyn Arguments) -> Outcome<(String, u64)> {
+pub(super) fn format(mut rest: &str, arguments: &mut dyn PrintfArguments) -> RunResult<(String, u64)> {
     let (mut text, mut count) = (String::new(), 0);
     while let Some(start) = rest.find('%') {
         text += &rest[..start];
@@ -48,7 +48,7 @@ fn take<'a>(rest: &mut &'a str, characters: &str) -> &'a str {
     taken
 }
 
-fn amount(rest: &mut &str, arguments: &mut dyn Arguments) -> Outcome<i32> {
+fn amount(rest: &mut &str, arguments: &mut dyn PrintfArguments) -> RunResult<i32> {
     let Some(after) = rest.strip_prefix('*') else {
         return Ok(take(rest, "0123456789").parse().unwrap_or(0));
     };
@@ -57,19 +57,19 @@ fn amount(rest: &mut &str, arguments: &mut dyn Arguments) -> Outcome<i32> {
 }
 
 impl<'a> Specification<'a> {
-    fn parse(rest: &mut &'a str, arguments: &mut dyn Arguments) -> Outcome<Self> {
+    fn parse(rest: &mut &'a str, arguments: &mut dyn PrintfArguments) -> RunResult<Self> {
         let (flags, width) = (take(rest, "-+ #0"), amount(rest, arguments)?);
         let precision = if take(rest, ".").is_empty() { -1 } else { amount(rest, arguments)? };
         Ok(Self {
             flags,
             is_left: flags.contains('-') || width < 0,
-            width: WIDEST.min(width.unsigned_abs() as usize),
-            precision: usize::try_from(precision).ok().map(|precision| precision.min(WIDEST)),
+            width: MAX_WIDTH.min(width.unsigned_abs() as usize),
+            precision: usize::try_from(precision).ok().map(|precision| precision.min(MAX_WIDTH)),
             length: take(rest, "hlzjt"),
         })
     }
 
-    fn convert(&self, conversion: char, arguments: &mut dyn Arguments) -> Outcome<Option<String>> {
+    fn convert(&self, conversion: char, arguments: &mut dyn PrintfArguments) -> RunResult<Option<String>> {
         let text = match conversion {
             'c' => return Ok(Some(self.pad("", char::from(arguments.number(4)? as u8).into(), false))),
             's' => {
@@ -107,7 +107,7 @@ impl<'a> Specification<'a> {
         }
     }
 
-    fn integer(&self, conversion: char, arguments: &mut dyn Arguments) -> Outcome<String> {
+    fn integer(&self, conversion: char, arguments: &mut dyn PrintfArguments) -> RunResult<String> {
         let (bits, spare) = match self.length {
             "" => (arguments.number(4)?, 32),
             "h" => (arguments.number(4)?, 48),

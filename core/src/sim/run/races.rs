@@ -1,60 +1,61 @@
 //! Finding races in a block's shared memory.
 //!
-//! Each byte remembers its last write and two reads. Time advances at each synchronisation, and each
-//! warp knows up to what time it has synchronised with each other. Where that is too coarse to tell,
-//! accesses count as ordered: a race may be missed, but none is made up.
+//! Each byte records its last write and two reads. Time advances at each synchronisation, and each warp has a
+//! vector clock with one entry for each other warp. Where that is too coarse, accesses count as ordered: a race
+//! may be missed, but none is reported falsely.
 
 use alloc::{vec, vec::Vec};
 
 use crate::sim::lanes::each_lane;
 
-/// For each warp, the time before which its accesses are ordered before what comes next.
-pub(super) type Clock = [u32; 32];
+/// For each warp, the time up to which its accesses happen before the owner's next ones.
+pub(super) type VectorClock = [u32; 32];
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Use {
+pub(super) struct AccessKind {
     pub is_write: bool,
     /// Two atomic or volatile accesses never race.
     pub is_strong: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Event {
+pub(super) struct RecordedAccess {
     /// 0 if there was no such access.
     pub time: u32,
     pub pc: u32,
     pub thread: u16,
-    pub how: Use,
+    pub kind: AccessKind,
 }
 
+/// The latest accesses to one word or byte.
 #[derive(Clone, Copy, Debug, Default)]
-struct Cell {
-    write: Event,
-    reads: [Event; 2],
+struct ShadowCell {
+    write: RecordedAccess,
+    reads: [RecordedAccess; 2],
     /// Several threads wrote this same value, so a reader may be reading its own.
     has_several_writers: bool,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Races {
+pub(super) struct RaceDetector {
     /// One for each word, until an access is narrower than that. It grows as far as memory is used.
-    cells: Vec<Cell>,
+    cells: Vec<ShadowCell>,
     cell_shift: u32,
-    order: Order,
+    order: HappensBefore,
 }
 
 #[derive(Clone, Debug)]
-struct Order {
+struct HappensBefore {
     time: u32,
-    known: Vec<Clock>,
+    known: Vec<VectorClock>,
     /// When each thread last synchronised with a part of its warp.
     partly_synced: Vec<u32>,
     /// What fences and releases have made visible.
-    published: Clock,
+    published: VectorClock,
 }
 
-impl Order {
-    fn precedes(&self, earlier: Event, thread: usize) -> bool {
+impl HappensBefore {
+    fn precedes(&self, earlier: RecordedAccess, thread: usize) -> bool {
         let other = usize::from(earlier.thread);
         earlier.time < self.known[thread / 32][other / 32 % 32]
             || other == thread
@@ -63,16 +64,16 @@ impl Order {
     }
 }
 
-fn merge(clock: &mut Clock, other: &Clock) {
+fn merge(clock: &mut VectorClock, other: &VectorClock) {
     clock.iter_mut().zip(other).for_each(|(time, &other)| *time = other.max(*time));
 }
 
-impl Races {
-    /// The usual memory for each byte that is watched.
-    pub const BYTES_PER_BYTE: usize = size_of::<Cell>() / 4;
+impl RaceDetector {
+    /// The detector's memory for each byte of shared memory, while cells are whole words.
+    pub const BYTES_PER_BYTE: usize = size_of::<ShadowCell>() / 4;
 
     pub fn new(warps: usize) -> Self {
-        let order = Order {
+        let order = HappensBefore {
             time: 1,
             known: vec![[1; 32]; warps],
             partly_synced: vec![0; 32 * warps],
@@ -90,17 +91,17 @@ impl Races {
         self.order.time
     }
 
-    /// Adds what a warp has done and knows to `clock`.
-    pub fn release(&mut self, warp: usize, clock: &mut Clock) {
+    /// Merges a warp's clock and its own accesses so far into `clock`.
+    pub fn release(&mut self, warp: usize, clock: &mut VectorClock) {
         merge(clock, &self.order.known[warp]);
         clock[warp] = self.tick();
     }
 
-    pub fn acquire(&mut self, warp: usize, clock: &Clock) {
+    pub fn acquire(&mut self, warp: usize, clock: &VectorClock) {
         merge(&mut self.order.known[warp], clock);
     }
 
-    /// Makes what a warp has done and knows visible to any that polls later.
+    /// Releases into the published clock, which any later acquire reads.
     pub fn publish(&mut self, warp: usize) {
         let mut published = self.order.published;
         self.release(warp, &mut published);
@@ -122,31 +123,33 @@ impl Races {
         &mut self,
         address: usize,
         width: usize,
-        mut event: Event,
+        mut event: RecordedAccess,
         is_unchanged: bool,
-    ) -> Option<(Event, usize)> {
+    ) -> Option<(RecordedAccess, usize)> {
         if self.cell_shift > 0 && !(address | width).is_multiple_of(4) {
             self.cells = self.cells.iter().flat_map(|&cell| [cell; 4]).collect();
             self.cell_shift = 0;
         }
         let cells = address >> self.cell_shift..(address + width) >> self.cell_shift;
         if self.cells.len() < cells.end {
-            self.cells.resize(cells.end, Cell::default());
+            self.cells.resize(cells.end, ShadowCell::default());
         }
         event.time = self.order.time;
-        let is_ordered = |earlier: Event| self.order.precedes(earlier, event.thread.into());
-        let races = |earlier: &Event| !(is_ordered(*earlier) || earlier.how.is_strong && event.how.is_strong);
+        let is_ordered = |earlier: RecordedAccess| self.order.precedes(earlier, event.thread.into());
+        let races = |earlier: &RecordedAccess| {
+            !(is_ordered(*earlier) || earlier.kind.is_strong && event.kind.is_strong)
+        };
         let mut found = None;
         for (index, cell) in cells.clone().zip(&mut self.cells[cells]) {
-            let rival = if event.how.is_write {
+            let conflict = if event.kind.is_write {
                 // Writing what is there already changes nothing for an earlier reader or writer.
-                let rival = [cell.write, cell.reads[0], cell.reads[1]]
+                let conflict = [cell.write, cell.reads[0], cell.reads[1]]
                     .into_iter()
                     .find(races)
                     .filter(|_| !is_unchanged);
                 cell.has_several_writers = is_unchanged && (cell.has_several_writers || races(&cell.write));
                 cell.write = event;
-                rival
+                conflict
             } else {
                 let [latest, older] = cell.reads;
                 // A reader of another warp is the likeliest to race with a later write.
@@ -158,7 +161,7 @@ impl Races {
                 cell.reads[0] = event;
                 Some(cell.write).filter(|write| races(write) && !cell.has_several_writers)
             };
-            found = found.or(rival.map(|rival| (rival, index << self.cell_shift)));
+            found = found.or(conflict.map(|conflict| (conflict, index << self.cell_shift)));
         }
         found
     }

@@ -1,31 +1,30 @@
 //! Which warp runs next, and when another block starts.
 //!
-//! Warps take turns. One block runs at a time, until those that have started seem to wait for another.
+//! Warps run round-robin. One block runs at a time, and another starts early if the running ones seem to wait
+//! for it.
 
 use alloc::{boxed::Box, format, sync::Arc, vec, vec::Vec};
 
 use super::{
     block::Block,
-    frame::Frame,
     log::Log,
-    races::Races,
-    step::{Step, Values},
+    step::{OperandBuffers, Step},
     warp::{Path, Wait, Warp},
 };
 use crate::sim::{
     Fault, FaultKind, LaunchError, Options, Profile, WarpId,
-    fault::Outcome,
+    fault::RunResult,
     lanes::first_lane,
     limits::{MAX_HISTORY_BYTES, MAX_RESIDENT_BYTES},
     memory::Memory,
-    program::{Function, Program},
+    program::Program,
 };
 
 /// The most steps that a warp takes in a row.
 const TURN_STEPS: u32 = 1024;
 /// If no block starts or ends for this many steps, another starts, since it may be the one awaited.
 const STEPS_UNTIL_ANOTHER_BLOCK: u64 = 1 << 17;
-/// The memory for the first blocks that finish, which stay to be looked at.
+/// The memory for keeping the first finished blocks, so that they can still be inspected.
 const KEPT_BLOCKS_BYTES: usize = MAX_HISTORY_BYTES / 4;
 
 /// Everything that changes in a run. A copy is a checkpoint.
@@ -43,17 +42,17 @@ pub(in crate::sim) struct State {
     started: u32,
     /// The memory that the running blocks have reserved.
     reserved: usize,
-    /// The place in `running` and the warp whose turn it is.
+    /// The current block's index in `running`, and the current warp.
     turn: (usize, usize),
     turn_steps: u32,
-    /// How many turns in a row ended with a warp that only spins.
+    /// The number of consecutive turns that ended with a spinning warp.
     idle_turns: usize,
     last_start_or_end: u64,
 }
 
 impl State {
     pub fn new(program: &Program, memory: Memory, options: &Options) -> Result<Self, LaunchError> {
-        if Block::first_bytes(program) > MAX_RESIDENT_BYTES {
+        if Block::initial_bytes(program) > MAX_RESIDENT_BYTES {
             let message = format!(
                 "a block's registers and stacks would take over {MAX_RESIDENT_BYTES} bytes, the limit"
             );
@@ -83,7 +82,10 @@ impl State {
     }
 
     fn running_block(&self, index: u32) -> Option<&Block> {
-        self.running.binary_search_by_key(&index, |block| block.index).ok().map(|place| &self.running[place])
+        self.running
+            .binary_search_by_key(&index, |block| block.index)
+            .ok()
+            .map(|position| &self.running[position])
     }
 
     pub fn block(&self, index: u32) -> Option<&Block> {
@@ -115,24 +117,14 @@ impl State {
         self.started
     }
 
-    /// About the memory that starting a block fills.
-    pub fn block_bytes(program: &Program) -> usize {
-        Block::first_bytes(program) - program.shared.end as usize * Races::BYTES_PER_BYTE
-    }
-
-    /// About the memory that a call fills.
-    pub fn frame_bytes(function: &Function) -> usize {
-        Frame::bytes(function)
-    }
-
     /// Runs one instruction of the warp whose turn it is.
-    pub fn step(&mut self, program: &Program, options: &Options, values: &mut Values) {
+    pub fn step(&mut self, program: &Program, options: &Options, values: &mut OperandBuffers) {
         if let Err(fault) = self.try_step(program, options, values) {
             self.fault = Some(fault);
         }
     }
 
-    fn try_step(&mut self, program: &Program, options: &Options, values: &mut Values) -> Outcome {
+    fn try_step(&mut self, program: &Program, options: &Options, values: &mut OperandBuffers) -> RunResult {
         let (block, warp_index) = (&mut self.running[self.turn.0], self.turn.1);
         let Some(path) = block.warps[warp_index].paths.pop() else { return Ok(()) };
         let mut step = Step {
@@ -155,12 +147,12 @@ impl State {
         step.run(values)?;
         let Step { may_release_others, ends_turn, .. } = step;
         if may_release_others {
-            block.settle(program, warp_index);
+            block.complete_waits(program, warp_index);
         }
         let warp = &mut block.warps[warp_index];
         let is_spinning = core::mem::take(&mut warp.is_spinning);
-        let is_idle = is_spinning && warp.lanes_that(Wait::Ready) == 0;
-        warp.choose();
+        let is_idle = is_spinning && warp.lanes_in_state(Wait::Ready) == 0;
+        warp.select_path();
         self.turn_steps += 1;
         if is_idle || ends_turn || !warp.can_run() || self.turn_steps == TURN_STEPS {
             self.idle_turns = if is_idle { self.idle_turns + 1 } else { 0 };
@@ -169,31 +161,31 @@ impl State {
         if self.steps >= options.most_steps { self.check_unfinished(program) } else { Ok(()) }
     }
 
-    fn next_turn(&mut self, program: &Program, options: &Options) -> Outcome {
-        let (mut place, warps) = (self.turn.0, program.warps_per_block());
-        let block = &self.running[place];
+    fn next_turn(&mut self, program: &Program, options: &Options) -> RunResult {
+        let (mut position, warps) = (self.turn.0, program.warps_per_block());
+        let block = &self.running[position];
         let mut first = self.turn.1 + 1;
         if block.is_done() {
-            self.retire(place, options);
+            self.retire(position, options);
             first = 0;
         } else if !block.warps.iter().any(Warp::can_run) {
             return Err(block.deadlock(program));
         }
         let is_awaited = self.idle_turns > self.running.len() * warps
             || self.steps - self.last_start_or_end > STEPS_UNTIL_ANOTHER_BLOCK;
-        let has_room = self.reserved + Block::first_bytes(program) <= MAX_RESIDENT_BYTES / 2;
+        let has_room = self.reserved + Block::initial_bytes(program) <= MAX_RESIDENT_BYTES / 2;
         if self.started < program.blocks() && (self.running.is_empty() || is_awaited && has_room) {
             self.start_block(program, options);
         }
         self.turn_steps = 0;
         // Every running block has a warp that can run.
         while !self.running.is_empty() {
-            place %= self.running.len();
-            if let Some(warp) = (first..warps).find(|&warp| self.running[place].warps[warp].can_run()) {
-                self.turn = (place, warp);
+            position %= self.running.len();
+            if let Some(warp) = (first..warps).find(|&warp| self.running[position].warps[warp].can_run()) {
+                self.turn = (position, warp);
                 break;
             }
-            (place, first) = (place + 1, 0);
+            (position, first) = (position + 1, 0);
         }
         Ok(())
     }
@@ -205,8 +197,8 @@ impl State {
         (self.started, self.idle_turns, self.last_start_or_end) = (self.started + 1, 0, self.steps);
     }
 
-    fn retire(&mut self, place: usize, options: &Options) {
-        let mut block = self.running.remove(place);
+    fn retire(&mut self, position: usize, options: &Options) {
+        let mut block = self.running.remove(position);
         self.reserved -= block.reserved;
         self.last_start_or_end = self.steps;
         block.shared.races = None;
@@ -217,7 +209,7 @@ impl State {
         self.finished.push(Arc::new(block));
     }
 
-    fn check_unfinished(&self, program: &Program) -> Outcome {
+    fn check_unfinished(&self, program: &Program) -> RunResult {
         let Some(block) = self.running.get(self.turn.0) else { return Ok(()) };
         let Some(path) = block.warps[self.turn.1].current() else { return Ok(()) };
         let site = program.site(path.pc, block.index, 32 * self.turn.1 + first_lane(path.lanes));
@@ -226,11 +218,11 @@ impl State {
         Err(fault.with_help("A loop may never end, or the launch may be too large to interpret."))
     }
 
-    /// About the bytes that a copy of this takes beside an earlier one.
-    pub fn bytes_apart_from(&self, earlier: &Self) -> usize {
+    /// Estimates the memory that a clone takes, leaving out what it shares with an earlier one.
+    pub fn unshared_bytes(&self, earlier: &Self) -> usize {
         let latest = self.finished.last().map_or(0, |block| block.bytes());
         let log = size_of_val(&self.log.profiles[..]) + self.log.printed.len();
         let blocks = self.running.iter().map(Block::bytes).sum::<usize>() + 8 * self.finished.len() + latest;
-        log + blocks + self.memory.bytes_apart_from(&earlier.memory)
+        log + blocks + self.memory.unshared_bytes(&earlier.memory)
     }
 }

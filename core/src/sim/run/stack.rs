@@ -3,61 +3,62 @@
 use alloc::vec::Vec;
 use core::{mem::discriminant, ops::Range};
 
-use super::lack::{Cause, Lack};
+use super::taint::{Taint, TaintCause};
 
-/// What one byte holds: a value, nothing, or a value that comes from one of the warp's [`Origins`].
+/// The state of one stack byte: written, unwritten, or tainted, as an index into the warp's [`TaintOrigins`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Mark(u8);
+pub(super) struct ShadowByte(u8);
 
-impl Mark {
+impl ShadowByte {
     pub const WRITTEN: Self = Self(u8::MAX);
     pub const UNWRITTEN: Self = Self(u8::MAX - 1);
 
-    /// The mark of a value made of these bytes. If any is written, the rest may be padding.
-    pub fn of_all(marks: &[Self]) -> Self {
-        if marks.contains(&Self::WRITTEN) {
+    /// The state of a value made of these bytes. If any is written, so is the value, since the rest may be
+    /// padding.
+    pub fn of_all(shadow: &[Self]) -> Self {
+        if shadow.contains(&Self::WRITTEN) {
             return Self::WRITTEN;
         }
-        marks.iter().copied().find(|&mark| mark != Self::UNWRITTEN).unwrap_or(Self::UNWRITTEN)
+        shadow.iter().copied().find(|&mark| mark != Self::UNWRITTEN).unwrap_or(Self::UNWRITTEN)
     }
 }
 
-/// The reads of something unwritten whose values a warp has put on its stacks.
+/// The origins of the tainted values that a warp has stored on its stacks.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Origins(Vec<Lack>);
+pub(super) struct TaintOrigins(Vec<Taint>);
 
-impl Origins {
-    /// The mark for the lanes that `lack` has. Once the marks run out, the value passes for never written.
-    pub fn mark(&mut self, lack: Lack) -> Mark {
-        if lack.lanes == 0 {
-            return Mark::WRITTEN;
+impl TaintOrigins {
+    /// The state of a byte with this taint. If the table is full, the byte counts as unwritten.
+    pub fn mark(&mut self, taint: Taint) -> ShadowByte {
+        if taint.lanes == 0 {
+            return ShadowByte::WRITTEN;
         }
-        let is_same = |known: &Lack| match (known.cause, lack.cause) {
-            _ if known.pc != lack.pc => false,
-            (Cause::Register(known), Cause::Register(row)) => known == row,
+        let is_same = |known: &Taint| match (known.cause, taint.cause) {
+            _ if known.pc != taint.pc => false,
+            (TaintCause::Register(known), TaintCause::Register(row)) => known == row,
             (known, cause) => discriminant(&known) == discriminant(&cause),
         };
         match self.0.iter().position(is_same) {
-            Some(index) => Mark(index as u8),
-            None if self.0.len() == usize::from(Mark::UNWRITTEN.0) => Mark::UNWRITTEN,
+            Some(index) => ShadowByte(index as u8),
+            None if self.0.len() == usize::from(ShadowByte::UNWRITTEN.0) => ShadowByte::UNWRITTEN,
             None => {
-                self.0.push(lack);
-                Mark(self.0.len() as u8 - 1)
+                self.0.push(taint);
+                ShadowByte(self.0.len() as u8 - 1)
             }
         }
     }
 
-    /// The read that a mark blames, as the lack of one lane.
-    pub fn lack(&self, mark: Mark, lane: usize) -> Option<Lack> {
-        self.0.get(usize::from(mark.0)).map(|&origin| Lack { lanes: 1 << lane, ..origin })
+    /// The taint that a byte's state stands for, in one lane.
+    pub fn taint(&self, mark: ShadowByte, lane: usize) -> Option<Taint> {
+        self.0.get(usize::from(mark.0)).map(|&origin| Taint { lanes: 1 << lane, ..origin })
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Stack {
     pub bytes: Vec<u8>,
-    /// They go only as far as anything was written.
-    marks: Vec<Mark>,
+    /// The state of each byte, up to the last one written.
+    shadow: Vec<ShadowByte>,
 }
 
 impl Stack {
@@ -67,23 +68,23 @@ impl Stack {
 
     pub fn truncate(&mut self, len: usize) {
         self.bytes.truncate(len);
-        self.marks.truncate(len);
+        self.shadow.truncate(len);
     }
 
-    /// The marks of some bytes. Those that it leaves out at the end are unwritten.
-    pub fn marks(&self, bytes: Range<usize>) -> &[Mark] {
-        self.marks.get(bytes.start..bytes.end.min(self.marks.len())).unwrap_or_default()
+    /// The states of some bytes. The result may be shorter than the range, and the rest are unwritten.
+    pub fn shadow(&self, bytes: Range<usize>) -> &[ShadowByte] {
+        self.shadow.get(bytes.start..bytes.end.min(self.shadow.len())).unwrap_or_default()
     }
 
-    pub fn marks_mut(&mut self, bytes: Range<usize>) -> &mut [Mark] {
-        if self.marks.len() < bytes.end {
-            self.marks.resize(bytes.end, Mark::UNWRITTEN);
+    pub fn shadow_mut(&mut self, bytes: Range<usize>) -> &mut [ShadowByte] {
+        if self.shadow.len() < bytes.end {
+            self.shadow.resize(bytes.end, ShadowByte::UNWRITTEN);
         }
-        &mut self.marks[bytes]
+        &mut self.shadow[bytes]
     }
 
     /// The memory that it takes.
     pub fn size(&self) -> usize {
-        self.bytes.len() + self.marks.len()
+        self.bytes.len() + self.shadow.len()
     }
 }

@@ -3,15 +3,15 @@
 use alloc::{boxed::Box, format, vec, vec::Vec};
 
 use super::{
-    block::Shared,
-    frame::{Frame, RegisterRow},
-    lack::Lack,
+    block::SharedMemory,
+    frame::{CallFrame, RegisterRow},
     log::Log,
+    taint::Taint,
     warp::{Path, Wait, Warp},
 };
 use crate::sim::{
     Executed, Fault, FaultKind, Site, Space, WarpId,
-    fault::Outcome,
+    fault::RunResult,
     lanes::{Lanes, each_lane, first_lane, groups, lanes_where, low_bits},
     limits::MAX_RESIDENT_BYTES,
     memory::Memory,
@@ -19,19 +19,19 @@ use crate::sim::{
 };
 
 /// No arithmetic instruction has more inputs.
-const MOST_COMPUTED_INPUTS: usize = 8;
+const MAX_ALU_INPUTS: usize = 8;
 
 /// Working memory for the operands of a step.
 #[derive(Debug)]
-pub(in crate::sim) struct Values {
+pub(in crate::sim) struct OperandBuffers {
     pub(super) inputs: Vec<Lanes>,
     pub(super) outputs: Vec<Lanes>,
 }
 
-impl Values {
+impl OperandBuffers {
     pub fn new(program: &Program) -> Self {
         let most = program.ops.iter().map(|op| op.inputs.len().max(op.outputs.len()));
-        let rows = vec![[0; 32]; most.fold(MOST_COMPUTED_INPUTS, usize::max)];
+        let rows = vec![[0; 32]; most.fold(MAX_ALU_INPUTS, usize::max)];
         Self { inputs: rows.clone(), outputs: rows }
     }
 }
@@ -43,26 +43,27 @@ pub(super) struct Step<'a> {
     /// The number of steps before this one.
     pub now: u64,
     pub id: WarpId,
-    /// The path that runs, which is out of the warp's list. The lanes left in it go to the next instruction.
+    /// The running path, removed from the warp's list. Lanes that are still in it after the step go to the next
+    /// instruction.
     pub path: Path,
     /// Those of its lanes whose guard is true.
     pub lanes: u32,
     pub memory: &'a mut Memory,
     pub log: &'a mut Log,
-    pub shared: &'a mut Shared,
+    pub shared: &'a mut SharedMemory,
     pub warp: &'a mut Warp,
     /// The memory reserved by all blocks, and by this one.
     pub reserved: [&'a mut usize; 2],
-    /// Whether lanes have begun to wait or have ended, which may be what others were waiting for.
+    /// Whether lanes have started to wait or have exited, which may complete a collective or barrier.
     pub may_release_others: bool,
     pub ends_turn: bool,
 }
 
 impl Step<'_> {
-    pub fn run(&mut self, values: &mut Values) -> Outcome {
+    pub fn run(&mut self, values: &mut OperandBuffers) -> RunResult {
         self.warp.steps += 1;
         if let Some(guard) = &self.op.guard {
-            self.require(guard, "decides whether an instruction runs");
+            self.warn_if_tainted(guard, "decides whether an instruction runs");
             self.fetch(guard, &mut values.inputs[0]);
             self.lanes &= lanes_where(|lane| values.inputs[0][lane] & 1 != 0);
         }
@@ -70,7 +71,7 @@ impl Step<'_> {
         let outcome = if self.lanes == 0 { Ok(()) } else { self.execute(values) };
         match outcome {
             Ok(()) if self.path.lanes == 0 => {}
-            Ok(()) => self.warp.go(self.program, self.path, self.path.pc + 1),
+            Ok(()) => self.warp.advance(self.program, self.path, self.path.pc + 1),
             Err(_) => self.warp.paths.push(self.path),
         }
         outcome
@@ -85,26 +86,26 @@ impl Step<'_> {
         profile.active_lanes += u64::from(if is_branch { self.path.lanes } else { self.lanes }.count_ones());
     }
 
-    fn execute(&mut self, values: &mut Values) -> Outcome {
+    fn execute(&mut self, values: &mut OperandBuffers) -> RunResult {
         let op = self.op;
         op.inputs.iter().zip(&mut values.inputs).for_each(|(source, value)| self.fetch(source, value));
         let (inputs, outputs) = (&values.inputs[..], &mut values.outputs[..]);
         match &op.action {
             Action::Compute(operation, spread) => {
-                let rows: [_; MOST_COMPUTED_INPUTS] = core::array::from_fn(|index| &inputs[index]);
-                let rows = &rows[..op.inputs.len().min(MOST_COMPUTED_INPUTS)];
+                let rows: [_; MAX_ALU_INPUTS] = core::array::from_fn(|index| &inputs[index]);
+                let rows = &rows[..op.inputs.len().min(MAX_ALU_INPUTS)];
                 operation.apply(rows, &mut outputs[..op.outputs.len()], self.lanes);
-                self.commit(outputs, self.spread(*spread, inputs));
+                self.commit(outputs, self.propagate_taint(*spread, inputs));
             }
-            Action::Move => self.commit(inputs, self.lack_of_all()),
+            Action::Move => self.commit(inputs, self.common_input_taint()),
             &Action::Repack { from, to } => {
                 repack(&inputs[..op.inputs.len()], from, &mut outputs[..op.outputs.len()], to);
-                self.commit(outputs, self.lack_of_all());
+                self.commit(outputs, self.common_input_taint());
             }
             &Action::IsIn { space, address_mask } => {
                 let found = inputs[0].map(|address| self.program.windows.space_of(address & address_mask));
                 let is_in = |found| found == space || (found, space) == (Space::Param, Space::Global);
-                self.commit(&[found.map(|found| is_in(found).into())], self.lack_of_all());
+                self.commit(&[found.map(|found| is_in(found).into())], self.common_input_taint());
             }
             Action::Load(transfer) => self.load(transfer, inputs, outputs)?,
             Action::Store(transfer) => self.store(transfer, inputs)?,
@@ -123,9 +124,9 @@ impl Step<'_> {
             &Action::Branch(target) => self.jump(self.lanes, target),
             Action::BranchIndexed(targets) => self.jump_indexed(targets, &inputs[0])?,
             Action::Call(call) => self.call(call, &inputs[0])?,
-            Action::Return { .. } => self.leave(),
+            Action::Return { .. } => self.return_from_call(),
             Action::Exit => self.exit(),
-            &Action::Warp { kind, .. } => self.meet(kind, inputs)?,
+            &Action::Warp { kind, .. } => self.reach_collective(kind, inputs)?,
             &Action::Barrier { is_aligned, .. } => self.reach_barrier(is_aligned, inputs)?,
             Action::Matrix(matrix) => self.matrix(matrix, inputs, outputs)?,
             Action::Fence => self.publish(),
@@ -134,12 +135,14 @@ impl Step<'_> {
             Action::Trap => {
                 return Err(self.fault(FaultKind::Trap, self.lanes, "runs `trap`, which aborts the kernel"));
             }
-            Action::Refuse(deed) => return Err(self.fault(FaultKind::Unsupported, self.lanes, deed)),
+            Action::Refuse(description) => {
+                return Err(self.fault(FaultKind::Unsupported, self.lanes, description));
+            }
         }
         Ok(())
     }
 
-    pub fn frame(&self) -> &Frame {
+    pub fn frame(&self) -> &CallFrame {
         &self.warp.frames[self.path.frame]
     }
 
@@ -166,19 +169,19 @@ impl Step<'_> {
     }
 
     /// Writes the instruction's results.
-    pub fn commit(&mut self, results: &[Lanes], lack: Lack) {
+    pub fn commit(&mut self, results: &[Lanes], taint: Taint) {
         let rows = &mut self.warp.frames[self.path.frame].rows;
         for (&row, values) in self.op.outputs.iter().zip(results) {
             if let Some(row) = row {
-                rows[row].write(values, self.lanes, lack, self.warp.steps);
+                rows[row].write(values, self.lanes, taint, self.warp.steps);
             }
         }
     }
 
     /// Writes one of the instruction's results.
-    pub fn commit_one(&mut self, index: usize, values: &Lanes, lack: Lack) {
+    pub fn commit_one(&mut self, index: usize, values: &Lanes, taint: Taint) {
         if let Some(&Some(row)) = self.op.outputs.get(index) {
-            self.warp.frames[self.path.frame].rows[row].write(values, self.lanes, lack, self.warp.steps);
+            self.warp.frames[self.path.frame].rows[row].write(values, self.lanes, taint, self.warp.steps);
         }
     }
 
@@ -188,10 +191,10 @@ impl Step<'_> {
         Path { lanes, ..self.path }
     }
 
-    /// Holds the lanes at this instruction.
-    pub fn block(&mut self, wait: Wait) {
+    /// Makes the lanes wait at this instruction.
+    pub fn suspend(&mut self, wait: Wait) {
         let path = self.split(self.lanes);
-        self.warp.put(Path { wait, ..path });
+        self.warp.add_path(Path { wait, ..path });
         self.may_release_others = true;
     }
 
@@ -199,32 +202,33 @@ impl Step<'_> {
     pub fn converge(&mut self) -> bool {
         let is_whole = self.lanes == self.warp.live;
         if !is_whole {
-            self.block(Wait::ForWarp);
+            self.suspend(Wait::ForWarp);
         }
         is_whole
     }
 
     fn jump(&mut self, lanes: u32, target: Pc) {
         let path = self.split(lanes);
-        self.warp.go(self.program, path, target);
+        self.warp.advance(self.program, path, target);
     }
 
-    fn jump_indexed(&mut self, targets: &[Pc], indices: &Lanes) -> Outcome {
-        self.require(&self.op.inputs[0], "chooses where to branch");
+    fn jump_indexed(&mut self, targets: &[Pc], indices: &Lanes) -> RunResult {
+        self.warn_if_tainted(&self.op.inputs[0], "chooses where to branch");
         let index = |lane: usize| indices[lane] as u32 as usize;
         if let Some(lane) = each_lane(self.lanes).find(|&lane| index(lane) >= targets.len()) {
-            let deed = format!("branches to target {} of a list of {}", index(lane), targets.len());
-            return Err(self.fault(FaultKind::OutOfBounds, 1 << lane, &deed));
+            let description = format!("branches to target {} of a list of {}", index(lane), targets.len());
+            return Err(self.fault(FaultKind::OutOfBounds, 1 << lane, &description));
         }
         groups(self.lanes, index).for_each(|(index, lanes)| self.jump(lanes, targets[index]));
         Ok(())
     }
 
-    /// Counts more memory against the limit, before it is taken.
-    pub fn reserve(&mut self, bytes: usize) -> Outcome {
+    /// Reserves memory under the limit for running blocks. Call it before allocating.
+    pub fn reserve(&mut self, bytes: usize) -> RunResult {
         if self.reserved[0].saturating_add(bytes) > MAX_RESIDENT_BYTES {
-            let deed = format!("takes the running blocks' memory past {MAX_RESIDENT_BYTES} bytes, the limit");
-            return Err(self.fault(FaultKind::Limit, self.lanes, &deed));
+            let description =
+                format!("takes the running blocks' memory past {MAX_RESIDENT_BYTES} bytes, the limit");
+            return Err(self.fault(FaultKind::Limit, self.lanes, &description));
         }
         self.reserved.iter_mut().for_each(|reserved| **reserved += bytes);
         Ok(())
@@ -245,8 +249,8 @@ impl Step<'_> {
     }
 
     /// A fault of the first of these lanes.
-    pub fn fault(&self, kind: FaultKind, lanes: u32, deed: &str) -> Box<Fault> {
-        self.site(first_lane(lanes)).fault(kind, deed)
+    pub fn fault(&self, kind: FaultKind, lanes: u32, description: &str) -> Box<Fault> {
+        self.site(first_lane(lanes)).fault(kind, description)
     }
 }
 

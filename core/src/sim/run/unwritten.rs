@@ -1,4 +1,4 @@
-//! Following values that come from something unwritten, to where they matter.
+//! Propagating taint from unwritten registers and memory, and warning where a tainted value is used.
 //!
 //! Compilers read unwritten registers and memory all the time, for padding and for results that they
 //! then discard. So a warning waits until such a value guards an instruction, is an address, or leaves
@@ -8,10 +8,10 @@ use alloc::format;
 use core::ops::Range;
 
 use super::{
-    lack::{Cause, Lack},
-    locate::Located,
-    stack::Mark,
+    locate::LocatedAccess,
+    stack::ShadowByte,
     step::Step,
+    taint::{Taint, TaintCause},
 };
 use crate::{
     sim::{
@@ -24,134 +24,137 @@ use crate::{
 };
 
 impl Step<'_> {
-    /// A lack that starts at this instruction.
-    pub fn new_lack(&self, lanes: u32, cause: Cause) -> Lack {
-        Lack { lanes, pc: self.path.pc as u32, thread: self.thread(first_lane(lanes)) as u16, cause }
+    /// A taint whose origin is this instruction.
+    pub fn new_taint(&self, lanes: u32, cause: TaintCause) -> Taint {
+        Taint { lanes, pc: self.path.pc as u32, thread: self.thread(first_lane(lanes)) as u16, cause }
     }
 
-    pub fn lack(&self, source: &Source) -> Lack {
-        let Some(index) = source.row() else { return Lack::NONE };
+    pub fn taint(&self, source: &Source) -> Taint {
+        let Some(index) = source.row() else { return Taint::NONE };
         let row = self.row(index);
         match self.lanes & !row.written {
-            0 => row.lack.within(self.lanes),
-            lanes => self.new_lack(lanes, Cause::Register(index as u32)).or(row.lack.within(self.lanes)),
+            0 => row.taint.within(self.lanes),
+            lanes => {
+                self.new_taint(lanes, TaintCause::Register(index as u32)).or(row.taint.within(self.lanes))
+            }
         }
     }
 
-    /// The lanes in which every one of the sources lacks a value.
-    pub fn lack_of_each<'s>(&self, sources: impl Iterator<Item = &'s Source>) -> Lack {
-        sources.map(|source| self.lack(source)).reduce(|a, b| a.within(b.lanes)).unwrap_or(Lack::NONE)
+    /// The lanes in which all the sources are tainted.
+    pub fn common_taint<'s>(&self, sources: impl Iterator<Item = &'s Source>) -> Taint {
+        sources.map(|source| self.taint(source)).reduce(|a, b| a.within(b.lanes)).unwrap_or(Taint::NONE)
     }
 
-    /// The lanes in which every input lacks a value. One part of a vector may be mere padding.
-    pub fn lack_of_all(&self) -> Lack {
-        self.lack_of_each(self.op.inputs.iter())
+    /// The lanes in which all the inputs are tainted. One tainted element of a vector may be padding.
+    pub fn common_input_taint(&self) -> Taint {
+        self.common_taint(self.op.inputs.iter())
     }
 
-    pub fn spread(&self, spread: Spread, values: &[Lanes]) -> Lack {
+    pub fn propagate_taint(&self, spread: Spread, values: &[Lanes]) -> Taint {
         let inputs = &self.op.inputs;
-        let any = inputs.iter().fold(Lack::NONE, |lack, source| lack.or(self.lack(source)));
+        let any = inputs.iter().fold(Taint::NONE, |taint, source| taint.or(self.taint(source)));
         match (spread, &inputs[..]) {
             _ if any.lanes == 0 => any,
             (Spread::Chosen, [first, second, choice]) => {
                 let takes_first = lanes_where(|lane| values[2][lane] & 1 != 0);
-                self.lack(first)
+                self.taint(first)
                     .within(takes_first)
-                    .or(self.lack(second).within(!takes_first))
-                    .or(self.lack(choice))
+                    .or(self.taint(second).within(!takes_first))
+                    .or(self.taint(choice))
             }
-            (Spread::All, _) => self.lack_of_each(inputs.iter().filter(|source| source.row().is_some())),
+            (Spread::All, _) => self.common_taint(inputs.iter().filter(|source| source.row().is_some())),
             _ => any,
         }
     }
 
-    /// The lanes that have no value in `part` of the bytes that they access, of those that access their stacks.
-    pub fn lack_in_local(&self, located: &Located, part: Range<usize>) -> Lack {
-        let mut lack = Lack::NONE;
+    /// The taint of the bytes `part` of an access, in the lanes that access local memory.
+    pub fn taint_in_local(&self, located: &LocatedAccess, part: Range<usize>) -> Taint {
+        let mut taint = Taint::NONE;
         for lane in each_lane(located.lanes_in(Space::Local)) {
-            let mark = Mark::of_all(self.warp.stacks[lane].marks(on_stack(located, lane, &part)));
-            if mark != Mark::WRITTEN {
-                let cause = Cause::Local(located.addresses[lane] as u32 + part.start as u32);
-                lack = lack.or(self.warp.origins.lack(mark, lane).unwrap_or(self.new_lack(1 << lane, cause)));
+            let mark = ShadowByte::of_all(self.warp.stacks[lane].shadow(on_stack(located, lane, &part)));
+            if mark != ShadowByte::WRITTEN {
+                let cause = TaintCause::Local(located.addresses[lane] as u32 + part.start as u32);
+                taint =
+                    taint.or(self.warp.origins.taint(mark, lane).unwrap_or(self.new_taint(1 << lane, cause)));
             }
         }
-        lack
+        taint
     }
 
-    /// Notes that `part` of the bytes that lanes access on their stacks now holds a value with this lack.
-    pub fn mark_local(&mut self, located: &Located, part: Range<usize>, lack: Lack) {
-        let lacking = self.warp.origins.mark(lack);
+    /// Sets the taint of the bytes `part` of an access, in the lanes that access local memory.
+    pub fn set_local_taint(&mut self, located: &LocatedAccess, part: Range<usize>, taint: Taint) {
+        let tainted = self.warp.origins.mark(taint);
         for lane in each_lane(located.lanes_in(Space::Local)) {
-            let mark = if has_lane(lack.lanes, lane) { lacking } else { Mark::WRITTEN };
-            self.warp.stacks[lane].marks_mut(on_stack(located, lane, &part)).fill(mark);
+            let mark = if has_lane(taint.lanes, lane) { tainted } else { ShadowByte::WRITTEN };
+            self.warp.stacks[lane].shadow_mut(on_stack(located, lane, &part)).fill(mark);
         }
     }
 
-    /// Warns if a source lacks a value. `role` says what the value does here.
-    pub fn require(&mut self, source: &Source, role: &str) {
-        self.report_lack(self.lack(source), role);
+    /// Warns if a source is tainted. `role` says how the instruction uses the value.
+    pub fn warn_if_tainted(&mut self, source: &Source, role: &str) {
+        self.report_taint(self.taint(source), role);
     }
 
     #[inline]
-    pub fn report_lack(&mut self, lack: Lack, role: &str) {
-        if lack.lanes != 0 {
-            self.warn_of(lack, role);
+    pub fn report_taint(&mut self, taint: Taint, role: &str) {
+        if taint.lanes != 0 {
+            self.warn_of_taint(taint, role);
         }
     }
 
     #[cold]
-    fn warn_of(&mut self, lack: Lack, role: &str) {
-        let (pc, program) = (lack.pc as usize, self.program);
-        let site = program.site(pc, self.id.block, lack.thread.into());
-        let (kind, site) = match lack.cause {
-            Cause::Shared(address) | Cause::Awaited(address) => {
+    fn warn_of_taint(&mut self, taint: Taint, role: &str) {
+        let (pc, program) = (taint.pc as usize, self.program);
+        let site = program.site(pc, self.id.block, taint.thread.into());
+        let (kind, site) = match taint.cause {
+            TaintCause::Shared(address) | TaintCause::PendingCopy(address) => {
                 (FaultKind::UnwrittenShared, site.at(address.into()))
             }
-            Cause::Local(address) => (FaultKind::UnwrittenLocal, site.at(address.into())),
-            Cause::Passed => (FaultKind::UnwrittenLocal, site),
+            TaintCause::Local(address) => (FaultKind::UnwrittenLocal, site.at(address.into())),
+            TaintCause::Param => (FaultKind::UnwrittenLocal, site),
             _ => (FaultKind::UnwrittenRegister, site),
         };
-        if !self.log.is_news(kind, site, None) {
+        if !self.log.is_new_warning(kind, site, None) {
             return;
         }
         let place = |address: u32| self.describe_shared(address.into());
-        let (deed, help) = match lack.cause {
-            Cause::Register(row) => (
+        let (description, help) = match taint.cause {
+            TaintCause::Register(row) => (
                 format!(
                     "reads {} before writing it",
                     quoted(&program.function_at(pc).registers[row as usize].name)
                 ),
                 "A register holds no particular value until it is written, on every path that reads it.",
             ),
-            Cause::Shared(address) => (
+            TaintCause::Shared(address) => (
                 format!("reads {}, which nothing has written", place(address)),
                 "Shared memory does not start as zeros. Write it first, and if another thread does, wait at a barrier.",
             ),
-            Cause::Awaited(address) => (
+            TaintCause::PendingCopy(address) => (
                 format!("reads {} before the `cp.async` to it has been waited for", place(address)),
                 "The thread that copies must run `cp.async.wait_group` or `cp.async.wait_all`, and other threads need a barrier after that.",
             ),
-            Cause::Local(address) => (
+            TaintCause::Local(address) => (
                 format!("reads local address {address:#x}, to which no value has been written"),
                 "Local memory does not start as zeros, and keeps nothing from an earlier call. Write it first, on every path.",
             ),
-            Cause::Passed => (
+            TaintCause::Param => (
                 "passes on a `.param` variable that nothing has written".into(),
                 "Store each argument with `st.param` before the `call`, and each result before the `ret`.",
             ),
-            Cause::Shuffle(lane) => (
+            TaintCause::Shuffle(lane) => (
                 format!("shuffles from lane {lane}, which takes no part"),
                 "A lane that has ended, or is not in the member mask, gives no particular value.",
             ),
         };
-        let user = self.site(first_lane(lack.lanes));
-        let mut warning = site.fault(kind, &deed).with_help(help).with_other(user);
+        let user = self.site(first_lane(taint.lanes));
+        let mut warning = site.fault(kind, &description).with_help(help).with_other(user);
         warning.message += &format!(" On line {} the value {role}.", user.line);
         self.log.warnings.push(*warning);
     }
 }
 
-fn on_stack(located: &Located, lane: usize, part: &Range<usize>) -> Range<usize> {
+fn on_stack(located: &LocatedAccess, lane: usize, part: &Range<usize>) -> Range<usize> {
     let start = (located.addresses[lane] - STACK_START) as usize;
     start + part.start..start + part.end
 }

@@ -4,11 +4,11 @@ use alloc::{boxed::Box, collections::BTreeMap, sync::Arc, vec, vec::Vec};
 use core::cmp::Reverse;
 
 use super::{
-    frame::Frame,
-    lack::Lack,
-    offers::{BARRIER_KIND, Offers},
-    pending::Copies,
-    stack::{Mark, Origins, Stack},
+    copy_queue::CopyQueue,
+    frame::CallFrame,
+    stack::{ShadowByte, Stack, TaintOrigins},
+    sync_operands::{BARRIER_KIND, SyncOperands},
+    taint::Taint,
 };
 use crate::{
     sim::{
@@ -20,10 +20,10 @@ use crate::{
     syntax::NodeId,
 };
 
-/// The rounds of a loop after which lanes let the rest of their warp go ahead.
-const PATIENCE: u32 = 1 << 16;
-/// How many rounds one counts for, if it reads memory through which threads communicate.
-const POLLING_ROUND: u32 = 64;
+/// The loop iterations after which lanes yield to the rest of their warp.
+const MAX_SPIN_COUNT: u32 = 1 << 16;
+/// An iteration with an atomic, volatile or ordered read counts as this many.
+const POLLING_WEIGHT: u32 = 64;
 
 /// What keeps lanes from running, in the order in which paths are preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,7 +67,7 @@ pub(in crate::sim) struct Warp {
     /// The last is the current one.
     pub paths: Vec<Path>,
     /// The first is the kernel's.
-    pub frames: Vec<Frame>,
+    pub frames: Vec<CallFrame>,
     /// The lanes whose threads have not ended.
     pub live: u32,
     pub steps: u64,
@@ -75,16 +75,16 @@ pub(in crate::sim) struct Warp {
     pub accesses: BTreeMap<NodeId, Arc<Access>>,
     /// Each lane's local memory, from [`STACK_START`] on.
     pub(super) stacks: [Stack; 32],
-    pub(super) origins: Origins,
+    pub(super) origins: TaintOrigins,
     /// How far `alloca` has taken each stack, which is memory that stays reserved.
     pub(super) longest_stacks: [usize; 32],
-    pub(super) offers: Option<Box<Offers>>,
-    pub(super) copies: Copies,
+    pub(super) sync_operands: Option<Box<SyncOperands>>,
+    pub(super) copies: CopyQueue,
     /// Set when lanes have yielded.
     pub(super) is_spinning: bool,
-    /// Digests of what this round of a loop and the last one polled. A round that polled nothing has 0.
+    /// Hashes of what the current and the previous loop iteration polled, or 0 for nothing.
     polls: [u64; 2],
-    impatience: u32,
+    spin_count: u32,
 }
 
 impl Warp {
@@ -97,18 +97,19 @@ impl Warp {
             last: None,
             accesses: BTreeMap::new(),
             stacks: Default::default(),
-            origins: Origins::default(),
+            origins: TaintOrigins::default(),
             longest_stacks: [0; 32],
-            offers: None,
-            copies: Copies::default(),
+            sync_operands: None,
+            copies: CopyQueue::default(),
             is_spinning: false,
             polls: [0; 2],
-            impatience: 0,
+            spin_count: 0,
         };
         warp.enter(program, 0, None, lanes);
         for &(offset, size) in &program.functions[0].body_parameters {
             let bytes = offset as usize..(offset + size) as usize;
-            each_lane(lanes).for_each(|lane| warp.stacks[lane].marks_mut(bytes.clone()).fill(Mark::WRITTEN));
+            each_lane(lanes)
+                .for_each(|lane| warp.stacks[lane].shadow_mut(bytes.clone()).fill(ShadowByte::WRITTEN));
         }
         warp
     }
@@ -122,7 +123,7 @@ impl Warp {
         lanes: u32,
     ) -> usize {
         let function = &program.functions[index];
-        let mut frame = Frame::new(index, function, caller, lanes);
+        let mut frame = CallFrame::new(index, function, caller, lanes);
         for lane in each_lane(lanes) {
             frame.stack_lengths[lane] = self.stacks[lane].len() as u32;
             frame.bases[lane] = self.push(lane, function.locals.end, function.frame_alignment) as u32;
@@ -150,17 +151,17 @@ impl Warp {
         self.current().is_some_and(|path| path.wait == Wait::Ready)
     }
 
-    pub(super) fn lanes_that(&self, wait: Wait) -> u32 {
+    pub(super) fn lanes_in_state(&self, wait: Wait) -> u32 {
         self.paths.iter().filter(|path| path.wait == wait).fold(0, |lanes, path| lanes | path.lanes)
     }
 
-    /// What the lanes that wait at a collective or barrier are waiting for.
+    /// The lanes that must arrive to complete the collective or barrier with this key.
     pub(super) fn awaited_lanes(&self, (kind, members): (usize, u32)) -> u32 {
         if kind == BARRIER_KIND { self.live } else { self.live & members }
     }
 
-    /// Adds a path, joining it with any that is at the same place.
-    pub(super) fn put(&mut self, path: Path) {
+    /// Adds a path, and merges it with one at the same instruction of the same frame.
+    pub(super) fn add_path(&mut self, path: Path) {
         let is_before = |wait| matches!(wait, Wait::Ready | Wait::Yielded | Wait::ForWarp);
         let joins = |other: &&mut Path| {
             (other.pc, other.frame) == (path.pc, path.frame)
@@ -178,33 +179,34 @@ impl Warp {
     }
 
     /// Sends lanes from the instruction of `path` to another in the same function.
-    pub(super) fn go(&mut self, program: &Program, path: Path, target: Pc) {
+    pub(super) fn advance(&mut self, program: &Program, path: Path, target: Pc) {
         if path.lanes == 0 {
             return;
         }
         let op = &program.ops[target];
-        let is_next_round = op.rank <= program.ops[path.pc].rank;
-        let rank = if is_next_round { op.next_round_rank } else { op.rank };
-        let wait = if is_next_round && self.seems_stuck(path.lanes) { Wait::Yielded } else { Wait::Ready };
-        self.put(Path { pc: target, rank, wait, ..path });
+        let is_back_edge = op.rank <= program.ops[path.pc].rank;
+        let rank = if is_back_edge { op.next_round_rank } else { op.rank };
+        let wait = if is_back_edge && self.detect_spin(path.lanes) { Wait::Yielded } else { Wait::Ready };
+        self.add_path(Path { pc: target, rank, wait, ..path });
     }
 
-    /// Judges a round of a loop. One that polled the same values as the last waits for someone else.
-    fn seems_stuck(&mut self, lanes: u32) -> bool {
+    /// Whether lanes that take a back edge seem to spin: they polled the same values as in the last iteration,
+    /// or have looped for too long.
+    fn detect_spin(&mut self, lanes: u32) -> bool {
         let [polled, before] = self.polls;
-        let weight = if polled == 0 { 1 } else { POLLING_ROUND };
-        self.impatience = if lanes == self.live { 0 } else { self.impatience + weight };
+        let weight = if polled == 0 { 1 } else { POLLING_WEIGHT };
+        self.spin_count = if lanes == self.live { 0 } else { self.spin_count + weight };
         if polled != 0 {
             self.polls = [0, polled];
         }
-        let is_stuck = polled != 0 && polled == before || self.impatience >= PATIENCE;
+        let is_stuck = polled != 0 && polled == before || self.spin_count >= MAX_SPIN_COUNT;
         if is_stuck {
-            (self.impatience, self.is_spinning) = (0, true);
+            (self.spin_count, self.is_spinning) = (0, true);
         }
         is_stuck
     }
 
-    /// Notes an address or value through which another thread may be speaking.
+    /// Adds the addresses or values of an atomic, volatile or ordered read to this iteration's hash.
     pub(super) fn note_poll(&mut self, values: &Lanes, lanes: u32) {
         let mix = |digest: u64, lane: usize| {
             (digest.rotate_left(5) ^ values[lane]).wrapping_mul(0x517c_c1b7_2722_0a95)
@@ -212,8 +214,8 @@ impl Warp {
         self.polls[0] = each_lane(lanes).fold(self.polls[0] ^ u64::from(lanes), mix) | 1;
     }
 
-    /// Makes current the path that runs next: that of the deepest call, and there of the lowest rank.
-    pub(super) fn choose(&mut self) {
+    /// Selects the path to run next: the deepest call first, and within it the lowest rank.
+    pub(super) fn select_path(&mut self) {
         let last = self.paths.len().saturating_sub(1);
         if last > 0 {
             let order = |path: &Path| (path.wait, Reverse(path.depth), path.frame, path.rank);
@@ -241,20 +243,20 @@ impl Warp {
     }
 
     /// Gives waiting lanes the results of their own instructions, and sends them on.
-    pub(super) fn release(&mut self, program: &Program, lanes: u32, results: &[(Lanes, Lack)]) {
+    pub(super) fn release(&mut self, program: &Program, lanes: u32, results: &[(Lanes, Taint)]) {
         for path in self.take(lanes) {
-            for (row, (values, lack)) in program.ops[path.pc].outputs.iter().zip(results) {
+            for (row, (values, taint)) in program.ops[path.pc].outputs.iter().zip(results) {
                 if let &Some(row) = row {
-                    self.frames[path.frame].rows[row].write(values, path.lanes, *lack, self.steps);
+                    self.frames[path.frame].rows[row].write(values, path.lanes, *taint, self.steps);
                 }
             }
-            self.go(program, path, path.pc + 1);
+            self.advance(program, path, path.pc + 1);
         }
     }
 
     /// About the memory that it takes.
     pub(super) fn bytes(&self) -> usize {
-        let rows = self.frames.iter().map(|frame| size_of::<Frame>() + size_of_val(&frame.rows[..]));
+        let rows = self.frames.iter().map(|frame| size_of::<CallFrame>() + size_of_val(&frame.rows[..]));
         let stacks = self.stacks.iter().map(Stack::size);
         size_of::<Self>() + rows.chain(stacks).sum::<usize>() + self.accesses.len() * size_of::<Access>()
     }

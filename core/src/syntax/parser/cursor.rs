@@ -5,7 +5,7 @@ use core::cell::Cell;
 
 use logos::Lexer;
 
-use super::{Keyword, Parsed, keyword};
+use super::{Keyword, ParseResult, keyword};
 use crate::{
     Span,
     syntax::{
@@ -19,39 +19,39 @@ use crate::{
 const LEXER_OVERSHOOT: u32 = 8;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Token {
+pub(super) struct RawToken {
     pub lexeme: Lexeme,
     pub span: Span,
 }
 
-/// A node that is still taking children.
+/// The index of a node that has been opened and not yet closed.
 #[derive(Clone, Copy)]
-pub(super) struct Open(pub usize);
+pub(super) struct Marker(pub usize);
 
 pub(super) struct Parser<'a> {
     pub text: &'a str,
     lexer: Lexer<'a, Lexeme>,
-    pub previous: Token,
-    pub current: Token,
+    pub previous: RawToken,
+    pub current: RawToken,
     /// The furthest offset examined by looking beyond `current`.
     furthest_look: Cell<u32>,
     pub nodes: Vec<RawNode>,
     pub rare: Rare,
     pub instructions: u32,
     pub errors: u32,
-    /// If not, errors are only counted.
-    pub words_errors: bool,
+    /// Whether to build a diagnostic for each error, or only count it.
+    pub builds_diagnostics: bool,
     pub block_depth: u32,
     pub expression_depth: u32,
     /// The `{` of vectors and initialisers that an abandoned statement left open.
     pub open_braces: u32,
-    /// The token that the last error was about. One mistake gets one error.
-    pub blamed: Option<u32>,
+    /// The offset of the last token with an error, so that no token gets two.
+    pub last_error_at: Option<u32>,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, start: u32, nodes: Vec<RawNode>) -> Self {
-        let nothing = Token { lexeme: Lexeme::End, span: Span::at(start) };
+        let nothing = RawToken { lexeme: Lexeme::End, span: Span::at(start) };
         let mut parser = Self {
             text,
             lexer: lexer_at(text, start as usize),
@@ -62,11 +62,11 @@ impl<'a> Parser<'a> {
             rare: Rare::default(),
             instructions: 0,
             errors: 0,
-            words_errors: false,
+            builds_diagnostics: false,
             block_depth: 0,
             expression_depth: 0,
             open_braces: 0,
-            blamed: None,
+            last_error_at: None,
         };
         parser.bump();
         parser
@@ -82,7 +82,7 @@ impl<'a> Parser<'a> {
                 Lexeme::Comment => {}
                 Lexeme::UnusualSpace => drop(self.rare.first_unusual_space.get_or_insert(span)),
                 _ => {
-                    self.current = Token { lexeme, span };
+                    self.current = RawToken { lexeme, span };
                     return;
                 }
             }
@@ -91,15 +91,15 @@ impl<'a> Parser<'a> {
 
     /// Takes the next `length` bytes, from the start of the current token, as one token.
     pub fn bump_raw(&mut self, length: usize) {
-        self.looked_to(self.current.span.end as usize);
+        self.record_lookahead(self.current.span.end as usize);
         let start = self.current.span.start;
         self.bump_past(self.current.lexeme, Span::new(start, start + length as u32));
     }
 
-    /// Goes on after a token further ahead.
+    /// Jumps ahead: takes this token as consumed, and lexes the next.
     #[inline]
     pub fn bump_past(&mut self, lexeme: Lexeme, span: Span) {
-        self.current = Token { lexeme, span };
+        self.current = RawToken { lexeme, span };
         self.lexer = lexer_at(self.text, span.end as usize);
         self.bump();
     }
@@ -124,7 +124,7 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
-    pub fn text_of(&self, token: Token) -> &'a str {
+    pub fn text_of(&self, token: RawToken) -> &'a str {
         &self.text[token.span.range()]
     }
 
@@ -133,7 +133,7 @@ impl<'a> Parser<'a> {
         if self.at(Lexeme::Dotted) { keyword(self.word()) } else { Keyword::Other }
     }
 
-    /// The text from the current token on. Tell [`Self::looked_to`] how much of it mattered.
+    /// The text from the current token on. Report how much of it was read to [`Self::record_lookahead`].
     #[inline]
     pub fn rest(&self) -> &'a str {
         &self.text[self.current.span.start as usize..]
@@ -146,27 +146,27 @@ impl<'a> Parser<'a> {
     }
 
     /// The tokens after the current one, ending in endless [`Lexeme::End`].
-    pub fn upcoming(&self) -> impl Iterator<Item = Token> {
+    pub fn upcoming(&self) -> impl Iterator<Item = RawToken> {
         let mut lexer = self.lexer.clone();
         core::iter::repeat_with(move || {
             let lexeme = next_lexeme(&mut lexer);
             let range = lexer.span();
-            self.looked_to(range.end);
-            Token { lexeme, span: Span::new(range.start as u32, range.end as u32) }
+            self.record_lookahead(range.end);
+            RawToken { lexeme, span: Span::new(range.start as u32, range.end as u32) }
         })
         .filter(|token| !matches!(token.lexeme, Lexeme::Comment | Lexeme::UnusualSpace))
     }
 
-    pub fn peek(&self) -> Token {
+    pub fn peek(&self) -> RawToken {
         self.upcoming().next().unwrap_or(self.current)
     }
 
-    pub fn looked_to(&self, offset: usize) {
+    pub fn record_lookahead(&self, offset: usize) {
         self.furthest_look.set(self.furthest_look.get().max(offset as u32));
     }
 
-    /// The offset from which on the text cannot have affected the parse.
-    pub fn reach(&self) -> u32 {
+    /// The end of the text that can have affected the parse.
+    pub fn lookahead_end(&self) -> u32 {
         self.furthest_look.get().max(self.current.span.end) + LEXER_OVERSHOOT
     }
 
@@ -175,7 +175,7 @@ impl<'a> Parser<'a> {
         self.previous.span.end == 0 || self.breaks_line(self.previous, self.current)
     }
 
-    pub fn breaks_line(&self, first: Token, second: Token) -> bool {
+    pub fn breaks_line(&self, first: RawToken, second: RawToken) -> bool {
         let gap = &self.text.as_bytes()[first.span.end as usize..second.span.start as usize];
         gap.iter().any(|byte| matches!(byte, b'\n' | b'\r'))
     }
@@ -194,19 +194,19 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
-    pub fn open(&mut self, kind: Kind, field: Field) -> Open {
+    pub fn open(&mut self, kind: Kind, field: Field) -> Marker {
         self.nodes.push(RawNode::leaf(kind, field, self.current.span));
-        Open(self.nodes.len() - 1)
+        Marker(self.nodes.len() - 1)
     }
 
     /// The place of the next node, for [`Self::wrap`].
     #[inline]
-    pub fn checkpoint(&self) -> Open {
-        Open(self.nodes.len())
+    pub fn checkpoint(&self) -> Marker {
+        Marker(self.nodes.len())
     }
 
     /// Opens a node in the place of the one at `first`, which becomes its first child.
-    pub fn wrap(&mut self, first: Open, kind: Kind, child_field: Field) -> Open {
+    pub fn wrap(&mut self, first: Marker, kind: Kind, child_field: Field) -> Marker {
         let child = &mut self.nodes[first.0];
         let parent = RawNode::leaf(kind, child.field, child.span);
         child.field = child_field;
@@ -216,7 +216,7 @@ impl<'a> Parser<'a> {
 
     /// Ends a node at the last token taken, or drops it if it took none.
     #[inline]
-    pub fn close(&mut self, Open(index): Open, is_broken: bool) {
+    pub fn close(&mut self, Marker(index): Marker, is_broken: bool) {
         let descendants = self.nodes.len() - index - 1;
         let node = &mut self.nodes[index];
         if self.previous.span.end > node.span.start {
@@ -228,21 +228,26 @@ impl<'a> Parser<'a> {
 
     /// Runs `contents` and closes the node, whether they parse or not.
     #[inline]
-    pub fn fill(&mut self, node: Open, contents: impl FnOnce(&mut Self) -> Parsed) -> Parsed {
+    pub fn fill(&mut self, node: Marker, contents: impl FnOnce(&mut Self) -> ParseResult) -> ParseResult {
         let result = contents(self);
         self.close(node, result.is_err());
         result
     }
 
     #[inline]
-    pub fn node(&mut self, kind: Kind, field: Field, contents: impl FnOnce(&mut Self) -> Parsed) -> Parsed {
+    pub fn node(
+        &mut self,
+        kind: Kind,
+        field: Field,
+        contents: impl FnOnce(&mut Self) -> ParseResult,
+    ) -> ParseResult {
         let node = self.open(kind, field);
         self.fill(node, contents)
     }
 
     /// One or more of `element`, with commas between.
     #[inline]
-    pub fn separated(&mut self, mut element: impl FnMut(&mut Self) -> Parsed) -> Parsed {
+    pub fn separated(&mut self, mut element: impl FnMut(&mut Self) -> ParseResult) -> ParseResult {
         loop {
             element(self)?;
             if !self.eat(Lexeme::Comma) {

@@ -1,6 +1,6 @@
 //! Names, including the C++ ones that Compiler Explorer shows in place of mangled ones.
 
-use super::{Parsed, cursor::Parser};
+use super::{ParseResult, cursor::Parser};
 use crate::syntax::{
     Field, Kind,
     lexer::{Lexeme, is_word_byte},
@@ -9,7 +9,7 @@ use crate::syntax::{
 const ANONYMOUS_NAMESPACE: &str = "(anonymous namespace)";
 
 /// The most bytes that matching one of the phrases here can read.
-const LONGEST_PHRASE: usize = 32;
+const MAX_PHRASE_BYTES: usize = 32;
 
 const NO_BREAK_SPACE: &[u8] = "\u{A0}".as_bytes();
 
@@ -17,9 +17,9 @@ const NO_BREAK_SPACE: &[u8] = "\u{A0}".as_bytes();
 const SPECIAL_NAMES: [&str; 5] =
     ["vtable for ", "VTT for ", "typeinfo for ", "typeinfo name for ", "guard variable for "];
 
-/// Where a name stands, which decides what PTX may follow it.
+/// The context of a name, which decides what PTX may follow it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum NameContext {
     /// A parameter list follows.
     FunctionHeader,
     /// A count such as `<4>` may follow.
@@ -29,7 +29,7 @@ pub(super) enum Place {
 
 impl Parser<'_> {
     #[inline]
-    pub fn name(&mut self, kind: Kind, field: Field, place: Place, what: &str) -> Parsed {
+    pub fn name(&mut self, kind: Kind, field: Field, context: NameContext, what: &str) -> ParseResult {
         let is_plain = match self.current.lexeme {
             Lexeme::PercentWord => true,
             Lexeme::Word => matches!(self.byte_after(), b',' | b';' | b']' | b')' | b'+' | b'\n'),
@@ -39,14 +39,20 @@ impl Parser<'_> {
             self.leaf(kind, field);
             return Ok(());
         }
-        self.unusual_name(kind, field, place, what)
+        self.possibly_demangled_name(kind, field, context, what)
     }
 
-    fn unusual_name(&mut self, kind: Kind, field: Field, place: Place, what: &str) -> Parsed {
+    fn possibly_demangled_name(
+        &mut self,
+        kind: Kind,
+        field: Field,
+        context: NameContext,
+        what: &str,
+    ) -> ParseResult {
         if !self.at(Lexeme::Word) && !self.at_anonymous_namespace() {
             return Err(self.expected(what));
         }
-        match self.demangled_length(place) {
+        match self.demangled_length(context) {
             Some(length) => {
                 self.raw_leaf(kind, field, length);
                 self.rare.first_demangled_name.get_or_insert(self.previous.span);
@@ -58,23 +64,25 @@ impl Parser<'_> {
     }
 
     pub fn at_anonymous_namespace(&self) -> bool {
-        self.looked_to(self.current.span.start as usize + LONGEST_PHRASE);
+        self.record_lookahead(self.current.span.start as usize + MAX_PHRASE_BYTES);
         phrase_length(self.rest().as_bytes(), ANONYMOUS_NAMESPACE).is_some()
     }
 
     /// The length of the C++ name at the cursor, if there is one.
-    pub fn demangled_length(&self, place: Place) -> Option<usize> {
+    pub fn demangled_length(&self, context: NameContext) -> Option<usize> {
         let rest = self.rest();
-        let mut scanner = Scanner { text: rest.as_bytes(), at: 0, is_cpp: false };
+        let mut scanner = CppNameScanner { text: rest.as_bytes(), at: 0, is_cpp: false };
         let end = scanner.scan();
         let next = rest.len() - rest[scanner.at..].trim_start().len();
-        self.looked_to(self.current.span.start as usize + next + LONGEST_PHRASE);
+        self.record_lookahead(self.current.span.start as usize + next + MAX_PHRASE_BYTES);
 
         let mut name = rest[..end?].trim_end();
-        match place {
+        match context {
             // In `f(int)()` the last pair is PTX's, and `f(int x)` alone is a mistake.
-            Place::FunctionHeader if !rest[next..].starts_with('(') => name = name.strip_suffix("()")?,
-            Place::Declaration if is_counted_name(name) => return None,
+            NameContext::FunctionHeader if !rest[next..].starts_with('(') => {
+                name = name.strip_suffix("()")?
+            }
+            NameContext::Declaration if is_counted_name(name) => return None,
             _ => {}
         }
         let is_cpp = scanner.is_cpp
@@ -102,14 +110,14 @@ fn is_counted_name(text: &str) -> bool {
 }
 
 /// Finds the end of a C++ name within one line, by matching its brackets.
-struct Scanner<'a> {
+struct CppNameScanner<'a> {
     text: &'a [u8],
     at: usize,
     /// Whether it has met what PTX's own names lack: `::`, template arguments or a parameter list.
     is_cpp: bool,
 }
 
-impl Scanner<'_> {
+impl CppNameScanner<'_> {
     fn scan(&mut self) -> Option<usize> {
         let (mut round, mut curly, mut angle) = (0u32, 0u32, 0u32);
         loop {

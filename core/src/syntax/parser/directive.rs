@@ -3,9 +3,9 @@
 use alloc::format;
 
 use super::{
-    Keyword, Parsed,
-    cursor::{Parser, Token},
-    demangled::Place,
+    Keyword, ParseResult,
+    cursor::{Parser, RawToken},
+    demangled::NameContext,
     keyword,
 };
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
 
 impl Parser<'_> {
     // .version 9.2
-    pub fn version(&mut self) -> Parsed {
+    pub fn version(&mut self) -> ParseResult {
         self.bump();
         let is_digits =
             |part: &str| (1..=4).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit());
@@ -27,14 +27,14 @@ impl Parser<'_> {
     }
 
     // .target sm_80, debug
-    pub fn target(&mut self) -> Parsed {
+    pub fn target(&mut self) -> ParseResult {
         self.bump();
         self.separated(|parser| parser.word_leaf(Field::Value, "a target such as `sm_80`"))?;
         self.no_semicolon()
     }
 
     // .address_size 64
-    pub fn address_size(&mut self) -> Parsed {
+    pub fn address_size(&mut self) -> ParseResult {
         self.bump();
         self.integer(Field::Value, "`32` or `64`")?;
         self.no_semicolon()
@@ -42,7 +42,7 @@ impl Parser<'_> {
 
     // .file 1 "a.cu"
     // .file 1 "a.cu", 1339013327, 64118
-    pub fn file(&mut self) -> Parsed {
+    pub fn file(&mut self) -> ParseResult {
         self.bump();
         self.integer(Field::File, "a file number")?;
         self.string(Field::Path, "a file name in quotes")?;
@@ -56,54 +56,54 @@ impl Parser<'_> {
     }
 
     // .pragma "nounroll";
-    pub fn pragma(&mut self) -> Parsed {
+    pub fn pragma(&mut self) -> ParseResult {
         self.bump();
         self.separated(|parser| parser.string(Field::Value, "a string such as `\"nounroll\"`"))?;
         self.semicolon("`,` or `;`")
     }
 
     // .alias other_name, function;
-    pub fn alias(&mut self) -> Parsed {
+    pub fn alias(&mut self) -> ParseResult {
         self.bump();
-        self.name(Kind::Symbol, Field::Name, Place::Use, "the name of the alias")?;
+        self.name(Kind::Symbol, Field::Name, NameContext::Use, "the name of the alias")?;
         self.expect(Lexeme::Comma, "`,`")?;
-        self.name(Kind::Symbol, Field::Aliasee, Place::Use, "the name of a function")?;
+        self.name(Kind::Symbol, Field::Aliasee, NameContext::Use, "the name of a function")?;
         self.semicolon("`;`")
     }
 
     // .loc 1 12 5
     // .loc 1 12 5, function_name $L__info_string0+4, inlined_at 1 40 3
-    pub fn loc(&mut self) -> Parsed {
-        self.source_place()?;
+    pub fn loc(&mut self) -> ParseResult {
+        self.source_location()?;
         if self.eat(Lexeme::Comma) {
             self.at_word("function_name", "`function_name`")?;
             self.bump();
             self.debug_reference(Field::FunctionName)?;
             self.expect(Lexeme::Comma, "`, inlined_at`")?;
             self.at_word("inlined_at", "`inlined_at`")?;
-            self.node(Kind::InlinedAt, Field::InlinedAt, Self::source_place)?;
+            self.node(Kind::InlinedAt, Field::InlinedAt, Self::source_location)?;
         }
         self.no_semicolon()
     }
 
     // .loc_intermediate 2 23 6
-    pub fn intermediate_loc(&mut self) -> Parsed {
-        self.source_place()?;
+    pub fn intermediate_loc(&mut self) -> ParseResult {
+        self.source_location()?;
         self.no_semicolon()
     }
 
-    fn source_place(&mut self) -> Parsed {
+    fn source_location(&mut self) -> ParseResult {
         self.bump();
         self.integer(Field::File, "a file number")?;
         self.integer(Field::Line, "a line number")?;
         self.integer(Field::Column, "a column number")
     }
 
-    pub fn at_word(&mut self, word: &str, what: &str) -> Parsed {
+    pub fn at_word(&mut self, word: &str, what: &str) -> ParseResult {
         if self.word() == word { Ok(()) } else { Err(self.expected(what)) }
     }
 
-    pub fn word_leaf(&mut self, field: Field, what: &str) -> Parsed {
+    pub fn word_leaf(&mut self, field: Field, what: &str) -> ParseResult {
         if !self.at(Lexeme::Word) {
             return Err(self.expected(what));
         }
@@ -111,7 +111,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    pub fn string(&mut self, field: Field, what: &str) -> Parsed {
+    pub fn string(&mut self, field: Field, what: &str) -> ParseResult {
         if !self.at(Lexeme::String) {
             return Err(self.expected(what));
         }
@@ -120,7 +120,7 @@ impl Parser<'_> {
     }
 
     /// Ends one of the directives that, unlike statements, take no `;`.
-    pub fn no_semicolon(&mut self) -> Parsed {
+    pub fn no_semicolon(&mut self) -> ParseResult {
         if !self.at(Lexeme::Semicolon) {
             return Ok(());
         }
@@ -148,7 +148,7 @@ impl Parser<'_> {
     pub fn stray_directive(&mut self, field: Field) {
         let kind = if self.keyword() == Keyword::Other { Kind::UnknownDirective } else { Kind::Error };
         self.recovering(kind, field, |parser| {
-            let abandoned = parser.report(Self::describe_stray_directive);
+            let reported = parser.report(Self::describe_stray_directive);
             if kind == Kind::UnknownDirective {
                 let has_contents = field == Field::Item && parser.at_section_shape();
                 parser.leaf(Kind::Keyword, Field::Keyword);
@@ -156,13 +156,13 @@ impl Parser<'_> {
                     parser.skip_block();
                 }
             }
-            Err(abandoned)
+            Err(reported)
         });
     }
 
     /// Whether a `{` follows this token or the name after it, as with a misspelt `.section`.
     pub fn at_section_shape(&self) -> bool {
-        let is_name = |token: &Token| {
+        let is_name = |token: &RawToken| {
             matches!(token.lexeme, Lexeme::Dotted | Lexeme::Word)
                 && keyword(self.text_of(*token)) == Keyword::Other
         };

@@ -1,10 +1,10 @@
-//! Reporting a mistake, and finding the place to go on from.
+//! Error reporting and recovery.
 
 use alloc::{format, string::String};
 
 use super::{
-    Abandoned, Keyword, Parsed,
-    cursor::{Open, Parser, Token},
+    ErrorReported, Keyword, ParseResult,
+    cursor::{Marker, Parser, RawToken},
 };
 use crate::{
     Code, Diagnostic, Span,
@@ -16,25 +16,25 @@ use crate::{
 impl Parser<'_> {
     /// Records an error, unless the current token already has one.
     #[cold]
-    pub fn report(&mut self, describe: impl FnOnce(&Self) -> Diagnostic) -> Abandoned {
+    pub fn report(&mut self, describe: impl FnOnce(&Self) -> Diagnostic) -> ErrorReported {
         let here = self.current.span.start;
-        if self.blamed.replace(here) != Some(here) {
+        if self.last_error_at.replace(here) != Some(here) {
             self.errors += 1;
-            if self.words_errors && self.rare.worded_errors.len() < MAX_DIAGNOSTICS {
+            if self.builds_diagnostics && self.rare.worded_errors.len() < MAX_DIAGNOSTICS {
                 let diagnostic = describe(self);
                 self.rare.worded_errors.push(diagnostic);
             }
         }
-        Abandoned
+        ErrorReported
     }
 
     #[cold]
-    pub fn expected(&mut self, what: &str) -> Abandoned {
+    pub fn expected(&mut self, what: &str) -> ErrorReported {
         self.report(|parser| parser.mismatch(what))
     }
 
     #[cold]
-    pub fn expected_with_help(&mut self, what: &str, help: &str) -> Abandoned {
+    pub fn expected_with_help(&mut self, what: &str, help: &str) -> ErrorReported {
         self.report(|parser| {
             let mismatch = parser.mismatch(what);
             if mismatch.help.is_some() { mismatch } else { mismatch.with_help(help) }
@@ -42,18 +42,18 @@ impl Parser<'_> {
     }
 
     #[inline]
-    pub fn expect(&mut self, lexeme: Lexeme, what: &str) -> Parsed {
+    pub fn expect(&mut self, lexeme: Lexeme, what: &str) -> ParseResult {
         if self.eat(lexeme) { Ok(()) } else { Err(self.expected(what)) }
     }
 
     /// Takes the `;` that ends a statement. `alternatives` says what else could have come.
     #[inline]
-    pub fn semicolon(&mut self, alternatives: &str) -> Parsed {
+    pub fn semicolon(&mut self, alternatives: &str) -> ParseResult {
         if self.eat(Lexeme::Semicolon) { Ok(()) } else { Err(self.missing_semicolon(alternatives)) }
     }
 
     #[cold]
-    fn missing_semicolon(&mut self, alternatives: &str) -> Abandoned {
+    fn missing_semicolon(&mut self, alternatives: &str) -> ErrorReported {
         if !self.at_next_statement() {
             return self.expected(alternatives);
         }
@@ -83,7 +83,7 @@ impl Parser<'_> {
         Diagnostic::error(Code::UnexpectedToken, self.current.span, message)
     }
 
-    pub fn quote(&self, token: Token) -> String {
+    pub fn quote(&self, token: RawToken) -> String {
         abbreviate(self.text_of(token), 40)
     }
 
@@ -138,15 +138,15 @@ impl Parser<'_> {
 
     /// Runs `contents` one level deeper in an expression or initialiser.
     #[inline]
-    pub fn nested(&mut self, contents: impl FnOnce(&mut Self) -> Parsed) -> Parsed {
+    pub fn nested(&mut self, contents: impl FnOnce(&mut Self) -> ParseResult) -> ParseResult {
         let depth = self.expression_depth;
-        let result = self.deepen().and_then(|()| contents(self));
+        let result = self.increase_depth().and_then(|()| contents(self));
         self.expression_depth = depth;
         result
     }
 
     #[inline]
-    pub fn deepen(&mut self) -> Parsed {
+    pub fn increase_depth(&mut self) -> ParseResult {
         self.expression_depth += 1;
         if self.expression_depth <= MAX_EXPRESSION_DEPTH {
             return Ok(());
@@ -158,7 +158,7 @@ impl Parser<'_> {
     }
 
     /// Counts one more of some part of a declaration. `parts` names them in the plural.
-    pub fn repeat(&mut self, count: &mut u32, parts: &str) -> Parsed {
+    pub fn count_repeat(&mut self, count: &mut u32, parts: &str) -> ParseResult {
         *count += 1;
         if *count <= MAX_REPEATS {
             return Ok(());
@@ -169,9 +169,9 @@ impl Parser<'_> {
         }))
     }
 
-    /// A statement or directive. After an error it takes the rest of itself as skipped text.
+    /// Parses a statement or directive. After an error, the rest of it becomes an `Error` node.
     #[inline]
-    pub fn recovering(&mut self, kind: Kind, field: Field, contents: impl FnOnce(&mut Self) -> Parsed) {
+    pub fn recovering(&mut self, kind: Kind, field: Field, contents: impl FnOnce(&mut Self) -> ParseResult) {
         let node = self.open(kind, field);
         let is_broken = contents(self).is_err();
         if is_broken {
@@ -182,7 +182,7 @@ impl Parser<'_> {
 
     /// Skips through the next `;`, or up to a brace or line that starts something else.
     #[cold]
-    fn skip_statement(&mut self, statement: Open) {
+    fn skip_statement(&mut self, statement: Marker) {
         let (kind, start) = (self.nodes[statement.0].kind, self.nodes[statement.0].span.start);
         let skipped = (kind != Kind::Error).then(|| self.open(Kind::Error, Field::Skipped));
         let mut braces = core::mem::take(&mut self.open_braces);
@@ -245,9 +245,9 @@ impl Parser<'_> {
 
     fn skip_token(&mut self) {
         if self.at(Lexeme::UnclosedComment) {
-            // It hides every closing brace, and that is no further mistake.
+            // The comment swallows every closing brace, so suppress the errors for those.
             self.expected("");
-            self.blamed = Some(self.current.span.end);
+            self.last_error_at = Some(self.current.span.end);
         }
         self.bump();
     }
@@ -275,7 +275,8 @@ impl Parser<'_> {
         }
     }
 
-    /// Whether the word at the cursor is followed by what no operand is followed by.
+    /// Whether the word at the cursor must be an opcode or a label, because what follows it cannot follow an
+    /// operand.
     pub fn at_opcode_or_label(&self) -> bool {
         let next = self.peek();
         match next.lexeme {

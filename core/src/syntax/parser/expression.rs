@@ -2,7 +2,7 @@
 
 use alloc::format;
 
-use super::{Parsed, cursor::Parser};
+use super::{ParseResult, cursor::Parser};
 use crate::{
     Code, Diagnostic,
     syntax::{
@@ -18,7 +18,7 @@ const SHORTEST_OVERFLOW: u32 = 19;
 impl Parser<'_> {
     /// An integer literal, where the grammar takes no expression.
     #[inline]
-    pub fn integer(&mut self, field: Field, what: &str) -> Parsed {
+    pub fn integer(&mut self, field: Field, what: &str) -> ParseResult {
         if !self.at(Lexeme::Integer) && self.word() != WARP_SIZE_NAME {
             return Err(self.expected(what));
         }
@@ -27,12 +27,12 @@ impl Parser<'_> {
 
     /// An integer literal with an optional minus sign.
     #[inline]
-    pub fn signed_integer(&mut self, field: Field, what: &str) -> Parsed {
+    pub fn signed_integer(&mut self, field: Field, what: &str) -> ParseResult {
         if self.at(Lexeme::Minus) { self.unary(field) } else { self.integer(field, what) }
     }
 
     #[inline]
-    fn number(&mut self, kind: Kind, field: Field) -> Parsed {
+    fn number(&mut self, kind: Kind, field: Field) -> ParseResult {
         let overflows = match kind {
             Kind::Integer => {
                 self.current.span.len() >= SHORTEST_OVERFLOW && decode_integer(self.word()).is_err()
@@ -57,7 +57,7 @@ impl Parser<'_> {
     }
 
     // 1 + 2 * 3 > 4 ? (.u64) -1 : WARP_SZ
-    pub fn expression(&mut self, field: Field) -> Parsed {
+    pub fn expression(&mut self, field: Field) -> ParseResult {
         let first = self.checkpoint();
         self.nested(|parser| {
             parser.binary(field, 0)?;
@@ -76,11 +76,11 @@ impl Parser<'_> {
 
     /// A chain of operators that each bind more tightly than `floor`.
     #[inline]
-    fn binary(&mut self, field: Field, floor: u8) -> Parsed {
+    fn binary(&mut self, field: Field, floor: u8) -> ParseResult {
         let left = self.checkpoint();
         self.unary(field)?;
         while let Some(precedence) = self.precedence().filter(|&precedence| precedence > floor) {
-            self.deepen()?;
+            self.increase_depth()?;
             let binary = self.wrap(left, Kind::Binary, Field::Left);
             self.fill(binary, |parser| {
                 parser.leaf(Kind::Operator, Field::Operator);
@@ -110,7 +110,7 @@ impl Parser<'_> {
         })
     }
 
-    fn unary(&mut self, field: Field) -> Parsed {
+    fn unary(&mut self, field: Field) -> ParseResult {
         match self.current.lexeme {
             Lexeme::Integer => self.number(Kind::Integer, field),
             Lexeme::Float => self.number(Kind::Float, field),
@@ -141,7 +141,7 @@ impl Parser<'_> {
         }
     }
 
-    fn cast(&mut self) -> Parsed {
+    fn cast(&mut self) -> ParseResult {
         self.bump();
         if !matches!(self.word(), ".s64" | ".u64") {
             return Err(self.expected("`.s64` or `.u64`"));

@@ -2,7 +2,7 @@
 
 use alloc::format;
 
-use super::{Abandoned, Keyword, Parsed, cursor::Parser, demangled::Place, keyword};
+use super::{ErrorReported, Keyword, ParseResult, cursor::Parser, demangled::NameContext, keyword};
 use crate::{
     Code, Diagnostic, Span,
     syntax::{Field, Kind, lexer::Lexeme},
@@ -37,12 +37,12 @@ impl Parser<'_> {
     // .extern .func (.param .b32 result) f(.param .b32 a);
     pub fn function(&mut self, field: Field) {
         let function = self.open(Kind::Function, field);
-        let errors_before = self.blamed;
+        let errors_before = self.last_error_at;
         let parsed = self.function_header();
-        if parsed.is_ok() && self.blamed == errors_before {
+        if parsed.is_ok() && self.last_error_at == errors_before {
             self.check_end_of_header(field);
         }
-        let is_broken = parsed.is_err() || self.blamed != errors_before;
+        let is_broken = parsed.is_err() || self.last_error_at != errors_before;
         if parsed.is_err() || is_broken && !self.at_next_statement() {
             self.skip_header();
         }
@@ -56,7 +56,7 @@ impl Parser<'_> {
         self.close(function, is_broken);
     }
 
-    fn function_header(&mut self) -> Parsed {
+    fn function_header(&mut self) -> ParseResult {
         if self.keyword() == Keyword::Linkage {
             self.leaf(Kind::Keyword, Field::Linkage);
         }
@@ -71,7 +71,7 @@ impl Parser<'_> {
         if keyword == Keyword::Func && self.at(Lexeme::OpenParen) && !self.at_anonymous_namespace() {
             self.parameter_list(Field::Returns)?;
         }
-        self.name(Kind::Name, Field::Name, Place::FunctionHeader, "the function's name")?;
+        self.name(Kind::Name, Field::Name, NameContext::FunctionHeader, "the function's name")?;
         if self.word() == ".param" || self.word() == ".reg" && !self.at_line_start() {
             return Err(self.expected("`(`"));
         }
@@ -115,7 +115,7 @@ impl Parser<'_> {
         });
     }
 
-    pub fn parameters_and_directives(&mut self) -> Parsed {
+    pub fn parameters_and_directives(&mut self) -> ParseResult {
         if self.at(Lexeme::OpenParen) {
             self.parameter_list(Field::Parameters)?;
         }
@@ -128,7 +128,7 @@ impl Parser<'_> {
                 Keyword::Other if self.at(Lexeme::Dotted) => self.unknown_function_directive(),
                 _ => return Ok(()),
             }
-            self.repeat(&mut count, "directives")?;
+            self.count_repeat(&mut count, "directives")?;
         }
     }
 
@@ -149,7 +149,7 @@ impl Parser<'_> {
     }
 
     // (.param .u64 .ptr .global out, .param .align 8 .b8 blob[24])
-    pub fn parameter_list(&mut self, field: Field) -> Parsed {
+    pub fn parameter_list(&mut self, field: Field) -> ParseResult {
         self.node(Kind::ParameterList, field, |parser| {
             parser.bump();
             while !parser.eat(Lexeme::CloseParen) {
@@ -162,7 +162,7 @@ impl Parser<'_> {
         })
     }
 
-    fn parameter_separator(&mut self) -> Parsed {
+    fn parameter_separator(&mut self) -> ParseResult {
         if !self.eat(Lexeme::Comma) {
             return if self.at(Lexeme::CloseParen) { Ok(()) } else { Err(self.expected("`,` or `)`")) };
         }
@@ -179,7 +179,7 @@ impl Parser<'_> {
         }))
     }
 
-    fn skip_to_next_parameter(&mut self) -> Parsed {
+    fn skip_to_next_parameter(&mut self) -> ParseResult {
         let at_parameter = |parser: &Self| matches!(parser.word(), ".param" | ".reg" | ")");
         self.skip_until(|parser| {
             at_parameter(parser)
@@ -190,7 +190,7 @@ impl Parser<'_> {
                 || parser.at(Lexeme::Semicolon) && !parser.parameters_continue()
                 || matches!(parser.keyword(), Keyword::Linkage | Keyword::Entry | Keyword::Func)
         });
-        if at_parameter(self) { Ok(()) } else { Err(Abandoned) }
+        if at_parameter(self) { Ok(()) } else { Err(ErrorReported) }
     }
 
     /// Whether the `;` at the cursor is a slip inside a parameter list, rather than after one with no `)`.
@@ -201,7 +201,7 @@ impl Parser<'_> {
 
     // .noreturn
     // .maxntid 256, 1, 1
-    fn tuning(&mut self, least: u8, most: u8) -> Parsed {
+    fn tuning(&mut self, least: u8, most: u8) -> ParseResult {
         self.node(Kind::FunctionDirective, Field::Directive, |parser| {
             let directive = parser.word();
             parser.leaf(Kind::Keyword, Field::Keyword);
@@ -221,7 +221,7 @@ impl Parser<'_> {
     }
 
     // .language "ptx", 7
-    fn language(&mut self) -> Parsed {
+    fn language(&mut self) -> ParseResult {
         self.node(Kind::FunctionDirective, Field::Directive, |parser| {
             parser.leaf(Kind::Keyword, Field::Keyword);
             parser.separated(|parser| match parser.current.lexeme {

@@ -1,9 +1,9 @@
 //! Instructions and their operands.
 
 use super::{
-    Abandoned, Parsed,
-    cursor::{Open, Parser},
-    demangled::Place,
+    ErrorReported, ParseResult,
+    cursor::{Marker, Parser},
+    demangled::NameContext,
 };
 use crate::{
     Code, Diagnostic,
@@ -14,7 +14,7 @@ impl Parser<'_> {
     // @!%p1 ld.global.v2.f32 {%f1, %f2}, [%rd1+8];
     pub fn instruction(&mut self) {
         self.instructions += 1;
-        if self.usual_instruction() {
+        if self.try_fast_instruction() {
             return;
         }
         self.recovering(Kind::Instruction, Field::Statement, |parser| {
@@ -35,7 +35,7 @@ impl Parser<'_> {
         });
     }
 
-    fn guard(&mut self) -> Parsed {
+    fn guard(&mut self) -> ParseResult {
         self.bump();
         self.eat(Lexeme::Bang);
         if !self.at_name() {
@@ -56,7 +56,7 @@ impl Parser<'_> {
         }
     }
 
-    /// Whether a dotted word goes on from the last token, and is no directive after a missing `;`.
+    /// Whether the current dotted word is a modifier or selector, rather than a directive after a missing `;`.
     #[inline]
     fn at_suffix(&self) -> bool {
         self.at(Lexeme::Dotted)
@@ -83,11 +83,11 @@ impl Parser<'_> {
     }
 
     fn at_next_instruction(&self) -> bool {
-        self.at_opcode_or_label() && self.demangled_length(Place::Use).is_none()
+        self.at_opcode_or_label() && self.demangled_length(NameContext::Use).is_none()
     }
 
     #[inline]
-    fn top_operand(&mut self, takes_lists: bool) -> Parsed {
+    fn top_operand(&mut self, takes_lists: bool) -> ParseResult {
         let first = self.checkpoint();
         match self.current.lexeme {
             Lexeme::OpenBracket => return self.address(),
@@ -105,7 +105,7 @@ impl Parser<'_> {
     }
 
     #[inline]
-    fn operand(&mut self, field: Field) -> Parsed {
+    fn operand(&mut self, field: Field) -> ParseResult {
         if !self.at(Lexeme::OpenBrace) {
             return self.scalar(field);
         }
@@ -116,7 +116,7 @@ impl Parser<'_> {
 
     // %r1   %tid.x   _   !%p1   -%r1   table+4   table[%r1+1]   1 << 4
     #[inline]
-    fn scalar(&mut self, field: Field) -> Parsed {
+    fn scalar(&mut self, field: Field) -> ParseResult {
         match self.current.lexeme {
             Lexeme::PercentWord => self.named_operand(field),
             Lexeme::Word if self.at_line_start() && self.at_next_instruction() => {
@@ -162,7 +162,7 @@ impl Parser<'_> {
     }
 
     #[inline]
-    fn named_operand(&mut self, field: Field) -> Parsed {
+    fn named_operand(&mut self, field: Field) -> ParseResult {
         let base = self.checkpoint();
         self.reference(field)?;
         match self.current.lexeme {
@@ -173,9 +173,9 @@ impl Parser<'_> {
     }
 
     #[inline]
-    fn reference(&mut self, field: Field) -> Parsed {
+    fn reference(&mut self, field: Field) -> ParseResult {
         let base = self.checkpoint();
-        self.name(self.reference_kind(), field, Place::Use, "a name")?;
+        self.name(self.reference_kind(), field, NameContext::Use, "a name")?;
         if self.at_suffix() {
             let component = self.wrap(base, Kind::Component, Field::Base);
             self.leaf(Kind::Keyword, Field::Selector);
@@ -184,7 +184,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn element(&mut self, array: Open) -> Parsed {
+    fn element(&mut self, array: Marker) -> ParseResult {
         let element = self.wrap(array, Kind::Element, Field::Base);
         self.fill(element, |parser| {
             parser.bump();
@@ -194,7 +194,7 @@ impl Parser<'_> {
     }
 
     /// Takes `+ constant`, if it is there, after the node at `base`.
-    pub fn offset_from(&mut self, base: Open) -> Parsed {
+    pub fn offset_from(&mut self, base: Marker) -> ParseResult {
         if !self.at(Lexeme::Plus) {
             return Ok(());
         }
@@ -203,7 +203,7 @@ impl Parser<'_> {
     }
 
     #[inline]
-    fn plus_constant(&mut self) -> Parsed {
+    fn plus_constant(&mut self) -> ParseResult {
         self.bump();
         if self.at_name() {
             return Err(self.expected_with_help("a constant offset", "to add two registers, use `add` first"));
@@ -213,7 +213,7 @@ impl Parser<'_> {
 
     // [%rd1+-4]   [240]   [%rd1].unified   [map, {%r1, %r2}]
     #[inline]
-    fn address(&mut self) -> Parsed {
+    fn address(&mut self) -> ParseResult {
         let address = self.open(Kind::Address, Field::Operand);
         self.fill(address, |parser| {
             parser.bump();
@@ -231,7 +231,7 @@ impl Parser<'_> {
     }
 
     #[inline]
-    fn base_and_offset(&mut self, base: Field) -> Parsed {
+    fn base_and_offset(&mut self, base: Field) -> ParseResult {
         if !self.at_name() {
             return if self.at_expression() {
                 self.expression(Field::Offset)
@@ -248,7 +248,7 @@ impl Parser<'_> {
     }
 
     #[cold]
-    fn bare_minus(&mut self) -> Abandoned {
+    fn bare_minus(&mut self) -> ErrorReported {
         let span = self.current.span;
         self.report(|_| {
             Diagnostic::error(Code::UnexpectedToken, span, "an offset is always added, even a negative one")
@@ -258,7 +258,7 @@ impl Parser<'_> {
     }
 
     // (param0, 4)   ()
-    fn list(&mut self) -> Parsed {
+    fn list(&mut self) -> ParseResult {
         self.node(Kind::List, Field::Operand, |parser| {
             parser.bump();
             if !parser.at(Lexeme::CloseParen) {

@@ -8,14 +8,14 @@ mod demangled;
 mod directive;
 mod errors;
 mod expression;
+mod fast_instruction;
+mod fast_rows;
 mod function;
 mod instruction;
 mod item;
 mod keyword;
-mod rows;
 mod section;
 mod statement;
-mod usual;
 mod variable;
 mod wrapper;
 
@@ -32,19 +32,20 @@ use super::{
 };
 use crate::{Span, limits::MAX_DIAGNOSTICS};
 
-/// A production gave up after reporting an error. The nearest statement recovers.
-struct Abandoned;
+/// A production failed and has reported its error. The enclosing statement recovers.
+struct ErrorReported;
 
-type Parsed<T = ()> = Result<T, Abandoned>;
+type ParseResult<T = ()> = Result<T, ErrorReported>;
 
 /// Above this many nodes an arena is handed over rather than copied, to keep peak memory down.
 const LARGE_ARENA: usize = 1 << 16;
 
-/// What the parses of successive items share.
+/// State that is reused from one item's parse to the next.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     nodes: Vec<RawNode>,
-    /// The errors so far. Those that no list will show are only counted, since a message is far larger than its cause.
+    /// The number of errors so far. Past the limit they are only counted, since a diagnostic takes far more
+    /// memory than its text.
     errors: usize,
 }
 
@@ -52,12 +53,12 @@ pub(crate) struct Scratch {
 pub(crate) fn parse_item(text: &str, start: u32, scratch: &mut Scratch) -> ParsedItem {
     let rest = &text[start as usize..];
     let mut parser = Parser::new(rest, 0, core::mem::take(&mut scratch.nodes));
-    parser.words_errors = scratch.errors < MAX_DIAGNOSTICS;
+    parser.builds_diagnostics = scratch.errors < MAX_DIAGNOSTICS;
     parser.item();
     scratch.errors += parser.errors as usize;
 
     let length = if parser.nodes.is_empty() { rest.len() as u32 } else { parser.previous.span.end };
-    let lookahead = parser.reach().saturating_sub(length);
+    let lookahead = parser.lookahead_end().saturating_sub(length);
     let mut rare = parser.rare;
     rare.worded_errors.shrink_to_fit();
     rare.first_unusual_space.take_if(|space| space.start >= length);

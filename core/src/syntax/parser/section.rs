@@ -1,21 +1,21 @@
-//! Debug sections. Their rows are checked in passing and kept only as runs.
+//! Debug sections. Their rows are checked while parsing, but stored only as runs that are expanded on demand.
 
 use alloc::format;
 
 use once_cell::race::OnceBox;
 
-use super::{Abandoned, Keyword, Parsed, cursor::Parser, demangled::Place};
+use super::{ErrorReported, Keyword, ParseResult, cursor::Parser, demangled::NameContext};
 use crate::{
     Code, Diagnostic, Span,
     syntax::{Field, Kind, constant::decode_integer, lexer::Lexeme},
 };
 
-/// Few enough to parse at once when one of them is pointed at.
+/// The rows in a run: few enough to expand at once when the user points at one.
 const ROWS_PER_RUN: usize = 256;
 
 impl Parser<'_> {
     // .section .debug_info { start: .b8 1, 17  .b32 .debug_abbrev+4  .b32 end-start }
-    pub fn section(&mut self) -> Parsed {
+    pub fn section(&mut self) -> ParseResult {
         let opening = self.section_header();
         if opening.is_err() {
             self.skip_until(|parser| {
@@ -28,9 +28,9 @@ impl Parser<'_> {
             // A section keeps few nodes besides its runs, so a run's index can find its rows.
             self.rare.runs.resize_with(self.nodes.len(), OnceBox::new);
             let run = self.open(Kind::DataRun, Field::Data);
-            let mut room = ROWS_PER_RUN;
-            while room > 0 && !self.at_end_of_rows() {
-                room -= self.skip_plain_rows(room - 1) + 1;
+            let mut rows_left = ROWS_PER_RUN;
+            while rows_left > 0 && !self.at_end_of_rows() {
+                rows_left -= self.skip_plain_rows(rows_left - 1) + 1;
                 self.data_row();
                 self.nodes.truncate(run.0 + 1);
             }
@@ -45,7 +45,7 @@ impl Parser<'_> {
     }
 
     /// Returns the place of the `{`.
-    fn section_header(&mut self) -> Parsed<Span> {
+    fn section_header(&mut self) -> ParseResult<Span> {
         self.bump();
         if !self.at(Lexeme::Dotted) {
             return Err(self.expected("a section name such as `.debug_info`"));
@@ -91,7 +91,7 @@ impl Parser<'_> {
     }
 
     #[inline]
-    fn data_values(&mut self, bits: u32) -> Parsed {
+    fn data_values(&mut self, bits: u32) -> ParseResult {
         self.leaf(Kind::Keyword, Field::Type);
         match self.current.lexeme {
             Lexeme::Word | Lexeme::PercentWord | Lexeme::Dotted if self.data_bits().is_none() => {
@@ -106,7 +106,7 @@ impl Parser<'_> {
     }
 
     #[inline]
-    fn data_number(&mut self, bits: u32) -> Parsed {
+    fn data_number(&mut self, bits: u32) -> ParseResult {
         let start = self.current.span.start;
         self.signed_integer(Field::Value, "a number")?;
         let span = Span::new(start, self.previous.span.end);
@@ -122,7 +122,7 @@ impl Parser<'_> {
         }))
     }
 
-    fn label_value(&mut self) -> Parsed {
+    fn label_value(&mut self) -> ParseResult {
         let first = self.checkpoint();
         self.debug_reference(Field::Value)?;
         if !self.at(Lexeme::Minus) {
@@ -136,12 +136,12 @@ impl Parser<'_> {
     }
 
     /// A label, variable or section, with an optional offset.
-    pub fn debug_reference(&mut self, field: Field) -> Parsed {
+    pub fn debug_reference(&mut self, field: Field) -> ParseResult {
         let base = self.checkpoint();
         if self.at(Lexeme::Dotted) {
             self.leaf(Kind::Symbol, field);
         } else {
-            self.name(Kind::Symbol, field, Place::Use, "a label")?;
+            self.name(Kind::Symbol, field, NameContext::Use, "a label")?;
         }
         self.offset_from(base)
     }
@@ -159,7 +159,7 @@ impl Parser<'_> {
     }
 
     // .code_block { .ir_name: "TileIR" .sourceFileName: 2 .source_begin any text .source_end }
-    fn code_block(&mut self) -> Parsed {
+    fn code_block(&mut self) -> ParseResult {
         self.bump();
         self.expect(Lexeme::OpenBrace, "`{`")?;
         self.code_block_key(".ir_name", "`.ir_name:`")?;
@@ -171,13 +171,13 @@ impl Parser<'_> {
         self.expect(Lexeme::CloseBrace, "`}`")
     }
 
-    fn code_block_key(&mut self, key: &str, what: &str) -> Parsed {
+    fn code_block_key(&mut self, key: &str, what: &str) -> ParseResult {
         self.at_word(key, what)?;
         self.bump();
         self.expect(Lexeme::Colon, "`:`")
     }
 
-    fn source_text(&mut self) -> Parsed {
+    fn source_text(&mut self) -> ParseResult {
         const END: &str = ".source_end";
         let (rest, opening) = (self.rest(), self.current.span);
         let Some(length) = rest.find(END) else {
@@ -185,7 +185,7 @@ impl Parser<'_> {
                 Diagnostic::error(Code::Unclosed, opening, "this source text has no `.source_end`")
             });
             self.raw_leaf(Kind::SourceText, Field::Value, rest.len());
-            return Err(Abandoned);
+            return Err(ErrorReported);
         };
         self.raw_leaf(Kind::SourceText, Field::Value, length + END.len());
         Ok(())

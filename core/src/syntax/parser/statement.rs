@@ -3,9 +3,9 @@
 use alloc::format;
 
 use super::{
-    Keyword, Parsed,
-    cursor::{Parser, Token},
-    demangled::Place,
+    Keyword, ParseResult,
+    cursor::{Parser, RawToken},
+    demangled::NameContext,
     keyword,
 };
 use crate::{
@@ -52,7 +52,7 @@ impl Parser<'_> {
         });
         self.skip_block();
         if self.at(Lexeme::End) {
-            self.blamed = Some(self.current.span.start);
+            self.last_error_at = Some(self.current.span.start);
         }
     }
 
@@ -76,7 +76,7 @@ impl Parser<'_> {
     #[cold]
     fn at_closing_file(&self) -> bool {
         let is_argument =
-            |token: &Token| matches!(token.lexeme, Lexeme::Integer | Lexeme::String | Lexeme::Comma);
+            |token: &RawToken| matches!(token.lexeme, Lexeme::Integer | Lexeme::String | Lexeme::Comma);
         self.upcoming().find(|token| !is_argument(token)).is_some_and(|next| {
             next.lexeme == Lexeme::End
                 || matches!(keyword(self.text_of(next)), Keyword::File | Keyword::Section)
@@ -108,7 +108,7 @@ impl Parser<'_> {
     pub fn unexpected(&mut self, field: Field, what: &str) {
         self.recovering(Kind::Error, field, |parser| {
             let span = parser.current.span;
-            let abandoned = match parser.current.lexeme {
+            let reported = match parser.current.lexeme {
                 Lexeme::Semicolon => parser.report(|_| {
                     Diagnostic::error(Code::UnexpectedToken, span, "this `;` ends nothing").with_fix(
                         "Remove `;`",
@@ -125,7 +125,7 @@ impl Parser<'_> {
             if field == Field::Item && parser.at_section_shape() {
                 parser.skip_block();
             }
-            Err(abandoned)
+            Err(reported)
         });
     }
 
@@ -165,7 +165,7 @@ impl Parser<'_> {
         self.recovering(Kind::Label, Field::Statement, |parser| {
             parser.leaf(Kind::Name, Field::Name);
             parser.bump();
-            let (kind, contents): (Kind, fn(&mut Self) -> Parsed) = match parser.keyword() {
+            let (kind, contents): (Kind, fn(&mut Self) -> ParseResult) = match parser.keyword() {
                 Keyword::BranchTargets => {
                     (Kind::BranchTargets, |parser| parser.separated(Self::branch_target))
                 }
@@ -180,9 +180,9 @@ impl Parser<'_> {
         });
     }
 
-    fn branch_target(&mut self) -> Parsed {
+    fn branch_target(&mut self) -> ParseResult {
         let label = self.checkpoint();
-        self.name(Kind::Symbol, Field::Target, Place::Declaration, "a label")?;
+        self.name(Kind::Symbol, Field::Target, NameContext::Declaration, "a label")?;
         if !self.at(Lexeme::Less) {
             return Ok(());
         }
@@ -190,11 +190,11 @@ impl Parser<'_> {
         self.fill(range, Self::count)
     }
 
-    fn call_target(&mut self) -> Parsed {
-        self.name(Kind::Symbol, Field::Target, Place::Use, "the name of a function")
+    fn call_target(&mut self) -> ParseResult {
+        self.name(Kind::Symbol, Field::Target, NameContext::Use, "the name of a function")
     }
 
-    fn call_prototype(&mut self) -> Parsed {
+    fn call_prototype(&mut self) -> ParseResult {
         if self.at(Lexeme::OpenParen) {
             self.parameter_list(Field::Returns)?;
         }

@@ -1,6 +1,6 @@
 //! Variables, parameters and initialisers.
 
-use super::{Keyword, Parsed, cursor::Parser, demangled::Place};
+use super::{Keyword, ParseResult, cursor::Parser, demangled::NameContext};
 use crate::syntax::{Field, Kind, constant::WARP_SIZE_NAME, lexer::Lexeme};
 
 impl Parser<'_> {
@@ -25,7 +25,7 @@ impl Parser<'_> {
 
     // .param .u64 .ptr .global .align 16 out
     // .param .align 8 .b8 _[24]
-    pub fn parameter(&mut self) -> Parsed {
+    pub fn parameter(&mut self) -> ParseResult {
         self.space_and_type("a parameter such as `.param .u64 name`")?;
         match self.keyword() {
             Keyword::Ptr => self.node(Kind::Pointer, Field::Pointer, Self::pointer)?,
@@ -36,13 +36,13 @@ impl Parser<'_> {
             if parser.at(Lexeme::Underscore) {
                 parser.leaf(Kind::Sink, Field::Name);
             } else {
-                parser.name(Kind::Name, Field::Name, Place::Declaration, "the parameter's name")?;
+                parser.name(Kind::Name, Field::Name, NameContext::Declaration, "the parameter's name")?;
             }
             parser.dimensions()
         })
     }
 
-    fn space_and_type(&mut self, what: &str) -> Parsed {
+    fn space_and_type(&mut self, what: &str) -> ParseResult {
         if self.qualifiers()? != Keyword::Space {
             return Err(self.expected(what));
         }
@@ -61,7 +61,7 @@ impl Parser<'_> {
     }
 
     /// The `[2]` of `.const[2]`, from before PTX 2.2.
-    fn bank(&mut self) -> Parsed {
+    fn bank(&mut self) -> ParseResult {
         if self.eat(Lexeme::OpenBracket) {
             self.integer(Field::Bank, "a bank number")?;
             self.expect(Lexeme::CloseBracket, "`]`")?;
@@ -70,7 +70,7 @@ impl Parser<'_> {
     }
 
     /// Takes any `.align` and `.attribute`, and returns the keyword after them.
-    fn qualifiers(&mut self) -> Parsed<Keyword> {
+    fn qualifiers(&mut self) -> ParseResult<Keyword> {
         let mut count = 0;
         loop {
             let qualifier = match self.keyword() {
@@ -78,19 +78,19 @@ impl Parser<'_> {
                 Keyword::Attribute => Self::attribute_list,
                 next => return Ok(next),
             };
-            self.repeat(&mut count, "qualifiers")?;
+            self.count_repeat(&mut count, "qualifiers")?;
             qualifier(self)?;
         }
     }
 
-    fn alignment(&mut self) -> Parsed {
+    fn alignment(&mut self) -> ParseResult {
         self.node(Kind::Alignment, Field::Alignment, |parser| {
             parser.bump();
             parser.integer(Field::Value, "a number of bytes")
         })
     }
 
-    fn pointer(&mut self) -> Parsed {
+    fn pointer(&mut self) -> ParseResult {
         self.bump();
         if self.at(Lexeme::Dotted) && self.keyword() != Keyword::Align {
             self.leaf(Kind::Keyword, Field::Space);
@@ -99,7 +99,7 @@ impl Parser<'_> {
     }
 
     // .attribute(.managed, .unified(19, 95))
-    pub fn attribute_list(&mut self) -> Parsed {
+    pub fn attribute_list(&mut self) -> ParseResult {
         self.node(Kind::AttributeList, Field::Attribute, |parser| {
             parser.bump();
             parser.expect(Lexeme::OpenParen, "`(`")?;
@@ -108,7 +108,7 @@ impl Parser<'_> {
         })
     }
 
-    fn attribute(&mut self) -> Parsed {
+    fn attribute(&mut self) -> ParseResult {
         if !self.at(Lexeme::Dotted) {
             return Err(self.expected("an attribute such as `.managed`"));
         }
@@ -120,8 +120,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn declarator(&mut self) -> Parsed {
-        self.name(Kind::Name, Field::Name, Place::Declaration, "a name")?;
+    fn declarator(&mut self) -> ParseResult {
+        self.name(Kind::Name, Field::Name, NameContext::Declaration, "a name")?;
         if self.at(Lexeme::Less) {
             return self.count();
         }
@@ -130,16 +130,16 @@ impl Parser<'_> {
     }
 
     /// The `<4>` of `%r<4>`.
-    pub fn count(&mut self) -> Parsed {
+    pub fn count(&mut self) -> ParseResult {
         self.bump();
         self.integer(Field::Count, "a count")?;
         self.expect(Lexeme::Greater, "`>`")
     }
 
-    fn dimensions(&mut self) -> Parsed {
+    fn dimensions(&mut self) -> ParseResult {
         let mut count = 0;
         while self.at(Lexeme::OpenBracket) {
-            self.repeat(&mut count, "dimensions")?;
+            self.count_repeat(&mut count, "dimensions")?;
             self.node(Kind::Dimension, Field::Dimension, |parser| {
                 parser.bump();
                 if !parser.at(Lexeme::CloseBracket) {
@@ -152,7 +152,7 @@ impl Parser<'_> {
     }
 
     // {1, 2 + 3}    {filter_mode = nearest}    generic(table) + 4    0xFF00(table)
-    fn initializer(&mut self, field: Field) -> Parsed {
+    fn initializer(&mut self, field: Field) -> ParseResult {
         match self.current.lexeme {
             Lexeme::OpenBrace => self.nested(|parser| parser.initializer_list(field)),
             Lexeme::Integer if self.byte_after() != b',' && self.peek().lexeme == Lexeme::OpenParen => self
@@ -169,7 +169,7 @@ impl Parser<'_> {
         }
     }
 
-    fn initializer_list(&mut self, field: Field) -> Parsed {
+    fn initializer_list(&mut self, field: Field) -> ParseResult {
         self.node(Kind::InitializerList, field, |parser| {
             parser.braced(|parser| {
                 if parser.at(Lexeme::CloseBrace) {
@@ -183,7 +183,7 @@ impl Parser<'_> {
 
     /// `{ contents }` inside a statement.
     #[inline]
-    pub fn braced(&mut self, contents: impl FnOnce(&mut Self) -> Parsed) -> Parsed {
+    pub fn braced(&mut self, contents: impl FnOnce(&mut Self) -> ParseResult) -> ParseResult {
         self.bump();
         self.open_braces += 1;
         contents(self)?;
@@ -192,7 +192,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn property(&mut self) -> Parsed {
+    fn property(&mut self) -> ParseResult {
         self.leaf(Kind::Keyword, Field::Name);
         self.bump();
         if self.at(Lexeme::Word) && self.word() != WARP_SIZE_NAME {
@@ -202,7 +202,7 @@ impl Parser<'_> {
         }
     }
 
-    fn address_or_constant(&mut self, field: Field) -> Parsed {
+    fn address_or_constant(&mut self, field: Field) -> ParseResult {
         if !self.at_name() {
             return self.expression(field);
         }
@@ -211,11 +211,11 @@ impl Parser<'_> {
             self.node(Kind::Generic, field, |parser| {
                 parser.bump();
                 parser.bump();
-                parser.name(Kind::Symbol, Field::Base, Place::Use, "the name of a variable")?;
+                parser.name(Kind::Symbol, Field::Base, NameContext::Use, "the name of a variable")?;
                 parser.expect(Lexeme::CloseParen, "`)`")
             })?;
         } else {
-            self.name(Kind::Symbol, field, Place::Use, "a name")?;
+            self.name(Kind::Symbol, field, NameContext::Use, "a name")?;
         }
         self.offset_from(base)
     }

@@ -8,10 +8,10 @@ use crate::syntax::{
 };
 
 /// No banner or sentence is longer. Without a bound, a file on one line would be read once per item.
-const LONGEST_LINE: usize = 2000;
+const MAX_LINE_BYTES: usize = 2000;
 
 /// The most lines searched for the fence that would make them prose.
-const MOST_PROSE_LINES: usize = 200;
+const MAX_PROSE_LINES: usize = 200;
 
 impl Parser<'_> {
     /// Takes a wrapper if one starts here.
@@ -19,9 +19,9 @@ impl Parser<'_> {
         if self.at(Lexeme::Dotted) {
             return false;
         }
-        let mut lines = Lines { text: self.rest(), next: 0 };
+        let mut lines = NonBlankLines { text: self.rest(), next: 0 };
         let length = if self.at_banner() { lines.banner() } else { lines.fence_and_prose() };
-        self.looked_to(self.current.span.start as usize + lines.next);
+        self.record_lookahead(self.current.span.start as usize + lines.next);
         if length > 0 {
             self.raw_leaf(Kind::Wrapper, Field::Item, length);
         }
@@ -32,9 +32,9 @@ impl Parser<'_> {
         if !matches!(self.word(), "Fatbin" | "member" | "-" | "==") {
             return false;
         }
-        let mut lines = Lines { text: self.rest(), next: 0 };
+        let mut lines = NonBlankLines { text: self.rest(), next: 0 };
         let is_banner = lines.next().is_some_and(|(line, _)| is_heading(line) || is_rule(line));
-        self.looked_to(self.current.span.start as usize + lines.next);
+        self.record_lookahead(self.current.span.start as usize + lines.next);
         is_banner
     }
 }
@@ -64,25 +64,25 @@ fn is_prose(line: &str) -> bool {
 }
 
 /// Trimmed lines that are not blank, each with the offset of its end.
-struct Lines<'a> {
+struct NonBlankLines<'a> {
     text: &'a str,
     next: usize,
 }
 
-impl<'a> Iterator for Lines<'a> {
+impl<'a> Iterator for NonBlankLines<'a> {
     type Item = (&'a str, usize);
 
     fn next(&mut self) -> Option<Self::Item> {
         let rest = self.text[self.next..].trim_start();
         let start = self.text.len() - rest.len();
-        let window = &rest[..boundary_before(rest, LONGEST_LINE)];
+        let window = &rest[..boundary_before(rest, MAX_LINE_BYTES)];
         self.next = start + line_length(window);
         let line = self.text[start..self.next].trim_end();
         (!line.is_empty()).then_some((line, start + line.len()))
     }
 }
 
-impl Lines<'_> {
+impl NonBlankLines<'_> {
     /// The length of a run of banners. What `cuobjdump` lists for a binary, such as SASS, is part of it.
     fn banner(&mut self) -> usize {
         let (mut length, mut is_binary) = (0, false);
@@ -106,7 +106,7 @@ impl Lines<'_> {
     /// The length of a run of fences and prose that has a fence in it, or 0.
     fn fence_and_prose(&mut self) -> usize {
         let (mut length, mut has_fence) = (0, false);
-        for (line, end) in self.take(MOST_PROSE_LINES) {
+        for (line, end) in self.take(MAX_PROSE_LINES) {
             if is_heading(line) || !is_fence(line) && !is_prose(line) {
                 break;
             }

@@ -11,7 +11,7 @@ pub fn apply(text: &str, edits: &str) -> Result<String, String> {
         let mut range = locate(&text, old.trim())?;
         let (before, after) = (text[..range.start].trim_end_matches([' ', '\t']), &text[range.end..]);
         if new.trim().is_empty() && before.ends_with('\n') && after.starts_with('\n') {
-            // A deleted line leaves no gap to give its place away.
+            // Remove the whole line, so that a blank one does not show the student where it was.
             range = before.len()..range.end + 1;
         }
         text.replace_range(range, new.trim());
@@ -19,7 +19,7 @@ pub fn apply(text: &str, edits: &str) -> Result<String, String> {
     Ok(text)
 }
 
-/// The one place that has `quote`. `FIRST ... LAST` runs on to the next `LAST`.
+/// Finds the only occurrence of `quote`. `FIRST ... LAST` matches from `FIRST` through the next `LAST`.
 pub fn locate(text: &str, quote: &str) -> Result<Range<usize>, String> {
     let (first, last) = quote.split_once(" ... ").unwrap_or((quote, ""));
     let places: Vec<_> = text.match_indices(first).map(|(start, _)| start).collect();

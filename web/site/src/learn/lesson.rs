@@ -4,11 +4,11 @@ use ptxplore_core::{Diagnostic, Document, check::check, sim::Launch};
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 
 use super::{
+    error::LessonError,
+    exercise::LessonExercise,
     fence::{Fence, fences},
     host_code::HostCode,
-    mistake::Mistake,
-    snippet::{Snippet, laid_out},
-    task::Task,
+    snippet::{Snippet, formatted},
 };
 
 pub struct Lesson {
@@ -23,10 +23,10 @@ pub struct Lesson {
     /// Where the text after the title and the summary starts.
     pub body_start: usize,
     /// One for each block of code in the body.
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<LessonBlock>,
 }
 
-pub enum Block {
+pub enum LessonBlock {
     /// Code that is only shown.
     Plain,
     Host(HostCode),
@@ -38,29 +38,29 @@ pub enum Block {
         launch: Option<Launch>,
         beside: Option<HostCode>,
     },
-    Task(Box<Task>),
+    Exercise(Box<LessonExercise>),
 }
 
 impl Lesson {
-    pub fn parse(file: &str, markdown: &str) -> Result<Self, Mistake> {
+    pub fn parse(file: &str, markdown: &str) -> Result<Self, LessonError> {
         let markdown = markdown.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let (rank, id) = split_name(file).ok_or_else(|| {
-            Mistake::at(
+            LessonError::at(
                 1,
                 "name the file like `045-my-lesson.md`: a number, then lower-case words other than `index`",
             )
         })?;
         let (title, summary, body_start) = opening(&markdown).ok_or_else(|| {
-            Mistake::at(1, "start with a `# Title`, and then a paragraph that sums the lesson up")
+            LessonError::at(1, "start with a `# Title`, and then a paragraph that sums the lesson up")
         })?;
         let blocks = blocks(&markdown)?;
         Ok(Self { file: file.into(), rank, id: id.into(), title, summary, markdown, body_start, blocks })
     }
 
-    pub fn tasks(&self) -> impl Iterator<Item = &Task> {
+    pub fn exercises(&self) -> impl Iterator<Item = &LessonExercise> {
         self.blocks
             .iter()
-            .filter_map(|block| if let Block::Task(task) = block { Some(&**task) } else { None })
+            .filter_map(|block| if let LessonBlock::Exercise(task) = block { Some(&**task) } else { None })
     }
 }
 
@@ -92,11 +92,11 @@ fn opening(markdown: &str) -> Option<(String, String, usize)> {
     Some((title.replace('`', ""), summary, end))
 }
 
-fn blocks(markdown: &str) -> Result<Vec<Block>, Mistake> {
+fn blocks(markdown: &str) -> Result<Vec<LessonBlock>, LessonError> {
     let fences = fences(markdown);
     let (mut blocks, mut snippet, mut beside, mut ids) = (Vec::new(), None::<Snippet<'_>>, None, Vec::new());
     for (index, fence) in fences.iter().enumerate() {
-        let mistake = |message: &str| Err(Mistake::at(fence.line, message));
+        let error = |message: &str| Err(LessonError::at(fence.line, message));
         let adjoining = fences
             .get(index + 1)
             .filter(|next| markdown[fence.bytes.end..next.bytes.start].trim().is_empty());
@@ -104,47 +104,48 @@ fn blocks(markdown: &str) -> Result<Vec<Block>, Mistake> {
         blocks.push(match *fence.words().collect::<Vec<_>>() {
             ["ptx"] => {
                 if checked(fence)?.modules().all(|module| module.is_snippet()) {
-                    return mistake("a live snippet needs a `.version`; mark loose lines as `ptx fragment`");
+                    return error("a live snippet needs a `.version`; mark loose lines as `ptx fragment`");
                 }
                 let launch = adjoining.filter(|next| next.words().next() == Some("launch"));
-                let launch = snippet.insert(Snippet { ptx: fence, launch }).tried_launch()?;
-                Block::Snippet { ptx: laid_out(&fence.text), launch, beside: beside.take() }
+                let launch = snippet.insert(Snippet { ptx: fence, launch }).checked_launch()?;
+                LessonBlock::Snippet { ptx: formatted(&fence.text), launch, beside: beside.take() }
             }
             ["launch", ..] => match snippet.and_then(|snippet| snippet.launch) {
-                Some(launch) if launch.line == fence.line => Block::Paired,
-                _ => return mistake("a `launch` block comes directly after its `ptx` block"),
+                Some(launch) if launch.line == fence.line => LessonBlock::Paired,
+                _ => return error("a `launch` block comes directly after its `ptx` block"),
             },
-            ["ptx", "fragment"] => checked(fence).map(|_| Block::Fragment(fence.text.clone()))?,
-            ["ptx", ..] => return mistake("only `fragment` may follow `ptx`"),
-            ["exercise", id] if ids.contains(&id) => return mistake("an earlier exercise has this id"),
+            ["ptx", "fragment"] => checked(fence).map(|_| LessonBlock::Fragment(fence.text.clone()))?,
+            ["ptx", ..] => return error("only `fragment` may follow `ptx`"),
+            ["exercise", id] if ids.contains(&id) => return error("an earlier exercise has this id"),
             ["exercise", id] if is_id(id) => {
                 let Some(snippet) = snippet else {
-                    return mistake("an exercise needs a `ptx` snippet above it");
+                    return error("an exercise needs a `ptx` snippet above it");
                 };
                 ids.push(id);
-                Block::Task(Box::new(Task::parse(id, fence, snippet)?))
+                LessonBlock::Exercise(Box::new(LessonExercise::parse(id, fence, snippet)?))
             }
             ["exercise", ..] => {
-                return mistake("give the exercise an id in lower case, as in `exercise find-the-load`");
+                return error("give the exercise an id in lower case, as in `exercise find-the-load`");
             }
             _ => match HostCode::new(&fence.info, &fence.text) {
                 Some(code) if is_before_snippet => {
                     beside = Some(code);
-                    Block::Paired
+                    LessonBlock::Paired
                 }
-                code => code.map_or(Block::Plain, Block::Host),
+                code => code.map_or(LessonBlock::Plain, LessonBlock::Host),
             },
         });
     }
     Ok(blocks)
 }
 
-fn checked(fence: &Fence) -> Result<Document, Mistake> {
+fn checked(fence: &Fence) -> Result<Document, LessonError> {
     let document = Document::parse(&*fence.text);
     match check(&document).into_iter().find(Diagnostic::is_error) {
-        Some(error) => {
-            Err(Mistake::at(fence.line + document.position(error.span.start).line as usize, error.message))
-        }
+        Some(error) => Err(LessonError::at(
+            fence.line + document.position(error.span.start).line as usize,
+            error.message,
+        )),
         None => Ok(document),
     }
 }

@@ -1,14 +1,14 @@
 //! The lessons: one page for each Markdown file of `public/lessons/`. See `docs/lessons.md`.
 
 mod edit;
+mod error;
+mod exercise;
 mod fence;
 mod field;
 mod host_code;
 mod lesson;
-mod mistake;
 mod page;
 mod snippet;
-mod task;
 #[cfg(test)]
 mod tests;
 mod widgets;
@@ -16,32 +16,31 @@ mod widgets;
 use anyhow::{Result, bail};
 
 use self::{
-    lesson::{Block, Lesson},
-    mistake::FOLDER,
+    error::FOLDER,
+    lesson::{Lesson, LessonBlock},
 };
-use crate::{Site, topic::Topic};
+use crate::{Site, search_entry::SearchEntry};
 
-pub fn build(site: &mut Site) -> Result<Vec<Topic>> {
+pub fn build(site: &mut Site) -> Result<Vec<SearchEntry>> {
     let lessons = read(site)?;
     site.copy("public/styles/learn.css", "site/learn.css")?;
     page::add_index(site, &lessons);
-    let mut topics = Vec::new();
+    let mut search_entries = Vec::new();
     for (index, lesson) in lessons.iter().enumerate() {
-        topics.extend(
-            page::add_lesson(site, &lessons, index).map_err(|mistake| mistake.in_file(&lesson.file))?,
-        );
+        search_entries
+            .extend(page::add_lesson(site, &lessons, index).map_err(|error| error.in_file(&lesson.file))?);
         add_modules(site, lesson);
     }
-    Ok(topics)
+    Ok(search_entries)
 }
 
 fn read(site: &Site) -> Result<Vec<Lesson>> {
     let mut lessons: Vec<Lesson> = Vec::new();
     for file in site.list(FOLDER, ".md")? {
         let markdown = site.read(&format!("{FOLDER}/{file}"))?;
-        let lesson = Lesson::parse(&file, &markdown).map_err(|mistake| mistake.in_file(&file))?;
-        if let Some(namesake) = lessons.iter().find(|other| other.id == lesson.id) {
-            bail!("{FOLDER}/{file}: {} has the same name after its number", namesake.file);
+        let lesson = Lesson::parse(&file, &markdown).map_err(|error| error.in_file(&file))?;
+        if let Some(duplicate) = lessons.iter().find(|other| other.id == lesson.id) {
+            bail!("{FOLDER}/{file}: {} has the same name after its number", duplicate.file);
         }
         lessons.push(lesson);
     }
@@ -51,11 +50,11 @@ fn read(site: &Site) -> Result<Vec<Lesson>> {
 
 fn add_modules(site: &mut Site, lesson: &Lesson) {
     for (index, block) in lesson.blocks.iter().enumerate() {
-        if let Block::Snippet { ptx, .. } = block {
+        if let LessonBlock::Snippet { ptx, .. } = block {
             site.add_module(&format!("learn/{}/block.{index}", lesson.id), ptx);
         }
     }
-    for task in lesson.tasks() {
+    for task in lesson.exercises() {
         for (index, ptx) in task.valid_modules().enumerate() {
             site.add_module(&format!("learn/{}/{}.{index}", lesson.id, task.id), ptx);
         }

@@ -6,17 +6,17 @@ use ptxplore_core::isa::Opcode;
 use ptxplore_web::pages;
 
 use super::{
+    error::LessonError,
+    exercise::LessonExercise,
     fence::line_at,
-    lesson::{Block, Lesson, split_name},
-    mistake::Mistake,
-    task::Task,
+    lesson::{Lesson, LessonBlock, split_name},
     widgets,
 };
 use crate::{
     Site, code,
-    markdown::{self, Extension, Rendered},
+    markdown::{self, RenderHooks, Rendered},
+    search_entry::SearchEntry,
     shell::Page,
-    topic::Topic,
 };
 
 const STYLES: &[&str] = &["site/learn.css"];
@@ -52,7 +52,11 @@ pub fn add_index(site: &mut Site, lessons: &[Lesson]) {
     site.add_page(&page, body);
 }
 
-pub fn add_lesson(site: &mut Site, lessons: &[Lesson], index: usize) -> Result<Vec<Topic>, Mistake> {
+pub fn add_lesson(
+    site: &mut Site,
+    lessons: &[Lesson],
+    index: usize,
+) -> Result<Vec<SearchEntry>, LessonError> {
     let lesson = &lessons[index];
     let page = Page {
         path: format!("learn/{}", file(lesson)),
@@ -94,7 +98,7 @@ pub fn add_lesson(site: &mut Site, lessons: &[Lesson], index: usize) -> Result<V
     };
     site.add_page(&page, body);
     let whole =
-        Topic { path: page.path, heading: page.title, place: "Lesson".into(), prose: page.description };
+        SearchEntry { path: page.path, heading: page.title, place: "Lesson".into(), prose: page.description };
     Ok(whole.with_sections(&text))
 }
 
@@ -103,49 +107,49 @@ fn file(lesson: &Lesson) -> String {
 }
 
 /// What an exercise's progress is stored under. Neither part is a position, so lessons and exercises can be reordered.
-fn key(lesson: &Lesson, task: &Task) -> String {
+fn key(lesson: &Lesson, task: &LessonExercise) -> String {
     format!("{}/{}", lesson.id, task.id)
 }
 
 fn keys(lesson: &Lesson) -> String {
-    lesson.tasks().map(|task| key(lesson, task)).collect::<Vec<_>>().join(" ")
+    lesson.exercises().map(|task| key(lesson, task)).collect::<Vec<_>>().join(" ")
 }
 
 fn unsaved_notice() -> Markup {
     html! { p.unsaved role="alert" hidden { "This browser will not store your progress, so it lasts only until you leave the page." } }
 }
 
-pub(super) fn text(lessons: &[Lesson], lesson: &Lesson) -> Result<Rendered, Mistake> {
-    let links = Links { lessons, broken: None };
-    let mut body = Body { lesson, blocks: lesson.blocks.iter(), tasks_done: 0, links };
+pub(super) fn text(lessons: &[Lesson], lesson: &Lesson) -> Result<Rendered, LessonError> {
+    let links = LessonLinks { lessons, broken: None };
+    let mut body = LessonRenderer { lesson, blocks: lesson.blocks.iter(), exercises_done: 0, links };
     let rendered = markdown::render(&lesson.markdown[lesson.body_start..], &mut body)
-        .map_err(|error| Mistake::at(1, error.to_string()))?;
+        .map_err(|error| LessonError::at(1, error.to_string()))?;
     let Some(url) = body.links.broken else { return Ok(rendered) };
     let line = line_at(&lesson.markdown, lesson.markdown.find(&url).unwrap_or(0));
-    Err(Mistake::at(line, format!("`{url}` is neither a lesson nor a page of the reference")))
+    Err(LessonError::at(line, format!("`{url}` is neither a lesson nor a page of the reference")))
 }
 
-struct Body<'a> {
+struct LessonRenderer<'a> {
     lesson: &'a Lesson,
-    blocks: std::slice::Iter<'a, Block>,
-    tasks_done: usize,
-    links: Links<'a>,
+    blocks: std::slice::Iter<'a, LessonBlock>,
+    exercises_done: usize,
+    links: LessonLinks<'a>,
 }
 
-impl Extension for Body<'_> {
+impl RenderHooks for LessonRenderer<'_> {
     fn fence(&mut self, _info: &str, _text: &str) -> Result<Option<Markup>> {
         Ok(match self.blocks.next() {
-            None | Some(Block::Plain) => None,
-            Some(Block::Paired) => Some(Markup::default()),
-            Some(Block::Host(code)) => Some(code.html()),
-            Some(Block::Fragment(ptx)) => Some(code::block(ptx)),
-            Some(Block::Snippet { ptx, launch, beside }) => {
+            None | Some(LessonBlock::Plain) => None,
+            Some(LessonBlock::Paired) => Some(Markup::default()),
+            Some(LessonBlock::Host(code)) => Some(code.html()),
+            Some(LessonBlock::Fragment(ptx)) => Some(code::block(ptx)),
+            Some(LessonBlock::Snippet { ptx, launch, beside }) => {
                 Some(widgets::snippet(ptx, launch.as_ref(), beside.as_ref())?)
             }
-            Some(Block::Task(task)) => {
-                self.tasks_done += 1;
+            Some(LessonBlock::Exercise(task)) => {
+                self.exercises_done += 1;
                 let prose = |text: &str| Ok(markdown::render(text, &mut self.links)?.html);
-                Some(widgets::task(task, &key(self.lesson, task), self.tasks_done, prose)?)
+                Some(widgets::task(task, &key(self.lesson, task), self.exercises_done, prose)?)
             }
         })
     }
@@ -156,13 +160,13 @@ impl Extension for Body<'_> {
 }
 
 /// Turns `ref:WORD` and the names of lessons' files into addresses.
-struct Links<'a> {
+struct LessonLinks<'a> {
     lessons: &'a [Lesson],
     /// The first that leads nowhere.
     broken: Option<String>,
 }
 
-impl Extension for Links<'_> {
+impl RenderHooks for LessonLinks<'_> {
     fn url(&mut self, written: &str) -> Option<String> {
         let (path, anchor) = written.split_at(written.find('#').unwrap_or(written.len()));
         let page = if let Some(word) = path.strip_prefix("ref:") {

@@ -1,4 +1,4 @@
-//! A live snippet's launch, and the proof that running it goes as the lesson says.
+//! Reading a live snippet's launch, and checking that its run has the faults that the lesson declares.
 
 use ptxplore_core::{
     Document,
@@ -7,7 +7,7 @@ use ptxplore_core::{
 };
 use ptxplore_web::exercise::{faults, run_briefly};
 
-use super::{fence::Fence, mistake::Mistake};
+use super::{error::LessonError, fence::Fence};
 
 /// A `ptx` block, with the `launch` block that follows it.
 #[derive(Clone, Copy)]
@@ -22,13 +22,14 @@ impl<'a> Snippet<'a> {
         self.launch.map(|fence| fence.text.trim()).filter(|text| !text.is_empty())
     }
 
-    /// The written launch, once a run has shown exactly the faults that the words after `launch` name.
-    pub fn tried_launch(self) -> Result<Option<Launch>, Mistake> {
-        let mistake = |message| Mistake::at(self.launch.unwrap_or(self.ptx).line, message);
-        let written = self.launch_text().map(read_launch).transpose().map_err(mistake)?;
+    /// Runs the snippet and returns its launch, if it has one. The run must have exactly the faults named after
+    /// `launch`.
+    pub fn checked_launch(self) -> Result<Option<Launch>, LessonError> {
+        let error = |message| LessonError::at(self.launch.unwrap_or(self.ptx).line, message);
+        let written = self.launch_text().map(read_launch).transpose().map_err(error)?;
         let declared = self.launch.into_iter().flat_map(|fence| fence.words().skip(1)).map(fault_kind);
-        let declared: Vec<_> = declared.collect::<Result<_, _>>().map_err(mistake)?;
-        try_out(&self.ptx.text, written.as_ref(), &declared).map_err(mistake)?;
+        let declared: Vec<_> = declared.collect::<Result<_, _>>().map_err(error)?;
+        check_run(&self.ptx.text, written.as_ref(), &declared).map_err(error)?;
         Ok(written)
     }
 }
@@ -44,7 +45,7 @@ fn fault_kind(name: &str) -> Result<FaultKind, String> {
     })
 }
 
-fn try_out(ptx: &str, launch: Option<&Launch>, declared: &[FaultKind]) -> Result<(), String> {
+fn check_run(ptx: &str, launch: Option<&Launch>, declared: &[FaultKind]) -> Result<(), String> {
     let document = Document::parse(ptx);
     let mut kernels = document.modules().flat_map(|module| {
         module.functions().filter(|function| function.is_entry()).map(move |kernel| (module, kernel))
@@ -62,6 +63,6 @@ fn try_out(ptx: &str, launch: Option<&Launch>, declared: &[FaultKind]) -> Result
 }
 
 /// PTX as a student sees it. The formatter lays it out, so that an edit needs no care for columns.
-pub fn laid_out(ptx: &str) -> String {
+pub fn formatted(ptx: &str) -> String {
     print::format(&Document::parse(ptx), Style::Aligned).trim_end().into()
 }

@@ -3,7 +3,7 @@ use std::path::Path;
 use ptxplore_core::{Document, sim::Profile};
 use ptxplore_web::exercise::{Exercise, run_briefly};
 
-use super::{mistake::Mistake, task::Attempt, *};
+use super::{error::LessonError, exercise::Attempt, *};
 
 fn site() -> Site {
     Site::new(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."))
@@ -14,7 +14,7 @@ fn example() -> String {
     site().read("docs/lessons.md").unwrap().split("````").nth(1).unwrap().replacen("markdown\n", "", 1)
 }
 
-fn rendered(file: &str, markdown: &str) -> Result<String, Mistake> {
+fn rendered(file: &str, markdown: &str) -> Result<String, LessonError> {
     let lessons = [Lesson::parse(file, markdown)?];
     Ok(page::text(&lessons, &lessons[0])?.html.into_string())
 }
@@ -25,14 +25,14 @@ fn every_lesson_is_sound() {
     let lessons = read(&site()).unwrap();
     assert!(lessons.len() >= 10);
     for lesson in &lessons {
-        page::text(&lessons, lesson).map_err(|mistake| mistake.in_file(&lesson.file)).unwrap();
+        page::text(&lessons, lesson).map_err(|error| error.in_file(&lesson.file)).unwrap();
     }
 }
 
 #[test]
 fn deleting_a_line_solves_nothing_unless_that_is_an_answer() {
     for lesson in read(&site()).unwrap() {
-        for task in lesson.tasks().filter(|task| matches!(task.exercise, Exercise::Edit { .. })) {
+        for task in lesson.exercises().filter(|task| matches!(task.exercise, Exercise::Edit { .. })) {
             for instruction in
                 Document::parse(&*task.start).instructions().map(|instruction| instruction.node())
             {
@@ -59,7 +59,7 @@ fn deleting_a_line_solves_nothing_unless_that_is_an_answer() {
 #[test]
 fn only_the_listed_instructions_are_found() {
     for lesson in read(&site()).unwrap() {
-        for task in lesson.tasks().filter(|task| matches!(task.exercise, Exercise::Find(_))) {
+        for task in lesson.exercises().filter(|task| matches!(task.exercise, Exercise::Find(_))) {
             for selected in (0..Document::parse(&*task.start).instructions().count()).map(Some) {
                 let is_listed = task.answers.iter().any(|answer| answer.selected == selected);
                 let verdict = Attempt { ptx: task.start.clone(), selected }.verdict(&task.exercise);
@@ -97,8 +97,8 @@ fn the_figures_are_what_a_run_shows() {
     ];
     for &(id, index, start, measure, expected) in cases {
         let blocks = &lessons.iter().find(|lesson| lesson.id == id).unwrap().blocks;
-        let mut snippets = blocks.iter().filter(|block| matches!(block, Block::Snippet { .. }));
-        let Some(Block::Snippet { ptx, launch: Some(launch), .. }) = snippets.nth(index) else {
+        let mut snippets = blocks.iter().filter(|block| matches!(block, LessonBlock::Snippet { .. }));
+        let Some(LessonBlock::Snippet { ptx, launch: Some(launch), .. }) = snippets.nth(index) else {
             panic!("{id} has no launch {index}")
         };
         let document = Document::parse(&**ptx);
@@ -174,9 +174,9 @@ fn a_mistake_is_reported_on_its_line() {
         ("also:", "error: operand-type\nalso:", "error:", "the start has no error"),
     ] {
         let markdown = example.replacen(old, new, 1);
-        let mistake = rendered("045-doubling.md", &markdown).expect_err(new);
-        assert!(mistake.message.starts_with(message), "{new}: {mistake:?}");
-        assert_eq!(mistake.line, fence::line_at(&markdown, markdown.find(blamed).unwrap()), "{new}");
+        let error = rendered("045-doubling.md", &markdown).expect_err(new);
+        assert!(error.message.starts_with(message), "{new}: {error:?}");
+        assert_eq!(error.line, fence::line_at(&markdown, markdown.find(blamed).unwrap()), "{new}");
     }
     let unjudged = example.replace("```launch", "```json").replace("also:", "hint:");
     assert!(

@@ -1,11 +1,11 @@
-//! Live snippets and exercises as HTML. `web/site/ts/lesson.ts` brings them to life.
+//! Live snippets and exercises as HTML. `web/site/ts/lesson.ts` makes them interactive.
 
 use anyhow::Result;
 use maud::{Markup, html};
 use ptxplore_core::{Document, sim::Launch};
 use ptxplore_web::exercise::Exercise;
 
-use super::{host_code::HostCode, task::Task};
+use super::{exercise::LessonExercise, host_code::HostCode};
 use crate::code;
 
 pub fn snippet(ptx: &str, launch: Option<&Launch>, beside: Option<&HostCode>) -> Result<Markup> {
@@ -21,7 +21,7 @@ pub fn snippet(ptx: &str, launch: Option<&Launch>, beside: Option<&HostCode>) ->
 
 /// `key` names its stored progress, and `prose` renders Markdown.
 pub fn task(
-    task: &Task,
+    task: &LessonExercise,
     key: &str,
     number: usize,
     mut prose: impl FnMut(&str) -> Result<Markup>,
@@ -80,7 +80,7 @@ fn explorer(ptx: &str, panes: &str, launch: Option<&Launch>, is_read_only: bool)
     })
 }
 
-fn answer(task: &Task) -> Markup {
+fn answer(task: &LessonExercise) -> Markup {
     let answer = &task.answers[0];
     let document = Document::parse(&*answer.ptx);
     match answer.selected.and_then(|index| document.instructions().nth(index)) {

@@ -6,7 +6,7 @@ use ptxplore_core::{
     check::check,
     explain::{
         self,
-        reference::{Listing, Notes},
+        reference::{ExampleModule, Notes},
     },
     isa::{self, Opcode},
     sim::{Launch, Machine, Options, Status, Until},
@@ -21,19 +21,20 @@ use crate::{
     shell::Page,
 };
 
-/// An example that takes longer than this is waiting for something that never comes.
-const MOST_STEPS: u64 = 100_000;
+/// An example that takes more steps is assumed never to finish.
+const MAX_STEPS: u64 = 100_000;
 
 /// The examples of an instruction or another word, each with its caption.
-pub fn listings(notes: &Notes) -> Vec<(&'static str, Listing)> {
-    notes.examples.iter().map(|example| (example.caption, example.listing())).collect()
+pub fn example_modules(notes: &Notes) -> Vec<(&'static str, ExampleModule)> {
+    notes.examples.iter().map(|example| (example.caption, example.to_module())).collect()
 }
 
-/// Their section, if there are any. With a `subject` each instruction is explained; without, the module is shown.
+/// The section with the examples, if there are any. With a `subject` it explains each instruction, and
+/// otherwise it shows the module.
 pub fn section(
     site: &mut Site,
     page: &Page,
-    examples: &[(&str, Listing)],
+    examples: &[(&str, ExampleModule)],
     subject: Option<Opcode>,
 ) -> Result<Markup> {
     let stem = page.path.trim_end_matches(".html");
@@ -55,12 +56,17 @@ pub fn section(
 fn figure(
     page: &Page,
     caption: &str,
-    module: &Listing,
+    module: &ExampleModule,
     name: &str,
     subject: Option<Opcode>,
 ) -> Result<Markup> {
     let text = module.document.text();
-    let own: Vec<_> = module.document.instructions().take(module.own.end).skip(module.own.start).collect();
+    let own: Vec<_> = module
+        .document
+        .instructions()
+        .take(module.example_instructions.end)
+        .skip(module.example_instructions.start)
+        .collect();
     let mut shared = Shared::new(name, text);
     if let Some(subject) = subject {
         let is_subject = |instruction: &&Instruction<'_>| {
@@ -99,11 +105,11 @@ fn figure(
 }
 
 /// A launch with which the module's first kernel runs to its end.
-fn working_launch(module: &Listing) -> Option<Launch> {
+fn working_launch(module: &ExampleModule) -> Option<Launch> {
     let module = module.document.modules().next()?;
     let launch = Launch::guess(module.functions().find(|function| function.is_entry())?);
     let mut machine = Machine::new(module, &launch, Options::default()).ok()?;
-    (machine.run(Until::End, MOST_STEPS) == Status::Finished).then_some(launch)
+    (machine.run(Until::End, MAX_STEPS) == Status::Finished).then_some(launch)
 }
 
 fn step(page: &Page, instruction: Instruction<'_>, subject: Opcode) -> Markup {

@@ -1,17 +1,18 @@
-//! What a target adds: to the one before it, or for `sm_90a` and `sm_100f` to the plain one of their number.
+//! What a target adds to the previous one. Targets such as `sm_90a` and `sm_100f` are compared with the plain
+//! target of their number.
 
 use ptxplore_core::isa::{self, Architecture, Class};
 
-use super::Described;
+use super::instruction_doc::InstructionDoc;
 
-pub enum Gain {
+pub enum TargetAddition {
     /// The instruction is new.
     Whole,
     /// It was there, and gets these forms, modifiers and combinations, as phrases.
     Parts(Vec<String>),
 }
 
-impl Gain {
+impl TargetAddition {
     /// What is new in an instruction that was there already.
     pub fn parts(&self) -> Option<String> {
         let Self::Parts(parts) = self else { return None };
@@ -24,12 +25,17 @@ pub fn architectures() -> impl Iterator<Item = Architecture> {
 }
 
 /// What the instruction gains in its forms of one class, or in all.
-pub fn gain(target: Architecture, described: &Described, class: Option<Class>) -> Option<Gain> {
-    if described.needs.is_added_by(target) {
-        return Some(Gain::Whole);
+pub fn gain(
+    target: Architecture,
+    instruction: &InstructionDoc,
+    class: Option<Class>,
+) -> Option<TargetAddition> {
+    if instruction.needs.is_added_by(target) {
+        return Some(TargetAddition::Whole);
     }
     let mut parts = Vec::new();
-    for sheet in described.sheets.iter().filter(|sheet| class.is_none_or(|class| sheet.form.class() == class))
+    for sheet in
+        instruction.sheets.iter().filter(|sheet| class.is_none_or(|class| sheet.form.class() == class))
     {
         let new: Vec<_> = if sheet.needs.is_added_by(target) {
             vec![format!("the form of `{}`", sheet.instance)]
@@ -50,5 +56,5 @@ pub fn gain(target: Architecture, described: &Described, class: Option<Class>) -
             }
         }
     }
-    (!parts.is_empty()).then_some(Gain::Parts(parts))
+    (!parts.is_empty()).then_some(TargetAddition::Parts(parts))
 }

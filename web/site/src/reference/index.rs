@@ -8,13 +8,13 @@ use ptxplore_core::{
 use ptxplore_web::pages::WordKind;
 
 use super::{
-    Described,
     gains::{architectures, gain},
+    instruction_doc::InstructionDoc,
     parts::{self, INDEX, card_in, heading, kind_index, kind_title, linked_prose},
 };
 use crate::{Site, code::prose, shell::Page};
 
-pub fn build(site: &mut Site, all: &[Described]) {
+pub fn build(site: &mut Site, all: &[InstructionDoc]) {
     let description =
         "Every PTX instruction, with its forms, the targets that have it, and a worked example.";
     let page = parts::page(INDEX.into(), "PTX instruction reference".into(), description);
@@ -42,7 +42,7 @@ pub fn build(site: &mut Site, all: &[Described]) {
         @for &class in Class::ALL {
             section.class {
                 (heading(class.name(), class.title()))
-                ul.cards { @for described in all.iter().filter(|each| each.has_class(class)) { (item(&page, described, class)) } }
+                ul.cards { @for instruction in all.iter().filter(|each| each.has_class(class)) { (item(&page, instruction, class)) } }
             }
         }
         (heading("notation", "Notation"))
@@ -52,16 +52,17 @@ pub fn build(site: &mut Site, all: &[Described]) {
 }
 
 /// The script filters by the attributes.
-fn item(page: &Page, described: &Described, class: Class) -> Markup {
-    let gains: Vec<_> =
-        architectures().filter_map(|target| Some((target, gain(target, described, Some(class))?))).collect();
+fn item(page: &Page, instruction: &InstructionDoc, class: Class) -> Markup {
+    let gains: Vec<_> = architectures()
+        .filter_map(|target| Some((target, gain(target, instruction, Some(class))?)))
+        .collect();
     let names =
         |targets: Vec<Architecture>| targets.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
     html! {
-        li data-has=(names(architectures().filter(|&target| described.needs.is_current_on(target)).collect()))
-            data-runs[sim::support(described.opcode) != Support::No]
+        li data-has=(names(architectures().filter(|&target| instruction.needs.is_current_on(target)).collect()))
+            data-runs[sim::support(instruction.opcode) != Support::No]
             data-adds=(names(gains.iter().map(|(target, _)| *target).collect())) {
-            (card_in(page, described, class))
+            (card_in(page, instruction, class))
             @for (target, gain) in &gains {
                 @if let Some(parts) = gain.parts() { p.gains data-target=(target) hidden { (prose(&parts)) } }
             }

@@ -9,13 +9,14 @@ use ptxplore_core::{
 use ptxplore_web::pages;
 
 use super::{
-    Described, example, form,
+    example, form,
+    instruction_doc::InstructionDoc,
     parts::{self, INDEX, card, fact, heading, linked_prose},
 };
 use crate::{Site, code::prose};
 
-pub fn build(site: &mut Site, described: &Described, all: &[Described]) -> Result<()> {
-    let Described { opcode, sheets, needs } = described;
+pub fn build(site: &mut Site, instruction: &InstructionDoc, all: &[InstructionDoc]) -> Result<()> {
+    let InstructionDoc { opcode, sheets, needs } = instruction;
     let notes = opcode.notes();
     ensure!(
         !notes.examples.is_empty() && !notes.manual.is_empty(),
@@ -23,14 +24,15 @@ pub fn build(site: &mut Site, described: &Described, all: &[Described]) -> Resul
     );
     let title = format!("{opcode}: {}", opcode.title().replace('`', ""));
     let page = parts::page(pages::instruction(*opcode), title, opcode.about());
-    let examples = example::section(site, &page, &example::listings(notes), Some(*opcode))?;
+    let examples = example::section(site, &page, &example::example_modules(notes), Some(*opcode))?;
 
-    let classes = Class::ALL.iter().filter(|&&class| described.has_class(class));
+    let classes = Class::ALL.iter().filter(|&&class| instruction.has_class(class));
     let effects =
         Effect::ALL.iter().filter(|&&effect| sheets.iter().any(|sheet| sheet.form.has_effect(effect)));
     let effects: Vec<_> = effects.map(|effect| effect.title()).collect();
-    let is_related =
-        |other: &&Described| notes.see.contains(&other.opcode) || other.opcode.notes().see.contains(opcode);
+    let is_related = |other: &&InstructionDoc| {
+        notes.see.contains(&other.opcode) || other.opcode.notes().see.contains(opcode)
+    };
     let related: Vec<_> = all.iter().filter(is_related).collect();
 
     let mut sections = vec![("examples".to_owned(), "Examples".to_owned())];
@@ -52,7 +54,7 @@ pub fn build(site: &mut Site, described: &Described, all: &[Described]) -> Resul
                 a href={ (page.url(INDEX)) "#" (class) } { (class.title()) }
             }
         }
-        h1 { (parts::opcode_name(*opcode, described.class())) " " span { (prose(opcode.title())) } }
+        h1 { (parts::opcode_name(*opcode, instruction.class())) " " span { (prose(opcode.title())) } }
         p.lead { (linked_prose(&page, opcode.about())) }
         ol.synopsis {
             @for (index, sheet) in sheets.iter().enumerate() {

@@ -5,58 +5,25 @@ mod form;
 mod gains;
 mod index;
 mod instruction;
+mod instruction_doc;
 mod parts;
 mod search;
 mod word;
 
 use anyhow::{Context, Result};
-use ptxplore_core::{
-    explain::reference::{ModifierSheet, Sheet},
-    isa::{Class, Needs, Opcode},
-};
+use ptxplore_core::isa::Opcode;
 use ptxplore_web::pages::WordKind;
 
-use crate::{Site, topic::Topic};
+use self::instruction_doc::InstructionDoc;
+use crate::{Site, search_entry::SearchEntry};
 
-/// An instruction with all its forms worked out.
-struct Described {
-    opcode: Opcode,
-    sheets: Vec<Sheet>,
-    /// The least that any form needs.
-    needs: Needs,
-}
-
-impl Described {
-    fn of(opcode: Opcode) -> Self {
-        let sheets: Vec<_> = opcode.forms().iter().map(Sheet::of).collect();
-        let needs =
-            Needs::least_of(sheets.iter().map(|sheet| &sheet.needs)).expect("an instruction has a form");
-        Self { opcode, sheets, needs }
-    }
-
-    fn has_class(&self, class: Class) -> bool {
-        self.sheets.iter().any(|sheet| sheet.form.class() == class)
-    }
-
-    /// The class of its first form.
-    fn class(&self) -> Class {
-        self.sheets[0].form.class()
-    }
-
-    /// The modifiers of every form, but for those that get a warning. Some come several times.
-    fn modifiers(&self) -> impl Iterator<Item = &ModifierSheet> + Clone {
-        let slots = self.sheets.iter().flat_map(|sheet| &sheet.slots);
-        slots.flat_map(|slot| &slot.modifiers).filter(|modifier| !modifier.is_odd)
-    }
-}
-
-/// Its search also leads to the `topics`.
-pub fn build(site: &mut Site, topics: &[Topic]) -> Result<()> {
+/// Adds the reference to the site. Its search index also includes `search_entries`.
+pub fn build(site: &mut Site, search_entries: &[SearchEntry]) -> Result<()> {
     site.copy("public/styles/reference.css", "site/reference.css")?;
-    let all: Vec<_> = Opcode::ALL.iter().copied().map(Described::of).collect();
-    for described in &all {
-        instruction::build(site, described, &all)
-            .with_context(|| format!("on the page of `{}`", described.opcode))?;
+    let all: Vec<_> = Opcode::ALL.iter().copied().map(InstructionDoc::of).collect();
+    for instruction in &all {
+        instruction::build(site, instruction, &all)
+            .with_context(|| format!("on the page of `{}`", instruction.opcode))?;
     }
     for kind in WordKind::ALL {
         index::build_for_words(site, kind);
@@ -66,6 +33,6 @@ pub fn build(site: &mut Site, topics: &[Topic]) -> Result<()> {
         }
     }
     index::build(site, &all);
-    site.add("reference/search.json", search::index(&all, topics));
+    site.add("reference/search.json", search::index(&all, search_entries));
     Ok(())
 }

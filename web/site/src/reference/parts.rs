@@ -7,7 +7,7 @@ use ptxplore_core::{
 };
 use ptxplore_web::pages::{self, WordKind};
 
-use super::{Described, search};
+use super::{instruction_doc::InstructionDoc, search};
 use crate::{code::breakable, shell::Page};
 
 const NVIDIA_MANUAL: &str = "https://docs.nvidia.com/cuda/parallel-thread-execution/index.html";
@@ -116,17 +116,17 @@ pub fn opcode_name(opcode: Opcode, class: Class) -> Markup {
 }
 
 /// An instruction's name and title, as one link in a `.cards` list.
-pub fn card(page: &Page, described: &Described) -> Markup {
-    card_in(page, described, described.class())
+pub fn card(page: &Page, instruction: &InstructionDoc) -> Markup {
+    card_in(page, instruction, instruction.class())
 }
 
 /// The same in the colour of one of its classes.
-pub fn card_in(page: &Page, described: &Described, class: Class) -> Markup {
+pub fn card_in(page: &Page, instruction: &InstructionDoc, class: Class) -> Markup {
     html! {
-        a href=(page.url(&pages::instruction(described.opcode))) {
-            (opcode_name(described.opcode, class))
+        a href=(page.url(&pages::instruction(instruction.opcode))) {
+            (opcode_name(instruction.opcode, class))
             " "
-            span { (crate::code::prose(described.opcode.title())) }
+            span { (crate::code::prose(instruction.opcode.title())) }
         }
     }
 }

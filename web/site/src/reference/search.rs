@@ -6,8 +6,8 @@ use maud::{Markup, html};
 use ptxplore_web::pages::{self, WordKind};
 use serde_json::json;
 
-use super::Described;
-use crate::{shell::Page, topic::Topic};
+use super::instruction_doc::InstructionDoc;
+use crate::{search_entry::SearchEntry, shell::Page};
 
 pub fn field(page: &Page) -> Markup {
     html! {
@@ -25,11 +25,11 @@ pub fn field(page: &Page) -> Markup {
 }
 
 /// A list of the `Entry` of `ts/reference/rank.ts`.
-pub fn index(all: &[Described], topics: &[Topic]) -> String {
+pub fn index(all: &[InstructionDoc], search_entries: &[SearchEntry]) -> String {
     let plain = |text: &str| text.replace('`', "");
-    let instructions = all.iter().map(|described| {
-        let opcode = described.opcode;
-        let modifiers: BTreeSet<_> = described.modifiers().map(|modifier| modifier.text).collect();
+    let instructions = all.iter().map(|instruction| {
+        let opcode = instruction.opcode;
+        let modifiers: BTreeSet<_> = instruction.modifiers().map(|modifier| modifier.text).collect();
         json!({
             "name": opcode.name(),
             "path": pages::instruction(opcode),
@@ -44,13 +44,13 @@ pub fn index(all: &[Described], topics: &[Topic]) -> String {
             json!({ "name": entry.name(), "path": kind.page(entry), "about": plain(entry.about()), "words": entry.notes().words })
         })
     });
-    let topics = topics.iter().map(|topic| {
-        json!({ "name": topic.heading, "path": topic.path, "place": topic.place, "about": vocabulary(&topic.prose), "words": [] })
+    let search_entries = search_entries.iter().map(|search_entry| {
+        json!({ "name": search_entry.heading, "path": search_entry.path, "place": search_entry.place, "about": vocabulary(&search_entry.prose), "words": [] })
     });
-    serde_json::Value::from_iter(instructions.chain(words).chain(topics)).to_string()
+    serde_json::Value::from_iter(instructions.chain(words).chain(search_entries)).to_string()
 }
 
-/// Each word once, which is all that search asks of a long text.
+/// The distinct words of a text, which is all that the search needs of it.
 fn vocabulary(prose: &str) -> String {
     let prose = prose.to_ascii_lowercase();
     let words = prose.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');

@@ -6,23 +6,25 @@ use ptxplore_core::isa::{Architecture, Entry, SpecialRegister, Type};
 use ptxplore_web::pages::WordKind;
 
 use super::{
-    Described, example,
+    example,
     gains::gain,
+    instruction_doc::InstructionDoc,
     parts::{self, card, fact, heading, kind_index, kind_title, linked_prose, word_link},
 };
 use crate::{Site, code::prose, shell::Page};
 
-pub fn build(site: &mut Site, kind: WordKind, entry: &'static Entry, all: &[Described]) -> Result<()> {
+pub fn build(site: &mut Site, kind: WordKind, entry: &'static Entry, all: &[InstructionDoc]) -> Result<()> {
     let name = entry.name();
     let page = parts::page(kind.page(entry), format!("{name} in PTX"), entry.about());
     let register = SpecialRegister::from_name(name);
     let architecture = Architecture::from_name(name);
-    let mut listings = example::listings(entry.notes());
-    if listings.is_empty() {
-        listings.extend(register.map(|register| ("Read it", register.listing())));
+    let mut example_modules = example::example_modules(entry.notes());
+    if example_modules.is_empty() {
+        example_modules.extend(register.map(|register| ("Read it", register.example_module())));
     }
-    let examples = example::section(site, &page, &listings, None)?;
-    let takes_it = |described: &&Described| described.modifiers().any(|modifier| modifier.text == name);
+    let examples = example::section(site, &page, &example_modules, None)?;
+    let takes_it =
+        |instruction: &&InstructionDoc| instruction.modifiers().any(|modifier| modifier.text == name);
     let users: Vec<_> = all.iter().filter(takes_it).filter(|_| kind != WordKind::Directive).collect();
 
     let main = html! {
@@ -48,7 +50,7 @@ pub fn build(site: &mut Site, kind: WordKind, entry: &'static Entry, all: &[Desc
         (examples)
         @if !users.is_empty() {
             (heading("instructions", "Instructions that take it"))
-            ul.cards { @for described in users { li { (card(&page, described)) } } }
+            ul.cards { @for instruction in users { li { (card(&page, instruction)) } } }
         }
         @if let Some(target) = architecture { (additions(&page, target, all)) }
     };
@@ -56,8 +58,9 @@ pub fn build(site: &mut Site, kind: WordKind, entry: &'static Entry, all: &[Desc
     Ok(())
 }
 
-fn additions(page: &Page, target: Architecture, all: &[Described]) -> Markup {
-    let gains = all.iter().filter_map(|described| Some((described, gain(target, described, None)?.parts())));
+fn additions(page: &Page, target: Architecture, all: &[InstructionDoc]) -> Markup {
+    let gains =
+        all.iter().filter_map(|instruction| Some((instruction, gain(target, instruction, None)?.parts())));
     let (new, extended): (Vec<_>, Vec<_>) = gains.partition(|(_, parts)| parts.is_none());
     let kinds = WordKind::ALL.into_iter().filter(|&kind| kind != WordKind::Target);
     let words: Vec<_> =
@@ -69,13 +72,13 @@ fn additions(page: &Page, target: Architecture, all: &[Described]) -> Markup {
         @if new.is_empty() && extended.is_empty() && words.is_empty() { p { "No instruction, form or modifier first needs it." } }
         @if !new.is_empty() {
             (heading("new", "New instructions"))
-            ul.cards { @for (described, _) in &new { li { (card(page, described)) } } }
+            ul.cards { @for (instruction, _) in &new { li { (card(page, instruction)) } } }
         }
         @if !extended.is_empty() {
             (heading("extended", "Instructions that gain forms or modifiers"))
             ul.cards {
-                @for (described, parts) in &extended {
-                    li { (card(page, described)) p.gains { (prose(parts.as_deref().unwrap_or_default())) } }
+                @for (instruction, parts) in &extended {
+                    li { (card(page, instruction)) p.gains { (prose(parts.as_deref().unwrap_or_default())) } }
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! A launch as JSON.
 //!
-//! Serde only moves a plain tree. Reading that tree by hand lets a message name its place, lets the
-//! version be judged before any field, and compiles once for every format.
+//! Serde reads and writes a generic JSON tree, which `read` and `write` convert by hand. This lets an error
+//! give its path, lets the version be checked before any other field, and compiles once for all serde formats.
 
 mod read;
 mod write;

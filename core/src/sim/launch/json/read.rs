@@ -1,4 +1,4 @@
-//! From a tree to a launch, or to a message that names the place of a mistake.
+//! Converting a JSON tree to a launch. An error gives the path of the bad value.
 
 use alloc::{
     format,
@@ -12,24 +12,24 @@ use crate::{
     words::{list, nearest, quoted},
 };
 
-type Read<T> = Result<T, LaunchError>;
+type ReadResult<T> = Result<T, LaunchError>;
 
-/// A value, with the way to it from the root.
+/// A JSON value, with its path from the root.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct JsonCursor<'a> {
     json: &'a Json,
-    step: Option<(&'a Place<'a>, Step<'a>)>,
+    parent: Option<(&'a JsonCursor<'a>, PathSegment<'a>)>,
 }
 
 #[derive(Clone, Copy)]
-enum Step<'a> {
+enum PathSegment<'a> {
     Field(&'a str),
     Index(usize),
 }
 
-pub(super) fn launch(json: &Json) -> Read<Launch> {
-    let root = Place { json, step: None };
-    match root.optional("version", Place::count)?.unwrap_or(VERSION) {
+pub(super) fn launch(json: &Json) -> ReadResult<Launch> {
+    let root = JsonCursor { json, parent: None };
+    match root.optional("version", JsonCursor::count)?.unwrap_or(VERSION) {
         0 => return Err(root.error("`version` starts at 1")),
         VERSION => {}
         newer => {
@@ -38,62 +38,63 @@ pub(super) fn launch(json: &Json) -> Read<Launch> {
             return Err(root.error(&message));
         }
     }
-    root.only(&["version", "kernel", "grid", "block", "shared_bytes", "args", "variables"], false)?;
+    root.allow_fields(&["version", "kernel", "grid", "block", "shared_bytes", "args", "variables"], false)?;
     let launch = Launch {
-        kernel: root.optional("kernel", Place::text)?.unwrap_or_default(),
+        kernel: root.optional("kernel", JsonCursor::text)?.unwrap_or_default(),
         grid: root.optional("grid", sizes)?.unwrap_or([1; 3]),
         block: root.required("block", sizes)?,
-        shared_bytes: root.optional("shared_bytes", Place::small_count)?.unwrap_or(0),
+        shared_bytes: root.optional("shared_bytes", JsonCursor::small_count)?.unwrap_or(0),
         args: root.optional("args", |args| args.each(|item| argument(item, false)))?.unwrap_or_default(),
         variables: root.optional("variables", |all| all.each(variable))?.unwrap_or_default(),
     };
     launch.check(u64::MAX).map(|()| launch)
 }
 
-fn sizes(place: &Place<'_>) -> Read<[u32; 3]> {
-    let size = |place: &Place<'_>| match place.small_count()? {
-        0 => Err(place.error("a size is at least 1")),
+fn sizes(cursor: &JsonCursor<'_>) -> ReadResult<[u32; 3]> {
+    let size = |cursor: &JsonCursor<'_>| match cursor.small_count()? {
+        0 => Err(cursor.error("a size is at least 1")),
         size => Ok(size),
     };
-    let given = if matches!(place.json, Json::List(_)) { place.each(size)? } else { [size(place)?].into() };
+    let given =
+        if matches!(cursor.json, Json::List(_)) { cursor.each(size)? } else { [size(cursor)?].into() };
     if !(1..=3).contains(&given.len()) {
-        return Err(place.error("expected one to three sizes, for x, y and z"));
+        return Err(cursor.error("expected one to three sizes, for x, y and z"));
     }
     Ok(core::array::from_fn(|axis| given.get(axis).copied().unwrap_or(1)))
 }
 
-fn argument(place: &Place<'_>, is_member: bool) -> Read<Argument> {
-    if place.field("buffer").is_some() {
-        place.only(&["buffer", "type", "len", "data", "fill", "seed"], is_member)?;
-        if place.field("len").or(place.field("data")).is_none() {
-            return Err(place.error("a buffer needs `len` or `data`"));
+fn argument(cursor: &JsonCursor<'_>, is_member: bool) -> ReadResult<Argument> {
+    if cursor.field("buffer").is_some() {
+        cursor.allow_fields(&["buffer", "type", "len", "data", "fill", "seed"], is_member)?;
+        if cursor.field("len").or(cursor.field("data")).is_none() {
+            return Err(cursor.error("a buffer needs `len` or `data`"));
         }
-        buffer(place, "buffer").map(Argument::Buffer)
-    } else if let Some(buffer) = place.optional("pointer", Place::text)? {
-        place.only(&["pointer", "byte_offset"], is_member)?;
+        buffer(cursor, "buffer").map(Argument::Buffer)
+    } else if let Some(buffer) = cursor.optional("pointer", JsonCursor::text)? {
+        cursor.allow_fields(&["pointer", "byte_offset"], is_member)?;
         Ok(Argument::Pointer {
             buffer,
-            byte_offset: place.optional("byte_offset", Place::count)?.unwrap_or(0),
+            byte_offset: cursor.optional("byte_offset", JsonCursor::count)?.unwrap_or(0),
         })
-    } else if let Some(members) = place.optional("struct", members)? {
-        place.only(&["struct"], is_member)?;
+    } else if let Some(members) = cursor.optional("struct", members)? {
+        cursor.allow_fields(&["struct"], is_member)?;
         Ok(Argument::Struct(members))
-    } else if let Some(value) = place.field("value") {
-        place.only(&["type", "value"], is_member)?;
-        let element_type = place.required("type", element_type)?;
+    } else if let Some(value) = cursor.field("value") {
+        cursor.allow_fields(&["type", "value"], is_member)?;
+        let element_type = cursor.required("type", element_type)?;
         Ok(Argument::Scalar { element_type, bits: value.number(element_type)? })
     } else {
-        Err(place.error("expected an object with `value`, `buffer`, `pointer` or `struct`"))
+        Err(cursor.error("expected an object with `value`, `buffer`, `pointer` or `struct`"))
     }
 }
 
 /// A member with no offset follows the one before it, as in C.
-fn members(place: &Place<'_>) -> Read<Vec<Member>> {
+fn members(cursor: &JsonCursor<'_>) -> ReadResult<Vec<Member>> {
     let mut end = 0u64;
-    place.each(|item| {
+    cursor.each(|item| {
         let value = argument(item, true)?;
         let alignment = alignment(&value);
-        let offset = match item.optional("offset", Place::small_count)? {
+        let offset = match item.optional("offset", JsonCursor::small_count)? {
             Some(offset) => offset,
             None => u32::try_from(end.next_multiple_of(alignment))
                 .map_err(|_| item.error("the offset is too large"))?,
@@ -110,53 +111,61 @@ fn alignment(value: &Argument) -> u64 {
     }
 }
 
-fn variable(place: &Place<'_>) -> Read<Buffer> {
-    place.only(&["name", "type", "len", "data", "fill", "seed"], false)?;
-    buffer(place, "name")
+fn variable(cursor: &JsonCursor<'_>) -> ReadResult<Buffer> {
+    cursor.allow_fields(&["name", "type", "len", "data", "fill", "seed"], false)?;
+    buffer(cursor, "name")
 }
 
-fn buffer(place: &Place<'_>, name_field: &str) -> Read<Buffer> {
+fn buffer(cursor: &JsonCursor<'_>, name_field: &str) -> ReadResult<Buffer> {
     let (name, element_type) =
-        (place.required(name_field, Place::text)?, place.required("type", element_type)?);
-    let data = place.optional("data", |data| data.each(|item| item.number(element_type)))?;
-    let len = place.optional("len", Place::count)?.or(data.as_ref().map(|data| data.len() as u64));
-    let seed = place.optional("seed", Place::small_count)?;
-    let fill = match (data, place.optional("fill", Place::text)?.as_deref()) {
-        (Some(_), Some(_)) => return Err(place.error("give `data` or `fill`, not both")),
-        (_, Some(_)) if len.is_none() => return Err(place.error("`fill` needs `len`")),
+        (cursor.required(name_field, JsonCursor::text)?, cursor.required("type", element_type)?);
+    let data = cursor.optional("data", |data| data.each(|item| item.number(element_type)))?;
+    let len = cursor.optional("len", JsonCursor::count)?.or(data.as_ref().map(|data| data.len() as u64));
+    let seed = cursor.optional("seed", JsonCursor::small_count)?;
+    let fill = match (data, cursor.optional("fill", JsonCursor::text)?.as_deref()) {
+        (Some(_), Some(_)) => return Err(cursor.error("give `data` or `fill`, not both")),
+        (_, Some(_)) if len.is_none() => return Err(cursor.error("`fill` needs `len`")),
         (None, Some("random")) => Fill::Random { seed: seed.unwrap_or(0) },
-        _ if seed.is_some() => return Err(place.error("`seed` needs the fill `random`")),
+        _ if seed.is_some() => return Err(cursor.error("`seed` needs the fill `random`")),
         (Some(values), None) => Fill::Values(values),
         (None, None | Some("zeros")) => Fill::Zeros,
         (None, Some("ramp")) => Fill::Ramp,
-        (None, Some(other)) => return Err(place.unknown("fill", other, &["zeros", "ramp", "random"])),
+        (None, Some(other)) => return Err(cursor.unknown("fill", other, &["zeros", "ramp", "random"])),
     };
     Ok(Buffer { name, element_type, len: len.unwrap_or(0), fill })
 }
 
-fn element_type(place: &Place<'_>) -> Read<ElementType> {
-    let name = place.text()?;
+fn element_type(cursor: &JsonCursor<'_>) -> ReadResult<ElementType> {
+    let name = cursor.text()?;
     let names = || Vec::from_iter(ElementType::ALL.iter().map(|known| known.name()));
-    ElementType::from_name(&name).ok_or_else(|| place.unknown("type", &name, &names()))
+    ElementType::from_name(&name).ok_or_else(|| cursor.unknown("type", &name, &names()))
 }
 
-impl Place<'_> {
-    fn field<'a>(&'a self, name: &'a str) -> Option<Place<'a>> {
+impl JsonCursor<'_> {
+    fn field<'a>(&'a self, name: &'a str) -> Option<JsonCursor<'a>> {
         let Json::Object(fields) = self.json else { return None };
         let (_, json) = fields.iter().find(|(own, _)| own == name)?;
-        Some(Place { json, step: Some((self, Step::Field(name))) })
+        Some(JsonCursor { json, parent: Some((self, PathSegment::Field(name))) })
     }
 
-    fn optional<'a, T>(&'a self, name: &'a str, read: impl Fn(&Place<'a>) -> Read<T>) -> Read<Option<T>> {
+    fn optional<'a, T>(
+        &'a self,
+        name: &'a str,
+        read: impl Fn(&JsonCursor<'a>) -> ReadResult<T>,
+    ) -> ReadResult<Option<T>> {
         self.field(name).as_ref().map(read).transpose()
     }
 
-    fn required<'a, T>(&'a self, name: &'a str, read: impl Fn(&Place<'a>) -> Read<T>) -> Read<T> {
+    fn required<'a, T>(
+        &'a self,
+        name: &'a str,
+        read: impl Fn(&JsonCursor<'a>) -> ReadResult<T>,
+    ) -> ReadResult<T> {
         self.optional(name, read)?.ok_or_else(|| self.error(&format!("`{name}` is missing")))
     }
 
     /// Requires an object that has no other fields, and none twice. A member may also have its offset.
-    fn only(&self, names: &[&str], is_member: bool) -> Read<()> {
+    fn allow_fields(&self, names: &[&str], is_member: bool) -> ReadResult<()> {
         let Json::Object(fields) = self.json else { return Err(self.error("expected an object")) };
         let names = [names, if is_member { &["offset"] } else { &[] }].concat();
         for (index, (name, _)) in fields.iter().enumerate() {
@@ -170,17 +179,19 @@ impl Place<'_> {
         Ok(())
     }
 
-    fn each<T>(&self, mut read: impl FnMut(&Place<'_>) -> Read<T>) -> Read<Vec<T>> {
+    fn each<T>(&self, mut read: impl FnMut(&JsonCursor<'_>) -> ReadResult<T>) -> ReadResult<Vec<T>> {
         let Json::List(items) = self.json else { return Err(self.error("expected a list")) };
         let items = items.iter().enumerate();
-        items.map(|(index, json)| read(&Place { json, step: Some((self, Step::Index(index))) })).collect()
+        items
+            .map(|(index, json)| read(&JsonCursor { json, parent: Some((self, PathSegment::Index(index))) }))
+            .collect()
     }
 
-    fn text(&self) -> Read<String> {
+    fn text(&self) -> ReadResult<String> {
         if let Json::Text(text) = self.json { Ok(text.clone()) } else { Err(self.error("expected a string")) }
     }
 
-    fn number(&self, element_type: ElementType) -> Read<u64> {
+    fn number(&self, element_type: ElementType) -> ReadResult<u64> {
         let text = match self.json {
             Json::Signed(value) => value.to_string(),
             Json::Unsigned(value) => value.to_string(),
@@ -192,11 +203,11 @@ impl Place<'_> {
         element_type.parse(&text).map_err(|error| self.error(&error.message))
     }
 
-    fn count(&self) -> Read<u64> {
+    fn count(&self) -> ReadResult<u64> {
         self.number(ElementType::U64)
     }
 
-    fn small_count(&self) -> Read<u32> {
+    fn small_count(&self) -> ReadResult<u32> {
         self.number(ElementType::U32).map(|count| count as u32)
     }
 
@@ -210,14 +221,14 @@ impl Place<'_> {
 
     fn error(&self, message: &str) -> LaunchError {
         let error = LaunchError::new(message);
-        if self.step.is_some() { error.within(self.path().trim_start_matches('.')) } else { error }
+        if self.parent.is_some() { error.within(self.path().trim_start_matches('.')) } else { error }
     }
 
     fn path(&self) -> String {
-        match self.step {
+        match self.parent {
             None => String::new(),
-            Some((outer, Step::Field(name))) => format!("{}.{name}", outer.path()),
-            Some((outer, Step::Index(index))) => format!("{}[{index}]", outer.path()),
+            Some((outer, PathSegment::Field(name))) => format!("{}.{name}", outer.path()),
+            Some((outer, PathSegment::Index(index))) => format!("{}[{index}]", outer.path()),
         }
     }
 }

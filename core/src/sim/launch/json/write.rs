@@ -1,4 +1,4 @@
-//! From a launch to its tree.
+//! Converting a launch to a JSON tree.
 
 use alloc::{format, vec, vec::Vec};
 

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use crate::sim::lanes::each_lane;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Pending {
+pub(super) struct PendingCopy {
     pub lane: usize,
     /// How many groups its lane had committed before it.
     pub group: u64,
@@ -16,12 +16,12 @@ pub(super) struct Pending {
 
 /// A warp's copies that are under way.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Copies {
-    pub pending: Vec<Pending>,
+pub(super) struct CopyQueue {
+    pub pending: Vec<PendingCopy>,
     pub committed: [u64; 32],
 }
 
-impl Copies {
+impl CopyQueue {
     pub fn commit(&mut self, lanes: u32) {
         each_lane(lanes).for_each(|lane| self.committed[lane] += 1);
     }

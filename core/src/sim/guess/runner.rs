@@ -1,56 +1,56 @@
-//! Running launches with memory to spare, to see how they go and how much they need.
+//! Running trial launches with oversized buffers, to see how they end and how much memory they touch.
 //!
 //! The kernel is lowered once, since plans differ only in sizes, numbers and the buffers' contents.
 
 use alloc::{collections::BTreeMap, vec::Vec};
 
 use super::{
-    coverage::Rounds,
-    plan::Plan,
-    trial::{Ending, Finding, Trial},
+    coverage::LoopCoverage,
+    plan::LaunchPlan,
+    trial::{TrialOutcome, TrialResult, WarningClass},
 };
 use crate::{
     sim::{
         Fault, FaultKind, Fill, Launch, Options, Space,
-        effort::{self, BYTES_PER_EFFORT},
+        effort::BYTES_PER_EFFORT,
         launch::RANDOM_INTEGERS,
         limits::MAX_SHARED_BYTES,
         memory::Memory,
         program::{Action, Program},
-        run::{State, Values},
+        run::{OperandBuffers, State, block_start_effort, step_effort},
         setup::{find_kernel, pass_arguments, prepare},
     },
     syntax::{Module, ast::Function},
     task::Pace,
 };
 
-/// The elements that a trial's buffers share, and the least that each gets.
+/// The total elements of a trial's buffers, and the minimum for each.
 const SPARE_ELEMENTS: u64 = 1 << 19;
-const LEAST_SPARE_ELEMENTS: u64 = 1 << 12;
+const MIN_SPARE_ELEMENTS: u64 = 1 << 12;
 
-/// The length of a buffer whose use was not seen to the end.
-const USUAL_LEN: u64 = 1024;
+/// The length of a buffer when the trial did not finish, so that its use is unknown.
+const DEFAULT_LEN: u64 = 1024;
 
-/// A launch that takes more is too long to learn from.
-const MOST_EFFORT: usize = 400_000;
+/// A trial is stopped after this much effort.
+const MAX_TRIAL_EFFORT: usize = 400_000;
 
-/// Of the instructions, for setting up and summing up the counts of a trial.
+/// The instructions whose counters one unit of effort sets up and sums.
 const INSTRUCTIONS_PER_EFFORT: usize = 16;
 
-pub(super) struct Rig<'a> {
+pub(super) struct TrialRunner<'a> {
     kernel: Function<'a>,
     program: Program,
-    /// As a trial starts.
+    /// The memory at the start of a trial.
     memory: Memory,
-    /// What each buffer holds there.
+    /// The fill that each buffer in `memory` has.
     fills: Vec<Fill>,
     pace: Pace,
     /// The effort of all trials so far.
     pub spent: usize,
 }
 
-impl<'a> Rig<'a> {
-    /// A rig for launches with the parameters and buffers of this one, unless it cannot start.
+impl<'a> TrialRunner<'a> {
+    /// A runner for launches with the same parameters and buffers as this one, or `None` if it cannot start.
     pub async fn new(module: Module<'a>, launch: &Launch, pace: &Pace) -> Option<Self> {
         let (kernel, launch) = (find_kernel(module, &launch.kernel).ok()?, with_spare_memory(launch.clone()));
         let (mut program, memory) = prepare(module, kernel, &launch, pace).await.ok()?;
@@ -61,7 +61,7 @@ impl<'a> Rig<'a> {
         Some(Self { kernel, program, memory, fills, pace: pace.clone(), spent: 0 })
     }
 
-    /// Whether the code has a barrier for more than a warp.
+    /// Whether the code has a block-level barrier.
     pub fn has_barrier(&self) -> bool {
         self.program.ops.iter().any(|op| matches!(op.action, Action::Barrier { .. }))
     }
@@ -70,38 +70,39 @@ impl<'a> Rig<'a> {
         !self.program.functions[0].body_parameters.is_empty()
     }
 
-    pub async fn trial(&mut self, plan: Plan, launch: Launch) -> Trial {
+    pub async fn trial(&mut self, plan: LaunchPlan, launch: Launch) -> TrialResult {
         let mut launch = with_spare_memory(launch);
         self.load(&launch).await;
         let Ok(mut state) = State::new(&self.program, self.memory.clone(), &Options::default()) else {
             return untried(plan, launch);
         };
-        state.log.reaches = Some(BTreeMap::new());
-        let rounds = self.run(&mut state).await;
+        state.log.high_water_marks = Some(BTreeMap::new());
+        let coverage = self.run(&mut state).await;
 
-        let (fault, (finding, warning)) = (state.fault.as_deref(), Finding::of(&state.log.warnings));
+        let (fault, (warning_class, warning)) =
+            (state.fault.as_deref(), WarningClass::of(&state.log.warnings));
         let changes_buffers = self.fit_memory(&mut launch, &state);
         let has_effect = changes_buffers || !state.log.printed.is_empty() || launch.buffers().is_empty();
-        let ending = match fault.map(|fault| fault.kind) {
-            Some(FaultKind::Limit) => Ending::TooLong,
-            Some(FaultKind::Unsupported) => Ending::MeetsUnsupported,
-            Some(_) => Ending::Faults(state.steps),
-            None if !state.is_finished() => Ending::TooLong,
-            None if has_effect || finding.is_of_order() => Ending::Finishes,
-            None => Ending::ChangesNothing,
+        let outcome = match fault.map(|fault| fault.kind) {
+            Some(FaultKind::Limit) => TrialOutcome::TooLong,
+            Some(FaultKind::Unsupported) => TrialOutcome::Unsupported,
+            Some(_) => TrialOutcome::Faults(state.steps),
+            None if !state.is_finished() => TrialOutcome::TooLong,
+            None if has_effect || warning_class.is_sync_hazard() => TrialOutcome::Finishes,
+            None => TrialOutcome::ChangesNothing,
         };
         let place = |fault: &Fault| (fault.kind, fault.site.line);
-        let reaches = state.log.reaches.iter().flatten();
-        Trial {
+        let high_water_marks = state.log.high_water_marks.iter().flatten();
+        TrialResult {
             plan,
             launch,
-            ending,
-            finding,
+            outcome,
+            warning_class,
             fault: fault.map(place),
             warning: warning.map(place),
-            missed: rounds.missed(&self.program, &state.log.profiles),
-            single_rounds: rounds.single_rounds(&self.program, &state.log.profiles),
-            shared_bytes: reaches
+            uncovered: coverage.uncovered(&self.program, &state.log.profiles),
+            single_iteration_loops: coverage.single_iteration_loops(&self.program, &state.log.profiles),
+            shared_bytes: high_water_marks
                 .filter(|((space, _), _)| *space == Space::Shared)
                 .map(|(_, bytes)| bytes)
                 .sum(),
@@ -125,35 +126,36 @@ impl<'a> Rig<'a> {
     }
 
     /// Runs to the end, or until the trial has had its share of effort.
-    async fn run(&mut self, state: &mut State) -> Rounds {
+    async fn run(&mut self, state: &mut State) -> LoopCoverage {
         let (program, options) = (&self.program, Options::default());
-        let (mut rounds, mut values) = (Rounds::new(program), Values::new(program));
-        let (mut spent, mut started, to_start) = (0, 0, effort::to_start_block(program));
+        let (mut coverage, mut values) = (LoopCoverage::new(program), OperandBuffers::new(program));
+        let (mut spent, mut started, to_start) = (0, 0, block_start_effort(program));
         while let Some((warp, pc)) = state.next().map(|(warp, path)| (warp, path.pc))
-            && spent < MOST_EFFORT
+            && spent < MAX_TRIAL_EFFORT
         {
             let printed = state.log.printed.len();
-            rounds.note(warp, pc);
+            coverage.note(warp, pc);
             state.step(program, &options, &mut values);
-            let effort = effort::to_run(program, &program.ops[pc])
+            let effort = step_effort(program, &program.ops[pc])
                 + (state.log.printed.len() - printed)
                 + (state.started() - started) as usize * to_start;
             (spent, started) = (spent + effort, state.started());
             self.pace.spend(effort).await;
         }
         self.spent += spent;
-        rounds
+        coverage
     }
 
     /// Cuts a launch's memory down to what its run touched, and says whether the run changed a buffer.
     fn fit_memory(&self, launch: &mut Launch, state: &State) -> bool {
-        let reach = |place| state.log.reaches.as_ref().and_then(|all| all.get(&place)).copied().unwrap_or(0);
+        let reach =
+            |place| state.log.high_water_marks.as_ref().and_then(|all| all.get(&place)).copied().unwrap_or(0);
         let (before, after) = (self.memory.segment(Space::Global), state.memory.segment(Space::Global));
         let (is_whole, mut has_changed) = (state.is_finished() && state.fault.is_none(), false);
         for (index, buffer) in launch.buffers_mut().into_iter().enumerate() {
             let least = match buffer.fill {
-                _ if !is_whole => USUAL_LEN,
-                // A shorter one would hold other values.
+                _ if !is_whole => DEFAULT_LEN,
+                // Random integers depend on the length, up to this bound.
                 Fill::Random { .. } if !buffer.element_type.is_float() => RANDOM_INTEGERS,
                 _ => 1,
             };
@@ -168,13 +170,13 @@ impl<'a> Rig<'a> {
     }
 }
 
-pub(super) fn untried(plan: Plan, mut launch: Launch) -> Trial {
-    launch.buffers_mut().into_iter().for_each(|buffer| buffer.len = USUAL_LEN);
-    Trial::unstarted(plan, launch)
+pub(super) fn untried(plan: LaunchPlan, mut launch: Launch) -> TrialResult {
+    launch.buffers_mut().into_iter().for_each(|buffer| buffer.len = DEFAULT_LEN);
+    TrialResult::unstarted(plan, launch)
 }
 
 fn with_spare_memory(mut launch: Launch) -> Launch {
-    let spare = (SPARE_ELEMENTS / (launch.buffers().len() as u64).max(4)).max(LEAST_SPARE_ELEMENTS);
+    let spare = (SPARE_ELEMENTS / (launch.buffers().len() as u64).max(4)).max(MIN_SPARE_ELEMENTS);
     launch.buffers_mut().into_iter().for_each(|buffer| buffer.len = spare);
     launch
 }

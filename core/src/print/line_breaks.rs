@@ -4,44 +4,44 @@ use super::{spacing, words::Word};
 use crate::syntax::{Field, Kind, Node, TokenKind};
 
 /// One level of indentation.
-pub(super) const STEP: usize = 4;
+pub(super) const INDENT: usize = 4;
 
 /// Lists of values and targets are wrapped at this column.
-const WIDTH: usize = 100;
+const WRAP_COLUMN: usize = 100;
 
 /// What goes before a word.
 #[derive(Clone, Copy)]
 pub(super) enum Gap {
-    /// A space, if one is usual.
+    /// A space, if the two words normally have one.
     Plain,
-    /// Room up to the column of mnemonics.
+    /// Padding up to the column of mnemonics.
     AfterGuard,
-    /// Room up to the column of operands or declared names.
+    /// Padding up to the column of operands or declared names.
     AfterHead,
     /// A new line, indented this much more than the statement.
     Line(usize),
 }
 
-/// The state of one statement, given its words in order.
+/// Chooses the gap before each word of one statement. It must see the words in order.
 #[derive(Default)]
-pub(super) struct Layout {
+pub(super) struct LineBreaker {
     is_function: bool,
-    is_source: bool,
+    is_source_section: bool,
     stacks_parameters: bool,
     is_too_wide: bool,
     open_braces: usize,
     has_head: bool,
 }
 
-impl Layout {
+impl LineBreaker {
     pub fn new(statement: Node<'_>, words: &[Word<'_>], indent: usize) -> Self {
         let is_function = statement.kind() == Kind::Function;
         let parameters = statement.child(Field::Parameters).filter(|_| is_function);
         Self {
             is_function,
-            is_source: statement.kind() == Kind::SourceSection,
+            is_source_section: statement.kind() == Kind::SourceSection,
             stacks_parameters: parameters.is_some_and(|list| list.children().nth(1).is_some()),
-            is_too_wide: statement.kind() == Kind::Variable && indent + width(words.iter()) > WIDTH,
+            is_too_wide: statement.kind() == Kind::Variable && indent + width(words.iter()) > WRAP_COLUMN,
             ..Self::default()
         }
     }
@@ -53,18 +53,18 @@ impl Layout {
         self.open_braces += usize::from(opens);
         let depth = self.open_braces;
         self.open_braces = depth.saturating_sub(usize::from(closes));
-        let in_list = |word: &Word<'_>| self.is_too_wide && word.holder == Kind::InitializerList;
+        let in_list = |word: &Word<'_>| self.is_too_wide && word.parent_kind == Kind::InitializerList;
         let is_stacked = |word: &Word<'_>| self.stacks_parameters && word.field == Field::Parameters;
 
         match right.part {
-            _ if self.is_source && (closes || right.kind == TokenKind::Directive) => {
-                Gap::Line(STEP * self.open_braces)
+            _ if self.is_source_section && (closes || right.kind == TokenKind::Directive) => {
+                Gap::Line(INDENT * self.open_braces)
             }
-            _ if self.is_source && right.kind == TokenKind::Foreign => Gap::Line(STEP * depth),
+            _ if self.is_source_section && right.kind == TokenKind::Foreign => Gap::Line(INDENT * depth),
             _ if is_stacked(right) && right.text == ")" => Gap::Line(0),
             _ if is_stacked(left) && left.text != ")" => {
                 self.has_head = false;
-                Gap::Line(STEP)
+                Gap::Line(INDENT)
             }
             Some(Field::Directive) if self.is_function && right.starts_part => Gap::Line(0),
             Some(Field::Opcode) => Gap::AfterGuard,
@@ -73,15 +73,19 @@ impl Layout {
             }
             Some(Field::Declarator) if !self.has_head => self.end_head(),
             Some(Field::Parameters)
-                if self.stacks_parameters && right.holder == Kind::Declarator && !self.has_head =>
+                if self.stacks_parameters && right.parent_kind == Kind::Declarator && !self.has_head =>
             {
                 self.end_head()
             }
             _ if in_list(right) && closes && depth == 1 && !opens => Gap::Line(0),
-            _ if in_list(left) && depth == 1 && !closes && (opens || right.text == "{") => Gap::Line(STEP),
-            _ if is_list_comma(left) && (in_list(left) || left.holder != Kind::InitializerList) => {
+            _ if in_list(left) && depth == 1 && !closes && (opens || right.text == "{") => Gap::Line(INDENT),
+            _ if is_list_comma(left) && (in_list(left) || left.parent_kind != Kind::InitializerList) => {
                 let length = rest.iter().position(is_list_comma).map_or(rest.len(), |comma| comma + 1);
-                if column + 1 + width(rest[..length].iter()) > WIDTH { Gap::Line(STEP) } else { Gap::Plain }
+                if column + 1 + width(rest[..length].iter()) > WRAP_COLUMN {
+                    Gap::Line(INDENT)
+                } else {
+                    Gap::Plain
+                }
             }
             _ => Gap::Plain,
         }
@@ -94,13 +98,14 @@ impl Layout {
 }
 
 fn is_list_comma(word: &Word<'_>) -> bool {
-    word.text == "," && matches!(word.holder, Kind::InitializerList | Kind::BranchTargets | Kind::CallTargets)
+    word.text == ","
+        && matches!(word.parent_kind, Kind::InitializerList | Kind::BranchTargets | Kind::CallTargets)
 }
 
-/// The room that words take on one line, comments aside.
+/// The width of words on one line, without comments.
 fn width<'a>(words: impl Iterator<Item = &'a Word<'a>> + Clone) -> usize {
     let code = words.filter(|word| !word.is_comment());
     let spaces =
-        code.clone().zip(code.clone().skip(1)).filter(|(left, right)| spacing::is_usual(left, right));
+        code.clone().zip(code.clone().skip(1)).filter(|(left, right)| spacing::wants_space(left, right));
     spaces.count() + code.map(|word| word.text.chars().count()).sum::<usize>()
 }

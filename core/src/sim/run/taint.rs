@@ -1,29 +1,30 @@
-//! Which lanes of a value come from something unwritten.
+//! Taint: which lanes of a value derive from unwritten registers or memory.
 
+/// What was read before it was written.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Cause {
+pub(super) enum TaintCause {
     Register(u32),
     Shared(u32),
     /// A shared address to which a `cp.async` is under way.
-    Awaited(u32),
+    PendingCopy(u32),
     Local(u32),
     /// A `.param` variable that a call or return passed on.
-    Passed,
+    Param,
     /// The lane that a shuffle read, which took no part.
     Shuffle(u32),
 }
 
-/// Lanes that lack a meaningful value, and one read that is to blame.
+/// The tainted lanes of a value, with the read to name in a warning.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Lack {
+pub(super) struct Taint {
     pub lanes: u32,
     pub pc: u32,
     pub thread: u16,
-    pub cause: Cause,
+    pub cause: TaintCause,
 }
 
-impl Lack {
-    pub const NONE: Self = Self { lanes: 0, pc: 0, thread: 0, cause: Cause::Register(0) };
+impl Taint {
+    pub const NONE: Self = Self { lanes: 0, pc: 0, thread: 0, cause: TaintCause::Register(0) };
 
     pub fn within(self, lanes: u32) -> Self {
         Self { lanes: self.lanes & lanes, ..self }

@@ -1,18 +1,19 @@
-//! Lines of output, held back until the columns of their run are known.
+//! The output. Consecutive lines form a group, which is buffered until its column widths are known.
 
 use alloc::{string::String, vec::Vec};
 use core::mem;
 
-/// How wide a cell may always be. Past that it sets its column only if its neighbours are as wide.
-const USUAL_GUARD: usize = 12;
-const USUAL_HEAD: usize = 20;
-const USUAL_CODE: usize = 60;
+/// A cell up to this wide always sets its column's width. A wider one does so only if most of the group is
+/// nearly as wide.
+const GUARD_WIDTH: usize = 12;
+const HEAD_WIDTH: usize = 20;
+const CODE_WIDTH: usize = 60;
 const TOLERANCE: usize = 8;
 
 const BEFORE_COMMENT: usize = 2;
 
 #[derive(Default)]
-struct Line {
+struct OutputLine {
     indent: usize,
     guard: String,
     /// A mnemonic, or a declaration up to its first name. Empty if the line has no columns.
@@ -24,7 +25,7 @@ struct Line {
     is_alone: bool,
 }
 
-impl Line {
+impl OutputLine {
     fn has_code(&self) -> bool {
         !(self.guard.is_empty() && self.head.is_empty() && self.rest.is_empty())
     }
@@ -35,38 +36,38 @@ impl Line {
 }
 
 #[derive(Default)]
-pub(super) struct Page {
+pub(super) struct LineBuffer {
     text: String,
-    run: Vec<Line>,
-    line: Line,
+    group: Vec<OutputLine>,
+    line: OutputLine,
 }
 
-impl Page {
+impl LineBuffer {
     /// Starts a line, unless the last one is still empty.
     pub fn start(&mut self, indent: usize) {
-        let line = mem::replace(&mut self.line, Line { indent, ..Line::default() });
+        let line = mem::replace(&mut self.line, OutputLine { indent, ..OutputLine::default() });
         if line.is_empty() {
             return;
         }
         let is_alone = line.is_alone;
         if is_alone {
-            self.end_run();
+            self.flush_group();
         }
-        self.run.push(line);
+        self.group.push(line);
         if is_alone {
-            self.end_run();
+            self.flush_group();
         }
     }
 
     pub fn blank_line(&mut self) {
         self.start(0);
-        self.end_run();
+        self.flush_group();
         if !self.text.is_empty() {
             self.text.push('\n');
         }
     }
 
-    /// Keeps this line out of the columns of the lines above and below, and those from each other's.
+    /// Makes this line a group of its own.
     pub fn stand_alone(&mut self) {
         self.line.is_alone = true;
     }
@@ -79,13 +80,13 @@ impl Page {
         self.line.indent + self.line.head.len() + self.line.rest.len()
     }
 
-    pub fn word(&mut self, text: &str, mut is_apart: bool) {
+    pub fn word(&mut self, text: &str, mut has_space_before: bool) {
         if !self.line.comment.is_empty() {
             let comment = mem::take(&mut self.line.comment);
             self.word(&comment, true);
-            (self.line.is_interrupted, is_apart) = (true, true);
+            (self.line.is_interrupted, has_space_before) = (true, true);
         }
-        if is_apart && !self.line.rest.is_empty() {
+        if has_space_before && !self.line.rest.is_empty() {
             self.line.rest.push(' ');
         }
         self.line.rest.push_str(text);
@@ -98,14 +99,14 @@ impl Page {
         self.line.comment.push_str(text);
     }
 
-    /// Makes a guard of the words on this line.
+    /// Moves the words so far on this line to the guard column.
     pub fn end_guard(&mut self) {
         if self.takes_columns() && self.line.guard.is_empty() {
             self.line.guard = mem::take(&mut self.line.rest);
         }
     }
 
-    /// Makes a head of the words on this line.
+    /// Moves the words so far on this line to the mnemonic column.
     pub fn end_head(&mut self) {
         if self.takes_columns() {
             self.line.head = mem::take(&mut self.line.rest);
@@ -121,21 +122,21 @@ impl Page {
         self.line.is_interrupted = true;
     }
 
-    /// Writes out the finished lines.
-    pub fn end_run(&mut self) {
-        let guards = column(self.run.iter().map(|line| line.guard.len()), USUAL_GUARD);
+    /// Aligns and writes the finished lines, which ends the group.
+    pub fn flush_group(&mut self) {
+        let guards = column(self.group.iter().map(|line| line.guard.len()), GUARD_WIDTH);
         // Guards too wide for the indentation move everything but the labels.
-        if let Some(indent) = self.run.iter().find(|line| !line.guard.is_empty()).map(|line| line.indent) {
-            let moved = self.run.iter_mut().filter(|line| guards > 0 && line.indent >= indent);
+        if let Some(indent) = self.group.iter().find(|line| !line.guard.is_empty()).map(|line| line.indent) {
+            let moved = self.group.iter_mut().filter(|line| guards > 0 && line.indent >= indent);
             moved.for_each(|line| line.indent += (guards + 1).saturating_sub(indent));
         }
-        let heads = column(self.run.iter().map(|line| line.head.len()), USUAL_HEAD);
-        let code: Vec<_> = self.run.iter().map(|line| lay_out(line, heads)).collect();
+        let heads = column(self.group.iter().map(|line| line.head.len()), HEAD_WIDTH);
+        let code: Vec<_> = self.group.iter().map(|line| lay_out(line, heads)).collect();
         let width = |code: &str| code.rsplit('\n').next().unwrap_or_default().chars().count();
         let commented =
-            self.run.iter().zip(&code).filter(|(line, _)| line.has_code() && !line.comment.is_empty());
-        let comments = column(commented.map(|(_, code)| width(code)), USUAL_CODE);
-        for (line, code) in self.run.drain(..).zip(code) {
+            self.group.iter().zip(&code).filter(|(line, _)| line.has_code() && !line.comment.is_empty());
+        let comments = column(commented.map(|(_, code)| width(code)), CODE_WIDTH);
+        for (line, code) in self.group.drain(..).zip(code) {
             self.text.push_str(&code);
             if line.has_code() && !line.comment.is_empty() {
                 pad(&mut self.text, comments.saturating_sub(width(&code)) + BEFORE_COMMENT);
@@ -150,13 +151,13 @@ impl Page {
 
     pub fn finish(mut self) -> String {
         self.start(0);
-        self.end_run();
+        self.flush_group();
         self.text
     }
 }
 
 /// A line up to its comment. A guard hangs in the indentation, as in a listing of SASS.
-fn lay_out(line: &Line, heads: usize) -> String {
+fn lay_out(line: &OutputLine, heads: usize) -> String {
     let mut text = String::new();
     if line.guard.is_empty() {
         pad(&mut text, line.indent);
@@ -172,12 +173,12 @@ fn lay_out(line: &Line, heads: usize) -> String {
 }
 
 /// The width of a column: that of its widest cell, leaving out any much wider than most.
-fn column(cells: impl Iterator<Item = usize>, usual: usize) -> usize {
+fn column(cells: impl Iterator<Item = usize>, allowed: usize) -> usize {
     let mut widths: Vec<_> = cells.filter(|&width| width > 0).collect();
     let Some(last) = widths.len().checked_sub(1) else { return 0 };
-    let limit = usual.max(*widths.select_nth_unstable(last / 2).1 + TOLERANCE);
+    let limit = allowed.max(*widths.select_nth_unstable(last / 2).1 + TOLERANCE);
     // Without a bound, a few huge cells could have every other line padded to their width.
-    widths.into_iter().filter(|&width| width <= limit.min(3 * usual)).max().unwrap_or(0)
+    widths.into_iter().filter(|&width| width <= limit.min(3 * allowed)).max().unwrap_or(0)
 }
 
 fn pad(text: &mut String, spaces: usize) {

@@ -1,12 +1,12 @@
-//! Going through the tree a statement at a time.
+//! Walking the tree and printing one statement at a time.
 
 use alloc::string::String;
 
 use super::{
-    Style,
-    layout::{Layout, STEP},
-    printer::{Place, Printer},
-    words::{Word, Words, locate},
+    line_breaks::{INDENT, LineBreaker},
+    printer::{Indentation, Printer},
+    style::Style,
+    words::{Word, WordCursor, locate},
 };
 use crate::{
     Document, Span,
@@ -14,10 +14,10 @@ use crate::{
 };
 
 /// The indentation of a function's body, which leaves room for labels and guards.
-const MARGIN: usize = 2 * STEP;
+const BODY_INDENT: usize = 2 * INDENT;
 
 /// Deeper blocks are indented no further, or the output could be a thousand times the input.
-const DEEPEST_INDENT: usize = 16 * STEP;
+const MAX_INDENT: usize = 16 * INDENT;
 
 /// Prints `span`, which holds `nodes` and otherwise only comments.
 pub(super) fn print<'a>(
@@ -26,61 +26,62 @@ pub(super) fn print<'a>(
     nodes: impl Iterator<Item = Node<'a>>,
     style: Style,
 ) -> String {
-    let mut walk = Walk { words: Words::new(document, span), printer: Printer::new(document.text(), style) };
-    nodes.for_each(|node| walk.node(node, 0));
-    walk.printer.finish(&walk.words.into_comments())
+    let mut tree_printer =
+        TreePrinter { words: WordCursor::new(document, span), printer: Printer::new(document.text(), style) };
+    nodes.for_each(|node| tree_printer.node(node, 0));
+    tree_printer.printer.finish(&tree_printer.words.into_comments())
 }
 
-struct Walk<'a> {
-    words: Words<'a>,
+struct TreePrinter<'a> {
+    words: WordCursor<'a>,
     printer: Printer<'a>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> TreePrinter<'a> {
     fn node(&mut self, node: Node<'a>, indent: usize) {
         let end = node.span().end;
         match node.kind() {
             Kind::Function => self.function(node, indent),
-            Kind::Block if node.field() == Field::Body => self.contents(node, 0, MARGIN),
-            Kind::Block => self.contents(node, indent, DEEPEST_INDENT.min(indent + STEP)),
+            Kind::Block if node.field() == Field::Body => self.contents(node, 0, BODY_INDENT),
+            Kind::Block => self.contents(node, indent, MAX_INDENT.min(indent + INDENT)),
             Kind::Fragment => {
                 let needs_margin =
                     node.descendants().any(|inner| matches!(inner.kind(), Kind::Label | Kind::Guard));
-                self.contents(node, 0, if needs_margin { MARGIN } else { 0 })
+                self.contents(node, 0, if needs_margin { BODY_INDENT } else { 0 })
             }
             Kind::Section => self.section(node),
             Kind::DataRun => self.data_run(node, indent),
-            Kind::Wrapper | Kind::LineMarker | Kind::DwarfLine => self.keep(end, 0),
-            _ if node.descendants().any(Node::is_broken) => self.keep(end, indent),
-            Kind::Label => self.statement(node, end, label_place(indent)),
-            _ => self.statement(node, end, Place::at(indent)),
+            Kind::Wrapper | Kind::LineMarker | Kind::DwarfLine => self.verbatim(end, 0),
+            _ if node.descendants().any(Node::is_broken) => self.verbatim(end, indent),
+            Kind::Label => self.statement(node, end, label_indentation(indent)),
+            _ => self.statement(node, end, Indentation::at(indent)),
         }
     }
 
-    fn keep(&mut self, end: u32, indent: usize) {
-        self.printer.keep(&self.words.take(end), Place::at(indent));
+    fn verbatim(&mut self, end: u32, indent: usize) {
+        self.printer.verbatim(&self.words.take(end), Indentation::at(indent));
     }
 
-    fn statement(&mut self, node: Node<'a>, end: u32, place: Place) {
+    fn statement(&mut self, node: Node<'a>, end: u32, indentation: Indentation) {
         let mut words = self.words.take(end);
         locate(&mut words, node);
-        self.printer.statement(&words, place, Layout::new(node, &words, place.indent));
+        self.printer.statement(&words, indentation, LineBreaker::new(node, &words, indentation.indent));
     }
 
     fn function(&mut self, function: Node<'a>, indent: usize) {
         let body = function.child(Field::Body);
         let end = body.map_or(function.span().end, |body| body.span().start);
         if body.is_some() {
-            self.printer.separate();
+            self.printer.request_blank_line();
         }
         if function.is_broken() || body.is_some_and(|body| !body.text().starts_with('{')) {
-            self.keep(end, indent);
+            self.verbatim(end, indent);
         } else {
-            self.statement(function, end, Place::at(indent));
+            self.statement(function, end, Indentation::at(indent));
         }
         if let Some(body) = body {
             self.node(body, indent);
-            self.printer.separate();
+            self.printer.request_blank_line();
         }
     }
 
@@ -96,20 +97,23 @@ impl<'a> Walk<'a> {
     fn braces(&mut self, end: u32, outer: usize, inner: usize) {
         for words in self.words.take(end).split_inclusive(|word| !word.is_comment()) {
             let closes = words.last().is_some_and(|brace| brace.text == "}");
-            self.printer
-                .brace(words, Place { indent: outer, comment_indent: if closes { inner } else { outer } });
+            self.printer.brace(
+                words,
+                Indentation { indent: outer, comment_indent: if closes { inner } else { outer } },
+            );
         }
     }
 
     fn section(&mut self, section: Node<'a>) {
         let Some(name) = section.child(Field::Name).filter(|name| opens_after(section, *name)) else {
-            return self.keep(section.span().end, 0);
+            return self.verbatim(section.span().end, 0);
         };
-        self.statement(section, name.span().end, Place::at(0));
-        self.contents(section, 0, STEP);
+        self.statement(section, name.span().end, Indentation::at(0));
+        self.contents(section, 0, INDENT);
     }
 
-    /// Rows are most of a debug build, so they become nodes only if their words cannot be trusted.
+    /// Prints a section's rows from their tokens. They are most of a debug build, so they are expanded to nodes
+    /// only if the item has errors or demangled names.
     fn data_run(&mut self, run: Node<'a>, indent: usize) {
         let item = &run.document().items[run.item_index()];
         if item.errors == 0 && item.rare.as_ref().is_none_or(|rare| rare.first_demangled_name.is_none()) {
@@ -119,13 +123,13 @@ impl<'a> Walk<'a> {
                 |node: Node<'_>| node.kind() == Kind::Symbol && node.text().contains(is_only_in_cpp);
             for row in run.children() {
                 if row.descendants().any(|node| node.is_broken() || is_demangled(node)) {
-                    self.keep(row.span().end, indent);
+                    self.verbatim(row.span().end, indent);
                 } else {
                     self.rows(row.span().end, indent);
                 }
             }
         }
-        self.printer.end_run();
+        self.printer.flush_group();
     }
 
     fn rows(&mut self, end: u32, indent: usize) {
@@ -145,15 +149,15 @@ impl<'a> Walk<'a> {
             let is_label = row.last().is_some_and(|last| last.text == ":");
             self.printer.statement(
                 row,
-                if is_label { label_place(indent) } else { Place::at(indent) },
-                Layout::default(),
+                if is_label { label_indentation(indent) } else { Indentation::at(indent) },
+                LineBreaker::default(),
             );
         }
     }
 }
 
-fn label_place(indent: usize) -> Place {
-    Place { indent: indent.saturating_sub(MARGIN), comment_indent: indent }
+fn label_indentation(indent: usize) -> Indentation {
+    Indentation { indent: indent.saturating_sub(BODY_INDENT), comment_indent: indent }
 }
 
 fn is_only_in_cpp(character: char) -> bool {

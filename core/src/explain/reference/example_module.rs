@@ -1,4 +1,4 @@
-//! From an example of the description to a whole module. `docs/isa.md` has the conventions.
+//! Turning an example from the `.isa` files into a complete module. `docs/isa.md` has the conventions.
 
 use alloc::{
     collections::BTreeMap,
@@ -28,34 +28,35 @@ const REGISTERS: [(&str, &str); 7] = [
 ];
 
 /// The target of an example that needs no other.
-const USUAL_TARGET: &str = "sm_80";
+const DEFAULT_TARGET: &str = "sm_80";
 
 /// Today's tools know these targets only as `sm_110`.
 const RENAMED_TARGETS: &str = "sm_101";
 
 /// An example as a whole module.
 ///
-/// It has the first header that the checker is content with or, if there is none, the one with the fewest problems.
+/// Its header has the first target and version for which the checker reports nothing. If there is none, it has
+/// the target with the fewest diagnostics.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Listing {
+pub struct ExampleModule {
     /// The module, formatted.
     pub document: Document,
-    /// Which of its instructions are the example's own, by their order.
-    pub own: Range<usize>,
+    /// The example's instructions, as indices into [`Document::instructions`]. The others load inputs and store
+    /// results.
+    pub example_instructions: Range<usize>,
 }
 
 impl Example {
-    /// Its code with a header, and statements also in a kernel that gives them their inputs.
-    pub fn listing(&self) -> Listing {
-        Listing::of(self.code)
+    /// The example as a complete module. Bare statements are wrapped in a kernel that provides their inputs.
+    pub fn to_module(&self) -> ExampleModule {
+        ExampleModule::of(self.code)
     }
 }
 
 impl SpecialRegister {
-    /// A kernel that reads it.
-    #[doc(hidden)]
-    pub fn listing(&self) -> Listing {
+    /// A module whose kernel reads this register.
+    pub fn example_module(&self) -> ExampleModule {
         let of = self.value_type();
         let destination = match of.bits() {
             1 => "%p1",
@@ -63,29 +64,29 @@ impl SpecialRegister {
             _ => "%r1",
         };
         let component = if self.has_components() { ".x" } else { "" };
-        Listing::of(&format!("mov{} {destination}, {}{component};\n", of.name(), self.entry().name()))
+        ExampleModule::of(&format!("mov{} {destination}, {}{component};\n", of.name(), self.entry().name()))
     }
 }
 
-impl Listing {
+impl ExampleModule {
     fn of(code: &str) -> Self {
         let snippet = Document::parse(code);
         let is_whole = snippet.modules().any(|module| module.functions().next().is_some());
         let (items, skipped) =
             if is_whole { (code.replace("\n}\n", "\n}\n\n"), 0) } else { kernel(&snippet) };
         let document = Document::parse(print::format(&with_header(&items), Style::Aligned));
-        Self { document, own: skipped..skipped + snippet.instructions().count() }
+        Self { document, example_instructions: skipped..skipped + snippet.instructions().count() }
     }
 }
 
-/// A kernel round some statements, and how many instructions it has before them.
+/// Wraps statements in a kernel, and returns it with the number of instructions added before them.
 ///
 /// A register that they read before writing it is a parameter, and one that they leave unread is stored.
 fn kernel(snippet: &Document) -> (String, usize) {
     let (mut inputs, mut outputs, mut seen) = (Vec::new(), Vec::new(), Vec::new());
     for resolved in snippet.instructions().filter_map(isa::resolve) {
         let registers = |names: Vec<Reference<'_>>| {
-            names.into_iter().filter_map(|name| Register::named(name.name())).collect::<Vec<_>>()
+            names.into_iter().filter_map(|name| ExampleRegister::named(name.name())).collect::<Vec<_>>()
         };
         for register in registers(resolved.reads()) {
             outputs.retain(|&output| output != register);
@@ -133,7 +134,7 @@ fn kernel(snippet: &Document) -> (String, usize) {
     )
 }
 
-fn stores(outputs: &[Register]) -> String {
+fn stores(outputs: &[ExampleRegister]) -> String {
     let mut text = String::from(if outputs.is_empty() { "" } else { "ld.param.u64 %out, [out];\n" });
     let mut end: u32 = 0;
     for output in outputs {
@@ -149,26 +150,26 @@ fn stores(outputs: &[Register]) -> String {
     text
 }
 
-/// The items under the first target, and then the first version, that the checker is content with.
+/// Adds a header with the first target, and then the first version, for which the checker reports nothing.
 fn with_header(items: &str) -> Document {
     let module = |version, target| {
         Document::parse(format!(".version {version}\n.target {target}\n.address_size 64\n\n{items}"))
     };
-    let is_sound = |document: &Document| check::check(document).is_empty();
+    let is_valid = |document: &Document| check::check(document).is_empty();
     let architectures: Vec<_> =
         isa::targets().iter().filter(|target| Architecture::from_name(target.name()).is_some()).collect();
     let (older, newer) = architectures
-        .split_at(architectures.iter().position(|target| target.name() == USUAL_TARGET).unwrap_or(0));
-    // What was removed gets the first target of the last generation that had it.
+        .split_at(architectures.iter().position(|target| target.name() == DEFAULT_TARGET).unwrap_or(0));
+    // A removed instruction gets the first target of the last generation that had it.
     let older = older.iter().rev().filter(|target| target.name().ends_with('0'));
     for target in newer.iter().filter(|target| !target.name().starts_with(RENAMED_TARGETS)).chain(older) {
         let first = target.needs().version;
         let versions = (first.major..=Version::LATEST.major)
             .flat_map(|major| (0..10).map(move |minor| Version::new(major, minor)));
         let mut versions = versions.filter(|version| (first..=Version::LATEST).contains(version));
-        if is_sound(&module(Version::LATEST, target.name()))
+        if is_valid(&module(Version::LATEST, target.name()))
             && let Some(document) =
-                versions.find_map(|version| Some(module(version, target.name())).filter(is_sound))
+                versions.find_map(|version| Some(module(version, target.name())).filter(is_valid))
         {
             return document;
         }
@@ -178,13 +179,13 @@ fn with_header(items: &str) -> Document {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Register {
+struct ExampleRegister {
     /// An index into `REGISTERS`.
     stem: usize,
     number: u32,
 }
 
-impl Register {
+impl ExampleRegister {
     fn named(name: &str) -> Option<Self> {
         let mut stems = REGISTERS.iter().enumerate();
         stems.find_map(|(stem, (prefix, _))| {
@@ -201,7 +202,7 @@ impl Register {
     }
 }
 
-impl fmt::Display for Register {
+impl fmt::Display for ExampleRegister {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}{}", REGISTERS[self.stem].0, self.number)
     }

@@ -3,109 +3,123 @@
 use alloc::sync::Arc;
 
 use super::{
-    block::Byte,
-    lack::{Cause, Lack},
-    locate::Located,
-    races::Use,
+    block::ByteState,
+    locate::LocatedAccess,
+    races::AccessKind,
     step::Step,
+    taint::{Taint, TaintCause},
 };
 use crate::sim::{
     FaultKind, Space,
-    fault::Outcome,
+    fault::RunResult,
     lanes::{Lanes, each_lane, first_lane, from_bytes, has_lane, low_bits, to_bytes},
     program::{Atomic, Transfer},
 };
 
 impl Step<'_> {
-    /// Shows each lane its bytes. The result has the lanes that read something unwritten.
-    pub fn read(&mut self, located: &Located, is_strong: bool, mut take: impl FnMut(usize, &[u8])) -> Lack {
-        for place in located.places() {
-            let (bytes, start) = match place.space {
+    /// Passes each lane's bytes to `take`, and returns the taint of what was read.
+    pub fn read(
+        &mut self,
+        located: &LocatedAccess,
+        is_strong: bool,
+        mut take: impl FnMut(usize, &[u8]),
+    ) -> Taint {
+        for target in located.targets() {
+            let (bytes, start) = match target.space {
                 Space::Shared => (Some(&self.shared.bytes[..]), 0),
-                Space::Local => (None, place.start),
-                space => (Some(&self.memory.segment(space).contents[place.extent].bytes[..]), place.start),
+                Space::Local => (None, target.start),
+                space => (Some(&self.memory.segment(space).contents[target.extent].bytes[..]), target.start),
             };
-            for lane in each_lane(place.lanes) {
+            for lane in each_lane(target.lanes) {
                 let bytes = bytes.unwrap_or_else(|| &self.warp.stacks[lane].bytes);
                 take(lane, &bytes[(located.addresses[lane] - start) as usize..][..located.request.width]);
             }
         }
-        self.find_races(located, Use { is_write: false, is_strong }, 0);
-        self.lack_in_shared(located).or(self.lack_in_local(located, 0..located.request.width))
+        self.find_races(located, AccessKind { is_write: false, is_strong }, 0);
+        self.taint_in_shared(located).or(self.taint_in_local(located, 0..located.request.width))
     }
 
-    /// Lets each lane change its bytes, lowest lane first. `lack` is that of the values stored.
+    /// Lets `change` modify each lane's bytes, lowest lane first. `taint` is that of the stored values.
     pub fn write(
         &mut self,
-        located: &Located,
+        located: &LocatedAccess,
         is_strong: bool,
-        lack: Lack,
+        taint: Taint,
         mut change: impl FnMut(usize, &mut [u8]),
     ) {
         let (width, mut unchanged) = (located.request.width, 0);
-        for place in located.places() {
+        for target in located.targets() {
             let range = |lane: usize, start: u64| {
                 let offset = (located.addresses[lane] - start) as usize;
                 offset..offset + width
             };
-            match place.space {
+            match target.space {
                 Space::Shared => {
-                    for lane in each_lane(place.lanes) {
+                    for lane in each_lane(target.lanes) {
                         let (bytes, states) =
                             (&mut self.shared.bytes[range(lane, 0)], &mut self.shared.states[range(lane, 0)]);
                         let mut before = [0; 32];
                         before[..width].copy_from_slice(bytes);
                         change(lane, bytes);
-                        let was_written =
-                            states.iter().all(|&state| matches!(state, Byte::Written | Byte::Lacking));
+                        let was_written = states
+                            .iter()
+                            .all(|&state| matches!(state, ByteState::Written | ByteState::Tainted));
                         unchanged |= u32::from(was_written && before[..width] == *bytes) << lane;
-                        states.fill(if has_lane(lack.lanes, lane) { Byte::Lacking } else { Byte::Written });
+                        states.fill(if has_lane(taint.lanes, lane) {
+                            ByteState::Tainted
+                        } else {
+                            ByteState::Written
+                        });
                     }
-                    self.shared.lack = lack.within(place.lanes).or(self.shared.lack);
+                    self.shared.taint = taint.within(target.lanes).or(self.shared.taint);
                 }
                 Space::Local => {
-                    each_lane(place.lanes).for_each(|lane| {
-                        change(lane, &mut self.warp.stacks[lane].bytes[range(lane, place.start)])
+                    each_lane(target.lanes).for_each(|lane| {
+                        change(lane, &mut self.warp.stacks[lane].bytes[range(lane, target.start)])
                     });
-                    self.mark_local(located, 0..width, lack);
+                    self.set_local_taint(located, 0..width, taint);
                 }
                 space => {
                     let bytes =
-                        Arc::make_mut(&mut self.memory.segment_mut(space).contents[place.extent].bytes);
-                    each_lane(place.lanes)
-                        .for_each(|lane| change(lane, &mut bytes[range(lane, place.start)]));
-                    self.report_lack(lack.within(place.lanes), "is stored in global memory");
+                        Arc::make_mut(&mut self.memory.segment_mut(space).contents[target.extent].bytes);
+                    each_lane(target.lanes)
+                        .for_each(|lane| change(lane, &mut bytes[range(lane, target.start)]));
+                    self.report_taint(taint.within(target.lanes), "is stored in global memory");
                 }
             }
         }
-        self.find_races(located, Use { is_write: true, is_strong }, unchanged);
+        self.find_races(located, AccessKind { is_write: true, is_strong }, unchanged);
     }
 
-    /// The lanes that have no written byte in shared memory, or one on its way. The rest may be padding.
-    fn lack_in_shared(&self, located: &Located) -> Lack {
-        let mut lack = Lack::NONE;
+    /// The taint of a shared read. A value with any written byte is clean, since the rest may be padding.
+    fn taint_in_shared(&self, located: &LocatedAccess) -> Taint {
+        let mut taint = Taint::NONE;
         for lane in each_lane(located.lanes_in(Space::Shared)) {
             let address = located.addresses[lane] as usize;
             let states = &self.shared.states[address..];
-            if states[0] != Byte::Written && !states[..located.request.width].contains(&Byte::Written) {
-                lack = lack.or(match states[0] {
-                    Byte::Lacking => Lack { lanes: 1 << lane, ..self.shared.lack },
-                    Byte::Awaited => self.new_lack(1 << lane, Cause::Awaited(address as u32)),
-                    _ => self.new_lack(1 << lane, Cause::Shared(address as u32)),
+            if states[0] != ByteState::Written
+                && !states[..located.request.width].contains(&ByteState::Written)
+            {
+                taint = taint.or(match states[0] {
+                    ByteState::Tainted => Taint { lanes: 1 << lane, ..self.shared.taint },
+                    ByteState::CopyPending => {
+                        self.new_taint(1 << lane, TaintCause::PendingCopy(address as u32))
+                    }
+                    _ => self.new_taint(1 << lane, TaintCause::Shared(address as u32)),
                 });
             }
         }
-        lack
+        taint
     }
 
-    pub fn load(&mut self, transfer: &Transfer, inputs: &[Lanes], outputs: &mut [Lanes]) -> Outcome {
+    pub fn load(&mut self, transfer: &Transfer, inputs: &[Lanes], outputs: &mut [Lanes]) -> RunResult {
         let &Transfer { pointer, size, count, is_strong, .. } = transfer;
         let located = self.access(pointer, 0, inputs, size * count, false)?;
         let outputs = &mut outputs[..count];
         if is_strong {
             self.acquire();
         }
-        let lack = match &mut *outputs {
+        let taint = match &mut *outputs {
             [only] => self.read(&located, is_strong, |lane, bytes| only[lane] = from_bytes(bytes)),
             several => self.read(&located, is_strong, |lane, bytes| {
                 several
@@ -125,24 +139,24 @@ impl Step<'_> {
             self.note_polls(&located, outputs);
         }
         if count == 1 || located.lanes_in(Space::Local) == 0 {
-            self.commit(outputs, lack);
+            self.commit(outputs, taint);
         } else {
-            // Compilers join neighbouring slots of a stack into one vector, so each part has its own lack.
+            // Compilers merge adjacent stack slots into one vector load, so each element has its own taint.
             for (index, values) in outputs.iter().enumerate() {
-                let own = self.lack_in_local(&located, index * size..(index + 1) * size);
-                self.commit_one(index, values, own.or(lack));
+                let own = self.taint_in_local(&located, index * size..(index + 1) * size);
+                self.commit_one(index, values, own.or(taint));
             }
         }
         Ok(())
     }
 
-    pub fn store(&mut self, transfer: &Transfer, inputs: &[Lanes]) -> Outcome {
+    pub fn store(&mut self, transfer: &Transfer, inputs: &[Lanes]) -> RunResult {
         let &Transfer { pointer, size, count, skipped, .. } = transfer;
         let located = self.access(pointer, 0, inputs, size * count, true)?;
         self.write(
             &located,
             transfer.is_strong,
-            self.lack_of_each(self.op.inputs[1..].iter()),
+            self.common_taint(self.op.inputs[1..].iter()),
             |lane, bytes| {
                 for (index, bytes) in bytes.chunks_mut(size).enumerate() {
                     if !has_lane(skipped.into(), index) {
@@ -153,7 +167,7 @@ impl Step<'_> {
         );
         if count > 1 && located.lanes_in(Space::Local) != 0 {
             for (index, source) in self.op.inputs[1..].iter().enumerate().take(count) {
-                self.mark_local(&located, index * size..(index + 1) * size, self.lack(source));
+                self.set_local_taint(&located, index * size..(index + 1) * size, self.taint(source));
             }
         }
         if transfer.releases {
@@ -168,7 +182,7 @@ impl Step<'_> {
         atomic: &Atomic,
         inputs: &[Lanes],
         outputs: &mut [Lanes],
-    ) -> Outcome {
+    ) -> RunResult {
         let &Transfer { pointer, size, count, .. } = transfer;
         let located = self.access(pointer, 0, inputs, size * count, true)?;
         let (global, local) = (located.lanes_in(Space::Global), located.lanes_in(Space::Local));
@@ -180,10 +194,11 @@ impl Step<'_> {
             ));
         }
         let (operands, outputs) = (&inputs[1..], &mut outputs[..count]);
-        let (old_lack, given_lack) = (self.lack_in_shared(&located), self.lack(&self.op.inputs[1]));
-        let new_lack = if matches!(atomic, Atomic::Exchange) { given_lack } else { old_lack.or(given_lack) };
+        let (old_taint, operand_taint) = (self.taint_in_shared(&located), self.taint(&self.op.inputs[1]));
+        let new_taint =
+            if matches!(atomic, Atomic::Exchange) { operand_taint } else { old_taint.or(operand_taint) };
         self.acquire();
-        self.write(&located, true, new_lack, |lane, bytes| {
+        self.write(&located, true, new_taint, |lane, bytes| {
             outputs.iter_mut().zip(bytes.chunks(size)).for_each(|(old, bytes)| old[lane] = from_bytes(bytes));
             let is_expected =
                 |index: usize| outputs[index][lane] == operands[index][lane] & low_bits(8 * size as u32);
@@ -204,11 +219,11 @@ impl Step<'_> {
         if !self.op.outputs.is_empty() {
             self.note_polls(&located, outputs);
         }
-        self.commit(outputs, old_lack);
+        self.commit(outputs, old_taint);
         Ok(())
     }
 
-    fn note_polls(&mut self, located: &Located, values: &[Lanes]) {
+    fn note_polls(&mut self, located: &LocatedAccess, values: &[Lanes]) {
         values.iter().chain([&located.addresses]).for_each(|values| self.warp.note_poll(values, self.lanes));
     }
 }

@@ -1,11 +1,11 @@
-//! The lessons and the manual, cut into the pieces that search can lead to.
+//! Search entries for the lessons and the manual: one for each page and each section.
 
 use pulldown_cmark::HeadingLevel;
 
 use crate::markdown::Rendered;
 
 /// A page of prose, or one of its sections.
-pub struct Topic {
+pub struct SearchEntry {
     /// From the site's root, with the anchor of a section.
     pub path: String,
     pub heading: String,
@@ -14,8 +14,9 @@ pub struct Topic {
     pub prose: String,
 }
 
-impl Topic {
-    /// The topic of a whole page, which has no prose of `rendered` yet, and then one for each section.
+impl SearchEntry {
+    /// Adds the opening text of `rendered` to this entry for a whole page, and returns it with an entry for
+    /// each section.
     pub fn with_sections(mut self, rendered: &Rendered) -> Vec<Self> {
         self.prose.extend([" ", &rendered.opening]);
         let mut sections = Vec::new();

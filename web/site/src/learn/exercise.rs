@@ -1,21 +1,21 @@
-//! One `exercise` block: what it asks, and the proof that its answers pass and its wrong answers fail.
+//! Reading an `exercise` block, and checking that its answers pass and its wrong answers fail.
 
 use ptxplore_core::{Diagnostic, Document, check::check};
 use ptxplore_web::exercise::{Exercise, Trial, Verdict};
 
 use super::{
     edit,
+    error::LessonError,
     fence::Fence,
-    field::{Field, fields},
-    mistake::Mistake,
-    snippet::{Snippet, laid_out, read_launch},
+    field::{ExerciseField, fields},
+    snippet::{Snippet, formatted, read_launch},
 };
 
 const CONDITION_KEYS: [&str; 2] = ["require", "forbid"];
 const TRIAL_KEYS: [&str; 2] = ["also", "bound"];
 
 /// An exercise with all that the page shows around it. Its prose is Markdown.
-pub struct Task {
+pub struct LessonExercise {
     pub id: String,
     pub ask: String,
     pub hints: Vec<String>,
@@ -35,41 +35,44 @@ pub struct Attempt {
     pub selected: Option<usize>,
 }
 
-impl Task {
-    pub fn parse(id: &str, fence: &Fence, snippet: Snippet<'_>) -> Result<Self, Mistake> {
+impl LessonExercise {
+    pub fn parse(id: &str, fence: &Fence, snippet: Snippet<'_>) -> Result<Self, LessonError> {
         let fields = fields(fence)?;
         let all = |key| fields.iter().filter(move |field| field.key == key);
         let needed =
-            |key| all(key).next().ok_or_else(|| Mistake::at(fence.line, format!("`{key}:` is missing")));
+            |key| all(key).next().ok_or_else(|| LessonError::at(fence.line, format!("`{key}:` is missing")));
         let ask = needed("ask")?.value.clone();
         let (first_answer, _) = (needed("answer")?, needed("wrong")?);
 
         let ptx = &snippet.ptx.text;
         let start = all("start").next().map_or(Ok(ptx.clone()), |field| field.applied_to(ptx))?;
         let is_find = all("find").next().is_some();
-        let attempt = |field: &Field| {
+        let attempt = |field: &ExerciseField| {
             if is_find { Attempt::selecting(field, &start) } else { Attempt::editing(field, &start) }
         };
         let exercise = exercise(&fields, snippet.launch_text(), &attempt(first_answer)?, fence.line)?;
         check_errors(&start, all("error").next(), fence.line)?;
         if (Attempt { ptx: start.clone(), selected: None }).verdict(&exercise).passed {
-            return Err(Mistake::at(fence.line, "the exercise passes before the student has done anything"));
+            return Err(LessonError::at(
+                fence.line,
+                "the exercise passes before the student has done anything",
+            ));
         }
 
         let accepted = |field| {
             let attempt = attempt(field)?;
             match attempt.verdict(&exercise) {
                 Verdict { passed: true, .. } => Ok(attempt),
-                Verdict { message, .. } => Err(field.mistake(format!("this answer fails: {message}"))),
+                Verdict { message, .. } => Err(field.error(format!("this answer fails: {message}"))),
             }
         };
         let answers = all("answer").map(accepted).collect::<Result<_, _>>()?;
-        for (field, words) in all("wrong").map(Field::split_refusal) {
+        for (field, words) in all("wrong").map(ExerciseField::split_expected_message) {
             let Verdict { passed, message } = attempt(&field)?.verdict(&exercise);
             if passed {
-                return Err(field.mistake("this wrong answer passes"));
+                return Err(field.error("this wrong answer passes"));
             } else if !message.contains(&words) {
-                return Err(field.mistake(format!("this wrong answer fails for another reason: {message}")));
+                return Err(field.error(format!("this wrong answer fails for another reason: {message}")));
             }
         }
         Ok(Self {
@@ -78,7 +81,7 @@ impl Task {
             hints: all("hint").map(|field| field.value.clone()).collect(),
             why: all("why").next().map(|field| field.value.clone()),
             exercise,
-            start: laid_out(&start),
+            start: formatted(&start),
             starts_with_error: all("error").next().is_some(),
             answers,
         })
@@ -92,17 +95,17 @@ impl Task {
 }
 
 impl Attempt {
-    fn editing(field: &Field, start: &str) -> Result<Self, Mistake> {
-        Ok(Self { ptx: laid_out(&field.applied_to(start)?), selected: None })
+    fn editing(field: &ExerciseField, start: &str) -> Result<Self, LessonError> {
+        Ok(Self { ptx: formatted(&field.applied_to(start)?), selected: None })
     }
 
-    fn selecting(field: &Field, start: &str) -> Result<Self, Mistake> {
-        let quote = edit::locate(start, &field.value).map_err(|message| field.mistake(message))?;
+    fn selecting(field: &ExerciseField, start: &str) -> Result<Self, LessonError> {
+        let quote = edit::locate(start, &field.value).map_err(|message| field.error(message))?;
         let index = Document::parse(start)
             .instructions()
             .position(|instruction| instruction.node().span().range().contains(&quote.start))
-            .ok_or_else(|| field.mistake("this text is not in an instruction"))?;
-        Ok(Self { ptx: laid_out(start), selected: Some(index) })
+            .ok_or_else(|| field.error("this text is not in an instruction"))?;
+        Ok(Self { ptx: formatted(start), selected: Some(index) })
     }
 
     pub fn verdict(&self, exercise: &Exercise) -> Verdict {
@@ -114,26 +117,26 @@ impl Attempt {
 
 /// `answer` is the first right answer, which a trial compares with.
 fn exercise(
-    fields: &[Field],
+    fields: &[ExerciseField],
     launch: Option<&str>,
     answer: &Attempt,
     line: usize,
-) -> Result<Exercise, Mistake> {
+) -> Result<Exercise, LessonError> {
     let first_of = |keys: &[&str]| fields.iter().find(|field| keys.contains(&field.key));
     if let Some(find) = first_of(&["find"]) {
         if let Some(stray) = first_of(&CONDITION_KEYS).or(first_of(&TRIAL_KEYS)) {
-            return Err(find.mistake(format!("`find:` does not go with `{}:`", stray.key)));
+            return Err(find.error(format!("`find:` does not go with `{}:`", stray.key)));
         }
-        return find.value.parse().map(Exercise::Find).map_err(|message: String| find.mistake(message));
+        return find.value.parse().map(Exercise::Find).map_err(|message: String| find.error(message));
     }
     let conditions = fields.iter().filter(|field| CONDITION_KEYS.contains(&field.key));
-    let conditions = conditions.map(Field::condition).collect::<Result<_, _>>()?;
+    let conditions = conditions.map(ExerciseField::condition).collect::<Result<_, _>>()?;
     let trial = match (launch, first_of(&TRIAL_KEYS)) {
         (Some(launch), _) => Some(Box::new(trial(fields, launch, answer, line)?)),
-        (None, Some(stray)) => return Err(stray.mistake("this needs a `launch` block after the snippet")),
+        (None, Some(stray)) => return Err(stray.error("this needs a `launch` block after the snippet")),
         (None, None) if first_of(&["require"]).is_some() => None,
         (None, None) => {
-            return Err(Mistake::at(
+            return Err(LessonError::at(
                 line,
                 "an exercise needs `find:`, `require:` or a snippet with a launch",
             ));
@@ -142,26 +145,31 @@ fn exercise(
     Ok(Exercise::Edit { trial, conditions })
 }
 
-fn trial(fields: &[Field], launch: &str, answer: &Attempt, line: usize) -> Result<Trial, Mistake> {
+fn trial(
+    fields: &[ExerciseField],
+    launch: &str,
+    answer: &Attempt,
+    line: usize,
+) -> Result<Trial, LessonError> {
     let all = |key| fields.iter().filter(move |field| field.key == key);
     Ok(Trial {
         answer: answer.ptx.clone(),
-        launch: read_launch(launch).map_err(|message| Mistake::at(line, message))?,
+        launch: read_launch(launch).map_err(|message| LessonError::at(line, message))?,
         variants: all("also").map(|field| field.variant(launch)).collect::<Result<_, _>>()?,
-        bounds: all("bound").map(Field::bound).collect::<Result<_, _>>()?,
+        bounds: all("bound").map(ExerciseField::bound).collect::<Result<_, _>>()?,
     })
 }
 
 /// The start must have the error that the exercise intends, and no other.
-fn check_errors(start: &str, intended: Option<&Field>, line: usize) -> Result<(), Mistake> {
+fn check_errors(start: &str, intended: Option<&ExerciseField>, line: usize) -> Result<(), LessonError> {
     let errors: Vec<_> = check(&Document::parse(start)).into_iter().filter(Diagnostic::is_error).collect();
     let stray = errors.iter().find(|error| intended.is_none_or(|field| field.value != error.code.name()));
     match (stray, intended) {
-        (Some(Diagnostic { code, message, .. }), _) => Err(Mistake::at(
+        (Some(Diagnostic { code, message, .. }), _) => Err(LessonError::at(
             line,
             format!("the start has an error; if you mean it, write `error: {code}`: {message}"),
         )),
-        (None, Some(field)) if errors.is_empty() => Err(field.mistake("the start has no error")),
+        (None, Some(field)) if errors.is_empty() => Err(field.error("the start has no error")),
         _ => Ok(()),
     }
 }

@@ -1,7 +1,7 @@
-//! A short cut through instructions as compilers write them, which are most of any text.
+//! The fast path for instructions in the form that compilers emit, which are most of any text.
 //!
-//! It reads bytes in place of tokens. It makes the nodes that `instruction.rs` would, and leaves to that
-//! whatever is wrong or unusual, down to the spacing.
+//! It scans bytes instead of tokens, and builds the same nodes as `instruction.rs`. On anything else, even
+//! unusual spacing, it falls back to that.
 
 use alloc::vec::Vec;
 
@@ -17,43 +17,44 @@ use crate::{
 };
 
 /// Any decimal number this short fits in 64 bits.
-pub(super) const MOST_DIGITS: usize = 18;
+pub(super) const MAX_SAFE_DIGITS: usize = 18;
 
 impl Parser<'_> {
-    /// Takes the instruction at the cursor if it is a usual one.
-    pub fn usual_instruction(&mut self) -> bool {
+    /// Parses the instruction at the cursor if the fast path can. Otherwise it consumes nothing and returns
+    /// `false`.
+    pub fn try_fast_instruction(&mut self) -> bool {
         let first = self.nodes.len();
-        let mut reader = Reader {
+        let mut scanner = ByteScanner {
             text: self.text.as_bytes(),
             at: self.current.span.start as usize,
             nodes: &mut self.nodes,
         };
-        if reader.node(Kind::Instruction, Field::Statement, Reader::instruction).is_none() {
+        if scanner.node(Kind::Instruction, Field::Statement, ByteScanner::instruction).is_none() {
             self.nodes.truncate(first);
             return false;
         }
-        let end = reader.at as u32;
+        let end = scanner.at as u32;
         self.bump_past(Lexeme::Semicolon, Span::new(end - 1, end));
         true
     }
 }
 
-/// Each step gives `None` where the text is not as usual.
-struct Reader<'a> {
+/// Each method returns `None` to fall back to the general parser.
+struct ByteScanner<'a> {
     text: &'a [u8],
     at: usize,
     nodes: &'a mut Vec<RawNode>,
 }
 
-impl Reader<'_> {
+impl ByteScanner<'_> {
     // @!%p1 ld.global.f32 %f1, [%rd1+-8];
     #[inline]
     fn instruction(&mut self) -> Option<()> {
         if self.next() == b'@' {
-            self.node(Kind::Guard, Field::Guard, |reader| {
-                reader.at += 1;
-                reader.eat(b'!');
-                reader.name(Field::Predicate)
+            self.node(Kind::Guard, Field::Guard, |scanner| {
+                scanner.at += 1;
+                scanner.eat(b'!');
+                scanner.name(Field::Predicate)
             })?;
             self.spaces();
         }
@@ -77,13 +78,13 @@ impl Reader<'_> {
     #[inline]
     fn operand(&mut self) -> Option<()> {
         match self.next() {
-            b'[' => self.node(Kind::Address, Field::Operand, |reader| {
-                reader.at += 1;
-                reader.name(Field::Base)?;
-                if reader.eat(b'+') {
-                    reader.number(Field::Offset)?;
+            b'[' => self.node(Kind::Address, Field::Operand, |scanner| {
+                scanner.at += 1;
+                scanner.name(Field::Base)?;
+                if scanner.eat(b'+') {
+                    scanner.number(Field::Offset)?;
                 }
-                reader.eat(b']').then_some(())
+                scanner.eat(b']').then_some(())
             }),
             b'-' | b'0'..=b'9' => self.number(Field::Operand),
             _ => self.name(Field::Operand),
@@ -106,7 +107,9 @@ impl Reader<'_> {
         let start = self.at;
         self.eat(b'-');
         let kind = if !self.eat(b'0') {
-            (1..=MOST_DIGITS).contains(&self.skip(|byte| byte.is_ascii_digit())).then_some(Kind::Integer)?
+            (1..=MAX_SAFE_DIGITS)
+                .contains(&self.skip(|byte| byte.is_ascii_digit()))
+                .then_some(Kind::Integer)?
         } else if self.eat(b'f') {
             (self.skip(|byte| byte.is_ascii_hexdigit()) == 8).then_some(Kind::Float)?
         } else {

@@ -1,8 +1,8 @@
-//! A short cut through the rows of plain numbers that fill a debug section.
+//! The fast path for the rows of plain numbers that fill a debug section.
 //!
 //! A keystroke in a section parses all of it again, and it can have a million rows.
 
-use super::{cursor::Parser, usual::MOST_DIGITS};
+use super::{cursor::Parser, fast_instruction::MAX_SAFE_DIGITS};
 
 impl Parser<'_> {
     /// Skips up to `most` rows that cannot have an error, and tells how many. A row always follows them.
@@ -47,7 +47,7 @@ fn after_number(text: &[u8], largest: u64) -> Option<&[u8]> {
     if let [b'0', rest @ ..] = text {
         return Some(rest);
     }
-    let digits = text.iter().take(MOST_DIGITS).take_while(|byte| byte.is_ascii_digit());
+    let digits = text.iter().take(MAX_SAFE_DIGITS).take_while(|byte| byte.is_ascii_digit());
     let (length, value) =
         digits.fold((0, 0), |(length, value), digit| (length + 1, value * 10 + u64::from(digit - b'0')));
     (length > 0 && value <= largest).then(|| &text[length..])

@@ -1,10 +1,10 @@
-//! Telling the race detector of a step's accesses and fences, and warning of what it finds.
+//! Passing a step's accesses and fences to the race detector, and turning its races into warnings.
 
 use alloc::format;
 
 use super::{
-    locate::Located,
-    races::{Event, Use},
+    locate::LocatedAccess,
+    races::{AccessKind, RecordedAccess},
     step::Step,
 };
 use crate::sim::{
@@ -14,14 +14,14 @@ use crate::sim::{
 
 impl Step<'_> {
     /// `unchanged` has the lanes that wrote what was there already.
-    pub fn find_races(&mut self, located: &Located, how: Use, unchanged: u32) {
+    pub fn find_races(&mut self, located: &LocatedAccess, kind: AccessKind, unchanged: u32) {
         if self.shared.races.is_some() {
             for lane in each_lane(located.lanes_in(Space::Shared)) {
                 let address = located.addresses[lane] as usize;
                 self.find_race(
                     lane,
                     address..address + located.request.width,
-                    how,
+                    kind,
                     has_lane(unchanged, lane),
                 );
             }
@@ -29,8 +29,15 @@ impl Step<'_> {
     }
 
     #[inline]
-    pub fn find_race(&mut self, lane: usize, bytes: core::ops::Range<usize>, how: Use, is_unchanged: bool) {
-        let event = Event { time: 0, pc: self.path.pc as u32, thread: self.thread(lane) as u16, how };
+    pub fn find_race(
+        &mut self,
+        lane: usize,
+        bytes: core::ops::Range<usize>,
+        kind: AccessKind,
+        is_unchanged: bool,
+    ) {
+        let event =
+            RecordedAccess { time: 0, pc: self.path.pc as u32, thread: self.thread(lane) as u16, kind };
         let races = self.shared.races.as_mut();
         if let Some((earlier, address)) =
             races.and_then(|races| races.record(bytes.start, bytes.len(), event, is_unchanged))
@@ -40,20 +47,20 @@ impl Step<'_> {
     }
 
     #[cold]
-    fn report_race(&mut self, later: Event, earlier: Event, address: u64) {
-        let site_of = |event: Event| {
+    fn report_race(&mut self, later: RecordedAccess, earlier: RecordedAccess, address: u64) {
+        let site_of = |event: RecordedAccess| {
             self.program.site(event.pc as usize, self.id.block, event.thread.into()).at(address)
         };
         let (site, other) = (site_of(later), site_of(earlier));
-        if !self.log.is_news(FaultKind::Race, site, Some(other)) {
+        if !self.log.is_new_warning(FaultKind::Race, site, Some(other)) {
             return;
         }
-        let deed = format!(
+        let description = format!(
             "{} {}, which thread {} {} on line {}, with no barrier in between",
-            if later.how.is_write { "writes" } else { "reads" },
+            if later.kind.is_write { "writes" } else { "reads" },
             self.describe_shared(address),
             Site::coordinates(other.thread),
-            if earlier.how.is_write { "wrote" } else { "read" },
+            if earlier.kind.is_write { "wrote" } else { "read" },
             other.line,
         );
         let help = match (later.pc == earlier.pc, site.warp == other.warp) {
@@ -65,10 +72,10 @@ impl Step<'_> {
             }
             _ => "Warps run in any order, so either access may come first. Put `bar.sync` between the two.",
         };
-        self.log.warnings.push(*site.fault(FaultKind::Race, &deed).with_help(help).with_other(other));
+        self.log.warnings.push(*site.fault(FaultKind::Race, &description).with_help(help).with_other(other));
     }
 
-    /// After a fence or a release, any thread that polls may learn of the warp's accesses so far.
+    /// Makes the warp's accesses so far visible to any thread that later acquires. Fences and releases call it.
     pub fn publish(&mut self) {
         if let Some(races) = &mut self.shared.races {
             races.publish(self.id.warp as usize);

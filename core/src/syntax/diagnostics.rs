@@ -1,4 +1,4 @@
-//! A document's syntax diagnostics: its items' errors, and what only the whole text shows.
+//! A document's syntax diagnostics: the errors of its items, and those that need the whole text.
 
 use alloc::{format, vec::Vec};
 
@@ -105,18 +105,19 @@ fn report_module(module: Module<'_>, report: &mut Report) {
     let document = module.document();
     let newer = module.version().filter(|&version| version > Version::LATEST);
     for item in module.parsed_items().iter().filter(|item| item.errors > 0) {
-        // In a newer module, only the wording tells an error from a warning.
-        let is_worded = !report.is_full() || newer.is_some();
-        let worded = if is_worded { worded_errors(document, item) } else { Vec::new() };
-        let unworded = item.errors as usize - worded.len();
-        for mut error in worded {
+        // In a module newer than we know, an unknown directive is a warning, and only the diagnostic tells
+        // which it is.
+        let needs_messages = !report.is_full() || newer.is_some();
+        let errors = if needs_messages { worded_errors(document, item) } else { Vec::new() };
+        let only_counted = item.errors as usize - errors.len();
+        for mut error in errors {
             if error.code == Code::UnknownDirective && newer.is_some() {
                 error.severity = Severity::Warning;
                 error.help = Some(format!("it may be new since PTX {}", Version::LATEST));
             }
             report.push(error.shifted(item.span.start));
         }
-        report.omit(unworded, true);
+        report.omit(only_counted, true);
     }
     let Some(header) = module.directive(Kind::Version) else {
         if let Some(first) = module.nodes().find(|node| node.kind() != Kind::Wrapper) {

@@ -1,4 +1,4 @@
-//! What must hold of a launch, whatever its kernel.
+//! The checks of a launch that do not depend on its kernel.
 
 use alloc::{format, vec::Vec};
 
@@ -10,53 +10,53 @@ use crate::{
     words::{counted, quoted},
 };
 
-struct Rules<'a> {
+struct Validator<'a> {
     sizes: HashMap<&'a str, u64>,
     seen: HashSet<&'a str>,
-    /// The bytes that the buffers still to come may take.
-    room: u64,
+    /// The global memory that is left for the remaining buffers.
+    remaining_bytes: u64,
 }
 
 impl Launch {
-    /// Finds a repeated name, a buffer over the limit, a pointer to no buffer, members that overlap, or
-    /// buffers that together take more than `room` bytes.
+    /// Finds a repeated name, a buffer over the limit, a pointer to no buffer, members that overlap, or buffers
+    /// that together take more than `remaining_bytes`.
     ///
-    /// A launch that was deserialised has passed this, with any room.
-    pub(super) fn check(&self, room: u64) -> Result<(), LaunchError> {
+    /// Deserialising runs this check with no bound on the total.
+    pub(super) fn check(&self, remaining_bytes: u64) -> Result<(), LaunchError> {
         let sizes = self.buffers().into_iter().map(|buffer| (buffer.name.as_str(), buffer.size())).collect();
-        let mut rules = Rules { sizes, seen: HashSet::new(), room };
+        let mut validator = Validator { sizes, seen: HashSet::new(), remaining_bytes };
         for (index, argument) in self.args.iter().enumerate() {
-            rules.argument(argument, &format!("args[{index}]"), &[index])?;
+            validator.argument(argument, &format!("args[{index}]"), &[index])?;
         }
         for (index, variable) in self.variables.iter().enumerate() {
             let placed = |error: LaunchError| {
                 error.within(&format!("variables[{index}]")).of(LaunchPart::Variable(index))
             };
-            rules.buffer(variable).map_err(placed)?;
+            validator.buffer(variable).map_err(placed)?;
         }
         Ok(())
     }
 }
 
-impl<'a> Rules<'a> {
+impl<'a> Validator<'a> {
     fn argument(&mut self, argument: &'a Argument, place: &str, path: &[usize]) -> Result<(), LaunchError> {
         let own = match argument {
             Argument::Scalar { .. } => Ok(()),
-            Argument::Buffer(buffer) => self.buffer(buffer).and_then(|()| self.take_room(buffer)),
+            Argument::Buffer(buffer) => self.buffer(buffer).and_then(|()| self.reserve(buffer)),
             Argument::Pointer { buffer, byte_offset } => self.pointer(buffer, *byte_offset),
             Argument::Struct(members) => {
                 for (index, member) in members.iter().enumerate() {
                     let (place, path) = (format!("{place}.struct[{index}]"), [path, &[index]].concat());
                     self.argument(&member.value, &place, &path)?;
                 }
-                apart(members)
+                check_no_overlap(members)
             }
         };
         own.map_err(|error| error.within(place).of(LaunchPart::Argument(path.into())))
     }
 
-    fn take_room(&mut self, buffer: &Buffer) -> Result<(), LaunchError> {
-        self.room = self.room.checked_sub(buffer.size()).ok_or_else(|| {
+    fn reserve(&mut self, buffer: &Buffer) -> Result<(), LaunchError> {
+        self.remaining_bytes = self.remaining_bytes.checked_sub(buffer.size()).ok_or_else(|| {
             let name = quoted(&buffer.name);
             LaunchError::new(format!(
                 "{name} does not fit: global memory is limited to {MAX_GLOBAL_BYTES} bytes"
@@ -94,7 +94,7 @@ impl<'a> Rules<'a> {
     }
 }
 
-fn apart(members: &[Member]) -> Result<(), LaunchError> {
+fn check_no_overlap(members: &[Member]) -> Result<(), LaunchError> {
     let mut extents: Vec<_> =
         members.iter().map(|member| (u64::from(member.offset), member.value.size())).collect();
     extents.sort_unstable();

@@ -1,4 +1,4 @@
-//! Mistakes in lessons, which stop the build.
+//! Errors in lessons, which stop the build.
 
 use anyhow::anyhow;
 
@@ -6,12 +6,12 @@ pub const FOLDER: &str = "public/lessons";
 
 /// What is wrong with a lesson, and on which line of its file.
 #[derive(Debug)]
-pub struct Mistake {
+pub struct LessonError {
     pub line: usize,
     pub message: String,
 }
 
-impl Mistake {
+impl LessonError {
     pub fn at(line: usize, message: impl Into<String>) -> Self {
         Self { line, message: message.into() }
     }
