@@ -83,7 +83,7 @@ impl NameParts {
         Self { stem: stem.into(), is_template, parts: [scope, arguments, parameters].map(String::from) }
     }
 
-    fn label(&self, components: &[Vec<Component<'_>>; 3], shown: &[ShownComponent]) -> String {
+    fn label(&self, components: &[Vec<NameComponent<'_>>; 3], shown: &[ShownComponent]) -> String {
         let shown = |part| shown.iter().filter(move |shown| shown.part == part);
         let mut label = String::new();
         // Template arguments in a scope are shown with the scope component that they belong to.
@@ -138,13 +138,13 @@ fn last_bracket(path: &str) -> usize {
 
 /// A type without its template arguments, a value, or one name in a scope path.
 #[derive(Clone, Copy)]
-struct Component<'a> {
+struct NameComponent<'a> {
     text: &'a str,
     /// Whether it is in brackets.
     is_nested: bool,
 }
 
-impl<'a> Component<'a> {
+impl<'a> NameComponent<'a> {
     fn all(text: &'a str) -> Vec<Self> {
         let (mut components, mut start, mut depth, mut braces) = (Vec::new(), 0, 0, 0);
         for (index, byte) in text.bytes().chain([b',']).enumerate() {
@@ -186,7 +186,7 @@ async fn disambiguate(group: &[&NameParts], pace: &Pace) -> Vec<String> {
     let mut components = Vec::with_capacity(group.len());
     for function in group {
         let wanted = |part: usize| if group.len() > 1 { &*function.parts[part] } else { "" };
-        components.push([SCOPE, ARGUMENTS, PARAMETERS].map(|part| Component::all(wanted(part))));
+        components.push([SCOPE, ARGUMENTS, PARAMETERS].map(|part| NameComponent::all(wanted(part))));
         pace.spend(2 + function.parts.iter().map(String::len).sum::<usize>() / 32).await;
     }
     let mut labels = vec![String::new(); group.len()];
@@ -216,7 +216,7 @@ async fn disambiguate(group: &[&NameParts], pace: &Pace) -> Vec<String> {
         for member in members {
             let component = component(member, part, index);
             smaller.entry(component.map(|component| component.text)).or_default().push(member);
-            unqualified.insert(component.map(Component::unqualified));
+            unqualified.insert(component.map(NameComponent::unqualified));
             pace.spend(2).await;
         }
         let next = ShownComponent { part, index, is_qualified: unqualified.len() < smaller.len() };

@@ -67,16 +67,17 @@ impl Mapping {
             count += usize::from(name.is_matched_by_spelling());
             pace.spend(1).await;
         }
-        let (mut by_spelling, mut loose) = (Self::empty(sides, pace).await, HashMap::with_capacity(count));
+        let (mut by_spelling, mut old_names) =
+            (Self::empty(sides, pace).await, HashMap::with_capacity(count));
         for (index, name) in (0..).zip(&old.names) {
             if name.is_matched_by_spelling() {
-                loose.entry(old.spelling(index)).or_insert(index);
+                old_names.entry(old.spelling(index)).or_insert(index);
             }
             pace.spend(1).await;
         }
         for (index, name) in (0..).zip(&new.names) {
             if let Some(&before) =
-                name.is_matched_by_spelling().then(|| loose.get(new.spelling(index))).flatten()
+                name.is_matched_by_spelling().then(|| old_names.get(new.spelling(index))).flatten()
             {
                 by_spelling.join(before, index);
             }

@@ -206,8 +206,8 @@ impl<'s> AlignmentSearch<'s> {
             *flow_keys = filled([0u64; 2], listing.names.len(), pace).await;
             for line in &listing.lines {
                 for (place, mention) in listing.mentions(line).iter().enumerate() {
-                    let mention_key = &mut flow_keys[mention.name as usize][usize::from(mention.defines)];
-                    *mention_key = mention_key.wrapping_add(self.hasher.hash_one((line.shape, place)));
+                    let key = &mut flow_keys[mention.name as usize][usize::from(mention.defines)];
+                    *key = key.wrapping_add(self.hasher.hash_one((line.shape, place)));
                     pace.spend(1).await;
                 }
                 pace.spend(1).await;

@@ -13,14 +13,14 @@ use crate::{
     task::Pace,
 };
 
-type Counts<'a> = BTreeMap<&'a str, u64>;
+type Figures<'a> = BTreeMap<&'a str, u64>;
 
 /// The figures of one side.
 #[derive(Default)]
 pub(super) struct Totals<'a> {
-    pub classes: Counts<'a>,
-    pub opcodes: Counts<'a>,
-    pub bytes: Counts<'a>,
+    pub classes: Figures<'a>,
+    pub opcodes: Figures<'a>,
+    pub bytes: Figures<'a>,
 }
 
 impl<'a> Totals<'a> {
@@ -43,7 +43,7 @@ impl<'a> Totals<'a> {
 }
 
 /// The figures that differ, in the order of their names.
-pub(super) async fn changes<'a>(old: Counts<'a>, new: Counts<'a>, pace: &Pace) -> Vec<Count> {
+pub(super) async fn changes<'a>(old: Figures<'a>, new: Figures<'a>, pace: &Pace) -> Vec<Count> {
     let (mut old, mut new) = (old.into_iter().peekable(), new.into_iter().peekable());
     let mut counts = Vec::new();
     while let Some(&(name, _)) = old.peek().into_iter().chain(new.peek()).min() {

@@ -1,5 +1,5 @@
-//! A deterministic interpreter that runs a kernel warp by warp. It shows what PTX means, and makes
-//! no claim about timing.
+//! A deterministic interpreter that runs a kernel warp by warp. It shows what the code computes, and does not
+//! model timing.
 //!
 //! ```
 //! use ptxplore_core::{Document, sim::{Launch, Machine, Options, Status, Until, WarpId}};

@@ -76,7 +76,8 @@ impl SearchLog {
             let loses_hazard = shows_hazard(trial) && !best.warning_class.is_sync_hazard();
             if loses_hazard || is_smaller && !reported.contains(&discriminant(&change)) {
                 reported.push(discriminant(&change));
-                let (old, new) = (describe_choice(&trial.plan, change), describe_choice(&best.plan, change));
+                let (old, new) =
+                    (describe_setting(&trial.plan, change), describe_setting(&best.plan, change));
                 caveats.push(format!(
                     "With {old}, a trial {}, so the guess has {new}.",
                     describe_failure(trial)
@@ -86,7 +87,7 @@ impl SearchLog {
         if let Some((change, trial)) = self.rejected_hazard.filter(|_| !best.warning_class.is_sync_hazard()) {
             caveats.push(format!(
                 "With {}, a trial {}.",
-                describe_choice(&trial.plan, change),
+                describe_setting(&trial.plan, change),
                 describe_failure(&trial)
             ));
         }
@@ -134,7 +135,7 @@ fn shows_hazard(trial: &TrialResult) -> bool {
 }
 
 /// The plan's value for the setting that `change` alters, as a noun phrase.
-fn describe_choice(plan: &LaunchPlan, change: PlanChange) -> String {
+fn describe_setting(plan: &LaunchPlan, change: PlanChange) -> String {
     match (change, plan.block) {
         (PlanChange::Block(_), [x, 1, 1]) => format!("a block of {}", counted(x as usize, "thread")),
         (PlanChange::Block(_), [x, y, 1]) => format!("a block of {x} × {y} threads"),

@@ -16,7 +16,7 @@ use crate::sim::{
 /// An argument or result: the same number of bytes for each lane, one lane after another.
 pub(super) struct CallValue {
     bytes: Vec<u8>,
-    /// One for each byte.
+    /// The taint state of each byte.
     shadow: Vec<ShadowByte>,
     pub size: usize,
 }

@@ -10,7 +10,8 @@ use crate::sim::{
 
 const FIELD_BITS: u32 = 21;
 
-/// The counts wrap round, which lets transactions complete before they are expected.
+/// The state of an mbarrier. The counts use wrapping arithmetic, so transactions can complete before they are
+/// expected.
 #[derive(Clone, Copy)]
 struct MbarrierState {
     pending: u64,

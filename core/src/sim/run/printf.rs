@@ -170,7 +170,7 @@ fn hexadecimal(size: f64, precision: Option<usize>) -> (String, String) {
     let (biased, places) = ((size.to_bits() >> 52) as i32, precision.unwrap_or(13));
     let significand = size.to_bits() & ((1 << 52) - 1) | u64::from(biased > 0) << 52;
     let (kept, dropped) = (places.min(13), 4 * (13 - places.min(13)));
-    // Just under half, and the last kept bit, round ties to even.
+    // Adding just under half a unit, plus the last kept bit, rounds ties to even.
     let nudge = if dropped == 0 { 0 } else { (1 << (dropped - 1)) - 1 + (significand >> dropped & 1) };
     let digits = format!("{:0width$x}", (significand + nudge) >> dropped, width = kept + 1);
     let point = if places == 0 { "" } else { "." };

@@ -21,7 +21,8 @@ pub struct LessonExercise {
     pub hints: Vec<String>,
     /// What a student reads after solving it.
     pub why: Option<String>,
-    pub exercise: Exercise,
+    /// How an attempt is judged.
+    pub criteria: Exercise,
     pub start: String,
     pub starts_with_error: bool,
     /// Never empty. The page shows the first.
@@ -80,7 +81,7 @@ impl LessonExercise {
             ask,
             hints: all("hint").map(|field| field.value.clone()).collect(),
             why: all("why").next().map(|field| field.value.clone()),
-            exercise,
+            criteria: exercise,
             start: formatted(&start),
             starts_with_error: all("error").next().is_some(),
             answers,

@@ -58,9 +58,9 @@ impl Lesson {
     }
 
     pub fn exercises(&self) -> impl Iterator<Item = &LessonExercise> {
-        self.blocks
-            .iter()
-            .filter_map(|block| if let LessonBlock::Exercise(task) = block { Some(&**task) } else { None })
+        self.blocks.iter().filter_map(|block| {
+            if let LessonBlock::Exercise(exercise) = block { Some(&**exercise) } else { None }
+        })
     }
 }
 

@@ -54,9 +54,9 @@ fn add_modules(site: &mut Site, lesson: &Lesson) {
             site.add_module(&format!("learn/{}/block.{index}", lesson.id), ptx);
         }
     }
-    for task in lesson.exercises() {
-        for (index, ptx) in task.valid_modules().enumerate() {
-            site.add_module(&format!("learn/{}/{}.{index}", lesson.id, task.id), ptx);
+    for exercise in lesson.exercises() {
+        for (index, ptx) in exercise.valid_modules().enumerate() {
+            site.add_module(&format!("learn/{}/{}.{index}", lesson.id, exercise.id), ptx);
         }
     }
 }

@@ -107,12 +107,12 @@ fn file(lesson: &Lesson) -> String {
 }
 
 /// What an exercise's progress is stored under. Neither part is a position, so lessons and exercises can be reordered.
-fn key(lesson: &Lesson, task: &LessonExercise) -> String {
-    format!("{}/{}", lesson.id, task.id)
+fn key(lesson: &Lesson, exercise: &LessonExercise) -> String {
+    format!("{}/{}", lesson.id, exercise.id)
 }
 
 fn keys(lesson: &Lesson) -> String {
-    lesson.exercises().map(|task| key(lesson, task)).collect::<Vec<_>>().join(" ")
+    lesson.exercises().map(|exercise| key(lesson, exercise)).collect::<Vec<_>>().join(" ")
 }
 
 fn unsaved_notice() -> Markup {
@@ -146,10 +146,10 @@ impl RenderHooks for LessonRenderer<'_> {
             Some(LessonBlock::Snippet { ptx, launch, beside }) => {
                 Some(widgets::snippet(ptx, launch.as_ref(), beside.as_ref())?)
             }
-            Some(LessonBlock::Exercise(task)) => {
+            Some(LessonBlock::Exercise(exercise)) => {
                 self.exercises_done += 1;
                 let prose = |text: &str| Ok(markdown::render(text, &mut self.links)?.html);
-                Some(widgets::task(task, &key(self.lesson, task), self.exercises_done, prose)?)
+                Some(widgets::exercise(exercise, &key(self.lesson, exercise), self.exercises_done, prose)?)
             }
         })
     }

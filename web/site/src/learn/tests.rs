@@ -32,23 +32,25 @@ fn every_lesson_is_sound() {
 #[test]
 fn deleting_a_line_solves_nothing_unless_that_is_an_answer() {
     for lesson in read(&site()).unwrap() {
-        for task in lesson.exercises().filter(|task| matches!(task.exercise, Exercise::Edit { .. })) {
+        for exercise in
+            lesson.exercises().filter(|exercise| matches!(exercise.criteria, Exercise::Edit { .. }))
+        {
             for instruction in
-                Document::parse(&*task.start).instructions().map(|instruction| instruction.node())
+                Document::parse(&*exercise.start).instructions().map(|instruction| instruction.node())
             {
-                let mut ptx = task.start.clone();
+                let mut ptx = exercise.start.clone();
                 ptx.replace_range(instruction.span().range(), "");
-                let is_listed = task
+                let is_listed = exercise
                     .answers
                     .iter()
                     .any(|answer| answer.ptx.split_whitespace().eq(ptx.split_whitespace()));
-                let verdict = Attempt { ptx, selected: None }.verdict(&task.exercise);
+                let verdict = Attempt { ptx, selected: None }.verdict(&exercise.criteria);
                 assert_eq!(
                     verdict.passed,
                     is_listed,
                     "{}/{} without `{}`",
                     lesson.id,
-                    task.id,
+                    exercise.id,
                     instruction.text()
                 );
             }
@@ -59,11 +61,11 @@ fn deleting_a_line_solves_nothing_unless_that_is_an_answer() {
 #[test]
 fn only_the_listed_instructions_are_found() {
     for lesson in read(&site()).unwrap() {
-        for task in lesson.exercises().filter(|task| matches!(task.exercise, Exercise::Find(_))) {
-            for selected in (0..Document::parse(&*task.start).instructions().count()).map(Some) {
-                let is_listed = task.answers.iter().any(|answer| answer.selected == selected);
-                let verdict = Attempt { ptx: task.start.clone(), selected }.verdict(&task.exercise);
-                assert_eq!(verdict.passed, is_listed, "{}/{}: {selected:?}", lesson.id, task.id);
+        for exercise in lesson.exercises().filter(|exercise| matches!(exercise.criteria, Exercise::Find(_))) {
+            for selected in (0..Document::parse(&*exercise.start).instructions().count()).map(Some) {
+                let is_listed = exercise.answers.iter().any(|answer| answer.selected == selected);
+                let verdict = Attempt { ptx: exercise.start.clone(), selected }.verdict(&exercise.criteria);
+                assert_eq!(verdict.passed, is_listed, "{}/{}: {selected:?}", lesson.id, exercise.id);
             }
         }
     }

@@ -20,34 +20,34 @@ pub fn snippet(ptx: &str, launch: Option<&Launch>, beside: Option<&HostCode>) ->
 }
 
 /// `key` names its stored progress, and `prose` renders Markdown.
-pub fn task(
-    task: &LessonExercise,
+pub fn exercise(
+    exercise: &LessonExercise,
     key: &str,
     number: usize,
     mut prose: impl FnMut(&str) -> Result<Markup>,
 ) -> Result<Markup> {
-    let (kind, is_read_only) = match task.exercise {
+    let (kind, is_read_only) = match exercise.criteria {
         Exercise::Find(_) => ("Find the instruction", true),
-        Exercise::Edit { .. } if task.starts_with_error => ("Mend the error", false),
+        Exercise::Edit { .. } if exercise.starts_with_error => ("Mend the error", false),
         Exercise::Edit { .. } => ("Change the code", false),
     };
-    let launch = match &task.exercise {
+    let launch = match &exercise.criteria {
         Exercise::Edit { trial: Some(trial), .. } => Some(&trial.launch),
         _ => None,
     };
     let panes = if launch.is_some() { "source run" } else { "source" };
-    let id = format!("exercise-{}", task.id);
+    let id = format!("exercise-{}", exercise.id);
     Ok(html! {
         .exercise.runs[launch.is_some()] id=(id) role="group" aria-labelledby={ (id) "-title" } data-key=(key)
-            data-exercise=(serde_json::to_string(&task.exercise)?) {
+            data-exercise=(serde_json::to_string(&exercise.criteria)?) {
             .brief {
                 .title id={ (id) "-title" } {
                     a.anchor href={ "#" (id) } { "Exercise " (number) ": " (kind) }
                     span.solved { "Solved" }
                 }
-                (prose(&task.ask)?)
+                (prose(&exercise.ask)?)
             }
-            (explorer(&task.start, panes, launch, is_read_only)?)
+            (explorer(&exercise.start, panes, launch, is_read_only)?)
             .work {
                 .actions.scripted {
                     button.button.check type="button" { "Check" }
@@ -57,13 +57,13 @@ pub fn task(
                     }
                 }
                 p.verdict role="status" {}
-                @if let Some(why) = &task.why { .why { (prose(why)?) } }
+                @if let Some(why) = &exercise.why { .why { (prose(why)?) } }
                 .hints {
-                    @for (index, hint) in task.hints.iter().enumerate() {
-                        details { summary { "Hint " (index + 1) " of " (task.hints.len()) } (prose(hint)?) }
+                    @for (index, hint) in exercise.hints.iter().enumerate() {
+                        details { summary { "Hint " (index + 1) " of " (exercise.hints.len()) } (prose(hint)?) }
                     }
                 }
-                details.answer { summary { "Show an answer" } (answer(task)) }
+                details.answer { summary { "Show an answer" } (answer(exercise)) }
             }
         }
     })
@@ -80,8 +80,8 @@ fn explorer(ptx: &str, panes: &str, launch: Option<&Launch>, is_read_only: bool)
     })
 }
 
-fn answer(task: &LessonExercise) -> Markup {
-    let answer = &task.answers[0];
+fn answer(exercise: &LessonExercise) -> Markup {
+    let answer = &exercise.answers[0];
     let document = Document::parse(&*answer.ptx);
     match answer.selected.and_then(|index| document.instructions().nth(index)) {
         Some(instruction) => html! {
@@ -90,7 +90,7 @@ fn answer(task: &LessonExercise) -> Markup {
         },
         None => html! {
             p { "The part that changes, with a line on each side:" }
-            (code::block(&changed_lines(&task.start, &answer.ptx)))
+            (code::block(&changed_lines(&exercise.start, &answer.ptx)))
         },
     }
 }
