@@ -16,7 +16,7 @@ const SMALL_SPACING: u64 = 64;
 
 /// The contents of one buffer or variable.
 #[derive(Clone, Debug)]
-pub(super) struct Allocation {
+pub(super) struct ExtentData {
     /// Shared with checkpoints until it is written.
     pub bytes: Arc<Vec<u8>>,
     pub last_write: Option<Arc<Access>>,
@@ -27,13 +27,13 @@ pub(super) struct Allocation {
 pub(super) struct Segment {
     pub layout: Layout,
     /// One for each extent.
-    pub contents: Vec<Allocation>,
+    pub contents: Vec<ExtentData>,
     bytes: u64,
 }
 
 impl Segment {
     fn push(&mut self, name: &str, size: u64, alignment: u64, element_type: Option<ElementType>) -> u64 {
-        self.contents.push(Allocation { bytes: Arc::new(vec![0; size as usize]), last_write: None });
+        self.contents.push(ExtentData { bytes: Arc::new(vec![0; size as usize]), last_write: None });
         self.layout.place(name, size, alignment, element_type)
     }
 }
@@ -148,7 +148,7 @@ impl Memory {
 
     /// Estimates the memory that a clone takes, leaving out the buffers that it shares with `other`.
     pub fn unshared_bytes(&self, other: &Self) -> usize {
-        let apart = |(index, own): (usize, &Allocation)| {
+        let apart = |(index, own): (usize, &ExtentData)| {
             let is_shared =
                 other.segments[0].contents.get(index).is_some_and(|it| Arc::ptr_eq(&it.bytes, &own.bytes));
             if is_shared { 0 } else { own.bytes.len() }
