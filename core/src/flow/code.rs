@@ -21,7 +21,7 @@ use crate::{
 const TARGETS_PER_BYTE: usize = 4;
 const MOST_TARGETS: usize = 1 << 22;
 
-/// Few functions average more names for each instruction.
+/// The accesses to reserve for each instruction. Few functions average more.
 const USUAL_ACCESSES: usize = 3;
 
 /// One mention of a name in an instruction.

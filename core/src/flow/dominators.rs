@@ -1,11 +1,11 @@
 //! Dominators, by the Semi-NCA algorithm. Nothing here recurses, as a function may have a million blocks.
 //!
-//! They form a forest. The first tree has all that node 0 leads to. Each further one starts at the first node that is
-//! left, and its edges into earlier trees are ignored.
+//! So that unreachable code has dominators too, they form a forest. The first tree holds the nodes that node 0 leads to.
+//! Each further tree is rooted at the first node that is in none yet, and its edges into earlier trees are ignored.
 
 use alloc::vec::Vec;
 
-use super::{adjacency::AdjacencyLists, graph::Graph};
+use super::{adjacency::AdjacencyLists, graph::ControlFlowGraph};
 use crate::{
     paced::{Paced, filled},
     task::Pace,
@@ -72,7 +72,7 @@ impl DepthFirstOrder {
 }
 
 /// Fills in reachability, dominators and the kinds of backward edge, and numbers the forest of dominators.
-pub(super) async fn find(graph: &mut Graph, pace: &Pace) -> DepthFirstOrder {
+pub(super) async fn find(graph: &mut ControlFlowGraph, pace: &Pace) -> DepthFirstOrder {
     let search = DepthFirstOrder::of(&graph.successors, pace).await;
     let dominance = forest_of(&search, &graph.predecessors, pace).await;
     for (index, block) in graph.blocks.iter_mut().enumerate() {

@@ -58,14 +58,14 @@ pub struct Edge {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Graph {
+pub(super) struct ControlFlowGraph {
     pub blocks: Vec<BasicBlock>,
     pub edges: Vec<Edge>,
     pub successors: AdjacencyLists,
     pub predecessors: AdjacencyLists,
 }
 
-impl Graph {
+impl ControlFlowGraph {
     pub async fn of(code: &FunctionCode, pace: &Pace) -> Self {
         let mut blocks = split(code, pace).await;
         let mut edges = Vec::with_capacity(blocks.len() + code.jumps.len());

@@ -151,7 +151,7 @@ impl Flow {
             pace.report(layout.routes.len(), self.edges().len());
             pace.spend(1).await;
         }
-        let room = |lanes: &Lanes| margin + LANE * (lanes.count + 1) as f64;
+        let room = |lanes: &EdgeLanes| margin + LANE * (lanes.count + 1) as f64;
         layout.bounds = Rectangle {
             x: -room(&backward),
             y: 0.0,
@@ -223,7 +223,7 @@ impl Flow {
         framed
     }
 
-    async fn lanes(&self, is_forward: bool, pace: &Pace) -> Lanes {
+    async fn lanes(&self, is_forward: bool, pace: &Pace) -> EdgeLanes {
         let mut shortest_first = Vec::new();
         for to in 0..self.blocks().len() {
             // Positions count ports: a block's entry is at twice its index, and its exit just after.
@@ -236,7 +236,7 @@ impl Flow {
             pace.spend(1).await;
         }
         sort(&mut shortest_first, pace).await;
-        let mut lanes = Lanes { to_block: filled(0, self.blocks().len(), pace).await, count: 0 };
+        let mut lanes = EdgeLanes { to_block: filled(0, self.blocks().len(), pace).await, count: 0 };
         let mut nearest: Vec<BTreeMap<usize, usize>> = Vec::new();
         for (done, &(length, to, start)) in shortest_first.iter().enumerate() {
             let end = start + length;
@@ -259,7 +259,7 @@ impl Flow {
 }
 
 /// The lanes on one side of the column.
-struct Lanes {
+struct EdgeLanes {
     /// The lane of the edges to each block.
     to_block: Vec<usize>,
     count: usize,

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{dominators::DepthFirstOrder, graph::Graph};
+use super::{dominators::DepthFirstOrder, graph::ControlFlowGraph};
 use crate::{paced::Paced, task::Pace};
 
 /// A header, and the blocks that can get back to it without leaving what it dominates.
@@ -21,7 +21,11 @@ pub struct Loop {
 }
 
 /// Finds the loops, and marks each block with its innermost.
-pub(super) async fn find(graph: &mut Graph, dominance: &DepthFirstOrder, pace: &Pace) -> Vec<Loop> {
+pub(super) async fn find(
+    graph: &mut ControlFlowGraph,
+    dominance: &DepthFirstOrder,
+    pace: &Pace,
+) -> Vec<Loop> {
     let (mut loops, mut outer_first) = (Vec::new(), Vec::new());
     for edge in &graph.edges {
         if edge.is_back {

@@ -39,7 +39,7 @@ pub use self::{
     source::{SourceLine, SourceMap},
     ssa::{Definition, PhiOperand, Ssa, ValueId, Vertex},
 };
-use self::{code::FunctionCode, dominators::DepthFirstOrder, graph::Graph, ssa::LazySsa};
+use self::{code::FunctionCode, dominators::DepthFirstOrder, graph::ControlFlowGraph, ssa::LazySsa};
 use crate::{
     Task,
     isa::Resolver,
@@ -53,7 +53,7 @@ use crate::{
 #[derive(Clone, Debug, PartialEq)]
 pub struct Flow {
     code: FunctionCode,
-    graph: Graph,
+    graph: ControlFlowGraph,
     loops: Vec<Loop>,
     /// The dominator forest.
     dominators: DepthFirstOrder,
@@ -74,7 +74,7 @@ impl Flow {
     pub(crate) async fn of_paced(item: Node<'_>, resolver: &mut Resolver, pace: &Pace) -> Option<Self> {
         let code = FunctionCode::of(item, Block::of_item(item)?, resolver, &pace.stage(0.0..0.85)).await;
         pace.report(17, 20);
-        let mut graph = Graph::of(&code, pace).await;
+        let mut graph = ControlFlowGraph::of(&code, pace).await;
         pace.report(18, 20);
         let dominators = dominators::find(&mut graph, pace).await;
         pace.report(19, 20);

@@ -1,4 +1,4 @@
-//! Which values can differ between the threads that run an instruction together.
+//! Uniformity: which values can differ between the threads that run an instruction together.
 //!
 //! The solver passes differences from values to their users (data dependence). A branch whose condition differs adds
 //! more (sync dependence). Threads that part there may meet again at any block that both sides lead to, and they have
@@ -114,7 +114,7 @@ impl Flow {
             let Some(vertex) = differs.nth_reached(done) else { break };
             done += 1;
             pace.spend(1).await;
-            let Some((instruction, block)) = self.fork_at(vertex) else { continue };
+            let Some((instruction, block)) = self.reachable_jump(vertex) else { continue };
             if region.steps > allowed {
                 is_complete = false;
                 break;
@@ -134,8 +134,8 @@ impl Flow {
         Uniformity { differs: Some(differs), is_complete, split_by }
     }
 
-    /// The instruction and block of a vertex, if it is a jump that threads can reach.
-    fn fork_at(&self, vertex: Vertex) -> Option<(usize, usize)> {
+    /// The instruction and block of a vertex, if it is a branch, return or exit that threads can reach.
+    fn reachable_jump(&self, vertex: Vertex) -> Option<(usize, usize)> {
         let Vertex::Instruction(instruction) = vertex else { return None };
         self.code.jumps.binary_search_by_key(&instruction, |jump| jump.instruction).ok()?;
         let block = self.block_of(instruction);
@@ -233,7 +233,7 @@ impl BranchRegion<'_> {
     ) {
         let ssa = self.ssa;
         for &block in &self.blocks {
-            let (side, is_skipped_on_return) = (self.side(block), self.dominates_an_entrance(block));
+            let (side, is_bypassed) = (self.side(block), self.dominates_an_entrance(block));
             for value in ssa.defined_in(block) {
                 self.steps += 1;
                 pace.spend(1).await;
@@ -254,7 +254,7 @@ impl BranchRegion<'_> {
                         Vertex::Instruction(index) => ssa.flow.block_of(index),
                         Vertex::Value(other) => ssa.block_of(other).unwrap_or(block),
                     };
-                    let is_beyond = self.side(at) != side || is_skipped_on_return && at != block;
+                    let is_beyond = self.side(at) != side || is_bypassed && at != block;
                     differs.raise(user, &(is_beyond && passes_on(vertex, user)));
                     self.steps += 1;
                     pace.spend(1).await;
