@@ -46,12 +46,7 @@ use crate::{
 
 /// Every diagnostic of a document, those of its syntax included, in text order.
 pub fn check(document: &Document) -> Vec<Diagnostic> {
-    checking(document).finish()
-}
-
-/// [`check`] in slices, which may end inside a function.
-pub fn checking(document: &Document) -> Task<'_, Vec<Diagnostic>> {
-    Task::new(async move |pace| check_with(document, None, &|_| None, &pace).await)
+    Task::new(async |pace| check_with(document, None, &|_| None, &pace).await).finish()
 }
 
 /// The diagnostics of one module of a document.
@@ -95,7 +90,8 @@ pub(crate) async fn check_bodies(
     report.finish()
 }
 
-/// A check that is under way and borrows nothing. It stops only between items, whereas [`checking`] stops anywhere.
+/// A check that is under way and borrows nothing. It stops only between items, whereas
+/// [`Analysis::diagnostics`](crate::Analysis::diagnostics) stops anywhere.
 ///
 /// Each call must be given the same document, with no edit in between.
 ///

@@ -4,7 +4,7 @@ use alloc::{boxed::Box, vec::Vec};
 
 use once_cell::race::OnceBox;
 
-use super::{Field, Kind, outline::Outline};
+use super::{Field, Kind};
 use crate::{Diagnostic, Span};
 
 /// A node in 12 bytes. It is never empty, and its offsets count from the start of its item.
@@ -88,8 +88,6 @@ pub(crate) struct Rare {
     pub first_unusual_space: Option<Span>,
     /// The rows of a section's data runs, by the run's node index less one.
     pub runs: Vec<OnceBox<Vec<RawNode>>>,
-    /// Those of a huge function's long blocks, in text order.
-    pub outlines: Vec<Outline>,
 }
 
 impl ParsedItem {

@@ -17,7 +17,6 @@ mod lines;
 mod module;
 mod node;
 mod noise;
-mod outline;
 mod parser;
 #[cfg(feature = "serde")]
 mod serialize;

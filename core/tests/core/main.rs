@@ -19,6 +19,7 @@ mod invariants;
 mod isa;
 mod labels;
 mod launch;
+mod layers;
 mod limits;
 mod lines;
 mod machine;

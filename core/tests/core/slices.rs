@@ -2,7 +2,7 @@
 
 use ptxplore_core::{
     Analysis, Code, Document, Task,
-    check::{Checking, check, checking},
+    check::{Checking, check},
     explain,
     flow::{Flow, declaration, finding_uses},
     isa::{Class, Resolver},
@@ -113,7 +113,7 @@ fn every_analysis_gives_way_inside_a_function() {
     let module = document.module(0).unwrap();
     let function = module.functions().next().unwrap();
 
-    let diagnostics = sliced(checking(&document));
+    let diagnostics = sliced(document.diagnostics());
     assert_eq!(Vec::from_iter(diagnostics.iter().map(|found| found.code)), [Code::OperandCount]);
     assert_eq!(diagnostics, Checking::new(&document).finish(&document));
 

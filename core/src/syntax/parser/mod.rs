@@ -28,7 +28,6 @@ pub(crate) use self::keyword::{Keyword, keyword};
 use super::{
     Field, Kind,
     arena::{self, ParsedItem, RawNode},
-    outline,
 };
 use crate::{Span, limits::MAX_DIAGNOSTICS};
 
@@ -39,6 +38,9 @@ type ParseResult<T = ()> = Result<T, ErrorReported>;
 
 /// Above this many nodes an arena is handed over rather than copied, to keep peak memory down.
 const LARGE_ARENA: usize = 1 << 16;
+
+/// In a function of this many nodes, the first search for a distant parent would stall the page, so it is prepared at once.
+const HUGE_FUNCTION: usize = 1 << 18;
 
 /// State that is reused from one item's parse to the next.
 #[derive(Debug, Default)]
@@ -63,12 +65,10 @@ pub(crate) fn parse_item(text: &str, start: u32, scratch: &mut Scratch) -> Parse
     rare.worded_errors.shrink_to_fit();
     rare.first_unusual_space.take_if(|space| space.start >= length);
     let giants = OnceBox::new();
-    if outline::is_huge(&parser.nodes) {
-        let giants = giants.get_or_init(|| Box::new(arena::giants(&parser.nodes)));
-        rare.outlines = outline::outlines(rest, &parser.nodes, giants);
+    if parser.nodes.len() >= HUGE_FUNCTION && matches!(parser.nodes[0].kind, Kind::Function | Kind::Fragment) {
+        giants.get_or_init(|| Box::new(arena::giants(&parser.nodes)));
     }
     let is_plain = rare.worded_errors.is_empty()
-        && rare.outlines.is_empty()
         && rare.runs.is_empty()
         && rare.first_demangled_name.or(rare.first_unusual_space).is_none();
     let nodes = if parser.nodes.len() > LARGE_ARENA {
