@@ -188,23 +188,34 @@ fn slot_type<'a>(form: &Form<'a>, slot: &Slot) -> Result<Option<&'a str>> {
 
 /// The narrowest type that holds every shape of an operand.
 fn operand_type(form: &Form<'_>, name: &str) -> Result<&'static str> {
-    let mut types = BTreeSet::new();
+    let mut shapes = Vec::new();
     for (_, line, definition) in reachable(form, |stated| stated.definition_of(name))? {
-        let (mut words, mut depth, mut starts_shape) = (Words::new(line, definition), 0, true);
-        let _ = words.eat("write") || words.eat("update");
-        while !words.peek().is_empty() {
-            let word = words.take();
-            if starts_shape {
-                types.insert(match word {
-                    "address" => MEMORY_OPERAND,
-                    "const" => "Expression<'a>",
-                    "label" | "targets" | "function" | "prototype" => "Reference<'a>",
-                    _ => ANY_OPERAND,
-                });
-            }
-            depth += i32::from(word == "(") - i32::from(word == ")");
-            starts_shape = word == "|" && depth == 0;
+        shapes.extend(alternatives(Words::new(line, definition)));
+    }
+    let are_all = |kinds: &[&str]| shapes.iter().all(|shape| kinds.contains(&shape[0]));
+    // `ptxas` takes some addresses without their brackets, and a `MemoryOperand` can hold that too.
+    let mut documented = shapes.iter().filter(|shape| !shape.contains(&"odd")).peekable();
+    Ok(if documented.peek().is_some() && documented.all(|shape| shape[0] == "address") {
+        MEMORY_OPERAND
+    } else if are_all(&["const"]) {
+        "Expression<'a>"
+    } else if are_all(&["label", "targets", "function", "prototype"]) {
+        "Reference<'a>"
+    } else {
+        ANY_OPERAND
+    })
+}
+
+/// The words of each shape in an operand's definition, without what is in parentheses.
+fn alternatives(mut words: Words<'_>) -> Vec<Vec<&str>> {
+    let (mut outer, mut depth) = (Vec::new(), 0);
+    while !words.peek().is_empty() {
+        match words.take() {
+            "(" => depth += 1,
+            ")" => depth -= 1,
+            "write" | "update" => {}
+            word => outer.extend((depth == 0).then_some(word)),
         }
     }
-    Ok(types.first().filter(|_| types.len() == 1).unwrap_or(&ANY_OPERAND))
+    outer.split(|word| *word == "|").map(<[_]>::to_vec).collect()
 }

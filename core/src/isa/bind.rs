@@ -5,7 +5,7 @@ use super::{Form, MODIFIERS, Opcode, Rule, Then, condition::Facts};
 /// No instruction has more modifiers, even with repeats. The bound keeps the sets below in one word.
 pub(crate) const MOST_MODIFIERS: usize = 32;
 
-/// How well some modifiers fit a form.
+/// An assignment of the written modifiers to a form's slots, with what did not fit.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Binding {
     pub form: &'static Form,

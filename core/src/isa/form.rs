@@ -182,6 +182,7 @@ impl Slot {
     }
 }
 
+/// A `require`, `since`, `until` or `warn` line, and the condition under which it applies.
 #[derive(Debug)]
 pub(crate) struct Rule {
     pub when: &'static Condition,

@@ -26,6 +26,8 @@ pub struct FragmentMap {
     pattern: Pattern,
 }
 
+/// How a matrix is spread over lanes and registers.
+///
 /// In each, four neighbouring lanes share a row, or a column, of a tile that is eight tall, or wide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pattern {

@@ -110,6 +110,7 @@ pub(crate) struct Way {
     pub targets: &'static [Architecture],
 }
 
+/// A `since` or `until` line: which versions and targets have a feature.
 #[derive(Debug)]
 pub(crate) enum Gate {
     Since(&'static [Way]),

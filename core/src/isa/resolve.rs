@@ -21,15 +21,15 @@ use crate::{
     },
 };
 
-/// Past this many mnemonics a resolver starts again, so that no input grows it without bound.
-const MOST_REMEMBERED: usize = 10_000;
+/// Past this many mnemonics a resolver clears its cache, so that no input grows it without bound.
+const MOST_CACHED: usize = 10_000;
 
 /// The form of an instruction, if its opcode and modifiers name one. For many, use a [`Resolver`].
 pub fn resolve(instruction: Instruction<'_>) -> Option<Resolved<'_>> {
     Resolver::default().resolve(instruction)
 }
 
-/// Resolves instructions, remembering the forms of each mnemonic. It can serve any document.
+/// Resolves instructions, caching the forms of each mnemonic. It can serve any document.
 #[derive(Debug, Default)]
 pub struct Resolver {
     forms: HashMap<Box<str>, Box<[Binding]>>,
@@ -38,7 +38,7 @@ pub struct Resolver {
 impl Resolver {
     /// The forms that take the instruction's modifiers.
     pub(crate) fn bindings(&mut self, instruction: Instruction<'_>) -> &[Binding] {
-        if self.forms.len() > MOST_REMEMBERED {
+        if self.forms.len() > MOST_CACHED {
             self.forms.clear();
         }
         let mnemonic = &instruction.node().document().text()[mnemonic_span(instruction).range()];

@@ -167,14 +167,17 @@ pub enum MemoryOperand<'a> {
     Address(Address<'a>),
     /// `table[%r1+1]`
     Element(Element<'a>),
+    /// Anything else. In a few places, such as the bulk copies, `ptxas` takes `%rd1` for `[%rd1]`.
+    Bare(Operand<'a>),
 }
 
 impl<'a> MemoryOperand<'a> {
-    /// The register or variable that it starts from. An absolute address has none.
+    /// The register or variable that it starts from. An absolute address has none, nor has a bare sum.
     pub fn base(self) -> Option<Reference<'a>> {
         match self {
             Self::Address(address) => address.base(),
             Self::Element(element) => element.array(),
+            Self::Bare(operand) => Reference::from_operand(operand),
         }
     }
 
@@ -182,7 +185,8 @@ impl<'a> MemoryOperand<'a> {
     pub fn byte_offset(self) -> Option<i64> {
         match self {
             Self::Address(address) => address.offset(),
-            Self::Element(_) => None,
+            Self::Bare(Operand::Reference(_)) => Some(0),
+            Self::Element(_) | Self::Bare(_) => None,
         }
     }
 }
@@ -192,6 +196,7 @@ impl<'a> From<MemoryOperand<'a>> for Operand<'a> {
         match operand {
             MemoryOperand::Address(address) => Self::Address(address),
             MemoryOperand::Element(element) => Self::Element(element),
+            MemoryOperand::Bare(operand) => operand,
         }
     }
 }
@@ -210,11 +215,11 @@ impl<'a> FromOperand<'a> for Operand<'a> {
 
 impl<'a> FromOperand<'a> for MemoryOperand<'a> {
     fn from_operand(operand: Operand<'a>) -> Option<Self> {
-        match operand {
-            Operand::Address(address) => Some(Self::Address(address)),
-            Operand::Element(element) => Some(Self::Element(element)),
-            _ => None,
-        }
+        Some(match operand {
+            Operand::Address(address) => Self::Address(address),
+            Operand::Element(element) => Self::Element(element),
+            _ => Self::Bare(operand),
+        })
     }
 }
 

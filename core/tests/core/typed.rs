@@ -36,6 +36,19 @@ fn a_load_has_its_parts_whatever_their_order() {
 }
 
 #[test]
+fn a_copy_has_addresses_with_or_without_brackets() {
+    for (barrier, offset) in [("[%r2+8]", 8), ("%r2", 0)] {
+        let mnemonic = "cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes";
+        resolved(&format!("{mnemonic} [%r1], [%rd1, {{%r3}}], {barrier};"), |resolved| {
+            let Typed::CpAsyncBulkTensor(copy) = resolved.typed() else { panic!("{barrier}") };
+            assert_eq!((copy.dim(), copy.dst_space()), (1, StateSpace::SharedCluster));
+            let mbar = copy.mbar().unwrap();
+            assert_eq!((mbar.base().unwrap().name(), mbar.byte_offset()), ("%r2", Some(offset)));
+        });
+    }
+}
+
+#[test]
 fn shapes_constants_and_labels_have_their_own_types() {
     resolved("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%r1, %r2}, [%r3];", |resolved| {
         let Typed::Ldmatrix(load) = resolved.typed() else { panic!() };

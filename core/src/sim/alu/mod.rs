@@ -1,6 +1,6 @@
 //! The instructions that only map registers to registers within a lane.
 //!
-//! An instruction is read once, into an [`Operation`] that has its types and modifiers built in.
+//! An instruction is decoded once, into an [`Operation`] that has its types and modifiers built in.
 
 mod bits;
 mod carry;

@@ -303,10 +303,11 @@ pub(super) fn element_type(name: &str) -> Option<ElementType> {
         64 => Some(ElementType::U64),
         _ => Some(ElementType::U32),
     };
-    match name.trim_start_matches('.').trim_end_matches("x2") {
-        "pred" => None,
-        "tf32" => Some(ElementType::F32),
-        own => ElementType::from_name(own).or_else(|| unsigned(Type::from_name(name)?.bits())),
+    let element = name.trim_start_matches('.').trim_end_matches("x2");
+    match Modifier::from_name(name) {
+        Some(Modifier::Pred) => None,
+        Some(Modifier::Tf32) => Some(ElementType::F32),
+        _ => ElementType::from_name(element).or_else(|| unsigned(Type::from_name(name)?.bits())),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Working out the type as which to show each register, since many are declared as plain bits.
+//! Inferring the type in which to display each register, since many are declared as plain bits.
 
 use alloc::{collections::VecDeque, vec, vec::Vec};
 
@@ -24,7 +24,7 @@ pub(super) enum DisplayType {
 }
 
 impl DisplayType {
-    /// Plain bits say nothing.
+    /// `None` for plain bits.
     pub fn of(of: &Type) -> Option<Self> {
         (of.holds != Holds::Bits).then(|| element_type(of).map_or(Self::Other, Self::Number))
     }

@@ -234,7 +234,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         Ok(Pointer { space, offset, mask: low_bits(bits) })
     }
 
-    /// Notes the type as which an instruction uses each register.
+    /// Records the type that an instruction gives each of its registers.
     pub fn note_types(&mut self, resolved: &Resolved<'a>) {
         use Opcode::{Ld, LdGlobalNc, Ldu, Mov, Selp, St};
         let only_copies = matches!(resolved.opcode(), Mov | Selp | Ld | LdGlobalNc | Ldu | St);

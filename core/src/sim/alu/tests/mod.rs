@@ -6,7 +6,7 @@ mod oracles;
 
 use std::{format, fs, string::String, vec, vec::Vec};
 
-use super::{Computation, Input, Int, SlotTypes, combine, lower, support};
+use super::{Computation, Input, Int, combine, lower, support};
 use crate::{
     Document,
     isa::{Resolved, Role, resolve},
@@ -60,7 +60,7 @@ fn results(instruction: &str, inputs: &[&str], expected: &[&str]) -> (Vec<u64>, 
     };
     let inputs: Vec<_> = computation.inputs.iter().zip(inputs).map(with_noise_above).collect();
     let written = resolved.operands().filter(|operand| operand.role == Role::Write);
-    let types = written.map(|operand| resolved.scalar_type(&operand).unwrap().name()).chain([""]);
+    let types = written.map(|operand| resolved.operand_type(operand.slot.id()).unwrap().name()).chain([""]);
     let extended = |(text, name): (&&str, &str)| match crate::isa::Modifier::from_name(name).and_then(Int::of)
     {
         Some(int) if int.count == 1 && int.is_signed() => int.extend(number(text, name)),
