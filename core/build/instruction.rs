@@ -46,7 +46,7 @@ pub fn emit_all(
     for (name, instruction) in collect(families)? {
         let line = instruction.line;
         let first = emitter.forms.len();
-        emitter.output.views.start_instruction(line)?;
+        emitter.output.views.start_instruction(line);
         emitter.instruction(&instruction, common)?;
         if emitter.forms.len() == first {
             return Err(line.error("`form` is missing"));

@@ -58,10 +58,9 @@ const ANY_OPERAND: &str = "Operand<'a>";
 const MEMORY_OPERAND: &str = "MemoryOperand<'a>";
 
 impl Views {
-    pub fn start_instruction(&mut self, line: &Line) -> Result<()> {
-        let (opcode, about) = (line.rest().to_owned(), line.required("about")?.to_owned());
+    pub fn start_instruction(&mut self, line: &Line) {
+        let (opcode, about) = (line.rest().to_owned(), line.property("about").unwrap_or_default().to_owned());
         self.views.push(View { opcode, about, forms: Vec::new(), accessors: Vec::new() });
-        Ok(())
     }
 
     /// Adds a form to the instruction that was started last.

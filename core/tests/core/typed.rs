@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use ptxplore_core::{
-    Document,
+    Diagnostic, Document,
+    check::check,
     isa::{self, Modifier, Opcode, OperandName, Resolved, SlotName, Type, typed::*},
     syntax::ast::{Expression, Operand, Reference},
 };
@@ -167,10 +168,15 @@ fn every_accessor_agrees_with_the_lookup_by_name() {
             let [_, _, _, verdict, _, text, ..] = row.split('\t').collect::<Vec<_>>()[..] else {
                 panic!("{row}")
             };
-            for resolved in Document::parse(text).instructions().filter_map(isa::resolve) {
+            let document = Document::parse(text);
+            for resolved in document.instructions().filter_map(isa::resolve) {
                 let typed = resolved.typed();
                 if matches!(typed, Typed::Malformed) {
-                    assert_ne!(verdict, "accept", "{text}");
+                    // What both `ptxas` and the checker accept has a view.
+                    assert!(
+                        verdict != "accept" || check(&document).iter().any(Diagnostic::is_error),
+                        "{text}"
+                    );
                     continue;
                 }
                 let mut visit = Comparer { resolved: resolved.clone(), found: BTreeSet::new() };

@@ -9,7 +9,7 @@ use std::{format, fs, string::String, vec, vec::Vec};
 use super::{Computation, Input, Int, combine, lower, support};
 use crate::{
     Document,
-    isa::{Resolved, Role, resolve},
+    isa::{Modifier, Resolved, Role, resolve},
     sim::{
         Support,
         lanes::{Lanes, low_bits},
@@ -61,8 +61,7 @@ fn results(instruction: &str, inputs: &[&str], expected: &[&str]) -> (Vec<u64>, 
     let inputs: Vec<_> = computation.inputs.iter().zip(inputs).map(with_noise_above).collect();
     let written = resolved.operands().filter(|operand| operand.role == Role::Write);
     let types = written.map(|operand| resolved.operand_type(operand.slot.id()).unwrap().name()).chain([""]);
-    let extended = |(text, name): (&&str, &str)| match crate::isa::Modifier::from_name(name).and_then(Int::of)
-    {
+    let extended = |(text, name): (&&str, &str)| match Modifier::from_name(name).and_then(Int::of) {
         Some(int) if int.count == 1 && int.is_signed() => int.extend(number(text, name)),
         _ => number(text, name),
     };
