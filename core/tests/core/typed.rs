@@ -123,7 +123,7 @@ written! {
     MemoryOperand<'_> => |it| Operand::from(it).node().text();
 }
 
-/// Compares each accessor of an instruction with the lookup by name, and counts those that found something.
+/// Compares each accessor of an instruction with the lookup by name, and lists those that found something.
 struct Comparer<'a> {
     resolved: Resolved<'a>,
     found: BTreeSet<&'static str>,
@@ -159,37 +159,41 @@ impl Comparer<'_> {
     }
 }
 
+/// Compares the accessors of each instruction in `code`, and adds the opcodes that had a view to `seen`.
+fn compare_all(code: &str, is_valid: bool, seen: &mut BTreeSet<Opcode>) {
+    let document = Document::parse(code);
+    for resolved in document.instructions().filter_map(isa::resolve) {
+        let typed = resolved.typed();
+        if matches!(typed, Typed::Malformed) {
+            // What both `ptxas` and the checker accept has a view.
+            assert!(!is_valid || check(&document).iter().any(Diagnostic::is_error), "{code}");
+            continue;
+        }
+        let mut visit = Comparer { resolved: resolved.clone(), found: BTreeSet::new() };
+        include!(concat!(env!("OUT_DIR"), "/visit_accessors.rs"));
+        // Every operand, and every modifier that was a choice, has an accessor.
+        let slots = resolved.modifiers().map(|it| it.slot).filter(|it| it.modifiers().count() > 1);
+        let mut names = slots.map(|it| it.name()).chain(resolved.operands().map(|it| it.slot.name()));
+        assert_eq!(names.find(|name| !visit.found.contains(name)), None, "{code}");
+        seen.insert(resolved.opcode());
+    }
+}
+
 #[test]
 fn every_accessor_agrees_with_the_lookup_by_name() {
-    let (mut opcodes, mut valid) = (BTreeSet::new(), 0);
+    let mut seen = BTreeSet::new();
     for file in ["cases.tsv", "mutations.tsv"] {
         let path = format!("{}/../tests/conformance/{file}", env!("CARGO_MANIFEST_DIR"));
         for row in std::fs::read_to_string(path).unwrap().lines().skip(1) {
-            let [_, _, _, verdict, _, text, ..] = row.split('\t').collect::<Vec<_>>()[..] else {
+            let [_, _, _, verdict, _, code, ..] = row.split('\t').collect::<Vec<_>>()[..] else {
                 panic!("{row}")
             };
-            let document = Document::parse(text);
-            for resolved in document.instructions().filter_map(isa::resolve) {
-                let typed = resolved.typed();
-                if matches!(typed, Typed::Malformed) {
-                    // What both `ptxas` and the checker accept has a view.
-                    assert!(
-                        verdict != "accept" || check(&document).iter().any(Diagnostic::is_error),
-                        "{text}"
-                    );
-                    continue;
-                }
-                let mut visit = Comparer { resolved: resolved.clone(), found: BTreeSet::new() };
-                include!(concat!(env!("OUT_DIR"), "/visit_accessors.rs"));
-                // No operand, and no modifier that was a choice, is out of the view's reach.
-                let slots = resolved.modifiers().map(|it| it.slot).filter(|it| it.modifiers().count() > 1);
-                let mut names = slots.map(|it| it.name()).chain(resolved.operands().map(|it| it.slot.name()));
-                assert_eq!(names.find(|name| !visit.found.contains(name)), None, "{text}");
-                opcodes.insert(resolved.opcode());
-                valid += 1;
-            }
+            compare_all(code, verdict == "accept", &mut seen);
         }
     }
-    let unseen: Vec<_> = Opcode::ALL.iter().filter(|opcode| !opcodes.contains(opcode)).collect();
-    assert!(unseen.is_empty(), "{valid} instructions, but none of {unseen:?}");
+    // The recorded cases lack the newest instructions.
+    for example in Opcode::ALL.iter().flat_map(|opcode| opcode.notes().examples) {
+        compare_all(example.code, true, &mut seen);
+    }
+    assert_eq!(Vec::from_iter(seen), Opcode::ALL);
 }
