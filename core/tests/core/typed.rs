@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use ptxplore_core::{
-    Document,
+    Diagnostic, Document,
+    check::check,
     isa::{self, Modifier, Opcode, OperandName, Resolved, SlotName, Type, typed::*},
     syntax::ast::{Expression, Operand, Reference},
 };
@@ -33,6 +34,19 @@ fn a_load_has_its_parts_whatever_their_order() {
         let Typed::Ld(ld) = resolved.typed() else { panic!() };
         assert_eq!((ld.address().base().unwrap().name(), ld.address().byte_offset()), ("table", None));
     });
+}
+
+#[test]
+fn a_copy_has_addresses_with_or_without_brackets() {
+    for (barrier, offset) in [("[%r2+8]", 8), ("%r2", 0)] {
+        let mnemonic = "cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes";
+        resolved(&format!("{mnemonic} [%r1], [%rd1, {{%r3}}], {barrier};"), |resolved| {
+            let Typed::CpAsyncBulkTensor(copy) = resolved.typed() else { panic!("{barrier}") };
+            assert_eq!((copy.dim(), copy.dst_space()), (1, StateSpace::SharedCluster));
+            let mbar = copy.mbar().unwrap();
+            assert_eq!((mbar.base().unwrap().name(), mbar.byte_offset()), ("%r2", Some(offset)));
+        });
+    }
 }
 
 #[test]
@@ -109,7 +123,7 @@ written! {
     MemoryOperand<'_> => |it| Operand::from(it).node().text();
 }
 
-/// Compares each accessor of an instruction with the lookup by name, and counts those that found something.
+/// Compares each accessor of an instruction with the lookup by name, and lists those that found something.
 struct Comparer<'a> {
     resolved: Resolved<'a>,
     found: BTreeSet<&'static str>,
@@ -145,32 +159,41 @@ impl Comparer<'_> {
     }
 }
 
+/// Compares the accessors of each instruction in `code`, and adds the opcodes that had a view to `seen`.
+fn compare_all(code: &str, is_valid: bool, seen: &mut BTreeSet<Opcode>) {
+    let document = Document::parse(code);
+    for resolved in document.instructions().filter_map(isa::resolve) {
+        let typed = resolved.typed();
+        if matches!(typed, Typed::Malformed) {
+            // What both `ptxas` and the checker accept has a view.
+            assert!(!is_valid || check(&document).iter().any(Diagnostic::is_error), "{code}");
+            continue;
+        }
+        let mut visit = Comparer { resolved: resolved.clone(), found: BTreeSet::new() };
+        include!(concat!(env!("OUT_DIR"), "/visit_accessors.rs"));
+        // Every operand, and every modifier that was a choice, has an accessor.
+        let slots = resolved.modifiers().map(|it| it.slot).filter(|it| it.modifiers().count() > 1);
+        let mut names = slots.map(|it| it.name()).chain(resolved.operands().map(|it| it.slot.name()));
+        assert_eq!(names.find(|name| !visit.found.contains(name)), None, "{code}");
+        seen.insert(resolved.opcode());
+    }
+}
+
 #[test]
 fn every_accessor_agrees_with_the_lookup_by_name() {
-    let (mut opcodes, mut valid) = (BTreeSet::new(), 0);
+    let mut seen = BTreeSet::new();
     for file in ["cases.tsv", "mutations.tsv"] {
         let path = format!("{}/../tests/conformance/{file}", env!("CARGO_MANIFEST_DIR"));
         for row in std::fs::read_to_string(path).unwrap().lines().skip(1) {
-            let [_, _, _, verdict, _, text, ..] = row.split('\t').collect::<Vec<_>>()[..] else {
+            let [_, _, _, verdict, _, code, ..] = row.split('\t').collect::<Vec<_>>()[..] else {
                 panic!("{row}")
             };
-            for resolved in Document::parse(text).instructions().filter_map(isa::resolve) {
-                let typed = resolved.typed();
-                if matches!(typed, Typed::Malformed) {
-                    assert_ne!(verdict, "accept", "{text}");
-                    continue;
-                }
-                let mut visit = Comparer { resolved: resolved.clone(), found: BTreeSet::new() };
-                include!(concat!(env!("OUT_DIR"), "/visit_accessors.rs"));
-                // No operand, and no modifier that was a choice, is out of the view's reach.
-                let slots = resolved.modifiers().map(|it| it.slot).filter(|it| it.modifiers().count() > 1);
-                let mut names = slots.map(|it| it.name()).chain(resolved.operands().map(|it| it.slot.name()));
-                assert_eq!(names.find(|name| !visit.found.contains(name)), None, "{text}");
-                opcodes.insert(resolved.opcode());
-                valid += 1;
-            }
+            compare_all(code, verdict == "accept", &mut seen);
         }
     }
-    let unseen: Vec<_> = Opcode::ALL.iter().filter(|opcode| !opcodes.contains(opcode)).collect();
-    assert!(unseen.is_empty(), "{valid} instructions, but none of {unseen:?}");
+    // The recorded cases lack the newest instructions.
+    for example in Opcode::ALL.iter().flat_map(|opcode| opcode.notes().examples) {
+        compare_all(example.code, true, &mut seen);
+    }
+    assert_eq!(Vec::from_iter(seen), Opcode::ALL);
 }
