@@ -92,7 +92,7 @@ fn a_new_function_leaves_the_flow_of_those_below_it() {
 #[test]
 fn a_body_is_checked_again_when_what_it_rests_on_changes() {
     for (old, new, code) in [
-        (".param .b32 x", ".param .b64 x", Code::OperandType),
+        (".param .b32 x", ".param .b64 x", Code::Mismatch),
         ("total;", "sum;", Code::Undeclared),
         (".loc 1 5 1\n", ".loc 1 6 1\n", Code::Undeclared),
         (".version 8.0", ".version 7.1", Code::NeedsVersion),
