@@ -75,6 +75,6 @@ struct Record<'a> {
 }
 
 fn write_record(out: &mut dyn Write, input: &Input, diagnostic: &Diagnostic) -> io::Result<()> {
-    let diagnostic = Located::new(diagnostic, &input.document);
+    let diagnostic = Located::new(diagnostic, input.analysis.document());
     write_json(out, &Record { file: &input.name, diagnostic }, false)
 }

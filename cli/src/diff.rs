@@ -16,8 +16,8 @@ use serde_json::{Value, json};
 use crate::{
     args::{DiffArgs, Format},
     check::report_syntax_errors,
+    function_names::FunctionNames,
     input::Input,
-    labels::Labels,
     outcome::Outcome,
     output::{counted, printable, printable_line, to_stdout, write_json},
 };
@@ -59,7 +59,7 @@ pub fn run(args: &DiffArgs) -> io::Result<Outcome> {
 
 impl DiffReport<'_> {
     fn documents(&self) -> [&Document; 2] {
-        self.inputs.each_ref().map(|input| &input.document)
+        self.inputs.each_ref().map(|input| input.analysis.document())
     }
 
     fn json(&self) -> Value {
@@ -91,7 +91,7 @@ impl DiffReport<'_> {
             return Ok(());
         }
         let [old, new] = self.inputs.each_ref().map(|input| printable_line(&input.name));
-        let labels = Labels::of(self.inputs.iter().flat_map(Input::modules));
+        let labels = FunctionNames::of(self.inputs.iter().flat_map(Input::modules));
         writeln!(out, "--- {old}\n+++ {new}")?;
         for (module, part) in &self.parts {
             let bold = Style::new().bold();
@@ -110,7 +110,7 @@ impl DiffReport<'_> {
         writeln!(out, "\n{}", totals.join(", "))
     }
 
-    fn title(&self, module: usize, part: &Part, labels: &Labels<'_>) -> String {
+    fn title(&self, module: usize, part: &Part, labels: &FunctionNames<'_>) -> String {
         let [old, new] = self.documents();
         let readable =
             |name: &str| if name.is_empty() { "Bare statements".to_owned() } else { labels.short(name) };

@@ -50,7 +50,7 @@ impl<'a> Excerpt<'a> {
             Severity::Warning => Level::WARNING,
             _ => Level::NOTE,
         };
-        let (document, path) = (&input.document, printable_line(&input.name));
+        let (document, path) = (input.analysis.document(), printable_line(&input.name));
         let mut group = Group::with_title(level.primary_title(printable(self.message)).id(self.code));
 
         group = match SourceLine::around(document, self.span).filter(|_| self.shows_line) {

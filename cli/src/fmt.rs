@@ -23,7 +23,7 @@ pub fn run(args: &FmtArgs) -> io::Result<Outcome> {
     }
     let input = Input::read(&args.file, args.choice)?;
     let style = if args.compact { Style::Compact } else { Style::Aligned };
-    let document = &input.document;
+    let document = input.analysis.document();
     let (typed, text) = match args.choice.module.and(input.modules().next()) {
         Some(module) => (&document.text()[module.span().range()], format_module(module, style)),
         None => (document.text(), format(document, style)),

@@ -7,12 +7,7 @@ use std::{
     path::Path,
 };
 
-use ptxplore_core::{
-    Diagnostic, Document,
-    check::{check, check_module},
-    limits::MAX_TEXT_BYTES,
-    syntax::Module,
-};
+use ptxplore_core::{Analysis, Diagnostic, Document, limits::MAX_TEXT_BYTES, syntax::Module};
 
 use crate::{args::ModuleChoice, output::with_path};
 
@@ -30,7 +25,7 @@ pub enum Encoding {
 pub struct Input {
     /// The path as given.
     pub name: String,
-    pub document: Document,
+    pub analysis: Analysis,
     pub encoding: Encoding,
     /// The index of the module that `--module` picked.
     module: Option<usize>,
@@ -60,27 +55,35 @@ impl Input {
             ))));
         }
         let module = choice.module.map(|number| number.get() - 1);
-        Ok(Self { name: path.display().to_string(), document, encoding, module })
+        Ok(Self { name: path.display().to_string(), analysis: Analysis::new(document), encoding, module })
     }
 
     /// Text that came from the command line.
     pub fn of_document(name: &str, document: Document) -> Self {
-        Self { name: name.to_owned(), document, encoding: Encoding::Plain, module: None }
+        Self {
+            name: name.to_owned(),
+            analysis: Analysis::new(document),
+            encoding: Encoding::Plain,
+            module: None,
+        }
     }
 
     pub fn modules(&self) -> impl Iterator<Item = Module<'_>> + Clone {
-        self.document.modules().filter(|module| self.module.is_none_or(|chosen| chosen == module.index()))
+        self.analysis.modules().filter(|module| self.module.is_none_or(|chosen| chosen == module.index()))
     }
 
     /// Every diagnostic of the chosen module, or of the whole file.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        self.module.and(self.modules().next()).map_or_else(|| check(&self.document), check_module)
+        let chosen = self.module.and(self.modules().next());
+        chosen
+            .map_or_else(|| self.analysis.diagnostics(), |module| self.analysis.module_diagnostics(module))
+            .finish()
     }
 
     /// The syntax diagnostics of the chosen module, or of the whole file.
     pub fn syntax_diagnostics(&self) -> Vec<Diagnostic> {
         let chosen = self.module.and(self.modules().next());
-        chosen.map_or_else(|| self.document.syntax_diagnostics(), Module::syntax_diagnostics)
+        chosen.map_or_else(|| self.analysis.syntax_diagnostics(), Module::syntax_diagnostics)
     }
 }
 

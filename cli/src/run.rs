@@ -8,7 +8,6 @@ use std::io::{self, Write};
 
 use ptxplore_core::{
     Severity,
-    check::check_module,
     records::RunReport,
     sim::{Fault, Launch, LaunchError, Machine, Options, Site, Until},
     syntax::Module,
@@ -58,14 +57,14 @@ pub fn run(args: &RunArgs) -> io::Result<Outcome> {
     };
     machine.run(Until::End, u64::MAX);
 
-    let mut report = RunReport::new(&input.document, &launch, &machine, args.profile);
+    let mut report = RunReport::new(input.analysis.document(), &launch, &machine, args.profile);
     if let Some(caveats) = &caveats {
         report = report.with_guess(caveats, &machine);
     }
     to_stdout(|out| match args.format {
         Format::Json => write_json(out, &report, false),
         Format::Text => {
-            text::write(out, args, &input.document, &launch, caveats.as_deref(), &machine, &report)
+            text::write(out, args, input.analysis.document(), &launch, caveats.as_deref(), &machine, &report)
         }
     })?;
     // The exit status still tells of a fault if it cannot be shown.
@@ -76,7 +75,7 @@ pub fn run(args: &RunArgs) -> io::Result<Outcome> {
 /// Reports a launch that cannot start. That is a usage error, unless the PTX itself has the error.
 fn report_launch_error(input: &Input, module: Module<'_>, error: &LaunchError) -> io::Result<Outcome> {
     let Some(span) = error.span else { return Err(io::Error::other(error.clone())) };
-    let diagnostics = check_module(module);
+    let diagnostics = input.analysis.module_diagnostics(module).finish();
     if diagnostics.iter().any(|diagnostic| diagnostic.is_error() && diagnostic.span == span) {
         return Ok(report_errors(input, diagnostics));
     }
@@ -102,7 +101,7 @@ fn write_faults(out: &mut dyn Write, input: &Input, machine: &Machine) -> io::Re
 
 fn write_fault(out: &mut dyn Write, input: &Input, fault: &Fault, severity: Severity) -> io::Result<()> {
     let span =
-        |site: &Site| input.document.node(site.instruction).map(|node| node.span()).unwrap_or_default();
+        |site: &Site| input.analysis.node(site.instruction).map(|node| node.span()).unwrap_or_default();
     let label = |site: &Site| format!("thread {}", text::coordinates(site.thread, 0));
     let labels = fault.other.as_ref().map(|other| (label(&fault.site), label(other)));
     let excerpt = Excerpt {

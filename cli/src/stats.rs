@@ -15,15 +15,15 @@ use crate::{
     args::{Format, StatsArgs},
     cfg::no_such_function,
     check::report_syntax_errors,
+    function_names::FunctionNames,
     input::Input,
-    labels::Labels,
     output::{counted, printable, printable_line, to_stdout, with_path, write_json},
 };
 
 pub fn run(args: &StatsArgs) -> io::Result<Outcome> {
     let input = Input::read(&args.file, args.choice)?;
     let stats = Stats::of(input.modules());
-    let labels = Labels::of(input.modules());
+    let labels = FunctionNames::of(input.modules());
     let wanted = args.function.as_deref().map(|wanted| labels.meant(wanted));
     let summarizes_all = args.format == Format::Json || stats.functions.len() == 1;
     let mut reports = Report::all(input.modules(), |name| {
@@ -53,7 +53,12 @@ pub fn run(args: &StatsArgs) -> io::Result<Outcome> {
     Ok(report_syntax_errors(&input))
 }
 
-fn write_text(out: &mut dyn Write, input: &Input, stats: &Stats<'_>, labels: &Labels<'_>) -> io::Result<()> {
+fn write_text(
+    out: &mut dyn Write,
+    input: &Input,
+    stats: &Stats<'_>,
+    labels: &FunctionNames<'_>,
+) -> io::Result<()> {
     let totals =
         [(stats.entries, "kernel"), (stats.funcs, "device function"), (stats.instructions, "instruction")];
     writeln!(

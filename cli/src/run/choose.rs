@@ -7,13 +7,13 @@ use ptxplore_core::{
     syntax::{Module, ast::Function},
 };
 
-use crate::{input::Input, labels::Labels, output::printable_line};
+use crate::{function_names::FunctionNames, input::Input, output::printable_line};
 
 const MAX_LISTED: usize = 20;
 
 /// The one kernel of that name, or the only one. A dump has it for several targets, and the first is taken.
 pub fn kernel<'a>(input: &'a Input, wanted: Option<&str>) -> io::Result<(Module<'a>, Function<'a>)> {
-    let wanted = wanted.map(|wanted| Labels::of(input.modules()).meant(wanted));
+    let wanted = wanted.map(|wanted| FunctionNames::of(input.modules()).meant(wanted));
     let functions =
         input.modules().flat_map(|module| module.functions().map(move |function| (module, function)));
     let all: Vec<_> =

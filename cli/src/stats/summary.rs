@@ -9,14 +9,14 @@ use ptxplore_core::{
 };
 
 use crate::{
-    labels::Labels,
+    function_names::FunctionNames,
     output::{counted, printable},
 };
 
 /// A longer list of lines is cut short in text.
 const MOST_LINES: usize = 8;
 
-pub fn write(out: &mut dyn Write, report: &Report<'_>, labels: &Labels<'_>) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Report<'_>, labels: &FunctionNames<'_>) -> io::Result<()> {
     let kind = if report.function.is_entry() { "Kernel" } else { "Device function" };
     let name = labels.readable(report.function.name());
     writeln!(out, "{kind} {}, line {}", printable(&name), report.function.node().position().line)?;
@@ -30,7 +30,7 @@ pub fn write(out: &mut dyn Write, report: &Report<'_>, labels: &Labels<'_>) -> i
     })
 }
 
-fn rows(report: &Report<'_>, labels: &Labels<'_>) -> Vec<(&'static str, String)> {
+fn rows(report: &Report<'_>, labels: &FunctionNames<'_>) -> Vec<(&'static str, String)> {
     let summary = &report.summary;
     let names =
         |calls: &[Call]| calls.iter().map(|call| labels.readable(report.name(call))).collect::<Vec<_>>();

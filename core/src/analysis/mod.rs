@@ -159,8 +159,9 @@ impl Analysis {
     #[cfg(feature = "demangle")]
     pub fn labels(&self) -> Task<'_, Arc<Labels>> {
         Task::new(async move |pace| {
-            let names = self.modules().flat_map(Module::functions).map(Function::name);
-            kept(&self.labels, async { Arc::new(Labels::of(names, &pace).await) }).await.clone()
+            kept(&self.labels, async { Arc::new(Labels::of_paced(self.modules(), &pace).await) })
+                .await
+                .clone()
         })
     }
 

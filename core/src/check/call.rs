@@ -24,7 +24,7 @@ const MOST_TARGETS_CHECKED: usize = 16;
 
 /// The operands of a call whose form is right.
 #[derive(Clone, Copy)]
-struct Call<'a> {
+struct CallOperands<'a> {
     results: Option<Node<'a>>,
     callee: Node<'a>,
     arguments: Option<Node<'a>>,
@@ -35,7 +35,7 @@ impl<'a> Context<'a, '_> {
         let mut operands = instruction.node().children_in(Field::Operand).peekable();
         let is_list = |operand: &Node<'_>| operand.kind() == Kind::List;
         let (results, Some(callee)) = (operands.next_if(is_list), operands.next()) else { return Ok(()) };
-        let call = Call { results, callee, arguments: operands.next_if(is_list) };
+        let call = CallOperands { results, callee, arguments: operands.next_if(is_list) };
         if let Some(prototype) = operands.next() {
             return self.indirect_call(call, prototype);
         }
@@ -51,7 +51,7 @@ impl<'a> Context<'a, '_> {
         }
     }
 
-    fn indirect_call(&self, call: Call<'a>, prototype: Node<'a>) -> Verdict {
+    fn indirect_call(&self, call: CallOperands<'a>, prototype: Node<'a>) -> Verdict {
         let Found::Declared(symbol) = self.resolve(prototype) else { return Ok(()) };
         let Some(declaration) = self.node(symbol.declaration).filter(|node| !node.is_broken()) else {
             return Ok(());
@@ -72,7 +72,7 @@ impl<'a> Context<'a, '_> {
         }
     }
 
-    fn against(&self, call: Call<'a>, signature: Signature<'a>) -> Verdict {
+    fn against(&self, call: CallOperands<'a>, signature: Signature<'a>) -> Verdict {
         if signature.node().is_broken() {
             return Ok(());
         }
@@ -82,7 +82,7 @@ impl<'a> Context<'a, '_> {
 
     fn list_against(
         &self,
-        call: Call<'a>,
+        call: CallOperands<'a>,
         list: Option<Node<'a>>,
         signature: Signature<'a>,
         formals: impl Iterator<Item = Variable<'a>> + Clone,

@@ -23,7 +23,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy)]
-struct Element<'a> {
+struct VectorElement<'a> {
     node: Node<'a>,
     found: Found,
     held: &'static Type,
@@ -97,7 +97,8 @@ impl<'a> Trial<'_, 'a, '_> {
 
     fn braced(&mut self, vector: Node<'a>, scalar: &Scalar, shapes: &'static [Shape]) -> Verdict {
         let wanted = scalar.type_of.resolve(self.facts);
-        let (mut first, mut previous, mut is_uniform) = (None::<Element<'a>>, None::<Element<'a>>, true);
+        let (mut first, mut previous, mut is_uniform) =
+            (None::<VectorElement<'a>>, None::<VectorElement<'a>>, true);
         let indices = usize::from(scalar.flags.has(Flags::INDEXED));
         vector.children().take(indices).try_for_each(|index| self.layer_index(index, scalar, shapes))?;
         for node in vector.children().skip(indices) {
@@ -138,7 +139,7 @@ impl<'a> Trial<'_, 'a, '_> {
     fn layer_index(&mut self, node: Node<'a>, scalar: &Scalar, shapes: &'static [Shape]) -> Verdict {
         let wanted = Type::of(Holds::Unsigned, 32);
         match self.element(node, scalar, shapes)?.zip(wanted) {
-            Some((Element { found, held, .. }, wanted)) => {
+            Some((VectorElement { found, held, .. }, wanted)) => {
                 self.judge(node, found, held, wanted, register_fit(held, wanted, Flags::NONE), scalar)
             }
             None if is_constant(node) => self.constant(node, scalar, wanted),
@@ -152,7 +153,7 @@ impl<'a> Trial<'_, 'a, '_> {
         node: Node<'a>,
         scalar: &Scalar,
         shapes: &'static [Shape],
-    ) -> Verdict<Option<Element<'a>>> {
+    ) -> Verdict<Option<VectorElement<'a>>> {
         let Some(reference) = Reference::cast(node) else {
             let is_taken = match node.kind() {
                 Kind::Sink => shapes.iter().any(|shape| shape.could_be(node)),
@@ -182,10 +183,10 @@ impl<'a> Trial<'_, 'a, '_> {
             }
             _ => return Err(self.wrong_kind(node, Some(found), shapes)),
         };
-        Ok(Some(Element { node, found, held }))
+        Ok(Some(VectorElement { node, found, held }))
     }
 
-    fn neighbours(&mut self, left: Element<'a>, right: Element<'a>, scalar: &Scalar) -> Verdict {
+    fn neighbours(&mut self, left: VectorElement<'a>, right: VectorElement<'a>, scalar: &Scalar) -> Verdict {
         let kinds = [left.held.holds, right.held.holds];
         let are_integers = left.held.is_integer_or_bits() && right.held.is_integer_or_bits();
         if width(left.held) == width(right.held) && (are_integers || kinds.contains(&Holds::Bits)) {
@@ -206,7 +207,7 @@ impl<'a> Trial<'_, 'a, '_> {
         &mut self,
         elements: impl Iterator<Item = Node<'a>>,
         scalar: &Scalar,
-        register: Option<Element<'a>>,
+        register: Option<VectorElement<'a>>,
     ) -> Verdict {
         for node in elements.filter(|&node| is_constant(node)) {
             let beside = register.map(|register| register.held);

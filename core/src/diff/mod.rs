@@ -29,7 +29,7 @@ use alloc::vec::Vec;
 
 use self::{
     pairing::ModuleItems,
-    reader::{Reader, Room, Source},
+    reader::{ListingBuilder, Room, SideItems},
     shape::Shapes,
 };
 use crate::{
@@ -196,9 +196,12 @@ async fn part(
     pace: &Pace,
 ) -> Part {
     let mut shapes = Shapes::with_capacity(rooms[0].lines + rooms[1].lines, rooms[0].bytes + rooms[1].bytes);
-    let source = |side: usize| Source { items: items[side], is_snippet: is_snippet[side], room: rooms[side] };
-    let (old, old_totals) = Reader::read(source(0), resolver, &mut shapes, pace.stage(0.0..0.2)).await;
-    let (new, new_totals) = Reader::read(source(1), resolver, &mut shapes, pace.stage(0.2..0.4)).await;
+    let source =
+        |side: usize| SideItems { items: items[side], is_snippet: is_snippet[side], room: rooms[side] };
+    let (old, old_totals) =
+        ListingBuilder::read(source(0), resolver, &mut shapes, pace.stage(0.0..0.2)).await;
+    let (new, new_totals) =
+        ListingBuilder::read(source(1), resolver, &mut shapes, pace.stage(0.2..0.4)).await;
     let shape_count = shapes.count();
     drop(shapes);
     // The fixed cost of the allocations for one function.

@@ -21,7 +21,7 @@ use crate::{
 
 /// The items of one side.
 #[derive(Clone, Copy)]
-pub(super) struct Source<'s, 'a> {
+pub(super) struct SideItems<'s, 'a> {
     pub items: &'s [Node<'a>],
     /// Whether registers and labels may be declared in text that was left out.
     pub is_snippet: bool,
@@ -63,14 +63,14 @@ impl Room {
 
 /// What an instruction does with its names.
 #[derive(Default)]
-struct Usage {
+struct NameRoles {
     written: Vec<Span>,
     /// The operand that says where a branch goes.
     target: Option<Span>,
     class: Option<Class>,
 }
 
-pub(super) struct Reader<'a, 'r> {
+pub(super) struct ListingBuilder<'a, 'r> {
     text: &'a str,
     is_snippet: bool,
     resolver: &'r mut Resolver,
@@ -91,9 +91,9 @@ pub(super) struct Reader<'a, 'r> {
     pace: Pace,
 }
 
-impl<'a, 'r> Reader<'a, 'r> {
+impl<'a, 'r> ListingBuilder<'a, 'r> {
     pub async fn read(
-        source: Source<'_, 'a>,
+        source: SideItems<'_, 'a>,
         resolver: &'r mut Resolver,
         shapes: &'r mut Shapes,
         pace: Pace,
@@ -182,7 +182,7 @@ impl<'a, 'r> Reader<'a, 'r> {
 
     async fn line(&mut self, node: Node<'a>) {
         let instruction = Instruction::cast(node);
-        let usage = instruction.map_or_else(Usage::default, |instruction| self.usage(instruction));
+        let usage = instruction.map_or_else(NameRoles::default, |instruction| self.usage(instruction));
         let first = self.listing.mentions.len();
         for (index, piece) in shape::pieces(node).enumerate() {
             match piece {
@@ -216,7 +216,7 @@ impl<'a, 'r> Reader<'a, 'r> {
         });
     }
 
-    fn usage(&mut self, instruction: Instruction<'a>) -> Usage {
+    fn usage(&mut self, instruction: Instruction<'a>) -> NameRoles {
         let resolved = self.resolver.resolve(instruction);
         let span = |operand: Node<'_>| (operand.kind() != Kind::Address).then(|| operand.span());
         let written = match &resolved {
@@ -230,7 +230,7 @@ impl<'a, 'r> Reader<'a, 'r> {
         let form = resolved.map(|resolved| resolved.form());
         let is_branch = form.is_some_and(|form| form.has_effect(Effect::Branch));
         let target = is_branch.then(|| instruction.node().children_in(Field::Operand).last()).flatten();
-        Usage { written, target: target.map(Node::span), class: form.map(|form| form.class()) }
+        NameRoles { written, target: target.map(Node::span), class: form.map(|form| form.class()) }
     }
 
     async fn label_range(&mut self, range: Node<'a>) {

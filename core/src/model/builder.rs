@@ -11,7 +11,7 @@ use core::fmt::Write;
 use super::{
     name_map::NameMap,
     symbol::{Meaning, Origin, Symbol, is_use, split_number},
-    table::{Entry, SymbolTable},
+    table::{Declaration, SymbolTable},
 };
 use crate::syntax::{
     Children, Field, Kind, Node,
@@ -26,11 +26,11 @@ const MOST_RANGE_LABELS: usize = 1 << 22;
 /// In an item of more nodes, the maps start at their final size, since growing a large one cannot be sliced.
 const MANY_NODES: usize = 1 << 16;
 
-/// The steps in one call of [`Builder::advance`].
+/// The steps in one call of [`TableBuilder::advance`].
 const STEPS: usize = 256;
 
 /// It keeps its own stack, since deep nesting must cost none of a wasm engine's.
-pub(super) struct Builder<'a> {
+pub(super) struct TableBuilder<'a> {
     item: Node<'a>,
     text: &'a str,
     /// The index of the next node.
@@ -68,7 +68,7 @@ enum Pending<'a> {
     LabelRange(&'a str, u64, u64),
 }
 
-impl<'a> Builder<'a> {
+impl<'a> TableBuilder<'a> {
     /// What one call of [`advance`](Self::advance) costs.
     pub const EFFORT: usize = STEPS / 8;
 
@@ -251,7 +251,7 @@ impl<'a> Builder<'a> {
         self.numbered.pop();
         let name = &self.text[self.table.entries[single as usize].name_span(self.item).range()];
         // A nested scope may end at the same node.
-        let is_own = |entry: &Entry| entry.scope_start == first_entry;
+        let is_own = |entry: &Declaration| entry.scope_start == first_entry;
         let range = self.find_range(name, end - 1, is_own).filter(|&range| range >= first_entry);
         self.table.clashes.extend(range.map(|range| (single.max(range), single.min(range))));
     }
@@ -282,7 +282,7 @@ impl<'a> Builder<'a> {
         }
         self.hidden.push(hidden);
         self.table.of_node[name.index()] = index + 1;
-        entries.push(Entry {
+        entries.push(Declaration {
             declaration: declaration.index() as u32,
             name: name.index() as u32,
             count: symbol.count,
@@ -313,7 +313,7 @@ impl<'a> Builder<'a> {
 
     /// The innermost range that includes a name.
     #[inline]
-    fn find_range(&mut self, name: &str, at: usize, is_wanted: impl Fn(&Entry) -> bool) -> Option<u32> {
+    fn find_range(&mut self, name: &str, at: usize, is_wanted: impl Fn(&Declaration) -> bool) -> Option<u32> {
         let (stem, number) = split_number(name)?;
         let first = innermost(self.ranges.get_mut(self.text, stem)?, &self.table.entries, &self.hidden, at);
         core::iter::successors(first, |&range| self.hidden[range as usize]).find(|&range| {
@@ -325,7 +325,12 @@ impl<'a> Builder<'a> {
 
 /// Moves `latest` past the entries whose scopes end before the node `at`, and gives it.
 #[inline]
-fn innermost(latest: &mut Option<u32>, entries: &[Entry], hidden: &[Option<u32>], at: usize) -> Option<u32> {
+fn innermost(
+    latest: &mut Option<u32>,
+    entries: &[Declaration],
+    hidden: &[Option<u32>],
+    at: usize,
+) -> Option<u32> {
     while let Some(index) = latest.filter(|&index| entries[index as usize].visible.end as usize <= at) {
         *latest = hidden[index as usize];
     }

@@ -12,7 +12,7 @@ use crate::{
     syntax::{
         Field, Kind, Module, Node,
         ast::{Alias, Variable},
-        identity::Table,
+        identity::SideData,
     },
     task::Pace,
 };
@@ -22,18 +22,18 @@ use crate::{
 pub(crate) struct ModuleScope {
     /// In text order, each with the offset from which it is visible.
     symbols: Vec<(Symbol, u32)>,
-    singles: NameMap<Declarations>,
+    singles: NameMap<DeclarationList>,
     /// By stem.
-    ranges: NameMap<Declarations>,
+    ranges: NameMap<DeclarationList>,
     /// In the order of their later declarations.
     clashes: Vec<Clash>,
 }
 
-impl Table for ModuleScope {}
+impl SideData for ModuleScope {}
 
 /// The symbols of one name.
 #[derive(Debug, Default)]
-struct Declarations {
+struct DeclarationList {
     first: u32,
     /// Each takes the place of the one before it.
     later: Vec<u32>,
@@ -43,7 +43,7 @@ struct Declarations {
     aliasee: Option<Span>,
 }
 
-impl Declarations {
+impl DeclarationList {
     fn latest(&self) -> u32 {
         self.later.last().copied().unwrap_or(self.first)
     }
@@ -100,8 +100,11 @@ impl ModuleScope {
         let index = self.symbols.len() as u32;
         self.symbols.push((symbol, visible_from));
         let map = if symbol.count.is_some() { &mut self.ranges } else { &mut self.singles };
-        let known =
-            map.get_or_insert(text, symbol.name, Declarations { first: index, ..Declarations::default() });
+        let known = map.get_or_insert(
+            text,
+            symbol.name,
+            DeclarationList { first: index, ..DeclarationList::default() },
+        );
         known.definition = known.definition.or(is_definition.then_some(index));
         if known.first != index {
             let earlier = self.symbols[known.latest() as usize].0;
@@ -113,7 +116,7 @@ impl ModuleScope {
     /// The declaration of a name that is visible at an offset.
     pub fn lookup(&self, text: &str, name: &str, offset: u32) -> Option<Symbol> {
         let is_visible = |index: &u32| self.symbols[*index as usize].1 <= offset;
-        let standing = |known: &Declarations| {
+        let standing = |known: &DeclarationList| {
             let later = known.later[..known.later.partition_point(is_visible)].last().copied();
             later.or(Some(known.first).filter(is_visible))
         };

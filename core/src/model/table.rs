@@ -4,12 +4,12 @@ use alloc::{borrow::Cow, vec::Vec};
 use core::ops::Range;
 
 use super::{
-    builder::Builder,
+    builder::TableBuilder,
     symbol::{Meaning, Symbol},
 };
 use crate::{
     Span,
-    syntax::{Field, Node, identity::Table},
+    syntax::{Field, Node, identity::SideData},
     task::Pace,
 };
 
@@ -17,7 +17,7 @@ use crate::{
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SymbolTable {
     /// In the order in which they become visible.
-    pub(super) entries: Vec<Entry>,
+    pub(super) entries: Vec<Declaration>,
     /// By node: one more than the index of the entry that it names, or 0. Empty if the item has no scope.
     pub(super) of_node: Vec<u32>,
     /// The later entry of each clash is the first of the pair.
@@ -27,10 +27,10 @@ pub(crate) struct SymbolTable {
     pub(super) range_members: Vec<u32>,
 }
 
-impl Table for SymbolTable {}
+impl SideData for SymbolTable {}
 
 #[derive(Clone, Debug)]
-pub(super) struct Entry {
+pub(super) struct Declaration {
     pub declaration: u32,
     pub name: u32,
     pub count: Option<u64>,
@@ -55,7 +55,7 @@ impl SymbolTable {
     /// The table of a node's item. It is built when first asked for, and kept with the item.
     pub fn of(node: Node<'_>) -> &Self {
         node.side_table().get_or_init(|| {
-            let mut builder = Builder::new(node.item());
+            let mut builder = TableBuilder::new(node.item());
             while builder.advance() {}
             builder.finish()
         })
@@ -74,15 +74,15 @@ impl SymbolTable {
         if let Some(table) = item.side_table().get() {
             return Cow::Borrowed(table);
         }
-        let mut builder = Builder::new(item);
+        let mut builder = TableBuilder::new(item);
         while builder.advance() {
-            pace.spend(Builder::EFFORT).await;
+            pace.spend(TableBuilder::EFFORT).await;
         }
         Cow::Owned(builder.finish())
     }
 
     #[inline]
-    pub(super) fn entry(&self, name: Node<'_>) -> Option<&Entry> {
+    pub(super) fn entry(&self, name: Node<'_>) -> Option<&Declaration> {
         self.entries.get(self.of_node.get(name.index())?.wrapping_sub(1) as usize)
     }
 
@@ -99,7 +99,7 @@ impl SymbolTable {
 
     /// What a run of bare statements declares outside any block.
     pub fn outermost<'t>(&'t self, item: Node<'t>) -> impl Iterator<Item = Symbol> {
-        let is_outermost = move |entry: &&Entry| {
+        let is_outermost = move |entry: &&Declaration| {
             let statement =
                 item.at(entry.declaration as usize).ancestors().find(|it| it.field() == Field::Statement);
             statement.and_then(Node::parent) == Some(item)
@@ -144,7 +144,7 @@ impl SymbolTable {
     }
 }
 
-impl Entry {
+impl Declaration {
     /// `node` is any node of the item.
     #[inline]
     pub fn symbol(&self, node: Node<'_>) -> Symbol {

@@ -7,7 +7,7 @@ use once_cell::race::OnceBox;
 
 use super::{
     allocation::Allocation,
-    references::{Mention, References},
+    references::{ItemReference, References},
 };
 use crate::{
     Document,
@@ -108,7 +108,7 @@ impl Links {
         }
     }
 
-    fn add_mention(&mut self, mention: &Mention, document: &Document, scope: &ModuleScope) {
+    fn add_mention(&mut self, mention: &ItemReference, document: &Document, scope: &ModuleScope) {
         let Some(user) = self.index_of(mention.user) else { return };
         let outer = || Some(scope.target(document.text(), document.node(mention.name)?.text())?.declaration);
         let used = mention.local.or_else(outer).and_then(|declaration| self.index_of(declaration));

@@ -20,11 +20,11 @@ use crate::{
 pub(crate) struct References {
     /// By declarator, but for a function's registers and parameters.
     pub(super) variables: Vec<(NodeId, Option<Allocation>)>,
-    pub(super) mentions: Vec<Mention>,
+    pub(super) mentions: Vec<ItemReference>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Mention {
+pub(super) struct ItemReference {
     /// The function, or the declarator whose initialiser has the name.
     pub user: NodeId,
     pub name: NodeId,
@@ -61,7 +61,7 @@ impl References {
                 let is_memory = local.is_none_or(|local| matches!(local.meaning, Meaning::Variable(_)));
                 let local = local.map(|local| local.declaration);
                 if call.is_some() || is_memory && seen.insert((user, local, node.text())) {
-                    found.mentions.push(Mention { user, name: node.id(), local, call });
+                    found.mentions.push(ItemReference { user, name: node.id(), local, call });
                 }
             }
             pace.spend(usize::from(node.index() % 4 == 0)).await;

@@ -8,7 +8,7 @@ use super::{
     arena::ParsedItem,
     ast::Instruction,
     foreign::Foreign,
-    identity::{self, Identity, SideTable, Splice},
+    identity::{self, ItemIdentity, SideTable, Splice},
     lines::LineIndex,
     module,
     parser::{Scratch, parse_item},
@@ -30,7 +30,7 @@ pub struct Document {
     text: String,
     pub(crate) items: Vec<ParsedItem>,
     /// One for each item.
-    pub(crate) identities: Vec<Identity>,
+    pub(crate) identities: Vec<ItemIdentity>,
     pub(crate) modules: Vec<Range<usize>>,
     /// One for each module, until the next edit.
     pub(crate) module_tables: Vec<SideTable>,

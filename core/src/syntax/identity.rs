@@ -15,7 +15,7 @@ const GAP: u32 = 1 << 12;
 
 /// What a [`NodeId`](super::NodeId) says of its item.
 #[derive(Debug)]
-pub(crate) struct Identity {
+pub(crate) struct ItemIdentity {
     /// Ascends through the document, so that ids sort in text order.
     pub order: u32,
     /// The revision of the document in which the item got this identity.
@@ -33,7 +33,7 @@ pub(crate) struct Splice {
 ///
 /// If their keys do not fit between those of their neighbours, every item gets a new identity.
 pub(super) fn splice(
-    identities: &mut Vec<Identity>,
+    identities: &mut Vec<ItemIdentity>,
     replaced: Range<usize>,
     count: usize,
     revision: u32,
@@ -45,23 +45,23 @@ pub(super) fn splice(
         let (all, count) = (identities.len(), identities.len() - replaced.len() + count);
         return splice(identities, 0..all, count, revision);
     }
-    let fresh = |at| Identity { order: low + step * at, revision, side_table: SideTable::default() };
+    let fresh = |at| ItemIdentity { order: low + step * at, revision, side_table: SideTable::default() };
     identities.splice(replaced.clone(), (1..=count as u32).map(fresh));
     Splice { removed: replaced, added: count }
 }
 
 /// Room for one table that a later layer works out from an item or a module. It goes when they change.
 #[derive(Debug, Default)]
-pub(crate) struct SideTable(OnceBox<Box<dyn Table>>);
+pub(crate) struct SideTable(OnceBox<Box<dyn SideData>>);
 
-pub(crate) trait Table: Any + Debug + Send + Sync + UnwindSafe + RefUnwindSafe {}
+pub(crate) trait SideData: Any + Debug + Send + Sync + UnwindSafe + RefUnwindSafe {}
 
 impl SideTable {
-    pub fn get<T: Table>(&self) -> Option<&T> {
+    pub fn get<T: SideData>(&self) -> Option<&T> {
         (&**self.0.get()? as &dyn Any).downcast_ref()
     }
 
-    pub fn get_or_init<T: Table>(&self, build: impl FnOnce() -> T) -> &T {
+    pub fn get_or_init<T: SideData>(&self, build: impl FnOnce() -> T) -> &T {
         let table = self.0.get_or_init(|| Box::new(Box::new(build())));
         (&**table as &dyn Any).downcast_ref().expect("a side table has one type")
     }

@@ -128,7 +128,7 @@ fn labels_outlive_an_edit_to_a_body_but_not_one_to_a_name() {
     let mut analysis = analysed(".entry _Z4fillPf() { ret; } .entry _Z4fillPi() { exit; }");
     assert_eq!(analysis.labels().finish().get("_Z4fillPf"), Some("fill(float*)"));
     replace(&mut analysis, "exit", "ret");
-    assert_eq!(analysis.known_labels().unwrap().name_of("fill(int*)"), Some("_Z4fillPi"));
+    assert_eq!(analysis.known_labels().unwrap().get("_Z4fillPi"), Some("fill(int*)"));
     replace(&mut analysis, "fillPi", "copyPi");
     assert_eq!(analysis.labels().finish().get("_Z4fillPf"), Some("fill"));
 }

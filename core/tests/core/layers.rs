@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::support::*;
 
 const LAYERS: [&str; 14] = [
-    "syntax", "isa", "model", "check", "flow", "print", "rewrite", "diff", "explain", "stats", "summary", "sim",
-    "analysis", "records",
+    "syntax", "isa", "model", "check", "flow", "print", "rewrite", "diff", "explain", "stats", "summary",
+    "sim", "analysis", "records",
 ];
 
 fn sources(path: PathBuf) -> Vec<PathBuf> {
@@ -24,7 +24,11 @@ fn no_layer_imports_a_later_one() {
                 let line = line.replace("crate::", "");
                 let paths = line.split(|c: char| !c.is_alphanumeric() && c != '_' && c != ':');
                 let mut modules = paths.filter_map(|path| Some(path.split_once("::")?.0));
-                assert!(!modules.any(|module| LAYERS[index + 1..].contains(&module)), "{}: {line}", path.display());
+                assert!(
+                    !modules.any(|module| LAYERS[index + 1..].contains(&module)),
+                    "{}: {line}",
+                    path.display()
+                );
             }
         }
     }

@@ -58,7 +58,7 @@ pub(super) struct Usage {
     pub uses_matrices: bool,
 }
 
-struct Walk {
+struct UsageFinder {
     flow: Flow,
     parameters: HashMap<NodeId, usize>,
     /// By a name's first mention: its value, and the block that last wrote it.
@@ -83,7 +83,7 @@ impl Usage {
         let parameters = names
             .filter_map(|(index, parameter)| Some((parameter.declarators().next()?.node().id(), index)))
             .collect();
-        let mut walk = Walk {
+        let mut walk = UsageFinder {
             flow,
             parameters,
             names: HashMap::new(),
@@ -128,7 +128,7 @@ impl Usage {
     }
 }
 
-impl Walk {
+impl UsageFinder {
     fn instruction(&mut self, resolved: &Resolved<'_>) {
         self.usage.uses_matrices |= resolved.form().class() == Class::Tensor;
         let addresses: Vec<_> = resolved

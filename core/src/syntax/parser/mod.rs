@@ -65,7 +65,8 @@ pub(crate) fn parse_item(text: &str, start: u32, scratch: &mut Scratch) -> Parse
     rare.worded_errors.shrink_to_fit();
     rare.first_unusual_space.take_if(|space| space.start >= length);
     let giants = OnceBox::new();
-    if parser.nodes.len() >= HUGE_FUNCTION && matches!(parser.nodes[0].kind, Kind::Function | Kind::Fragment) {
+    if parser.nodes.len() >= HUGE_FUNCTION && matches!(parser.nodes[0].kind, Kind::Function | Kind::Fragment)
+    {
         giants.get_or_init(|| Box::new(arena::giants(&parser.nodes)));
     }
     let is_plain = rare.worded_errors.is_empty()

@@ -1,34 +1,33 @@
 //! The names of functions in text output.
 
-use std::{cell::OnceCell, collections::HashMap};
+use std::cell::OnceCell;
 
-use ptxplore_core::{demangle, is_known_as, labelling, syntax::Module};
+use ptxplore_core::{
+    Labels, demangle, is_known_as,
+    syntax::{Module, ast::Function},
+};
 
 /// Template names run to thousands of characters. JSON has the mangled name whole.
 const MAX_NAME_LENGTH: usize = 100;
 
-pub struct Labels<'a> {
-    names: Vec<&'a str>,
+pub struct FunctionNames<'a> {
+    modules: Vec<Module<'a>>,
     /// Made on first use, since that demangles every name.
-    labels: OnceCell<HashMap<&'a str, String>>,
+    labels: OnceCell<Labels>,
 }
 
-impl<'a> Labels<'a> {
+impl<'a> FunctionNames<'a> {
     pub fn of(modules: impl Iterator<Item = Module<'a>>) -> Self {
-        let names = modules.flat_map(Module::functions).map(|function| function.name()).collect();
-        Self { names, labels: OnceCell::new() }
+        Self { modules: modules.collect(), labels: OnceCell::new() }
     }
 
-    fn labels(&self) -> &HashMap<&'a str, String> {
-        self.labels.get_or_init(|| {
-            let labels = labelling(self.names.iter().map(|&name| name.to_owned()).collect()).finish();
-            self.names.iter().copied().zip(labels).collect()
-        })
+    fn labels(&self) -> &Labels {
+        self.labels.get_or_init(|| Labels::of(self.modules.iter().copied()))
     }
 
     /// A short name that no other function has.
     pub fn short(&self, name: &str) -> String {
-        self.labels().get(name).map_or(name, String::as_str).to_owned()
+        self.labels().get(name).unwrap_or(name).to_owned()
     }
 
     /// The whole signature, unless it is too long to read.
@@ -42,9 +41,10 @@ impl<'a> Labels<'a> {
 
     /// The function name that a label stands for. Any other text is returned unchanged.
     pub fn meant(&self, wanted: &'a str) -> &'a str {
-        if self.names.iter().any(|name| is_known_as(name, wanted)) {
+        let names = || self.modules.iter().flat_map(|module| module.functions()).map(Function::name);
+        if names().any(|name| is_known_as(name, wanted)) {
             return wanted;
         }
-        self.labels().iter().find(|(_, label)| *label == wanted).map_or(wanted, |(name, _)| name)
+        names().find(|&name| self.labels().get(name) == Some(wanted)).unwrap_or(wanted)
     }
 }
