@@ -44,7 +44,7 @@ impl<'a> Context<'a, '_> {
         };
         let (mut declared, name) = (0, |number| format!("{}{number}", stem.text()));
         let verdict = small_number(count).and_then(|count| {
-            for member in members {
+            for member in members.map(|member| self.names.as_seen_from(range, member)) {
                 if !matches!(member.meaning, Meaning::Label) {
                     label(&name(declared), range, Found::of(member))?;
                 }

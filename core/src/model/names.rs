@@ -38,16 +38,19 @@ impl<'a> Names<'a> {
     ///
     /// The name in a declaration means that declaration.
     pub fn symbol(&self, name: Node<'_>) -> Option<Symbol> {
-        let outer = |offset| self.module.lookup(name.document().text(), name.text(), offset);
         match self.locals.symbol(name) {
-            // A label hides a name of the module only from where it stands.
-            Some(label) if label.name.start > name.span().start => {
-                outer(name.span().start).filter(|outer| outer.meaning.outranks_later_label()).or(Some(label))
-            }
-            Some(symbol) => Some(symbol),
+            Some(local) => Some(self.as_seen_from(name, local)),
             None if name.kind() == Kind::Name => self.module.declared_by(name),
-            None => outer(name.span().start),
+            None => self.module.lookup(name.document().text(), name.text(), name.span().start),
         }
+    }
+
+    /// A symbol of the item, unless it is a label further down. That hides a name of the module only from where it stands.
+    #[inline]
+    pub fn as_seen_from(&self, node: Node<'_>, local: Symbol) -> Symbol {
+        let (text, offset) = (node.document().text(), node.span().start);
+        let outer = (local.name.start > offset).then(|| self.module.lookup(text, &text[local.name.range()], offset));
+        outer.flatten().filter(|outer| outer.meaning.outranks_later_label()).unwrap_or(local)
     }
 
     /// The meaning of [`symbol`](Self::symbol), which is quicker to find for a register.
