@@ -9,9 +9,6 @@ use serde_json::Value;
 
 use crate::support::{read_json, repository, run};
 
-/// The share of the larger set that must run. None may give a wrong answer.
-const LEAST_RIGHT_PERCENT: usize = 97;
-
 #[test]
 fn the_teaching_kernels_give_their_answers() {
     let cases = cases_in(&repository().join("tests/fixtures/execution/kernels"));
@@ -19,11 +16,10 @@ fn the_teaching_kernels_give_their_answers() {
 }
 
 #[test]
-fn the_larger_set_has_no_wrong_answer() {
+fn the_larger_set_gives_its_answers() {
     let Some(shared) = env::var_os("PTXPLORE_SHARED") else { return };
     let cases = cases_in(&repository().join(shared).join("execution"));
-    let refused = refusals(&cases);
-    assert!(100 * (cases.len() - refused.len()) >= LEAST_RIGHT_PERCENT * cases.len(), "{refused:#?}");
+    assert_eq!(refusals(&cases), [""; 0]);
 }
 
 /// The path of each case at any depth, without its ending.

@@ -1,13 +1,15 @@
 //! Agreement with the recorded verdicts of `ptxas` on single instructions.
 
-use std::{collections::BTreeMap, fs};
+use std::fs;
 
 use ptxplore_core::{Diagnostic, Document, check::check, explain, isa};
+
+use crate::known_misses::assert_known_misses;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/conformance");
 
 struct Case {
-    family: String,
+    platform: String,
     instruction: String,
     is_valid: bool,
     module: String,
@@ -16,7 +18,7 @@ struct Case {
 fn cases(file: &str) -> Vec<Case> {
     let prelude = fs::read_to_string(format!("{FOLDER}/prelude.ptx")).unwrap();
     let case = |row: &str| {
-        let [family, version, target, verdict, _, instruction, ..] = row.split('\t').collect::<Vec<_>>()[..]
+        let [_, version, target, verdict, _, instruction, ..] = row.split('\t').collect::<Vec<_>>()[..]
         else {
             panic!("{row}")
         };
@@ -24,51 +26,42 @@ fn cases(file: &str) -> Vec<Case> {
             .replace("{version}", version)
             .replace("{target}", target)
             .replace("{instruction}", instruction);
-        Case { family: family.into(), instruction: instruction.into(), is_valid: verdict == "accept", module }
+        let platform = format!("{version} {target}");
+        Case { platform, instruction: instruction.into(), is_valid: verdict == "accept", module }
     };
     fs::read_to_string(format!("{FOLDER}/{file}")).unwrap().lines().skip(1).map(case).collect()
 }
 
-/// How many cases agree, and of how many.
-#[derive(Clone, Copy, Default)]
-struct Score(usize, usize);
-
-impl Score {
-    fn add(&mut self, agrees: bool) {
-        *self = Self(self.0 + usize::from(agrees), self.1 + 1);
-    }
-
-    fn percent(self) -> f64 {
-        100.0 * self.0 as f64 / self.1 as f64
-    }
-}
-
-fn assert_agreement(file: &str, least_accepted: f64, least_rejected: f64) {
-    let (mut valid, mut invalid, mut families) =
-        (Score::default(), Score::default(), BTreeMap::<_, Score>::new());
-    for case in cases(file) {
-        let error = check(&Document::parse(case.module)).into_iter().find(Diagnostic::is_error);
-        let agrees = error.is_none() == case.is_valid;
-        if !agrees {
+/// The cases on which the checker disagrees. Prints its reasons, and the score.
+fn disagreements(file: &str) -> Vec<String> {
+    let (cases, mut wrong) = (cases(file), Vec::new());
+    for case in &cases {
+        let error = check(&Document::parse(&*case.module)).into_iter().find(Diagnostic::is_error);
+        if error.is_none() != case.is_valid {
             println!("{}: {}", case.instruction, error.map_or("no error".into(), |error| error.message));
+            wrong.push(case);
         }
-        if case.is_valid { &mut valid } else { &mut invalid }.add(agrees);
-        families.entry(case.family).or_default().add(agrees);
     }
-    println!("{file}: accepted {} of {}, rejected {} of {}", valid.0, valid.1, invalid.0, invalid.1);
-    assert!(valid.percent() >= least_accepted && invalid.percent() >= least_rejected);
-    families.retain(|_, score| score.1 >= 8 && score.percent() < 90.0);
-    assert!(families.is_empty(), "under 90%: {:?}", families.keys());
+    for (is_valid, verb) in [(true, "accepted"), (false, "rejected")] {
+        let all = cases.iter().filter(|case| case.is_valid == is_valid).count();
+        let missed = wrong.iter().filter(|case| case.is_valid == is_valid).count();
+        println!("{file}: {verb} {} of {all}", all - missed);
+    }
+    let line = |case: &Case| {
+        let mistake = if case.is_valid { "false error" } else { "missed error" };
+        format!("{mistake}: [{}] {}", case.platform, case.instruction)
+    };
+    wrong.into_iter().map(line).collect()
 }
 
 #[test]
 fn the_recorded_cases_agree() {
-    assert_agreement("cases.tsv", 99.5, 98.0);
+    assert_eq!(disagreements("cases.tsv"), [""; 0]);
 }
 
 #[test]
 fn mutations_of_them_agree() {
-    assert_agreement("mutations.tsv", 99.5, 98.0);
+    assert_known_misses("mutations", disagreements("mutations.tsv"));
 }
 
 #[test]

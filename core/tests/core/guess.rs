@@ -8,12 +8,10 @@ use ptxplore_core::{
     syntax::ast::Function,
 };
 
-use crate::support::{files_in, fixture, fixtures, in_slices, parse_valid, read, roots, table};
-
-/// Of the kernels that meet nothing unsupported, the share that must finish. The fixtures are chosen for
-/// their oddness, such as traps and pointers in buffers, and the shared corpus is more usual.
-const LEAST_FIXTURES_PERCENT: usize = 50;
-const LEAST_CORPUS_PERCENT: usize = 80;
+use crate::{
+    known_misses::{assert_known_misses, sample_name},
+    support::{files_in, fixture, fixtures, in_slices, parse_valid, read, roots, table},
+};
 
 fn argument(argument: &Argument) -> String {
     match argument {
@@ -139,7 +137,7 @@ fn every_teaching_kernel_runs_cleanly() {
 
 #[test]
 fn a_missing_barrier_shows_wherever_the_real_launch_shows_it() {
-    let (mut mutants, mut races) = (0, 0);
+    let (mut mutants, mut unseen) = (0, Vec::new());
     for path in teaching_kernels() {
         let (text, launch) = (read(&path), read(&path.with_extension("launch.json")));
         let real: Launch = serde_json::from_str(&launch).unwrap();
@@ -150,14 +148,15 @@ fn a_missing_barrier_shows_wherever_the_real_launch_shows_it() {
             let mutant = parse_valid(&text);
             let guessed = Launch::guess(kernel_of(&mutant));
             let (expected, found) = (finished(&mutant, &real), finished(&mutant, &guessed));
-            let place = format!("{}:{}", path.display(), barrier.node().position().line);
+            let place = format!("{}:{}", sample_name(&path), barrier.node().position().line);
             assert!(has_race(&found) || !has_race(&expected), "{place}: {}", described(&guessed));
             assert_eq!(found.fault(), None, "{place}");
-            (mutants, races) = (mutants + 1, races + usize::from(has_race(&found)));
+            mutants += 1;
+            unseen.extend((!has_race(&found)).then_some(place));
         }
     }
-    println!("{races} of {mutants} kernels with a barrier removed show a race");
-    assert!(races >= 25);
+    println!("{} of {mutants} kernels with a barrier removed show a race", mutants - unseen.len());
+    assert_known_misses("removed-barriers", unseen);
 }
 
 #[test]
@@ -260,23 +259,29 @@ fn a_long_kernel_is_read_and_lowered_in_slices() {
 
 #[test]
 fn most_of_the_corpus_runs_to_the_end() {
-    let (mut finished, mut unsupported, mut failed) = (0, 0, 0);
-    for (path, []) in table(&roots().last().unwrap().join("corpus/MANIFEST.tsv"), []) {
-        for (launch, machine) in runs(&Document::parse(read(&path))) {
-            let mut warnings = machine.iter().flat_map(Machine::warnings);
-            assert_eq!(warnings.find(|it| it.kind == FaultKind::UnwrittenLocal), None, "{}", path.display());
-            match machine.as_ref().map(Machine::fault) {
-                Some(None) => finished += 1,
-                Some(Some(fault)) if fault.kind == FaultKind::Unsupported => unsupported += 1,
-                other => {
+    let mut stopped = Vec::new();
+    for root in roots() {
+        let (mut finished, mut unsupported, mut failed) = (0, 0, 0);
+        for (path, []) in table(&root.join("corpus/MANIFEST.tsv"), []) {
+            for (number, (launch, machine)) in (1..).zip(runs(&Document::parse(read(&path)))) {
+                let kernel = format!("{}, kernel {number}", sample_name(&path));
+                let mut warnings = machine.iter().flat_map(Machine::warnings);
+                assert_eq!(warnings.find(|it| it.kind == FaultKind::UnwrittenLocal), None, "{kernel}");
+                let Some(fault) = machine.as_ref().expect(&kernel).fault() else {
+                    finished += 1;
+                    continue;
+                };
+                stopped.push(format!("{kernel}: {:?}", fault.kind));
+                if fault.kind == FaultKind::Unsupported {
+                    unsupported += 1;
+                } else {
                     failed += 1;
-                    let reason = other.flatten().map_or("It cannot start.", |fault| &fault.message);
-                    println!("{}: {}: {reason}\n  {}", path.display(), launch.kernel, described(&launch));
+                    println!("{kernel}: {}: {}\n  {}", launch.kernel, fault.message, described(&launch));
                 }
             }
         }
+        let root = root.display();
+        println!("{root}: {finished} finish, {unsupported} meet something unsupported, and {failed} fail");
     }
-    println!("{finished} finish, {unsupported} meet something unsupported, and {failed} fail");
-    let least = if roots().len() == 1 { LEAST_FIXTURES_PERCENT } else { LEAST_CORPUS_PERCENT };
-    assert!(100 * finished >= least * (finished + failed));
+    assert_known_misses("guessed-runs", stopped);
 }

@@ -15,6 +15,7 @@ mod fragments;
 mod guess;
 mod invariants;
 mod isa;
+mod known_misses;
 mod labels;
 mod launch;
 mod limits;

@@ -4,11 +4,10 @@ use std::{collections::BTreeMap, time::Instant};
 
 use ptxplore_core::{Code, Diagnostic, Document, Severity, Span, check::check};
 
-use crate::support::{files_in, fixtures, read};
-
-/// What `ptxas` refuses only as it generates code, which the checker does not imitate.
-const KNOWN_MISSES: [&str; 2] =
-    ["calls/call that passes a predicate", "declarations/constants past the bank"];
+use crate::{
+    known_misses::assert_known_misses,
+    support::{files_in, fixtures, read},
+};
 
 struct Case {
     text: String,
@@ -66,7 +65,7 @@ fn verdicts_agree_with_ptxas() {
         cases.iter().filter(|(_, case)| differs(case)).map(|(name, _)| name.as_str()).collect()
     };
     assert_eq!(differing(true), [""; 0], "false errors");
-    assert_eq!(differing(false), KNOWN_MISSES);
+    assert_known_misses("modules", differing(false).into_iter().map(str::to_owned));
 }
 
 #[test]

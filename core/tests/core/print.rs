@@ -7,7 +7,11 @@ use ptxplore_core::{
     syntax::{Field, Kind, TokenKind},
 };
 
-use crate::{invariants::Blame, support::*};
+use crate::{
+    invariants::Blame,
+    known_misses::{assert_known_misses, sample_name},
+    support::*,
+};
 
 const STYLES: [Style; 2] = [Style::Aligned, Style::Compact];
 
@@ -77,20 +81,22 @@ fn every_sample_keeps_its_tree_and_comments() {
 
 #[test]
 fn damage_stays_the_same_damage() {
-    let mut rng = Rng::with_seed(5);
-    let (mut changed, mut total) = (0, 0);
-    for (_, text) in samples().filter(|(name, text)| text.len() < 6000 && !name.contains("not-ptx")) {
-        for _ in 0..trials(&text, 30) {
+    let mut unformatted = Vec::new();
+    for (name, text) in samples().filter(|(name, text)| text.len() < 6000 && !name.contains("not-ptx")) {
+        // With a seed for each sample, a new sample leaves the others' trials as they are.
+        let mut rng = Rng::with_seed(text.len() as u64);
+        for trial in 0..trials(&text, 30) {
             let mut damaged = format!("{text}\n\n");
             for _ in 0..rng.usize(1..6) {
                 let (span, replacement) = random_edit(&mut rng, &damaged);
                 damaged.replace_range(span.range(), &replacement);
             }
-            changed += check(&damaged);
-            total += STYLES.len();
+            if check(&damaged) < STYLES.len() {
+                unformatted.push(format!("{}, trial {trial}", sample_name(&name)));
+            }
         }
     }
-    assert!(changed * 100 >= total * 95, "only {changed} of {total} were laid out");
+    assert_known_misses("unformatted", unformatted);
 }
 
 #[test]
