@@ -1,20 +1,26 @@
-# Publishes the site on GitHub Pages. See docs/hosting.md.
-name: Pages
+# Tests every pull request and every push to main. Once main passes, publishes the site that was tested.
+# See docs/hosting.md.
+name: Test and publish
 
 on:
   push:
     branches: [main]
+  pull_request:
   workflow_dispatch:
 
 permissions:
   contents: read
 
 concurrency:
-  group: pages
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 jobs:
-  build:
+  test:
     runs-on: ubuntu-latest
+    timeout-minutes: 45
+    env:
+      CARGO_INCREMENTAL: 0
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -27,15 +33,17 @@ jobs:
             ~/.cache/ptx-explorer
             ~/.cargo/registry
             target
-          key: site-${{ runner.os }}-${{ hashFiles('Cargo.lock', 'scripts/toolchain.sh') }}
-          restore-keys: site-${{ runner.os }}-
-      - run: ./x build
-      - uses: actions/upload-pages-artifact@v3
+          key: test-${{ runner.os }}-${{ hashFiles('Cargo.lock', 'scripts/toolchain.sh') }}
+          restore-keys: test-${{ runner.os }}-
+      - run: ./x test
+      - if: github.event_name != 'pull_request'
+        uses: actions/upload-pages-artifact@v3
         with:
           path: dist
 
   deploy:
-    needs: build
+    if: github.event_name != 'pull_request'
+    needs: test
     runs-on: ubuntu-latest
     permissions:
       pages: write
