@@ -150,7 +150,8 @@ export const selected = (pane) => pane.locator("[aria-selected=true]");
 
 /** What axe-core finds serious or critical on the page as it is now. */
 export async function seriousViolations(page) {
-  const { violations } = await new AxeBuilder({ page }).analyze();
+  // By default axe-core describes every element that passes, and opens a second page to merge the results of frames.
+  const { violations } = await new AxeBuilder({ page }).options({ resultTypes: ["violations"] }).setLegacyMode().analyze();
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   return serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}: ${node.failureSummary}`));
 }

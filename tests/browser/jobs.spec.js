@@ -8,7 +8,8 @@ async function slowDown(page, rate) {
 }
 
 async function cancelAndResume(explorer, name) {
-  await expect(explorer.status.getByRole("progressbar", { name })).toBeVisible();
+  // Other jobs may come first, on the slow processor too.
+  await expect(explorer.status.getByRole("progressbar", { name })).toBeVisible({ timeout: 60_000 });
   await explorer.button("Cancel").click();
   await expect(explorer.status).toContainText(`${name} was cancelled`);
   await explorer.button("Resume").click();

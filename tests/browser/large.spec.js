@@ -1,6 +1,6 @@
-import { expect, linked, selected, test } from "./explorer.js";
+import { expect, file, linked, selected, test } from "./explorer.js";
 
-const generated = (text) => ({ name: "generated.ptx", mimeType: "text/plain", buffer: Buffer.from(text) });
+const generated = (text) => file("generated.ptx", text);
 
 /** The real 8.7 MB module if ./x test has built it, or else one of the same size. */
 function largeModule() {

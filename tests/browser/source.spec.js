@@ -10,25 +10,36 @@ test("the first visit shows a working example", async ({ explorer }) => {
   await expect(explorer.line("mad.lo.s32").locator(".t-opcode")).toHaveText("mad");
 });
 
-for (const { id, title } of examples) {
-  test(`the example ${id} opens without a problem`, async ({ explorer, page }) => {
-    await explorer.paste("oops");
-    await expect(explorer.problems.first()).toBeVisible();
+/** Runs a check on each case in turn, in one page. Before each, the page shows an error and no instruction. */
+async function forEachCase(explorer, cases, check) {
+  for (const [name, detail] of cases) {
+    // oxlint-disable-next-line no-await-in-loop
+    await test.step(name, async () => {
+      await explorer.paste(".oops");
+      await expect(explorer.problems.filter({ hasText: /^error/ })).toBeVisible();
+      await expect(explorer.rows).toHaveCount(0);
+      await check(name, detail);
+    });
+  }
+}
+
+test("every example opens without a problem", async ({ explorer, page }) => {
+  await forEachCase(explorer, examples.map(({ id, title }) => [id, title]), async (id, title) => {
     await explorer.example(title);
-    await expect(page.getByText(`${id}.ptx`)).toBeVisible();
+    await expect(explorer.title).toHaveText(`${id}.ptx`);
     await expect(explorer.rows.first()).toBeVisible();
     await expect(page.getByText("No problems.")).toBeVisible();
   });
-}
+});
 
-for (const [name, instructions] of pastedRows) {
-  test(`${name} opens with all its instructions`, async ({ explorer, page }) => {
+test("every kind of pasted file opens with all its instructions", async ({ explorer, page }) => {
+  await forEachCase(explorer, pastedRows, async (name, instructions) => {
     await explorer.open(fixture(`corpus/pasted/${name}`));
     await expect(explorer.status).toContainText(`${Number(instructions).toLocaleString("en")} instructions`);
     await expect(page.getByText("No problems.").or(explorer.problems.first())).toBeVisible();
     await expect(explorer.problems.filter({ hasText: /^error/ })).toHaveCount(0);
   });
-}
+});
 
 test("text pasted from Compiler Explorer is explored, with notes", async ({ explorer }) => {
   await explorer.paste(fixtureText("corpus/pasted/compiler-explorer.txt"));

@@ -46,19 +46,19 @@ test("the filter takes words, exclusions and columns", async ({ explorer, page }
   await expect(page.getByText("No instruction matches.")).toBeVisible();
 });
 
-for (const [filter, lines] of [
-  ["class:integer", ["9"]],
-  ["type:s32", ["9"]],
-  ["space:shared", ["4", "10"]],
-  ["writes:%r1", ["8", "9"]],
-  ["reads:%r1", ["4", "9", "10"]],
-  ["reads:%r", []],
-]) {
-  test(`the filter ${filter} keeps its rows`, async ({ explorer }) => {
+test("the filter takes a class, a type, a state space and a register that is read or written", async ({ explorer }) => {
+  const expectLines = async (filter, lines) => {
     await explorer.filter.fill(filter);
-    await expect(explorer.column("line")).toHaveText(lines);
-  });
-}
+    await expect(explorer.column("line"), filter).toHaveText(lines);
+  };
+  // No two neighbours keep the same lines, so no filter can pass on the rows of the last.
+  await expectLines("class:integer", ["9"]);
+  await expectLines("space:shared", ["4", "10"]);
+  await expectLines("type:s32", ["9"]);
+  await expectLines("writes:%r1", ["8", "9"]);
+  await expectLines("reads:%r1", ["4", "9", "10"]);
+  await expectLines("reads:%r", []);
+});
 
 test("the columns of a long table keep their widths through an edit", async ({ explorer, page }) => {
   // Only every other row is measured, so one more row at the top would swap the short ones for the long ones.

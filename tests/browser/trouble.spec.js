@@ -1,7 +1,6 @@
 // Bad input, lost connections and full memory.
-import { expect, fixtureText, test } from "./explorer.js";
+import { expect, file, fixtureText, test } from "./explorer.js";
 
-const file = (text, name = "generated.ptx") => ({ name, mimeType: "text/plain", buffer: Buffer.from(text) });
 const kernel = (body) => `.version 8.0\n.target sm_80\n.address_size 64\n.entry k()\n{\n${body}\n}\n`;
 
 /** Brings every view to the front in turn, so that each has to deal with the text. */
@@ -24,7 +23,7 @@ const EXTREMES = {
 
 for (const [name, [text, status]] of Object.entries(EXTREMES)) {
   test(`every view copes with ${name}`, async ({ explorer, page }) => {
-    await explorer.open(file(text));
+    await explorer.open(file("generated.ptx", text));
     await expect(explorer.status).toContainText(status);
     await explorer.table.press("End");
     await showEveryView(explorer);
@@ -46,7 +45,7 @@ test("a file past the limit is refused, and the text stays", async ({ explorer, 
 
 test("markup in a file's name and in its text stays text in every view", async ({ explorer, page }) => {
   const markup = "<img src=x onerror=alert(1)>";
-  await explorer.open(file(`${kernel(`.loc 1 1 1\nret /* ${markup} */;`)}.file 1 "${markup}"\n`, `${markup}.ptx`));
+  await explorer.open(file(`${markup}.ptx`, `${kernel(`.loc 1 1 1\nret /* ${markup} */;`)}.file 1 "${markup}"\n`));
   await showEveryView(explorer);
   await expect(explorer.column("source")).toHaveText([`${markup}:1`]);
   await explorer.button("Drafts").click();
@@ -90,11 +89,7 @@ test("when the wasm runs out of memory, the page says so and the text survives",
     memory.grow(65_536 - memory.buffer.byteLength / 65_536);
   });
   const pasted = fixtureText("corpus/pasted/clean.ptx").repeat(5000);
-  await explorer.source.evaluate((element, text) => {
-    const clipboardData = new DataTransfer();
-    clipboardData.setData("text/plain", text);
-    element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
-  }, pasted);
+  await explorer.pasteHere(pasted);
   await expect(page.getByRole("alert")).toContainText("Your text is safe");
   expect((await explorer.download("Download the text")) === `${pasted}trap;`).toBe(true);
 
