@@ -11,6 +11,8 @@ root=$(CDPATH='' cd "$(dirname "$0")" && pwd)
 . "$root/scripts/toolchain.sh"
 # shellcheck source=scripts/test-setup.sh
 . "$root/scripts/test-setup.sh"
+# shellcheck source=scripts/test.sh
+. "$root/scripts/test.sh"
 # shellcheck source=scripts/bench.sh
 . "$root/scripts/bench.sh"
 # shellcheck source=scripts/fuzz.sh
@@ -43,44 +45,11 @@ EOF
 
 build_site() {
   setup_wasm_split
-  run trunk build --release --cargo-profile web --features split
+  run trunk build --locked --release --cargo-profile web --features split
   run bash scripts/split.sh
   run node scripts/package.mjs
   mkdir -p dist/api
   cp web/api/build/package/{*.js,LICENSE-*} dist/api/
-}
-
-# Optimising the page keeps one core busy for minutes, so it gets a head start. build_site shows any error.
-precompile_page() {
-  cargo build -p ptxplore-app --target "$WASM" --profile web --features split >/dev/null 2>&1 &
-  trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
-}
-
-run_tests() {
-  setup_page
-  require_linters
-  precompile_page
-  setup_browser
-  setup_large_module
-
-  local bench=(--manifest-path bench/Cargo.toml) fuzz=(--manifest-path fuzz/Cargo.toml)
-  run cargo fmt --all --check
-  run cargo fmt "${bench[@]}" --check
-  run cargo fmt "${fuzz[@]}" --check
-  run cargo clippy --all-targets -- -D warnings
-  run cargo clippy -p ptxplore-app -p ptxplore-api --target "$WASM" --all-targets -- -D warnings
-  run cargo clippy "${bench[@]}" --target-dir "${CARGO_TARGET_DIR:-target}" --all-targets -- -D warnings
-  run cargo clippy "${fuzz[@]}" --target-dir "${CARGO_TARGET_DIR:-target}" --no-default-features -- -D warnings
-  run cargo build -p ptxplore-core --no-default-features --features serde,demangle,explain,sim --target "$WASM" \
-    --config profile.dev.package.ptxplore-core.opt-level=0
-  run cargo clippy -p ptxplore-core --no-default-features -- -D warnings
-  run cargo test
-  RUSTDOCFLAGS="${RUSTDOCFLAGS:-} -D warnings" run cargo doc --no-deps -p ptxplore-core --all-features
-  run npm run lint
-  run npm run typecheck
-  build_site
-  run node --test tests/package/*.test.js
-  run npm test
 }
 
 run_same_sass() {
@@ -93,7 +62,7 @@ run_same_sass() {
     while read -r file _; do files+=("$corpus/$file"); done < <(sed 1d "$corpus/MANIFEST.tsv")
   fi
   setup_native
-  run cargo build -p ptxplore
+  run cargo build --locked -p ptxplore
   bash scripts/same-sass.sh "${CARGO_TARGET_DIR:-target}/debug/ptxplore" "${files[@]}"
 }
 
@@ -101,7 +70,7 @@ run_assemble() {
   local modules=${CARGO_TARGET_DIR:-target}/site-modules
   setup_native
   rm -rf "$modules"
-  run cargo run --bin ptxplore-site -- --modules "$modules"
+  run cargo run --locked --bin ptxplore-site -- --modules "$modules"
   node scripts/assemble.mjs "$modules"
 }
 
@@ -117,7 +86,7 @@ case $command in
   serve)
     shift
     setup_page
-    exec trunk serve --cargo-profile web-dev "$@"
+    exec trunk serve --locked --cargo-profile web-dev "$@"
     ;;
   build)
     setup_page

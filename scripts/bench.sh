@@ -13,10 +13,10 @@ run_benchmarks() {
   setup_large_module
   PTXPLORE_HUGE=$(compiled_module huge) || die "The benchmarks need ${NVCC_CCBIN:-g++} to compile their inputs."
   export PTXPLORE_HUGE PTXPLORE_BENCH=$target/bench/release/ptxplore-bench PTXPLORE_TIMING=$target/timing
-  run cargo build --release --manifest-path bench/Cargo.toml --target-dir "$target/bench"
+  run cargo build --locked --release --manifest-path bench/Cargo.toml --target-dir "$target/bench"
 
   if [ "$part" != page ]; then
-    run cargo build --release -p ptxplore
+    run cargo build --locked --release -p ptxplore
     run "$PTXPLORE_BENCH" parse "$PTXPLORE_USUAL"
     run "$PTXPLORE_BENCH" check "$target/release/ptxplore" "$(dirname "$nvcc")/ptxas" \
       "$PTXPLORE_USUAL" "$PTXPLORE_LARGE" "$PTXPLORE_HUGE"
@@ -26,7 +26,7 @@ run_benchmarks() {
   if [ "$part" != native ]; then
     setup_browser
     build_site
-    run cargo build -p ptxplore-api --example timing --target "$WASM" --profile web
+    run cargo build --locked -p ptxplore-api --example timing --target "$WASM" --profile web
     run wasm-bindgen "$target/$WASM/web/examples/timing.wasm" --target no-modules --out-dir "$PTXPLORE_TIMING"
     run npx playwright test --config bench/page "${@:2}"
   fi

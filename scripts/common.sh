@@ -16,6 +16,20 @@ run() {
   "$@"
 }
 
+step_times=
+
+# step NAME COMMAND...: runs the command, and records its time for print_step_times.
+step() {
+  local name=$1 start=$SECONDS
+  shift
+  "$@"
+  step_times+=$(printf '\n%6d s  %s' $((SECONDS - start)) "$name")
+}
+
+print_step_times() {
+  printf '\nTime of each finished step:%s\n%6d s  In all\n' "$step_times" "$SECONDS" >&2
+}
+
 # Makes the paths in the named variables absolute, so that they survive a change of directory.
 make_absolute() {
   local name

@@ -11,7 +11,7 @@ seed_corpus() {
     echo '{"name":"a.ptx","text":"ret;","selection":[0,4],"panes":["run"],"launch":"{}"}' >"$2/link.json"
   else
     find tests public/examples -name '*.ptx' -size -${LONGEST_INPUT}c -exec cp {} "$2" \;
-    cargo run --bin ptxplore-site -- --modules "$2"
+    cargo run --locked --bin ptxplore-site -- --modules "$2"
     # One kernel for each family of instructions, which random changes would hardly find.
     awk -F '\t' -v folder="$2" '$4 == "accept" && !seen[$1]++ {
       file = folder "/" $1 ".ptx"
@@ -29,6 +29,8 @@ run_fuzzer() {
   export PATH=$PATH:$CACHE/cargo-fuzz/bin
   have cargo-fuzz || run cargo install cargo-fuzz --locked --debug --root "$CACHE/cargo-fuzz"
   [ -d "fuzz/corpus/$target" ] || seed_corpus "$target" "fuzz/corpus/$target"
+  # cargo-fuzz has no --locked, so this stops it from changing the lock file.
+  cargo fetch --locked --manifest-path fuzz/Cargo.toml
   # The code has no `unsafe` for a sanitizer to watch, and without one a stable Rust will do.
   run cargo fuzz run --sanitizer none --codegen-units 16 "$target" -- \
     -max_total_time=$((60 * minutes)) -max_len=$LONGEST_INPUT -timeout=10 -rss_limit_mb=2048

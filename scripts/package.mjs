@@ -65,7 +65,7 @@ async function writeVocabulary(binary) {
 /** The licences of the libraries that are compiled in, with each text once. */
 function thirdPartyLicences() {
   const edges = ["--edges", "normal,no-proc-macro", "--prefix", "none"];
-  const tree = `\n${outputOf("cargo", "tree", "--package", CRATE, "--target", TARGET, ...edges)}`;
+  const tree = `\n${outputOf("cargo", "tree", "--locked", "--package", CRATE, "--target", TARGET, ...edges)}`;
   const crates = workspace.packages.filter(({ source, name, version }) => source && tree.includes(`\n${name} v${version}`));
   const libraries = [...crates.map((crate) => [crate.name, dirname(crate.manifest_path)]), ["fflate", "node_modules/fflate"]];
   const users = new Map();
@@ -78,9 +78,9 @@ function thirdPartyLicences() {
   return [...users].map(([text, names]) => `==== ${names.join(", ")} ====\n\n${text}`).join("\n");
 }
 
-run("cargo", "build", "--package", CRATE, "--target", TARGET, "--profile", "web");
+run("cargo", "build", "--locked", "--package", CRATE, "--target", TARGET, "--profile", "web");
 /** @type {{ target_directory: string, packages: { name: string, version: string, source: string | null, manifest_path: string }[] }} */
-const workspace = JSON.parse(outputOf("cargo", "metadata", "--format-version", "1", "--filter-platform", TARGET));
+const workspace = JSON.parse(outputOf("cargo", "metadata", "--locked", "--format-version", "1", "--filter-platform", TARGET));
 const version = workspace.packages.find(({ name }) => name === CRATE)?.version;
 
 rmSync(build, { recursive: true, force: true });

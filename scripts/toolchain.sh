@@ -104,7 +104,11 @@ install_toolchain() {
 
 # Such a build runs fast enough, and compiles in a fraction of the time.
 install_unoptimised() {
-  CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=false cargo install --debug --force "$@"
+  local install=(env CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=false cargo install --debug --force "$@")
+  "${install[@]}" --locked && return 0
+  # A mirror of the registry can lack a version that the tool's own lock file names.
+  say "Installing $1 with its lock file failed. Trying again with the newest versions of its dependencies"
+  "${install[@]}"
 }
 
 # The program must be of exactly the version of the crate that the page links.
@@ -142,7 +146,7 @@ setup_node_modules() {
 configure_trunk() {
   # Offline, Trunk downloads no tools. It also runs Cargo offline, so the crates are fetched first.
   export TRUNK_OFFLINE=true TRUNK_SKIP_VERSION_CHECK=true
-  cargo fetch
+  cargo fetch --locked
   # Trunk refuses to start when NO_COLOR has any value but true or false.
   if [ -n "${NO_COLOR:-}" ]; then export NO_COLOR=true; else unset NO_COLOR; fi
 }

@@ -8,7 +8,7 @@ import { pathToFileURL } from "node:url";
 import { checkout, fixture, fixturePath, installPackage, run, scratch } from "./support.js";
 
 // The checkout's target folder has the dependencies compiled already. Our own crates are compiled anew, cheaply.
-const { target_directory, packages } = JSON.parse(run(checkout, "cargo", "metadata", "--format-version=1", "--no-deps"));
+const { target_directory, packages } = JSON.parse(run(checkout, "cargo", "metadata", "--locked", "--format-version=1", "--no-deps"));
 const quickly = [
   `--target-dir=${target_directory}`,
   "--config=profile.dev.package.ptxplore-core.opt-level=0",
@@ -56,10 +56,10 @@ test("cargo install --git gives a ptxplore whose results are the JavaScript pack
   assert.deepEqual(ptx.parse("@!p add.s32 a, b, -1;").modules, json("ast", "snippet.ptx").modules);
 });
 
-test("the core builds from its cargo package archive", () => {
+test("the core compiles from its cargo package archive", () => {
   const folder = scratch();
   const crate = `ptxplore-core-${packages.find(({ name }) => name === "ptxplore-core").version}`;
-  run(repository, "cargo", "package", "--package=ptxplore-core", "--no-verify", "--offline", `--target-dir=${folder}`);
+  run(repository, "cargo", "package", "--package=ptxplore-core", "--locked", "--no-verify", "--offline", `--target-dir=${folder}`);
   // Without -m the files would have the archive's old date, and Cargo would take an earlier build as fresh.
   run(folder, "tar", "-xmzf", `package/${crate}.crate`);
   const unpacked = join(folder, crate);
@@ -67,5 +67,6 @@ test("the core builds from its cargo package archive", () => {
     assert.deepEqual(readFileSync(join(unpacked, licence)), readFileSync(join(checkout, licence)));
   }
   assert.match(readFileSync(join(unpacked, "README.md"), "utf8"), /^# ptxplore-core/);
-  run(unpacked, "cargo", "build", "--all-features", "--offline", ...quickly);
+  // A check runs the build script and reads every source, so it finds any file that the archive lacks.
+  run(unpacked, "cargo", "check", "--locked", "--all-features", "--offline", ...quickly);
 });
