@@ -26,8 +26,10 @@ check_scripts() {
   run npm run typecheck
 }
 
+# A lint has no use for an optimised build script, which takes five times as long to compile.
 clippy() {
-  run cargo clippy --locked --target-dir "${CARGO_TARGET_DIR:-target}" "$@" -- -D warnings
+  run cargo clippy --locked --target-dir "${CARGO_TARGET_DIR:-target}" \
+    --config profile.dev.package.ptxplore-core.opt-level=0 "$@" -- -D warnings
 }
 
 lint_web() {

@@ -57,7 +57,12 @@ const test = base.extend({
 });
 
 test("nothing large loads until one is scrolled into view, and then once for both", async ({ foreign, page }) => {
-  await page.evaluate(() => customElements.whenDefined("ptx-explorer").then(() => new Promise(requestIdleCallback)));
+  await page.evaluate(async () => {
+    await customElements.whenDefined("ptx-explorer");
+    // Observers report in the order of their making, so by now each element knows whether it is in view.
+    await new Promise((resolve) => new IntersectionObserver(resolve).observe(document.body));
+    await new Promise(requestAnimationFrame);
+  });
   expect(foreign.requests).toEqual(["", "clashing.css", "embed.js"]);
   await expect((await foreign.embed("inline")).rows).toHaveCount(2);
   await expect((await foreign.embed("fetched")).source).toContainText("far_away");
