@@ -17,6 +17,7 @@ mod fragments;
 mod guess;
 mod invariants;
 mod isa;
+mod known_misses;
 mod labels;
 mod launch;
 mod layers;
