@@ -29,7 +29,7 @@ pub(super) fn to_run(program: &Program, op: &Op) -> usize {
         Action::Atomic(..) | Action::Mbarrier(..) | Action::CopyAsync { .. } | Action::AwaitCopies { .. } => {
             8
         }
-        Action::Repack { .. } | Action::Meet { .. } | Action::Barrier { .. } => 2,
+        Action::Repack { .. } | Action::Warp { .. } | Action::Barrier { .. } => 2,
         Action::Call(call) => {
             let frame_bytes = |index: usize| State::frame_bytes(&program.functions[index]);
             let largest = || (1..program.functions.len()).map(frame_bytes).max().unwrap_or(0);
