@@ -8,13 +8,13 @@ use leptos::{
 
 use crate::{
     arrangement::{Arrangement, PaneTabs, columns},
-    later::Unavailable,
+    config::HostEvent,
     layout::View,
+    lazy::Unavailable,
     panes::status::StatusLine,
     problems::Problems,
     running::Command,
     session::{Session, Target},
-    setting::Happening,
     state::Explorer,
     toolbar::Toolbar,
     widgets::{prose::prose, resize::on_resize, retry::RetryButtons},
@@ -25,16 +25,16 @@ const NARROWEST_COLUMN: usize = 300;
 
 #[component]
 pub fn App(session: Session) -> impl IntoView {
-    let (explorer, setting) = (session.explorer, session.setting);
+    let (explorer, config) = (session.explorer, session.config);
     let theme = RwSignal::new(session.store.read_value().theme());
     provide_context(explorer);
     provide_context(session);
-    provide_context(setting);
+    provide_context(config);
     provide_context(Problems::watch(explorer));
     provide_context(session.editor);
     Effect::watch(
         move || explorer.selected.track(),
-        move |_, _, _| setting.announce(Happening::Select),
+        move |_, _, _| config.announce(HostEvent::Select),
         false,
     );
 
@@ -68,7 +68,7 @@ pub fn App(session: Session) -> impl IntoView {
 
     let is_dropping = RwSignal::new(false);
     let on_drag_over = move |event: DragEvent| {
-        if setting.is_page
+        if config.is_page
             && event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0))
         {
             event.prevent_default();
@@ -78,7 +78,7 @@ pub fn App(session: Session) -> impl IntoView {
     let on_drop = move |event: DragEvent| {
         is_dropping.set(false);
         let files = event.data_transfer().and_then(|data| data.files());
-        if let Some(files) = files.filter(|files| setting.is_page && files.length() > 0) {
+        if let Some(files) = files.filter(|files| config.is_page && files.length() > 0) {
             event.prevent_default();
             session.open_files(
                 files,
@@ -90,7 +90,7 @@ pub fn App(session: Session) -> impl IntoView {
     view! {
         <div
             class="explorer"
-            class:embedded=!setting.is_page
+            class:embedded=!config.is_page
             class:runnable=explorer.layout.offers(View::Run)
             class:narrow=is_narrow
             data-dropping=move || is_dropping.get().then(|| match explorer.is_comparing.get() {
@@ -105,7 +105,7 @@ pub fn App(session: Session) -> impl IntoView {
             on:dragleave=move |_| is_dropping.set(false)
             on:drop=on_drop
         >
-            {setting.is_page.then(|| view! { <Toolbar theme /> })}
+            {config.is_page.then(|| view! { <Toolbar theme /> })}
             <Notice />
             <PaneTabs />
             <Arrangement />

@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use ptxplore_core::Severity;
 
 use crate::{
+    config::Config,
     layout::{Pane, View},
     panes::{
         deferred::{Deferred, DeferredPane},
@@ -14,7 +15,6 @@ use crate::{
         uses::UsesPane,
     },
     problems::Problems,
-    setting::Setting,
     state::Explorer,
     widgets::divider::{Axis, Divider},
 };
@@ -30,7 +30,7 @@ pub fn columns(explorer: Explorer) -> Vec<Pane> {
 #[component]
 pub fn Arrangement() -> impl IntoView {
     let (explorer, problems) = (expect_context::<Explorer>(), expect_context::<Problems>());
-    let (layout, is_page) = (explorer.layout, expect_context::<Setting>().is_page);
+    let (layout, is_page) = (explorer.layout, expect_context::<Config>().is_page);
     // A selected name brings up its uses, unless that would hide an error.
     let has_uses_to_show =
         Memo::new(move |_| explorer.uses.read().len() > 0 && problems.count(Severity::Error) == 0);

@@ -6,18 +6,18 @@ use leptos::{ev::MouseEvent, html, prelude::*, task::spawn_local};
 use ptxplore_web::words::counted;
 
 use crate::{
-    later::later,
-    session::{Ledger, Session},
+    lazy::lazy,
+    session::{SaveRecord, Session},
     storage::{Heading, Shelf, drafts},
-    widgets::{later::later_view, popup::Popup},
+    widgets::{lazy::lazy_view, popup::Popup},
 };
 
 #[component]
 pub fn DraftMenu() -> impl IntoView {
-    view! { <Popup label="Drafts">{later_view(draft_list())}</Popup> }
+    view! { <Popup label="Drafts">{lazy_view(draft_list())}</Popup> }
 }
 
-later!(explain, draft_list: fn() -> AnyView = || view! { <DraftList /> }.into_any());
+lazy!(explain, draft_list: fn() -> AnyView = || view! { <DraftList /> }.into_any());
 
 #[derive(Clone, Copy)]
 struct List {
@@ -35,7 +35,7 @@ impl List {
     fn after(self, act: impl Future<Output = ()> + 'static) {
         spawn_local(async move {
             act.await;
-            let headings = self.session.in_turn(drafts::list()).await.unwrap_or_default();
+            let headings = self.session.queue_storage(drafts::list()).await.unwrap_or_default();
             self.places.try_update(|places| {
                 let listed = headings.iter().filter(|heading| heading.shelf == Shelf::Drafts);
                 let new: Vec<_> =
@@ -119,7 +119,7 @@ fn DraftList() -> impl IntoView {
     Effect::new(move || {
         session.unstored.track();
         session.undo.track();
-        session.keeping.track();
+        session.save_status.track();
         list.after(async {});
     });
     let rows = move || {
@@ -127,10 +127,10 @@ fn DraftList() -> impl IntoView {
         let placed = places.iter().filter_map(|id| headings.iter().find(|heading| heading.id == *id));
         placed.map(|heading| list.row(heading.clone())).collect_view()
     };
-    let unstored = move |ledger: Rc<Ledger>| {
-        let title = ledger.snapshot.borrow().as_ref().map(|snapshot| snapshot.heading.title.clone());
+    let unstored = move |record: Rc<SaveRecord>| {
+        let title = record.snapshot.borrow().as_ref().map(|snapshot| snapshot.heading.title.clone());
         view! {
-            <button class="entry" data-closes on:click=move |_| spawn_local(session.open_kept(ledger.clone()))>
+            <button class="entry" data-closes on:click=move |_| spawn_local(session.open_kept(record.clone()))>
                 <strong>{title}</strong>
                 <small class="failed">"Could not be stored: kept until this tab closes."</small>
             </button>

@@ -12,11 +12,11 @@ use web_sys::{HtmlElement, Storage};
 
 use crate::{
     app::App,
+    config::Config,
     editor::{Range, to_js},
-    later::later,
     layout::{Layout, View},
+    lazy::lazy,
     session::{Session, read_file},
-    setting::Setting,
     state::Explorer,
     storage::Store,
 };
@@ -65,12 +65,12 @@ impl Handle {
         let _ = any_spawner::Executor::init_wasm_bindgen();
         let owner = Owner::new_root(None);
         Ok(owner.clone().with(|| {
-            let setting = Setting::new(embedded.is_none(), is_read_only, site, listener);
+            let config = Config::new(embedded.is_none(), is_read_only, site, listener);
             let session =
-                Session::new(Explorer::new(Layout::new(views)), Store::new(lasting, per_tab), setting);
-            if setting.is_page {
+                Session::new(Explorer::new(Layout::new(views)), Store::new(lasting, per_tab), config);
+            if config.is_page {
                 session.import();
-                session.keep_watch();
+                session.watch_page();
             }
             let mounted = leptos::mount::mount_to(root, move || view! { <App session /> });
             Self {
@@ -131,7 +131,7 @@ impl Handle {
     }
 }
 
-later!(run, examiner: fn(Explorer, &str) -> Result<JsValue, JsError> = |explorer, exercise| {
+lazy!(run, examiner: fn(Explorer, &str) -> Result<JsValue, JsError> = |explorer, exercise| {
     let document = explorer.document.try_read_untracked().ok_or_else(|| JsError::new("the explorer is not on the page"))?;
     let selection = explorer.selected.read_untracked().node();
     Ok(to_js(&serde_json::from_str::<Exercise>(exercise)?.judge(&document, selection)))

@@ -2,19 +2,19 @@
 
 mod app;
 mod arrangement;
+mod config;
 mod drafts;
 mod editor;
 mod files;
 mod handle;
 mod jobs;
-mod later;
 mod layout;
+mod lazy;
 mod model;
 mod panes;
 mod problems;
 mod running;
 mod session;
-mod setting;
 mod share;
 mod state;
 mod storage;

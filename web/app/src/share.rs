@@ -7,9 +7,9 @@ use wasm_bindgen_futures::JsFuture;
 
 use crate::{
     files::download_text,
-    later::later,
+    lazy::lazy,
     session::Session,
-    widgets::{later::later_view, popup::Popup},
+    widgets::{lazy::lazy_view, popup::Popup},
 };
 
 /// Some chat and mail programs cut an address that is longer.
@@ -20,15 +20,15 @@ fn link(session: Session) -> Result<String, TooLarge> {
     if session.explorer.document.read_untracked().text().len() > MOST_BYTES {
         return Err(TooLarge);
     }
-    Ok(session.setting.url(&format!("#{}", session.shared().to_fragment()?)))
+    Ok(session.config.url(&format!("#{}", session.shared().to_fragment()?)))
 }
 
-later!(export, offer_maker: fn() -> AnyView = offer);
-later!(export, link_maker: fn(Session) -> Result<String, TooLarge> = link);
+lazy!(export, offer_maker: fn() -> AnyView = offer);
+lazy!(export, link_maker: fn(Session) -> Result<String, TooLarge> = link);
 
 #[component]
 pub fn ShareMenu() -> impl IntoView {
-    view! { <Popup label="Share"><div class="share">{later_view(offer_maker())}</div></Popup> }
+    view! { <Popup label="Share"><div class="share">{lazy_view(offer_maker())}</div></Popup> }
 }
 
 fn offer() -> AnyView {

@@ -12,8 +12,8 @@ use crate::{
     drafts::DraftMenu,
     editor::EditorHandle,
     files::download_text,
-    later::later,
     layout::Pane,
+    lazy::lazy,
     session::{Example, Session, Target, examples},
     share::ShareMenu,
     state::{Explorer, Scope},
@@ -74,8 +74,8 @@ fn TextActions() -> impl IntoView {
 
 #[component]
 fn SiteLinks() -> impl IntoView {
-    let setting = expect_context::<Session>().setting;
-    SITE_LINKS.map(|(label, path)| view! { <a href=setting.url(path)>{label}</a> })
+    let config = expect_context::<Session>().config;
+    SITE_LINKS.map(|(label, path)| view! { <a href=config.url(path)>{label}</a> })
 }
 
 #[component]
@@ -113,7 +113,7 @@ fn OpenButton() -> impl IntoView {
     }
 }
 
-later!(export, formatter: fn(&Document, Style) -> String = format);
+lazy!(export, formatter: fn(&Document, Style) -> String = format);
 
 #[component]
 fn FormatButton() -> impl IntoView {

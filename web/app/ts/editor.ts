@@ -13,15 +13,16 @@ import {
 import { completion, hoverCards, prose } from "./assist";
 import { breakpointGutter, GutterMark } from "./breakpoints";
 import { steadyCaret } from "./caret";
+import { mirrors } from "./crash";
+import { hiddenText, hide } from "./hidden-text";
 import type { Host, Problem, Range } from "./host";
 import { colouring, marksInView, MovingMark, refreshMarks } from "./marks";
 import { caughtUp, hasCaughtUp, Mirror, REWRITE } from "./mirror";
-import { hide, quiet } from "./quiet";
-import "./styling";
-import { mirrors } from "./wreck";
+import { readableNames } from "./readable-names";
+import "./style-sheets";
 
-export { readAsUtf8 } from "./reading";
-export { guard } from "./wreck";
+export { readAsUtf8 } from "./files";
+export { watchForCrash } from "./crash";
 
 /** Marks a caret move that the host asked for, and so need not hear of. */
 const fromHost = Annotation.define<boolean>();
@@ -72,7 +73,8 @@ export class Editor {
       placeholder(advice),
       colouring(host, mirror),
       steadyCaret,
-      quiet(host, mirror),
+      hiddenText,
+      readableNames(host, mirror),
       hoverCards(host),
       completion(host, mirror),
       [marksInView(host, mirror, "read"), marksInView(host, mirror, "written")],

@@ -1,8 +1,8 @@
 // The <ptx-explorer> element, which docs/embedding.md describes. This file stays small: the rest loads on demand.
 import type { Range } from "./host";
-import type { Handle, Happening } from "./ptxplore-app.js";
+import type { Handle, HostEvent } from "./ptxplore-app.js";
 
-type App = typeof import("./ptxplore-app.js") & Pick<typeof import("./editor.js"), "guard">;
+type App = typeof import("./ptxplore-app.js") & Pick<typeof import("./editor.js"), "watchForCrash">;
 
 const SITE = new URL(".", import.meta.url).href;
 const DEFAULT_PANES = "source inspector";
@@ -40,9 +40,9 @@ async function fetchBlob(url: string): Promise<Blob> {
 /** One download serves every element of the page. After a failure, the next element tries again. */
 function load(): Promise<[App, CSSStyleSheet]> {
   return (loading ??= Promise.all([
-    Promise.all([import("./ptxplore-app.js"), import("./editor.js")]).then(async ([app, { guard }]) => {
+    Promise.all([import("./ptxplore-app.js"), import("./editor.js")]).then(async ([app, { watchForCrash }]) => {
       await app.default();
-      return { ...app, guard };
+      return { ...app, watchForCrash };
     }),
     fetchBlob(`${SITE}explorer.css`).then(async (rules) => sheetOf(await rules.text())),
   ]).catch((error: unknown) => {
@@ -70,7 +70,7 @@ class PtxExplorer extends HTMLElement {
     { rootMargin: "200px" },
   );
   #handle: Handle | undefined;
-  #guarding: AbortController | undefined;
+  #crashWatch: AbortController | undefined;
   #starting: Promise<void> | undefined;
   /** The text to start with, if it is not the element's content. */
   #kept: string | undefined;
@@ -164,9 +164,9 @@ class PtxExplorer extends HTMLElement {
       this.#fit();
       if (!this.#root.adoptedStyleSheets.includes(sheet)) this.#root.adoptedStyleSheets.push(sheet);
       this.#frame.replaceChildren();
-      this.#guarding = new AbortController();
-      app.guard(this.#frame, {
-        signal: this.#guarding.signal,
+      this.#crashWatch = new AbortController();
+      app.watchForCrash(this.#frame, {
+        signal: this.#crashWatch.signal,
         onTrap: (text) => ([this.#handle, this.#kept] = [undefined, text?.toString() ?? this.#kept]),
       });
       const embedded = { panes: this.#panes(), readonly: this.hasAttribute("readonly"), launch: this.getAttribute("launch") };
@@ -192,14 +192,14 @@ class PtxExplorer extends HTMLElement {
   /** Frees the explorer and keeps its text. */
   #stop(): void {
     if (this.#handle) this.#kept = this.#handle.isOpening() ? this.#kept : this.#handle.text();
-    this.#guarding?.abort();
+    this.#crashWatch?.abort();
     this.#handle?.free();
     this.#handle = this.#starting = undefined;
     this.#frame.replaceChildren(document.createElement("slot"));
   }
 
-  #relay(happening: Happening): void {
-    if (happening === "change" || happening === "select") this.dispatchEvent(new Event(`ptx-${happening}`, { bubbles: true }));
+  #relay(event: HostEvent): void {
+    if (event === "change" || event === "select") this.dispatchEvent(new Event(`ptx-${event}`, { bubbles: true }));
   }
 }
 

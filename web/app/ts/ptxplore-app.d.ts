@@ -10,10 +10,10 @@ export interface Options {
 }
 
 /** An edit by the user, a new selection, work that is not just a link's, or a wish to load the page afresh. */
-export type Happening = "change" | "select" | "open" | "reload";
+export type HostEvent = "change" | "select" | "open" | "reload";
 
 export class Handle {
-  constructor(root: HTMLElement, options: Options, listener: (happening: Happening) => void, lasting?: Storage, perTab?: Storage);
+  constructor(root: HTMLElement, options: Options, listener: (event: HostEvent) => void, lasting?: Storage, perTab?: Storage);
   /** Opens what the user had open last. */
   restore(): void;
   openBlank(): void;

@@ -1,5 +1,5 @@
-import { guard } from "./editor.js";
-import init, { Handle, type Happening } from "./ptxplore-app.js";
+import { watchForCrash } from "./editor.js";
+import init, { Handle, type HostEvent } from "./ptxplore-app.js";
 
 const BLANK = "#new";
 
@@ -23,10 +23,10 @@ async function reloadAfresh(): Promise<void> {
   }
 }
 
-function follow(happening: Happening): void {
-  if (happening === "reload") void reloadAfresh();
+function follow(event: HostEvent): void {
+  if (event === "reload") void reloadAfresh();
   // Once the work is no longer a link's, a reload must not bring the link back.
-  else if (happening !== "select" && location.hash) history.replaceState(null, "", location.pathname + location.search);
+  else if (event !== "select" && location.hash) history.replaceState(null, "", location.pathname + location.search);
 }
 
 /** Starts with no text, since the one that was open may trap again. */
@@ -39,7 +39,7 @@ const root = document.getElementById("explorer") as HTMLElement;
 try {
   await init();
   root.replaceChildren();
-  guard(root, { restart });
+  watchForCrash(root, { restart });
   const options = { site: new URL(".", import.meta.url).href };
   const explorer = new Handle(root, options, follow, ifAllowed(() => localStorage), ifAllowed(() => sessionStorage));
   const openLink = (): boolean => explorer.openLink(location.hash.slice(1));

@@ -97,7 +97,7 @@ impl EditorHandle {
     }
 
     /// Runs `update` on the editor once it exists, and again when what `update` reads changes.
-    pub fn keep(self, update: impl Fn(&Editor) + 'static) {
+    pub fn sync(self, update: impl Fn(&Editor) + 'static) {
         Effect::new(move || {
             let (Some(editor), opened) = (self.editor.get(), self.explorer.opened.get()) else { return };
             // Effects run in no fixed order, so whichever is first hands over a new text.

@@ -14,7 +14,7 @@ use crate::{
     state::{Explorer, definitions},
     widgets::{
         activity::Waiting,
-        transient::transient,
+        unsubscribe::unsubscribing,
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -85,7 +85,7 @@ pub fn ComparePane() -> impl IntoView {
         Some(format!("{}{}", counted(comparison.differences, "difference"), caveat.unwrap_or_default()))
     };
     let row = move |index: usize| {
-        transient(move || {
+        unsubscribing(move || {
             let (comparison, old) = (comparison.get()?, explorer.document.read());
             Some(match *comparison.rows.get(index)? {
                 ComparisonRow::Heading(part) => {

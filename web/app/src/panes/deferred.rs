@@ -7,20 +7,20 @@ use super::{
     summary::SummaryPane,
 };
 use crate::{
-    later::{Download, Unavailable, later},
     layout::{Pane, View},
+    lazy::{Download, Unavailable, lazy},
     state::Explorer,
     widgets::{retry::RetryButtons, tabs::Tabs},
 };
 
 type Draw = fn() -> AnyView;
 
-later!(explain, inspector_pane: Draw = || view! { <InspectorPane /> }.into_any());
-later!(analysis, summary_pane: Draw = || view! { <SummaryPane /> }.into_any());
-later!(analysis, lines_pane: Draw = || view! { <LinesPane /> }.into_any());
-later!(analysis, graph_pane: Draw = || view! { <GraphPane /> }.into_any());
-later!(analysis, compare_pane: Draw = || view! { <ComparePane /> }.into_any());
-later!(run, run_pane: Draw = || view! { <RunPane /> }.into_any());
+lazy!(explain, inspector_pane: Draw = || view! { <InspectorPane /> }.into_any());
+lazy!(analysis, summary_pane: Draw = || view! { <SummaryPane /> }.into_any());
+lazy!(analysis, lines_pane: Draw = || view! { <LinesPane /> }.into_any());
+lazy!(analysis, graph_pane: Draw = || view! { <GraphPane /> }.into_any());
+lazy!(analysis, compare_pane: Draw = || view! { <ComparePane /> }.into_any());
+lazy!(run, run_pane: Draw = || view! { <RunPane /> }.into_any());
 
 #[derive(Clone, Copy)]
 pub enum Deferred {

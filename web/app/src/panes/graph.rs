@@ -12,7 +12,7 @@ use crate::{
     layout::Pane,
     model::graph::{Band, Drawing, EDGE_STYLES, HEADING, LINE, LONGEST_LINE, Line, WIDTH, around_opcode},
     state::{Explorer, Focus},
-    widgets::{activity::Waiting, camera::Camera, tabs::Tabs, transient::transient},
+    widgets::{activity::Waiting, camera::Camera, tabs::Tabs, unsubscribe::unsubscribing},
 };
 
 /// Below this zoom nobody could read the text, and the blocks are drawn as one shape.
@@ -86,7 +86,7 @@ pub fn GraphPane() -> impl IntoView {
         let ((top, bottom), drawing) = (camera.heights(), drawing.read());
         let blocks = drawing
             .as_ref()
-            .filter(|_| camera.shot.get().zoom >= LEAST_READABLE_ZOOM)
+            .filter(|_| camera.transform.get().zoom >= LEAST_READABLE_ZOOM)
             .map_or(&[][..], |drawing| &drawing.layout.blocks);
         blocks.partition_point(|block| block.bottom() < top)..blocks.partition_point(|block| block.y < bottom)
     });
@@ -101,9 +101,9 @@ pub fn GraphPane() -> impl IntoView {
         })
     };
     let transform = move || {
-        camera
-            .shot
-            .with(|shot| format!("translate({} {}) scale({})", shot.x.round(), shot.y.round(), shot.zoom))
+        camera.transform.with(|transform| {
+            format!("translate({} {}) scale({})", transform.x.round(), transform.y.round(), transform.zoom)
+        })
     };
     view! {
         <section class="pane table graph" aria-label="Graph">
@@ -164,11 +164,11 @@ fn backdrop(drawing: &Drawing, band: Band) -> impl IntoView + use<> {
 
 fn block(explorer: Explorer, drawing: Memo<Option<Arc<Drawing>>>, index: usize) -> impl IntoView {
     let holds = move |focus: Memo<Focus>| {
-        transient(move || {
+        unsubscribing(move || {
             (block_in(drawing.read().as_ref()?, &focus.read()) == Some(index)).then_some("part")
         })
     };
-    transient(move || {
+    unsubscribing(move || {
         let (document, drawing) = (explorer.document.read(), drawing.read());
         let drawing = drawing.as_ref()?;
         let place = *drawing.layout.blocks.get(index)?;
@@ -216,15 +216,15 @@ fn line(explorer: Explorer, drawing: &Drawing, line: Line, y: f64) -> impl IntoV
             .is_some_and(|(first, index)| (first..first + hidden).contains(&index))
     };
     let mark = move |focus: Memo<Focus>| {
-        transient(move || focus.read().mark(id).filter(|_| line == Line::Instruction(id)))
+        unsubscribing(move || focus.read().mark(id).filter(|_| line == Line::Instruction(id)))
     };
     view! {
         <g
             class="line"
             data-linked=mark(explorer.hovered)
             data-selected=mark(explorer.selected)
-            data-current=transient(move || explorer.running.current.get().is_some_and(&holds))
-            data-traced=transient(move || explorer.is_traced(id))
+            data-current=unsubscribing(move || explorer.running.current.get().is_some_and(&holds))
+            data-traced=unsubscribing(move || explorer.is_traced(id))
             on:mouseover=move |_| explorer.hover(Some(id))
             on:click=move |_| explorer.select(Some(id), Pane::Table)
         >

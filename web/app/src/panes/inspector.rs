@@ -3,11 +3,13 @@
 use leptos::prelude::*;
 
 use crate::{
+    config::Config,
     layout::Pane,
     model::inspection::{Inspection, Part},
-    setting::Setting,
     state::{Explorer, Focus},
-    widgets::{code::code, fragments::fragments, prose::prose, trace::TraceButton, transient::transient},
+    widgets::{
+        code::code, fragments::fragments, prose::prose, trace::TraceButton, unsubscribe::unsubscribing,
+    },
 };
 
 #[component]
@@ -18,10 +20,10 @@ pub fn InspectorPane() -> impl IntoView {
         Inspection::of(document.node(explorer.selected.read().node()?)?, &explorer.knowledge.read_value())
     });
     let needs = move || inspection.read().as_ref()?.needs.as_ref().map(|needs| format!("Needs {needs}"));
-    let setting = expect_context::<Setting>();
+    let config = expect_context::<Config>();
     let links = move || {
         let link = |(word, path): &(String, String)| {
-            view! { <a href=setting.url(path) target="_blank" rel="noopener" aria-label=format!("Reference for {word}")><code>{word.clone()}</code>" reference ↗"</a> }
+            view! { <a href=config.url(path) target="_blank" rel="noopener" aria-label=format!("Reference for {word}")><code>{word.clone()}</code>" reference ↗"</a> }
         };
         inspection.read().as_ref().map(|inspection| inspection.pages.iter().map(link).collect_view())
     };
@@ -47,7 +49,7 @@ pub fn InspectorPane() -> impl IntoView {
 
 fn explanation(explorer: Explorer, inspection: Inspection) -> impl IntoView {
     let part = move |part: Part| {
-        let mark = move |focus: Memo<Focus>| transient(move || focus.read().mark(part.node));
+        let mark = move |focus: Memo<Focus>| unsubscribing(move || focus.read().mark(part.node));
         view! {
             <div
                 class="part"

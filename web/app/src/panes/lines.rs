@@ -5,15 +5,15 @@ use ptxplore_core::syntax::NodeId;
 use ptxplore_web::words::grouped;
 
 use crate::{
+    config::Config,
     jobs::AT_ONCE_MS,
     layout::Pane,
     model::lines::{self, LineRow, band, base_name},
-    setting::Setting,
     state::{Explorer, Focus},
     widgets::{
         activity::Waiting,
         tabs::Tabs,
-        transient::transient,
+        unsubscribe::unsubscribing,
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -28,7 +28,7 @@ fn holds(row: &LineRow, focus: &Focus) -> bool {
 
 #[component]
 pub fn LinesPane() -> impl IntoView {
-    let (explorer, setting) = (expect_context::<Explorer>(), expect_context::<Setting>());
+    let (explorer, config) = (expect_context::<Explorer>(), expect_context::<Config>());
     let (is_by_count, sources) =
         (RwSignal::new(false), Memo::new(move |_| explorer.attachments.read().sources.clone()));
     let found = explorer.jobs.memo(move || {
@@ -72,18 +72,18 @@ pub fn LinesPane() -> impl IntoView {
                 class="row"
                 role="option"
                 id=format!("source-line-{index}")
-                aria-selected=transient(move || (active.get() == Some(index)).to_string())
-                data-linked=transient(move || holds(rows.read().get(index)?, &explorer.hovered.read()).then_some("part"))
+                aria-selected=unsubscribing(move || (active.get() == Some(index)).to_string())
+                data-linked=unsubscribing(move || holds(rows.read().get(index)?, &explorer.hovered.read()).then_some("part"))
                 on:mouseover=move |_| explorer.hover_all(rows.read().get(index).map_or(&[], instructions))
                 on:click=move |_| visit(index)
             >
-                {transient(move || rows.read().get(index).map(|row| contents(row, setting.is_page)))}
+                {unsubscribing(move || rows.read().get(index).map(|row| contents(row, config.is_page)))}
             </div>
         }
         .into_any()
     };
     let why_empty = move || {
-        setting.advice(
+        config.advice(
             "This function names no source lines. Compile with -lineinfo",
             ", and drop the .cu or .py file here to see its text",
         )

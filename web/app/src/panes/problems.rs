@@ -15,7 +15,7 @@ use crate::{
     widgets::{
         prose::prose,
         tabs::Tabs,
-        transient::transient,
+        unsubscribe::unsubscribing,
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -50,7 +50,7 @@ pub fn ProblemsPane() -> impl IntoView {
         }
     };
     let row = move |index: usize| {
-        let contents = transient(move || {
+        let contents = unsubscribing(move || {
             let problem = problems.list.read().get(index)?.clone();
             let position = explorer.document.read_untracked().position(problem.span.start);
             let tooltip = [Some(problem.message.as_str()), problem.help.as_deref()]
@@ -75,7 +75,7 @@ pub fn ProblemsPane() -> impl IntoView {
                         editor.replace(fix.span, &fix.replacement);
                     }
                 };
-                view! { <span class="fix" role="button" aria-disabled=transient(move || (!problems.is_current.get()).to_string()) on:click=apply>{prose(&fix.title)}</span> }
+                view! { <span class="fix" role="button" aria-disabled=unsubscribing(move || (!problems.is_current.get()).to_string()) on:click=apply>{prose(&fix.title)}</span> }
             });
             Some(view! {
                 <span class="severity" data-severity=problem.severity.name()>{problem.severity.name()}</span>
@@ -90,7 +90,7 @@ pub fn ProblemsPane() -> impl IntoView {
                 class="row"
                 role="option"
                 id=format!("problem-{index}")
-                aria-selected=transient(move || (active.get() == Some(index)).to_string())
+                aria-selected=unsubscribing(move || (active.get() == Some(index)).to_string())
                 on:click=move |event| _ = (event.detail() <= 1).then(|| visit(index))
             >
                 {contents}

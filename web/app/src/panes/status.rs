@@ -7,7 +7,7 @@ use ptxplore_web::words::{counted, module_summary};
 use crate::{
     layout::View,
     problems::Problems,
-    session::{Keeping, Session},
+    session::{SaveStatus, Session},
     share::OpenInPage,
     state::Explorer,
     storage::StorageError,
@@ -20,7 +20,7 @@ pub fn StatusLine() -> impl IntoView {
         (expect_context::<Explorer>(), expect_context::<Session>(), expect_context::<Problems>());
     let needs_controls =
         Memo::new(move |_| explorer.running.is_started.get() && !explorer.layout.is_chosen(View::Run));
-    let is_page = session.setting.is_page;
+    let is_page = session.config.is_page;
     let contents = Memo::new(move |_| contents(&explorer.document.read()));
     let module = move || {
         let document = explorer.document.read();
@@ -33,20 +33,23 @@ pub fn StatusLine() -> impl IntoView {
     let errors = move || {
         Some(problems.count(Severity::Error)).filter(|&count| count > 0).map(|count| counted(count, "error"))
     };
-    let keeping = Memo::new(move |_| match session.keeping.get() {
-        Keeping::Saved | Keeping::NotNeeded if is_page && session.is_held_back.get() => Keeping::Pending,
-        keeping => keeping,
+    let save_status = Memo::new(move |_| match session.save_status.get() {
+        SaveStatus::Saved | SaveStatus::NotNeeded if is_page && session.is_held_back.get() => {
+            SaveStatus::Pending
+        }
+        status => status,
     });
-    let is_at_risk = move || matches!(keeping.get(), Keeping::Failed(_) | Keeping::DeletedElsewhere);
-    let words = move || match keeping.get() {
-        Keeping::NotNeeded => "",
-        Keeping::Pending => "Saving…",
-        Keeping::Saved => "Draft saved",
-        Keeping::Failed(StorageError::Full) => {
+    let is_at_risk =
+        move || matches!(save_status.get(), SaveStatus::Failed(_) | SaveStatus::DeletedElsewhere);
+    let words = move || match save_status.get() {
+        SaveStatus::NotNeeded => "",
+        SaveStatus::Pending => "Saving…",
+        SaveStatus::Saved => "Draft saved",
+        SaveStatus::Failed(StorageError::Full) => {
             "Storage is full: this is not saved. Delete a draft to make room"
         }
-        Keeping::Failed(StorageError::Blocked) => "Storage is blocked: this is not saved",
-        Keeping::DeletedElsewhere => "Not saved: another tab deleted this draft",
+        SaveStatus::Failed(StorageError::Blocked) => "Storage is blocked: this is not saved",
+        SaveStatus::DeletedElsewhere => "Not saved: another tab deleted this draft",
     };
     let undo = move || {
         session.undo.get().map(|undo| {

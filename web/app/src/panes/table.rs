@@ -10,8 +10,8 @@ use crate::{
     editor::EditorHandle,
     files::download,
     jobs::{Job, SLICE_MS},
-    later::later,
     layout::{Pane, View},
+    lazy::lazy,
     model::{
         lines::{band, chain},
         markup::Markup,
@@ -25,7 +25,7 @@ use crate::{
         picker::ScopePicker,
         popup::Popup,
         tabs::Tabs,
-        transient::{transient, transient_memo},
+        unsubscribe::{unsubscribing, unsubscribing_memo},
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -196,9 +196,9 @@ pub fn TablePane() -> impl IntoView {
         explorer.document.read().modules().map(|module| module.instruction_count()).sum::<usize>()
     });
     let widths = table.widths();
-    let setting = expect_context::<Session>().setting;
+    let config = expect_context::<Session>().config;
     let why_empty = Memo::new(move |_| match (table.rows.read().len(), total.get()) {
-        (0, 0) => Some(setting.advice("No instructions yet. Paste a kernel", ", or pick an example")),
+        (0, 0) => Some(config.advice("No instructions yet. Paste a kernel", ", or pick an example")),
         (0, _) if is_found.get() => {
             Some("No instruction matches. Shorten the filter, or choose all functions.".into())
         }
@@ -231,7 +231,7 @@ pub fn TablePane() -> impl IntoView {
     }
 }
 
-later!(export, csv_export: fn(Session, Table) -> Job<()> = |session, Table { explorer, rows, columns, .. }| {
+lazy!(export, csv_export: fn(Session, Table) -> Job<()> = |session, Table { explorer, rows, columns, .. }| {
     let (rows, columns) = (rows.get_untracked(), columns.get_untracked());
     explorer.jobs.start("Exporting", SLICE_MS, async move |document, slices| {
         let csv = table::to_csv(explorer.knowledge, document, &rows, &columns, &slices).await;
@@ -306,8 +306,8 @@ fn heading(Table { sort, columns, .. }: Table) -> impl IntoView {
 
 fn table_row(table: Table, index: usize) -> AnyView {
     let explorer = table.explorer;
-    let id = transient_memo(move |_| table.rows.read().get(index).copied());
-    let cells = transient_memo(move |_| {
+    let id = unsubscribing_memo(move |_| table.rows.read().get(index).copied());
+    let cells = unsubscribing_memo(move |_| {
         let (document, knowledge, mut cells) =
             (explorer.document.read(), explorer.knowledge.read_value(), Markup::default());
         if let Some(instruction) = id.get().and_then(|id| Instruction::cast(document.node(id)?)) {
@@ -322,10 +322,10 @@ fn table_row(table: Table, index: usize) -> AnyView {
     let element = NodeRef::<html::Div>::new();
     fill(explorer, Signal::derive(move || element.get().map(Into::into)), cells, Signal::stored(None));
     let aimed_at = move |event| node_under(&event, cells).or_else(|| id.get());
-    let source_band = transient_memo(move |_| {
+    let source_band = unsubscribing_memo(move |_| {
         chain(explorer.document.read().node(id.get()?)?, &explorer.knowledge.read_value()).pop().map(band)
     });
-    let linked = transient(move || {
+    let linked = unsubscribing(move || {
         let (hovered, id) = (explorer.hovered.read(), id.get()?);
         let is_inside = || {
             explorer.document.read_untracked().node(id).is_some_and(|node| hovered.span.covers(node.span()))
@@ -339,11 +339,11 @@ fn table_row(table: Table, index: usize) -> AnyView {
             role="row"
             id=format!("table-row-{index}")
             aria-rowindex=index + 2
-            aria-selected=transient(move || (table.active.get() == Some(index)).to_string())
+            aria-selected=unsubscribing(move || (table.active.get() == Some(index)).to_string())
             data-linked=linked
             data-band=source_band
-            data-current=transient(move || id.get().is_some_and(|id| explorer.running.is_current(id)))
-            data-traced=transient(move || id.get().is_some_and(|id| explorer.is_traced(id)))
+            data-current=unsubscribing(move || id.get().is_some_and(|id| explorer.running.is_current(id)))
+            data-traced=unsubscribing(move || id.get().is_some_and(|id| explorer.is_traced(id)))
             node_ref=element
             on:mouseover=move |event| explorer.hover(aimed_at(event))
             on:click=move |event| explorer.select(aimed_at(event), Pane::Table)

@@ -11,15 +11,15 @@ use ptxplore_core::syntax::NodeId;
 use crate::{
     editor::EditorHandle,
     files::download,
-    later::later,
     layout::{Pane, View},
+    lazy::lazy,
     model::tree::{Caption, Row, Subject},
     session::Session,
     state::{Explorer, Focus},
     widgets::{
         code::{fill, node_under},
         tabs::Tabs,
-        transient::{transient, transient_memo},
+        unsubscribe::{unsubscribing, unsubscribing_memo},
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -105,7 +105,7 @@ impl Tree {
     }
 }
 
-later!(export, json_export: fn(Session) = |session| {
+lazy!(export, json_export: fn(Session) = |session| {
     download(session, "json", |out, document| Ok(serde_json::to_writer(out, document)?));
 });
 
@@ -160,9 +160,9 @@ pub fn TreePane() -> impl IntoView {
 
 fn tree_row(tree: Tree, index: usize) -> AnyView {
     let explorer = tree.explorer;
-    let row = transient_memo(move |_| tree.rows.read().get(index).copied());
+    let row = unsubscribing_memo(move |_| tree.rows.read().get(index).copied());
     let id = move || row.get().and_then(node_of);
-    let caption = transient_memo(move |_| {
+    let caption = unsubscribing_memo(move |_| {
         let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
         row.get()
             .and_then(|row| Caption::of(&document, &knowledge, row.subject))
@@ -174,7 +174,7 @@ fn tree_row(tree: Tree, index: usize) -> AnyView {
     fill(explorer, Signal::derive(move || element.get().map(Into::into)), caption, Signal::derive(id));
     // An open row leaves the marking of a part to that part's own row.
     let mark = move |focus: Memo<Focus>| {
-        transient(move || {
+        unsubscribing(move || {
             focus
                 .read()
                 .mark(id()?)
@@ -193,7 +193,7 @@ fn tree_row(tree: Tree, index: usize) -> AnyView {
             prop:style=move || depth.get().map(|depth| format!("--depth: {depth}"))
             {..custom_attribute("aria-level", move || depth.get().map(|depth| depth + 1))}
             aria-expanded=move || row.get()?.is_open.map(|is_open| is_open.to_string())
-            aria-selected=transient(move || (tree.active.get() == Some(index)).to_string())
+            aria-selected=unsubscribing(move || (tree.active.get() == Some(index)).to_string())
             data-linked=mark(explorer.hovered)
             on:mouseover=move |event| explorer.hover(node_under(&event, caption).or_else(id))
             on:click=move |_| tree.activate(index)

@@ -10,7 +10,7 @@ use crate::{
     widgets::{
         code::code,
         tabs::Tabs,
-        transient::transient,
+        unsubscribe::unsubscribing,
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -42,7 +42,7 @@ pub fn UsesPane() -> impl IntoView {
         _ => {}
     };
     let row = move |index: usize| {
-        let contents = transient(move || {
+        let contents = unsubscribing(move || {
             let (document, mention) = (explorer.document.read(), explorer.uses.read().get(index)?);
             let name = document.node(mention.node)?;
             let piece = Piece::of(statement_around(name), &explorer.knowledge.read_value());
@@ -53,7 +53,7 @@ pub fn UsesPane() -> impl IntoView {
             })
         });
         view! {
-            <div class="row" role="option" id=format!("use-{index}") aria-selected=transient(move || (active.get() == Some(index)).to_string()) on:click=move |_| visit(index)>
+            <div class="row" role="option" id=format!("use-{index}") aria-selected=unsubscribing(move || (active.get() == Some(index)).to_string()) on:click=move |_| visit(index)>
                 {contents}
             </div>
         }

@@ -5,8 +5,8 @@ use leptos::{prelude::*, task::spawn_local};
 use ptxplore_web::words::counted;
 
 use super::{
-    Keeping, Ledger, Session,
-    keeping::{confirm, tell_other_tabs},
+    SaveRecord, SaveStatus, Session,
+    saving::{confirm, tell_other_tabs},
 };
 use crate::storage::{Heading, Shelf, StorageError, drafts};
 
@@ -18,9 +18,9 @@ impl Session {
     pub async fn delete(self, Heading { mut id, title, .. }: Heading) {
         let is_open = self.open_draft_id().as_ref() == Some(&id);
         self.save();
-        self.in_turn(async {}).await;
+        self.queue_storage(async {}).await;
         id = self.open_draft_id().filter(|_| is_open).unwrap_or(id);
-        let is_full = self.keeping.get_untracked() == Keeping::Failed(StorageError::Full)
+        let is_full = self.save_status.get_untracked() == SaveStatus::Failed(StorageError::Full)
             || !self.unstored.read_untracked().is_empty();
         let is_shelved = !is_full && self.shelve(id.clone(), Shelf::Deleted).await;
         let question = format!("Storage is full, so this cannot be undone. Delete {title} for good?");
@@ -29,7 +29,7 @@ impl Session {
         }
         if is_open {
             // Or else it would be put aside, and saved again.
-            self.take_up(Ledger::new());
+            self.make_current(SaveRecord::new());
             self.open_blank().await;
         }
         if is_shelved {
@@ -59,13 +59,13 @@ impl Session {
     }
 
     async fn shelve(self, id: String, shelf: Shelf) -> bool {
-        let outcome = self.in_turn(async move { drafts::shelve(&id, shelf).await }).await;
+        let outcome = self.queue_storage(async move { drafts::shelve(&id, shelf).await }).await;
         tell_other_tabs();
         outcome.is_ok()
     }
 
     async fn erase(self, ids: Vec<String>) {
-        if self.in_turn(async move { drafts::erase(&ids).await }).await.is_err() {
+        if self.queue_storage(async move { drafts::erase(&ids).await }).await.is_err() {
             self.explorer.notice.set(Some("The browser refused to delete it.".into()));
         }
         tell_other_tabs();

@@ -14,8 +14,8 @@ use ptxplore_web::{
     workspace::{Attachments, Log, Setup, Unchanged},
 };
 
-use super::{Ledger, Session};
-use crate::{model::lines::source_names, setting::Happening, state::definitions};
+use super::{SaveRecord, Session};
+use crate::{config::HostEvent, model::lines::source_names, state::definitions};
 
 /// How many replaced workspaces the editor's undo can lead back to. Their drafts stay in any case.
 const MOST_REPLACED: usize = 20;
@@ -42,7 +42,7 @@ pub enum Cause {
 /// A workspace that another has replaced, without its text.
 #[derive(Clone)]
 pub struct Replaced {
-    pub ledger: Rc<Ledger>,
+    pub record: Rc<SaveRecord>,
     pub setup: Setup,
     pub attachments: Attachments,
     pub fingerprint: u64,
@@ -62,11 +62,11 @@ impl Replaced {
             self.attachments.sources.iter().any(|source| named.contains(&source.name))
         };
         let shares_name = name.is_some() && name == self.setup.name.as_deref();
-        self.ledger.is_kept() && (self.is_blank || shares_name || shares_function() || shares_source())
+        self.record.is_kept() && (self.is_blank || shares_name || shares_function() || shares_source())
     }
 
     /// What a rebuilt text takes over.
-    pub fn legacy(&self, name: Option<String>, breakpoints: Vec<u32>) -> (Setup, Attachments) {
+    pub fn inheritance(&self, name: Option<String>, breakpoints: Vec<u32>) -> (Setup, Attachments) {
         let log = self.attachments.log.clone().map(|log| Log { is_of_earlier_build: !self.is_blank, ..log });
         (
             Setup { name, launches: self.setup.launches.clone(), breakpoints },
@@ -89,7 +89,7 @@ impl Session {
             (document.text().len() as u32, edit.removed.len() as usize == document.text().len());
         let is_whole = is_all
             && edit.changes.len() == 1
-            && self.setting.is_page
+            && self.config.is_page
             && edit.cause != Cause::Rewrite
             && !is_respaced(document.text(), edit.inserted);
         drop(document);
@@ -113,7 +113,7 @@ impl Session {
         let left = starts_another.then(|| self.leave());
         let changes = edit.changes.iter().map(|(span, range)| (*span, &edit.inserted[range.clone()]));
         self.explorer.edit(edit.removed, edit.inserted, changes);
-        self.setting.announce(Happening::Change);
+        self.config.announce(HostEvent::Change);
 
         let returning = returning.map(|index| self.replaced.write_value().remove(index));
         self.replaced.update_value(|replaced| {
@@ -131,14 +131,14 @@ impl Session {
     /// Takes the editor's whole text, after an edit that could not be passed on.
     pub fn reset_text(self, text: String) {
         self.explorer.replace(Document::parse(text));
-        self.setting.announce(Happening::Change);
+        self.config.announce(HostEvent::Change);
         self.changed(|_| Unchanged::default());
     }
 
     pub(super) fn leave(self) -> Replaced {
         let document = self.explorer.document.get_untracked();
         Replaced {
-            ledger: self.set_aside(),
+            record: self.set_aside(),
             setup: self.explorer.setup.get_untracked(),
             attachments: self.explorer.attachments.get_untracked(),
             fingerprint: fingerprint(document.text()),
@@ -151,21 +151,22 @@ impl Session {
         self.explorer.setup.set(old.setup);
         self.explorer.attachments.set(old.attachments);
         self.undo.set(None);
-        self.take_up(old.ledger);
+        self.make_current(old.record);
         self.save_again();
     }
 
     /// A text that is typed or pasted into a blank one stays in its workspace.
     fn start_afresh(self, is_another: bool) {
         let explorer = self.explorer;
-        if is_another || !self.ledger.read_value().is_kept() {
+        if is_another || !self.record.read_value().is_kept() {
             let last = self.replaced.read_value().last().cloned();
             let rebuilt = last.filter(|last| last.is_rebuilt_as(&explorer.document.read_untracked(), None));
             let breakpoints = explorer.setup.read_untracked().breakpoints.clone();
-            let (setup, attachments) = rebuilt.map(|last| last.legacy(None, breakpoints)).unwrap_or_default();
+            let (setup, attachments) =
+                rebuilt.map(|last| last.inheritance(None, breakpoints)).unwrap_or_default();
             explorer.setup.set(setup);
             explorer.attachments.set(attachments);
-            self.take_up(Ledger::new());
+            self.make_current(SaveRecord::new());
         }
         self.changed(|_| Unchanged::default());
     }

@@ -2,12 +2,12 @@
 
 mod deleting;
 mod editing;
-mod keeping;
-mod ledger;
 mod linking;
 mod opening;
 mod reading;
 mod routing;
+mod save_record;
+mod saving;
 
 use std::rc::Rc;
 
@@ -21,14 +21,14 @@ use wasm_bindgen::JsValue;
 use self::editing::Replaced;
 pub use self::{
     editing::{Cause, Edit},
-    keeping::Keeping,
-    ledger::Ledger,
     reading::{Example, examples, read_file},
     routing::Target,
+    save_record::SaveRecord,
+    saving::SaveStatus,
 };
 use crate::{
+    config::Config,
     editor::EditorHandle,
-    setting::Setting,
     state::{Explorer, definitions},
     storage::Store,
 };
@@ -47,47 +47,47 @@ pub struct Undo {
 pub struct Session {
     pub explorer: Explorer,
     pub editor: EditorHandle,
-    pub setting: Setting,
+    pub config: Config,
     pub store: StoredValue<Rc<Store>, LocalStorage>,
     /// The file's name, or for a pasted text that of its first kernel.
     pub title: Memo<String>,
-    pub keeping: RwSignal<Keeping>,
+    pub save_status: RwSignal<SaveStatus>,
     /// Set while the editor has keystrokes that the document lacks.
     pub is_held_back: RwSignal<bool>,
     /// The share that is done, while a text is being opened.
     pub progress: RwSignal<Option<f64>>,
     pub undo: RwSignal<Option<Undo>, LocalStorage>,
     /// Of the open workspace.
-    ledger: StoredValue<Rc<Ledger>, LocalStorage>,
+    record: StoredValue<Rc<SaveRecord>, LocalStorage>,
     /// Of those that were put aside and are not stored.
-    pub unstored: RwSignal<Vec<Rc<Ledger>>, LocalStorage>,
+    pub unstored: RwSignal<Vec<Rc<SaveRecord>>, LocalStorage>,
     /// Those that edits of the whole text have put aside, and that the editor's undo may bring back.
     replaced: StoredValue<Vec<Replaced>, LocalStorage>,
     save_timer: StoredValue<Option<Timeout>, LocalStorage>,
     /// Settles when storage has done all that it was asked to.
-    last_turn: StoredValue<Promise, LocalStorage>,
+    storage_queue: StoredValue<Promise, LocalStorage>,
     is_routing: StoredValue<bool>,
     /// Counts requests to open something, so that a slow one cannot overtake a later one.
     request: StoredValue<u32>,
 }
 
 impl Session {
-    pub fn new(explorer: Explorer, store: Store, setting: Setting) -> Self {
+    pub fn new(explorer: Explorer, store: Store, config: Config) -> Self {
         Self {
             explorer,
             editor: EditorHandle::new(explorer),
-            setting,
+            config,
             store: StoredValue::new_local(Rc::new(store)),
             title: Memo::new(move |_| title(explorer)),
-            keeping: RwSignal::new(Keeping::NotNeeded),
+            save_status: RwSignal::new(SaveStatus::NotNeeded),
             is_held_back: RwSignal::new(false),
             progress: RwSignal::new(None),
             undo: RwSignal::new_local(None),
-            ledger: StoredValue::new_local(Ledger::new()),
+            record: StoredValue::new_local(SaveRecord::new()),
             unstored: RwSignal::new_local(Vec::new()),
             replaced: StoredValue::new_local(Vec::new()),
             save_timer: StoredValue::new_local(None),
-            last_turn: StoredValue::new_local(Promise::resolve(&JsValue::UNDEFINED)),
+            storage_queue: StoredValue::new_local(Promise::resolve(&JsValue::UNDEFINED)),
             is_routing: StoredValue::new(false),
             request: StoredValue::new(0),
         }

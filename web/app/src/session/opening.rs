@@ -12,16 +12,16 @@ use ptxplore_web::{
 };
 
 use super::{
-    Keeping, Ledger, Session,
+    SaveRecord, SaveStatus, Session,
     editing::{Replaced, fingerprint},
     examples,
     reading::fetch_text,
 };
 use crate::{
-    setting::Happening,
+    config::HostEvent,
     storage::{
         Current, Shelf, StorageError,
-        drafts::{self, Lineage},
+        drafts::{self, DraftPointer},
     },
 };
 
@@ -31,7 +31,7 @@ const BYTES_PER_SLICE: usize = 4 << 20;
 pub(super) enum Origin {
     Example(String),
     /// A draft, or work that could not be stored.
-    Kept(Rc<Ledger>),
+    Kept(Rc<SaveRecord>),
     File,
     Link(Box<Shared>),
     /// A blank text, or what the embedding page gave.
@@ -71,13 +71,13 @@ impl Session {
     /// Opens what this tab had open. A new tab gets the newest draft, or else the first example.
     pub async fn restore(self) {
         let (request, store) = (self.new_request(), self.store.get_value());
-        let stored = self.in_turn(drafts::list()).await.unwrap_or_default();
+        let stored = self.queue_storage(drafts::list()).await.unwrap_or_default();
         if !request.is_wanted() {
             return;
         }
         // What the database refused is newer than anything in it.
         let refused = self.unstored.get_untracked();
-        let heading_of = |ledger: &Rc<Ledger>| Some(ledger.snapshot.borrow().as_ref()?.heading.clone());
+        let heading_of = |record: &Rc<SaveRecord>| Some(record.snapshot.borrow().as_ref()?.heading.clone());
         let headings: Vec<_> = refused.iter().filter_map(heading_of).chain(stored).collect();
         let current = store.current().unwrap_or_else(|| Current {
             next: None,
@@ -89,8 +89,8 @@ impl Session {
         });
         match (current.find(headings), current.example) {
             (Some(heading), _) => {
-                match refused.into_iter().find(|ledger| heading_of(ledger).as_ref() == Some(&heading)) {
-                    Some(ledger) => self.open_kept(ledger).await,
+                match refused.into_iter().find(|record| heading_of(record).as_ref() == Some(&heading)) {
+                    Some(record) => self.open_kept(record).await,
                     None => self.open_draft(heading.id).await,
                 }
             }
@@ -102,9 +102,9 @@ impl Session {
     /// Moves to the database what earlier visits left in local storage.
     pub fn import(self) {
         let store = self.store.get_value();
-        drop(self.in_turn(async move {
+        drop(self.queue_storage(async move {
             let refused = store.import().await;
-            self.unstored.write().extend(refused.into_iter().map(Ledger::of_refused));
+            self.unstored.write().extend(refused.into_iter().map(SaveRecord::of_refused));
         }));
     }
 
@@ -136,7 +136,7 @@ impl Session {
                 );
             }
             Some(Err(error)) => spawn_local(async move {
-                if self.setting.is_page && self.request.get_value() == 0 {
+                if self.config.is_page && self.request.get_value() == 0 {
                     self.restore().await;
                 }
                 self.explorer.notice.try_set(Some(error.to_string()));
@@ -153,15 +153,15 @@ impl Session {
     }
 
     /// Opens a workspace that was put aside, whether or not it could be stored.
-    pub async fn open_kept(self, ledger: Rc<Ledger>) {
-        let snapshot = ledger.snapshot.borrow().clone();
+    pub async fn open_kept(self, record: Rc<SaveRecord>) {
+        let snapshot = record.snapshot.borrow().clone();
         let read = async move {
             match snapshot {
                 Some(snapshot) => {
-                    ledger.is_edited.set(snapshot.heading.edited);
-                    Ok((snapshot.read()?, Origin::Kept(ledger)))
+                    record.is_edited.set(snapshot.heading.edited);
+                    Ok((snapshot.read()?, Origin::Kept(record)))
                 }
-                None => self.read_draft(move || ledger.draft()).await,
+                None => self.read_draft(move || record.draft()).await,
             }
         };
         self.open("the draft".into(), read).await;
@@ -172,21 +172,22 @@ impl Session {
         id: impl FnOnce() -> Option<String> + 'static,
     ) -> Result<(Workspace<'static>, Origin), String> {
         let store = self.store.get_value();
-        let read = self.in_turn(async move { store.visitor.open(&id().unwrap_or_default()).await }).await;
-        let (snapshot, lineage) = read
+        let read =
+            self.queue_storage(async move { store.identity.open(&id().unwrap_or_default()).await }).await;
+        let (snapshot, pointer) = read
             .map_err(|_: StorageError| "the browser's storage cannot be read")?
             .ok_or("it has been deleted")?;
         // Changes to it that could not be stored are from now on a draft of their own.
-        for other in self.unstored.read_untracked().iter().filter(|other| other.draft() == lineage.draft) {
-            other.lineage.replace(Lineage::new());
+        for other in self.unstored.read_untracked().iter().filter(|other| other.draft() == pointer.draft) {
+            other.pointer.replace(DraftPointer::new());
         }
-        let ledger = Ledger::of_draft(lineage, &snapshot.heading);
-        Ok((snapshot.read()?, Origin::Kept(ledger)))
+        let record = SaveRecord::of_draft(pointer, &snapshot.heading);
+        Ok((snapshot.read()?, Origin::Kept(record)))
     }
 
     pub fn open_example(self, id: String) -> impl Future<Output = ()> {
         let [ptx, cuda, launch] = ["ptx", "cu", "launch.json"]
-            .map(|ending| fetch_text(self.setting.url(&format!("examples/{id}.{ending}"))));
+            .map(|ending| fetch_text(self.config.url(&format!("examples/{id}.{ending}"))));
         self.open(format!("{id}.ptx"), async move {
             let (text, name) = (ptx.await?.into(), Some(format!("{id}.ptx")));
             let setup = Setup { name, launches: vec![launch.await?], ..Setup::default() };
@@ -232,19 +233,19 @@ impl Session {
         mut extras: (Setup, Attachments),
         mut origin: Origin,
     ) -> bool {
-        if self.ledger.read_value().is_edited.get() {
+        if self.record.read_value().is_edited.get() {
             // Only a try tells whether there is room.
             self.save();
-            self.in_turn(async {}).await;
+            self.queue_storage(async {}).await;
         }
         if !request.is_wanted() || !self.may_replace() {
             return false;
         }
         self.editor.catch_up();
         let (explorer, title) = (self.explorer, self.title.get_untracked());
-        let left = self.ledger.get_value().is_kept().then(|| self.leave());
-        let is_stored = matches!(self.keeping.get_untracked(), Keeping::Saved | Keeping::Pending);
-        let (name, fate) = (extras.0.name.clone(), if is_stored { "is in Drafts" } else { "was closed" });
+        let left = self.record.get_value().is_kept().then(|| self.leave());
+        let is_stored = matches!(self.save_status.get_untracked(), SaveStatus::Saved | SaveStatus::Pending);
+        let (name, status) = (extras.0.name.clone(), if is_stored { "is in Drafts" } else { "was closed" });
         let rebuilt = left
             .as_ref()
             .filter(|left| matches!(origin, Origin::File) && left.is_rebuilt_as(&document, name.as_deref()));
@@ -255,10 +256,12 @@ impl Session {
         self.undo.set(None);
         explorer.open(document, extras, rebuilt.is_some());
         self.adopt(origin);
-        if let Some(Replaced { ledger, .. }) =
-            left.filter(|left| !Rc::ptr_eq(&left.ledger, &self.ledger.read_value()))
+        if let Some(Replaced { record, .. }) =
+            left.filter(|left| !Rc::ptr_eq(&left.record, &self.record.read_value()))
         {
-            self.offer_undo(format!("{title} {fate}."), move || spawn_local(self.open_kept(ledger.clone())));
+            self.offer_undo(format!("{title} {status}."), move || {
+                spawn_local(self.open_kept(record.clone()))
+            });
         }
         true
     }
@@ -270,26 +273,34 @@ impl Session {
         document: &Document,
         name: Option<String>,
     ) -> ((Setup, Attachments), Origin) {
-        let (is_same_file, ledger) = (name == left.setup.name, left.ledger.clone());
+        let (is_same_file, record) = (name == left.setup.name, left.record.clone());
         if is_same_file && fingerprint(document.text()) == left.fingerprint {
-            return ((left.setup.clone(), left.attachments.clone()), Origin::Kept(ledger));
+            return ((left.setup.clone(), left.attachments.clone()), Origin::Kept(record));
         }
-        if left.is_blank || is_same_file && !ledger.is_edited.get() {
-            drop(self.in_turn(async move { drafts::shelve(&ledger.draft()?, Shelf::Earlier).await.ok() }));
+        if left.is_blank || is_same_file && !record.is_edited.get() {
+            drop(
+                self.queue_storage(
+                    async move { drafts::shelve(&record.draft()?, Shelf::Earlier).await.ok() },
+                ),
+            );
         }
         let old = self.explorer.document.read_untracked();
         let shift = Shift::new(old.text(), [(Span::new(0, old.text().len() as u32), document.text())]);
         let breakpoints = left.setup.breakpoints.iter().filter_map(|&offset| shift.apply(offset)).collect();
-        (left.legacy(name, breakpoints), Origin::File)
+        (left.inheritance(name, breakpoints), Origin::File)
     }
 
     fn adopt(self, origin: Origin) {
         let store = self.store.get_value();
         if !matches!(origin, Origin::Link(_)) {
-            self.setting.announce(Happening::Open);
+            self.config.announce(HostEvent::Open);
         }
-        let is_stored = matches!(&origin, Origin::Kept(ledger) if ledger.is_fresh_from_storage());
-        self.take_up(if let Origin::Kept(ledger) = &origin { ledger.clone() } else { Ledger::new() });
+        let is_stored = matches!(&origin, Origin::Kept(record) if record.is_fresh_from_storage());
+        self.make_current(if let Origin::Kept(record) = &origin {
+            record.clone()
+        } else {
+            SaveRecord::new()
+        });
         match origin {
             Origin::Example(id) => {
                 store.set_current(&Current { example: Some(id), ..Current::default() });
@@ -298,7 +309,7 @@ impl Session {
             Origin::Kept(_) if is_stored => {
                 self.remember_draft();
                 // If it is the one that was just put aside, that has let go of it.
-                self.look_at_draft();
+                self.check_draft();
             }
             Origin::Kept(_) | Origin::File => self.save_again(),
             Origin::Link(shared) => self.arrange(&shared),

@@ -15,14 +15,14 @@ use super::{
     opening::{Origin, Request},
     reading::read_file,
 };
-use crate::{later::later, layout::View, model::lines::source_names};
+use crate::{layout::View, lazy::lazy, model::lines::source_names};
 
 /// How often files that wait for their turn look whether it has come.
 const WAITING_MS: u32 = 20;
 
 type Router = fn(Session, Vec<gloo::file::File>, Target, Request) -> Pin<Box<dyn Future<Output = ()>>>;
 
-later!(explain, router: Router = |session, files, target, request| Box::pin(session.route(files, target, request)));
+lazy!(explain, router: Router = |session, files, target, request| Box::pin(session.route(files, target, request)));
 
 /// What a file of PTX is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +81,7 @@ impl Session {
                 TimeoutFuture::new(WAITING_MS).await;
             }
             let request = self.new_request();
-            if let Some(route) = self.explorer.downloads.fetch_or_tell(router()).await {
+            if let Some(route) = self.explorer.downloads.fetch_or_report(router()).await {
                 route(self, files, target, request).await;
             }
             request.end();

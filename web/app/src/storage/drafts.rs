@@ -11,14 +11,14 @@ const EXCERPT: usize = 60;
 
 /// Who reads and writes. A tab keeps its name through a reload, and each load of the page is a new visit.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Visitor {
+pub struct TabIdentity {
     pub tab: String,
     pub visit: String,
 }
 
 /// Where a workspace is stored.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Lineage {
+pub struct DraftPointer {
     /// The draft that it continues.
     pub draft: Option<String>,
     /// When that was saved, as last seen.
@@ -27,7 +27,7 @@ pub struct Lineage {
     pub next: String,
 }
 
-impl Lineage {
+impl DraftPointer {
     pub fn new() -> Self {
         Self { draft: None, saved: 0.0, next: new_id() }
     }
@@ -67,7 +67,7 @@ impl Snapshot {
 
 /// What has become of the draft that a tab shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum DraftStatus {
     Intact,
     Deleted,
     Changed,
@@ -77,9 +77,9 @@ pub fn new_id() -> String {
     format!("{:x}-{:x}", js_sys::Date::now() as u64, (js_sys::Math::random() * 1e15) as u64)
 }
 
-impl Visitor {
+impl TabIdentity {
     /// Reads a draft, and from then on holds it.
-    pub async fn open(&self, id: &str) -> Result<Option<(Snapshot, Lineage)>, StorageError> {
+    pub async fn open(&self, id: &str) -> Result<Option<(Snapshot, DraftPointer)>, StorageError> {
         let transaction = Transaction::begin().await?;
         let (Some(heading), Some(workspace)) =
             (transaction.heading(id).await?, transaction.workspace(id).await?)
@@ -88,8 +88,8 @@ impl Visitor {
         };
         // Full storage may refuse even this, and must still give its drafts.
         let _ = self.hold(transaction, heading.clone()).await;
-        let lineage = Lineage::of(&heading);
-        Ok(Some((Snapshot { heading, workspace }, lineage)))
+        let pointer = DraftPointer::of(&heading);
+        Ok(Some((Snapshot { heading, workspace }, pointer)))
     }
 
     async fn hold(&self, transaction: Transaction, mut heading: Heading) -> Result<(), StorageError> {
@@ -107,14 +107,14 @@ impl Visitor {
         amend(id, |heading| heading.holders.retain(|tab| *tab != self.tab)).await
     }
 
-    /// The stored version that a lineage goes on from, unless someone else has changed it.
+    /// The stored version that a pointer goes on from, unless someone else has changed it.
     pub async fn base(
         &self,
         transaction: &Transaction,
-        lineage: &Lineage,
+        pointer: &DraftPointer,
     ) -> Result<Option<Heading>, StorageError> {
-        for id in std::iter::once(&lineage.next).chain(&lineage.draft) {
-            let is_known = |heading: &Heading| heading.saved == lineage.saved || heading.writer == self.visit;
+        for id in std::iter::once(&pointer.next).chain(&pointer.draft) {
+            let is_known = |heading: &Heading| heading.saved == pointer.saved || heading.writer == self.visit;
             if let Some(heading) = transaction.heading(id).await?.filter(is_known) {
                 return Ok(Some(heading));
             }
@@ -122,14 +122,14 @@ impl Visitor {
         Ok(None)
     }
 
-    /// Saves over the lineage's draft if no other tab holds it, and else as a new one.
+    /// Saves over the pointer's draft if no other tab holds it, and else as a new one.
     pub async fn save(
         &self,
         transaction: Transaction,
-        lineage: &Lineage,
+        pointer: &DraftPointer,
         snapshot: &Snapshot,
-    ) -> Result<Lineage, StorageError> {
-        let id = match self.base(&transaction, lineage).await? {
+    ) -> Result<DraftPointer, StorageError> {
+        let id = match self.base(&transaction, pointer).await? {
             Some(base) if base.holders.iter().all(|tab| *tab == self.tab) => base.id,
             Some(mut base) => {
                 base.holders.retain(|tab| *tab != self.tab);
@@ -137,32 +137,32 @@ impl Visitor {
                     base.shelf = Shelf::Earlier;
                 }
                 transaction.put_heading(&base).await?;
-                free_id(&transaction, lineage).await?
+                free_id(&transaction, pointer).await?
             }
-            None => free_id(&transaction, lineage).await?,
+            None => free_id(&transaction, pointer).await?,
         };
         let (writer, holders) = (self.visit.clone(), vec![self.tab.clone()]);
         let heading = Heading { id, writer, holders, shelf: Shelf::Drafts, ..snapshot.heading.clone() };
         transaction.put(&heading, &snapshot.workspace).await?;
         transaction.commit().await?;
-        Ok(Lineage::of(&heading))
+        Ok(DraftPointer::of(&heading))
     }
 
     /// Looks at the draft that this tab shows. Since it is in use, it is no earlier version.
-    pub async fn look(&self, lineage: &Lineage) -> Result<Fate, StorageError> {
+    pub async fn look(&self, pointer: &DraftPointer) -> Result<DraftStatus, StorageError> {
         let transaction = Transaction::begin().await?;
-        match transaction.heading(lineage.draft.as_deref().unwrap_or_default()).await? {
-            Some(heading) if heading.saved != lineage.saved => Ok(Fate::Changed),
+        match transaction.heading(pointer.draft.as_deref().unwrap_or_default()).await? {
+            Some(heading) if heading.saved != pointer.saved => Ok(DraftStatus::Changed),
             Some(heading) if heading.shelf != Shelf::Deleted => {
-                self.hold(transaction, heading).await.map(|()| Fate::Intact)
+                self.hold(transaction, heading).await.map(|()| DraftStatus::Intact)
             }
-            _ => Ok(Fate::Deleted),
+            _ => Ok(DraftStatus::Deleted),
         }
     }
 }
 
-async fn free_id(transaction: &Transaction, lineage: &Lineage) -> Result<String, StorageError> {
-    Ok(transaction.heading(&lineage.next).await?.map_or_else(|| lineage.next.clone(), |_| new_id()))
+async fn free_id(transaction: &Transaction, pointer: &DraftPointer) -> Result<String, StorageError> {
+    Ok(transaction.heading(&pointer.next).await?.map_or_else(|| pointer.next.clone(), |_| new_id()))
 }
 
 /// Newest first.

@@ -6,21 +6,23 @@ use serde::{Deserialize, Serialize};
 use super::{
     Store,
     database::{Heading, StorageError, Transaction},
-    drafts::{Lineage, Snapshot, Visitor},
+    drafts::{DraftPointer, Snapshot, TabIdentity},
 };
 
 const FIRST_DRAFT_PREFIX: &str = "ptx-explorer/draft/";
-const PARTING_PREFIX: &str = "ptx-explorer/parting/";
+const UNSAVED_PREFIX: &str = "ptx-explorer/parting/";
 
 /// Local storage holds about five million characters, so there is no point in trying more.
-const LONGEST_PARTING: usize = 5 << 20;
+const LONGEST_UNSAVED: usize = 5 << 20;
 
 /// The changes that a page had yet to save when it was left. The database cannot be written in that instant.
 #[derive(Serialize, Deserialize)]
-pub struct Parting<'a> {
+pub struct UnsavedChanges<'a> {
     pub version: u32,
-    pub visitor: Visitor,
-    pub lineage: Lineage,
+    #[serde(rename = "visitor")]
+    pub identity: TabIdentity,
+    #[serde(rename = "lineage")]
+    pub pointer: DraftPointer,
     pub title: String,
     pub edited: bool,
     pub patch: Patch<'a>,
@@ -29,23 +31,23 @@ pub struct Parting<'a> {
 /// Work that the database would not take.
 pub struct Refused {
     pub key: String,
-    pub lineage: Lineage,
+    pub pointer: DraftPointer,
     pub snapshot: Snapshot,
 }
 
 impl Store {
     /// Tells whether there was room.
-    pub fn leave(&self, parting: &Parting<'_>) -> bool {
+    pub fn stash(&self, unsaved: &UnsavedChanges<'_>) -> bool {
         let json =
-            (parting.patch.bytes() < LONGEST_PARTING).then(|| serde_json::to_string(parting).ok()).flatten();
+            (unsaved.patch.bytes() < LONGEST_UNSAVED).then(|| serde_json::to_string(unsaved).ok()).flatten();
         json.is_some_and(|json| {
-            self.lasting.set(&format!("{PARTING_PREFIX}{}", parting.visitor.visit), &json)
+            self.lasting.set(&format!("{UNSAVED_PREFIX}{}", unsaved.identity.visit), &json)
         })
     }
 
     /// For a page that was not left after all, and has saved since.
-    pub fn forget_parting(&self) {
-        self.lasting.remove(&format!("{PARTING_PREFIX}{}", self.visitor.visit));
+    pub fn forget_unsaved(&self) {
+        self.lasting.remove(&format!("{UNSAVED_PREFIX}{}", self.identity.visit));
     }
 
     pub fn forget_import(&self, key: &str) {
@@ -55,17 +57,17 @@ impl Store {
     /// Moves all that waits. What the database refuses stays where it is, and is returned.
     pub async fn import(&self) -> Vec<Refused> {
         let mut refused = Vec::new();
-        for (key, json) in self.lasting.entries(PARTING_PREFIX) {
-            let Ok(parting @ Parting { version: VERSION, .. }) = serde_json::from_str(&json) else {
+        for (key, json) in self.lasting.entries(UNSAVED_PREFIX) {
+            let Ok(unsaved @ UnsavedChanges { version: VERSION, .. }) = serde_json::from_str(&json) else {
                 continue;
             };
-            let Some(snapshot) = parting.snapshot().await else { continue };
+            let Some(snapshot) = unsaved.snapshot().await else { continue };
             let save = async {
-                parting.visitor.save(Transaction::begin().await?, &parting.lineage, &snapshot).await
+                unsaved.identity.save(Transaction::begin().await?, &unsaved.pointer, &snapshot).await
             };
             match save.await {
                 Ok(_) => self.lasting.remove(&key),
-                Err(_) => refused.push(Refused { key, lineage: parting.lineage, snapshot }),
+                Err(_) => refused.push(Refused { key, pointer: unsaved.pointer, snapshot }),
             }
         }
         for (key, json) in self.lasting.entries(FIRST_DRAFT_PREFIX) {
@@ -75,7 +77,7 @@ impl Store {
             let id = format!("{}{saved}", imported_prefix(&key[FIRST_DRAFT_PREFIX.len()..]));
             snapshot.heading = Heading { id, saved, ..snapshot.heading };
             match add(&snapshot).await {
-                Err(_) => refused.push(Refused { key, lineage: Lineage::new(), snapshot }),
+                Err(_) => refused.push(Refused { key, pointer: DraftPointer::new(), snapshot }),
                 // A tab that still runs the first release may have saved again.
                 Ok(()) if self.lasting.get(&key).as_ref() != Some(&json) => {}
                 Ok(()) => self.lasting.remove(&key),
@@ -85,16 +87,16 @@ impl Store {
     }
 }
 
-impl Parting<'_> {
+impl UnsavedChanges<'_> {
     async fn snapshot(&self) -> Option<Snapshot> {
         let stored = async {
             let transaction = Transaction::begin().await.ok()?;
-            let heading = self.visitor.base(&transaction, &self.lineage).await.ok()??;
+            let heading = self.identity.base(&transaction, &self.pointer).await.ok()??;
             Snapshot { workspace: transaction.workspace(&heading.id).await.ok()??, heading }.read().ok()
         };
         let workspace = self.patch.clone().apply(stored.await.unwrap_or_else(Workspace::default))?;
         let mut snapshot = Snapshot::of(&workspace, self.title.clone(), self.edited);
-        snapshot.heading.id.clone_from(&self.lineage.next);
+        snapshot.heading.id.clone_from(&self.pointer.next);
         Some(snapshot)
     }
 }

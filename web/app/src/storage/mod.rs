@@ -7,10 +7,10 @@ mod imports;
 use serde::{Deserialize, Serialize};
 use web_sys::Storage;
 
-use self::drafts::{Visitor, new_id};
+use self::drafts::{TabIdentity, new_id};
 pub use self::{
     database::{Heading, Shelf, StorageError, Transaction},
-    imports::{Parting, Refused},
+    imports::{Refused, UnsavedChanges},
 };
 
 const CURRENT_KEY: &str = "ptx-explorer/current";
@@ -42,14 +42,14 @@ impl Current {
 pub struct Store {
     lasting: Keys,
     per_tab: Keys,
-    pub visitor: Visitor,
+    pub identity: TabIdentity,
 }
 
 impl Store {
     pub fn new(lasting: Option<Storage>, per_tab: Option<Storage>) -> Self {
         let (lasting, per_tab) = (Keys(lasting), Keys(per_tab));
-        let visitor = Visitor { tab: per_tab.get(TAB_KEY).unwrap_or_else(new_id), visit: new_id() };
-        let store = Self { lasting, per_tab, visitor };
+        let identity = TabIdentity { tab: per_tab.get(TAB_KEY).unwrap_or_else(new_id), visit: new_id() };
+        let store = Self { lasting, per_tab, identity };
         store.set_away(false);
         store
     }
@@ -62,7 +62,7 @@ impl Store {
     /// The tab's name is stored only between two visits, so that a duplicate of the tab does not get it too.
     pub fn set_away(&self, is_away: bool) {
         if is_away {
-            self.per_tab.set(TAB_KEY, &self.visitor.tab);
+            self.per_tab.set(TAB_KEY, &self.identity.tab);
         } else {
             self.per_tab.remove(TAB_KEY);
         }

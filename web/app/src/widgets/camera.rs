@@ -15,7 +15,7 @@ const PAGE_SHARE: f64 = 0.8;
 const MARGIN: f64 = 12.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Shot {
+pub struct Transform {
     /// Where the drawing's origin is on the screen.
     pub x: f64,
     pub y: f64,
@@ -25,7 +25,7 @@ pub struct Shot {
 #[derive(Clone, Copy)]
 pub struct Camera {
     pub frame: NodeRef<html::Div>,
-    pub shot: RwSignal<Shot>,
+    pub transform: RwSignal<Transform>,
     /// Where the pointer last was, during a drag.
     grip: StoredValue<Option<(f64, f64)>>,
 }
@@ -34,7 +34,7 @@ impl Camera {
     pub fn new() -> Self {
         Self {
             frame: NodeRef::new(),
-            shot: RwSignal::new(Shot { x: 0.0, y: 0.0, zoom: 1.0 }),
+            transform: RwSignal::new(Transform { x: 0.0, y: 0.0, zoom: 1.0 }),
             grip: StoredValue::new(None),
         }
     }
@@ -47,9 +47,11 @@ impl Camera {
 
     /// The heights in the drawing that can be in view. No pane is taller than its window.
     pub fn heights(self) -> (f64, f64) {
-        let (shot, height) =
-            (self.shot.get(), window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or(0.0));
-        (-shot.y / shot.zoom, (height - shot.y) / shot.zoom)
+        let (transform, height) = (
+            self.transform.get(),
+            window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or(0.0),
+        );
+        (-transform.y / transform.zoom, (height - transform.y) / transform.zoom)
     }
 
     /// Shows the top of `bounds`, with all its width and, if `whole`, all its height.
@@ -57,26 +59,35 @@ impl Camera {
         let (width, height) = self.size();
         let for_height = if whole { (height - 2.0 * MARGIN) / bounds.height } else { 1.0 };
         let zoom = ((width - 2.0 * MARGIN) / bounds.width).min(for_height).clamp(LEAST_ZOOM, 1.0);
-        self.shot.set(Shot { x: (width - bounds.width * zoom) / 2.0 - bounds.x * zoom, y: MARGIN, zoom });
+        self.transform.set(Transform {
+            x: (width - bounds.width * zoom) / 2.0 - bounds.x * zoom,
+            y: MARGIN,
+            zoom,
+        });
     }
 
     /// Pans up or down to `place`, unless it is in view.
     pub fn reveal(self, place: Rectangle) {
-        let (shot, (_, height)) = (self.shot.get_untracked(), self.size());
-        if shot.y + place.y * shot.zoom < 0.0 || shot.y + place.bottom() * shot.zoom > height {
-            self.shot.write().y = height / 4.0 - place.y * shot.zoom;
+        let (transform, (_, height)) = (self.transform.get_untracked(), self.size());
+        if transform.y + place.y * transform.zoom < 0.0
+            || transform.y + place.bottom() * transform.zoom > height
+        {
+            self.transform.write().y = height / 4.0 - place.y * transform.zoom;
         }
     }
 
     fn pan(self, dx: f64, dy: f64) {
-        self.shot.update(|shot| (shot.x, shot.y) = (shot.x + dx, shot.y + dy));
+        self.transform.update(|transform| (transform.x, transform.y) = (transform.x + dx, transform.y + dy));
     }
 
     fn zoom_at(self, factor: f64, (x, y): (f64, f64)) {
-        self.shot.update(|shot| {
-            let zoom = (shot.zoom * factor).clamp(LEAST_ZOOM, MOST_ZOOM);
-            *shot =
-                Shot { x: x - (x - shot.x) * zoom / shot.zoom, y: y - (y - shot.y) * zoom / shot.zoom, zoom };
+        self.transform.update(|transform| {
+            let zoom = (transform.zoom * factor).clamp(LEAST_ZOOM, MOST_ZOOM);
+            *transform = Transform {
+                x: x - (x - transform.x) * zoom / transform.zoom,
+                y: y - (y - transform.y) * zoom / transform.zoom,
+                zoom,
+            };
         });
     }
 

@@ -4,7 +4,7 @@ use leptos::{ev::MouseEvent, html, prelude::*};
 use ptxplore_core::syntax::NodeId;
 use web_sys::Element;
 
-use super::transient::transient_memo;
+use super::unsubscribe::unsubscribing_memo;
 use crate::{
     layout::Pane,
     model::{code::Piece, markup::Markup},
@@ -47,7 +47,7 @@ pub fn fill(
     markup: Memo<Markup>,
     row: Signal<Option<NodeId>>,
 ) {
-    let marks = transient_memo(move |_| marks(explorer, &markup.read(), row.get()));
+    let marks = unsubscribing_memo(move |_| marks(explorer, &markup.read(), row.get()));
     // Elements stay as long as they can, or one that is replaced between press and release would lose its click.
     Effect::new(move |drawn: Option<(String, Vec<Mark>)>| {
         let (mut html, mut marked) = drawn.unwrap_or_default();

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use leptos::{ev::MouseEvent, prelude::*};
 use ptxplore_core::isa::{FragmentMap, WARP_SIZE};
 
-use super::transient::transient_memo;
+use super::unsubscribe::unsubscribing_memo;
 use crate::{model::inspection::Fragment, state::Explorer};
 
 /// A grid is as large as fits in this, with square cells.
@@ -46,7 +46,7 @@ fn grid(
     let size =
         (MOST_HEIGHT / f64::from(map.rows)).min(MOST_WIDTH / f64::from(map.columns)).min(MOST_HEIGHT / 16.0);
     let thread = RwSignal::new(None);
-    let register = transient_memo(move |_| {
+    let register = unsubscribing_memo(move |_| {
         registers.read_value().iter().position(|(id, _)| explorer.hovered.read().node() == Some(*id))
     });
     let on_move = move |event: MouseEvent| {

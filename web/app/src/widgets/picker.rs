@@ -9,7 +9,7 @@ use ptxplore_web::{
 
 use super::{
     popup::Popup,
-    transient::transient,
+    unsubscribe::unsubscribing,
     virtual_list::{Viewport, VirtualList},
 };
 use crate::{
@@ -131,7 +131,7 @@ fn Choices(
         }
     };
     let row = move |index: usize| {
-        let contents = transient(move || {
+        let contents = unsubscribing(move || {
             let choice = Choice::of(explorer, *choices.read().get(index)?, nothing);
             Some(view! {
                 <span class="kind">{choice.kind}</span>
@@ -145,7 +145,7 @@ fn Choices(
                 role="option"
                 id=format!("choice-{index}")
                 data-closes
-                aria-selected=transient(move || (active.get() == index).to_string())
+                aria-selected=unsubscribing(move || (active.get() == index).to_string())
                 on:click=move |_| pick(index)
             >
                 {contents}

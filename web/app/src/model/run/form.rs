@@ -8,19 +8,19 @@ use ptxplore_core::{
 use super::arguments::{Fields, Path, leaf, leaves};
 
 /// The labels of the geometry's fields.
-pub const SIZES: [(Place, &str); 7] = [
-    (Place::Grid, "Grid x"),
-    (Place::Grid, "Grid y"),
-    (Place::Grid, "Grid z"),
-    (Place::Block, "Threads x"),
-    (Place::Block, "Threads y"),
-    (Place::Block, "Threads z"),
-    (Place::SharedBytes, "Dynamic shared bytes"),
+pub const SIZES: [(FormPart, &str); 7] = [
+    (FormPart::Grid, "Grid x"),
+    (FormPart::Grid, "Grid y"),
+    (FormPart::Grid, "Grid z"),
+    (FormPart::Block, "Threads x"),
+    (FormPart::Block, "Threads y"),
+    (FormPart::Block, "Threads z"),
+    (FormPart::SharedBytes, "Dynamic shared bytes"),
 ];
 
-/// Where in the form a complaint stands.
+/// Where in the form an error is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum FormPart {
     Grid,
     Block,
     SharedBytes,
@@ -29,7 +29,7 @@ pub enum Place {
     Json,
 }
 
-pub type Complaint = (Place, String);
+pub type FormError = (FormPart, String);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
@@ -91,48 +91,48 @@ impl Form {
         self.json = Some(json);
     }
 
-    /// The launch with every field that is right, and what is wrong with the others. Only with no complaint may it run.
-    pub fn read(&self, kernel: Function<'_>) -> (Option<Launch>, Vec<Complaint>) {
+    /// The launch with every field that is right, and what is wrong with the others. Only with no error may it run.
+    pub fn read(&self, kernel: Function<'_>) -> (Option<Launch>, Vec<FormError>) {
         let unread = self.json.as_ref().and_then(|json| read_json(json, kernel).err());
-        let mut complaints = Vec::from_iter(unread.map(|message| (Place::Json, message)));
-        let Some(base) = &self.base else { return (None, complaints) };
+        let mut errors = Vec::from_iter(unread.map(|message| (FormPart::Json, message)));
+        let Some(base) = &self.base else { return (None, errors) };
         loop {
-            let launch = self.apply(base.clone(), &mut complaints);
-            let Err(error) = launch.check_fit(kernel) else { return (Some(launch), complaints) };
-            let place = match error.part() {
-                Some(LaunchPart::Grid) => Place::Grid,
-                Some(LaunchPart::Block) => Place::Block,
-                Some(LaunchPart::SharedBytes) => Place::SharedBytes,
+            let launch = self.apply(base.clone(), &mut errors);
+            let Err(error) = launch.check_fit(kernel) else { return (Some(launch), errors) };
+            let part = match error.part() {
+                Some(LaunchPart::Grid) => FormPart::Grid,
+                Some(LaunchPart::Block) => FormPart::Block,
+                Some(LaunchPart::SharedBytes) => FormPart::SharedBytes,
                 Some(LaunchPart::Argument(path)) if !path.is_empty() => self
                     .rows
                     .iter()
                     .position(|row| row.path.starts_with(path))
-                    .map_or(Place::Json, Place::Argument),
-                _ => Place::Json,
+                    .map_or(FormPart::Json, FormPart::Argument),
+                _ => FormPart::Json,
             };
-            if complaints.iter().any(|(known, _)| *known == place) {
-                return (Some(launch), complaints);
+            if errors.iter().any(|(known, _)| *known == part) {
+                return (Some(launch), errors);
             }
-            complaints.push((place, error.to_string()));
+            errors.push((part, error.to_string()));
         }
     }
 
-    /// Puts into a launch the fields that there is no complaint of.
-    fn apply(&self, mut launch: Launch, complaints: &mut Vec<Complaint>) -> Launch {
-        let mut attempt = |place, change: &mut dyn FnMut() -> Result<(), String>| {
-            if complaints.iter().all(|(known, _)| *known != place) {
-                complaints.extend(change().err().map(|message| (place, message)));
+    /// Puts into a launch the fields that have no error.
+    fn apply(&self, mut launch: Launch, errors: &mut Vec<FormError>) -> Launch {
+        let mut attempt = |part, change: &mut dyn FnMut() -> Result<(), String>| {
+            if errors.iter().all(|(known, _)| *known != part) {
+                errors.extend(change().err().map(|message| (part, message)));
             }
         };
-        for (index, (text, (place, label))) in self.sizes.iter().zip(SIZES).enumerate() {
-            attempt(place, &mut || {
+        for (index, (text, (part, label))) in self.sizes.iter().zip(SIZES).enumerate() {
+            attempt(part, &mut || {
                 *size(&mut launch, index) =
                     text.trim().parse().map_err(|_| format!("{label} must be a whole number"))?;
                 Ok(())
             });
         }
         for (index, row) in self.rows.iter().enumerate() {
-            attempt(Place::Argument(index), &mut || {
+            attempt(FormPart::Argument(index), &mut || {
                 let Some(argument) = leaf(&mut launch, &row.path) else { return Ok(()) };
                 *argument = row
                     .fields

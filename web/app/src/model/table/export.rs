@@ -29,7 +29,7 @@ pub async fn to_csv(
     {
         Column::prepare(columns, instruction.node().item(), knowledge).await;
         csv.write_record(
-            columns.iter().map(|column| inert(&column.text(instruction, &knowledge.read_value()))),
+            columns.iter().map(|column| escape_formula(&column.text(instruction, &knowledge.read_value()))),
         )?;
         slices.give_way(index as f64 / rows.len() as f64).await;
     }
@@ -37,7 +37,7 @@ pub async fn to_csv(
 }
 
 /// Keeps a spreadsheet from reading a formula, wherever it may take a cell to start.
-fn inert(cell: &str) -> String {
+fn escape_formula(cell: &str) -> String {
     let is_formula = |piece: &str| piece.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
     let pieces = cell.split_inclusive([';', '\t', '\r', '\n']);
     pieces.flat_map(|piece| [if is_formula(piece) { "'" } else { "" }, piece]).collect()

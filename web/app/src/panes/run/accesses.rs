@@ -12,7 +12,7 @@ use crate::{
     },
     widgets::{
         code::code,
-        transient::{transient, transient_memo},
+        unsubscribe::{unsubscribing, unsubscribing_memo},
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -82,10 +82,10 @@ pub fn AccessList(runner: Runner) -> impl IntoView {
             .map(|row| viewport.reveal(row))
     });
     let row = move |index: usize| {
-        let shown = transient_memo(move |_| {
+        let shown = unsubscribing_memo(move |_| {
             instructions.read().get(index).and_then(|&id| Some((id, picture_of(runner, id)?)))
         });
-        view! { <div role="listitem">{transient(move || shown.get().and_then(|(id, picture)| figure(runner, id, picture)))}</div> }.into_any()
+        view! { <div role="listitem">{unsubscribing(move || shown.get().and_then(|(id, picture)| figure(runner, id, picture)))}</div> }.into_any()
     };
     view! {
         <div class="sheet accesses">

@@ -8,7 +8,7 @@ use super::launcher::Launcher;
 use crate::{
     model::run::{
         arguments::{Fields, KINDS},
-        form::{Place, SIZES},
+        form::{FormPart, SIZES},
     },
     state::Explorer,
     widgets::{activity::Waiting, prose::prose},
@@ -73,26 +73,25 @@ fn stray(launcher: Launcher, json: String) -> impl IntoView {
     }
 }
 
-/// The complaint of one place, and what ties its fields to it.
+/// The error of one part of the form, and what ties its fields to it.
 #[derive(Clone, Copy)]
-struct Complaint {
-    place: Place,
+struct ErrorLabel {
+    part: FormPart,
     message: Memo<Option<String>>,
 }
 
-impl Complaint {
-    fn at(launcher: Launcher, place: Place) -> Self {
-        let find = move || {
-            launcher.complaints.read().iter().find(|(at, _)| *at == place).map(|(_, text)| text.clone())
-        };
-        Self { place, message: Memo::new(move |_| find()) }
+impl ErrorLabel {
+    fn at(launcher: Launcher, part: FormPart) -> Self {
+        let find =
+            move || launcher.errors.read().iter().find(|(at, _)| *at == part).map(|(_, text)| text.clone());
+        Self { part, message: Memo::new(move |_| find()) }
     }
 
     fn id(self) -> String {
-        format!("complaint-{:?}", self.place)
+        format!("complaint-{:?}", self.part)
     }
 
-    fn is_made(self) -> impl Fn() -> Option<&'static str> + Copy {
+    fn aria_invalid(self) -> impl Fn() -> Option<&'static str> + Copy {
         move || self.message.read().is_some().then_some("true")
     }
 
@@ -112,22 +111,25 @@ fn LaunchFields(launcher: Launcher) -> impl IntoView {
             .map(|row| row.label.clone())
             .collect::<Vec<_>>()
     });
-    let groups =
-        [(Place::Grid, "Grid"), (Place::Block, "Threads"), (Place::SharedBytes, "Dynamic shared bytes")]
-            .map(|(place, title)| (Complaint::at(launcher, place), title));
-    let group = move |(complaint, title): (Complaint, &'static str)| {
-        let own = (0..SIZES.len()).filter(|&index| SIZES[index].0 == complaint.place);
-        view! { <span class="sizes"><span>{title}</span>{own.map(|index| size(launcher, index, complaint)).collect_view()}</span> }
+    let groups = [
+        (FormPart::Grid, "Grid"),
+        (FormPart::Block, "Threads"),
+        (FormPart::SharedBytes, "Dynamic shared bytes"),
+    ]
+    .map(|(part, title)| (ErrorLabel::at(launcher, part), title));
+    let group = move |(error, title): (ErrorLabel, &'static str)| {
+        let own = (0..SIZES.len()).filter(|&index| SIZES[index].0 == error.part);
+        view! { <span class="sizes"><span>{title}</span>{own.map(|index| size(launcher, index, error)).collect_view()}</span> }
     };
     view! {
-        <div class="geometry">{groups.map(group)}{groups.map(|(complaint, _)| complaint.view())}</div>
+        <div class="geometry">{groups.map(group)}{groups.map(|(error, _)| error.view())}</div>
         <div class="arguments">
             {move || labels.get().into_iter().enumerate().map(|(index, label)| argument(launcher, index, label)).collect_view()}
         </div>
     }
 }
 
-fn size(launcher: Launcher, index: usize, complaint: Complaint) -> impl IntoView {
+fn size(launcher: Launcher, index: usize, error: ErrorLabel) -> impl IntoView {
     let change = move |event| {
         launcher.change(|form, _| (form.sizes[index], form.json) = (event_target_value(&event), None));
     };
@@ -136,8 +138,8 @@ fn size(launcher: Launcher, index: usize, complaint: Complaint) -> impl IntoView
             type="text"
             inputmode="numeric"
             aria-label=SIZES[index].1
-            aria-invalid=complaint.is_made()
-            aria-describedby=complaint.id()
+            aria-invalid=error.aria_invalid()
+            aria-describedby=error.id()
             prop:value=move || launcher.form.read().as_ref().map(|form| form.sizes[index].clone())
             on:input=change
         />
@@ -145,7 +147,7 @@ fn size(launcher: Launcher, index: usize, complaint: Complaint) -> impl IntoView
 }
 
 fn argument(launcher: Launcher, index: usize, label: String) -> impl IntoView {
-    let (label, complaint) = (StoredValue::new(label), Complaint::at(launcher, Place::Argument(index)));
+    let (label, error) = (StoredValue::new(label), ErrorLabel::at(launcher, FormPart::Argument(index)));
     let fields = Memo::new(move |_| {
         launcher
             .form
@@ -177,8 +179,8 @@ fn argument(launcher: Launcher, index: usize, label: String) -> impl IntoView {
                     class=class
                     placeholder=(class == "values").then_some("1, 2.5, 3")
                     aria-label=move || named(part(&fields.read()))
-                    aria-invalid=complaint.is_made()
-                    aria-describedby=complaint.id()
+                    aria-invalid=error.aria_invalid()
+                    aria-describedby=error.id()
                     prop:value=move || get(&fields.read()).to_owned()
                     on:input=change(set)
                 />
@@ -205,7 +207,7 @@ fn argument(launcher: Launcher, index: usize, label: String) -> impl IntoView {
         <div class="argument">
             <code title=label.get_value()>{label.get_value()}{target}</code>
             <span class="fields">{move || (!is_pointer.get()).then(controls)}</span>
-            {complaint.view()}
+            {error.view()}
         </div>
     }
 }
@@ -213,22 +215,22 @@ fn argument(launcher: Launcher, index: usize, label: String) -> impl IntoView {
 /// The whole launch as `ptxplore run` reads it, for what the form leaves out.
 #[component]
 fn LaunchText(launcher: Launcher) -> impl IntoView {
-    let complaint = Complaint::at(launcher, Place::Json);
+    let error = ErrorLabel::at(launcher, FormPart::Json);
     let json = move || {
         let typed = launcher.form.read().as_ref()?.json.clone();
         typed.or_else(|| serde_json::to_string_pretty(launcher.launch.read().as_ref()?).ok())
     };
-    // It opens for a complaint, and only the user closes it.
+    // It opens for an error, and only the user closes it.
     let is_open = RwSignal::new(false);
-    Effect::new(move |_| complaint.is_made()().map(|_| is_open.set(true)));
+    Effect::new(move |_| error.aria_invalid()().map(|_| is_open.set(true)));
     view! {
         <details prop:open=move || is_open.get()>
             <summary>"As JSON, with structs and module variables"</summary>
-            {complaint.view()}
+            {error.view()}
             <textarea
                 aria-label="Launch as JSON"
-                aria-invalid=complaint.is_made()
-                aria-describedby=complaint.id()
+                aria-invalid=error.aria_invalid()
+                aria-describedby=error.id()
                 rows="12"
                 spellcheck="false"
                 prop:value=json

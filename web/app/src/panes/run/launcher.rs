@@ -12,7 +12,7 @@ use ptxplore_web::workspace::kernel_of;
 
 use crate::{
     layout::View,
-    model::run::form::{Complaint, Form},
+    model::run::form::{Form, FormError},
     problems::Problems,
     session::Session,
     state::{Explorer, definitions},
@@ -31,9 +31,9 @@ pub struct Launcher {
     /// By kernel, each with the launch that was stored when it was last typed in.
     typed: RwSignal<HashMap<String, (Option<String>, Form)>>,
     pub form: Memo<Option<Form>>,
-    /// What the form gives. It runs only if there is no complaint.
+    /// What the form gives. It runs only if there is no error.
     pub launch: Memo<Option<Launch>>,
-    pub complaints: Memo<Vec<Complaint>>,
+    pub errors: Memo<Vec<FormError>>,
 }
 
 fn with_kernel<T>(explorer: Explorer, read: impl FnOnce(Function<'_>) -> T) -> Option<T> {
@@ -135,9 +135,7 @@ impl Launcher {
             typed,
             form,
             launch: Memo::new(move |_| reading.read().as_ref()?.0.clone()),
-            complaints: Memo::new(move |_| {
-                reading.get().map(|(_, complaints)| complaints).unwrap_or_default()
-            }),
+            errors: Memo::new(move |_| reading.get().map(|(_, errors)| errors).unwrap_or_default()),
         }
     }
 
@@ -149,7 +147,7 @@ impl Launcher {
     /// Whether the form has something typed that is wrong, and so is not stored.
     pub fn has_unstored_fields(self) -> bool {
         let is_typed = self.name.read().as_ref().is_some_and(|name| self.typed.read().contains_key(name));
-        is_typed && !self.complaints.read().is_empty()
+        is_typed && !self.errors.read().is_empty()
     }
 
     /// Types in the form. All of it that is right becomes the kernel's own launch.
@@ -160,9 +158,9 @@ impl Launcher {
             change(&mut form, kernel);
             form.read(kernel)
         };
-        let Some((launch, complaints)) = untrack(|| with_kernel(self.session.explorer, read)) else { return };
+        let Some((launch, errors)) = untrack(|| with_kernel(self.session.explorer, read)) else { return };
         let mut stored = self.own.get_untracked();
-        if launch != before || complaints.is_empty() {
+        if launch != before || errors.is_empty() {
             stored = launch.as_ref().and_then(|launch| serde_json::to_string(launch).ok());
             self.replace(
                 self.own.get_untracked().filter(|old| kernel_of(old) == name || !self.is_shared(old)),

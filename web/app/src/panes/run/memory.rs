@@ -8,7 +8,7 @@ use super::{registers::cell, runner::Runner};
 use crate::{
     model::run::values::element,
     widgets::{
-        transient::transient,
+        unsubscribe::unsubscribing,
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -54,7 +54,7 @@ pub fn MemorySheet(runner: Runner) -> impl IntoView {
         Some(())
     });
     let row = move |row: usize| {
-        let cells = transient(move || {
+        let cells = unsubscribing(move || {
             let (machine, region) = (runner.machine.read(), region.read());
             let (machine, region) = machine.as_ref().zip(region.as_ref())?;
             let value = |index| {

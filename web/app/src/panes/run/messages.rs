@@ -43,7 +43,7 @@ pub fn Alerts(runner: Runner) -> impl IntoView {
     view! {
         <div class="alerts" role="alert">
             // The field shows it to those who can see it.
-            {move || runner.launcher.complaints.read().first().map(|(_, text)| view! { <p class="unseen">{text.replace('`', "")}</p> })}
+            {move || runner.launcher.errors.read().first().map(|(_, text)| view! { <p class="unseen">{text.replace('`', "")}</p> })}
             {move || runner.refusal.get().map(|text| view! { <div class="fault" data-level="error"><p>{prose(&text)}</p></div> })}
             {move || first.get().map(|(fault, stops)| message(runner, &fault, if stops { "error" } else { "warning" }, stops))}
         </div>

@@ -38,7 +38,7 @@ pub fn RunPane() -> impl IntoView {
     let has_kernel = Memo::new(move |_| runner.explorer.kernel.read().is_some());
     let contents = move || {
         if !has_kernel.get() {
-            return view! { <p class="empty">"Only a kernel can run. Paste one that starts with " <code>".entry"</code> {session.setting.advice("", ", or pick an example")}</p> }.into_any();
+            return view! { <p class="empty">"Only a kernel can run. Paste one that starts with " <code>".entry"</code> {session.config.advice("", ", or pick an example")}</p> }.into_any();
         }
         view! {
             <Position runner />

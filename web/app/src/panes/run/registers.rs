@@ -7,7 +7,7 @@ use super::{lanes::state_name, runner::Runner};
 use crate::{
     model::run::values::{RegisterRow, Value},
     widgets::{
-        transient::{transient, transient_memo},
+        unsubscribe::{unsubscribing, unsubscribing_memo},
         virtual_list::{Viewport, VirtualList},
     },
 };
@@ -56,7 +56,7 @@ pub fn RegisterSheet(runner: Runner) -> impl IntoView {
         view! { <div class="row heading" role="row"><span role="columnheader">"lane"</span>{move || (0..lanes.get()).map(lane).collect_view()}</div> }
     };
     let row = move |index: usize| {
-        let row = transient_memo(move |_| rows.read().get(index).cloned());
+        let row = unsubscribing_memo(move |_| rows.read().get(index).cloned());
         let cells = move || {
             row.get().map(|row| {
                 view! {
@@ -65,7 +65,7 @@ pub fn RegisterSheet(runner: Runner) -> impl IntoView {
                 }
             })
         };
-        let is_uniform = transient(move || {
+        let is_uniform = unsubscribing(move || {
             lanes.get() > 1 && row.read().as_ref().is_some_and(|row| row.values.len() == 1)
         });
         view! { <div class="row" class:uniform=is_uniform role="row">{cells}</div> }.into_any()

@@ -68,8 +68,8 @@ pub struct Runner {
     pub is_hex: RwSignal<bool>,
     /// The breakpoints that have stopped this run.
     stops: StoredValue<Vec<NodeId>>,
-    /// Counts journeys, so that an old one notices that it was given up.
-    journey: StoredValue<u32>,
+    /// Counts the goals that were set, so that a run towards an old one stops.
+    goal_number: StoredValue<u32>,
 }
 
 impl Runner {
@@ -90,7 +90,7 @@ impl Runner {
             sheet: RwSignal::new(Sheet::Launch),
             is_hex: RwSignal::default(),
             stops: StoredValue::default(),
-            journey: StoredValue::new(0),
+            goal_number: StoredValue::new(0),
         };
         // One effect, so that no command meets the machine of another launch.
         Effect::new(move || {
@@ -125,7 +125,7 @@ impl Runner {
     /// A run is only ever shown beside the kernel and the launch that it is of.
     fn drop_outdated_run(self) {
         let (kernel, launch) = (self.explorer.kernel.get(), self.launcher.launch.read());
-        let is_right = self.launcher.complaints.read().is_empty();
+        let is_right = self.launcher.errors.read().is_empty();
         let is_outdated = |(of_kernel, of_launch, _): &(_, _, _)| {
             !is_right || Some(*of_kernel) != kernel || Some(of_launch) != launch.as_ref()
         };
@@ -158,7 +158,7 @@ impl Runner {
                 Some(false) => return commands.write().clear(),
                 Some(true) => {
                     commands.write().remove(0);
-                    untrack(|| self.obey(command));
+                    untrack(|| self.execute(command));
                 }
             }
         }
@@ -168,7 +168,7 @@ impl Runner {
     fn prepare(self) -> Option<bool> {
         let Some(kernel) = self.explorer.kernel.get() else { return Some(false) };
         if self.origin.read_value().is_none() {
-            let is_right = self.launcher.complaints.read().is_empty();
+            let is_right = self.launcher.errors.read().is_empty();
             if is_right && self.launcher.is_guessing() {
                 return None;
             }
@@ -209,7 +209,7 @@ impl Runner {
         request_animation_frame(move || _ = focus());
     }
 
-    fn obey(self, command: Command) {
+    fn execute(self, command: Command) {
         let (running, watched) = (self.explorer.running, self.warp.get());
         let steps = self.machine.read().as_ref().map_or(0, Machine::steps);
         match command {
@@ -229,18 +229,18 @@ impl Runner {
             }
             Command::RunOrPause if running.is_busy.get() => self.arrive(Status::Reached),
             _ if running.is_busy.get() => {}
-            Command::RunOrPause if self.explorer.breakpoints.read().is_empty() => self.travel(Goal::End),
+            Command::RunOrPause if self.explorer.breakpoints.read().is_empty() => self.run_to(Goal::End),
             Command::RunOrPause => {
                 let start = running.current.read().is_some().then_some(steps);
                 let search =
                     Search::new(self.explorer.breakpoints.get(), self.stops.get_value(), watched, start);
-                self.travel(Goal::Breakpoint(search));
+                self.run_to(Goal::Breakpoint(search));
             }
-            Command::Step => self.travel(Goal::NextInstruction(steps)),
+            Command::Step => self.run_to(Goal::NextInstruction(steps)),
             Command::StepBack => {
                 if let Some(last) = self.view.get().and_then(|view| view.last) {
                     self.machine.write_untracked().iter_mut().for_each(|machine| machine.rewind(last.step));
-                    self.travel(Goal::Step(last.step));
+                    self.run_to(Goal::Step(last.step));
                 }
             }
         }
@@ -276,7 +276,7 @@ impl Runner {
         machine.run(until, STEPS_PER_BURST)
     }
 
-    fn travel(self, mut goal: Goal) {
+    fn run_to(self, mut goal: Goal) {
         let (warp, is_busy) = (self.warp.get(), self.explorer.running.is_busy);
         let mut slice = move || {
             let (mut machine, deadline) = (self.machine.write_untracked(), js_sys::Date::now() + SLICE_MS);
@@ -293,13 +293,13 @@ impl Runner {
             return self.arrive(first);
         }
         is_busy.set(true);
-        *self.journey.write_value() += 1;
-        let journey = self.journey.get_value();
+        *self.goal_number.write_value() += 1;
+        let goal_number = self.goal_number.get_value();
         spawn_local(async move {
             let mut drawn = 0.0;
             loop {
                 TimeoutFuture::new(0).await;
-                if self.journey.try_get_value() != Some(journey) || !is_busy.get_untracked() {
+                if self.goal_number.try_get_value() != Some(goal_number) || !is_busy.get_untracked() {
                     return;
                 }
                 match slice() {

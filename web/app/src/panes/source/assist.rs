@@ -7,15 +7,15 @@ use wasm_bindgen::JsValue;
 
 use crate::{
     editor::{Range, to_js},
-    later::later,
+    lazy::lazy,
     model::{inspection::card, knowledge::Knowledge, pointing::pointed_node},
 };
 
 /// Answers for a position in the editor's units.
 pub type Assistant = fn(&Document, &Knowledge, u32) -> JsValue;
 
-later!(explain, pub card_maker: Assistant = card_at);
-later!(explain, pub completer: Assistant = words_at);
+lazy!(explain, pub card_maker: Assistant = card_at);
+lazy!(explain, pub completer: Assistant = words_at);
 
 #[derive(Serialize)]
 struct Card {

@@ -4,10 +4,10 @@ use leptos::prelude::*;
 use ptxplore_web::workspace::Attachments;
 
 use crate::{
-    later::later,
+    lazy::lazy,
     session::Session,
     state::Explorer,
-    widgets::{later::later_view, popup::Popup},
+    widgets::{lazy::lazy_view, popup::Popup},
 };
 
 #[component]
@@ -15,10 +15,10 @@ pub fn AttachedMenu() -> impl IntoView {
     let attachments = expect_context::<Explorer>().attachments;
     let count = Memo::new(move |_| attachments.with(|all| all.files().count() + all.log.iter().count()));
     let label = Signal::derive(move || format!("Files ({})", count.get()));
-    view! { <div class="attached" hidden=move || count.get() == 0><Popup label>{later_view(attached_list())}</Popup></div> }
+    view! { <div class="attached" hidden=move || count.get() == 0><Popup label>{lazy_view(attached_list())}</Popup></div> }
 }
 
-later!(explain, attached_list: fn() -> AnyView = list);
+lazy!(explain, attached_list: fn() -> AnyView = list);
 
 fn list() -> AnyView {
     let session = expect_context::<Session>();

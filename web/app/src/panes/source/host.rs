@@ -13,8 +13,8 @@ use wasm_bindgen_futures::future_to_promise;
 use super::assist::{self, Assistant};
 use crate::{
     editor::{Range, to_js},
-    later::Download,
     layout::{Pane, View},
+    lazy::Download,
     model::{
         pointing::{caret_node, pointed_node},
         uses::Relation,

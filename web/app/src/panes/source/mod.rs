@@ -23,16 +23,16 @@ pub fn SourcePane() -> impl IntoView {
     let (handle, problems) = (expect_context::<EditorHandle>(), expect_context::<Problems>());
     let parent = NodeRef::<html::Div>::new();
     parent.on_load(move |parent| {
-        let placeholder = session.setting.advice("Paste PTX here", ", drop a file, or pick an example");
+        let placeholder = session.config.advice("Paste PTX here", ", drop a file, or pick an example");
         let editor =
-            Editor::new(&parent, Host::new(session).into(), session.setting.is_read_only, &placeholder);
+            Editor::new(&parent, Host::new(session).into(), session.config.is_read_only, &placeholder);
         handle.editor.set(Some(editor));
     });
 
     let range = move |focus: Memo<Focus>| {
         to_js(&focus.with(|focus| Vec::from_iter(focus.node().map(|_| handle.range(focus.span)))))
     };
-    handle.keep(move |editor| {
+    handle.sync(move |editor| {
         let group = explorer.hovered_group.read();
         editor.show_linked(if group.is_empty() { range(explorer.hovered) } else { handle.ranges(&group) });
     });
@@ -41,7 +41,7 @@ pub fn SourcePane() -> impl IntoView {
         let hidden = Some(explorer.hidden.get()).filter(|_| !problems.is_typing.get())?;
         Some((explorer.searches.get()?.noise)(hidden, explorer.jobs))
     });
-    handle.keep(move |editor| {
+    handle.sync(move |editor| {
         // Hiding also draws the readable names again, so it must follow the demangler.
         explorer.knowledge.with_value(|knowledge| knowledge.demangles.get().then(|| knowledge.demangler()));
         if let Some(spans) = noise.get() {
@@ -49,26 +49,26 @@ pub fn SourcePane() -> impl IntoView {
             editor.hide(ranges.flat_map(|Range { from, to }| [from, to]).collect());
         }
     });
-    handle.keep(move |editor| editor.show_selected(range(explorer.selected)));
-    handle.keep(move |editor| {
+    handle.sync(move |editor| editor.show_selected(range(explorer.selected)));
+    handle.sync(move |editor| {
         // Reading them makes sure that they are worked out, and so that a change is heard of.
         drop((explorer.uses.read(), explorer.traced.read()));
         editor.refresh_marks();
     });
-    handle.keep(move |editor| editor.show_current(handle.ranges(explorer.running.current.read().as_slice())));
-    handle.keep(move |editor| {
+    handle.sync(move |editor| editor.show_current(handle.ranges(explorer.running.current.read().as_slice())));
+    handle.sync(move |editor| {
         let (breakpoints, document) = (explorer.breakpoints.read(), explorer.document.read_untracked());
         let start = |&id| Some(handle.range(document.node(id)?.span()).from);
         editor.show_breakpoints(breakpoints.iter().filter_map(start).collect());
     });
-    handle.keep(move |editor| {
+    handle.sync(move |editor| {
         explorer.layout.front.track();
         let selected = explorer.selected.get_untracked();
         if explorer.selected_in.get().is_some_and(|pane| pane != Pane::Source) && selected.node().is_some() {
             handle.reveal(editor, selected.span);
         }
     });
-    handle.keep(move |editor| {
+    handle.sync(move |editor| {
         let (list, document) = (problems.list.read(), explorer.document.read_untracked());
         editor.show_problems(to_js(
             &list.iter().map(|diagnostic| Problem::of(&document, diagnostic)).collect::<Vec<_>>(),
@@ -98,7 +98,7 @@ pub fn SourcePane() -> impl IntoView {
             <div class="pane-bar">
                 <h2>"Source"</h2>
                 <span class="file-name" title=move || session.title.get()>{session.title}</span>
-                {(!session.setting.is_read_only).then(|| [false, true].map(history_button))}
+                {(!session.config.is_read_only).then(|| [false, true].map(history_button))}
                 <AttachedMenu />
                 <ViewMenu />
             </div>

@@ -9,12 +9,12 @@ use ptxplore_web::workspace::Unchanged;
 
 use crate::storage::{
     Heading, Refused,
-    drafts::{Lineage, Snapshot},
+    drafts::{DraftPointer, Snapshot},
 };
 
 /// It outlives the workspace's time on screen, until the last of its changes is stored.
-pub struct Ledger {
-    pub(super) lineage: RefCell<Lineage>,
+pub struct SaveRecord {
+    pub(super) pointer: RefCell<DraftPointer>,
     /// How many changes have been made, sent to storage, and stored.
     pub(super) made: Cell<u32>,
     pub(super) sent: Cell<u32>,
@@ -32,27 +32,27 @@ pub struct Ledger {
     pub snapshot: RefCell<Option<Snapshot>>,
 }
 
-impl Ledger {
+impl SaveRecord {
     /// Of a workspace that has no draft yet.
     pub(super) fn new() -> Rc<Self> {
-        Self::with(Lineage::new(), Unchanged::default(), &Heading::default())
+        Self::with(DraftPointer::new(), Unchanged::default(), &Heading::default())
     }
 
-    pub(super) fn of_draft(lineage: Lineage, heading: &Heading) -> Rc<Self> {
-        Self::with(lineage, Unchanged::ALL, heading)
+    pub(super) fn of_draft(pointer: DraftPointer, heading: &Heading) -> Rc<Self> {
+        Self::with(pointer, Unchanged::ALL, heading)
     }
 
     /// It is safe where it is, so it counts as edited only once it is opened.
-    pub(super) fn of_refused(Refused { key, lineage, snapshot }: Refused) -> Rc<Self> {
-        let ledger = Self::with(lineage, Unchanged::default(), &Heading::default());
-        ledger.snapshot.replace(Some(snapshot));
-        ledger.import.set(Some(key));
-        ledger
+    pub(super) fn of_refused(Refused { key, pointer, snapshot }: Refused) -> Rc<Self> {
+        let record = Self::with(pointer, Unchanged::default(), &Heading::default());
+        record.snapshot.replace(Some(snapshot));
+        record.import.set(Some(key));
+        record
     }
 
-    fn with(lineage: Lineage, unchanged: Unchanged, heading: &Heading) -> Rc<Self> {
+    fn with(pointer: DraftPointer, unchanged: Unchanged, heading: &Heading) -> Rc<Self> {
         Rc::new(Self {
-            lineage: lineage.into(),
+            pointer: pointer.into(),
             made: 0.into(),
             sent: 0.into(),
             stored: 0.into(),
@@ -66,7 +66,7 @@ impl Ledger {
     }
 
     pub fn draft(&self) -> Option<String> {
-        self.lineage.borrow().draft.clone()
+        self.pointer.borrow().draft.clone()
     }
 
     pub(super) fn is_saved(&self) -> bool {

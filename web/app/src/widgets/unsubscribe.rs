@@ -6,7 +6,7 @@
 use leptos::{prelude::*, reactive::graph::Observer};
 
 /// Wraps a closure of a view that reads something longer-lived than itself.
-pub fn transient<T>(read: impl Fn() -> T) -> impl Fn() -> T {
+pub fn unsubscribing<T>(read: impl Fn() -> T) -> impl Fn() -> T {
     move || {
         unsubscribe_on_cleanup();
         read()
@@ -14,7 +14,7 @@ pub fn transient<T>(read: impl Fn() -> T) -> impl Fn() -> T {
 }
 
 /// A memo that reads something longer-lived than itself.
-pub fn transient_memo<T: PartialEq + Send + Sync + 'static>(
+pub fn unsubscribing_memo<T: PartialEq + Send + Sync + 'static>(
     compute: impl Fn(Option<&T>) -> T + Send + Sync + 'static,
 ) -> Memo<T> {
     Memo::new(move |before| {

@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 
-use crate::{later::Download, state::Explorer};
+use crate::{lazy::Download, state::Explorer};
 
-pub fn later_view(download: Download<fn() -> AnyView>) -> impl IntoView {
+pub fn lazy_view(download: Download<fn() -> AnyView>) -> impl IntoView {
     let draw = RwSignal::new(None);
     expect_context::<Explorer>()
         .downloads

@@ -24,7 +24,7 @@ function make<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
-function showWreck(root: HTMLElement, doc: Text | undefined, restart: (() => void) | undefined): void {
+function showCrashScreen(root: HTMLElement, doc: Text | undefined, restart: (() => void) | undefined): void {
   const download = (): void => {
     make("a", { href: URL.createObjectURL(new Blob([doc?.toString() ?? ""])), download: "rescued.ptx" }).click();
   };
@@ -34,14 +34,14 @@ function showWreck(root: HTMLElement, doc: Text | undefined, restart: (() => voi
   if (doc?.length) notice.append(make("button", { className: "action", onclick: download }, "Download the text"));
   if (restart) notice.append(make("button", { className: "action", onclick: restart }, "Restart"));
   const parent = make("div", { className: "editor" });
-  const wreck = make("div", { className: "explorer wreck" }, notice, parent);
-  Object.assign(wreck.dataset, (root.firstElementChild as HTMLElement | null)?.dataset);
-  root.replaceChildren(wreck);
+  const screen = make("div", { className: "explorer crashed" }, notice, parent);
+  Object.assign(screen.dataset, (root.firstElementChild as HTMLElement | null)?.dataset);
+  root.replaceChildren(screen);
   const label = EditorView.contentAttributes.of({ "aria-label": "PTX source", tabindex: "0" });
   void new EditorView({ parent, doc, extensions: [lineNumbers(), label, EditorState.readOnly.of(true)] });
 }
 
-export interface Guard {
+export interface CrashOptions {
   /** Ends the watch. */
   signal?: AbortSignal;
   onTrap?: (text: Text | undefined) => void;
@@ -49,17 +49,17 @@ export interface Guard {
 }
 
 /** If the wasm traps, puts a message and the user's text in the place of the explorer in `root`. */
-export function guard(root: HTMLElement, { signal, onTrap, restart }: Guard): void {
-  let isWrecked = false;
+export function watchForCrash(root: HTMLElement, { signal, onTrap, restart }: CrashOptions): void {
+  let hasCrashed = false;
   function examine(error: unknown): void {
-    if (isWrecked || !isTrap(error)) return;
-    isWrecked = true;
+    if (hasCrashed || !isTrap(error)) return;
+    hasCrashed = true;
     const view = EditorView.findFromDOM(root);
     const mirror = view ? mirrors.get(view) : undefined;
     const doc = mirror?.offered ?? view?.state.doc;
     mirror?.forget();
     view?.destroy();
-    showWreck(root, doc, restart);
+    showCrashScreen(root, doc, restart);
     onTrap?.(doc);
   }
   addEventListener("error", (event) => examine(event.error), { signal });

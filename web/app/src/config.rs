@@ -5,7 +5,7 @@ use wasm_bindgen::JsValue;
 
 /// What the host hears of. `ts/ptxplore-app.d.ts` lists the names.
 #[derive(Clone, Copy)]
-pub enum Happening {
+pub enum HostEvent {
     /// The user edited the text.
     Change,
     Select,
@@ -16,7 +16,7 @@ pub enum Happening {
 }
 
 #[derive(Clone, Copy)]
-pub struct Setting {
+pub struct Config {
     /// False inside another page, where there is no toolbar and nothing is stored.
     pub is_page: bool,
     pub is_read_only: bool,
@@ -24,7 +24,7 @@ pub struct Setting {
     listener: StoredValue<js_sys::Function, LocalStorage>,
 }
 
-impl Setting {
+impl Config {
     pub fn new(is_page: bool, is_read_only: bool, site: String, listener: js_sys::Function) -> Self {
         Self {
             is_page,
@@ -45,12 +45,12 @@ impl Setting {
     }
 
     /// Tells the host once the work in hand is done, so that it may call straight back.
-    pub fn announce(self, happening: Happening) {
-        let name = match happening {
-            Happening::Change => "change",
-            Happening::Select => "select",
-            Happening::Open => "open",
-            Happening::Reload => "reload",
+    pub fn announce(self, event: HostEvent) {
+        let name = match event {
+            HostEvent::Change => "change",
+            HostEvent::Select => "select",
+            HostEvent::Open => "open",
+            HostEvent::Reload => "reload",
         };
         queue_microtask(move || {
             if let Some(listener) = self.listener.try_get_value() {

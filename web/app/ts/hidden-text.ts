@@ -1,7 +1,6 @@
 import { EditorSelection, EditorState, StateEffect, StateField, type Extension, type Transaction, type TransactionSpec } from "@codemirror/state";
-import { Decoration, EditorView, ViewPlugin, WidgetType, type DecorationSet, type ViewUpdate } from "@codemirror/view";
-import type { Host, Range } from "./host";
-import { hasCaughtUp, hasEffect, type Mirror } from "./mirror";
+import { Decoration, EditorView, type DecorationSet } from "@codemirror/view";
+import type { Range } from "./host";
 
 /** Pairs of start and end, to replace what was hidden before. */
 export const hide = StateEffect.define<Uint32Array>();
@@ -59,43 +58,5 @@ function avoidHidden(transaction: Transaction): TransactionSpec | readonly Trans
   return [transaction, { selection: selection.replaceRange(EditorSelection.range(start, next, goalColumn)) }];
 }
 
-class ReadableName extends WidgetType {
-  readonly #name: string;
-
-  constructor(name: string) {
-    super();
-    this.#name = name;
-  }
-
-  override eq(other: ReadableName): boolean {
-    return other.#name === this.#name;
-  }
-
-  override toDOM(): HTMLElement {
-    return Object.assign(document.createElement("span"), { className: "t-symbol demangled", textContent: this.#name });
-  }
-
-  override ignoreEvent(): boolean {
-    return false;
-  }
-}
-
-/** Hides noise and shows readable names. Neither changes the text. */
-export function quiet(host: Host, mirror: Mirror): Extension {
-  function rename(view: EditorView): DecorationSet {
-    const names = view.visibleRanges.flatMap(({ from, to }) => host.readableNames(from, to));
-    return Decoration.set(names.map(([{ from, to }, name]) => Decoration.replace({ widget: new ReadableName(name) }).range(from, to)));
-  }
-
-  const renaming = ViewPlugin.define(
-    (view) => ({
-      decorations: rename(view),
-      update(update: ViewUpdate): void {
-        if (mirror.lags) this.decorations = this.decorations.map(update.changes);
-        else if (update.docChanged || update.viewportChanged || hasEffect(update, hide) || hasCaughtUp(update)) this.decorations = rename(update.view);
-      },
-    }),
-    { decorations: (plugin) => plugin.decorations },
-  );
-  return [hidden, EditorState.transactionFilter.of(avoidHidden), renaming];
-}
+/** Hides parts of the text without changing it. */
+export const hiddenText: Extension = [hidden, EditorState.transactionFilter.of(avoidHidden)];

@@ -51,14 +51,14 @@ impl Downloads {
     }
 
     /// `None` if the explorer is gone, or the user has been told of a failure.
-    pub async fn fetch_or_tell<T>(self, download: Download<T>) -> Option<T> {
+    pub async fn fetch_or_report<T>(self, download: Download<T>) -> Option<T> {
         let part = download.part;
         let function = self.fetch(download).await.inspect_err(|_| _ = self.missing.try_set(Some(part)));
         function.ok().filter(|_| !self.missing.is_disposed())
     }
 
     pub fn once_arrived<T: 'static>(self, download: Download<T>, act: impl FnOnce(T) + 'static) {
-        spawn_local(async move { _ = self.fetch_or_tell(download).await.map(act) });
+        spawn_local(async move { _ = self.fetch_or_report(download).await.map(act) });
     }
 
     pub fn try_again(self) {
@@ -70,23 +70,23 @@ impl Downloads {
 /// Defines `fn name() -> Download<Type>`.
 ///
 /// With the feature `split`, whatever only the functions of one `part` reach is cut out into a file of its own.
-macro_rules! later {
+macro_rules! lazy {
     ($part:ident, $visibility:vis $name:ident: $type:ty = $function:expr) => {
-        $visibility fn $name() -> $crate::later::Download<$type> {
+        $visibility fn $name() -> $crate::lazy::Download<$type> {
             #[cfg(feature = "split")]
             #[wasm_split_helpers::wasm_split($part, fallible)]
-            fn $name() -> Result<$type, $crate::later::Unavailable> {
+            fn $name() -> Result<$type, $crate::lazy::Unavailable> {
                 Ok($function)
             }
 
             #[cfg(not(feature = "split"))]
-            async fn $name() -> Result<$type, $crate::later::Unavailable> {
+            async fn $name() -> Result<$type, $crate::lazy::Unavailable> {
                 Ok($function)
             }
 
-            $crate::later::Download { part: stringify!($part), arrival: Box::pin($name()) }
+            $crate::lazy::Download { part: stringify!($part), arrival: Box::pin($name()) }
         }
     };
 }
 
-pub(crate) use later;
+pub(crate) use lazy;
