@@ -6,14 +6,14 @@ use ptxplore_core::{Diagnostic, Document, Severity, Task, check::checking};
 
 use crate::{
     jobs::{Job, SLICE_MS},
-    later::later,
+    lazy::lazy,
     state::Explorer,
 };
 
 /// Half-typed words are not worth an underline.
 const TYPING_PAUSE_MS: u32 = 150;
 
-later!(explain, checker: fn(&Document) -> Task<'_, Vec<Diagnostic>> = checking);
+lazy!(explain, checker: fn(&Document) -> Task<'_, Vec<Diagnostic>> = checking);
 
 #[derive(Clone, Copy)]
 pub struct Problems {
@@ -46,7 +46,7 @@ impl Problems {
             let is_wanted = move || revision.try_get_value() == Some(started);
             spawn_local(async move {
                 let pause = TimeoutFuture::new(TYPING_PAUSE_MS);
-                let checker = explorer.downloads.fetch_or_tell(checker()).await;
+                let checker = explorer.downloads.fetch_or_report(checker()).await;
                 pause.await;
                 if !is_wanted() {
                     return;

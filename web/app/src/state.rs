@@ -17,8 +17,8 @@ use ptxplore_web::{
 
 use crate::{
     jobs::Jobs,
-    later::Downloads,
     layout::{Layout, Pane, View},
+    lazy::Downloads,
     model::{
         knowledge::Knowledge,
         searches::{self, Searches},

@@ -29,7 +29,7 @@ use ptxplore_web::paint::Paint;
 use super::labels::{Labeller, Labels};
 use crate::{
     jobs::{AT_ONCE_MS, Job, Jobs},
-    later::later,
+    lazy::lazy,
 };
 
 /// A function of so many bytes takes a few milliseconds to analyse.
@@ -40,7 +40,7 @@ const MOST_CACHED: usize = 20_000;
 
 type Demangler = fn(&str) -> Option<Demangled>;
 
-later!(names, download_demangler: Demangler = demangle);
+lazy!(names, download_demangler: Demangler = demangle);
 
 /// What every pane needs to know of one item.
 pub struct Analysis {

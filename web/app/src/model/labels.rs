@@ -12,13 +12,13 @@ use ptxplore_core::{
 
 use crate::{
     jobs::{Job, Jobs},
-    later::later,
+    lazy::lazy,
 };
 
 /// The open text and the other build, and the two before them.
 const MOST_KEPT: usize = 4;
 
-later!(names, labeller: fn(Vec<String>) -> Task<'static, Vec<String>> = labelling);
+lazy!(names, labeller: fn(Vec<String>) -> Task<'static, Vec<String>> = labelling);
 
 /// By name. A name that has none is its own label.
 pub type Labels = HashMap<String, String>;

@@ -8,7 +8,7 @@ use ptxplore_core::{
 use super::{knowledge::Knowledge, uses::Uses};
 use crate::{
     jobs::{AT_ONCE_MS, Job, Jobs},
-    later::later,
+    lazy::lazy,
 };
 
 /// Each gives `None` while it waits for the analysis of its function.
@@ -19,7 +19,7 @@ pub struct Searches {
     pub noise: fn(Vec<Noise>, Jobs) -> Job<Vec<Span>>,
 }
 
-later!(explain, pub searches: Searches = Searches { uses: Uses::start, trace, noise });
+lazy!(explain, pub searches: Searches = Searches { uses: Uses::start, trace, noise });
 
 /// The instructions that the names in a node are computed from, in text order.
 fn trace(start: Node<'_>, knowledge: &Knowledge) -> Option<Job<Vec<NodeId>>> {
