@@ -5,18 +5,21 @@ use std::collections::HashMap;
 #[derive(Default)]
 pub struct Pool {
     pub code: String,
-    names: HashMap<String, usize>,
+    names: HashMap<String, String>,
 }
 
 impl Pool {
     /// A reference to a static holding `value`.
+    ///
+    /// Statics are linked in the order of their names. Those of one type compress far better side by side.
     pub fn one(&mut self, type_name: &str, value: &str) -> String {
-        let next = self.names.len();
-        let number = *self.names.entry(format!("{type_name} = {value}")).or_insert_with_key(|definition| {
-            self.code += &format!("static S{next}: {definition};\n");
-            next
+        let letters: String = type_name.chars().filter(char::is_ascii_alphabetic).collect();
+        let new = format!("{}_{:05}", letters.to_uppercase(), self.names.len());
+        let name = self.names.entry(format!("{type_name} = {value}")).or_insert_with_key(|definition| {
+            self.code += &format!("static {new}: {definition};\n");
+            new
         });
-        format!("&S{number}")
+        format!("&{name}")
     }
 
     /// A slice of a static holding `values`.
