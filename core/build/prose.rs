@@ -21,19 +21,20 @@ const WORDINGS: [(&str, char); 5] =
 pub struct Prose {
     pub statics: Pool,
     numbers: Vec<String>,
-    choices: Vec<String>,
+    conditions: Vec<String>,
 }
 
 impl Prose {
     pub fn into_code(mut self) -> String {
         self.statics.table("NUMBERS", "Number", &self.numbers);
-        self.statics.table("CHOICES", "(&Condition, Text, Text)", &self.choices);
+        self.statics.table("CONDITIONS", "&Condition", &self.conditions);
         self.statics.code
     }
 
+    /// The two wordings follow in braces. In a table of their own they would tie each form to all the others' words.
     fn choice(&mut self, condition: &Condition, then: &str, otherwise: &str) -> String {
-        let row = format!("({}, {then:?}, {otherwise:?})", condition.emit(&mut self.statics));
-        placeholder('?', index_in(&mut self.choices, row))
+        let index = index_in(&mut self.conditions, condition.emit(&mut self.statics));
+        format!("{}{{{then}}}{{{otherwise}}}", placeholder('?', index))
     }
 }
 
@@ -135,7 +136,7 @@ impl<'a> Form<'a> {
         }
         let mut parts = String::new();
         while let Some(opening) = text.find('{') {
-            parts += &text[..opening];
+            parts += words(line, &text[..opening])?;
             let inside;
             (inside, text) = braced(line, &text[opening..])?;
             let Some(conditional) = inside.strip_prefix("if ") else {
@@ -162,7 +163,7 @@ impl<'a> Form<'a> {
                 }
             }
         }
-        Ok(parts + text)
+        Ok(parts + words(line, text)?)
     }
 
     fn placeholder(&self, line: &Line, inside: &str, depth: usize, pool: &mut Prose) -> Result<String> {
@@ -190,6 +191,10 @@ impl<'a> Form<'a> {
             },
         })
     }
+}
+
+fn words<'t>(line: &Line, text: &'t str) -> Result<&'t str> {
+    if text.contains('}') { Err(line.error("a `}` is never opened")) } else { Ok(text) }
 }
 
 /// What is inside the braces that start `text`, and what follows them.

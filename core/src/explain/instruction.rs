@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use super::{
     operand::operand_words,
-    template::{Style, Subject},
+    template::{FormProse, Style, Subject},
 };
 use crate::{
     Span,
@@ -74,11 +74,19 @@ pub struct OperandMeaning {
 
 /// Explains an instruction.
 pub fn instruction(resolved: &Resolved<'_>) -> Explanation {
+    from_prose(resolved, resolved.form().prose())
+}
+
+pub(super) fn from_prose(resolved: &Resolved<'_>, prose: &'static FormProse) -> Explanation {
     let mut facts = facts_with_names(resolved);
     let constants = constants(resolved, &mut facts);
-    let subject =
-        Subject { form: resolved.form(), facts: &facts, resolved: Some(resolved), constants: &constants };
-    let prose = subject.prose();
+    let subject = Subject {
+        form: resolved.form(),
+        prose,
+        facts: &facts,
+        resolved: Some(resolved),
+        constants: &constants,
+    };
     let sentence = |text| subject.render(text, Style::Sentence);
     let modifiers = resolved.modifiers().map(|modifier| ModifierMeaning {
         text: modifier.node.text().into(),

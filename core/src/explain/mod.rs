@@ -13,6 +13,7 @@
 
 mod answer;
 mod completion;
+mod excerpt;
 mod form;
 mod instruction;
 mod operand;
@@ -25,6 +26,7 @@ use self::template::{ENTRY_PROSE, OPCODE_PROSE};
 pub use self::{
     answer::{Answer, answer},
     completion::{Completion, Completions, complete},
+    excerpt::Excerpt,
     instruction::{Explanation, ModifierMeaning, OperandMeaning, instruction},
     topic::{Topic, topic, word},
 };

@@ -11,7 +11,7 @@ use crate::{
     words::with_article,
 };
 
-use self::tables::{CHOICES, NUMBERS};
+use self::tables::{CONDITIONS, NUMBERS};
 pub(super) use self::tables::{ENTRY_PROSE, FORM_PROSE, OPCODE_PROSE};
 
 #[allow(dead_code, unused_imports, reason = "generated")]
@@ -24,7 +24,7 @@ mod tables {
     include!(concat!(env!("OUT_DIR"), "/prose.rs"));
 }
 
-/// Words with placeholders, each a letter and an index in braces.
+/// Words with placeholders, each a letter and an index in braces. A choice is `{?INDEX}{THEN}{OTHERWISE}`.
 pub(super) type Text = &'static str;
 
 pub(crate) enum Part {
@@ -35,16 +35,19 @@ pub(crate) enum Part {
     If(&'static Condition, Text, Text),
 }
 
-pub(super) fn parts(text: Text) -> impl Iterator<Item = Part> {
-    text.split('{').enumerate().flat_map(|(index, piece)| {
-        let (placeholder, words) = piece.split_once('}').filter(|_| index > 0).unwrap_or(("", piece));
-        Part::of(placeholder).into_iter().chain([Part::Words(words)])
-    })
+pub(super) fn parts(mut text: Text) -> impl Iterator<Item = Part> {
+    core::iter::from_fn(move || Part::take(&mut text))
 }
 
 impl Part {
-    fn of(placeholder: &str) -> Option<Self> {
-        let (kind, digits) = placeholder.split_at_checked(1)?;
+    /// Takes the first part off `text`.
+    fn take(text: &mut Text) -> Option<Self> {
+        if let length @ 1.. = text.find('{').unwrap_or(text.len()) {
+            let words;
+            (words, *text) = text.split_at(length);
+            return Some(Self::Words(words));
+        }
+        let (kind, digits) = take_braced(text)?.split_at_checked(1)?;
         let index: usize = digits.parse().ok()?;
         Some(match kind {
             "o" => Self::Operand(index as u8, Wording::Plain),
@@ -57,9 +60,21 @@ impl Part {
             "a" => Self::Modifier(index as u8, Grammar::WithArticle),
             "p" => Self::Modifier(index as u8, Grammar::Plural),
             "n" => Self::Number(&NUMBERS[index]),
-            _ => Self::If(CHOICES[index].0, CHOICES[index].1, CHOICES[index].2),
+            _ => Self::If(CONDITIONS[index], take_braced(text)?, take_braced(text)?),
         })
     }
+}
+
+/// Takes the braces at the start of `text` off it, and gives what is inside them.
+fn take_braced(text: &mut Text) -> Option<Text> {
+    let mut depth = 0;
+    let closing = text.bytes().position(|byte| {
+        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+        depth == 0
+    })?;
+    let inside = text.get(1..closing)?;
+    *text = &text[closing + 1..];
+    Some(inside)
 }
 
 #[derive(Clone, Copy)]
@@ -69,12 +84,19 @@ pub(crate) enum Grammar {
     Plural,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct FormProse {
     pub says: Text,
     pub formula: Text,
     pub operands: &'static [Text],
     /// In the order of the form's slots, and of each slot's values.
     pub slots: &'static [&'static [ModifierProse]],
+}
+
+impl Form {
+    pub(super) fn prose(&self) -> &'static FormProse {
+        &FORM_PROSE[usize::from(self.index)]
+    }
 }
 
 pub(crate) struct ModifierProse {
@@ -92,6 +114,7 @@ pub(super) enum Style {
 /// What a text is filled in for: a whole instruction, or only some modifiers in a form.
 pub(super) struct Subject<'r, 'a> {
     pub form: &'static Form,
+    pub prose: &'static FormProse,
     pub facts: &'r Facts,
     pub resolved: Option<&'r Resolved<'a>>,
     /// The bits of each operand that is a constant.
@@ -101,11 +124,11 @@ pub(super) struct Subject<'r, 'a> {
 impl<'r> Subject<'r, '_> {
     /// With the operands called by their names.
     pub fn of_form(form: &'static Form, facts: &'r Facts) -> Self {
-        Self { form, facts, resolved: None, constants: &[] }
+        Self { form, prose: form.prose(), facts, resolved: None, constants: &[] }
     }
 
     pub fn prose(&self) -> &'static FormProse {
-        &FORM_PROSE[usize::from(self.form.index)]
+        self.prose
     }
 
     pub fn modifier_prose(&self, slot: u8) -> Option<&'static ModifierProse> {
