@@ -13,7 +13,9 @@ rm "$parts/ptxplore-app.wasm" dist/*.wasm
 # update then never gets a newer one.
 stamp=$(cat "$parts"/*.wasm | cksum | cut -d ' ' -f 1)
 stamped() { sed -E "s/\.wasm([\"'])/.$stamp.wasm\1/g; s/(from\"\.\/__wasm_split)\.js/\1.$stamp.js/g"; }
-for part in "$parts"/*.wasm; do node_modules/.bin/wasm-strip "$part" -o "dist/$(basename "$part" .wasm).$stamp.wasm"; done
+pairs=()
+for part in "$parts"/*.wasm; do pairs+=("$part" "dist/$(basename "$part" .wasm).$stamp.wasm"); done
+node scripts/compact-wasm/main.mjs "${pairs[@]}"
 npx esbuild --minify --log-level=error <"$parts/ptxplore-app.js" | stamped >dist/ptxplore-app.js
 npx esbuild --minify --log-level=error <"$parts/__wasm_split.js" | stamped >"dist/__wasm_split.$stamp.js"
 page=$(stamped <dist/index.html)
