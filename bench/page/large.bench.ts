@@ -1,6 +1,7 @@
 // The large module in the explorer, beside a bare CodeMirror.
 import { test, type Page } from "@playwright/test";
-import { bare, explorer, given, latencies, longestStall, open, percentile, placeCaret, report, type Subject } from "./support";
+import { builds } from "./builds";
+import { bare, explorer, explorerOf, given, latencies, longestStall, open, percentile, placeCaret, report, type Subject } from "./support";
 
 const ROUNDS = 5;
 const TURNS = 3;
@@ -57,16 +58,29 @@ function scrolls(page: Page, selector: string, pixels?: number): Promise<number[
   );
 }
 
+/** Presses in the source, and selects up and down the lines in view. */
+async function selections(page: Page): Promise<number[]> {
+  await placeCaret(page, IN_CODE);
+  const box = await page.locator(PANES.source).boundingBox();
+  if (!box) throw new Error("the source is not shown");
+  await page.mouse.move(box.x + 150, box.y + 280);
+  await page.mouse.down();
+  const times = await hovers(page, PANES.source);
+  await page.mouse.up();
+  if (await page.evaluate(() => getSelection()?.isCollapsed)) throw new Error("nothing was selected");
+  return times;
+}
+
 const PANES = { source: ".cm-scroller", tree: "[role=tree]", table: "[role=grid]" };
 
 test("opening", async ({ page }) => {
-  const [peer, ours]: [number[], number[]] = [[], []];
+  const [peer, ours] = [[] as number[], builds.map((build) => ({ build, times: [] as number[] }))];
   for (let round = 0; round < ROUNDS; round++) {
     peer.push(await show(page, bare));
-    ours.push(await show(page, explorer));
+    for (const { build, times } of ours) times.push(await show(page, explorerOf(build)));
   }
   report("bare CodeMirror, median", percentile(peer, 0.5));
-  report("all three panes, median", percentile(ours, 0.5), percentile(peer, 0.5));
+  for (const { build, times } of ours) report(`${build.name}: all three panes, median`, percentile(times, 0.5), percentile(peer, 0.5));
 });
 
 test("typing, hovering and scrolling, at the 95th percentile", async ({ page, browser }) => {
@@ -90,11 +104,33 @@ test("typing, hovering and scrolling, at the 95th percentile", async ({ page, br
     await typeInPeer();
     for (const [name, selector] of Object.entries(PANES)) note(`hover in the ${name}`, await hovers(page, selector));
     for (const [name, selector] of Object.entries(PANES)) note(`scroll the ${name} by 120 px`, await scrolls(page, selector, 120));
-    note("bare CodeMirror, dragging the bar", await scrolls(other, PANES.source));
-    for (const [name, selector] of Object.entries(PANES)) note(`drag the ${name}'s bar`, await scrolls(page, selector));
   }
   report("bare CodeMirror keystroke", percentile(peer, 0.95));
   for (const [what, times] of ours) report(what, percentile(times, 0.95), percentile(peer, 0.95));
   report("longest stall of the bare CodeMirror", Math.max(...stalls.peer));
   report("longest stall while typing and re-checking", Math.max(...stalls.ours), Math.max(...stalls.peer));
+});
+
+test("dragging, at the 95th percentile", async ({ browser }) => {
+  const [peer, pages] = [await browser.newPage(), new Map<string, Page>()];
+  await show(peer, bare);
+  for (const build of builds) {
+    const page = await browser.newPage();
+    await show(page, explorerOf(build));
+    pages.set(build.name, page);
+  }
+  const [keys, drags] = [[] as number[], new Map<string, number[]>()];
+  const note = (what: string, times: number[]): unknown => drags.set(what, [...(drags.get(what) ?? []), ...times]);
+  for (let turn = 0; turn < TURNS; turn++) {
+    await placeCaret(peer, IN_CODE);
+    keys.push(...(await keystrokes(peer)));
+    note("bare CodeMirror: drag the bar", await scrolls(peer, PANES.source));
+    note("bare CodeMirror: drag a selection", await selections(peer));
+    for (const [name, page] of pages) {
+      for (const [pane, selector] of Object.entries(PANES)) note(`${name}: drag the ${pane}'s bar`, await scrolls(page, selector));
+      note(`${name}: drag a selection`, await selections(page));
+    }
+  }
+  report("bare CodeMirror keystroke", percentile(keys, 0.95));
+  for (const [what, times] of drags) report(what, percentile(times, 0.95), percentile(keys, 0.95));
 });

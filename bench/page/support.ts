@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { expect, type Page } from "@playwright/test";
 import { buildSync } from "esbuild";
+import { current, type Build } from "./builds";
 
 /** A path that ./x bench has put in the environment. */
 export function given(name: "USUAL" | "LARGE" | "HUGE" | "BENCH" | "TIMING"): string {
@@ -15,7 +16,7 @@ export function percentile(values: number[], share: number): number {
 
 export function report(what: string, milliseconds: number, peer?: number): void {
   const ratio = peer === undefined ? "" : `${(milliseconds / peer).toFixed(2).padStart(8)}x`;
-  console.log(`${what.padEnd(44)}${milliseconds.toFixed(1).padStart(9)} ms${ratio}`);
+  console.log(`${what.padEnd(48)}${milliseconds.toFixed(1).padStart(9)} ms${ratio}`);
 }
 
 declare global {
@@ -42,9 +43,9 @@ export interface Subject {
 
 const LONG_TEXT = ".cm-gutterElement:nth-child(25)";
 
-export const explorer: Subject = {
+export const explorerOf = ({ url }: Build): Subject => ({
   async visit(page) {
-    await page.goto("./");
+    await page.goto(url);
     await expect(page.getByRole("contentinfo")).toContainText("instruction");
     await page.getByRole("button", { name: "Drafts" }).click();
     await page.getByRole("button", { name: /^New/ }).click();
@@ -52,7 +53,9 @@ export const explorer: Subject = {
     await page.evaluate(definePainted);
   },
   shown: [LONG_TEXT, "#tree-row-20 .kind", "#table-row-20 [role=gridcell]"],
-};
+});
+
+export const explorer = explorerOf(current);
 
 export const bare: Subject = {
   async visit(page) {

@@ -1,12 +1,15 @@
 // The size of the WebAssembly, and its speed beside the native build's.
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { expect, test, type Page } from "@playwright/test";
+import { expect, test, type Browser, type Page } from "@playwright/test";
+import { builds, type Build } from "./builds";
 import { explorer, given, report } from "./support";
 
 const ROUNDS = 5;
 const TURN_MS = 300;
+const IDLE_MS = 2000;
 const ROOT = new URL("../../", import.meta.url);
 
 const read = (path: string): Buffer => readFileSync(new URL(path, ROOT));
@@ -16,36 +19,43 @@ const native = (...args: string[]): string => execFileSync(given("BENCH"), args,
 
 function reportSize(what: string, bodies: Buffer[]): void {
   const bytes = bodies.reduce((sum, body) => sum + gzipSync(body).length, 0);
-  console.log(`${what.padEnd(44)}${(bytes / 1000).toFixed(0).padStart(9)} KB gzipped`);
+  console.log(`${what.padEnd(48)}${(bytes / 1000).toFixed(0).padStart(9)} KB gzipped`);
 }
 
-/** What the page asks for until it is idle. */
-async function requests(page: Page, act: () => Promise<void>): Promise<Buffer[]> {
-  const paths = new Set<string>();
-  page.on("requestfinished", (request) => paths.add(new URL(request.url()).pathname.slice(1) || "index.html"));
-  await act();
-  await page.waitForLoadState("networkidle");
-  return [...paths].map((path) => read(`dist/${path}`));
+/** What a new visitor's page asks of a build until it is idle. */
+async function requests(browser: Browser, { folder, url }: Build, act: (page: Page) => Promise<void>): Promise<Buffer[]> {
+  const [page, paths] = [await browser.newPage(), new Set<string>()];
+  page.on("requestfinished", (request) => paths.add(request.url().slice(url.length) || "index.html"));
+  await act(page);
+  // Playwright reports an idle network only once for each page.
+  for (let before = -1; paths.size > before; await page.waitForTimeout(IDLE_MS)) before = paths.size;
+  await page.close();
+  return [...paths].map((path) => readFileSync(join(folder, path)));
 }
 
-test("downloads", async ({ page, browser }) => {
-  const first = await requests(page, async () => {
-    await page.route(/(split|chunk)_[\w.]+\.wasm/, (route) => route.abort());
-    await page.goto("./");
-    await Promise.all([".cm-line .t-opcode", "#tree-row-5 .kind", "#table-row-5 .t-opcode"].map((part) => page.locator(part).first().waitFor()));
-  });
-  reportSize("until the three panes are filled", first);
+for (const build of builds) {
+  test(`downloads of ${build.name}`, async ({ browser }) => {
+    const first = await requests(browser, build, async (page) => {
+      await page.route(/(split|chunk)_[\w.]+\.wasm/, (route) => route.abort());
+      await page.goto(build.url);
+      await Promise.all([".cm-line .t-opcode", "#tree-row-5 .kind", "#table-row-5 .t-opcode"].map((part) => page.locator(part).first().waitFor()));
+    });
+    reportSize("until the three panes are filled", first);
 
-  const other = await browser.newPage();
-  const whole = await requests(other, async () => {
-    await other.goto("./");
-    await expect(other.getByText("No problems.")).toBeVisible();
+    async function visit(page: Page): Promise<void> {
+      await page.goto(build.url);
+      await expect(page.getByText("No problems.")).toBeVisible();
+      await expect(page.getByRole("region", { name: "Inspector" })).toContainText("Form:");
+    }
+    reportSize("until idle, with the checker and the Inspector", await requests(browser, build, visit));
+    reportSize("once the pointer has moved", await requests(browser, build, (page) => visit(page).then(() => page.mouse.move(700, 20))));
+
+    const inBuild = (path: string): Buffer => readFileSync(join(build.folder, path));
+    const parts = readdirSync(build.folder).filter((name) => /^(split|chunk)_/.test(name));
+    reportSize("with every part", [...first, ...parts.map(inBuild)]);
+    for (const path of ["api/parser.js", "api/ptxplore.js"]) reportSize(path, [inBuild(path)]);
   });
-  reportSize("with the checker and the Inspector", whole);
-  const parts = readdirSync(new URL("dist", ROOT)).filter((name) => /^(split|chunk)_/.test(name));
-  reportSize("with every part", [...first, ...parts.map((name) => read(`dist/${name}`))]);
-  for (const path of ["api/parser.js", "api/ptxplore.js"]) reportSize(path, [read(`dist/${path}`)]);
-});
+}
 
 test("parsing the usual module", async ({ page }) => {
   const subject = await page.evaluateHandle<{ parse(): number }>(
