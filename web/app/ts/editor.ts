@@ -16,7 +16,7 @@ import { steadyCaret } from "./caret";
 import { mirrors } from "./crash";
 import { hiddenText, hide } from "./hidden-text";
 import type { Host, Problem, Range } from "./host";
-import { colouring, marksInView, MovingMark, refreshMarks } from "./marks";
+import { colouring, marksInView, MovingMark, refreshMarks, SETTLE_MS } from "./marks";
 import { caughtUp, hasCaughtUp, Mirror, REWRITE } from "./mirror";
 import { readableNames } from "./readable-names";
 import "./style-sheets";
@@ -43,6 +43,8 @@ export class Editor {
   readonly #pending = new Map<unknown, TransactionSpec>();
   /** What to mark as linked if it is scrolled into view. */
   #pointedAt: { ranges: Range[]; doc: Text } | undefined;
+  /** The timer after which the host hears of a selection that is being dragged. */
+  #dragPause: number | undefined;
 
   constructor(parent: HTMLElement, host: Host, isReadOnly: boolean, advice: string) {
     this.#host = host;
@@ -107,6 +109,7 @@ export class Editor {
     for (const type of ["pointermove", "pointerdown"]) {
       addEventListener(type, () => mirror.catchUp(), { capture: true, signal: this.#lifetime.signal });
     }
+    addEventListener("pointerup", () => this.#tellOfDrag(), { capture: true, signal: this.#lifetime.signal });
   }
 
   #stateFor(text: string): EditorState {
@@ -118,6 +121,7 @@ export class Editor {
     for (const transaction of transactions) {
       if (transaction.docChanged && !(this.isWritable() && this.#mirror.accept(transaction))) return;
       if (transaction.docChanged) this.#pending.clear();
+      if (transaction.docChanged || transaction.selection) this.#forgetDrag();
       this.#view.update([transaction]);
       if (transaction.docChanged) this.#tellOfHistory();
       if (!transaction.annotation(fromHost) && !this.#mirror.lags) this.#tellOfCaret(transaction);
@@ -135,7 +139,20 @@ export class Editor {
     if (isNewText && isPaste && newDoc.lines * this.#view.defaultLineHeight > this.#view.scrollDOM.clientHeight) return this.#host.showCode();
     // Formatting, and undoing it, moves the caret but not the selection.
     if (isNewText && !isPaste && !isTyped && this.#host.showSelection()) return;
-    if (docChanged || selection) this.#host.caret(newSelection.main.from, docChanged);
+    if (transaction.isUserEvent("select.pointer") && !newSelection.main.empty) this.#dragPause = window.setTimeout(() => this.#tellOfDrag(), SETTLE_MS);
+    else if (docChanged || selection) this.#host.caret(newSelection.main.from, docChanged);
+  }
+
+  /** The other panes follow a dragged selection only when it rests, since each move may replace all their rows. */
+  #tellOfDrag(): void {
+    if (this.#dragPause === undefined) return;
+    this.#forgetDrag();
+    if (!this.#mirror.lags) this.#host.caret(this.#view.state.selection.main.from, false);
+  }
+
+  #forgetDrag(): void {
+    clearTimeout(this.#dragPause);
+    this.#dragPause = undefined;
   }
 
   /** With no `change`, the mark stays as it is drawn now. */
@@ -173,6 +190,7 @@ export class Editor {
 
   /** Shows another text, which the host already has, with no history. */
   load(text: string): void {
+    this.#forgetDrag();
     this.#mirror.forget();
     this.#pending.clear();
     this.#view.setState(this.#stateFor(text));
@@ -250,6 +268,7 @@ export class Editor {
   }
 
   destroy(): void {
+    this.#forgetDrag();
     this.#mirror.forget();
     this.#pending.clear();
     this.#lifetime.abort();

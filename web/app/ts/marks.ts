@@ -3,13 +3,26 @@ import { Decoration, EditorView, ViewPlugin, type DecorationSet, type ViewUpdate
 import type { Host, MarkKind, Range } from "./host";
 import { hasCaughtUp, hasEffect, type Mirror } from "./mirror";
 
-/** Colours the text in view with the host's tokens. */
+/** Milliseconds after which scrolling or selecting is taken to have stopped. */
+export const SETTLE_MS = 200;
+
+const recolour = StateEffect.define();
+
+/** Of the lines that CodeMirror draws, those that are not scrolled out of sight. */
+function onScreen({ viewportLineBlocks, viewport, scrollDOM: { scrollTop, clientHeight } }: EditorView): Range {
+  const lines = viewportLineBlocks.filter(({ top, bottom }) => bottom >= scrollTop - 20 && top <= scrollTop + clientHeight);
+  return { from: (lines[0] ?? viewport).from, to: (lines.at(-1) ?? viewport).to };
+}
+
+/** Colours the text in view with the host's tokens. While the bar is dragged, the spare lines around it stay plain. */
 export function colouring(host: Host, mirror: Mirror): Extension {
   const marks = host.tokenClasses().map((name) => Decoration.mark({ class: name }));
 
-  function colour(view: EditorView): DecorationSet {
+  function colour(view: EditorView, within: Range = view.viewport): DecorationSet {
     const builder = new RangeSetBuilder<Decoration>();
-    for (const { from, to } of view.visibleRanges) {
+    for (const range of view.visibleRanges) {
+      const [from, to] = [Math.max(range.from, within.from), Math.min(range.to, within.to)];
+      if (from >= to) continue;
       const tokens = host.tokens(from, to);
       for (let index = 0; index < tokens.length; index += 3) {
         const [start = 0, end = 0, kind = 0] = tokens.subarray(index, index + 3);
@@ -23,9 +36,23 @@ export function colouring(host: Host, mirror: Mirror): Extension {
   return ViewPlugin.define(
     (view) => ({
       decorations: colour(view),
+      viewport: view.viewport,
+      settling: 0,
       update(update: ViewUpdate): void {
-        if (mirror.lags) this.decorations = this.decorations.map(update.changes);
-        else if (update.docChanged || update.viewportChanged || hasCaughtUp(update)) this.decorations = colour(update.view);
+        const hasJumped = update.transactions.length === 0 && (view.viewport.from > this.viewport.to || view.viewport.to < this.viewport.from);
+        this.viewport = view.viewport;
+        if (mirror.lags) {
+          this.decorations = this.decorations.map(update.changes);
+        } else if (hasJumped) {
+          this.decorations = colour(view, onScreen(view));
+          clearTimeout(this.settling);
+          this.settling = window.setTimeout(() => view.dispatch({ effects: recolour.of(null) }), SETTLE_MS);
+        } else if (update.docChanged || update.viewportChanged || hasCaughtUp(update) || hasEffect(update, recolour)) {
+          this.decorations = colour(view);
+        }
+      },
+      destroy(): void {
+        clearTimeout(this.settling);
       },
     }),
     { decorations: (plugin) => plugin.decorations },

@@ -147,8 +147,7 @@ impl Caption {
         }
     }
 
-    pub fn markup(self) -> Markup {
-        let mut markup = Markup::default();
+    pub fn write(self, markup: &mut Markup) {
         self.field.inspect(|field| markup.span("field", field));
         markup.span(if self.is_broken { "kind broken" } else { "kind" }, &self.kind);
         if let Some(name) = self.name {
@@ -157,7 +156,6 @@ impl Caption {
         }
         self.code.inspect(|piece| markup.element("span", &[("class", "code")], |markup| markup.code(piece)));
         self.detail.inspect(|detail| markup.span("detail", detail));
-        markup
     }
 
     fn of_node(node: Node<'_>, knowledge: &Knowledge) -> Self {

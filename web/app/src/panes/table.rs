@@ -26,7 +26,7 @@ use crate::{
         popup::Popup,
         tabs::Tabs,
         unsubscribe::{unsubscribing, unsubscribing_memo},
-        virtual_list::{Viewport, VirtualList},
+        virtual_list::{Viewport, VirtualList, Visible},
     },
 };
 
@@ -217,6 +217,7 @@ pub fn TablePane() -> impl IntoView {
                 viewport=table.viewport
                 heading=move || heading(table)
                 row=move |index| table_row(table, index)
+                preview=move |visible| preview(table, visible)
                 attr:role="grid"
                 attr:aria-label="Instructions"
                 attr:tabindex="0"
@@ -302,6 +303,36 @@ fn heading(Table { sort, columns, .. }: Table) -> impl IntoView {
         }
     };
     view! { <div class="row heading" role="row" aria-rowindex="1">{move || columns.get().into_iter().map(cell).collect_view()}</div> }
+}
+
+/// It leaves out what needs a function's flow, so that the functions that rush past are not analysed.
+fn preview(table: Table, visible: Visible) -> Markup {
+    let Table { explorer, rows, columns, active, .. } = table;
+    let (document, knowledge, mut markup) =
+        (explorer.document.read(), explorer.knowledge.read_value(), Markup::default());
+    let (rows, columns, active) = (rows.read(), columns.read(), active.get());
+    let flag = |is_set| if is_set { "true" } else { "" };
+    for index in visible.rows {
+        let Some(instruction) = rows.get(index).and_then(|&id| Instruction::cast(document.node(id)?)) else {
+            break;
+        };
+        let id = instruction.node().id();
+        let attributes = [
+            ("class", "row"),
+            ("aria-selected", if active == Some(index) { "true" } else { "false" }),
+            ("data-current", flag(explorer.running.is_current(id))),
+            ("data-traced", flag(explorer.is_traced(id))),
+        ];
+        markup.element("div", &attributes, |markup| {
+            for column in columns.iter().take(visible.columns) {
+                match column.needs_flow() {
+                    true => markup.element("div", &[], |_| {}),
+                    false => column.write_cell(instruction, &knowledge, markup),
+                }
+            }
+        });
+    }
+    markup
 }
 
 fn table_row(table: Table, index: usize) -> AnyView {

@@ -13,16 +13,22 @@ use crate::{
     files::download,
     layout::{Pane, View},
     lazy::lazy,
-    model::tree::{Caption, Row, Subject},
+    model::{
+        markup::Markup,
+        tree::{Caption, Row, Subject},
+    },
     session::Session,
     state::{Explorer, Focus},
     widgets::{
         code::{fill, node_under},
         tabs::Tabs,
         unsubscribe::{unsubscribing, unsubscribing_memo},
-        virtual_list::{Viewport, VirtualList},
+        virtual_list::{Viewport, VirtualList, Visible},
     },
 };
+
+/// Rows that lie deeper are indented no further.
+const DEEPEST_INDENT: u16 = 16;
 
 #[derive(Clone, Copy)]
 struct Tree {
@@ -146,6 +152,7 @@ pub fn TreePane() -> impl IntoView {
             <VirtualList
                 viewport=tree.viewport
                 row=move |index| tree_row(tree, index)
+                preview=move |visible| preview(tree, visible)
                 attr:role="tree"
                 attr:aria-label="Syntax tree"
                 attr:tabindex="0"
@@ -158,16 +165,40 @@ pub fn TreePane() -> impl IntoView {
     }
 }
 
+fn preview(Tree { explorer, rows, active, .. }: Tree, visible: Visible) -> Markup {
+    let (document, knowledge, mut markup) =
+        (explorer.document.read(), explorer.knowledge.read_value(), Markup::default());
+    let (rows, active) = (rows.read(), active.get());
+    let word = |is_so| if is_so { "true" } else { "false" };
+    for (index, row) in visible.rows.filter_map(|index| Some((index, rows.get(index)?))) {
+        let attributes = [
+            ("class", "row"),
+            ("aria-expanded", row.is_open.map_or("", word)),
+            ("aria-selected", word(active == Some(index))),
+        ];
+        markup.element("div", &attributes, |markup| {
+            // The Content-Security-Policy allows no style in HTML.
+            (0..row.depth.min(DEEPEST_INDENT)).for_each(|_| markup.span("indent", ""));
+            markup.span("twisty", "");
+            if let Some(caption) = Caption::of(&document, &knowledge, row.subject) {
+                caption.write(markup);
+            }
+        });
+    }
+    markup
+}
+
 fn tree_row(tree: Tree, index: usize) -> AnyView {
     let explorer = tree.explorer;
     let row = unsubscribing_memo(move |_| tree.rows.read().get(index).copied());
     let id = move || row.get().and_then(node_of);
     let caption = unsubscribing_memo(move |_| {
         let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
-        row.get()
-            .and_then(|row| Caption::of(&document, &knowledge, row.subject))
-            .map(Caption::markup)
-            .unwrap_or_default()
+        let mut markup = Markup::default();
+        if let Some(caption) = row.get().and_then(|row| Caption::of(&document, &knowledge, row.subject)) {
+            caption.write(&mut markup);
+        }
+        markup
     });
     let depth = Memo::new(move |_| row.get().map(|row| row.depth));
     let element = NodeRef::<html::Span>::new();
@@ -190,7 +221,7 @@ fn tree_row(tree: Tree, index: usize) -> AnyView {
             class="row"
             role="treeitem"
             id=format!("tree-row-{index}")
-            prop:style=move || depth.get().map(|depth| format!("--depth: {depth}"))
+            prop:style=move || depth.get().map(|depth| format!("--depth: {}", depth.min(DEEPEST_INDENT)))
             {..custom_attribute("aria-level", move || depth.get().map(|depth| depth + 1))}
             aria-expanded=move || row.get()?.is_open.map(|is_open| is_open.to_string())
             aria-selected=unsubscribing(move || (tree.active.get() == Some(index)).to_string())

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use gloo::timers::callback::Timeout;
 use leptos::{html, prelude::*};
 use wasm_bindgen::JsCast;
 use web_sys::Element;
 
 use super::resize::on_resize;
+use crate::model::markup::Markup;
 
 /// The height of a line of a row, in pixels. The style sheets know it as `--row`.
 const LINE: f64 = 22.0;
@@ -19,6 +21,17 @@ const SPARE_ROWS: usize = 4;
 
 /// Pixels kept beside what is scrolled to sideways.
 const SIDE_MARGIN: f64 = 24.0;
+
+/// Milliseconds without a jump, after which the real rows replace a preview.
+const SETTLE_MS: u32 = 200;
+
+/// What is in view while a list scrolls by more than its height in a frame, as when its bar is dragged.
+#[derive(Clone, PartialEq)]
+pub struct Visible {
+    pub rows: Range<usize>,
+    /// How many cells of the heading start before the right edge.
+    pub columns: usize,
+}
 
 /// The scroll state of a [`VirtualList`], through which its owner can move it.
 #[derive(Clone, Copy)]
@@ -119,10 +132,21 @@ impl Viewport {
         (self.top.get() * self.scale()).min(self.full_height() - self.height.get()).max(0.0)
     }
 
-    fn drawn(self) -> Range<usize> {
+    /// The rows in view, and so many more at each end.
+    fn rows_around(self, spare: usize) -> Range<usize> {
         let (first, last) =
             ((self.offset() / self.row) as usize, ((self.offset() + self.height.get()) / self.row) as usize);
-        first.saturating_sub(SPARE_ROWS)..(last + 1 + SPARE_ROWS).min(self.rows.get())
+        first.saturating_sub(spare)..(last + 1 + spare).min(self.rows.get())
+    }
+
+    fn visible_columns(self) -> Option<usize> {
+        let scroller = self.scroller.get()?;
+        let (cells, edge) = (
+            scroller.query_selector_all("[role=columnheader]").ok()?,
+            scroller.get_bounding_client_rect().right(),
+        );
+        let cells = (0..cells.length()).filter_map(|index| cells.item(index)?.dyn_into::<Element>().ok());
+        Some(cells.take_while(|cell| cell.get_bounding_client_rect().left() < edge).count())
     }
 
     fn measure(self) {
@@ -157,15 +181,38 @@ fn excess(element: &Element, frame: &Element, margin: f64) -> i32 {
 }
 
 /// `row` draws the row at an index. Attributes given to the list go to its scrolling element.
+///
+/// `preview` gives rows that look the same but answer to nothing. They take a fraction of the time to draw.
 #[component]
 pub fn VirtualList(
     viewport: Viewport,
     #[prop(into)] row: Callback<usize, AnyView>,
     #[prop(optional, into)] heading: ViewFn,
+    #[prop(optional, into)] preview: Option<Callback<Visible, Markup>>,
 ) -> impl IntoView {
     on_resize(viewport.scroller, move || viewport.measure());
     let track = NodeRef::<html::Div>::new();
-    let drawn = Memo::new(move |_| viewport.drawn());
+    // Set while the preview is shown.
+    let (previewed_columns, settling) = (RwSignal::new(None), StoredValue::new_local(None));
+    let on_scroll = move |_| {
+        untrack(|| {
+            let (before, height) = (viewport.offset(), viewport.height.get());
+            viewport.measure();
+            if preview.is_some() && height > 0.0 && (viewport.offset() - before).abs() > height {
+                previewed_columns.set(viewport.visible_columns());
+                settling
+                    .set_value(Some(Timeout::new(SETTLE_MS, move || _ = previewed_columns.try_set(None))));
+            }
+        });
+    };
+    let is_previewed = move || previewed_columns.read().is_some();
+    let drawn = Memo::new(move |_| viewport.rows_around(if is_previewed() { 0 } else { SPARE_ROWS }));
+    let previewed = move || {
+        let markup = previewed_columns
+            .get()
+            .and_then(|columns| Some(preview?.run(Visible { rows: drawn.get(), columns })));
+        markup.unwrap_or_default().html().to_owned()
+    };
     // One effect, so that the track has its new height before it is scrolled.
     Effect::new(move || {
         let Some(track) = track.get() else { return };
@@ -184,12 +231,13 @@ pub fn VirtualList(
         )
     };
     view! {
-        <div class="list" node_ref=viewport.scroller on:scroll=move |_| viewport.measure()>
+        <div class="list" node_ref=viewport.scroller on:scroll=on_scroll>
             {heading.run()}
             <div class="track" role="none" node_ref=track>
                 <div role="none" style:transform=shift>
-                    <For each=move || drawn.get() key=|index| *index children=move |index| row.run(index) />
+                    <For each=move || if is_previewed() { 0..0 } else { drawn.get() } key=|index| *index children=move |index| row.run(index) />
                 </div>
+                <div class="preview" aria-hidden="true" style:transform=shift inner_html=previewed></div>
             </div>
         </div>
     }
