@@ -4,13 +4,14 @@ use leptos::{
     ev::{DragEvent, KeyboardEvent},
     html,
     prelude::*,
+    task::spawn_local,
 };
 
 use crate::{
     arrangement::{Arrangement, PaneTabs, columns},
     config::HostEvent,
     layout::View,
-    lazy::Unavailable,
+    lazy::{Unavailable, lazy},
     panes::status::StatusLine,
     problems::Problems,
     running::Command,
@@ -22,6 +23,8 @@ use crate::{
 
 /// With fewer pixels than this for each, panes become tabs.
 const NARROWEST_COLUMN: usize = 300;
+
+lazy!(tools, tools: () = ());
 
 #[component]
 pub fn App(session: Session) -> impl IntoView {
@@ -66,8 +69,17 @@ pub fn App(session: Session) -> impl IntoView {
         }
     };
 
+    // At the first sign of a user, so that it is there before the first click. A failure is reported on use.
+    let has_prefetched = StoredValue::new(false);
+    let prefetch = move || {
+        if !std::mem::replace(&mut *has_prefetched.write_value(), true) {
+            spawn_local(async { _ = tools().arrival.await });
+        }
+    };
+
     let is_dropping = RwSignal::new(false);
     let on_drag_over = move |event: DragEvent| {
+        prefetch();
         if config.is_page
             && event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0))
         {
@@ -101,6 +113,8 @@ pub fn App(session: Session) -> impl IntoView {
             tabindex="-1"
             node_ref=frame
             on:keydown=on_key
+            on:pointermove=move |_| prefetch()
+            on:focusin=move |_| prefetch()
             on:dragover=on_drag_over
             on:dragleave=move |_| is_dropping.set(false)
             on:drop=on_drop

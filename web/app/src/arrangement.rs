@@ -12,7 +12,6 @@ use crate::{
         source::SourcePane,
         table::TablePane,
         tree::TreePane,
-        uses::UsesPane,
     },
     problems::Problems,
     state::Explorer,
@@ -104,7 +103,7 @@ fn contents(explorer: Explorer, pane: Pane) -> impl IntoView {
         View::Lines => Some(view! { <DeferredPane pane=Deferred::Lines /> }.into_any()),
         View::Graph => Some(view! { <DeferredPane pane=Deferred::Graph /> }.into_any()),
         View::Problems => Some(view! { <ProblemsPane /> }.into_any()),
-        View::Uses => Some(view! { <UsesPane /> }.into_any()),
+        View::Uses => Some(view! { <DeferredPane pane=Deferred::Uses /> }.into_any()),
         View::Source | View::Tree | View::Table | View::Run | View::Inspector => None,
     };
     let has_run = Memo::new(move |before: Option<&bool>| {

@@ -17,7 +17,7 @@ pub fn DraftMenu() -> impl IntoView {
     view! { <Popup label="Drafts">{lazy_view(draft_list())}</Popup> }
 }
 
-lazy!(explain, draft_list: fn() -> AnyView = || view! { <DraftList /> }.into_any());
+lazy!(tools, draft_list: fn() -> AnyView = || view! { <DraftList /> }.into_any());
 
 #[derive(Clone, Copy)]
 struct List {

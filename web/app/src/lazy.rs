@@ -31,6 +31,23 @@ pub struct Download<T> {
     pub arrival: Pin<Box<dyn Future<Output = Result<T, Unavailable>>>>,
 }
 
+/// Functions that are downloaded when they are first asked for.
+#[derive(Clone, Copy)]
+pub struct OnDemand<T: 'static> {
+    value: RwSignal<Option<T>>,
+    is_wanted: RwSignal<bool>,
+}
+
+impl<T: Copy + Send + Sync> OnDemand<T> {
+    /// Whoever asks before they have arrived runs again then.
+    pub fn get(self) -> Option<T> {
+        if !self.is_wanted.get_untracked() {
+            self.is_wanted.set(true);
+        }
+        self.value.get()
+    }
+}
+
 /// The downloads of one explorer that have failed.
 #[derive(Clone, Copy, Default)]
 pub struct Downloads {
@@ -59,6 +76,17 @@ impl Downloads {
 
     pub fn once_arrived<T: 'static>(self, download: Download<T>, act: impl FnOnce(T) + 'static) {
         spawn_local(async move { _ = self.fetch_or_report(download).await.map(act) });
+    }
+
+    pub fn on_demand<T: Send + Sync + 'static>(self, download: fn() -> Download<T>) -> OnDemand<T> {
+        let (value, is_wanted) = (RwSignal::new(None), RwSignal::new(false));
+        Effect::new(move || {
+            self.retry.track();
+            if is_wanted.get() && value.read_untracked().is_none() {
+                self.once_arrived(download(), move |arrived| _ = value.try_set(Some(arrived)));
+            }
+        });
+        OnDemand { value, is_wanted }
     }
 
     pub fn try_again(self) {

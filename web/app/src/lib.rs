@@ -8,6 +8,7 @@ mod editor;
 mod files;
 mod handle;
 mod jobs;
+mod json;
 mod layout;
 mod lazy;
 mod model;

@@ -94,9 +94,8 @@ impl Shared {
 
     /// Reads what follows the `#` of an address. That is `None` if it was never a share link.
     pub fn from_fragment(fragment: &str) -> Option<Result<Self, LinkError>> {
-        let rest = fragment.strip_prefix('v')?;
-        let (version, packed) = rest.split_once('.').unwrap_or((rest, ""));
-        Some(match version.parse::<u32>().ok()? {
+        let (version, packed) = split_version(fragment)?;
+        Some(match version {
             VERSION => Self::unpack(packed),
             0 => Err(LinkError::Damaged),
             _ => Err(LinkError::Newer),
@@ -118,6 +117,17 @@ impl Shared {
         )?;
         serde_json::from_slice(&json).map_err(|_| LinkError::Damaged)
     }
+}
+
+/// Whether what follows the `#` of an address was meant as a share link.
+pub fn is_link(fragment: &str) -> bool {
+    split_version(fragment).is_some()
+}
+
+fn split_version(fragment: &str) -> Option<(u32, &str)> {
+    let rest = fragment.strip_prefix('v')?;
+    let (version, packed) = rest.split_once('.').unwrap_or((rest, ""));
+    Some((version.parse().ok()?, packed))
 }
 
 impl fmt::Display for TooLarge {

@@ -82,13 +82,15 @@ impl Attachments {
     }
 }
 
+/// As much of a launch as says what it is for.
+#[derive(Deserialize)]
+pub struct LaunchTarget {
+    pub kernel: String,
+}
+
 /// The kernel that a launch names. It is empty if it names none, or cannot be read.
 pub fn kernel_of(launch: &str) -> String {
-    #[derive(Deserialize)]
-    struct Named {
-        kernel: String,
-    }
-    serde_json::from_str::<Named>(launch).map(|named| named.kernel).unwrap_or_default()
+    serde_json::from_str::<LaunchTarget>(launch).map(|target| target.kernel).unwrap_or_default()
 }
 
 /// How much of a workspace is the same as in every version since the last that is known to be stored.
@@ -168,8 +170,9 @@ pub struct FirstDraft {
 }
 
 impl FirstDraft {
-    pub fn read(json: &str) -> Option<Self> {
-        serde_json::from_str::<Self>(json).ok().filter(|draft| draft.version == 1)
+    /// Whether it is of version 1, and not something later under the same key.
+    pub fn is_valid(&self) -> bool {
+        self.version == 1
     }
 
     pub fn into_workspace(self) -> Workspace<'static> {

@@ -8,13 +8,15 @@ fn a_draft_of_version_1_becomes_a_workspace_with_its_launch() {
     let mut stored: serde_json::Value =
         serde_json::from_str(include_str!("../../../tests/fixtures/storage/draft-v1.json")).unwrap();
     stored["launch"] = LAUNCH.into();
-    let workspace = FirstDraft::read(&stored.to_string()).unwrap().into_workspace();
+    let read =
+        |stored: &serde_json::Value| serde_json::from_value(stored.clone()).ok().filter(FirstDraft::is_valid);
+    let workspace = read(&stored).unwrap().into_workspace();
     assert_eq!(workspace.text, "// größe 🚀\nadd.s32 %r1, %r2, 1;\nret;");
     assert_eq!(workspace.setup.name.unwrap(), "kept.ptx");
     assert_eq!(workspace.setup.launches, [LAUNCH]);
 
     stored["version"] = 3.into();
-    assert!(FirstDraft::read(&stored.to_string()).is_none());
+    assert!(read(&stored).is_none());
 }
 
 #[test]

@@ -2,14 +2,17 @@
 
 use ptxplore_core::{
     Span,
-    explain::{self, Explanation, Topic},
-    isa::{FragmentMap, Opcode, Role},
+    explain::{self, Excerpt, Explanation, Topic},
+    isa::{Class, FragmentMap, Opcode, Resolved, Role},
     syntax::{Kind, Node, NodeId, ast::Instruction},
 };
 
 use ptxplore_web::pages;
 
 use super::{code::Piece, knowledge::Knowledge};
+
+/// A text opens with its first instruction selected, and nearly every function starts by loading or moving something.
+static EXCERPT: Excerpt = Excerpt::of(&[Class::Memory, Class::Move]);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Inspection {
@@ -59,34 +62,40 @@ impl Inspection {
             return Some(Self { summary, about, pages, ..Self::default() });
         };
         let explanation = explain::instruction(&resolved);
-        Some(Self {
+        let (opcode, guard) = (explanation.opcode, instruction.guard());
+        let guard = guard.and_then(|guard| explain::topic(guard.node())).map(|topic| topic.summary);
+        let parts = parts(instruction, &explanation, opcode.title(), guard, knowledge);
+        Some(Self::of_instruction(node, &resolved, explanation, opcode.about(), parts))
+    }
+
+    /// The same as [`of`](Self::of), where the first download has all that it takes.
+    pub fn from_excerpt(node: Node<'_>, knowledge: &Knowledge) -> Option<Self> {
+        let instruction = instruction_around(node).filter(|instruction| instruction.guard().is_none())?;
+        let resolved = knowledge.resolve(instruction)?;
+        let (explanation, form) = (EXCERPT.instruction(&resolved)?, resolved.form());
+        let parts = parts(instruction, &explanation, EXCERPT.title(form)?, None, knowledge);
+        Some(Self::of_instruction(node, &resolved, explanation, EXCERPT.about(form)?, parts))
+    }
+
+    fn of_instruction(
+        node: Node<'_>,
+        resolved: &Resolved<'_>,
+        explanation: Explanation,
+        about: &'static str,
+        parts: Vec<Part>,
+    ) -> Self {
+        Self {
             pages: std::iter::once(opcode_page(explanation.opcode))
                 .chain(word_page(&node.preview(40)))
                 .collect(),
-            parts: parts(instruction, &explanation, knowledge),
-            fragments: resolved
-                .fragment_maps()
-                .into_iter()
-                .map(|map| {
-                    let registers = resolved
-                        .operand(map.operand)
-                        .into_iter()
-                        .flat_map(|operand| operand.node().children());
-                    Fragment {
-                        map,
-                        registers: registers
-                            .take(map.registers as usize)
-                            .map(|register| (register.id(), register.preview(24)))
-                            .collect(),
-                    }
-                })
-                .collect(),
-            about: Some(explanation.opcode.about()),
+            parts,
+            fragments: fragments(resolved),
+            about: Some(about),
             form: Some(resolved.form().syntax()),
             needs: Some(explanation.needs.to_string()),
             summary: explanation.summary,
             formula: explanation.formula,
-        })
+        }
     }
 
     fn of_topic(topic: Topic, node: Node<'_>, knowledge: &Knowledge) -> Self {
@@ -132,13 +141,30 @@ pub fn role_word(role: Role) -> &'static str {
     }
 }
 
-fn parts(instruction: Instruction<'_>, explanation: &Explanation, knowledge: &Knowledge) -> Vec<Part> {
+fn fragments(resolved: &Resolved<'_>) -> Vec<Fragment> {
+    let fragment = |map: FragmentMap| {
+        let registers =
+            resolved.operand(map.operand).into_iter().flat_map(|operand| operand.node().children());
+        let registers = registers.take(map.registers as usize);
+        Fragment { map, registers: registers.map(|register| (register.id(), register.preview(24))).collect() }
+    };
+    resolved.fragment_maps().into_iter().map(fragment).collect()
+}
+
+/// `title` is the meaning of the opcode, and `guard` that of the guard.
+fn parts(
+    instruction: Instruction<'_>,
+    explanation: &Explanation,
+    title: &str,
+    guard: Option<String>,
+    knowledge: &Knowledge,
+) -> Vec<Part> {
     let part = |node: Node<'_>| {
         let modifier = || explanation.modifiers.iter().find(|modifier| modifier.span == node.span());
         let operand = || explanation.operands.iter().find(|operand| operand.span == node.span());
         let (role, meaning) = match node.kind() {
-            Kind::Guard => (None, explain::topic(node)?.summary),
-            Kind::Opcode => (None, explanation.opcode.title().to_owned()),
+            Kind::Guard => (None, guard.clone()?),
+            Kind::Opcode => (None, title.to_owned()),
             Kind::Modifier => (None, modifier()?.meaning.clone()),
             _ => operand().map(|operand| (Some(role_word(operand.role)), operand.meaning.clone()))?,
         };

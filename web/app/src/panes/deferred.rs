@@ -4,7 +4,7 @@ use leptos::{prelude::*, task::spawn_local};
 
 use super::{
     compare::ComparePane, graph::GraphPane, inspector::InspectorPane, lines::LinesPane, run::RunPane,
-    summary::SummaryPane,
+    summary::SummaryPane, uses::UsesPane,
 };
 use crate::{
     layout::{Pane, View},
@@ -16,6 +16,7 @@ use crate::{
 type Draw = fn() -> AnyView;
 
 lazy!(explain, inspector_pane: Draw = || view! { <InspectorPane /> }.into_any());
+lazy!(tools, uses_pane: Draw = || view! { <UsesPane /> }.into_any());
 lazy!(analysis, summary_pane: Draw = || view! { <SummaryPane /> }.into_any());
 lazy!(analysis, lines_pane: Draw = || view! { <LinesPane /> }.into_any());
 lazy!(analysis, graph_pane: Draw = || view! { <GraphPane /> }.into_any());
@@ -25,6 +26,7 @@ lazy!(run, run_pane: Draw = || view! { <RunPane /> }.into_any());
 #[derive(Clone, Copy)]
 pub enum Deferred {
     Inspector,
+    Uses,
     Summary,
     Lines,
     Graph,
@@ -36,6 +38,7 @@ impl Deferred {
     fn download(self) -> Download<Draw> {
         match self {
             Self::Inspector => inspector_pane(),
+            Self::Uses => uses_pane(),
             Self::Summary => summary_pane(),
             Self::Lines => lines_pane(),
             Self::Graph => graph_pane(),
@@ -47,6 +50,7 @@ impl Deferred {
     /// What holds the pane's place meanwhile.
     fn stand_in(self, explorer: Explorer, message: impl IntoView + 'static) -> AnyView {
         let (view, pane, class) = match self {
+            Self::Uses => (View::Uses, Pane::Details, "pane problems uses"),
             Self::Summary => (View::Summary, Pane::Tree, "pane tree"),
             Self::Lines => (View::Lines, Pane::Tree, "pane tree"),
             Self::Graph => (View::Graph, Pane::Table, "pane table"),

@@ -1,35 +1,61 @@
 //! The pane that explains the selection.
 
 use leptos::prelude::*;
+use ptxplore_core::syntax::Node;
 
 use crate::{
     config::Config,
     layout::Pane,
-    model::inspection::{Inspection, Part},
+    lazy::{OnDemand, lazy},
+    model::{
+        inspection::{Fragment, Inspection, Part},
+        knowledge::Knowledge,
+    },
     state::{Explorer, Focus},
     widgets::{
         code::code, fragments::fragments, prose::prose, trace::TraceButton, unsubscribe::unsubscribing,
     },
 };
 
+/// What the Inspector needs for all but the instructions that a text opens with.
+#[derive(Clone, Copy)]
+struct FullInspector {
+    inspect: fn(Node<'_>, &Knowledge) -> Option<Inspection>,
+    fragments: fn(Explorer, Vec<Fragment>) -> AnyView,
+}
+
+lazy!(tools, full_inspector: FullInspector = FullInspector {
+    inspect: Inspection::of,
+    fragments: |explorer, all| fragments(explorer, all).into_any(),
+});
+
 #[component]
 pub fn InspectorPane() -> impl IntoView {
     let explorer = expect_context::<Explorer>();
-    let inspection = Memo::new(move |_| {
-        let document = explorer.document.read();
-        Inspection::of(document.node(explorer.selected.read().node()?)?, &explorer.knowledge.read_value())
+    let full = explorer.downloads.on_demand(full_inspector);
+    // The outer `None` is for while the rest of the prose is on its way.
+    let answer = Memo::new(move |_| {
+        let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
+        let Some(node) = explorer.selected.read().node().and_then(|id| document.node(id)) else {
+            return Some(None);
+        };
+        Inspection::from_excerpt(node, &knowledge)
+            .map(Some)
+            .or_else(|| Some((full.get()?.inspect)(node, &knowledge)))
     });
-    let needs = move || inspection.read().as_ref()?.needs.as_ref().map(|needs| format!("Needs {needs}"));
+    let needs =
+        move || answer.read().as_ref()?.as_ref()?.needs.as_ref().map(|needs| format!("Needs {needs}"));
     let config = expect_context::<Config>();
     let links = move || {
         let link = |(word, path): &(String, String)| {
             view! { <a href=config.url(path) target="_blank" rel="noopener" aria-label=format!("Reference for {word}")><code>{word.clone()}</code>" reference ↗"</a> }
         };
-        inspection.read().as_ref().map(|inspection| inspection.pages.iter().map(link).collect_view())
+        Some(answer.read().as_ref()?.as_ref()?.pages.iter().map(link).collect_view())
     };
-    let contents = move || match inspection.get() {
-        Some(inspection) => explanation(explorer, inspection).into_any(),
-        None => {
+    let contents = move || match answer.get() {
+        Some(Some(inspection)) => explanation(explorer, inspection, full).into_any(),
+        None => view! { <p class="empty">"Loading…"</p> }.into_any(),
+        Some(None) => {
             view! { <p class="empty">"Click an instruction, a directive or a name to have it explained."</p> }
                 .into_any()
         }
@@ -47,7 +73,7 @@ pub fn InspectorPane() -> impl IntoView {
     }
 }
 
-fn explanation(explorer: Explorer, inspection: Inspection) -> impl IntoView {
+fn explanation(explorer: Explorer, inspection: Inspection, full: OnDemand<FullInspector>) -> impl IntoView {
     let part = move |part: Part| {
         let mark = move |focus: Memo<Focus>| unsubscribing(move || focus.read().mark(part.node));
         view! {
@@ -65,7 +91,7 @@ fn explanation(explorer: Explorer, inspection: Inspection) -> impl IntoView {
     };
     view! {
         <div class="whole">
-            {(!inspection.fragments.is_empty()).then(|| fragments(explorer, inspection.fragments))}
+            {(!inspection.fragments.is_empty()).then(|| full.get().map(|full| (full.fragments)(explorer, inspection.fragments)))}
             <p class="summary">{prose(&inspection.summary)}</p>
             {inspection.formula.map(|formula| view! { <p class="formula">{formula}</p> })}
             {inspection.about.map(|about| view! { <p class="about">{prose(about)}</p> })}

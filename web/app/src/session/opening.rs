@@ -1,13 +1,13 @@
 //! Opening a workspace in the place of the last.
 
-use std::rc::Rc;
+use std::{pin::Pin, rc::Rc};
 
 use gloo::timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
 use ptxplore_core::{Document, Span, syntax::Loading};
 use ptxplore_web::{
     anchor::Shift,
-    link::Shared,
+    link::{LinkError, Shared, is_link},
     workspace::{Attachments, File, Setup, Workspace},
 };
 
@@ -19,6 +19,7 @@ use super::{
 };
 use crate::{
     config::HostEvent,
+    lazy::lazy,
     storage::{
         Current, Shelf, StorageError,
         drafts::{self, DraftPointer},
@@ -28,12 +29,18 @@ use crate::{
 /// A frame or two of parsing.
 const BYTES_PER_SLICE: usize = 4 << 20;
 
+lazy!(export, link_opener: fn(Session, &str, bool) = Session::unpack_link);
+
+/// A workspace that has been read, or why it could not be.
+type Opened = Result<(Workspace<'static>, Origin), String>;
+
 pub(super) enum Origin {
     Example(String),
     /// A draft, or work that could not be stored.
     Kept(Rc<SaveRecord>),
     File,
-    Link(Box<Shared>),
+    /// With what shows the sender's view, once the text is open.
+    Link(Box<dyn FnOnce()>),
     /// A blank text, or what the embedding page gave.
     Given,
 }
@@ -109,7 +116,7 @@ impl Session {
     }
 
     pub fn open_blank(self) -> impl Future<Output = ()> {
-        self.open("a new text".into(), async { Ok((Workspace::default(), Origin::Given)) })
+        self.open("a new text".into(), Box::pin(async { Ok((Workspace::default(), Origin::Given)) }))
     }
 
     /// Opens what the embedding page gives, whatever it is.
@@ -121,34 +128,53 @@ impl Session {
     ) {
         let setup =
             Setup { name: Some(name.clone()), launches: launch.into_iter().collect(), ..Setup::default() };
-        spawn_local(self.open(name, async {
-            Ok((Workspace { text: read.await?.into(), setup, ..Workspace::default() }, Origin::Given))
-        }));
+        spawn_local(self.open(
+            name,
+            Box::pin(async {
+                Ok((Workspace { text: read.await?.into(), setup, ..Workspace::default() }, Origin::Given))
+            }),
+        ));
     }
 
     /// Opens what follows the `#` of an address, and tells whether that was meant as a share link.
     pub fn open_link(self, fragment: &str) -> bool {
-        match Shared::from_fragment(fragment) {
-            Some(Ok(mut shared)) => {
-                let workspace = shared.take_workspace();
-                spawn_local(
-                    self.open("the link".into(), async { Ok((workspace, Origin::Link(shared.into()))) }),
-                );
+        if !is_link(fragment) {
+            return false;
+        }
+        let (fragment, is_first) = (fragment.to_owned(), self.request.get_value() == 0);
+        let request = self.new_request();
+        spawn_local(async move {
+            let open = self.explorer.downloads.fetch(link_opener()).await;
+            match open {
+                _ if !request.is_wanted() => {}
+                Ok(open) => open(self, &fragment, is_first),
+                Err(error) => self.explorer.notice.set(Some(format!("Could not open the link. {error}"))),
             }
-            Some(Err(error)) => spawn_local(async move {
-                if self.config.is_page && self.request.get_value() == 0 {
+            request.end();
+        });
+        true
+    }
+
+    /// A bad link that the page starts with shows the user's own text under its message.
+    fn unpack_link(self, fragment: &str, is_first: bool) {
+        match Shared::from_fragment(fragment).unwrap_or(Err(LinkError::Damaged)) {
+            Ok(mut shared) => {
+                let workspace = shared.take_workspace();
+                let origin = Origin::Link(Box::new(move || self.arrange(&shared)));
+                spawn_local(self.open("the link".into(), Box::pin(async { Ok((workspace, origin)) })));
+            }
+            Err(error) => spawn_local(async move {
+                if self.config.is_page && is_first {
                     self.restore().await;
                 }
                 self.explorer.notice.try_set(Some(error.to_string()));
             }),
-            None => return false,
         }
-        true
     }
 
     pub async fn open_draft(self, id: String) {
         if self.open_draft_id().as_ref() != Some(&id) {
-            self.open("the draft".into(), self.read_draft(move || Some(id))).await;
+            self.open("the draft".into(), Box::pin(self.read_draft(move || Some(id)))).await;
         }
     }
 
@@ -164,13 +190,10 @@ impl Session {
                 None => self.read_draft(move || record.draft()).await,
             }
         };
-        self.open("the draft".into(), read).await;
+        self.open("the draft".into(), Box::pin(read)).await;
     }
 
-    async fn read_draft(
-        self,
-        id: impl FnOnce() -> Option<String> + 'static,
-    ) -> Result<(Workspace<'static>, Origin), String> {
+    async fn read_draft(self, id: impl FnOnce() -> Option<String> + 'static) -> Opened {
         let store = self.store.get_value();
         let read =
             self.queue_storage(async move { store.identity.open(&id().unwrap_or_default()).await }).await;
@@ -188,13 +211,16 @@ impl Session {
     pub fn open_example(self, id: String) -> impl Future<Output = ()> {
         let [ptx, cuda, launch] = ["ptx", "cu", "launch.json"]
             .map(|ending| fetch_text(self.config.url(&format!("examples/{id}.{ending}"))));
-        self.open(format!("{id}.ptx"), async move {
-            let (text, name) = (ptx.await?.into(), Some(format!("{id}.ptx")));
-            let setup = Setup { name, launches: vec![launch.await?], ..Setup::default() };
-            let sources = vec![File { name: format!("{id}.cu"), text: cuda.await?.into() }];
-            let attachments = Attachments { sources, ..Attachments::default() };
-            Ok((Workspace { text, setup, attachments }, Origin::Example(id)))
-        })
+        self.open(
+            format!("{id}.ptx"),
+            Box::pin(async move {
+                let (text, name) = (ptx.await?.into(), Some(format!("{id}.ptx")));
+                let setup = Setup { name, launches: vec![launch.await?], ..Setup::default() };
+                let sources = vec![File { name: format!("{id}.cu"), text: cuda.await?.into() }];
+                let attachments = Attachments { sources, ..Attachments::default() };
+                Ok((Workspace { text, setup, attachments }, Origin::Example(id)))
+            }),
+        )
     }
 
     pub(super) fn new_request(self) -> Request {
@@ -205,11 +231,7 @@ impl Session {
     }
 
     /// The request is made at once, and carried out when the result is awaited.
-    fn open<F: Future<Output = Result<(Workspace<'static>, Origin), String>>>(
-        self,
-        what: String,
-        read: F,
-    ) -> impl Future<Output = ()> + use<F> {
+    fn open(self, what: String, read: Pin<Box<dyn Future<Output = Opened>>>) -> impl Future<Output = ()> {
         let request = self.new_request();
         async move {
             match read.await {
@@ -312,7 +334,7 @@ impl Session {
                 self.check_draft();
             }
             Origin::Kept(_) | Origin::File => self.save_again(),
-            Origin::Link(shared) => self.arrange(&shared),
+            Origin::Link(arrange) => arrange(),
             Origin::Given => store.set_current(&Current::default()),
         }
     }

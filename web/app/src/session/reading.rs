@@ -1,10 +1,14 @@
 //! Reading the examples and the user's files.
 
 use js_sys::{Error, Promise, Uint8Array};
+use leptos::prelude::window;
 use ptxplore_core::limits::MAX_TEXT_BYTES;
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
+use web_sys::Response;
+
+use crate::json;
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Example {
@@ -14,16 +18,20 @@ pub struct Example {
 }
 
 pub fn examples() -> Vec<Example> {
-    serde_json::from_str(include_str!("../../../../public/examples/index.json")).unwrap_or_default()
+    json::parse(include_str!("../../../../public/examples/index.json")).unwrap_or_default()
 }
 
 pub async fn fetch_text(url: String) -> Result<String, String> {
     let offline = |_| "it could not be downloaded. Check the connection, and try again";
-    let response = gloo::net::http::Request::get(&url).send().await.map_err(offline)?;
+    let response = Response::from(JsFuture::from(window().fetch_with_str(&url)).await.map_err(offline)?);
     if !response.ok() {
         return Err(format!("the server answered {}", response.status()));
     }
-    Ok(response.text().await.map_err(offline)?)
+    Ok(JsFuture::from(response.text().map_err(offline)?)
+        .await
+        .map_err(offline)?
+        .as_string()
+        .unwrap_or_default())
 }
 
 pub async fn read_file(file: &gloo::file::File) -> Result<String, String> {

@@ -22,7 +22,7 @@ const WAITING_MS: u32 = 20;
 
 type Router = fn(Session, Vec<gloo::file::File>, Target, Request) -> Pin<Box<dyn Future<Output = ()>>>;
 
-lazy!(explain, router: Router = |session, files, target, request| Box::pin(session.route(files, target, request)));
+lazy!(tools, router: Router = |session, files, target, request| Box::pin(session.route(files, target, request)));
 
 /// What a file of PTX is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,11 +1,12 @@
 //! Saving the open workspace as a draft, and knowing whether it is saved.
 
-use std::{cell::Cell, rc::Rc};
+use std::{cell::Cell, pin::Pin, rc::Rc};
 
 use gloo::{
     events::{EventListener, EventListenerOptions},
     timers::callback::Timeout,
 };
+use js_sys::Promise;
 use leptos::prelude::*;
 use ptxplore_web::workspace::{Attachments, Patch, Unchanged, VERSION, Workspace};
 use wasm_bindgen::JsValue;
@@ -79,18 +80,25 @@ impl Session {
         self,
         work: F,
     ) -> impl Future<Output = T> + use<T, F> {
-        let (before, result) = (self.storage_queue.get_value(), Rc::new(Cell::new(None)));
+        let result = Rc::new(Cell::new(None));
         let slot = result.clone();
-        let turn = future_to_promise(async move {
+        let done = self.enqueue(Box::pin(async move { slot.set(Some(work.await)) }));
+        async move {
+            let _ = JsFuture::from(done).await;
+            result.take().expect("the work ends with its result")
+        }
+    }
+
+    /// The part that is the same for every type of work, and so is compiled once.
+    fn enqueue(self, work: Pin<Box<dyn Future<Output = ()>>>) -> Promise {
+        let before = self.storage_queue.get_value();
+        let done = future_to_promise(async move {
             JsFuture::from(before).await?;
-            slot.set(Some(work.await));
+            work.await;
             Ok(JsValue::UNDEFINED)
         });
-        self.storage_queue.set_value(turn.clone());
-        async move {
-            let _ = JsFuture::from(turn).await;
-            result.take().expect("a turn ends with its result")
-        }
+        self.storage_queue.set_value(done.clone());
+        done
     }
 
     /// The id of the draft that is open.

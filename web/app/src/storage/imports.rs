@@ -8,6 +8,7 @@ use super::{
     database::{Heading, StorageError, Transaction},
     drafts::{DraftPointer, Snapshot, TabIdentity},
 };
+use crate::json;
 
 const FIRST_DRAFT_PREFIX: &str = "ptx-explorer/draft/";
 const UNSAVED_PREFIX: &str = "ptx-explorer/parting/";
@@ -38,8 +39,7 @@ pub struct Refused {
 impl Store {
     /// Tells whether there was room.
     pub fn stash(&self, unsaved: &UnsavedChanges<'_>) -> bool {
-        let json =
-            (unsaved.patch.bytes() < LONGEST_UNSAVED).then(|| serde_json::to_string(unsaved).ok()).flatten();
+        let json = (unsaved.patch.bytes() < LONGEST_UNSAVED).then(|| json::stringify(unsaved)).flatten();
         json.is_some_and(|json| {
             self.lasting.set(&format!("{UNSAVED_PREFIX}{}", unsaved.identity.visit), &json)
         })
@@ -58,7 +58,7 @@ impl Store {
     pub async fn import(&self) -> Vec<Refused> {
         let mut refused = Vec::new();
         for (key, json) in self.lasting.entries(UNSAVED_PREFIX) {
-            let Ok(unsaved @ UnsavedChanges { version: VERSION, .. }) = serde_json::from_str(&json) else {
+            let Some(unsaved @ UnsavedChanges { version: VERSION, .. }) = json::parse(&json) else {
                 continue;
             };
             let Some(snapshot) = unsaved.snapshot().await else { continue };
@@ -71,7 +71,7 @@ impl Store {
             }
         }
         for (key, json) in self.lasting.entries(FIRST_DRAFT_PREFIX) {
-            let Some(draft) = FirstDraft::read(&json) else { continue };
+            let Some(draft) = json::parse(&json).filter(FirstDraft::is_valid) else { continue };
             let (title, saved, edited) = (draft.name.clone(), draft.saved, draft.edited);
             let mut snapshot = Snapshot::of(&draft.into_workspace(), title, edited);
             let id = format!("{}{saved}", imported_prefix(&key[FIRST_DRAFT_PREFIX.len()..]));

@@ -12,6 +12,7 @@ pub use self::{
     database::{Heading, Shelf, StorageError, Transaction},
     imports::{Refused, UnsavedChanges},
 };
+use crate::json;
 
 const CURRENT_KEY: &str = "ptx-explorer/current";
 const TAB_KEY: &str = "ptx-explorer/tab";
@@ -70,11 +71,11 @@ impl Store {
 
     /// `None` in a new tab.
     pub fn current(&self) -> Option<Current> {
-        serde_json::from_str(&self.per_tab.get(CURRENT_KEY)?).ok()
+        json::parse(&self.per_tab.get(CURRENT_KEY)?)
     }
 
     pub fn set_current(&self, current: &Current) {
-        self.per_tab.set(CURRENT_KEY, &serde_json::to_string(current).unwrap_or_default());
+        self.per_tab.set(CURRENT_KEY, &json::stringify(current).unwrap_or_default());
     }
 
     pub fn theme(&self) -> Option<String> {

@@ -14,8 +14,8 @@ use crate::{
 /// Answers for a position in the editor's units.
 pub type Assistant = fn(&Document, &Knowledge, u32) -> JsValue;
 
-lazy!(explain, pub card_maker: Assistant = card_at);
-lazy!(explain, pub completer: Assistant = words_at);
+lazy!(tools, pub card_maker: Assistant = card_at);
+lazy!(tools, pub completer: Assistant = words_at);
 
 #[derive(Serialize)]
 struct Card {

@@ -18,7 +18,7 @@ pub fn AttachedMenu() -> impl IntoView {
     view! { <div class="attached" hidden=move || count.get() == 0><Popup label>{lazy_view(attached_list())}</Popup></div> }
 }
 
-lazy!(explain, attached_list: fn() -> AnyView = list);
+lazy!(tools, attached_list: fn() -> AnyView = list);
 
 fn list() -> AnyView {
     let session = expect_context::<Session>();

@@ -11,6 +11,7 @@ use leptos::{html, prelude::*};
 use self::{attached::AttachedMenu, host::Host, problem::Problem, view_menu::ViewMenu};
 use crate::{
     editor::{Editor, EditorHandle, Range, to_js},
+    jobs::Job,
     layout::Pane,
     problems::Problems,
     session::Session,
@@ -39,6 +40,9 @@ pub fn SourcePane() -> impl IntoView {
     // Like the checker, this waits for a pause in the typing.
     let noise = explorer.jobs.memo(move || {
         let hidden = Some(explorer.hidden.get()).filter(|_| !problems.is_typing.get())?;
+        if hidden.is_empty() {
+            return Some(Job::finished(Vec::new()));
+        }
         Some((explorer.searches.get()?.noise)(hidden, explorer.jobs))
     });
     handle.sync(move |editor| {
