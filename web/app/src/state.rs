@@ -12,13 +12,14 @@ use ptxplore_core::{
 };
 use ptxplore_web::{
     anchor::{Anchor, Shift},
-    workspace::{Attachments, Setup, kernel_of},
+    workspace::{Attachments, LaunchTarget, Setup},
 };
 
 use crate::{
     jobs::Jobs,
+    json,
     layout::{Layout, Pane, View},
-    lazy::Downloads,
+    lazy::{Downloads, OnDemand},
     model::{
         knowledge::Knowledge,
         searches::{self, Searches},
@@ -89,7 +90,7 @@ pub struct Explorer {
     pub knowledge: StoredValue<Knowledge>,
     pub jobs: Jobs,
     pub downloads: Downloads,
-    pub searches: RwSignal<Option<Searches>>,
+    pub searches: OnDemand<Searches>,
     hovered_id: RwSignal<Option<NodeId>>,
     selected_anchor: RwSignal<Option<Anchor>>,
     pub hovered: Memo<Focus>,
@@ -167,13 +168,14 @@ impl Explorer {
                 likeliest.find(|&item| VISITABLE[index](item)).map(Node::id)
             })
         });
-        let (downloads, searches) = (Downloads::default(), RwSignal::new(None::<Searches>));
-        Effect::new(move || {
-            downloads.retry.track();
-            downloads.once_arrived(searches::searches(), move |arrived| searches.set(Some(arrived)));
-        });
+        let downloads = Downloads::default();
+        let searches = downloads.on_demand(searches::searches);
         let uses = jobs.memo(move || {
-            (searches.get()?.uses)(document.read().node(selected.read().node()?)?, &knowledge.read_value())
+            let document = document.read();
+            // A text opens with an instruction selected, which is no reason to download anything.
+            let node =
+                document.node(selected.read().node()?).filter(|node| node.kind() != Kind::Instruction)?;
+            (searches.get()?.uses)(node, &knowledge.read_value())
         });
         Self {
             document,
@@ -195,10 +197,8 @@ impl Explorer {
             uses: Memo::new(move |_| uses.get().unwrap_or_default()),
             trace_start,
             traced: jobs.memo(move || {
-                (searches.get()?.trace)(
-                    trace_start.get()?.resolve(&document.read())?,
-                    &knowledge.read_value(),
-                )
+                let start = trace_start.get()?;
+                (searches.get()?.trace)(start.resolve(&document.read())?, &knowledge.read_value())
             }),
             breakpoints: Memo::new(move |_| {
                 let (document, setup) = (document.read(), setup.read());
@@ -268,7 +268,8 @@ impl Explorer {
 
     /// Makes the kernel of the latest launch the current one.
     fn turn_to_launch(self) {
-        self.setup.read_untracked().launches.last().map(|json| self.visit_named(&kernel_of(json)));
+        let target = self.setup.read_untracked().launches.last().and_then(|launch| json::parse(launch));
+        target.map(|LaunchTarget { kernel }| self.visit_named(&kernel));
     }
 
     /// Brings the code into view in every pane, past the compiler's preamble.

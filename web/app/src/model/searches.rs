@@ -1,4 +1,4 @@
-//! The searches through a text that its first drawing does not need. They are downloaded with the checker.
+//! The searches through a text that its first drawing does not need.
 
 use ptxplore_core::{
     Span,
@@ -19,7 +19,7 @@ pub struct Searches {
     pub noise: fn(Vec<Noise>, Jobs) -> Job<Vec<Span>>,
 }
 
-lazy!(explain, pub searches: Searches = Searches { uses: Uses::start, trace, noise });
+lazy!(tools, pub searches: Searches = Searches { uses: Uses::start, trace, noise });
 
 /// The instructions that the names in a node are computed from, in text order.
 fn trace(start: Node<'_>, knowledge: &Knowledge) -> Option<Job<Vec<NodeId>>> {
