@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use ptxplore_core::Severity;
 
 use crate::{
+    config::Config,
     layout::{Pane, View},
     panes::{
         deferred::{Deferred, DeferredPane},
@@ -11,10 +12,8 @@ use crate::{
         source::SourcePane,
         table::TablePane,
         tree::TreePane,
-        uses::UsesPane,
     },
     problems::Problems,
-    setting::Setting,
     state::Explorer,
     widgets::divider::{Axis, Divider},
 };
@@ -30,7 +29,7 @@ pub fn columns(explorer: Explorer) -> Vec<Pane> {
 #[component]
 pub fn Arrangement() -> impl IntoView {
     let (explorer, problems) = (expect_context::<Explorer>(), expect_context::<Problems>());
-    let (layout, is_page) = (explorer.layout, expect_context::<Setting>().is_page);
+    let (layout, is_page) = (explorer.layout, expect_context::<Config>().is_page);
     // A selected name brings up its uses, unless that would hide an error.
     let has_uses_to_show =
         Memo::new(move |_| explorer.uses.read().len() > 0 && problems.count(Severity::Error) == 0);
@@ -104,7 +103,7 @@ fn contents(explorer: Explorer, pane: Pane) -> impl IntoView {
         View::Lines => Some(view! { <DeferredPane pane=Deferred::Lines /> }.into_any()),
         View::Graph => Some(view! { <DeferredPane pane=Deferred::Graph /> }.into_any()),
         View::Problems => Some(view! { <ProblemsPane /> }.into_any()),
-        View::Uses => Some(view! { <UsesPane /> }.into_any()),
+        View::Uses => Some(view! { <DeferredPane pane=Deferred::Uses /> }.into_any()),
         View::Source | View::Tree | View::Table | View::Run | View::Inspector => None,
     };
     let has_run = Memo::new(move |before: Option<&bool>| {

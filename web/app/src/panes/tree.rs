@@ -11,18 +11,24 @@ use ptxplore_core::syntax::NodeId;
 use crate::{
     editor::EditorHandle,
     files::download,
-    later::later,
     layout::{Pane, View},
-    model::tree::{Caption, Row, Subject},
+    lazy::lazy,
+    model::{
+        markup::Markup,
+        tree::{Caption, Row, Subject},
+    },
     session::Session,
     state::{Explorer, Focus},
     widgets::{
         code::{fill, node_under},
         tabs::Tabs,
-        transient::{transient, transient_memo},
-        virtual_list::{Viewport, VirtualList},
+        unsubscribe::{unsubscribing, unsubscribing_memo},
+        virtual_list::{Viewport, VirtualList, Visible},
     },
 };
+
+/// Rows that lie deeper are indented no further.
+const DEEPEST_INDENT: u16 = 16;
 
 #[derive(Clone, Copy)]
 struct Tree {
@@ -105,7 +111,7 @@ impl Tree {
     }
 }
 
-later!(export, json_export: fn(Session) = |session| {
+lazy!(export, json_export: fn(Session) = |session| {
     download(session, "json", |out, document| Ok(serde_json::to_writer(out, document)?));
 });
 
@@ -146,6 +152,7 @@ pub fn TreePane() -> impl IntoView {
             <VirtualList
                 viewport=tree.viewport
                 row=move |index| tree_row(tree, index)
+                preview=move |visible| preview(tree, visible)
                 attr:role="tree"
                 attr:aria-label="Syntax tree"
                 attr:tabindex="0"
@@ -158,23 +165,47 @@ pub fn TreePane() -> impl IntoView {
     }
 }
 
+fn preview(Tree { explorer, rows, active, .. }: Tree, visible: Visible) -> Markup {
+    let (document, knowledge, mut markup) =
+        (explorer.document.read(), explorer.knowledge.read_value(), Markup::default());
+    let (rows, active) = (rows.read(), active.get());
+    let word = |is_so| if is_so { "true" } else { "false" };
+    for (index, row) in visible.rows.filter_map(|index| Some((index, rows.get(index)?))) {
+        let attributes = [
+            ("class", "row"),
+            ("aria-expanded", row.is_open.map_or("", word)),
+            ("aria-selected", word(active == Some(index))),
+        ];
+        markup.element("div", &attributes, |markup| {
+            // The Content-Security-Policy allows no style in HTML.
+            (0..row.depth.min(DEEPEST_INDENT)).for_each(|_| markup.span("indent", ""));
+            markup.span("twisty", "");
+            if let Some(caption) = Caption::of(&document, &knowledge, row.subject) {
+                caption.write(markup);
+            }
+        });
+    }
+    markup
+}
+
 fn tree_row(tree: Tree, index: usize) -> AnyView {
     let explorer = tree.explorer;
-    let row = transient_memo(move |_| tree.rows.read().get(index).copied());
+    let row = unsubscribing_memo(move |_| tree.rows.read().get(index).copied());
     let id = move || row.get().and_then(node_of);
-    let caption = transient_memo(move |_| {
+    let caption = unsubscribing_memo(move |_| {
         let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
-        row.get()
-            .and_then(|row| Caption::of(&document, &knowledge, row.subject))
-            .map(Caption::markup)
-            .unwrap_or_default()
+        let mut markup = Markup::default();
+        if let Some(caption) = row.get().and_then(|row| Caption::of(&document, &knowledge, row.subject)) {
+            caption.write(&mut markup);
+        }
+        markup
     });
     let depth = Memo::new(move |_| row.get().map(|row| row.depth));
     let element = NodeRef::<html::Span>::new();
     fill(explorer, Signal::derive(move || element.get().map(Into::into)), caption, Signal::derive(id));
     // An open row leaves the marking of a part to that part's own row.
     let mark = move |focus: Memo<Focus>| {
-        transient(move || {
+        unsubscribing(move || {
             focus
                 .read()
                 .mark(id()?)
@@ -190,10 +221,10 @@ fn tree_row(tree: Tree, index: usize) -> AnyView {
             class="row"
             role="treeitem"
             id=format!("tree-row-{index}")
-            prop:style=move || depth.get().map(|depth| format!("--depth: {depth}"))
+            prop:style=move || depth.get().map(|depth| format!("--depth: {}", depth.min(DEEPEST_INDENT)))
             {..custom_attribute("aria-level", move || depth.get().map(|depth| depth + 1))}
             aria-expanded=move || row.get()?.is_open.map(|is_open| is_open.to_string())
-            aria-selected=transient(move || (tree.active.get() == Some(index)).to_string())
+            aria-selected=unsubscribing(move || (tree.active.get() == Some(index)).to_string())
             data-linked=mark(explorer.hovered)
             on:mouseover=move |event| explorer.hover(node_under(&event, caption).or_else(id))
             on:click=move |_| tree.activate(index)

@@ -1,39 +1,46 @@
 //! Opening a workspace in the place of the last.
 
-use std::rc::Rc;
+use std::{pin::Pin, rc::Rc};
 
 use gloo::timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
 use ptxplore_core::{Document, Span, syntax::Loading};
 use ptxplore_web::{
     anchor::Shift,
-    link::Shared,
+    link::{LinkError, Shared, is_link},
     workspace::{Attachments, File, Setup, Workspace},
 };
 
 use super::{
-    Keeping, Ledger, Session,
+    SaveRecord, SaveStatus, Session,
     editing::{Replaced, fingerprint},
     examples,
     reading::fetch_text,
 };
 use crate::{
-    setting::Happening,
+    config::HostEvent,
+    lazy::lazy,
     storage::{
         Current, Shelf, StorageError,
-        drafts::{self, Lineage},
+        drafts::{self, DraftPointer},
     },
 };
 
 /// A frame or two of parsing.
 const BYTES_PER_SLICE: usize = 4 << 20;
 
+lazy!(export, link_opener: fn(Session, &str, bool) = Session::unpack_link);
+
+/// A workspace that has been read, or why it could not be.
+type Opened = Result<(Workspace<'static>, Origin), String>;
+
 pub(super) enum Origin {
     Example(String),
     /// A draft, or work that could not be stored.
-    Kept(Rc<Ledger>),
+    Kept(Rc<SaveRecord>),
     File,
-    Link(Box<Shared>),
+    /// With what shows the sender's view, once the text is open.
+    Link(Box<dyn FnOnce()>),
     /// A blank text, or what the embedding page gave.
     Given,
 }
@@ -71,13 +78,13 @@ impl Session {
     /// Opens what this tab had open. A new tab gets the newest draft, or else the first example.
     pub async fn restore(self) {
         let (request, store) = (self.new_request(), self.store.get_value());
-        let stored = self.in_turn(drafts::list()).await.unwrap_or_default();
+        let stored = self.queue_storage(drafts::list()).await.unwrap_or_default();
         if !request.is_wanted() {
             return;
         }
         // What the database refused is newer than anything in it.
         let refused = self.unstored.get_untracked();
-        let heading_of = |ledger: &Rc<Ledger>| Some(ledger.snapshot.borrow().as_ref()?.heading.clone());
+        let heading_of = |record: &Rc<SaveRecord>| Some(record.snapshot.borrow().as_ref()?.heading.clone());
         let headings: Vec<_> = refused.iter().filter_map(heading_of).chain(stored).collect();
         let current = store.current().unwrap_or_else(|| Current {
             next: None,
@@ -89,8 +96,8 @@ impl Session {
         });
         match (current.find(headings), current.example) {
             (Some(heading), _) => {
-                match refused.into_iter().find(|ledger| heading_of(ledger).as_ref() == Some(&heading)) {
-                    Some(ledger) => self.open_kept(ledger).await,
+                match refused.into_iter().find(|record| heading_of(record).as_ref() == Some(&heading)) {
+                    Some(record) => self.open_kept(record).await,
                     None => self.open_draft(heading.id).await,
                 }
             }
@@ -102,14 +109,14 @@ impl Session {
     /// Moves to the database what earlier visits left in local storage.
     pub fn import(self) {
         let store = self.store.get_value();
-        drop(self.in_turn(async move {
+        drop(self.queue_storage(async move {
             let refused = store.import().await;
-            self.unstored.write().extend(refused.into_iter().map(Ledger::of_refused));
+            self.unstored.write().extend(refused.into_iter().map(SaveRecord::of_refused));
         }));
     }
 
     pub fn open_blank(self) -> impl Future<Output = ()> {
-        self.open("a new text".into(), async { Ok((Workspace::default(), Origin::Given)) })
+        self.open("a new text".into(), Box::pin(async { Ok((Workspace::default(), Origin::Given)) }))
     }
 
     /// Opens what the embedding page gives, whatever it is.
@@ -121,79 +128,99 @@ impl Session {
     ) {
         let setup =
             Setup { name: Some(name.clone()), launches: launch.into_iter().collect(), ..Setup::default() };
-        spawn_local(self.open(name, async {
-            Ok((Workspace { text: read.await?.into(), setup, ..Workspace::default() }, Origin::Given))
-        }));
+        spawn_local(self.open(
+            name,
+            Box::pin(async {
+                Ok((Workspace { text: read.await?.into(), setup, ..Workspace::default() }, Origin::Given))
+            }),
+        ));
     }
 
     /// Opens what follows the `#` of an address, and tells whether that was meant as a share link.
     pub fn open_link(self, fragment: &str) -> bool {
-        match Shared::from_fragment(fragment) {
-            Some(Ok(mut shared)) => {
-                let workspace = shared.take_workspace();
-                spawn_local(
-                    self.open("the link".into(), async { Ok((workspace, Origin::Link(shared.into()))) }),
-                );
+        if !is_link(fragment) {
+            return false;
+        }
+        let (fragment, is_first) = (fragment.to_owned(), self.request.get_value() == 0);
+        let request = self.new_request();
+        spawn_local(async move {
+            let open = self.explorer.downloads.fetch(link_opener()).await;
+            match open {
+                _ if !request.is_wanted() => {}
+                Ok(open) => open(self, &fragment, is_first),
+                Err(error) => self.explorer.notice.set(Some(format!("Could not open the link. {error}"))),
             }
-            Some(Err(error)) => spawn_local(async move {
-                if self.setting.is_page && self.request.get_value() == 0 {
+            request.end();
+        });
+        true
+    }
+
+    /// A bad link that the page starts with shows the user's own text under its message.
+    fn unpack_link(self, fragment: &str, is_first: bool) {
+        match Shared::from_fragment(fragment).unwrap_or(Err(LinkError::Damaged)) {
+            Ok(mut shared) => {
+                let workspace = shared.take_workspace();
+                let origin = Origin::Link(Box::new(move || self.arrange(&shared)));
+                spawn_local(self.open("the link".into(), Box::pin(async { Ok((workspace, origin)) })));
+            }
+            Err(error) => spawn_local(async move {
+                if self.config.is_page && is_first {
                     self.restore().await;
                 }
                 self.explorer.notice.try_set(Some(error.to_string()));
             }),
-            None => return false,
         }
-        true
     }
 
     pub async fn open_draft(self, id: String) {
         if self.open_draft_id().as_ref() != Some(&id) {
-            self.open("the draft".into(), self.read_draft(move || Some(id))).await;
+            self.open("the draft".into(), Box::pin(self.read_draft(move || Some(id)))).await;
         }
     }
 
     /// Opens a workspace that was put aside, whether or not it could be stored.
-    pub async fn open_kept(self, ledger: Rc<Ledger>) {
-        let snapshot = ledger.snapshot.borrow().clone();
+    pub async fn open_kept(self, record: Rc<SaveRecord>) {
+        let snapshot = record.snapshot.borrow().clone();
         let read = async move {
             match snapshot {
                 Some(snapshot) => {
-                    ledger.is_edited.set(snapshot.heading.edited);
-                    Ok((snapshot.read()?, Origin::Kept(ledger)))
+                    record.is_edited.set(snapshot.heading.edited);
+                    Ok((snapshot.read()?, Origin::Kept(record)))
                 }
-                None => self.read_draft(move || ledger.draft()).await,
+                None => self.read_draft(move || record.draft()).await,
             }
         };
-        self.open("the draft".into(), read).await;
+        self.open("the draft".into(), Box::pin(read)).await;
     }
 
-    async fn read_draft(
-        self,
-        id: impl FnOnce() -> Option<String> + 'static,
-    ) -> Result<(Workspace<'static>, Origin), String> {
+    async fn read_draft(self, id: impl FnOnce() -> Option<String> + 'static) -> Opened {
         let store = self.store.get_value();
-        let read = self.in_turn(async move { store.visitor.open(&id().unwrap_or_default()).await }).await;
-        let (snapshot, lineage) = read
+        let read =
+            self.queue_storage(async move { store.identity.open(&id().unwrap_or_default()).await }).await;
+        let (snapshot, pointer) = read
             .map_err(|_: StorageError| "the browser's storage cannot be read")?
             .ok_or("it has been deleted")?;
         // Changes to it that could not be stored are from now on a draft of their own.
-        for other in self.unstored.read_untracked().iter().filter(|other| other.draft() == lineage.draft) {
-            other.lineage.replace(Lineage::new());
+        for other in self.unstored.read_untracked().iter().filter(|other| other.draft() == pointer.draft) {
+            other.pointer.replace(DraftPointer::new());
         }
-        let ledger = Ledger::of_draft(lineage, &snapshot.heading);
-        Ok((snapshot.read()?, Origin::Kept(ledger)))
+        let record = SaveRecord::of_draft(pointer, &snapshot.heading);
+        Ok((snapshot.read()?, Origin::Kept(record)))
     }
 
     pub fn open_example(self, id: String) -> impl Future<Output = ()> {
         let [ptx, cuda, launch] = ["ptx", "cu", "launch.json"]
-            .map(|ending| fetch_text(self.setting.url(&format!("examples/{id}.{ending}"))));
-        self.open(format!("{id}.ptx"), async move {
-            let (text, name) = (ptx.await?.into(), Some(format!("{id}.ptx")));
-            let setup = Setup { name, launches: vec![launch.await?], ..Setup::default() };
-            let sources = vec![File { name: format!("{id}.cu"), text: cuda.await?.into() }];
-            let attachments = Attachments { sources, ..Attachments::default() };
-            Ok((Workspace { text, setup, attachments }, Origin::Example(id)))
-        })
+            .map(|ending| fetch_text(self.config.url(&format!("examples/{id}.{ending}"))));
+        self.open(
+            format!("{id}.ptx"),
+            Box::pin(async move {
+                let (text, name) = (ptx.await?.into(), Some(format!("{id}.ptx")));
+                let setup = Setup { name, launches: vec![launch.await?], ..Setup::default() };
+                let sources = vec![File { name: format!("{id}.cu"), text: cuda.await?.into() }];
+                let attachments = Attachments { sources, ..Attachments::default() };
+                Ok((Workspace { text, setup, attachments }, Origin::Example(id)))
+            }),
+        )
     }
 
     pub(super) fn new_request(self) -> Request {
@@ -204,11 +231,7 @@ impl Session {
     }
 
     /// The request is made at once, and carried out when the result is awaited.
-    fn open<F: Future<Output = Result<(Workspace<'static>, Origin), String>>>(
-        self,
-        what: String,
-        read: F,
-    ) -> impl Future<Output = ()> + use<F> {
+    fn open(self, what: String, read: Pin<Box<dyn Future<Output = Opened>>>) -> impl Future<Output = ()> {
         let request = self.new_request();
         async move {
             match read.await {
@@ -232,19 +255,19 @@ impl Session {
         mut extras: (Setup, Attachments),
         mut origin: Origin,
     ) -> bool {
-        if self.ledger.read_value().is_edited.get() {
+        if self.record.read_value().is_edited.get() {
             // Only a try tells whether there is room.
             self.save();
-            self.in_turn(async {}).await;
+            self.queue_storage(async {}).await;
         }
         if !request.is_wanted() || !self.may_replace() {
             return false;
         }
         self.editor.catch_up();
         let (explorer, title) = (self.explorer, self.title.get_untracked());
-        let left = self.ledger.get_value().is_kept().then(|| self.leave());
-        let is_stored = matches!(self.keeping.get_untracked(), Keeping::Saved | Keeping::Pending);
-        let (name, fate) = (extras.0.name.clone(), if is_stored { "is in Drafts" } else { "was closed" });
+        let left = self.record.get_value().is_kept().then(|| self.leave());
+        let is_stored = matches!(self.save_status.get_untracked(), SaveStatus::Saved | SaveStatus::Pending);
+        let (name, status) = (extras.0.name.clone(), if is_stored { "is in Drafts" } else { "was closed" });
         let rebuilt = left
             .as_ref()
             .filter(|left| matches!(origin, Origin::File) && left.is_rebuilt_as(&document, name.as_deref()));
@@ -255,10 +278,12 @@ impl Session {
         self.undo.set(None);
         explorer.open(document, extras, rebuilt.is_some());
         self.adopt(origin);
-        if let Some(Replaced { ledger, .. }) =
-            left.filter(|left| !Rc::ptr_eq(&left.ledger, &self.ledger.read_value()))
+        if let Some(Replaced { record, .. }) =
+            left.filter(|left| !Rc::ptr_eq(&left.record, &self.record.read_value()))
         {
-            self.offer_undo(format!("{title} {fate}."), move || spawn_local(self.open_kept(ledger.clone())));
+            self.offer_undo(format!("{title} {status}."), move || {
+                spawn_local(self.open_kept(record.clone()))
+            });
         }
         true
     }
@@ -270,26 +295,34 @@ impl Session {
         document: &Document,
         name: Option<String>,
     ) -> ((Setup, Attachments), Origin) {
-        let (is_same_file, ledger) = (name == left.setup.name, left.ledger.clone());
+        let (is_same_file, record) = (name == left.setup.name, left.record.clone());
         if is_same_file && fingerprint(document.text()) == left.fingerprint {
-            return ((left.setup.clone(), left.attachments.clone()), Origin::Kept(ledger));
+            return ((left.setup.clone(), left.attachments.clone()), Origin::Kept(record));
         }
-        if left.is_blank || is_same_file && !ledger.is_edited.get() {
-            drop(self.in_turn(async move { drafts::shelve(&ledger.draft()?, Shelf::Earlier).await.ok() }));
+        if left.is_blank || is_same_file && !record.is_edited.get() {
+            drop(
+                self.queue_storage(
+                    async move { drafts::shelve(&record.draft()?, Shelf::Earlier).await.ok() },
+                ),
+            );
         }
         let old = self.explorer.document.read_untracked();
         let shift = Shift::new(old.text(), [(Span::new(0, old.text().len() as u32), document.text())]);
         let breakpoints = left.setup.breakpoints.iter().filter_map(|&offset| shift.apply(offset)).collect();
-        (left.legacy(name, breakpoints), Origin::File)
+        (left.inheritance(name, breakpoints), Origin::File)
     }
 
     fn adopt(self, origin: Origin) {
         let store = self.store.get_value();
         if !matches!(origin, Origin::Link(_)) {
-            self.setting.announce(Happening::Open);
+            self.config.announce(HostEvent::Open);
         }
-        let is_stored = matches!(&origin, Origin::Kept(ledger) if ledger.is_fresh_from_storage());
-        self.take_up(if let Origin::Kept(ledger) = &origin { ledger.clone() } else { Ledger::new() });
+        let is_stored = matches!(&origin, Origin::Kept(record) if record.is_fresh_from_storage());
+        self.make_current(if let Origin::Kept(record) = &origin {
+            record.clone()
+        } else {
+            SaveRecord::new()
+        });
         match origin {
             Origin::Example(id) => {
                 store.set_current(&Current { example: Some(id), ..Current::default() });
@@ -298,10 +331,10 @@ impl Session {
             Origin::Kept(_) if is_stored => {
                 self.remember_draft();
                 // If it is the one that was just put aside, that has let go of it.
-                self.look_at_draft();
+                self.check_draft();
             }
             Origin::Kept(_) | Origin::File => self.save_again(),
-            Origin::Link(shared) => self.arrange(&shared),
+            Origin::Link(arrange) => arrange(),
             Origin::Given => store.set_current(&Current::default()),
         }
     }

@@ -31,6 +31,23 @@ pub struct Download<T> {
     pub arrival: Pin<Box<dyn Future<Output = Result<T, Unavailable>>>>,
 }
 
+/// Functions that are downloaded when they are first asked for.
+#[derive(Clone, Copy)]
+pub struct OnDemand<T: 'static> {
+    value: RwSignal<Option<T>>,
+    is_wanted: RwSignal<bool>,
+}
+
+impl<T: Copy + Send + Sync> OnDemand<T> {
+    /// Whoever asks before they have arrived runs again then.
+    pub fn get(self) -> Option<T> {
+        if !self.is_wanted.get_untracked() {
+            self.is_wanted.set(true);
+        }
+        self.value.get()
+    }
+}
+
 /// The downloads of one explorer that have failed.
 #[derive(Clone, Copy, Default)]
 pub struct Downloads {
@@ -51,14 +68,25 @@ impl Downloads {
     }
 
     /// `None` if the explorer is gone, or the user has been told of a failure.
-    pub async fn fetch_or_tell<T>(self, download: Download<T>) -> Option<T> {
+    pub async fn fetch_or_report<T>(self, download: Download<T>) -> Option<T> {
         let part = download.part;
         let function = self.fetch(download).await.inspect_err(|_| _ = self.missing.try_set(Some(part)));
         function.ok().filter(|_| !self.missing.is_disposed())
     }
 
     pub fn once_arrived<T: 'static>(self, download: Download<T>, act: impl FnOnce(T) + 'static) {
-        spawn_local(async move { _ = self.fetch_or_tell(download).await.map(act) });
+        spawn_local(async move { _ = self.fetch_or_report(download).await.map(act) });
+    }
+
+    pub fn on_demand<T: Send + Sync + 'static>(self, download: fn() -> Download<T>) -> OnDemand<T> {
+        let (value, is_wanted) = (RwSignal::new(None), RwSignal::new(false));
+        Effect::new(move || {
+            self.retry.track();
+            if is_wanted.get() && value.read_untracked().is_none() {
+                self.once_arrived(download(), move |arrived| _ = value.try_set(Some(arrived)));
+            }
+        });
+        OnDemand { value, is_wanted }
     }
 
     pub fn try_again(self) {
@@ -70,23 +98,23 @@ impl Downloads {
 /// Defines `fn name() -> Download<Type>`.
 ///
 /// With the feature `split`, whatever only the functions of one `part` reach is cut out into a file of its own.
-macro_rules! later {
+macro_rules! lazy {
     ($part:ident, $visibility:vis $name:ident: $type:ty = $function:expr) => {
-        $visibility fn $name() -> $crate::later::Download<$type> {
+        $visibility fn $name() -> $crate::lazy::Download<$type> {
             #[cfg(feature = "split")]
             #[wasm_split_helpers::wasm_split($part, fallible)]
-            fn $name() -> Result<$type, $crate::later::Unavailable> {
+            fn $name() -> Result<$type, $crate::lazy::Unavailable> {
                 Ok($function)
             }
 
             #[cfg(not(feature = "split"))]
-            async fn $name() -> Result<$type, $crate::later::Unavailable> {
+            async fn $name() -> Result<$type, $crate::lazy::Unavailable> {
                 Ok($function)
             }
 
-            $crate::later::Download { part: stringify!($part), arrival: Box::pin($name()) }
+            $crate::lazy::Download { part: stringify!($part), arrival: Box::pin($name()) }
         }
     };
 }
 
-pub(crate) use later;
+pub(crate) use lazy;
