@@ -68,7 +68,7 @@ pub use analysis::Analysis;
 #[cfg(feature = "demangle")]
 pub use analysis::Labels;
 #[cfg(feature = "demangle")]
-pub use demangle::{Demangled, demangle, is_known_as, labelling, looks_mangled};
+pub use demangle::{Demangled, Demangler, demangle, is_known_as, labelling, looks_mangled};
 pub use diagnostic::{Code, Diagnostic, Fix, Related, Severity};
 pub use span::{Position, Span};
 pub use syntax::Document;

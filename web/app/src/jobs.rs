@@ -1,8 +1,9 @@
 //! Work that may outlast a frame. It is done in slices, shows its progress, and can be cancelled.
 
 use std::{
+    any::{Any, TypeId},
     cell::Cell,
-    collections::VecDeque,
+    collections::{HashMap, VecDeque},
     future::poll_fn,
     ops::ControlFlow,
     pin::Pin,
@@ -18,7 +19,7 @@ use gloo::timers::future::TimeoutFuture;
 use js_sys::Date;
 use leptos::{prelude::*, task::spawn_local};
 use ptxplore_core::{
-    Document, Task,
+    Analysis, Task,
     syntax::{Node, NodeId},
 };
 
@@ -141,11 +142,16 @@ impl Unfinished {
     }
 }
 
+/// The type of a job's result, and the node that it is about.
+type SharedKey = (TypeId, Option<NodeId>);
+
 /// The jobs of one explorer, which take turns.
 #[derive(Clone, Copy)]
 pub struct Jobs {
-    document: RwSignal<Arc<Document>>,
+    pub document: RwSignal<Arc<Analysis>>,
     queue: StoredValue<VecDeque<Unfinished>, LocalStorage>,
+    /// The jobs that several callers wait for.
+    shared: StoredValue<HashMap<SharedKey, Box<dyn Any>>, LocalStorage>,
     is_working: StoredValue<bool>,
     is_paused: StoredValue<bool>,
     /// Of the oldest job that is at work, or else of one that was cancelled.
@@ -153,11 +159,12 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    pub fn new(document: RwSignal<Arc<Document>>) -> Self {
+    pub fn new(document: RwSignal<Arc<Analysis>>) -> Self {
         let (queue, is_working) = (StoredValue::new_local(VecDeque::new()), StoredValue::new(false));
         Self {
             document,
             queue,
+            shared: StoredValue::new_local(HashMap::new()),
             is_working,
             is_paused: StoredValue::new(false),
             activity: RwSignal::new(None),
@@ -171,7 +178,7 @@ impl Jobs {
         self,
         name: &'static str,
         at_once: f64,
-        work: impl AsyncFnOnce(&Document, Slices) -> T + 'static,
+        work: impl AsyncFnOnce(&Analysis, Slices) -> T + 'static,
     ) -> Job<T> {
         let (job, slices) = (Job { result: Arc::default(), control: Arc::default() }, Slices::default());
         let (document, result, own) = (self.document.get_untracked(), job.result.clone(), slices.clone());
@@ -195,6 +202,17 @@ impl Jobs {
     ) -> Job<T> {
         self.start(name, at_once, async move |document, slices| {
             work(document.node(id).expect("an edit would have ended this job"), slices).await
+        })
+    }
+
+    /// The job about a node that gives a `T`. Only the first caller starts it, and the others get the same one.
+    pub fn shared<T: 'static>(self, node: Option<NodeId>, start: impl FnOnce() -> Job<T>) -> Job<T> {
+        let key = (TypeId::of::<T>(), node);
+        let started = self.shared.with_value(|shared| shared.get(&key)?.downcast_ref().cloned());
+        started.unwrap_or_else(|| {
+            let job = start();
+            self.shared.write_value().insert(key, Box::new(job.clone()));
+            job
         })
     }
 
@@ -232,6 +250,7 @@ impl Jobs {
     /// Ends every job, and with that their hold on the document.
     pub fn clear(self) {
         drop(std::mem::take(&mut *self.queue.write_value()));
+        self.shared.write_value().clear();
         self.report();
     }
 

@@ -2,7 +2,7 @@
 
 use gloo::timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
-use ptxplore_core::{Diagnostic, Document, Severity, Task, check::checking};
+use ptxplore_core::{Analysis, Diagnostic, Severity, Task};
 
 use crate::{
     jobs::{Job, SLICE_MS},
@@ -13,7 +13,7 @@ use crate::{
 /// Half-typed words are not worth an underline.
 const TYPING_PAUSE_MS: u32 = 150;
 
-lazy!(explain, checker: fn(&Document) -> Task<'_, Vec<Diagnostic>> = checking);
+lazy!(explain, checker: fn(&Analysis) -> Task<'_, Vec<Diagnostic>> = Analysis::diagnostics);
 
 #[derive(Clone, Copy)]
 pub struct Problems {

@@ -1,14 +1,13 @@
 //! What the panes of one explorer share.
 //!
-//! Whatever here outlives an edit is an [`Anchor`]. Ids are derived from anchors, and name nothing after an edit.
+//! Whatever here outlives an edit is an [`Anchor`]. Ids are derived from anchors, since an edit may end any of them.
 
 use std::sync::Arc;
 
 use leptos::prelude::*;
 use ptxplore_core::{
-    Document, Span,
-    limits::MAX_TEXT_BYTES,
-    syntax::{EditError, Kind, Module, Node, NodeId, Noise, ast::Function},
+    Analysis, Document, Span,
+    syntax::{Kind, Module, Node, NodeId, Noise, ast::Function},
 };
 use ptxplore_web::{
     anchor::{Anchor, Shift},
@@ -82,8 +81,8 @@ impl Focus {
 /// The state of one explorer. There is one hovered node and one selected node for all panes.
 #[derive(Clone, Copy)]
 pub struct Explorer {
-    /// Only jobs keep a copy of the pointer, and an edit ends them first.
-    pub document: RwSignal<Arc<Document>>,
+    /// The text, with all that is known of it. Only jobs keep a copy of the pointer, and an edit ends them first.
+    pub document: RwSignal<Arc<Analysis>>,
     /// With the text, these two are the workspace. The session changes them.
     pub setup: RwSignal<Setup>,
     pub attachments: RwSignal<Attachments>,
@@ -110,6 +109,8 @@ pub struct Explorer {
     /// What is being traced, and the instructions that it is computed from, once they are known.
     pub trace_start: RwSignal<Option<Anchor>>,
     pub traced: Memo<Option<Arc<Vec<NodeId>>>>,
+    /// Set if the function is too large to trace. `traced` is then empty.
+    pub is_trace_unknown: Memo<bool>,
     /// In text order.
     pub breakpoints: Memo<Vec<NodeId>>,
     /// The selections that jumps have left, for going back.
@@ -148,7 +149,7 @@ const VISITABLE: [fn(Node<'_>) -> bool; 2] = [has_code, is_kernel];
 
 impl Explorer {
     pub fn new(layout: Layout) -> Self {
-        let document = RwSignal::new(Arc::new(Document::parse("")));
+        let document = RwSignal::new(Arc::new(Analysis::new(Document::parse(""))));
         let (hovered_id, setup) = (RwSignal::new(None), RwSignal::<Setup>::default());
         let [selected_anchor, trace_start] = [(); 2].map(|()| RwSignal::new(None::<Anchor>));
         let jobs = Jobs::new(document);
@@ -177,6 +178,10 @@ impl Explorer {
                 document.node(selected.read().node()?).filter(|node| node.kind() != Kind::Instruction)?;
             (searches.get()?.uses)(node, &knowledge.read_value())
         });
+        let trace = jobs.memo(move || {
+            let start = trace_start.get()?;
+            (searches.get()?.trace)(start.resolve(&document.read())?, &knowledge.read_value())
+        });
         Self {
             document,
             setup,
@@ -196,10 +201,8 @@ impl Explorer {
             kernel,
             uses: Memo::new(move |_| uses.get().unwrap_or_default()),
             trace_start,
-            traced: jobs.memo(move || {
-                let start = trace_start.get()?;
-                (searches.get()?.trace)(start.resolve(&document.read())?, &knowledge.read_value())
-            }),
+            traced: Memo::new(move |_| Some(Option::clone(&*trace.get()?).unwrap_or_default())),
+            is_trace_unknown: Memo::new(move |_| trace.get().is_some_and(|trace| trace.is_none())),
             breakpoints: Memo::new(move |_| {
                 let (document, setup) = (document.read(), setup.read());
                 let resolve = |&offset| Anchor::instruction_at(offset).resolve(&document).map(Node::id);
@@ -323,10 +326,10 @@ impl Explorer {
         self.layout.show(View::Table);
     }
 
-    /// Changes the document, and first drops all that was worked out from it.
-    fn change_document(self, change: impl FnOnce(&mut Document)) {
+    /// Changes the document, and first ends all work on it.
+    fn change_document(self, change: impl FnOnce(&mut Analysis)) {
         self.jobs.clear();
-        self.knowledge.read_value().forget_analyses();
+        self.knowledge.read_value().profiles.maybe_update(|profiles| profiles.take().is_some());
         self.running.stop();
         self.running.commands.maybe_update(|commands| !std::mem::take(commands).is_empty());
         self.hover(None);
@@ -365,15 +368,9 @@ impl Explorer {
         *self.opened.write() += 1;
     }
 
-    /// Why [`edit`](Self::edit) must not be called.
-    pub fn check_edit(self, removed: Span, inserted: &str) -> Result<(), EditError> {
-        let document = self.document.read_untracked();
-        let kept =
-            document.text().len() - document.text().get(removed.range()).ok_or(EditError::BadSpan)?.len();
-        if kept + inserted.len() > MAX_TEXT_BYTES { Err(EditError::TooLong) } else { Ok(()) }
-    }
-
     /// Edits the text, and moves everything that is anchored in it by the `changes` that make up the edit.
+    ///
+    /// [`Document::check_edit`] must have passed it.
     pub fn edit<'a>(self, removed: Span, inserted: &str, changes: impl Iterator<Item = (Span, &'a str)>) {
         let changes: Vec<_> = changes.collect();
         self.document.with_untracked(|document| {

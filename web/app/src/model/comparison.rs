@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ptxplore_core::{
-    Document, Span,
+    Analysis, Document, Span,
     diff::{self, Cell, Count, Part, Row, Status},
     syntax::{NodeId, ast::Function},
 };
@@ -31,7 +31,7 @@ pub enum ComparisonRow {
 }
 
 pub struct Comparison {
-    pub new: Arc<Document>,
+    pub new: Arc<Analysis>,
     parts: Vec<Part>,
     pub rows: Vec<ComparisonRow>,
     pub differences: usize,
@@ -43,7 +43,7 @@ impl Comparison {
     /// Of two `chosen` functions, or else of all by name.
     pub async fn of(
         old: &Document,
-        new: Arc<Document>,
+        new: Arc<Analysis>,
         chosen: Option<(NodeId, NodeId)>,
         slices: &Slices,
     ) -> Self {
@@ -76,20 +76,19 @@ impl Comparison {
             }
         }
         let error =
-            [old, &new].into_iter().flat_map(Document::syntax_diagnostics).find(|found| found.is_error());
+            [old, new.document()].into_iter().flat_map(Document::syntax_diagnostics).find(|found| found.is_error());
         Self { new, parts, rows, differences, error: error.map(|error| error.message) }
     }
 
     /// A function's name, and the change in its figures.
     pub fn heading(&self, part: usize, old: &Document, knowledge: &Knowledge) -> (String, String) {
         let part = &self.parts[part];
-        let name = |document: &Document, id: Option<NodeId>| {
-            Some(
-                Function::cast(document.node(id?)?)
-                    .map_or("statements".to_owned(), |function| knowledge.label(function)),
-            )
+        let name = |document: &Document, id: Option<NodeId>, label: &dyn Fn(Function<'_>) -> String| {
+            Some(Function::cast(document.node(id?)?).map_or("statements".to_owned(), label))
         };
-        let title = match (name(old, part.old), name(&self.new, part.new)) {
+        let old = name(old, part.old, &|function| knowledge.label(function));
+        let new = name(&self.new, part.new, &|function| knowledge.label_among(self.new.known_labels(), function));
+        let title = match (old, new) {
             (None, None) => "Outside functions".to_owned(),
             (Some(old), Some(new)) if old != new => format!("{old} → {new}"),
             (Some(both), Some(_)) => both,

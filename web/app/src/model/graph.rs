@@ -4,7 +4,7 @@ use std::{collections::HashMap, fmt::Write, sync::Arc};
 
 use ptxplore_core::{
     Document,
-    flow::{EdgeKind, Flow, Layout, Rectangle, Route},
+    flow::{EdgeKind, Flow, GraphLayout, Rectangle, Route},
     summary::Summary,
     syntax::{Field, NodeId, ast::Instruction},
 };
@@ -63,7 +63,7 @@ impl Band {
 #[derive(Debug)]
 pub struct Drawing {
     pub flow: Arc<Flow>,
-    pub layout: Layout,
+    pub layout: GraphLayout,
     /// What each conditional branch does to a warp.
     pub verdicts: HashMap<NodeId, &'static str>,
 }

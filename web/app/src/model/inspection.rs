@@ -144,7 +144,7 @@ pub fn role_word(role: Role) -> &'static str {
 fn fragments(resolved: &Resolved<'_>) -> Vec<Fragment> {
     let fragment = |map: FragmentMap| {
         let registers =
-            resolved.operand(map.operand).into_iter().flat_map(|operand| operand.node().children());
+            resolved.operand_in(map.operand_id).into_iter().flat_map(|operand| operand.node().children());
         let registers = registers.take(map.registers as usize);
         Fragment { map, registers: registers.map(|register| (register.id(), register.preview(24))).collect() }
     };

@@ -9,7 +9,7 @@ use ptxplore_core::{
 };
 use ptxplore_web::workspace::File;
 
-use super::knowledge::{Analysis, Knowledge};
+use super::knowledge::{ItemFlow, Knowledge};
 use crate::jobs::Slices;
 
 /// Lines with no instructions are shown only in gaps up to this long, to keep the rest in view.
@@ -41,11 +41,11 @@ pub fn band(place: SourceLine) -> u64 {
 
 /// The lines that `instruction` comes from, its own first and then those of the calls it was inlined at.
 pub fn chain(instruction: Node<'_>, knowledge: &Knowledge) -> Vec<SourceLine> {
-    let analysis = knowledge.analysis(instruction.item()).get();
-    let chain = |analysis: &Analysis| {
-        Some(analysis.sources.chain(analysis.flow.as_ref()?.index_of(instruction.id())?).collect())
+    let known = knowledge.item_flow(instruction.item()).get();
+    let chain = |known: &ItemFlow| {
+        Some(known.sources.chain(known.flow.as_ref()?.index_of(instruction.id())?).collect())
     };
-    analysis.as_deref().and_then(chain).unwrap_or_default()
+    known.as_deref().and_then(chain).unwrap_or_default()
 }
 
 pub fn path_of(place: SourceLine, node: Node<'_>) -> String {
@@ -56,12 +56,12 @@ pub fn path_of(place: SourceLine, node: Node<'_>) -> String {
 /// In the order of the files, or else in each file with the lines of most instructions first.
 pub async fn rows(
     function: Node<'_>,
-    analysis: &Analysis,
+    known: &ItemFlow,
     sources: &[File],
     is_by_count: bool,
     slices: &Slices,
 ) -> Vec<LineRow> {
-    let (Some(flow), map) = (&analysis.flow, &analysis.sources) else { return Vec::new() };
+    let (Some(flow), map) = (&known.flow, &known.sources) else { return Vec::new() };
     let lines: Vec<_> = slices.run(map.listing_lines()).await.into_iter().collect();
     let mut rows = Vec::new();
     for file in lines.chunk_by(|(first, _), (second, _)| first.file == second.file) {

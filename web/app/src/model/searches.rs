@@ -1,5 +1,7 @@
 //! The searches through a text that its first drawing does not need.
 
+use std::sync::Arc;
+
 use ptxplore_core::{
     Span,
     syntax::{Node, NodeId, Noise},
@@ -11,22 +13,25 @@ use crate::{
     lazy::lazy,
 };
 
+/// Instructions in text order. `None` if the function is too large to trace.
+pub type Trace = Option<Arc<Vec<NodeId>>>;
+
 /// Each gives `None` while it waits for the analysis of its function.
 #[derive(Clone, Copy)]
 pub struct Searches {
     pub uses: fn(Node<'_>, &Knowledge) -> Option<Job<Uses>>,
-    pub trace: fn(Node<'_>, &Knowledge) -> Option<Job<Vec<NodeId>>>,
+    pub trace: fn(Node<'_>, &Knowledge) -> Option<Job<Trace>>,
     pub noise: fn(Vec<Noise>, Jobs) -> Job<Vec<Span>>,
 }
 
 lazy!(tools, pub searches: Searches = Searches { uses: Uses::start, trace, noise });
 
-/// The instructions that the names in a node are computed from, in text order.
-fn trace(start: Node<'_>, knowledge: &Knowledge) -> Option<Job<Vec<NodeId>>> {
+/// The instructions that the names in a node are computed from.
+fn trace(start: Node<'_>, knowledge: &Knowledge) -> Option<Job<Trace>> {
     let (flow, names) = (knowledge.flow(start.item())?, start.descendants().map(Node::id).collect());
     Some(knowledge.jobs.start("Tracing", AT_ONCE_MS, async move |_, slices| {
-        let found = slices.run(flow.tracing(names)).await;
-        found.into_iter().map(|index| flow.instructions()[index]).collect()
+        let found = slices.run(flow.tracing(names)).await?;
+        Some(Arc::new(found.into_iter().map(|index| flow.instructions()[index]).collect()))
     }))
 }
 

@@ -51,7 +51,7 @@ impl Uses {
         let name =
             if node.kind() == Kind::Component { node.child(Field::Base).unwrap_or(node) } else { node };
         let id = matches!(name.kind(), Kind::Register | Kind::Symbol | Kind::Name).then(|| name.id())?;
-        let flow = knowledge.analysis(name.item()).get()?.flow.clone();
+        let flow = knowledge.item_flow(name.item()).get()?.flow.clone();
         Some(knowledge.jobs.start_on("Finding uses", AT_ONCE_MS, id, async move |name, slices| {
             Self::of(name, flow.as_deref(), &slices).await
         }))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use ptxplore_core::{Document, Span, diff::Cell, syntax::Loading};
+use ptxplore_core::{Analysis, Document, Span, diff::Cell, syntax::Loading};
 use ptxplore_web::words::counted;
 
 use crate::{
@@ -34,7 +34,7 @@ pub fn ComparePane() -> impl IntoView {
     let (explorer, session) = (expect_context::<Explorer>(), expect_context::<Session>());
     let (jobs, file) = (explorer.jobs, Memo::new(move |_| explorer.attachments.read().other.clone()));
     // An edit ends every job, but the other build need not be parsed again.
-    let parsed = StoredValue::new(None::<(Arc<str>, Arc<Document>)>);
+    let parsed = StoredValue::new(None::<(Arc<str>, Arc<Analysis>)>);
     let other = jobs.memo(move || {
         let text = file.get()?.text;
         Some(jobs.start("Reading the other build", AT_ONCE_MS, async move |_, slices| {
@@ -42,12 +42,12 @@ pub fn ComparePane() -> impl IntoView {
             {
                 return document;
             }
-            let document = Arc::new(parse(&text, &slices).await);
-            explorer.knowledge.read_value().forget_labels();
+            let document = Arc::new(Analysis::new(parse(&text, &slices).await));
             parsed.try_set_value(Some((text, document.clone())));
             document
         }))
     });
+    let labels = jobs.memo(move || Some(explorer.knowledge.read_value().labels_of(Arc::clone(&*other.get()?))));
     // The name of the other build's function to compare with the current one. It outlasts a rebuild.
     let choice = RwSignal::new(None::<String>);
     let comparison = jobs.memo(move || {
@@ -69,12 +69,11 @@ pub fn ComparePane() -> impl IntoView {
         input.set_value("");
     };
     let options = move || {
-        let (other, knowledge) = (other.get()?, explorer.knowledge.read_value());
-        let labels = knowledge.labels_of(&other).get();
+        let (other, labels) = (other.get()?, labels.get());
         let option = |function: ptxplore_core::syntax::ast::Function<'_>| {
             let name = function.name().to_owned();
             let label =
-                labels.as_ref().and_then(|labels| labels.get(&name).cloned()).unwrap_or_else(|| name.clone());
+                labels.as_ref().and_then(|labels| labels.get(&name)).unwrap_or(&name).to_owned();
             view! { <option value=name.clone() prop:selected=choice.read_untracked().as_ref() == Some(&name)>{format!("the current function with {label}")}</option> }
         };
         Some(definitions(&other).map(option).collect_view())
@@ -89,6 +88,7 @@ pub fn ComparePane() -> impl IntoView {
             let (comparison, old) = (comparison.get()?, explorer.document.read());
             Some(match *comparison.rows.get(index)? {
                 ComparisonRow::Heading(part) => {
+                    labels.track();
                     let (name, figures) = comparison.heading(part, &old, &explorer.knowledge.read_value());
                     view! { <div class="row title" role="listitem" title=figures.clone()><strong>{name}</strong>{figures.clone()}</div> }.into_any()
                 }

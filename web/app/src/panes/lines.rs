@@ -33,10 +33,10 @@ pub fn LinesPane() -> impl IntoView {
         (RwSignal::new(false), Memo::new(move |_| explorer.attachments.read().sources.clone()));
     let found = explorer.jobs.memo(move || {
         let id = explorer.function.get()?;
-        let analysis = explorer.knowledge.read_value().analysis(explorer.document.read().node(id)?).get()?;
+        let known = explorer.knowledge.read_value().item_flow(explorer.document.read().node(id)?).get()?;
         let (sources, is_by_count) = (sources.get(), is_by_count.get());
         Some(explorer.jobs.start_on("Listing lines", AT_ONCE_MS, id, async move |function, slices| {
-            lines::rows(function, &analysis, &sources, is_by_count, &slices).await
+            lines::rows(function, &known, &sources, is_by_count, &slices).await
         }))
     });
     let rows = Signal::derive(move || found.get().unwrap_or_default());

@@ -50,7 +50,12 @@ struct Table {
 impl Table {
     fn new(explorer: Explorer) -> Self {
         let sort = RwSignal::new(Sort::SOURCE_ORDER);
-        let found = explorer.jobs.memo(move || Some(Query::new(explorer, sort.get())?.start()));
+        let found = explorer.jobs.memo(move || {
+            let scope = explorer.scope.get().and_then(|scope| scope.span(&explorer.document.read()));
+            let picked = explorer.picked.get().map(|(_, instructions)| instructions);
+            let traced = || explorer.trace_start.get().map_or(Some(Arc::default()), |_| explorer.traced.get());
+            Some(Query::new(explorer.knowledge, (&explorer.filter.read(), sort.get()), scope, picked, traced)?.start())
+        });
         let rows = Signal::derive(move || found.get().unwrap_or_default());
         let wanted = RwSignal::new(first_columns());
         let active = Memo::new(move |_| {

@@ -106,7 +106,8 @@ impl Session {
         if starts_another && returning.is_none() && !self.may_replace() {
             return false;
         }
-        if let Err(error) = self.explorer.check_edit(edit.removed, edit.inserted) {
+        let verdict = self.explorer.document.read_untracked().check_edit(edit.removed, edit.inserted);
+        if let Err(error) = verdict {
             self.explorer.notice.set(Some(format!("That edit was not made: {error}.")));
             return false;
         }

@@ -41,7 +41,10 @@ pub fn TraceButton() -> impl IntoView {
         let count = explorer
             .traced
             .get()
-            .map(|traced| format!("{} marked for ", counted(traced.len(), "instruction")));
+            .map(|traced| match explorer.is_trace_unknown.get() {
+                true => "The function is too large to trace ".to_owned(),
+                false => format!("{} marked for ", counted(traced.len(), "instruction")),
+            });
         let list =
             view! { <button class="action" on:click=move |_| explorer.list(LISTED, None)>"List"</button> };
         Some(view! {

@@ -128,11 +128,11 @@ impl Column {
     /// Waits for all that the columns' texts need in one item, which would otherwise be left blank.
     pub async fn prepare(columns: &[Self], item: Node<'_>, knowledge: StoredValue<Knowledge>) {
         if columns.iter().any(|column| column.needs_flow()) {
-            let analysis = knowledge.read_value().analysis(item);
-            analysis.wait().await;
+            let flow = knowledge.read_value().item_flow(item);
+            flow.wait().await;
         }
         if columns.contains(&Self::Function) {
-            let labels = knowledge.read_value().labels_of(item.document());
+            let labels = knowledge.read_value().labels();
             labels.wait().await;
         }
     }

@@ -13,7 +13,6 @@ use super::column::Column;
 use crate::{
     jobs::{Job, Slices},
     model::knowledge::Knowledge,
-    state::Explorer,
 };
 
 /// Milliseconds for which finding the rows may hold the page. Only a very long table is blank for a moment.
@@ -83,7 +82,7 @@ impl Term {
 
 /// All that decides the rows.
 pub struct Query {
-    explorer: Explorer,
+    knowledge: StoredValue<Knowledge>,
     scope: Option<Span>,
     terms: Vec<Term>,
     sort: Sort,
@@ -94,34 +93,34 @@ pub struct Query {
 }
 
 impl Query {
-    /// `None` while it waits for Trace. The caller runs again when anything changes that the rows depend on.
-    pub fn new(explorer: Explorer, sort: Sort) -> Option<Self> {
-        let terms: Vec<_> = explorer.filter.read().split_whitespace().map(Term::new).collect();
+    /// `traced` is asked only if the filter needs it. While that gives `None`, so does this.
+    ///
+    /// The caller runs again when a profile changes that the rows depend on.
+    pub fn new(
+        knowledge: StoredValue<Knowledge>,
+        (filter, sort): (&str, Sort),
+        scope: Option<Span>,
+        picked: Option<Vec<Anchor>>,
+        traced: impl FnOnce() -> Option<Arc<Vec<NodeId>>>,
+    ) -> Option<Self> {
+        let terms: Vec<_> = filter.split_whitespace().map(Term::new).collect();
         let columns: Vec<_> = terms.iter().filter_map(|term| term.column).chain([sort.column]).collect();
         if columns.iter().any(|column| column.meaning().is_some()) {
-            explorer.knowledge.read_value().profiles.track();
+            knowledge.read_value().profiles.track();
         }
-        let is_tracing = terms.iter().any(Term::is_traced) && explorer.trace_start.read().is_some();
-        Some(Self {
-            explorer,
-            scope: explorer.scope.get().and_then(|scope| scope.span(&explorer.document.read())),
-            traced: if is_tracing { explorer.traced.get()? } else { Arc::default() },
-            picked: explorer.picked.get().map(|(_, instructions)| instructions),
-            terms,
-            sort,
-            columns,
-        })
+        let traced = if terms.iter().any(Term::is_traced) { traced()? } else { Arc::default() };
+        Some(Self { knowledge, scope, traced, picked, terms, sort, columns })
     }
 
     pub fn start(self) -> Job<Vec<NodeId>> {
-        let jobs = self.explorer.jobs;
+        let jobs = self.knowledge.read_value().jobs;
         jobs.start("Filtering", FOUND_AT_ONCE_MS, async move |document, slices| {
             self.rows(document, &slices).await
         })
     }
 
     async fn rows(&self, document: &Document, slices: &Slices) -> Vec<NodeId> {
-        let (knowledge, Sort { column, is_descending }) = (self.explorer.knowledge, self.sort);
+        let (knowledge, Sort { column, is_descending }) = (self.knowledge, self.sort);
         let (mut rows, mut keyed, mut seen) = (Vec::new(), Vec::new(), 0);
         let items = document.modules().flat_map(Module::nodes);
         for item in items.filter(|item| self.scope.is_none_or(|scope| scope.covers(item.span()))) {
@@ -162,7 +161,7 @@ impl Query {
             && self
                 .terms
                 .iter()
-                .all(|term| term.admits(instruction, &self.explorer.knowledge.read_value(), &self.traced))
+                .all(|term| term.admits(instruction, &self.knowledge.read_value(), &self.traced))
     }
 }
 
