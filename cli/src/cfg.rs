@@ -23,7 +23,7 @@ const LONGEST_LINE: usize = 70;
 
 pub fn run(args: &CfgArgs) -> io::Result<Outcome> {
     let input = Input::read(&args.file, args.choice)?;
-    let wanted = args.function.as_deref().map(|wanted| FunctionNames::of(input.modules()).meant(wanted));
+    let wanted = args.function.as_deref().map(|wanted| FunctionNames::of(input.modules()).resolve(wanted));
     let graphs = Graphs::of(input.modules(), |name| wanted.is_none_or(|wanted| is_known_as(name, wanted)));
     if let Some(wanted) = wanted.filter(|_| graphs.functions.is_empty()) {
         return Err(with_path(&args.file)(no_such_function(wanted)));

@@ -10,7 +10,7 @@ use crate::{
     args::{CheckArgs, Format},
     excerpt,
     input::Input,
-    output::{complain, counted, printable_line, to_stdout, write_json},
+    output::{counted, printable_line, report_io_error, to_stdout, write_json},
 };
 
 pub fn run(args: &CheckArgs) -> io::Result<Outcome> {
@@ -18,7 +18,7 @@ pub fn run(args: &CheckArgs) -> io::Result<Outcome> {
     for path in &args.files {
         worst = worst.max(match Input::read(path, args.choice) {
             Ok(input) => check_file(&input, args)?,
-            Err(error) => complain(&error),
+            Err(error) => report_io_error(&error),
         });
     }
     Ok(worst)

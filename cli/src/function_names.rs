@@ -40,7 +40,7 @@ impl<'a> FunctionNames<'a> {
     }
 
     /// The function name that a label stands for. Any other text is returned unchanged.
-    pub fn meant(&self, wanted: &'a str) -> &'a str {
+    pub fn resolve(&self, wanted: &'a str) -> &'a str {
         let names = || self.modules.iter().flat_map(|module| module.functions()).map(Function::name);
         if names().any(|name| is_known_as(name, wanted)) {
             return wanted;

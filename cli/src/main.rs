@@ -33,6 +33,6 @@ fn main() -> ExitCode {
         Command::Run(args) => run::run(&args),
         Command::Ast(args) => ast::run(&args),
     };
-    let outcome: Outcome = result.unwrap_or_else(|error: io::Error| output::complain(&error));
+    let outcome: Outcome = result.unwrap_or_else(|error: io::Error| output::report_io_error(&error));
     ExitCode::from(outcome as u8)
 }

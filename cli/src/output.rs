@@ -55,7 +55,7 @@ impl Write for EscapeControls<'_> {
     }
 }
 
-pub fn complain(error: &io::Error) -> Outcome {
+pub fn report_io_error(error: &io::Error) -> Outcome {
     // There is nowhere left to report a failure to write to standard error.
     let _ = writeln!(io::stderr(), "ptxplore: {}", printable(&error.to_string()));
     Outcome::CannotRun

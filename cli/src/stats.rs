@@ -24,7 +24,7 @@ pub fn run(args: &StatsArgs) -> io::Result<Outcome> {
     let input = Input::read(&args.file, args.choice)?;
     let stats = Stats::of(input.modules());
     let labels = FunctionNames::of(input.modules());
-    let wanted = args.function.as_deref().map(|wanted| labels.meant(wanted));
+    let wanted = args.function.as_deref().map(|wanted| labels.resolve(wanted));
     let summarizes_all = args.format == Format::Json || stats.functions.len() == 1;
     let mut reports = Report::all(input.modules(), |name| {
         wanted.map_or(summarizes_all, |wanted| is_known_as(name, wanted))

@@ -79,7 +79,7 @@ impl Catalog {
         let (noun, plural) = self.nouns.get(name).ok_or_else(|| entry.error("`one` is missing"))?;
         let declarable = entry.property("declarable").is_some();
         Ok(format!(
-            "Type {{ entry: {common}, index: {index}, bits: {bits}, holds: Holds::{holds}, is_declarable: {declarable}, noun: {noun:?}, plural: {plural:?} }}"
+            "Type {{ entry: {common}, index: {index}, bits: {bits}, holds: TypeKind::{holds}, is_declarable: {declarable}, noun: {noun:?}, plural: {plural:?} }}"
         ))
     }
 

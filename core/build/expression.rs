@@ -223,7 +223,7 @@ impl Form<'_> {
         Ok(match operand {
             Some(index) if is_bare && !self.operands[index].is_optional => Condition::Known(true),
             Some(index) => {
-                Condition::Test(format!("Operand({index}, Traits::{})", wanted.to_uppercase()), true)
+                Condition::Test(format!("Operand({index}, OperandFlags::{})", wanted.to_uppercase()), true)
             }
             None => Condition::Known(false),
         })

@@ -29,7 +29,7 @@ impl Slot {
 
 pub struct Operand<'a> {
     pub name: &'a str,
-    /// A variant of the core's `Place`.
+    /// A variant of the core's `OperandPosition`.
     pub place: &'static str,
     pub is_optional: bool,
 }

@@ -28,7 +28,7 @@ pub fn emit(form: &Form<'_>, pool: &mut Pool) -> Result<String> {
             variants.push(variant(form, when, &mut Words::new(line, text), pool)?);
         }
         operands.push(format!(
-            "OperandSlot {{ name: {:?}, id: OperandName::{}, place: Place::{}, is_optional: {}, variants: {} }}",
+            "OperandSlot {{ name: {:?}, id: OperandName::{}, place: OperandPosition::{}, is_optional: {}, variants: {} }}",
             operand.name,
 camel_case(operand.name),
             operand.place,

@@ -67,7 +67,7 @@ impl Rules<'_> {
             let is_about_operands = when.is_about_operands() || then_is_about_operands;
             let when = when.emit(self.pool);
             self.rules.push(format!(
-                "Rule {{ when: {when}, is_about_operands: {is_about_operands}, then: Then::{then} }}"
+                "Rule {{ when: {when}, is_about_operands: {is_about_operands}, then: Consequence::{then} }}"
             ));
         }
     }

@@ -212,13 +212,13 @@ impl Diagnostic {
 
 /// Collects diagnostics, and only counts those past the limit.
 #[derive(Debug, Default)]
-pub(crate) struct Report {
+pub(crate) struct DiagnosticList {
     listed: Vec<Diagnostic>,
     omitted: usize,
     omitted_error: bool,
 }
 
-impl Report {
+impl DiagnosticList {
     pub fn is_full(&self) -> bool {
         self.listed.len() >= MAX_DIAGNOSTICS
     }

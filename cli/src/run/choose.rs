@@ -13,7 +13,7 @@ const MAX_LISTED: usize = 20;
 
 /// The one kernel of that name, or the only one. A dump has it for several targets, and the first is taken.
 pub fn kernel<'a>(input: &'a Input, wanted: Option<&str>) -> io::Result<(Module<'a>, Function<'a>)> {
-    let wanted = wanted.map(|wanted| FunctionNames::of(input.modules()).meant(wanted));
+    let wanted = wanted.map(|wanted| FunctionNames::of(input.modules()).resolve(wanted));
     let functions =
         input.modules().flat_map(|module| module.functions().map(move |function| (module, function)));
     let all: Vec<_> =

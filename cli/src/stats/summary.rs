@@ -32,8 +32,9 @@ pub fn write(out: &mut dyn Write, report: &Report<'_>, labels: &FunctionNames<'_
 
 fn rows(report: &Report<'_>, labels: &FunctionNames<'_>) -> Vec<(&'static str, String)> {
     let summary = &report.summary;
-    let names =
-        |calls: &[Call]| calls.iter().map(|call| labels.readable(report.name(call))).collect::<Vec<_>>();
+    let names = |calls: &[Call]| {
+        calls.iter().map(|call| labels.readable(report.function_name(call))).collect::<Vec<_>>()
+    };
     let bounds = summary.launch_bounds.iter().map(|(name, numbers)| format!("{name} {}", list(numbers)));
     let mut callees = names(&summary.callees);
     if !summary.indirect_calls.is_empty() {
@@ -45,7 +46,7 @@ fn rows(report: &Report<'_>, labels: &FunctionNames<'_>) -> Vec<(&'static str, S
         ("called by", names(&summary.callers).join("; ")),
         ("calls", callees.join("; ")),
     ];
-    rows.extend(report.spaces().map(|(space, used)| (space, size(space, used))));
+    rows.extend(report.memory_by_space().map(|(space, used)| (space, size(space, used))));
     rows.extend(summary.peak_registers.map(|(count, place)| {
         ("live registers", format!("at most {count}, first on line {}", report.line(place)))
     }));
@@ -100,7 +101,7 @@ fn size(space: &str, used: &Footprint) -> String {
 }
 
 fn mix_text(mix: &Mix) -> String {
-    let mut counts: Vec<_> = Report::classes(mix).collect();
+    let mut counts: Vec<_> = Report::counts_by_class(mix).collect();
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     list(counts.iter().map(|(class, count)| format!("{count} {class}")))
 }

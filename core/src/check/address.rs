@@ -11,7 +11,7 @@ use super::{
 use crate::{
     Code, Diagnostic,
     isa::{
-        Effect, Holds,
+        Effect, TypeKind,
         operand::{Flags, Scalar, Shape, Spaces},
     },
     model::{Meaning, Origin, Storage},
@@ -55,7 +55,7 @@ impl<'a> Trial<'_, 'a, '_> {
         let found = self.context.resolve(base.name_node());
         let held = match (found, found.meaning()) {
             (Found::Unknown, _) => return Ok(()),
-            (_, Some(Meaning::Variable(storage))) if storage.value_type.holds != Holds::Opaque => {
+            (_, Some(Meaning::Variable(storage))) if storage.value_type.holds != TypeKind::Opaque => {
                 self.variable_in(node, base, found, storage, spaces)?;
                 return self
                     .parameter_access(base.node(), storage, self.named_space(spaces))
@@ -119,7 +119,7 @@ impl<'a> Trial<'_, 'a, '_> {
                     format!("{} is an argument for a call, and has no address", quoted(base.name()));
                 Err(Box::new(found.cite(Diagnostic::error(Code::WrongSpace, node.span(), message))))
             }
-            Some(Meaning::Variable(storage)) if storage.value_type.holds != Holds::Opaque => {
+            Some(Meaning::Variable(storage)) if storage.value_type.holds != TypeKind::Opaque => {
                 self.offset(node, details)?;
                 self.variable_in(node, base, found, storage, spaces)
             }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Code, Diagnostic,
-    isa::{Holds, Type, layout::is_constant},
+    isa::{Type, TypeKind, operand_match::is_constant},
     model::{Meaning, Origin, Symbol},
     syntax::{
         Field, Kind, Node,
@@ -152,7 +152,7 @@ impl<'a> Context<'a, '_> {
             Kind::Sink if is_result => return Ok(()),
             _ if is_constant(actual) && !is_result => {
                 let (is, clashes) = match value_of(actual)?.as_u64() {
-                    Some(_) => ("an integer", formal.storage.value_type.holds == Holds::Float),
+                    Some(_) => ("an integer", formal.storage.value_type.holds == TypeKind::Float),
                     None => ("a floating-point number", is_integer(formal.storage.value_type)),
                 };
                 let clashes = formal.storage.is_array || clashes && formal.storage.lanes == 1;
@@ -199,15 +199,15 @@ impl<'a> Context<'a, '_> {
 }
 
 fn is_integer(value_type: &Type) -> bool {
-    matches!(value_type.holds, Holds::Signed | Holds::Unsigned)
+    matches!(value_type.holds, TypeKind::Signed | TypeKind::Unsigned)
 }
 
 /// Sizes must agree, and an integer cannot stand for a float or the reverse. Vectors count as untyped.
 fn can_pass(actual: Declared<'_>, formal: Declared<'_>) -> bool {
     let (given, wanted) = (actual.storage, formal.storage);
     let clash = |one: &Type, other: &Type| {
-        one.holds == Holds::Float && is_integer(other)
-            || one.holds == Holds::Predicate && other.holds != Holds::Predicate
+        one.holds == TypeKind::Float && is_integer(other)
+            || one.holds == TypeKind::Predicate && other.holds != TypeKind::Predicate
     };
     let is_typed = given.lanes == 1 && wanted.lanes == 1;
     given.is_array == wanted.is_array

@@ -6,8 +6,8 @@ use core::cell::Cell;
 use super::state::ModuleState;
 use crate::{
     Code, Diagnostic, Severity,
-    diagnostic::Report,
-    isa::layout::Part,
+    diagnostic::DiagnosticList,
+    isa::operand_match::OperandPart,
     model::Names,
     syntax::{Module, Node, NodeId, Version},
 };
@@ -29,14 +29,14 @@ pub(super) struct Context<'a, 's> {
     /// The offset at which the innermost scope ends.
     pub scope_end: u32,
     /// Working memory for the operands of one instruction.
-    pub parts: Vec<Part<'a>>,
+    pub parts: Vec<OperandPart<'a>>,
     /// Set when a check passes over an undeclared name, so that the instruction reports it.
     pub met_undeclared: Cell<bool>,
-    pub report: &'s mut Report,
+    pub report: &'s mut DiagnosticList,
 }
 
 impl<'a, 's> Context<'a, 's> {
-    pub fn new(module: Module<'a>, state: &'s mut ModuleState, report: &'s mut Report) -> Self {
+    pub fn new(module: Module<'a>, state: &'s mut ModuleState, report: &'s mut DiagnosticList) -> Self {
         Self {
             module,
             text: module.document().text(),

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Code, Diagnostic,
-    isa::{Holds, SpecialRegister, Type},
+    isa::{SpecialRegister, Type, TypeKind},
     model::{Origin, Storage},
     syntax::{
         Field, Node,
@@ -129,7 +129,7 @@ impl<'a> Context<'a, '_> {
     /// Whether the state space and the linkage suit each other, the type and the place.
     fn placement(&self, variable: Variable<'a>, value_type: &Type, level: Level) -> Verdict {
         let Some(space) = variable.node().child(Field::Space) else { return Ok(()) };
-        let is_opaque = value_type.holds == Holds::Opaque;
+        let is_opaque = value_type.holds == TypeKind::Opaque;
         if let Some(linkage) = variable.node().child(Field::Linkage) {
             if level == Level::Body {
                 return refuse(
@@ -204,10 +204,10 @@ impl<'a> Context<'a, '_> {
                     .into());
             }
             ".reg" => return Ok(()),
-            _ if value_type.holds == Holds::Predicate => {
+            _ if value_type.holds == TypeKind::Predicate => {
                 format!("{} is a predicate, so it must be in `.reg`", name())
             }
-            ".param" if !is_array && (lanes > 1 || value_type.holds == Holds::Halves) => {
+            ".param" if !is_array && (lanes > 1 || value_type.holds == TypeKind::Halves) => {
                 let bytes = declared.bytes();
                 format!(
                     "a `.param` cannot be {}; declare {} as `.align {bytes} .b8` with {bytes} elements",

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Code, Diagnostic,
-    isa::Holds,
+    isa::TypeKind,
     model::Origin,
     syntax::{
         Field, Kind, Node,
@@ -120,7 +120,7 @@ impl<'a> Context<'a, '_> {
             }
         }
         self.type_gate(parameter, value_type)?;
-        if value_type.holds == Holds::Opaque && owner != Owner::Kernel && !declared.storage.is_array {
+        if value_type.holds == TypeKind::Opaque && owner != Owner::Kernel && !declared.storage.is_array {
             return refuse(
                 Code::BadDeclaration,
                 node,
@@ -192,7 +192,8 @@ impl<'a> Context<'a, '_> {
             .signature()
             .parameters()
             .filter_map(|parameter| Declared::of_parameter(parameter, Origin::KernelParameter));
-        for parameter in parameters.filter(|parameter| parameter.storage.value_type.holds != Holds::Opaque) {
+        for parameter in parameters.filter(|parameter| parameter.storage.value_type.holds != TypeKind::Opaque)
+        {
             end = end.next_multiple_of(parameter.storage.alignment()).saturating_add(parameter.bytes());
             if end > limit {
                 let message = format!(
@@ -221,8 +222,10 @@ impl<'a> Context<'a, '_> {
             .chain(signature.parameters())
             .filter_map(|parameter| Declared::of_parameter(parameter, Origin::Parameter));
         let narrow = all.find(|Declared { storage, .. }| {
-            let is_number =
-                matches!(storage.value_type.holds, Holds::Predicate | Holds::Signed | Holds::Unsigned);
+            let is_number = matches!(
+                storage.value_type.holds,
+                TypeKind::Predicate | TypeKind::Signed | TypeKind::Unsigned
+            );
             is_number && storage.value_type.bits < 32 && storage.lanes == 1 && !storage.is_array
         });
         let Some(narrow) = narrow.filter(|_| self.is_from(3, 0)) else { return Ok(()) };

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Code, Diagnostic,
-    isa::{Holds, Type},
+    isa::{Type, TypeKind},
     model::Meaning,
     syntax::{
         Field, Kind, Node,
@@ -97,7 +97,7 @@ impl<'a> Context<'a, '_> {
         match value.kind() {
             // Tables of millions of bytes take this way, which decodes nothing.
             Kind::Integer if wanted.is_integer_or_bits() => Ok(()),
-            _ if wanted.holds == Holds::Opaque => properties(value, wanted),
+            _ if wanted.holds == TypeKind::Opaque => properties(value, wanted),
             Kind::InitializerList => refuse(
                 Code::BadInitializer,
                 value,
@@ -204,7 +204,9 @@ fn is_address(value: Node<'_>) -> bool {
 fn number(value: Node<'_>, wanted: &Type) -> Verdict {
     let constant = value_of(value)?;
     let is = match (constant.as_u64().is_some(), wanted.holds) {
-        (_, Holds::Bits) | (true, Holds::Signed | Holds::Unsigned) | (false, Holds::Float) => return Ok(()),
+        (_, TypeKind::Bits) | (true, TypeKind::Signed | TypeKind::Unsigned) | (false, TypeKind::Float) => {
+            return Ok(());
+        }
         (true, _) => "an integer",
         (false, _) => "a floating-point number",
     };
@@ -214,10 +216,10 @@ fn number(value: Node<'_>, wanted: &Type) -> Verdict {
         format!("{} is {is}, but the variable is `{}`", quoted(value.text()), wanted.name()),
     );
     Err(match wanted.holds {
-        Holds::Float if value.field() != Field::Value => {
+        TypeKind::Float if value.field() != Field::Value => {
             error.with_fix(format!("Write `{constant}.0`"), value.span(), format!("{constant}.0"))
         }
-        Holds::Halves => error.with_help("declare it as `.b32` and give its bits"),
+        TypeKind::Halves => error.with_help("declare it as `.b32` and give its bits"),
         _ => error,
     }
     .into())

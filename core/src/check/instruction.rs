@@ -6,13 +6,13 @@ use super::{context::Context, mnemonic, operand::Trial, state::ModuleState};
 use crate::{
     Code, Diagnostic, Severity, Span,
     isa::{
-        Architecture, Effect, Resolver, Rule, Then,
+        Architecture, Consequence, Effect, Resolver, Rule,
         bind::Binding,
-        condition::{Condition, Traits},
+        condition::{Condition, OperandFlags},
         gate::{Gate, Platform},
-        layout::{Layout, Part, flatten, layouts},
         mnemonic_span,
-        operand::Place,
+        operand::OperandPosition,
+        operand_match::{OperandMatch, OperandPart, flatten, operand_matches},
     },
     model::{Meaning, is_use},
     syntax::{Field, Kind, Node, Version, ast::Instruction},
@@ -64,15 +64,17 @@ impl<'a> Context<'a, '_> {
         &self,
         instruction: Instruction<'a>,
         bindings: &[Binding],
-        parts: &[Part<'a>],
+        parts: &[OperandPart<'a>],
     ) -> Option<Vec<Diagnostic>> {
         let candidates = || {
-            bindings.iter().flat_map(|binding| layouts(binding, parts).map(move |layout| (binding, layout)))
+            bindings
+                .iter()
+                .flat_map(|binding| operand_matches(binding, parts).map(move |matched| (binding, matched)))
         };
         let has_choice =
             bindings.len() > 1 || bindings.first()?.form.operands.iter().any(|operand| operand.is_optional);
         let fewest_misfits = if has_choice {
-            Some(candidates().map(|(_, layout)| layout.misfits(parts)).min()?)
+            Some(candidates().map(|(_, matched)| matched.misfits(parts)).min()?)
         } else {
             None
         };
@@ -86,10 +88,10 @@ impl<'a> Context<'a, '_> {
             };
             diagnostics.iter().map(weight).sum()
         };
-        for (binding, layout) in candidates()
-            .filter(|(_, layout)| fewest_misfits.is_none_or(|fewest| layout.misfits(parts) == fewest))
+        for (binding, matched) in candidates()
+            .filter(|(_, matched)| fewest_misfits.is_none_or(|fewest| matched.misfits(parts) == fewest))
         {
-            let diagnostics = self.try_form(instruction, binding, &layout, parts);
+            let diagnostics = self.try_form(instruction, binding, &matched, parts);
             if diagnostics.is_empty() {
                 return Some(diagnostics);
             }
@@ -104,16 +106,16 @@ impl<'a> Context<'a, '_> {
         &self,
         instruction: Instruction<'a>,
         binding: &Binding,
-        layout: &Layout,
-        parts: &[Part<'a>],
+        matched: &OperandMatch,
+        parts: &[OperandPart<'a>],
     ) -> Vec<Diagnostic> {
-        let mut trial = Trial::new(self, instruction, layout);
-        for (index, part) in layout.operands().zip(parts) {
-            trial.operand(part.node, &layout.form.operands[index]);
+        let mut trial = Trial::new(self, instruction, matched);
+        for (index, part) in matched.operands().zip(parts) {
+            trial.operand(part.node, &matched.form.operands[index]);
         }
         let mut diagnostics = trial.diagnostics;
-        let applying = || layout.form.rules.iter().filter(|rule| rule.when.holds(&layout.facts));
-        let subject = |rule: &Rule| subject(instruction, binding, layout, parts, rule.when);
+        let applying = || matched.form.rules.iter().filter(|rule| rule.when.holds(&matched.facts));
+        let subject = |rule: &Rule| subject(instruction, binding, matched, parts, rule.when);
         // A snippet is taken to be written today, though that is no more than a guess.
         let today = Platform { version: Some(Version::LATEST), target: Some(Architecture::OLDEST) };
         let fails = |gate: &Gate| {
@@ -126,7 +128,7 @@ impl<'a> Context<'a, '_> {
         if let Some(rule) = applying().find(|rule| rule.gate().is_some_and(fails)) {
             let (span, name) = subject(rule);
             let lacking = match rule.then {
-                Then::Gate(Gate::Until(version, _)) => {
+                Consequence::Gate(Gate::Until(version, _)) => {
                     mnemonic::now_required(instruction, binding, rule.when).map(|mut error| {
                         error.severity =
                             if self.state.is_snippet { Severity::Warning } else { Severity::Error };
@@ -142,11 +144,13 @@ impl<'a> Context<'a, '_> {
         }
         for rule in applying() {
             match rule.then {
-                Then::Warn(message) => {
+                Consequence::Warn(message) => {
                     diagnostics.push(Diagnostic::warning(Code::Tolerated, subject(rule).0, message))
                 }
-                Then::Require(needed, reason) if rule.is_about_operands && !needed.holds(&layout.facts) => {
-                    diagnostics.push(broken_operand_rule(layout, subject(rule), needed, reason));
+                Consequence::Require(needed, reason)
+                    if rule.is_about_operands && !needed.holds(&matched.facts) =>
+                {
+                    diagnostics.push(broken_operand_rule(matched, subject(rule), needed, reason));
                 }
                 _ => {}
             }
@@ -171,20 +175,20 @@ impl<'a> Context<'a, '_> {
 fn subject(
     instruction: Instruction<'_>,
     binding: &Binding,
-    layout: &Layout,
-    parts: &[Part<'_>],
+    matched: &OperandMatch,
+    parts: &[OperandPart<'_>],
     when: &Condition,
 ) -> (Span, String) {
     let mnemonic = quoted(&instruction.mnemonic());
     if let Some(operand) = when.first_operand()
-        && let Some((_, part)) = layout.operands().zip(parts).find(|&(index, _)| index == operand)
+        && let Some((_, part)) = matched.operands().zip(parts).find(|&(index, _)| index == operand)
     {
         return (
             part.node.span(),
             format!(
                 "{mnemonic} with {} as `{}`",
                 quoted(part.node.text()),
-                layout.form.operands[operand].name
+                matched.form.operands[operand].name
             ),
         );
     }
@@ -193,24 +197,24 @@ fn subject(
         instruction.modifiers().zip(binding.slot_of).filter(|(_, slot)| slots & 1 << slot != 0);
     match (modifiers.next(), modifiers.next()) {
         (Some((only, _)), None) => {
-            (only.span(), format!("{} in `{}`", quoted(only.text()), layout.form.opcode))
+            (only.span(), format!("{} in `{}`", quoted(only.text()), matched.form.opcode))
         }
         _ => (mnemonic_span(instruction), mnemonic),
     }
 }
 
 fn broken_operand_rule(
-    layout: &Layout,
+    matched: &OperandMatch,
     (span, subject): (Span, String),
     needed: &Condition,
     reason: Option<&str>,
 ) -> Diagnostic {
-    let name = |operand: u8| layout.form.operands[usize::from(operand)].name;
+    let name = |operand: u8| matched.form.operands[usize::from(operand)].name;
     let (code, message) = match *needed {
-        Condition::Operand(operand, Traits::PRESENT) => {
+        Condition::Operand(operand, OperandFlags::PRESENT) => {
             (Code::OperandCount, format!("{subject} needs the operand `{}`", name(operand)))
         }
-        Condition::Not(&Condition::Operand(operand, Traits::PRESENT)) => {
+        Condition::Not(&Condition::Operand(operand, OperandFlags::PRESENT)) => {
             (Code::OperandCount, format!("{subject} takes no operand `{}`", name(operand)))
         }
         Condition::Holds(_, values) => {
@@ -219,7 +223,7 @@ fn broken_operand_rule(
         _ => (Code::OperandKind, format!("{subject} does not go with the rest of this instruction")),
     };
     Diagnostic::error(code, span, message)
-        .with_help(reason.map_or_else(|| format!("the form is `{}`", layout.form.syntax), String::from))
+        .with_help(reason.map_or_else(|| format!("the form is `{}`", matched.form.syntax), String::from))
 }
 
 fn wrong_count(instruction: Instruction<'_>, bindings: &[Binding]) -> Diagnostic {
@@ -251,23 +255,25 @@ fn wrong_count(instruction: Instruction<'_>, bindings: &[Binding]) -> Diagnostic
 fn written_counts(binding: &Binding) -> core::ops::RangeInclusive<usize> {
     let asks = |operand: usize, when_present: bool| {
         binding.form.rules.iter().any(|rule| match (rule.when, &rule.then) {
-            (&Condition::Operand(tested, Traits::PRESENT), Then::Require(needed, _)) if when_present => {
+            (&Condition::Operand(tested, OperandFlags::PRESENT), Consequence::Require(needed, _))
+                if when_present =>
+            {
                 usize::from(tested) == operand
                     && needed.first_operand().is_none()
                     && !needed.holds(&binding.facts)
             }
-            (when, &Then::Require(&Condition::Operand(needed, Traits::PRESENT), _)) if !when_present => {
+            (when, &Consequence::Require(&Condition::Operand(needed, OperandFlags::PRESENT), _))
+                if !when_present =>
+            {
                 usize::from(needed) == operand && when.first_operand().is_none() && when.holds(&binding.facts)
             }
             _ => false,
         })
     };
-    let operands = binding
-        .form
-        .operands
-        .iter()
-        .enumerate()
-        .filter(|(_, operand)| matches!(operand.place, Place::Alone | Place::TupleBase));
+    let operands =
+        binding.form.operands.iter().enumerate().filter(|(_, operand)| {
+            matches!(operand.place, OperandPosition::Alone | OperandPosition::TupleBase)
+        });
     let least =
         operands.clone().filter(|&(index, operand)| !operand.is_optional || asks(index, false)).count();
     least..=operands.filter(|&(index, _)| !asks(index, true)).count()

@@ -5,7 +5,7 @@ use alloc::{format, string::String, vec::Vec};
 use crate::{
     Code, Diagnostic, Span,
     isa::{
-        Group, MODIFIERS, Opcode, Then,
+        Consequence, Group, MODIFIERS, Opcode,
         bind::{Binding, MOST_MODIFIERS, bindings, valid_bindings},
         condition::Condition,
         mnemonic_span, modifier_ids,
@@ -259,7 +259,7 @@ impl<'a> Mnemonic<'a> {
 
     fn broken_rule(&self, closest: &Binding) -> Diagnostic {
         let (when, needed, reason) = match closest.broken_rule().map(|rule| (rule.when, &rule.then)) {
-            Some((when, &Then::Require(needed, reason))) => (when, needed, reason),
+            Some((when, &Consequence::Require(needed, reason))) => (when, needed, reason),
             _ => (&Condition::All(&[]), &Condition::All(&[]), None),
         };
         let mut empty = positions(needed.slots().into()).filter(|&slot| closest.facts.modifiers[slot] == 0);

@@ -40,8 +40,8 @@ use alloc::vec::Vec;
 pub(crate) use self::body::{BodyReport, BodyReports, Interface};
 use self::{context::Context, state::ModuleState};
 use crate::{
-    Diagnostic, Document, Task, diagnostic::Report, isa::Resolver, model::ModuleScope, syntax::Module,
-    task::Pace,
+    Diagnostic, Document, Task, diagnostic::DiagnosticList, isa::Resolver, model::ModuleScope,
+    syntax::Module, task::Pace,
 };
 
 /// Every diagnostic of a document, those of its syntax included, in text order.
@@ -111,7 +111,7 @@ pub struct Checking {
     /// The module that is partly checked.
     current: Option<ModuleState>,
     resolver: Resolver,
-    report: Report,
+    report: DiagnosticList,
 }
 
 impl Checking {
@@ -120,7 +120,7 @@ impl Checking {
         Self::over(0..document.modules().len(), document.syntax_report())
     }
 
-    fn over(modules: core::ops::Range<usize>, report: Report) -> Self {
+    fn over(modules: core::ops::Range<usize>, report: DiagnosticList) -> Self {
         Self { modules, current: None, resolver: Resolver::default(), report }
     }
 

@@ -5,7 +5,7 @@ use alloc::{format, string::String};
 use super::context::Context;
 use crate::{
     Code, Diagnostic,
-    isa::{Holds, SpecialRegister, special_registers},
+    isa::{SpecialRegister, TypeKind, special_registers},
     model::{Meaning, NameMap, Names, Storage, Symbol, split_number},
     syntax::{Field, Kind, Node},
     words::{nearest, quoted},
@@ -57,7 +57,7 @@ impl Found {
         match self.meaning() {
             None => "a special register".into(),
             Some(Meaning::Register(storage)) => shape(storage),
-            Some(Meaning::Variable(storage)) if storage.value_type.holds == Holds::Opaque => {
+            Some(Meaning::Variable(storage)) if storage.value_type.holds == TypeKind::Opaque => {
                 format!("a {}", shape(storage))
             }
             Some(Meaning::Variable(storage)) => format!("a `{}` variable", storage.space),

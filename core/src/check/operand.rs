@@ -9,10 +9,10 @@ use super::{
 use crate::{
     Code, Diagnostic,
     isa::{
-        Form, Holds, OperandSlot, Role, TYPES,
-        condition::Facts,
-        layout::{Layout, is_constant},
+        Form, OperandSlot, Role, TYPES, TypeKind,
+        condition::SlotValues,
         operand::{Flags, Shape},
+        operand_match::{OperandMatch, is_constant},
     },
     model::Meaning,
     syntax::{Field, Kind, Node, ast::Instruction},
@@ -24,7 +24,7 @@ pub(super) struct Trial<'t, 'a, 's> {
     pub context: &'t Context<'a, 's>,
     pub instruction: Instruction<'a>,
     pub form: &'static Form,
-    pub facts: &'t Facts,
+    pub facts: &'t SlotValues,
     /// Of the operand being checked.
     pub role: Role,
     pub diagnostics: Vec<Diagnostic>,
@@ -45,10 +45,10 @@ impl<'a> Context<'a, '_> {
         let found = self.resolve(name);
         match found {
             Found::Unknown => return None,
-            Found::Special(register) if register.value_type().holds == Holds::Predicate => {
+            Found::Special(register) if register.value_type().holds == TypeKind::Predicate => {
                 return self.gate_error(register.entry.gates.iter(), name.span(), &|| quoted(name.text()));
             }
-            _ if matches!(found.meaning(), Some(Meaning::Register(storage)) if storage.value_type.holds == Holds::Predicate) =>
+            _ if matches!(found.meaning(), Some(Meaning::Register(storage)) if storage.value_type.holds == TypeKind::Predicate) =>
             {
                 return None;
             }
@@ -66,12 +66,16 @@ impl<'a> Context<'a, '_> {
 }
 
 impl<'t, 'a, 's> Trial<'t, 'a, 's> {
-    pub fn new(context: &'t Context<'a, 's>, instruction: Instruction<'a>, layout: &'t Layout) -> Self {
+    pub fn new(
+        context: &'t Context<'a, 's>,
+        instruction: Instruction<'a>,
+        matched: &'t OperandMatch,
+    ) -> Self {
         Self {
             context,
             instruction,
-            form: layout.form,
-            facts: &layout.facts,
+            form: matched.form,
+            facts: &matched.facts,
             role: Role::Read,
             diagnostics: Vec::new(),
         }

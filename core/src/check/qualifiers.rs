@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Code, Diagnostic, Severity,
-    isa::{self, Holds, Type},
+    isa::{self, Type, TypeKind},
     syntax::{
         Field, Kind, Node,
         ast::{Attribute, Declarator, Variable},
@@ -158,8 +158,8 @@ pub(super) fn unless_overlooked(variable: Variable<'_>, value_type: &Type, verdi
             (variable.node(), |declarator: Declarator<'_>| declarator.dimensions().next().is_some());
         let is_in_prototype = node.kind() == Kind::Parameter && node.item().child(Field::Body).is_none();
         let is_overlooked = match value_type.holds {
-            Holds::Halves => variable.vector_length().is_some(),
-            Holds::Bits if is_in_prototype => true,
+            TypeKind::Halves => variable.vector_length().is_some(),
+            TypeKind::Bits if is_in_prototype => true,
             _ => variable.declarators().all(is_array),
         };
         if is_overlooked {
@@ -192,7 +192,7 @@ fn vector(word: Node<'_>, element: &Type) -> Verdict {
     };
     let bytes = lanes * u64::from(element.bits) / 8;
     let message = match element.holds {
-        Holds::Predicate | Holds::Opaque => format!("there are no vectors of `{}`", element.name()),
+        TypeKind::Predicate | TypeKind::Opaque => format!("there are no vectors of `{}`", element.name()),
         _ if bytes > WIDEST_VECTOR_BYTES => format!(
             "a vector has at most 128 bits, but `{} {}` has {}",
             word.text(),

@@ -6,9 +6,9 @@ use super::{context::Verdict, names::Found, operand::Trial};
 use crate::{
     Code, Diagnostic,
     isa::{
-        Holds, Role, SpecialRegister, TYPES, Type,
-        layout::is_constant,
+        Role, SpecialRegister, TYPES, Type, TypeKind,
         operand::{Flags, Scalar, Shape, TypeOf, ValueRange},
+        operand_match::is_constant,
     },
     model::Meaning,
     syntax::{
@@ -30,7 +30,7 @@ pub(super) enum Fit {
 
 /// Whether a register of the type `held` can stand for a value of the type `wanted`.
 pub(super) fn register_fit(held: &Type, wanted: &Type, flags: Flags) -> Fit {
-    use Holds::*;
+    use TypeKind::*;
     let may_be_wider =
         flags.has(Flags::WIDER) && wanted.holds != Raw && (held.holds != Float || wanted.holds == Bits);
     match (held.holds, wanted.holds) {
@@ -47,10 +47,10 @@ pub(super) fn register_fit(held: &Type, wanted: &Type, flags: Flags) -> Fit {
 
 pub(super) fn constant_fits(constant: Constant, wanted: &Type) -> bool {
     match (constant, wanted.holds) {
-        (Constant::Single(_), Holds::Bits) => wanted.bits == 32,
-        (Constant::Double(_), Holds::Bits) => wanted.bits == 64,
-        (Constant::Single(_) | Constant::Double(_), holds) => holds == Holds::Float && wanted.bits >= 32,
-        _ => wanted.is_integer_or_bits() || wanted.holds == Holds::Predicate,
+        (Constant::Single(_), TypeKind::Bits) => wanted.bits == 32,
+        (Constant::Double(_), TypeKind::Bits) => wanted.bits == 64,
+        (Constant::Single(_) | Constant::Double(_), holds) => holds == TypeKind::Float && wanted.bits >= 32,
+        _ => wanted.is_integer_or_bits() || wanted.holds == TypeKind::Predicate,
     }
 }
 
@@ -77,9 +77,11 @@ pub(super) fn describe_wanted(wanted: &Type, flags: Flags) -> String {
         if flags.has(Flags::WIDER) && wanted.is_integer_or_bits() { " or a wider one" } else { "" };
     match wanted.holds {
         _ if flags.has(Flags::EXACT) => format!("a `{}` register", wanted.name()),
-        Holds::Unsigned | Holds::Signed => with_article(&format!("{}-bit integer{or_wider}", wanted.bits)),
-        Holds::Bits => with_article(&format!("{}-bit value{or_wider}", wanted.bits)),
-        Holds::Raw => format!("a `.b{}` register", wanted.bits.max(8)),
+        TypeKind::Unsigned | TypeKind::Signed => {
+            with_article(&format!("{}-bit integer{or_wider}", wanted.bits))
+        }
+        TypeKind::Bits => with_article(&format!("{}-bit value{or_wider}", wanted.bits)),
+        TypeKind::Raw => format!("a `.b{}` register", wanted.bits.max(8)),
         _ => with_article(wanted.noun),
     }
 }
@@ -92,7 +94,7 @@ impl<'a> Trial<'_, 'a, '_> {
                 return self.register(node, scalar, wanted, all);
             }
             _ if is_constant(node) => return self.constant(node, scalar, wanted),
-            Kind::Not => wanted.is_some_and(|wanted| wanted.holds == Holds::Predicate),
+            Kind::Not => wanted.is_some_and(|wanted| wanted.holds == TypeKind::Predicate),
             Kind::Negate => scalar.flags.has(Flags::MINUS),
             _ => return self.sum(node, scalar, wanted, all),
         };
@@ -135,7 +137,7 @@ impl<'a> Trial<'_, 'a, '_> {
         if let Some(wanted) = wanted.filter(|wanted| !constant_fits(value, wanted)) {
             let is = if value.as_u64().is_some() { "an integer" } else { "a floating-point number" };
             let takes_literals = wanted.is_integer_or_bits()
-                || wanted.holds == Holds::Predicate
+                || wanted.holds == TypeKind::Predicate
                 || constant_fits(Constant::Double(0.0), wanted);
             let needs = if takes_literals {
                 describe_wanted(wanted, Flags::NONE)
@@ -147,7 +149,7 @@ impl<'a> Trial<'_, 'a, '_> {
                 node.span(),
                 format!("{} is {is}, but {} needs {needs}", quoted(node.text()), self.mnemonic()),
             );
-            if takes_literals && wanted.holds == Holds::Float {
+            if takes_literals && wanted.holds == TypeKind::Float {
                 error = error.with_fix(format!("Write `{value}.0`"), node.span(), format!("{value}.0"));
             }
             self.refuse_unless_lax(node, scalar, error)?;
@@ -215,7 +217,7 @@ impl<'a> Trial<'_, 'a, '_> {
             // `ptxas` is lenient only about operands of the instruction's own type.
             Fit::Tolerated
                 if matches!(scalar.type_of, TypeOf::Fixed(_))
-                    && wanted.holds != Holds::Halves
+                    && wanted.holds != TypeKind::Halves
                     && !scalar.flags.has(Flags::WIDER) =>
             {
                 Fit::No
@@ -251,7 +253,8 @@ impl<'a> Trial<'_, 'a, '_> {
             return Ok(());
         }
         let mut error = found.cite(Diagnostic::error(Code::OperandType, node.span(), message));
-        if self.role == Role::Read && held.holds != Holds::Predicate && wanted.holds != Holds::Predicate {
+        if self.role == Role::Read && held.holds != TypeKind::Predicate && wanted.holds != TypeKind::Predicate
+        {
             let reinterpret = if held.bits == wanted.bits {
                 format!(", and `mov.b{}` keeps its bits", held.bits)
             } else {

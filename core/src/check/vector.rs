@@ -13,9 +13,9 @@ use super::{
 use crate::{
     Code, Diagnostic,
     isa::{
-        Holds, Role, Type,
-        layout::is_constant,
+        Role, Type, TypeKind,
         operand::{Flags, Scalar, Shape},
+        operand_match::is_constant,
     },
     model::Meaning,
     syntax::{Kind, Node, ast::Reference},
@@ -31,7 +31,7 @@ struct VectorElement<'a> {
 
 /// Inside a vector, `ptxas` counts a predicate as 32 bits.
 fn width(held: &Type) -> u16 {
-    if held.holds == Holds::Predicate { 32 } else { held.bits }
+    if held.holds == TypeKind::Predicate { 32 } else { held.bits }
 }
 
 impl<'a> Trial<'_, 'a, '_> {
@@ -122,8 +122,9 @@ impl<'a> Trial<'_, 'a, '_> {
         // Integers, and any mixture, count as untyped bits.
         let is_picky = scalar.flags.has(Flags::EXACT) || scalar.flags.has(Flags::STRICT);
         let keeps_type =
-            is_uniform && (is_picky || matches!(first.held.holds, Holds::Float | Holds::Predicate));
-        let merged = Type::of(Holds::Bits, width(first.held)).filter(|_| !keeps_type).unwrap_or(first.held);
+            is_uniform && (is_picky || matches!(first.held.holds, TypeKind::Float | TypeKind::Predicate));
+        let merged =
+            Type::of(TypeKind::Bits, width(first.held)).filter(|_| !keeps_type).unwrap_or(first.held);
         let fit = match (
             register_fit(merged, wanted, scalar.flags),
             register_fit(first.held, wanted, scalar.flags),
@@ -137,7 +138,7 @@ impl<'a> Trial<'_, 'a, '_> {
 
     /// The first coordinate of a layered texture is an integer, whatever the others are.
     fn layer_index(&mut self, node: Node<'a>, scalar: &Scalar, shapes: &'static [Shape]) -> Verdict {
-        let wanted = Type::of(Holds::Unsigned, 32);
+        let wanted = Type::of(TypeKind::Unsigned, 32);
         match self.element(node, scalar, shapes)?.zip(wanted) {
             Some((VectorElement { found, held, .. }, wanted)) => {
                 self.judge(node, found, held, wanted, register_fit(held, wanted, Flags::NONE), scalar)
@@ -173,7 +174,7 @@ impl<'a> Trial<'_, 'a, '_> {
                 self.component(reference, storage.lanes).map(|()| storage.value_type)?
             }
             (_, Some(Meaning::Variable(storage)))
-                if !storage.is_array && storage.value_type.holds != Holds::Opaque =>
+                if !storage.is_array && storage.value_type.holds != TypeKind::Opaque =>
             {
                 self.tolerate(
                     node,
@@ -189,7 +190,7 @@ impl<'a> Trial<'_, 'a, '_> {
     fn neighbours(&mut self, left: VectorElement<'a>, right: VectorElement<'a>, scalar: &Scalar) -> Verdict {
         let kinds = [left.held.holds, right.held.holds];
         let are_integers = left.held.is_integer_or_bits() && right.held.is_integer_or_bits();
-        if width(left.held) == width(right.held) && (are_integers || kinds.contains(&Holds::Bits)) {
+        if width(left.held) == width(right.held) && (are_integers || kinds.contains(&TypeKind::Bits)) {
             return Ok(());
         }
         let [left_text, right_text] = [left, right]
@@ -211,7 +212,7 @@ impl<'a> Trial<'_, 'a, '_> {
     ) -> Verdict {
         for node in elements.filter(|&node| is_constant(node)) {
             let beside = register.map(|register| register.held);
-            if beside.is_some_and(|held| held.holds == Holds::Bits) {
+            if beside.is_some_and(|held| held.holds == TypeKind::Bits) {
                 self.within_ranges(node, value_of(node)?, scalar.ranges)?;
             } else {
                 self.constant(node, scalar, beside.or_else(|| scalar.type_of.resolve(self.facts)))?;

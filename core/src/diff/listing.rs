@@ -8,8 +8,8 @@ use super::Cell;
 use crate::{Span, paced::discard, syntax::Kind, task::Pace};
 
 pub(super) struct Listing {
-    pub lines: Vec<Line>,
-    pub names: Vec<Name>,
+    pub lines: Vec<ComparedLine>,
+    pub names: Vec<LocalName>,
     /// The mentions of all lines, in order.
     pub mentions: Vec<Mention>,
     /// The spellings of all names, concatenated.
@@ -17,11 +17,11 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    pub fn mentions(&self, line: &Line) -> &[Mention] {
+    pub fn mentions(&self, line: &ComparedLine) -> &[Mention] {
         &self.mentions[line.mentions.range()]
     }
 
-    pub fn name(&self, name: u32) -> &Name {
+    pub fn name(&self, name: u32) -> &LocalName {
         &self.names[name as usize]
     }
 
@@ -43,7 +43,7 @@ impl Listing {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Line {
+pub(super) struct ComparedLine {
     pub cell: Cell,
     pub kind: Kind,
     /// Its number among the [`Shapes`](super::shape::Shapes).
@@ -54,7 +54,7 @@ pub(super) struct Line {
     pub mentions: Span,
 }
 
-impl Line {
+impl ComparedLine {
     pub fn is_label(&self) -> bool {
         self.kind == Kind::Label
     }
@@ -71,7 +71,7 @@ pub(super) struct Mention {
 }
 
 #[derive(Default)]
-pub(super) struct Name {
+pub(super) struct LocalName {
     /// A range of [`Listing::spellings`].
     pub spelling: Span,
     /// Where its declaration starts in the text.
@@ -81,20 +81,20 @@ pub(super) struct Name {
     /// For a label, the index of its line.
     pub label: Option<u32>,
     /// Whether code outside a snippet's bare statements may also use it.
-    pub is_open: bool,
+    pub is_visible_outside: bool,
     pub is_defined: bool,
     pub is_used: bool,
     pub is_used_before_defined: bool,
 }
 
-impl Name {
+impl LocalName {
     /// Whether its value comes from outside the bare statements.
     pub fn is_input(&self) -> bool {
-        self.is_open && self.is_used_before_defined
+        self.is_visible_outside && self.is_used_before_defined
     }
 
     /// Whether its definition or its uses are outside the listing, so that only its spelling identifies it.
     pub fn is_matched_by_spelling(&self) -> bool {
-        !self.is_defined || self.is_input() || self.is_open && !self.is_used
+        !self.is_defined || self.is_input() || self.is_visible_outside && !self.is_used
     }
 }

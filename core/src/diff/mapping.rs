@@ -12,7 +12,7 @@ use hashbrown::HashMap;
 
 use super::{
     align::Pair,
-    listing::{Line, Listing},
+    listing::{ComparedLine, Listing},
 };
 use crate::{paced::filled, task::Pace};
 
@@ -59,7 +59,7 @@ impl Mapping {
     }
 
     /// Maps equally spelt names to each other, where [only
-    /// spelling](super::listing::Name::is_matched_by_spelling) identifies them.
+    /// spelling](super::listing::LocalName::is_matched_by_spelling) identifies them.
     pub async fn by_spelling(sides: [&Listing; 2], pace: &Pace) -> Self {
         let [old, new] = sides;
         let mut count = 0;
@@ -92,7 +92,7 @@ impl Mapping {
         sides: [&Listing; 2],
         by_spelling: &Self,
         pairs: &[Pair],
-        is_trusted: &dyn Fn(&Line) -> bool,
+        is_trusted: &dyn Fn(&ComparedLine) -> bool,
         pace: &Pace,
     ) -> Self {
         let [old, new] = sides;
@@ -158,7 +158,7 @@ impl Mapping {
         let mut chain = Vec::new();
         for start in 0..old.names.len() as u32 {
             // Unwritten registers have no value, so they may be permuted if the function was renumbered.
-            let mut next = (old.name(start).is_open || !is_renumbered).then_some(start);
+            let mut next = (old.name(start).is_visible_outside || !is_renumbered).then_some(start);
             chain.clear();
             while let Some(name) = next.filter(|&name| !is_seen[name as usize]) {
                 is_seen[name as usize] = true;
@@ -217,7 +217,7 @@ impl VoteTable {
     async fn of(
         sides: [&Listing; 2],
         pairs: &[Pair],
-        is_trusted: &dyn Fn(&Line) -> bool,
+        is_trusted: &dyn Fn(&ComparedLine) -> bool,
         pace: &Pace,
     ) -> Self {
         let [old, new] = sides;

@@ -7,7 +7,7 @@ use hashbrown::DefaultHashBuilder;
 
 use super::{
     align::{self, Pair},
-    listing::Line,
+    listing::ComparedLine,
     search::Alignment,
     shape::{self, Piece},
 };
@@ -78,7 +78,7 @@ impl InlineDiff {
         &mut self,
         alignment: &Alignment<'_>,
         side: usize,
-        line: &Line,
+        line: &ComparedLine,
         root: Node<'_>,
         pace: &Pace,
     ) {

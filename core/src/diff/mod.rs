@@ -29,7 +29,7 @@ use alloc::vec::Vec;
 
 use self::{
     pairing::ModuleItems,
-    reader::{ListingBuilder, Room, SideItems},
+    reader::{Capacity, ListingBuilder, SideItems},
     shape::Shapes,
 };
 use crate::{
@@ -167,11 +167,11 @@ pub fn comparing_modules<'a>(old: Option<Module<'a>>, new: Option<Module<'a>>) -
         let share = |bytes: usize| bytes as f64 / (old.bytes + new.bytes).max(1) as f64;
         let mut done = 0;
         for items in [[&old.rest[..], &new.rest[..]]].into_iter().chain(functions) {
-            let rooms = Room::for_sides(items, &pace).await;
+            let capacities = Capacity::for_sides(items, &pace).await;
             let start = done;
-            done += rooms[0].bytes + rooms[1].bytes;
+            done += capacities[0].bytes + capacities[1].bytes;
             let pace = pace.stage(share(start)..share(done));
-            parts.push(part(items, is_snippet, rooms, &mut resolver, &pace).await);
+            parts.push(part(items, is_snippet, capacities, &mut resolver, &pace).await);
         }
         (parts[0].old, parts[0].new) = (None, None);
         parts
@@ -184,20 +184,27 @@ pub fn comparing_functions<'a>(old: Node<'a>, new: Node<'a>) -> Task<'a, Part> {
         let is_snippet = [old, new]
             .map(|node| node.document().module_at(node.span().start).is_some_and(Module::is_snippet));
         let items = [&[old][..], &[new][..]];
-        part(items, is_snippet, Room::for_sides(items, &pace).await, &mut Resolver::default(), &pace).await
+        part(items, is_snippet, Capacity::for_sides(items, &pace).await, &mut Resolver::default(), &pace)
+            .await
     })
 }
 
 async fn part(
     items: [&[Node<'_>]; 2],
     is_snippet: [bool; 2],
-    rooms: [Room; 2],
+    capacities: [Capacity; 2],
     resolver: &mut Resolver,
     pace: &Pace,
 ) -> Part {
-    let mut shapes = Shapes::with_capacity(rooms[0].lines + rooms[1].lines, rooms[0].bytes + rooms[1].bytes);
-    let source =
-        |side: usize| SideItems { items: items[side], is_snippet: is_snippet[side], room: rooms[side] };
+    let mut shapes = Shapes::with_capacity(
+        capacities[0].lines + capacities[1].lines,
+        capacities[0].bytes + capacities[1].bytes,
+    );
+    let source = |side: usize| SideItems {
+        items: items[side],
+        is_snippet: is_snippet[side],
+        capacity: capacities[side],
+    };
     let (old, old_totals) =
         ListingBuilder::read(source(0), resolver, &mut shapes, pace.stage(0.0..0.2)).await;
     let (new, new_totals) =

@@ -7,7 +7,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::{
     Cell,
-    listing::{Line, Listing, Mention, Name},
+    listing::{ComparedLine, Listing, LocalName, Mention},
     shape::{self, Piece, Shapes},
     totals::Totals,
 };
@@ -25,39 +25,39 @@ pub(super) struct SideItems<'s, 'a> {
     pub items: &'s [Node<'a>],
     /// Whether registers and labels may be declared in text that was left out.
     pub is_snippet: bool,
-    pub room: Room,
+    pub capacity: Capacity,
 }
 
 /// The size of a side. A table that had to grow to it would hold up a slice while it moved its entries.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Room {
+pub(super) struct Capacity {
     pub lines: usize,
     mentions: usize,
     declarations: usize,
     pub bytes: usize,
 }
 
-impl Room {
+impl Capacity {
     pub async fn for_sides([old, new]: [&[Node<'_>]; 2], pace: &Pace) -> [Self; 2] {
         [Self::for_items(old, pace).await, Self::for_items(new, pace).await]
     }
 
     async fn for_items(items: &[Node<'_>], pace: &Pace) -> Self {
-        let mut room = Self::default();
+        let mut capacity = Self::default();
         for &item in items {
-            room.bytes += item.span().len() as usize;
+            capacity.bytes += item.span().len() as usize;
             for (index, node) in item.descendants().enumerate() {
-                room.lines += usize::from(matches!(
+                capacity.lines += usize::from(matches!(
                     node.field(),
                     Field::Item | Field::Statement | Field::Parameter | Field::Directive
                 ));
-                room.mentions +=
+                capacity.mentions +=
                     usize::from(matches!(node.kind(), Kind::Register | Kind::Symbol | Kind::Name));
-                room.declarations += usize::from(node.kind() == Kind::Name);
+                capacity.declarations += usize::from(node.kind() == Kind::Name);
                 pace.spend(usize::from(index % 16 == 0)).await;
             }
         }
-        room
+        capacity
     }
 }
 
@@ -98,7 +98,7 @@ impl<'a, 'r> ListingBuilder<'a, 'r> {
         shapes: &'r mut Shapes,
         pace: Pace,
     ) -> (Listing, Totals<'a>) {
-        let room = source.room;
+        let capacity = source.capacity;
         let mut reader = Self {
             text: source.items.first().map_or("", |item| item.document().text()),
             is_snippet: source.is_snippet,
@@ -108,14 +108,14 @@ impl<'a, 'r> ListingBuilder<'a, 'r> {
             locals: Cow::default(),
             shared: NameMap::default(),
             open_until: None,
-            known: HashTable::with_capacity(room.mentions),
+            known: HashTable::with_capacity(capacity.mentions),
             hasher: DefaultHashBuilder::default(),
-            range_budget: room.bytes,
+            range_budget: capacity.bytes,
             listing: Listing {
-                lines: Vec::with_capacity(room.lines),
-                mentions: Vec::with_capacity(room.mentions),
-                names: Vec::with_capacity(room.mentions.min(room.lines + room.declarations)),
-                spellings: String::with_capacity(room.bytes / 2),
+                lines: Vec::with_capacity(capacity.lines),
+                mentions: Vec::with_capacity(capacity.mentions),
+                names: Vec::with_capacity(capacity.mentions.min(capacity.lines + capacity.declarations)),
+                spellings: String::with_capacity(capacity.bytes / 2),
             },
             pace,
         };
@@ -128,13 +128,13 @@ impl<'a, 'r> ListingBuilder<'a, 'r> {
             }
         }
         for &item in source.items {
-            reader.item(item, room).await;
+            reader.item(item, capacity).await;
         }
         reader.place_labels().await;
         (reader.listing, reader.totals)
     }
 
-    async fn item(&mut self, item: Node<'a>, room: Room) {
+    async fn item(&mut self, item: Node<'a>, capacity: Capacity) {
         self.locals = SymbolTable::read(item.item(), &self.pace).await;
         // The nodes being read, each with its children that are left.
         let mut open = Vec::new();
@@ -165,7 +165,7 @@ impl<'a, 'r> ListingBuilder<'a, 'r> {
                     }
                     open.push((children, true));
                 }
-                self.pace.report(self.listing.lines.len(), room.lines);
+                self.pace.report(self.listing.lines.len(), capacity.lines);
             }
             self.pace.spend(1).await;
             let Some((children, is_scope)) = open.last_mut() else { return };
@@ -207,7 +207,7 @@ impl<'a, 'r> ListingBuilder<'a, 'r> {
             self.pace.spend(usize::from(index % 16 == 15)).await;
         }
         self.totals.add(node, usage.class, &self.pace).await;
-        self.listing.lines.push(Line {
+        self.listing.lines.push(ComparedLine {
             cell: Cell { node: node.id(), span: shape::extent(node) },
             kind: node.kind(),
             shape: self.shapes.finish(),
@@ -307,13 +307,19 @@ impl<'a, 'r> ListingBuilder<'a, 'r> {
             let space = state_spaces().iter().position(|space| space.name() == storage.space)?;
             Some([space as u8, storage.value_type.index, storage.lanes])
         });
-        let is_open =
+        let is_visible_outside =
             self.open_until.is_some_and(|until| declared_at.is_none_or(|at| is_register && at < until));
         let (name, start) = (listing.names.len() as u32, listing.spellings.len() as u32);
         known.insert_unique(hash, name, |name| hasher.hash_one(key(name)));
         listing.spellings.push_str(spelling);
         let spelling = Span::new(start, listing.spellings.len() as u32);
-        listing.names.push(Name { spelling, declared_at, storage, is_open, ..Name::default() });
+        listing.names.push(LocalName {
+            spelling,
+            declared_at,
+            storage,
+            is_visible_outside,
+            ..LocalName::default()
+        });
         name
     }
 

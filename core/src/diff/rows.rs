@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Row, Status, align, listing::Line, marks::InlineDiff, search::Alignment};
+use super::{Row, Status, align, listing::ComparedLine, marks::InlineDiff, search::Alignment};
 use crate::{Document, Span, task::Pace};
 
 /// The rows, and what differs within the changed ones on each side.
@@ -32,7 +32,7 @@ pub(super) async fn of(
 }
 
 /// The rows of the lines between two pairs, with their labels side by side.
-fn unpaired(old: &[Line], new: &[Line]) -> impl Iterator<Item = Row> {
+fn unpaired(old: &[ComparedLine], new: &[ComparedLine]) -> impl Iterator<Item = Row> {
     let (mut old, mut new) = (old.iter().peekable(), new.iter().peekable());
     core::iter::from_fn(move || {
         let (status, old, new) = if let Some(line) = old.next_if(|line| !line.is_label()) {

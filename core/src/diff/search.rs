@@ -9,7 +9,7 @@ use hashbrown::DefaultHashBuilder;
 
 use super::{
     align::{self, Pair},
-    listing::{Line, Listing, Mention},
+    listing::{ComparedLine, Listing, Mention},
     mapping::{Identity, Mapping},
 };
 use crate::{
@@ -36,7 +36,7 @@ impl Alignment<'_> {
         self.mapping.identity(side, self.sides[side], mention.name, &self.pairs)
     }
 
-    pub fn lines(&self, pair: Pair) -> [&Line; 2] {
+    pub fn lines(&self, pair: Pair) -> [&ComparedLine; 2] {
         [&self.sides[0].lines[pair.0 as usize], &self.sides[1].lines[pair.1 as usize]]
     }
 
@@ -230,7 +230,7 @@ impl<'s> AlignmentSearch<'s> {
             }
             pace.spend(1).await;
         }
-        let is_trusted = |line: &Line| !is_ambiguous[line.shape as usize];
+        let is_trusted = |line: &ComparedLine| !is_ambiguous[line.shape as usize];
         let mapping = Mapping::of(self.sides, &self.by_spelling, pairs, &is_trusted, pace).await;
         let mention_key = |side, it: Mention| mapping.old_name(side, it.name).map_or(u64::MAX, u64::from);
         self.align(true, &mention_key, pace).await

@@ -3,13 +3,13 @@
 use alloc::{format, string::String, vec::Vec};
 
 use super::{
-    template::{Style, Subject},
+    template::{Subject, TextStyle},
     topic::describe,
 };
 use crate::{
     Document, Span,
     isa::{
-        self, Entry, Group, MODIFIERS, Opcode, Then,
+        self, Consequence, Entry, Group, MODIFIERS, Opcode,
         bind::{Binding, MOST_MODIFIERS, bindings},
         gate::Platform,
         modifier_id,
@@ -141,7 +141,7 @@ fn modifiers(instruction: Instruction<'_>, span: Span, platform: Platform) -> Ve
                 let subject = Subject::of_form(form, &binding.facts);
                 let meaning = subject
                     .modifier_prose(binding.slot_of[position])
-                    .map(|prose| subject.render(prose.meaning, Style::Sentence));
+                    .map(|prose| subject.render(prose.meaning, TextStyle::Sentence));
                 let is_needed = !form.slots[usize::from(binding.slot_of[position])].is_optional;
                 let is_rare = !is_needed && MODIFIERS[usize::from(id)].group != Group::Space;
                 found.push((is_rare, Completion { text: text.into(), meaning: meaning.unwrap_or_default() }));
@@ -169,9 +169,9 @@ impl Binding {
     fn could_work(&self, platform: Platform) -> bool {
         self.form.rules.iter().filter(|rule| rule.when.so_far(&self.facts) == Some(true)).all(|rule| {
             match &rule.then {
-                Then::Require(needed, _) => needed.so_far(&self.facts) != Some(false),
-                Then::Gate(gate) => gate.admits(platform),
-                Then::Warn(_) => false,
+                Consequence::Require(needed, _) => needed.so_far(&self.facts) != Some(false),
+                Consequence::Gate(gate) => gate.admits(platform),
+                Consequence::Warn(_) => false,
             }
         })
     }

@@ -2,10 +2,10 @@
 
 use alloc::string::String;
 
-use super::template::{Style, Subject};
+use super::template::{Subject, TextStyle};
 use crate::isa::{
     Form,
-    condition::{Facts, Traits},
+    condition::{OperandFlags, SlotValues},
 };
 
 impl Form {
@@ -13,19 +13,19 @@ impl Form {
     pub fn summary(&'static self) -> String {
         let facts = self.plainest();
         let subject = Subject::of_form(self, &facts);
-        subject.render(subject.prose().says, Style::Sentence)
+        subject.render(subject.prose().says, TextStyle::Sentence)
     }
 
     /// The form with nothing optional.
-    fn plainest(&self) -> Facts {
-        let mut facts = Facts::default();
+    fn plainest(&self) -> SlotValues {
+        let mut facts = SlotValues::default();
         for (id, slot) in facts.modifiers.iter_mut().zip(self.slots).filter(|(_, slot)| !slot.is_optional) {
             *id = slot.values[0];
         }
         for (traits, _) in
             facts.operands.iter_mut().zip(self.operands).filter(|(_, operand)| !operand.is_optional)
         {
-            *traits = Traits::PRESENT;
+            *traits = OperandFlags::PRESENT;
         }
         facts
     }

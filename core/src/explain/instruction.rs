@@ -4,13 +4,13 @@ use alloc::{format, string::String, vec::Vec};
 
 use super::{
     operand::operand_words,
-    template::{FormProse, Style, Subject},
+    template::{FormProse, Subject, TextStyle},
 };
 use crate::{
     Span,
     isa::{
         Class, Needs, Opcode, Resolved, Role, SpecialRegister,
-        condition::{Facts, MOST_PARTS, Traits},
+        condition::{MOST_PARTS, OperandFlags, SlotValues},
     },
     model::{Meaning, Names, split_number},
     syntax::{
@@ -87,7 +87,7 @@ pub(super) fn from_prose(resolved: &Resolved<'_>, prose: &'static FormProse) -> 
         resolved: Some(resolved),
         constants: &constants,
     };
-    let sentence = |text| subject.render(text, Style::Sentence);
+    let sentence = |text| subject.render(text, TextStyle::Sentence);
     let modifiers = resolved.modifiers().map(|modifier| ModifierMeaning {
         text: modifier.node.text().into(),
         span: modifier.node.span(),
@@ -104,11 +104,12 @@ pub(super) fn from_prose(resolved: &Resolved<'_>, prose: &'static FormProse) -> 
         role: operand.role,
         meaning: sentence(prose.operands[usize::from(operand.slot_index)]),
     });
-    let (mut summary, mut formula) = (sentence(prose.says), subject.render(prose.formula, Style::Formula));
+    let (mut summary, mut formula) =
+        (sentence(prose.says), subject.render(prose.formula, TextStyle::Formula));
     if let Some(guard) = resolved.instruction().guard()
         && let Some(predicate) = guard.predicate()
     {
-        let name = operand_words(Operand::Reference(predicate), Style::Formula);
+        let name = operand_words(Operand::Reference(predicate), TextStyle::Formula);
         let (truth, sign) = if guard.is_negated() { ("false", "!") } else { ("true", "") };
         if let Some(first_letter) = summary.get_mut(..1) {
             first_letter.make_ascii_lowercase();
@@ -134,14 +135,14 @@ pub(super) fn from_prose(resolved: &Resolved<'_>, prose: &'static FormProse) -> 
 
 /// The instruction's facts, with which operands name a special register, which a variable or function,
 /// and which have a selector under a `-`.
-fn facts_with_names(resolved: &Resolved<'_>) -> Facts {
+fn facts_with_names(resolved: &Resolved<'_>) -> SlotValues {
     let mut facts = *resolved.facts();
     for operand in resolved.operands() {
         let node = operand.operand.node();
         if let Operand::Negate(negated) = operand.operand
             && negated.operand().is_some_and(|register| register.selector().is_some())
         {
-            facts.operands[usize::from(operand.slot_index)].0 |= Traits::SELECTED.0;
+            facts.operands[usize::from(operand.slot_index)].0 |= OperandFlags::SELECTED.0;
         }
         let Some(name) = Reference::cast(node)
             .or_else(|| Reference::cast(node.child(Field::Base)?))
@@ -151,10 +152,10 @@ fn facts_with_names(resolved: &Resolved<'_>) -> Facts {
         };
         let (meaning, name) = (Names::of(name).meaning(name), name.text());
         facts.operands[usize::from(operand.slot_index)].0 |= match meaning {
-            Some(Meaning::Variable(_) | Meaning::Function) => Traits::NAME.0,
-            None if SpecialRegister::from_name(name).is_some() => Traits::SPECIAL.0,
+            Some(Meaning::Variable(_) | Meaning::Function) => OperandFlags::NAME.0,
+            None if SpecialRegister::from_name(name).is_some() => OperandFlags::SPECIAL.0,
             // In a snippet only the spelling tells.
-            None if !name.starts_with('%') && !looks_numbered(name) => Traits::NAME.0,
+            None if !name.starts_with('%') && !looks_numbered(name) => OperandFlags::NAME.0,
             _ => 0,
         };
     }
@@ -162,14 +163,14 @@ fn facts_with_names(resolved: &Resolved<'_>) -> Facts {
 }
 
 /// The bits of each operand that is a constant with a value, which `facts` then has as known.
-fn constants(resolved: &Resolved<'_>, facts: &mut Facts) -> [u64; MOST_PARTS] {
+fn constants(resolved: &Resolved<'_>, facts: &mut SlotValues) -> [u64; MOST_PARTS] {
     let mut constants = [0; MOST_PARTS];
     for operand in resolved.operands() {
         if let Operand::Constant(constant) = operand.operand
             && let Some(bits) = constant.value().and_then(Constant::as_u64)
         {
             constants[usize::from(operand.slot_index)] = bits;
-            facts.operands[usize::from(operand.slot_index)].0 |= Traits::KNOWN.0;
+            facts.operands[usize::from(operand.slot_index)].0 |= OperandFlags::KNOWN.0;
         }
     }
     constants

@@ -17,7 +17,6 @@ mod excerpt;
 mod form;
 mod instruction;
 mod operand;
-#[doc(hidden)]
 pub mod reference;
 mod template;
 mod topic;

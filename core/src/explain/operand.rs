@@ -2,9 +2,11 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use super::template::{Style, Subject, code};
+use super::template::{Subject, TextStyle, code};
 use crate::{
-    isa::{Holds, Resolved, ResolvedOperand, Role, SpecialRegister, condition::Traits, operand::Shape},
+    isa::{
+        Resolved, ResolvedOperand, Role, SpecialRegister, TypeKind, condition::OperandFlags, operand::Shape,
+    },
     syntax::{
         Constant, Kind, Node,
         ast::{Address, Operand, Reference},
@@ -33,7 +35,7 @@ pub(crate) enum Wording {
 }
 
 impl<'a> Subject<'_, 'a> {
-    pub fn operand(&self, index: u8, wording: Wording, style: Style) -> String {
+    pub fn operand(&self, index: u8, wording: Wording, style: TextStyle) -> String {
         let written = self.operands().find(|operand| operand.slot_index == index);
         let Some(operand) = written.map(|written| written.operand) else {
             return match wording {
@@ -44,7 +46,7 @@ impl<'a> Subject<'_, 'a> {
         let selection = Selection::of(operand);
         let special = match wording {
             Wording::Plain => None,
-            Wording::Bare => Some(code(self.plain(index, operand, Style::Formula), style)),
+            Wording::Bare => Some(code(self.plain(index, operand, TextStyle::Formula), style)),
             Wording::Typed => self.typed(index, operand),
             Wording::Whole => selection.map(|selection| code(short(selection.register), style)),
             Wording::Parts => selection.map(|selection| selection.parts()),
@@ -61,15 +63,15 @@ impl<'a> Subject<'_, 'a> {
         self.form.operands[usize::from(index)].variant(self.facts).shapes
     }
 
-    fn plain(&self, index: u8, operand: Operand<'_>, style: Style) -> String {
-        let is = |wanted: Traits| self.facts.operands[usize::from(index)].0 & wanted.0 != 0;
+    fn plain(&self, index: u8, operand: Operand<'_>, style: TextStyle) -> String {
+        let is = |wanted: OperandFlags| self.facts.operands[usize::from(index)].0 & wanted.0 != 0;
         let takes_address = || self.shapes(index).iter().any(|shape| matches!(shape, Shape::Address(..)));
         let words = || operand_words(operand, style);
         match (operand, style) {
-            (Operand::Address(address), _) => address_words(address, is(Traits::NAME), style),
-            (Operand::Element(_), Style::Formula) if takes_address() => format!("&{}", words()),
-            (Operand::Offset(_), Style::Formula) if !is(Traits::NAME) => format!("({})", words()),
-            (Operand::Reference(name), Style::Sentence) if is(Traits::SPECIAL) => {
+            (Operand::Address(address), _) => address_words(address, is(OperandFlags::NAME), style),
+            (Operand::Element(_), TextStyle::Formula) if takes_address() => format!("&{}", words()),
+            (Operand::Offset(_), TextStyle::Formula) if !is(OperandFlags::NAME) => format!("({})", words()),
+            (Operand::Reference(name), TextStyle::Sentence) if is(OperandFlags::SPECIAL) => {
                 let in_cuda = SpecialRegister::from_name(name.name()).and_then(|register| register.in_cuda);
                 let aside =
                     in_cuda.map(|cuda| format!(" (CUDA's `{cuda}{}`)", name.selector().unwrap_or_default()));
@@ -90,8 +92,8 @@ impl<'a> Subject<'_, 'a> {
         let spare = 64_u16.checked_sub(of.bits)?;
         let raised = constant.as_u64()?.checked_shl(spare.into())?;
         let read = match of.holds {
-            Holds::Unsigned => format!("{}", raised >> spare),
-            Holds::Signed => format!("{}", raised as i64 >> spare),
+            TypeKind::Unsigned => format!("{}", raised >> spare),
+            TypeKind::Signed => format!("{}", raised as i64 >> spare),
             _ => return None,
         };
         (read != format!("{constant}")).then_some(read)
@@ -137,7 +139,7 @@ impl<'a> Selection<'a> {
 }
 
 /// An operand as a sentence or formula names it.
-pub(super) fn operand_words(operand: Operand<'_>, style: Style) -> String {
+pub(super) fn operand_words(operand: Operand<'_>, style: TextStyle) -> String {
     match operand {
         Operand::Constant(constant) => match constant.value() {
             Some(value @ (Constant::Single(_) | Constant::Double(_))) => format!("{value}"),
@@ -148,7 +150,7 @@ pub(super) fn operand_words(operand: Operand<'_>, style: Style) -> String {
         },
         Operand::Vector(vector) => {
             let mut elements: Vec<_> =
-                vector.elements().map(|element| operand_words(element, Style::Formula)).collect();
+                vector.elements().map(|element| operand_words(element, TextStyle::Formula)).collect();
             if elements.len() > MOST_ELEMENTS {
                 elements.splice(1..elements.len() - 1, ["…".into()]);
             }
@@ -161,18 +163,20 @@ pub(super) fn operand_words(operand: Operand<'_>, style: Style) -> String {
     }
 }
 
-fn address_words(address: Address<'_>, is_variable: bool, style: Style) -> String {
+fn address_words(address: Address<'_>, is_variable: bool, style: TextStyle) -> String {
     let offset = address.offset().unwrap_or(0);
     let Some(base) = address.base() else {
-        return if style == Style::Sentence { format!("address {offset}") } else { format!("{offset}") };
+        return if style == TextStyle::Sentence { format!("address {offset}") } else { format!("{offset}") };
     };
     let (name, distance) = (short(base.node()), offset.unsigned_abs());
     let place = if !is_variable { format!("the address in `{name}`") } else { format!("`{name}`") };
     match (style, offset.signum()) {
-        (Style::Sentence, 0) => place,
-        (Style::Sentence, sign) => format!("{place} {} {distance}", if sign > 0 { "plus" } else { "minus" }),
-        (Style::Formula, 0) => name,
-        (Style::Formula, sign) => format!("{name} {} {distance}", if sign > 0 { "+" } else { "−" }),
+        (TextStyle::Sentence, 0) => place,
+        (TextStyle::Sentence, sign) => {
+            format!("{place} {} {distance}", if sign > 0 { "plus" } else { "minus" })
+        }
+        (TextStyle::Formula, 0) => name,
+        (TextStyle::Formula, sign) => format!("{name} {} {distance}", if sign > 0 { "+" } else { "−" }),
     }
 }
 

@@ -6,7 +6,7 @@ use super::operand::Wording;
 use crate::{
     isa::{
         Form, Resolved,
-        condition::{Condition, Facts, Number},
+        condition::{Condition, Number, SlotValues},
     },
     words::with_article,
 };
@@ -19,7 +19,7 @@ mod tables {
     use core::cmp::Ordering;
 
     use super::{FormProse, ModifierProse, Text};
-    use crate::isa::condition::{Condition, Number, Traits};
+    use crate::isa::condition::{Condition, Number, OperandFlags};
 
     include!(concat!(env!("OUT_DIR"), "/prose.rs"));
 }
@@ -27,7 +27,7 @@ mod tables {
 /// Words with placeholders, each a letter and an index in braces. A choice is `{?INDEX}{THEN}{OTHERWISE}`.
 pub(super) type Text = &'static str;
 
-pub(crate) enum Part {
+pub(crate) enum TextPart {
     Words(&'static str),
     Operand(u8, Wording),
     Modifier(u8, Grammar),
@@ -35,11 +35,11 @@ pub(crate) enum Part {
     If(&'static Condition, Text, Text),
 }
 
-pub(super) fn parts(mut text: Text) -> impl Iterator<Item = Part> {
-    core::iter::from_fn(move || Part::take(&mut text))
+pub(super) fn parts(mut text: Text) -> impl Iterator<Item = TextPart> {
+    core::iter::from_fn(move || TextPart::take(&mut text))
 }
 
-impl Part {
+impl TextPart {
     /// Takes the first part off `text`.
     fn take(text: &mut Text) -> Option<Self> {
         if let length @ 1.. = text.find('{').unwrap_or(text.len()) {
@@ -106,7 +106,7 @@ pub(crate) struct ModifierProse {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Style {
+pub(super) enum TextStyle {
     Sentence,
     Formula,
 }
@@ -115,7 +115,7 @@ pub(super) enum Style {
 pub(super) struct Subject<'r, 'a> {
     pub form: &'static Form,
     pub prose: &'static FormProse,
-    pub facts: &'r Facts,
+    pub facts: &'r SlotValues,
     pub resolved: Option<&'r Resolved<'a>>,
     /// The bits of each operand that is a constant.
     pub constants: &'r [u64],
@@ -123,7 +123,7 @@ pub(super) struct Subject<'r, 'a> {
 
 impl<'r> Subject<'r, '_> {
     /// With the operands called by their names.
-    pub fn of_form(form: &'static Form, facts: &'r Facts) -> Self {
+    pub fn of_form(form: &'static Form, facts: &'r SlotValues) -> Self {
         Self { form, prose: form.prose(), facts, resolved: None, constants: &[] }
     }
 
@@ -137,21 +137,21 @@ impl<'r> Subject<'r, '_> {
         Some(&self.prose().slots[slot][value])
     }
 
-    pub fn render(&self, text: Text, style: Style) -> String {
+    pub fn render(&self, text: Text, style: TextStyle) -> String {
         let part = |part| match part {
-            Part::Words(words) => words.into(),
-            Part::Number(number) => format!("{}", number.value_with(self.facts, self.constants)),
-            Part::If(condition, then, otherwise) => self.render(
+            TextPart::Words(words) => words.into(),
+            TextPart::Number(number) => format!("{}", number.value_with(self.facts, self.constants)),
+            TextPart::If(condition, then, otherwise) => self.render(
                 if condition.holds_with(self.facts, self.constants) { then } else { otherwise },
                 style,
             ),
-            Part::Modifier(slot, grammar) => self.modifier_words(slot, grammar, style),
-            Part::Operand(index, wording) => self.operand(index, wording, style),
+            TextPart::Modifier(slot, grammar) => self.modifier_words(slot, grammar, style),
+            TextPart::Operand(index, wording) => self.operand(index, wording, style),
         };
         parts(text).map(part).collect()
     }
 
-    fn modifier_words(&self, slot: u8, grammar: Grammar, style: Style) -> String {
+    fn modifier_words(&self, slot: u8, grammar: Grammar, style: TextStyle) -> String {
         let modifier = self.facts.modifier(slot);
         let Some(phrase) = self.modifier_prose(slot).and_then(|prose| prose.phrase) else {
             return if modifier.name.is_empty() { String::new() } else { code(modifier.name.into(), style) };
@@ -165,6 +165,6 @@ impl<'r> Subject<'r, '_> {
     }
 }
 
-pub(super) fn code(text: String, style: Style) -> String {
-    if style == Style::Sentence { format!("`{text}`") } else { text }
+pub(super) fn code(text: String, style: TextStyle) -> String {
+    if style == TextStyle::Sentence { format!("`{text}`") } else { text }
 }

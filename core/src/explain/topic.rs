@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use crate::{
     Span,
-    isa::{self, Entry, Holds, Needs, Opcode, SpecialRegister, Type},
+    isa::{self, Entry, Needs, Opcode, SpecialRegister, Type, TypeKind},
     model::{Meaning, Names, Origin, Storage, Symbol},
     syntax::{
         Constant, Field, Kind, Node,
@@ -208,7 +208,7 @@ fn variable(storage: Storage, declarator: Node<'_>) -> String {
     let elements =
         bounds.iter().try_fold(u64::from(storage.lanes), |product, bound| product.checked_mul((*bound)?));
     let what = match elements {
-        _ if storage.value_type.holds == Holds::Opaque || !storage.is_array => contents(storage),
+        _ if storage.value_type.holds == TypeKind::Opaque || !storage.is_array => contents(storage),
         Some(count) if storage.value_type.bits == 8 => format!("an array of {count} bytes"),
         Some(count) => {
             format!("an array of {count} elements, each {}", with_article(storage.value_type.noun))

@@ -1,6 +1,6 @@
 //! Fitting an instruction's modifiers into the slots of a form.
 
-use super::{Form, MODIFIERS, Opcode, Rule, Then, condition::Facts};
+use super::{Consequence, Form, MODIFIERS, Opcode, Rule, condition::SlotValues};
 
 /// No instruction has more modifiers, even with repeats. The bound keeps the sets below in one word.
 pub(crate) const MOST_MODIFIERS: usize = 32;
@@ -9,7 +9,7 @@ pub(crate) const MOST_MODIFIERS: usize = 32;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Binding {
     pub form: &'static Form,
-    pub facts: Facts,
+    pub facts: SlotValues,
     /// The slot of each modifier, in the order written.
     pub slot_of: [u8; MOST_MODIFIERS],
     /// The modifiers that found no slot, as bits.
@@ -25,7 +25,7 @@ impl Binding {
     pub fn new(form: &'static Form, modifiers: &[u16]) -> Self {
         let mut binding = Self {
             form,
-            facts: Facts::default(),
+            facts: SlotValues::default(),
             slot_of: [0; MOST_MODIFIERS],
             unplaced: 0,
             repeated: 0,
@@ -83,8 +83,8 @@ impl Binding {
 }
 
 impl Rule {
-    pub fn is_broken(&self, facts: &Facts) -> bool {
-        matches!(self.then, Then::Require(needed, _) if self.when.holds(facts) && !needed.holds(facts))
+    pub fn is_broken(&self, facts: &SlotValues) -> bool {
+        matches!(self.then, Consequence::Require(needed, _) if self.when.holds(facts) && !needed.holds(facts))
     }
 }
 

@@ -53,7 +53,7 @@ pub fn special_registers() -> &'static [SpecialRegister] {
 
 /// Which registers and literals can stand for a value of a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Holds {
+pub(crate) enum TypeKind {
     Bits,
     Unsigned,
     Signed,
@@ -72,7 +72,7 @@ pub struct Type {
     pub(crate) entry: Entry,
     pub(crate) index: u8,
     pub(crate) bits: u16,
-    pub(crate) holds: Holds,
+    pub(crate) holds: TypeKind,
     pub(crate) is_declarable: bool,
     pub(crate) noun: &'static str,
     #[cfg_attr(not(feature = "explain"), expect(dead_code, reason = "only explanations use it"))]
@@ -85,7 +85,7 @@ impl Type {
         TYPES.iter().find(|known| known.entry.name == name)
     }
 
-    pub(crate) fn of(holds: Holds, bits: u16) -> Option<&'static Self> {
+    pub(crate) fn of(holds: TypeKind, bits: u16) -> Option<&'static Self> {
         TYPES.iter().find(|known| known.holds == holds && known.bits == bits)
     }
 
@@ -116,7 +116,7 @@ impl Type {
 
     /// Whether it is signed, unsigned or untyped bits.
     pub(crate) fn is_integer_or_bits(&self) -> bool {
-        matches!(self.holds, Holds::Bits | Holds::Unsigned | Holds::Signed)
+        matches!(self.holds, TypeKind::Bits | TypeKind::Unsigned | TypeKind::Signed)
     }
 }
 

@@ -12,9 +12,9 @@ pub(crate) const MOST_PARTS: usize = 16;
 
 /// The properties of an operand that conditions can test, as bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Traits(pub u16);
+pub(crate) struct OperandFlags(pub u16);
 
-impl Traits {
+impl OperandFlags {
     pub const PRESENT: Self = Self(1);
     pub const CONST: Self = Self(2);
     pub const SINK: Self = Self(4);
@@ -33,13 +33,13 @@ impl Traits {
 
 /// What conditions are evaluated on: the modifier in each slot of a form, and the shape of each operand.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Facts {
+pub(crate) struct SlotValues {
     /// The id of the modifier in each slot, or 0.
     pub modifiers: [u16; MOST_PARTS],
-    pub operands: [Traits; MOST_PARTS],
+    pub operands: [OperandFlags; MOST_PARTS],
 }
 
-impl Facts {
+impl SlotValues {
     pub fn modifier(&self, slot: u8) -> &'static ModifierInfo {
         &MODIFIERS[usize::from(self.modifiers[usize::from(slot)])]
     }
@@ -50,7 +50,7 @@ pub(crate) enum Condition {
     /// The slot holds one of these modifiers.
     Holds(u8, &'static [u16]),
     Same(u8, u8),
-    Operand(u8, Traits),
+    Operand(u8, OperandFlags),
     Compare(&'static Number, Ordering, &'static Number),
     Not(&'static Condition),
     All(&'static [Condition]),
@@ -58,12 +58,12 @@ pub(crate) enum Condition {
 }
 
 impl Condition {
-    pub fn holds(&self, facts: &Facts) -> bool {
+    pub fn holds(&self, facts: &SlotValues) -> bool {
         self.holds_with(facts, &[])
     }
 
     /// The same for prose, which may also ask about the bits of each constant operand.
-    pub fn holds_with(&self, facts: &Facts, constants: &[u64]) -> bool {
+    pub fn holds_with(&self, facts: &SlotValues, constants: &[u64]) -> bool {
         match *self {
             Self::Holds(slot, values) => values.contains(&facts.modifiers[usize::from(slot)]),
             Self::Same(first, second) => {
@@ -81,14 +81,14 @@ impl Condition {
 
     /// Whether it holds however the empty slots and the operands are filled. `None` if that depends.
     #[cfg(feature = "explain")]
-    pub fn so_far(&self, facts: &Facts) -> Option<bool> {
+    pub fn so_far(&self, facts: &SlotValues) -> Option<bool> {
         let filled = (0..MOST_PARTS).filter(|&slot| facts.modifiers[slot] != 0);
         self.given(facts, filled.fold(0, |slots, slot| slots | 1 << slot))
     }
 
     /// Whether it holds whatever is in the operands, and in the slots outside the bits `known`.
     #[cfg(feature = "explain")]
-    pub fn given(&self, facts: &Facts, known: u16) -> Option<bool> {
+    pub fn given(&self, facts: &SlotValues, known: u16) -> Option<bool> {
         let combined = |parts: &[Self], decisive: bool| {
             let mut outcome = Some(!decisive);
             for part in parts {
@@ -155,12 +155,12 @@ pub(crate) enum Number {
 }
 
 impl Number {
-    pub fn value(&self, facts: &Facts) -> i64 {
+    pub fn value(&self, facts: &SlotValues) -> i64 {
         self.value_with(facts, &[])
     }
 
     /// The same for prose, which may also ask about the bits of each constant operand.
-    pub fn value_with(&self, facts: &Facts, constants: &[u64]) -> i64 {
+    pub fn value_with(&self, facts: &SlotValues, constants: &[u64]) -> i64 {
         let value = |part: &Self| part.value_with(facts, constants);
         match *self {
             Self::Fixed(value) => value.into(),

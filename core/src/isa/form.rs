@@ -188,11 +188,11 @@ pub(crate) struct Rule {
     pub when: &'static Condition,
     /// If not, it can be judged from the modifiers alone.
     pub is_about_operands: bool,
-    pub then: Then,
+    pub then: Consequence,
 }
 
 #[derive(Debug)]
-pub(crate) enum Then {
+pub(crate) enum Consequence {
     /// What must hold too, and perhaps why.
     Require(&'static Condition, Option<&'static str>),
     Gate(Gate),
@@ -202,6 +202,6 @@ pub(crate) enum Then {
 
 impl Rule {
     pub fn gate(&self) -> Option<&Gate> {
-        if let Then::Gate(gate) = &self.then { Some(gate) } else { None }
+        if let Consequence::Gate(gate) = &self.then { Some(gate) } else { None }
     }
 }

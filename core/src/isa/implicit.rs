@@ -2,7 +2,7 @@
 
 use super::{
     Resolved, Role,
-    condition::{Condition, Facts},
+    condition::{Condition, SlotValues},
 };
 
 named_enum! {
@@ -66,7 +66,7 @@ pub(crate) struct Conditional<T: 'static> {
 }
 
 impl<T: Copy> Conditional<T> {
-    fn get(&self, facts: &Facts) -> T {
+    fn get(&self, facts: &SlotValues) -> T {
         self.cases.iter().find(|(when, _)| when.holds(facts)).map_or(self.otherwise, |&(_, value)| value)
     }
 }

@@ -30,16 +30,16 @@ mod form;
 pub(crate) mod fragments;
 pub(crate) mod gate;
 mod implicit;
-pub(crate) mod layout;
 mod modifier;
 mod names;
 pub(crate) mod operand;
+pub(crate) mod operand_match;
 mod resolve;
 pub mod typed;
 
 pub(crate) use self::{
-    catalog::Holds,
-    form::{Rule, Then},
+    catalog::TypeKind,
+    form::{Consequence, Rule},
     modifier::{Group, modifier_id},
     resolve::{mnemonic_span, modifier_ids},
     tables::*,

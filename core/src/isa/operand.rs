@@ -1,8 +1,8 @@
 //! What a form takes as each operand.
 
 use super::{
-    Holds, OperandName, TYPES, Type,
-    condition::{Condition, Facts, Number},
+    OperandName, TYPES, Type, TypeKind,
+    condition::{Condition, Number, SlotValues},
 };
 
 named_enum! {
@@ -22,7 +22,7 @@ named_enum! {
 pub struct OperandSlot {
     pub(crate) name: &'static str,
     pub(crate) id: OperandName,
-    pub(crate) place: Place,
+    pub(crate) place: OperandPosition,
     pub(crate) is_optional: bool,
     /// The first whose condition holds applies. The last always holds.
     pub(crate) variants: &'static [Variant],
@@ -44,7 +44,7 @@ impl OperandSlot {
         self.is_optional
     }
 
-    pub(crate) fn variant(&self, facts: &Facts) -> &'static Variant {
+    pub(crate) fn variant(&self, facts: &SlotValues) -> &'static Variant {
         let (usual, special) =
             (&self.variants[self.variants.len() - 1], &self.variants[..self.variants.len() - 1]);
         special.iter().find(|variant| variant.when.holds(facts)).unwrap_or(usual)
@@ -53,7 +53,7 @@ impl OperandSlot {
 
 /// Where an operand stands: by itself, or in a pair or tuple.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum OperandPosition {
     Alone,
     /// The `p` of `d|p`.
     AfterBar,
@@ -108,7 +108,7 @@ impl Shape {
     }
 
     /// The type of a scalar, or of a vector's elements. `None` if any will do, or it has none.
-    pub fn value_type(&self, facts: &Facts) -> Option<&'static Type> {
+    pub fn value_type(&self, facts: &SlotValues) -> Option<&'static Type> {
         match self {
             Self::Scalar(scalar) => scalar.type_of.resolve(facts),
             Self::Vector { elements, .. } => elements.iter().find_map(|element| element.value_type(facts)),
@@ -190,7 +190,7 @@ pub(crate) enum TypeOf {
 
 impl TypeOf {
     /// `None` if any type will do.
-    pub fn resolve(&self, facts: &Facts) -> Option<&'static Type> {
+    pub fn resolve(&self, facts: &SlotValues) -> Option<&'static Type> {
         match *self {
             Self::Any => None,
             Self::Fixed(index) => Some(&TYPES[usize::from(index)]),
@@ -198,7 +198,7 @@ impl TypeOf {
             Self::Wide(narrow) => {
                 narrow.resolve(facts).and_then(|narrow| Type::of(narrow.holds, 2 * narrow.bits))
             }
-            Self::Bits(bits) => Type::of(Holds::Bits, bits.value(facts).try_into().ok()?),
+            Self::Bits(bits) => Type::of(TypeKind::Bits, bits.value(facts).try_into().ok()?),
         }
     }
 }

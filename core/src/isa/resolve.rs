@@ -8,9 +8,9 @@ use super::{
     Form, Group, Modifier, Needs, Opcode, OperandName, OperandSlot, Role, Rule, Slot, SlotName,
     SpecialRegister, Type,
     bind::{Binding, MOST_MODIFIERS, valid_bindings},
-    condition::Facts,
-    layout::{Layout, Part, flatten, layouts},
+    condition::SlotValues,
     modifier_id,
+    operand_match::{OperandMatch, OperandPart, flatten, operand_matches},
     typed::{FromModifier, FromOperand, StateSpace},
 };
 use crate::{
@@ -54,12 +54,13 @@ impl Resolver {
         let bindings = self.bindings(instruction);
         let mut parts = Vec::new();
         flatten(instruction, &mut parts);
-        let fits =
-            bindings.iter().flat_map(|binding| layouts(binding, &parts).map(move |layout| (binding, layout)));
+        let fits = bindings
+            .iter()
+            .flat_map(|binding| operand_matches(binding, &parts).map(move |matched| (binding, matched)));
         let best =
-            fits.min_by_key(|(_, layout)| (layout.misfits(&parts), layout.unlikely_predicates(&parts)));
+            fits.min_by_key(|(_, matched)| (matched.misfits(&parts), matched.unlikely_predicates(&parts)));
         let binding = *best.map(|(binding, _)| binding).or(bindings.first())?;
-        Some(Resolved { instruction, binding, layout: best.map(|(_, layout)| layout), parts })
+        Some(Resolved { instruction, binding, matched: best.map(|(_, matched)| matched), parts })
     }
 }
 
@@ -89,8 +90,8 @@ pub struct Resolved<'a> {
     instruction: Instruction<'a>,
     binding: Binding,
     /// `None` if the form takes no such number of operands.
-    layout: Option<Layout>,
-    parts: Vec<Part<'a>>,
+    matched: Option<OperandMatch>,
+    parts: Vec<OperandPart<'a>>,
 }
 
 /// A modifier of a [`Resolved`] instruction.
@@ -134,13 +135,13 @@ impl<'a> Resolved<'a> {
         self.binding.form
     }
 
-    pub(crate) fn facts(&self) -> &Facts {
-        self.layout.as_ref().map_or(&self.binding.facts, |layout| &layout.facts)
+    pub(crate) fn facts(&self) -> &SlotValues {
+        self.matched.as_ref().map_or(&self.binding.facts, |matched| &matched.facts)
     }
 
     /// Whether its form takes this many operands, of these shapes.
     pub(super) fn operands_fit(&self) -> bool {
-        self.layout.is_some_and(|layout| layout.wrong_shapes(&self.parts) == 0)
+        self.matched.is_some_and(|matched| matched.wrong_shapes(&self.parts) == 0)
     }
 
     /// The modifiers, in the order written.
@@ -194,7 +195,7 @@ impl<'a> Resolved<'a> {
 
     /// The operands in the order written. There are none if the form takes no such number of them.
     pub fn operands(&self) -> impl Iterator<Item = ResolvedOperand<'a>> {
-        self.layout.iter().flat_map(Layout::operands).zip(&self.parts).map(|(index, part)| {
+        self.matched.iter().flat_map(OperandMatch::operands).zip(&self.parts).map(|(index, part)| {
             let slot = &self.form().operands[index];
             ResolvedOperand {
                 operand: Operand::new(part.node),

@@ -49,7 +49,8 @@ impl<'a> Names<'a> {
     #[inline]
     pub fn as_seen_from(&self, node: Node<'_>, local: Symbol) -> Symbol {
         let (text, offset) = (node.document().text(), node.span().start);
-        let outer = (local.name.start > offset).then(|| self.module.lookup(text, &text[local.name.range()], offset));
+        let outer =
+            (local.name.start > offset).then(|| self.module.lookup(text, &text[local.name.range()], offset));
         outer.flatten().filter(|outer| outer.meaning.outranks_later_label()).unwrap_or(local)
     }
 

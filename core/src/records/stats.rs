@@ -76,14 +76,14 @@ impl<'a> Report<'a> {
     }
 
     /// The name of a caller or callee, as typed.
-    pub fn name(&self, call: &Call) -> &'a str {
+    pub fn function_name(&self, call: &Call) -> &'a str {
         let document = self.function.node().document();
         document.node(call.function).and_then(Function::cast).map_or("", Function::name)
     }
 
     /// The memory used in each state space, under its name in the JSON: `shared`, `local`, `constant` and
     /// `parameters`.
-    pub fn spaces(&self) -> [(&'static str, &Footprint); 4] {
+    pub fn memory_by_space(&self) -> [(&'static str, &Footprint); 4] {
         let memory = &self.summary.memory;
         [
             ("shared", &memory.shared),
@@ -94,21 +94,21 @@ impl<'a> Report<'a> {
     }
 
     /// The counts of a mix by the name of their class, which is `unknown` for instructions with no form.
-    pub fn classes(mix: &Mix) -> impl Iterator<Item = (&'static str, usize)> {
+    pub fn counts_by_class(mix: &Mix) -> impl Iterator<Item = (&'static str, usize)> {
         mix.iter().map(|(class, &count)| (class.map_or("unknown", Class::name), count))
     }
 
     fn record(&self) -> SummaryRecord<'a> {
         let summary = &self.summary;
-        let names = |calls: &[Call]| calls.iter().map(|call| self.name(call)).collect();
+        let names = |calls: &[Call]| calls.iter().map(|call| self.function_name(call)).collect();
         let memory = self
-            .spaces()
+            .memory_by_space()
             .map(|(space, used)| (space, MemoryRecord { bytes: used.bytes, dynamic: used.is_dynamic }));
         let loops = summary.loops.iter().map(|found| SummaryLoopRecord {
             line: self.line(found.start),
             depth: found.depth,
             parent: found.parent,
-            mix: Self::classes(&found.mix).collect(),
+            mix: Self::counts_by_class(&found.mix).collect(),
         });
         let accesses = summary.traffic.iter().map(|group| AccessRecord {
             kind: group.effect,
@@ -132,7 +132,7 @@ impl<'a> Report<'a> {
             callees: names(&summary.callees),
             indirect_calls: summary.indirect_calls.len(),
             memory: memory.into(),
-            mix: Self::classes(&summary.mix).collect(),
+            mix: Self::counts_by_class(&summary.mix).collect(),
             loops: loops.collect(),
             accesses: accesses.collect(),
             needs: summary.needs.clone(),

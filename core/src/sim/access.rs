@@ -4,7 +4,7 @@ use alloc::{collections::BTreeSet, vec::Vec};
 
 use super::{
     Space, WarpId,
-    lanes::{Lanes, each_lane, lanes_where},
+    lanes::{LaneValues, each_lane, lanes_where},
 };
 use crate::syntax::NodeId;
 
@@ -99,7 +99,7 @@ pub struct BankConflicts {
 }
 
 impl BankConflicts {
-    pub(super) fn of(addresses: &Lanes, lanes: u32, width: u32) -> Self {
+    pub(super) fn of(addresses: &LaneValues, lanes: u32, width: u32) -> Self {
         // An aligned wide access takes a whole group of banks, so groups conflict as single banks do.
         let unit = u64::from(width).max(BANK_BYTES).ilog2();
         let groups = ((BANKS * BANK_BYTES) >> unit).max(1) as usize;
@@ -117,7 +117,7 @@ impl BankConflicts {
     }
 }
 
-fn busiest_group(addresses: &Lanes, lanes: u32, unit: u32, groups: usize) -> u32 {
+fn busiest_group(addresses: &LaneValues, lanes: u32, unit: u32, groups: usize) -> u32 {
     let word = |lane: usize| (addresses[lane] >> unit) as u32;
     let group = |lane: usize| word(lane) as usize & (groups - 1) & 31;
     let mut last_words = [0; 32];
@@ -136,7 +136,7 @@ fn busiest_group(addresses: &Lanes, lanes: u32, unit: u32, groups: usize) -> u32
 }
 
 /// The number of [`Access::sectors`], with no allocation.
-pub(super) fn count_sectors(addresses: &Lanes, lanes: u32) -> u64 {
+pub(super) fn count_sectors(addresses: &LaneValues, lanes: u32) -> u64 {
     let (mut seen, mut count, mut highest) = ([0; 32], 0, 0);
     for sector in each_lane(lanes).map(|lane| addresses[lane] / Access::SECTOR_BYTES) {
         if sector > highest || !seen[..count].iter().rev().any(|&other| other == sector) {

@@ -79,14 +79,14 @@ pub(super) struct Extent {
 
 /// The extents of one space, in the order of their addresses, with gaps that catch an overrun.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Layout {
+pub(super) struct AddressMap {
     pub extents: Vec<Extent>,
     pub end: u64,
     /// The minimum gap between extents, which is also their minimum alignment.
     spacing: u64,
 }
 
-impl Layout {
+impl AddressMap {
     pub fn new(start: u64, spacing: u64) -> Self {
         Self { extents: Vec::new(), end: start, spacing }
     }

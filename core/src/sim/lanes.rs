@@ -18,7 +18,7 @@ impl WarpId {
 }
 
 /// One value for each lane, in the low bits. Bits above the value's width are unspecified.
-pub(super) type Lanes = [u64; 32];
+pub(super) type LaneValues = [u64; 32];
 
 /// The lanes of a mask, lowest first.
 pub(super) fn each_lane(mut mask: u32) -> impl Iterator<Item = usize> {
@@ -57,7 +57,7 @@ pub(super) fn groups<K: PartialEq>(
 }
 
 /// Copies the values of some lanes.
-pub(super) fn blend(to: &mut Lanes, from: &Lanes, mask: u32) {
+pub(super) fn blend(to: &mut LaneValues, from: &LaneValues, mask: u32) {
     if mask == u32::MAX {
         *to = *from;
     } else {

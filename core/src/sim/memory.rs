@@ -4,7 +4,7 @@ use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
 
 use super::{
     Access, ElementType, Space,
-    address::{Layout, STACK_START, WINDOW_BYTES, Windows},
+    address::{AddressMap, STACK_START, WINDOW_BYTES, Windows},
     limits::{MAX_GLOBAL_BYTES, MAX_HEAP_BYTES},
 };
 
@@ -25,7 +25,7 @@ pub(super) struct ExtentData {
 /// The allocations of one state space.
 #[derive(Clone, Debug)]
 pub(super) struct Segment {
-    pub layout: Layout,
+    pub layout: AddressMap,
     /// One for each extent.
     pub contents: Vec<ExtentData>,
     bytes: u64,
@@ -39,7 +39,7 @@ impl Segment {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Memory {
+pub(super) struct DeviceMemory {
     segments: [Segment; 3],
     global_end: u64,
     /// The extents that the launch names.
@@ -57,10 +57,10 @@ fn segment_index(space: Space) -> usize {
     }
 }
 
-impl Memory {
+impl DeviceMemory {
     pub fn new(windows: Windows) -> Self {
-        let small = Layout::new(SMALL_SPACING, SMALL_SPACING);
-        let layouts = [Layout::new(windows.global().start, GLOBAL_SPACING), small.clone(), small];
+        let small = AddressMap::new(SMALL_SPACING, SMALL_SPACING);
+        let layouts = [AddressMap::new(windows.global().start, GLOBAL_SPACING), small.clone(), small];
         Self {
             segments: layouts.map(|layout| Segment { layout, contents: Vec::new(), bytes: 0 }),
             global_end: windows.global().end,

@@ -4,7 +4,7 @@ use alloc::{boxed::Box, string::String, vec::Vec};
 
 use super::{
     ElementType, Site, Space, WarpId,
-    address::{Layout, Windows},
+    address::{AddressMap, Windows},
     alu::{Combiner, Operation},
     matrix::{Product, Tile},
 };
@@ -14,17 +14,17 @@ use crate::syntax::NodeId;
 pub(super) type Pc = usize;
 
 /// An index into a function's registers. Each has up to 64 bits for each lane.
-pub(super) type Row = usize;
+pub(super) type RowIndex = usize;
 
 /// What stays the same throughout a run.
 #[derive(Debug)]
 pub(super) struct Program {
     pub ops: Vec<Op>,
     /// The kernel comes first.
-    pub functions: Vec<Function>,
+    pub functions: Vec<LoweredFunction>,
     pub windows: Windows,
     /// The shared variables, and last of all dynamic shared memory.
-    pub shared: Layout,
+    pub shared: AddressMap,
     /// Whether the code uses shared memory whose size the launch gives.
     pub has_dynamic_shared: bool,
     pub grid: [u32; 3],
@@ -67,7 +67,7 @@ impl Program {
         }
     }
 
-    pub fn function_at(&self, pc: Pc) -> &Function {
+    pub fn function_at(&self, pc: Pc) -> &LoweredFunction {
         self.functions.iter().find(|function| function.code.contains(&pc)).unwrap_or(&self.functions[0])
     }
 }
@@ -78,41 +78,41 @@ pub(super) fn coordinates(index: u32, [width, height, _]: [u32; 3]) -> [u32; 3] 
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Function {
+pub(super) struct LoweredFunction {
     pub name: String,
     /// Empty if the module has no body to call.
     pub code: core::ops::Range<Pc>,
-    pub registers: Vec<Register>,
+    pub registers: Vec<RegisterInfo>,
     /// The `.local` and `.param` variables, as offsets into a frame.
-    pub locals: Layout,
+    pub locals: AddressMap,
     pub frame_alignment: u64,
-    pub parameters: Vec<Slot>,
-    pub results: Vec<Slot>,
+    pub parameters: Vec<CallSlot>,
+    pub results: Vec<CallSlot>,
     /// The offset and size of the parameters that an old kernel declares in its body. No launch sets them.
     pub body_parameters: Vec<(u64, u64)>,
 }
 
 #[derive(Debug)]
-pub(super) struct Register {
+pub(super) struct RegisterInfo {
     pub name: String,
     pub bits: u32,
     pub shown_as: Option<ElementType>,
     /// The row with the upper half of a `.b128`.
-    pub upper: Option<Row>,
+    pub upper: Option<RowIndex>,
     /// Its position in the list of registers that is shown. Temporaries have none.
     pub order: Option<usize>,
 }
 
 /// Where an argument or result of a call is.
 #[derive(Clone, Debug)]
-pub(super) enum Slot {
+pub(super) enum CallSlot {
     Stack {
         offset: u64,
         size: u64,
     },
     /// Registers or constants, each of `size` bytes.
     Values {
-        sources: Vec<Source>,
+        sources: Vec<ValueSource>,
         size: usize,
     },
 }
@@ -121,15 +121,15 @@ pub(super) enum Slot {
 #[derive(Debug)]
 pub(super) struct Op {
     pub action: Action,
-    pub guard: Option<Source>,
-    pub inputs: Box<[Source]>,
+    pub guard: Option<ValueSource>,
+    pub inputs: Box<[ValueSource]>,
     /// `None` for `_`.
-    pub outputs: Box<[Option<Row>]>,
+    pub outputs: Box<[Option<RowIndex>]>,
     /// The scheduling priority: among a warp's paths in one function, the lowest rank runs first.
     pub rank: u32,
     /// The rank of lanes that arrive by a back edge. It is above all ranks in the loop, so an iteration ends
     /// for all lanes before the next starts.
-    pub next_round_rank: u32,
+    pub back_edge_rank: u32,
     pub node: NodeId,
     pub line: u32,
 }
@@ -137,7 +137,7 @@ pub(super) struct Op {
 impl Op {
     /// Whether it is the first instruction of a loop.
     pub fn starts_loop(&self) -> bool {
-        self.next_round_rank != self.rank
+        self.back_edge_rank != self.rank
     }
 
     /// Its instruction, or `None` for the implicit return at the end of a function.
@@ -147,10 +147,10 @@ impl Op {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Source {
-    Register(Row),
+pub(super) enum ValueSource {
+    Register(RowIndex),
     /// `!p`
-    Not(Row),
+    Not(RowIndex),
     Constant(u64),
     Special(Special),
     /// The local address of this offset into the frame.
@@ -161,16 +161,16 @@ pub(super) enum Source {
 /// `base + (index & index_mask) × scale + offset`
 #[derive(Clone, Debug)]
 pub(super) struct Sum {
-    pub base: Source,
-    pub index: Option<Row>,
+    pub base: ValueSource,
+    pub index: Option<RowIndex>,
     pub index_mask: u64,
     pub scale: u64,
     pub offset: u64,
 }
 
-impl Source {
+impl ValueSource {
     /// The register that it reads.
-    pub fn row(&self) -> Option<Row> {
+    pub fn row(&self) -> Option<RowIndex> {
         match self {
             Self::Register(row) | Self::Not(row) => Some(*row),
             Self::Sum(sum) => sum.index.or_else(|| sum.base.row()),
@@ -206,7 +206,7 @@ pub(super) enum Special {
 
 #[derive(Debug)]
 pub(super) enum Action {
-    Compute(Operation, Spread),
+    Compute(Operation, TaintRule),
     /// Each input goes to its output.
     Move,
     /// The inputs, of `from` bits each, are joined and cut into outputs of `to` bits.
@@ -219,9 +219,9 @@ pub(super) enum Action {
         address_mask: u64,
     },
     /// For this and the next three, the first input is the address.
-    Load(Transfer),
-    Store(Transfer),
-    Atomic(Transfer, Atomic),
+    Load(LoadStore),
+    Store(LoadStore),
+    Atomic(LoadStore, Atomic),
     Mbarrier(Pointer, Mbarrier),
     /// The inputs are both addresses, then the bytes to read or whether to read none.
     CopyAsync {
@@ -243,7 +243,7 @@ pub(super) enum Action {
     StackRestore,
     Branch(Pc),
     BranchIndexed(Box<[Pc]>),
-    Call(Box<Call>),
+    Call(Box<CallSite>),
     Return {
         is_implicit: bool,
     },
@@ -270,7 +270,7 @@ pub(super) enum Action {
 
 /// When an input that derives from unwritten data taints the result.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Spread {
+pub(super) enum TaintRule {
     Any,
     /// Only if all register inputs are tainted. The instruction may mask one out, as compilers do with padding.
     All,
@@ -288,7 +288,7 @@ pub(super) struct Pointer {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Transfer {
+pub(super) struct LoadStore {
     pub pointer: Pointer,
     /// The bytes of one row's value. A `.b128` is two values.
     pub size: usize,
@@ -335,11 +335,11 @@ pub(super) enum Mbarrier {
 }
 
 #[derive(Debug)]
-pub(super) struct Call {
+pub(super) struct CallSite {
     /// `None` if the first input holds its address.
     pub callee: Option<usize>,
-    pub arguments: Vec<Slot>,
-    pub results: Vec<Slot>,
+    pub arguments: Vec<CallSlot>,
+    pub results: Vec<CallSlot>,
 }
 
 #[derive(Debug)]

@@ -10,7 +10,7 @@ use super::{
     lanes::to_bytes,
     launch::pointer_bytes,
     lower::{check_length, lower},
-    memory::Memory,
+    memory::DeviceMemory,
     program::Program,
 };
 use crate::{
@@ -27,11 +27,11 @@ pub(super) async fn prepare(
     kernel: Function<'_>,
     launch: &Launch,
     pace: &Pace,
-) -> Result<(Program, Memory), LaunchError> {
+) -> Result<(Program, DeviceMemory), LaunchError> {
     check_length(kernel.instruction_count())?;
     launch.check_fit(kernel)?;
     let windows = Windows::new(module.address_size() == Some(64));
-    let mut memory = Memory::new(windows);
+    let mut memory = DeviceMemory::new(windows);
     for (index, buffer) in launch.buffers().into_iter().enumerate() {
         let placed =
             memory.allocate(Space::Global, &buffer.name, buffer.size(), 1, Some(buffer.element_type));
@@ -73,7 +73,7 @@ pub(super) fn find_kernel<'a>(module: Module<'a>, name: &str) -> Result<Function
 }
 
 /// Writes the arguments to the kernel's parameters. They must fit, and the buffers must be allocated.
-pub(super) fn pass_arguments(kernel: Function<'_>, launch: &Launch, memory: &mut Memory) {
+pub(super) fn pass_arguments(kernel: Function<'_>, launch: &Launch, memory: &mut DeviceMemory) {
     let places = launch.buffers().into_iter().zip(&memory.segment(Space::Global).layout.extents);
     let arguments = ArgumentWriter {
         addresses: places.map(|(buffer, extent)| (buffer.name.as_str(), extent.address)).collect(),
@@ -106,7 +106,7 @@ impl ArgumentWriter<'_> {
     }
 }
 
-async fn set_variables(launch: &Launch, memory: &mut Memory, pace: &Pace) {
+async fn set_variables(launch: &Launch, memory: &mut DeviceMemory, pace: &Pace) {
     let buffers = launch.buffers().len();
     for variable in &launch.variables {
         let find = |(space, skipped): (Space, usize)| {

@@ -6,7 +6,7 @@ use super::{
     Access, ElementType, Executed, Machine, Profile, Space, WarpId,
     address::Extent,
     lanes::{each_lane, has_lane, low_bits},
-    program::{Action, Source},
+    program::{Action, ValueSource},
     run::Wait,
 };
 use crate::syntax::NodeId;
@@ -176,7 +176,7 @@ impl Machine {
             let register = op
                 .inputs
                 .get(1)
-                .and_then(Source::row)
+                .and_then(ValueSource::row)
                 .map(|row| &self.program.function_at(pc).registers[row]);
             let by_size = ElementType::unsigned(transfer.size);
             let candidates = [transfer.element_type, register.and_then(|register| register.shown_as)];

@@ -83,7 +83,7 @@ pub(crate) struct ParsedItem {
 #[derive(Debug, Default)]
 pub(crate) struct Rare {
     /// The first of its errors. There are none if the parser was only counting by then.
-    pub worded_errors: Vec<Diagnostic>,
+    pub error_diagnostics: Vec<Diagnostic>,
     pub first_demangled_name: Option<Span>,
     pub first_unusual_space: Option<Span>,
     /// The rows of a section's data runs, by the run's node index less one.

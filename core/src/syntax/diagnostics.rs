@@ -7,7 +7,7 @@ use super::{
     arena::{ParsedItem, Rare},
     parser::{Scratch, parse_item},
 };
-use crate::{Code, Diagnostic, Severity, Span, diagnostic::Report};
+use crate::{Code, Diagnostic, Severity, Span, diagnostic::DiagnosticList};
 
 impl Document {
     /// The syntax errors, and notes on what was assumed about pasted text, in text order.
@@ -15,8 +15,8 @@ impl Document {
         self.syntax_report().finish()
     }
 
-    pub(crate) fn syntax_report(&self) -> Report {
-        let mut report = Report::default();
+    pub(crate) fn syntax_report(&self) -> DiagnosticList {
+        let mut report = DiagnosticList::default();
         if let Some(foreign) = self.foreign {
             report.push(foreign.diagnostic());
             return report;
@@ -92,8 +92,8 @@ impl Module<'_> {
         self.syntax_report().finish()
     }
 
-    pub(crate) fn syntax_report(self) -> Report {
-        let mut report = Report::default();
+    pub(crate) fn syntax_report(self) -> DiagnosticList {
+        let mut report = DiagnosticList::default();
         let notes = self.document().paste_notes().into_iter().flatten();
         notes.filter(|note| self.span().covers(note.span)).for_each(|note| report.push(note));
         report_module(self, &mut report);
@@ -101,14 +101,14 @@ impl Module<'_> {
     }
 }
 
-fn report_module(module: Module<'_>, report: &mut Report) {
+fn report_module(module: Module<'_>, report: &mut DiagnosticList) {
     let document = module.document();
     let newer = module.version().filter(|&version| version > Version::LATEST);
     for item in module.parsed_items().iter().filter(|item| item.errors > 0) {
         // In a module newer than we know, an unknown directive is a warning, and only the diagnostic tells
         // which it is.
         let needs_messages = !report.is_full() || newer.is_some();
-        let errors = if needs_messages { worded_errors(document, item) } else { Vec::new() };
+        let errors = if needs_messages { error_diagnostics(document, item) } else { Vec::new() };
         let only_counted = item.errors as usize - errors.len();
         for mut error in errors {
             if error.code == Code::UnknownDirective && newer.is_some() {
@@ -145,12 +145,12 @@ fn report_module(module: Module<'_>, report: &mut Report) {
 }
 
 /// The first errors of an item. If they were only counted, it is parsed again.
-fn worded_errors(document: &Document, item: &ParsedItem) -> Vec<Diagnostic> {
-    match item.rare.as_ref().filter(|rare| !rare.worded_errors.is_empty()) {
-        Some(rare) => rare.worded_errors.clone(),
+fn error_diagnostics(document: &Document, item: &ParsedItem) -> Vec<Diagnostic> {
+    match item.rare.as_ref().filter(|rare| !rare.error_diagnostics.is_empty()) {
+        Some(rare) => rare.error_diagnostics.clone(),
         None => {
             let again = parse_item(document.text(), item.span.start, &mut Scratch::default());
-            again.rare.map(|rare| rare.worded_errors).unwrap_or_default()
+            again.rare.map(|rare| rare.error_diagnostics).unwrap_or_default()
         }
     }
 }

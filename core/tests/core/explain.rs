@@ -36,12 +36,13 @@ fn every_form_and_every_modifier_that_it_allows_is_explained() {
             form.syntax(),
             texts[0]
         );
-        let sheet = explain::reference::Sheet::of(form);
-        for modifier in sheet.slots.into_iter().flat_map(|slot| slot.modifiers) {
+        let form_doc = explain::reference::FormDoc::of(form);
+        for modifier in form_doc.slots.into_iter().flat_map(|slot| slot.modifiers) {
             assert!(!modifier.meaning.contains(&format!("{} modifier", modifier.text)), "{modifier:?}");
             texts.push(modifier.meaning);
         }
-        texts.extend(sheet.operands.into_iter().flat_map(|operand| operand.meanings).map(|(_, text)| text));
+        texts
+            .extend(form_doc.operands.into_iter().flat_map(|operand| operand.meanings).map(|(_, text)| text));
         for text in &texts {
             let is_clean =
                 !text.contains("  ") && !text.contains("TODO") && text.matches('`').count() % 2 == 0;

@@ -5,23 +5,23 @@ use std::collections::HashMap;
 use ptxplore_core::{
     Document, Severity,
     check::check,
-    explain::reference::Sheet,
+    explain::reference::FormDoc,
     isa::{self, Architecture, Needs, Opcode},
     syntax::Version,
 };
 
-fn sheet(opcode: Opcode, instance: &str) -> Sheet {
-    opcode.forms().iter().map(Sheet::of).find(|sheet| sheet.instance.contains(instance)).unwrap()
+fn form_doc(opcode: Opcode, instance: &str) -> FormDoc {
+    opcode.forms().iter().map(FormDoc::of).find(|form_doc| form_doc.instance.contains(instance)).unwrap()
 }
 
-fn needs_of(sheet: &Sheet, modifier: &str) -> String {
-    let mut modifiers = sheet.slots.iter().flat_map(|slot| &slot.modifiers);
+fn needs_of(form_doc: &FormDoc, modifier: &str) -> String {
+    let mut modifiers = form_doc.slots.iter().flat_map(|slot| &slot.modifiers);
     modifiers.find(|known| known.text == modifier).unwrap().needs.to_string()
 }
 
 #[test]
 fn no_form_or_modifier_is_said_to_need_more_than_ptxas_asks() {
-    let mut sheets = HashMap::new();
+    let mut form_docs = HashMap::new();
     let cases = include_str!("../../../tests/conformance/cases.tsv")
         .lines()
         .map(|line| line.split('\t').collect::<Vec<_>>());
@@ -42,10 +42,10 @@ fn no_form_or_modifier_is_said_to_need_more_than_ptxas_asks() {
             continue;
         }
         let form = resolved.form();
-        let sheet = sheets.entry(std::ptr::from_ref(form)).or_insert_with(|| Sheet::of(form));
-        assert!(is_met(&sheet.needs), "{case:?}: {}", sheet.needs);
+        let form_doc = form_docs.entry(std::ptr::from_ref(form)).or_insert_with(|| FormDoc::of(form));
+        assert!(is_met(&form_doc.needs), "{case:?}: {}", form_doc.needs);
         for written in resolved.modifiers() {
-            let slot = sheet.slots.iter().find(|slot| std::ptr::eq(slot.slot, written.slot)).unwrap();
+            let slot = form_doc.slots.iter().find(|slot| std::ptr::eq(slot.slot, written.slot)).unwrap();
             let listed = slot.modifiers.iter().find(|modifier| modifier.text == written.node.text());
             assert!(listed.is_some_and(|modifier| is_met(&modifier.needs)), "{case:?}: {listed:?}");
             compared += 1;
@@ -56,16 +56,16 @@ fn no_form_or_modifier_is_said_to_need_more_than_ptxas_asks() {
 
 #[test]
 fn a_modifier_needs_what_the_rules_tie_it_to() {
-    let mma = sheet(Opcode::Mma, ".f16");
+    let mma = form_doc(Opcode::Mma, ".f16");
     assert_eq!(needs_of(&mma, ".m16n8k8"), "PTX 6.5, sm_75 or newer");
     assert_eq!(needs_of(&mma, ".m16n8k16"), "PTX 7.0, sm_80 or newer");
-    assert_eq!(needs_of(&sheet(Opcode::Ld, "ld.f32"), ".v8"), "PTX 8.8, sm_100 or newer");
+    assert_eq!(needs_of(&form_doc(Opcode::Ld, "ld.f32"), ".v8"), "PTX 8.8, sm_100 or newer");
 }
 
 #[test]
 fn every_instance_is_an_instruction_of_its_opcode() {
     for form in Opcode::ALL.iter().flat_map(|opcode| opcode.forms()) {
-        let instance = Sheet::of(form).instance;
+        let instance = FormDoc::of(form).instance;
         let document = Document::parse(format!("{instance};"));
         let resolved = document.instructions().next().and_then(isa::resolve);
         assert_eq!(resolved.map(|resolved| resolved.opcode()), Some(form.opcode()), "{instance}");
@@ -74,9 +74,9 @@ fn every_instance_is_an_instruction_of_its_opcode() {
 
 #[test]
 fn an_operand_is_described_for_each_modifier_that_changes_it() {
-    let mad = sheet(Opcode::Mad, "mad.lo");
+    let mad = form_doc(Opcode::Mad, "mad.lo");
     assert_eq!(mad.operands[0].takes[1], (Some("`.wide`".into()), "`twice(.type)` register".into()));
-    let lane = &sheet(Opcode::ShflSync, "shfl").operands[3];
+    let lane = &form_doc(Opcode::ShflSync, "shfl").operands[3];
     assert!(
         lane.meanings.contains(&(
             Some("`.idx`".into()),

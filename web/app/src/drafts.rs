@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use leptos::{ev::MouseEvent, html, prelude::*, task::spawn_local};
-use ptxplore_web::words::counted;
+use ptxplore_web::words::grouped_count;
 
 use crate::{
     lazy::lazy,
@@ -152,6 +152,6 @@ fn DraftList() -> impl IntoView {
 
 fn details(heading: &Heading) -> String {
     let date = js_sys::Date::new(&heading.saved.into()).to_locale_string("default", &js_sys::Object::new());
-    let parts = [counted(heading.lines as usize, "line"), date.into(), heading.excerpt.clone()];
+    let parts = [grouped_count(heading.lines as usize, "line"), date.into(), heading.excerpt.clone()];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
 }

@@ -1,7 +1,7 @@
 //! The Share menu.
 
 use leptos::{html, prelude::*, task::spawn_local};
-use ptxplore_web::link::{MOST_BYTES, TooLarge};
+use ptxplore_web::link::{MAX_UNPACKED_BYTES, TooLarge};
 use ptxplore_web::words::grouped;
 use wasm_bindgen_futures::JsFuture;
 
@@ -17,7 +17,7 @@ const LONGEST_SAFE_LINK: usize = 2000;
 
 /// A link that opens the text in the explorer's own page.
 fn link(session: Session) -> Result<String, TooLarge> {
-    if session.explorer.document.read_untracked().text().len() > MOST_BYTES {
+    if session.explorer.document.read_untracked().text().len() > MAX_UNPACKED_BYTES {
         return Err(TooLarge);
     }
     Ok(session.config.url(&format!("#{}", session.shared().to_fragment()?)))

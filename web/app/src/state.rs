@@ -10,7 +10,7 @@ use ptxplore_core::{
     syntax::{Kind, Module, Node, NodeId, Noise, ast::Function},
 };
 use ptxplore_web::{
-    anchor::{Anchor, Shift},
+    anchor::{Anchor, OffsetMap},
     workspace::{Attachments, LaunchTarget, Setup},
 };
 
@@ -20,7 +20,7 @@ use crate::{
     layout::{Layout, Pane, View},
     lazy::{Downloads, OnDemand},
     model::{
-        knowledge::Knowledge,
+        queries::Queries,
         searches::{self, Searches},
         tree::Expansion,
         uses::Uses,
@@ -86,7 +86,7 @@ pub struct Explorer {
     /// With the text, these two are the workspace. The session changes them.
     pub setup: RwSignal<Setup>,
     pub attachments: RwSignal<Attachments>,
-    pub knowledge: StoredValue<Knowledge>,
+    pub queries: StoredValue<Queries>,
     pub jobs: Jobs,
     pub downloads: Downloads,
     pub searches: OnDemand<Searches>,
@@ -153,7 +153,7 @@ impl Explorer {
         let (hovered_id, setup) = (RwSignal::new(None), RwSignal::<Setup>::default());
         let [selected_anchor, trace_start] = [(); 2].map(|()| RwSignal::new(None::<Anchor>));
         let jobs = Jobs::new(document);
-        let knowledge = StoredValue::new(Knowledge::new(jobs));
+        let queries = StoredValue::new(Queries::new(jobs));
         let selected = Memo::new(move |_| {
             document
                 .with(|document| Focus::on(selected_anchor.get().and_then(|anchor| anchor.resolve(document))))
@@ -176,17 +176,17 @@ impl Explorer {
             // A text opens with an instruction selected, which is no reason to download anything.
             let node =
                 document.node(selected.read().node()?).filter(|node| node.kind() != Kind::Instruction)?;
-            (searches.get()?.uses)(node, &knowledge.read_value())
+            (searches.get()?.uses)(node, &queries.read_value())
         });
         let trace = jobs.memo(move || {
             let start = trace_start.get()?;
-            (searches.get()?.trace)(start.resolve(&document.read())?, &knowledge.read_value())
+            (searches.get()?.trace)(start.resolve(&document.read())?, &queries.read_value())
         });
         Self {
             document,
             setup,
             attachments: RwSignal::default(),
-            knowledge,
+            queries,
             jobs,
             downloads,
             searches,
@@ -329,7 +329,7 @@ impl Explorer {
     /// Changes the document, and first ends all work on it.
     fn change_document(self, change: impl FnOnce(&mut Analysis)) {
         self.jobs.clear();
-        self.knowledge.read_value().profiles.maybe_update(|profiles| profiles.take().is_some());
+        self.queries.read_value().profiles.maybe_update(|profiles| profiles.take().is_some());
         self.running.stop();
         self.running.commands.maybe_update(|commands| !std::mem::take(commands).is_empty());
         self.hover(None);
@@ -379,14 +379,14 @@ impl Explorer {
                 let shown = shown.get_untracked().and_then(|id| document.node(id)).map(Anchor::of);
                 visited.update_untracked(|visited| *visited = visited.or(shown));
             }
-            self.follow(&Shift::new(document.text(), changes));
+            self.follow(&OffsetMap::new(document.text(), changes));
         });
         self.change_document(|document| document.edit(removed, inserted).expect("the edit was checked"));
         let document = self.document.read_untracked();
         self.scope.maybe_update(|scope| scope.take_if(|scope| scope.span(&document).is_none()).is_some());
     }
 
-    fn follow(self, shift: &Shift<'_>) {
+    fn follow(self, shift: &OffsetMap<'_>) {
         let follow_all = |anchors: &mut Vec<Anchor>| {
             *anchors = anchors.iter().filter_map(|anchor| anchor.shifted(shift)).collect();
         };

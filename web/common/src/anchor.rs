@@ -51,13 +51,13 @@ impl Anchor {
         candidates.filter(|node| node.kind() == self.kind).nth(self.rank)
     }
 
-    pub fn shifted(self, shift: &Shift<'_>) -> Option<Self> {
+    pub fn shifted(self, shift: &OffsetMap<'_>) -> Option<Self> {
         Some(Self { offset: shift.apply(self.offset)?, ..self })
     }
 }
 
 /// Maps offsets in the text before an edit to offsets after it.
-pub struct Shift<'a> {
+pub struct OffsetMap<'a> {
     /// In text order.
     changes: Vec<Change<'a>>,
 }
@@ -81,7 +81,7 @@ struct MatchingRun {
     reached: Cell<(usize, usize)>,
 }
 
-impl<'a> Shift<'a> {
+impl<'a> OffsetMap<'a> {
     /// The map for replacing spans of `text`, which must be in order and not overlap.
     pub fn new(text: &'a str, replacements: impl IntoIterator<Item = (Span, &'a str)>) -> Self {
         let mut growth = 0u32;
@@ -142,7 +142,7 @@ impl Change<'_> {
 }
 
 /// Whether two texts differ in their spacing at most.
-pub fn is_respaced(old: &str, new: &str) -> bool {
+pub fn differs_only_in_spacing(old: &str, new: &str) -> bool {
     non_space_chars(old)
         .map(|(_, character)| character)
         .eq(non_space_chars(new).map(|(_, character)| character))

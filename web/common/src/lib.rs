@@ -2,9 +2,9 @@
 
 pub mod anchor;
 pub mod exercise;
+pub mod file_kind;
 pub mod link;
 pub mod pages;
-pub mod paint;
-pub mod sorting;
+pub mod token_colour;
 pub mod words;
 pub mod workspace;

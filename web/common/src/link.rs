@@ -14,16 +14,16 @@ use crate::workspace::{Setup, Workspace};
 const VERSION: u32 = 1;
 
 /// Every current browser opens an address of this length.
-pub const LONGEST_FRAGMENT: usize = 64_000;
+pub const MAX_FRAGMENT_LENGTH: usize = 64_000;
 
 /// The limit on a link's unpacked size. Real PTX compresses about tenfold, so only a crafted link exceeds it.
-pub const MOST_BYTES: usize = 4 << 20;
+pub const MAX_UNPACKED_BYTES: usize = 4 << 20;
 
 const COMPRESSION_LEVEL: u8 = 9;
 
 /// What a link carries.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Shared {
+pub struct ShareLink {
     pub name: String,
     pub text: String,
     /// The start and end of the selected node, in bytes.
@@ -64,10 +64,10 @@ pub struct TooLarge;
 pub enum LinkError {
     Newer,
     Damaged,
-    Inflates,
+    TooLargeUnpacked,
 }
 
-impl Shared {
+impl ShareLink {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         Self { name: name.into(), text: text.into(), ..Self::default() }
     }
@@ -84,11 +84,12 @@ impl Shared {
 
     /// What follows the `#` of a link.
     pub fn to_fragment(&self) -> Result<String, TooLarge> {
-        let json = serde_json::to_vec(self).ok().filter(|json| json.len() <= MOST_BYTES).ok_or(TooLarge)?;
+        let json =
+            serde_json::to_vec(self).ok().filter(|json| json.len() <= MAX_UNPACKED_BYTES).ok_or(TooLarge)?;
         let packed = BASE64_URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(&json, COMPRESSION_LEVEL));
         // Chat programs leave a final `-` or `_` out of a link, so a letter ends it.
         Some(format!("v{VERSION}.{packed}z"))
-            .filter(|fragment| fragment.len() <= LONGEST_FRAGMENT)
+            .filter(|fragment| fragment.len() <= MAX_FRAGMENT_LENGTH)
             .ok_or(TooLarge)
     }
 
@@ -106,15 +107,14 @@ impl Shared {
         // A link pasted from a sentence often has a full stop or a bracket attached.
         let packed = packed.trim_end_matches(['.', ',', ';', ')', ']']).strip_suffix('z');
         let bytes = packed.and_then(|packed| BASE64_URL_SAFE_NO_PAD.decode(packed).ok());
-        let json = decompress_to_vec_zlib_with_limit(&bytes.ok_or(LinkError::Damaged)?, MOST_BYTES).map_err(
-            |error| {
-                if error.status == TINFLStatus::HasMoreOutput {
-                    LinkError::Inflates
-                } else {
-                    LinkError::Damaged
-                }
-            },
-        )?;
+        let json = decompress_to_vec_zlib_with_limit(&bytes.ok_or(LinkError::Damaged)?, MAX_UNPACKED_BYTES)
+            .map_err(|error| {
+            if error.status == TINFLStatus::HasMoreOutput {
+                LinkError::TooLargeUnpacked
+            } else {
+                LinkError::Damaged
+            }
+        })?;
         serde_json::from_slice(&json).map_err(|_| LinkError::Damaged)
     }
 }
@@ -143,8 +143,12 @@ impl fmt::Display for LinkError {
             Self::Damaged => formatter.write_str(
                 "This link is damaged or was cut short. Ask its sender for the whole link, or for the file.",
             ),
-            Self::Inflates => {
-                write!(formatter, "This link unpacks to more than the limit of {} MiB.", MOST_BYTES >> 20)
+            Self::TooLargeUnpacked => {
+                write!(
+                    formatter,
+                    "This link unpacks to more than the limit of {} MiB.",
+                    MAX_UNPACKED_BYTES >> 20
+                )
             }
         }
     }

@@ -3,7 +3,7 @@
 use ptxplore_core::syntax::Module;
 
 /// The core's count and noun, with the digits grouped: `12,345 kernels`.
-pub fn counted(count: usize, noun: &str) -> String {
+pub fn grouped_count(count: usize, noun: &str) -> String {
     ptxplore_core::counted(count, noun).replacen(&count.to_string(), &grouped(count), 1)
 }
 

@@ -5,7 +5,7 @@ use std::{borrow::Cow, sync::Arc};
 use ptxplore_core::Span;
 use serde::{Deserialize, Serialize};
 
-/// The format version of a stored draft. Version 1 was a [`FirstDraft`].
+/// The format version of a stored draft. Version 1 was a [`DraftV1`].
 pub const VERSION: u32 = 2;
 
 /// The name of a text that has none, and no function to take one from.
@@ -161,7 +161,7 @@ impl<'a> Patch<'a> {
 
 /// A draft of version 1.
 #[derive(Debug, Deserialize)]
-pub struct FirstDraft {
+pub struct DraftV1 {
     version: u32,
     pub name: String,
     /// Milliseconds since 1970.
@@ -171,7 +171,7 @@ pub struct FirstDraft {
     launch: Option<String>,
 }
 
-impl FirstDraft {
+impl DraftV1 {
     /// Whether it is of version 1, and not something later under the same key.
     pub fn is_valid(&self) -> bool {
         self.version == 1

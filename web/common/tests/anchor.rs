@@ -3,7 +3,7 @@ use ptxplore_core::{
     print::{Style, format},
     syntax::{Kind, Module, Node},
 };
-use ptxplore_web::anchor::{Anchor, Shift, is_respaced};
+use ptxplore_web::anchor::{Anchor, OffsetMap, differs_only_in_spacing};
 
 const KERNEL: &str = include_str!("../../../public/examples/matmul.ptx");
 
@@ -18,7 +18,7 @@ fn followed(text: &str, word: &str, kind: Kind, changes: &[(&str, &str)]) -> Opt
     let anchor = Anchor::of(inner.ancestors().find(|node| node.kind() == kind).unwrap());
     let span =
         |old: &str| text.find(old).map(|start| Span::new(start as u32, (start + old.len()) as u32)).unwrap();
-    let shift = Shift::new(text, changes.iter().map(|&(old, new)| (span(old), new)));
+    let shift = OffsetMap::new(text, changes.iter().map(|&(old, new)| (span(old), new)));
     let edited =
         Document::parse(changes.iter().fold(text.to_owned(), |text, (old, new)| text.replacen(old, new, 1)));
     Some(anchor.shifted(&shift)?.resolve(&edited)?.text().to_owned())
@@ -28,9 +28,9 @@ fn followed(text: &str, word: &str, kind: Kind, changes: &[(&str, &str)]) -> Opt
 fn every_node_is_followed_through_formatting_and_back() {
     let pasted = KERNEL.replace("\tmov", "\u{a0}\u{200b}mov");
     let [old, new] = [pasted.clone(), format(&Document::parse(pasted), Style::Aligned)].map(Document::parse);
-    assert!(old.text() != new.text() && is_respaced(old.text(), new.text()));
+    assert!(old.text() != new.text() && differs_only_in_spacing(old.text(), new.text()));
     for (from, to) in [(&old, &new), (&new, &old)] {
-        let shift = Shift::new(from.text(), [(Span::new(0, from.text().len() as u32), to.text())]);
+        let shift = OffsetMap::new(from.text(), [(Span::new(0, from.text().len() as u32), to.text())]);
         let (before, after) = (nodes(from), nodes(to));
         let mut order: Vec<_> = (0..before.len()).collect();
         fastrand::Rng::with_seed(1).shuffle(&mut order);
@@ -68,7 +68,7 @@ fn what_lies_between_the_changes_of_one_edit_stays() {
 #[test]
 fn every_instruction_after_the_last_change_of_a_replaced_text_is_followed() {
     let [old, new] = ["// one\n", "// another\n"].map(|first| first.to_owned() + &"ret;\n".repeat(100_000));
-    let shift = Shift::new(&old, [(Span::new(0, old.len() as u32), new.as_str())]);
+    let shift = OffsetMap::new(&old, [(Span::new(0, old.len() as u32), new.as_str())]);
     assert_eq!(shift.apply(3), None);
     assert!(old.match_indices(';').all(|(at, _)| shift.apply(at as u32) == Some(at as u32 + 4)));
 }

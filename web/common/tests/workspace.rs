@@ -1,5 +1,5 @@
 use ptxplore_core::Span;
-use ptxplore_web::workspace::{File, FirstDraft, Patch, Setup, Unchanged, Workspace};
+use ptxplore_web::workspace::{DraftV1, File, Patch, Setup, Unchanged, Workspace};
 
 const LAUNCH: &str = include_str!("../../../tests/fixtures/storage/launch-v1.json");
 
@@ -9,7 +9,7 @@ fn a_draft_of_version_1_becomes_a_workspace_with_its_launch() {
         serde_json::from_str(include_str!("../../../tests/fixtures/storage/draft-v1.json")).unwrap();
     stored["launch"] = LAUNCH.into();
     let read =
-        |stored: &serde_json::Value| serde_json::from_value(stored.clone()).ok().filter(FirstDraft::is_valid);
+        |stored: &serde_json::Value| serde_json::from_value(stored.clone()).ok().filter(DraftV1::is_valid);
     let workspace = read(&stored).unwrap().into_workspace();
     assert_eq!(workspace.text, "// größe 🚀\nadd.s32 %r1, %r2, 1;\nret;");
     assert_eq!(workspace.setup.name.unwrap(), "kept.ptx");

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use ptxplore_core::{Document, Span, isa::Resolver, syntax::TokenKind};
-use ptxplore_web::paint::Paint;
+use ptxplore_web::token_colour::TokenColour;
 
 /// A name of more characters may not fit in a column.
 const MAX_UNBROKEN_LENGTH: usize = 22;
@@ -21,7 +21,7 @@ pub fn coloured(text: &str) -> Markup {
             @if token.kind == TokenKind::Space {
                 (text)
             } @else {
-                span class=(Paint::of(&document, &mut resolver, token).css_class()) { (text) }
+                span class=(TokenColour::of(&document, &mut resolver, token).css_class()) { (text) }
             }
         }
     }

@@ -1,15 +1,15 @@
 //! The contents of a reference page: everything that is known about an instruction form, as text.
 //!
-//! [`Sheet::of`] describes one form. [`Opcode::notes`](crate::isa::Opcode::notes) and
+//! [`FormDoc::of`] describes one form. [`Opcode::notes`](crate::isa::Opcode::notes) and
 //! [`Entry::notes`](crate::isa::Entry::notes) give examples and links. Text has code in backticks, and its
 //! wording may change in any release.
 //!
 //! ```
-//! use ptxplore_core::{explain::reference::Sheet, isa::Opcode};
+//! use ptxplore_core::{explain::reference::FormDoc, isa::Opcode};
 //!
-//! let sheet = Sheet::of(&Opcode::Mad.forms()[0]);
-//! assert_eq!(sheet.instance, "mad.lo.s32");
-//! assert!(sheet.restrictions.iter().any(|rule| rule == "With `.sat`, it needs `.hi` and `.s32`."));
+//! let form_doc = FormDoc::of(&Opcode::Mad.forms()[0]);
+//! assert_eq!(form_doc.instance, "mad.lo.s32");
+//! assert!(form_doc.restrictions.iter().any(|rule| rule == "With `.sat`, it needs `.hi` and `.s32`."));
 //! ```
 
 mod example_module;
@@ -25,18 +25,18 @@ use alloc::{format, string::String, vec::Vec};
 pub use self::{
     example_module::ExampleModule,
     notes::{Example, Notes},
-    operands::OperandSheet,
-    rules::{Combination, Table},
-    slots::{ModifierSheet, SlotSheet},
+    operands::OperandDoc,
+    rules::{Combination, CombinationTable},
+    slots::{ModifierDoc, SlotDoc},
 };
 use self::{search::ModifierSearch, slots::slot, wording::render};
-use super::template::{Style, Subject};
+use super::template::{Subject, TextStyle};
 use crate::isa::{Form, Needs};
 
 /// The documentation of one form of an instruction.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Sheet {
+pub struct FormDoc {
     /// The form.
     pub form: &'static Form,
     /// The mnemonic of a typical instruction of this form, such as `mad.lo.s32`.
@@ -48,20 +48,20 @@ pub struct Sheet {
     /// The lowest version and target that have any instruction of this form.
     pub needs: Needs,
     /// Its slots, in order.
-    pub slots: Vec<SlotSheet>,
+    pub slots: Vec<SlotDoc>,
     /// Its operands, in order.
-    pub operands: Vec<OperandSheet>,
+    pub operands: Vec<OperandDoc>,
     /// The rules on which modifiers and operands can be combined, a sentence each.
     pub restrictions: Vec<String>,
     /// Tables of the allowed combinations of modifiers.
-    pub tables: Vec<Table>,
+    pub tables: Vec<CombinationTable>,
     /// The combinations that need a higher version or target than their modifiers do alone.
     pub combinations: Vec<Combination>,
     /// The uses that `ptxas` accepts and the checker warns about, a sentence each.
-    pub oddities: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
-impl Sheet {
+impl FormDoc {
     /// Documents a form. This searches its rules for every modifier, so keep the result.
     pub fn of(form: &'static Form) -> Self {
         let any = ModifierSearch::new(form, &[]);
@@ -75,14 +75,14 @@ impl Sheet {
         Self {
             form,
             instance: format!("{}{modifiers}", form.opcode.first_word()),
-            summary: render(form, &typical, prose.says, Style::Sentence),
-            formula: Some(render(form, &typical, prose.formula, Style::Formula))
+            summary: render(form, &typical, prose.says, TextStyle::Sentence),
+            formula: Some(render(form, &typical, prose.formula, TextStyle::Formula))
                 .filter(|text| !text.is_empty()),
             operands: operands::all(form, &typical),
             restrictions: rules::restrictions(form),
             tables: rules::tables(form),
             combinations: rules::combinations(form, &needs, &slots),
-            oddities: rules::oddities(form),
+            warnings: rules::warnings(form),
             needs,
             slots,
         }

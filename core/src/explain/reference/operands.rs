@@ -7,10 +7,10 @@ use super::{
     wording::{self, condition, list, number, only_choice, render, slot_name},
 };
 use crate::{
-    explain::template::{FORM_PROSE, Part, Style, Text, parts},
+    explain::template::{FORM_PROSE, Text, TextPart, TextStyle, parts},
     isa::{
         Form, OperandSlot, Role, TYPES,
-        condition::{Condition, Facts},
+        condition::{Condition, SlotValues},
         operand::{Flags, Scalar, Shape, Spaces, TypeOf, ValueRange},
     },
 };
@@ -18,7 +18,7 @@ use crate::{
 /// The documentation of one operand of a form.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct OperandSheet {
+pub struct OperandDoc {
     /// The operand.
     pub slot: &'static OperandSlot,
     /// Whether a typical instruction reads or writes it.
@@ -31,7 +31,7 @@ pub struct OperandSheet {
     pub meanings: Vec<(Option<String>, String)>,
 }
 
-pub(super) fn all(form: &'static Form, typical: &Facts) -> Vec<OperandSheet> {
+pub(super) fn all(form: &'static Form, typical: &SlotValues) -> Vec<OperandDoc> {
     let operand = |(slot, &meaning): (&'static OperandSlot, &Text)| {
         let takes = slot.variants.iter().rev().map(|variant| {
             let when = (!matches!(variant.when, Condition::All([]))).then(|| condition(form, variant.when));
@@ -39,7 +39,7 @@ pub(super) fn all(form: &'static Form, typical: &Facts) -> Vec<OperandSheet> {
         });
         let mut takes: Vec<_> = takes.collect();
         takes.dedup_by(|(_, later), (when, earlier)| when.is_none() && later == earlier);
-        OperandSheet {
+        OperandDoc {
             slot,
             role: slot.variant(typical).role,
             takes,
@@ -50,13 +50,13 @@ pub(super) fn all(form: &'static Form, typical: &Facts) -> Vec<OperandSheet> {
 }
 
 /// The text for each modifier of the first slot that changes it.
-fn meanings(form: &'static Form, text: Text, typical: &Facts) -> Vec<(Option<String>, String)> {
+fn meanings(form: &'static Form, text: Text, typical: &SlotValues) -> Vec<(Option<String>, String)> {
     let by_slot = |index: u8| {
         let slot = &form.slots[usize::from(index)];
         let mut groups: Vec<(Vec<u16>, String)> = Vec::new();
         for value in slot.values.chunks(1) {
             let facts = ModifierSearch::new(form, &[&Condition::Holds(index, value)]).typical();
-            let Some(words) = facts.map(|facts| render(form, &facts, text, Style::Sentence)) else {
+            let Some(words) = facts.map(|facts| render(form, &facts, text, TextStyle::Sentence)) else {
                 continue;
             };
             match groups.iter_mut().find(|(_, known)| *known == words) {
@@ -69,7 +69,7 @@ fn meanings(form: &'static Form, text: Text, typical: &Facts) -> Vec<(Option<Str
             .map(|(ids, words)| (Some(list(wording::modifiers(form, index, &ids), "or")), words))
             .collect();
         if typical.modifiers[usize::from(index)] == 0 {
-            let plain = render(form, typical, text, Style::Sentence);
+            let plain = render(form, typical, text, TextStyle::Sentence);
             all.retain(|(_, words)| *words != plain);
             all.insert(0, (None, plain));
         }
@@ -78,13 +78,13 @@ fn meanings(form: &'static Form, text: Text, typical: &Facts) -> Vec<(Option<Str
     (0..form.slots.len() as u8)
         .filter(|slot| chosen_by(text) & 1 << slot != 0)
         .find_map(by_slot)
-        .unwrap_or_else(|| [(None, render(form, typical, text, Style::Sentence))].into())
+        .unwrap_or_else(|| [(None, render(form, typical, text, TextStyle::Sentence))].into())
 }
 
 /// The slots that choose between wordings, as bits.
 fn chosen_by(text: Text) -> u16 {
     parts(text).fold(0, |slots, part| match part {
-        Part::If(test, then, otherwise) => slots | test.slots() | chosen_by(then) | chosen_by(otherwise),
+        TextPart::If(test, then, otherwise) => slots | test.slots() | chosen_by(then) | chosen_by(otherwise),
         _ => slots,
     })
 }

@@ -4,18 +4,18 @@ use alloc::{format, string::String, vec::Vec};
 
 use super::{
     search::ModifierSearch,
-    slots::SlotSheet,
+    slots::SlotDoc,
     wording::{condition, modifiers, slot_name},
 };
 use crate::isa::{
-    Form, MODIFIERS, Needs, Rule, Then,
-    condition::{Condition, Facts},
+    Consequence, Form, MODIFIERS, Needs, Rule,
+    condition::{Condition, SlotValues},
 };
 
 /// A table of the allowed combinations of modifiers in some slots.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Table {
+pub struct CombinationTable {
     /// The condition under which it applies, or `None` for always.
     pub when: Option<String>,
     /// The names of the slots, one for each column.
@@ -39,7 +39,7 @@ fn requirements(
     form: &'static Form,
 ) -> impl Iterator<Item = (&'static Condition, &'static Condition, Option<&'static str>)> {
     form.rules.iter().filter_map(|rule| match rule.then {
-        Then::Require(needed, reason) => Some((rule.when, needed, reason)),
+        Consequence::Require(needed, reason) => Some((rule.when, needed, reason)),
         _ => None,
     })
 }
@@ -70,9 +70,9 @@ pub(super) fn restrictions(form: &'static Form) -> Vec<String> {
     distinct(requirements(form).filter(|(_, needed, _)| table_rows(needed).is_none()).map(sentence))
 }
 
-pub(super) fn oddities(form: &'static Form) -> Vec<String> {
+pub(super) fn warnings(form: &'static Form) -> Vec<String> {
     let sentence = |rule: &Rule| match rule.then {
-        Then::Warn(text) => Some(format!(
+        Consequence::Warn(text) => Some(format!(
             "{}: {text}.",
             phrase(form, rule.when).map_or("Always".into(), |when| format!("With {when}"))
         )),
@@ -94,7 +94,7 @@ fn table_rows(needed: &'static Condition) -> Option<&'static [Condition]> {
     (rows.iter().all(is_row) && rows.iter().any(|row| cells(row).len() > 1)).then_some(rows)
 }
 
-pub(super) fn tables(form: &'static Form) -> Vec<Table> {
+pub(super) fn tables(form: &'static Form) -> Vec<CombinationTable> {
     let table = |(when, needed, _): (&'static Condition, &'static Condition, _)| {
         let slots: Vec<u8> =
             (0..form.slots.len() as u8).filter(|slot| needed.slots() & 1 << slot != 0).collect();
@@ -103,7 +103,7 @@ pub(super) fn tables(form: &'static Form) -> Vec<Table> {
                 |&slot: &u8| cell(form, slot, cells(row).iter().find(|cell| cell.slots() == 1 << slot));
             Some((slots.iter().map(text).collect(), ModifierSearch::new(form, &[when, row]).needs(None)?))
         };
-        Some(Table {
+        Some(CombinationTable {
             rows: table_rows(needed)?.iter().filter_map(row).collect(),
             when: phrase(form, when),
             headings: slots.iter().map(|&slot| slot_name(form, slot)).collect(),
@@ -115,7 +115,7 @@ pub(super) fn tables(form: &'static Form) -> Vec<Table> {
 fn cell(form: &Form, slot: u8, test: Option<&Condition>) -> String {
     let known = &form.slots[usize::from(slot)];
     let allows = |id: &u16| {
-        let mut facts = Facts::default();
+        let mut facts = SlotValues::default();
         facts.modifiers[usize::from(slot)] = *id;
         test.is_none_or(|test| test.holds(&facts))
     };
@@ -128,7 +128,7 @@ fn cell(form: &Form, slot: u8, test: Option<&Condition>) -> String {
     words.join(", ")
 }
 
-pub(super) fn combinations(form: &'static Form, least: &Needs, slots: &[SlotSheet]) -> Vec<Combination> {
+pub(super) fn combinations(form: &'static Form, least: &Needs, slots: &[SlotDoc]) -> Vec<Combination> {
     let combination = |rule: &'static Rule| {
         let (when, gate) = (phrase(form, rule.when)?, rule.gate()?);
         let needs = ModifierSearch::new(form, &[rule.when]).needs(Some(gate))?;
@@ -139,7 +139,7 @@ pub(super) fn combinations(form: &'static Form, least: &Needs, slots: &[SlotShee
 }
 
 /// Whether the needs of the individual modifiers already imply these.
-fn follows_from_modifiers(when: &Condition, needs: &Needs, slots: &[SlotSheet]) -> bool {
+fn follows_from_modifiers(when: &Condition, needs: &Needs, slots: &[SlotDoc]) -> bool {
     let has_same_needs = |part: &Condition| match *part {
         Condition::Holds(slot, values) => slots[usize::from(slot)]
             .modifiers

@@ -5,8 +5,8 @@ use alloc::vec::Vec;
 
 use crate::{
     isa::{
-        Architecture, Form, MODIFIERS, Needs, Rule, Then,
-        condition::{Condition, Facts, Traits},
+        Architecture, Consequence, Form, MODIFIERS, Needs, Rule,
+        condition::{Condition, OperandFlags, SlotValues},
         gate::Gate,
     },
     syntax::Version,
@@ -63,17 +63,17 @@ impl<'c> ModifierSearch<'c> {
     }
 
     /// Whether every instruction that it can find gets a warning.
-    pub fn is_odd(&self) -> bool {
+    pub fn has_warning(&self) -> bool {
         self.allows_warnings
     }
 
     /// A typical instruction, preferring one that has not been removed from PTX.
-    pub fn typical(&self) -> Option<Facts> {
+    pub fn typical(&self) -> Option<SlotValues> {
         self.find(&|gate| matches!(gate, Gate::Since(_))).or_else(|| self.find(&|_| true))
     }
 
     /// The same among those that `target` has.
-    pub fn typical_for(&self, target: Architecture) -> Option<Facts> {
+    pub fn typical_for(&self, target: Architecture) -> Option<SlotValues> {
         self.find(&|gate| matches!(gate, Gate::Since(_)) && gate.first_version(Some(target)).is_some())
     }
 
@@ -108,18 +108,18 @@ impl<'c> ModifierSearch<'c> {
         best
     }
 
-    fn find(&self, admits: &dyn Fn(&Gate) -> bool) -> Option<Facts> {
-        let mut facts = Facts::default();
+    fn find(&self, admits: &dyn Fn(&Gate) -> bool) -> Option<SlotValues> {
+        let mut facts = SlotValues::default();
         for (id, choices) in facts.modifiers.iter_mut().zip(&self.choices) {
             *id = choices[0];
         }
         for (traits, operand) in facts.operands.iter_mut().zip(self.form.operands) {
-            *traits = if operand.is_optional { Traits::default() } else { Traits::PRESENT };
+            *traits = if operand.is_optional { OperandFlags::default() } else { OperandFlags::PRESENT };
         }
         let constraint = |rule: &'static Rule| match &rule.then {
-            Then::Require(needed, _) => Some((rule.when, *needed)),
-            Then::Gate(gate) => (!admits(gate)).then_some((rule.when, &Condition::Any(&[]))),
-            Then::Warn(_) => (!self.allows_warnings).then_some((rule.when, &Condition::Any(&[]))),
+            Consequence::Require(needed, _) => Some((rule.when, *needed)),
+            Consequence::Gate(gate) => (!admits(gate)).then_some((rule.when, &Condition::Any(&[]))),
+            Consequence::Warn(_) => (!self.allows_warnings).then_some((rule.when, &Condition::Any(&[]))),
         };
         let mut constraints: Vec<_> =
             self.wanted.iter().map(|&wanted| (&Condition::All(&[]), wanted)).collect();
@@ -134,9 +134,9 @@ impl<'c> ModifierSearch<'c> {
     fn backtrack(
         &self,
         constraints: &[(&Condition, &Condition)],
-        mut facts: Facts,
+        mut facts: SlotValues,
         fixed_slots: u16,
-    ) -> Option<Facts> {
+    ) -> Option<SlotValues> {
         let broken = |slots| {
             constraints.iter().find(|(when, needed)| {
                 when.given(&facts, slots) == Some(true) && needed.given(&facts, slots) == Some(false)

@@ -3,10 +3,10 @@
 use alloc::{format, string::String, vec::Vec};
 use core::cmp::Ordering;
 
-use crate::explain::template::{Style, Subject, Text};
+use crate::explain::template::{Subject, Text, TextStyle};
 use crate::isa::{
     Form, MODIFIERS,
-    condition::{Condition, Facts, Number, Traits},
+    condition::{Condition, Number, OperandFlags, SlotValues},
 };
 
 /// A longer run of modifiers is given by its ends.
@@ -64,7 +64,7 @@ fn negation(form: &Form, test: &Condition) -> String {
         Condition::Holds(slot, values) if !form.slots[usize::from(slot)].is_optional => {
             format!("any {} but {}", slot_name(form, slot), list(modifiers(form, slot, values), "or"))
         }
-        Condition::Holds(_, [_]) | Condition::Operand(_, Traits::PRESENT) => {
+        Condition::Holds(_, [_]) | Condition::Operand(_, OperandFlags::PRESENT) => {
             format!("no {}", condition(form, test))
         }
         Condition::Same(first, second) => {
@@ -86,17 +86,17 @@ fn comparison(form: &Form, left: &Number, ordering: Ordering, right: &Number, ho
     format!("`{} {} {}`", number(form, left), signs[usize::from(holds)], number(form, right))
 }
 
-fn operand(form: &Form, index: u8, traits: Traits) -> String {
+fn operand(form: &Form, index: u8, traits: OperandFlags) -> String {
     let name = form.operands[usize::from(index)].name;
     let what = match traits {
-        Traits::CONST => "a constant as",
-        Traits::SINK => "`_` as",
-        Traits::MINUS => "a `-` on",
-        Traits::SELECTED => "a suffix on",
-        Traits::VECTOR => "a vector as",
-        Traits::ADDRESS => "an address as",
-        Traits::SPECIAL => "a special register as",
-        Traits::NAME => "a variable as",
+        OperandFlags::CONST => "a constant as",
+        OperandFlags::SINK => "`_` as",
+        OperandFlags::MINUS => "a `-` on",
+        OperandFlags::SELECTED => "a suffix on",
+        OperandFlags::VECTOR => "a vector as",
+        OperandFlags::ADDRESS => "an address as",
+        OperandFlags::SPECIAL => "a special register as",
+        OperandFlags::NAME => "a variable as",
         _ => "operand",
     };
     format!("{what} `{name}`")
@@ -159,8 +159,8 @@ pub(super) fn number(form: &Form, value: &Number) -> String {
 }
 
 /// The modifiers of these slots, if each slot is required and has only one.
-pub(super) fn only_choice(form: &Form, slots: u16) -> Option<Facts> {
-    let mut facts = Facts::default();
+pub(super) fn only_choice(form: &Form, slots: u16) -> Option<SlotValues> {
+    let mut facts = SlotValues::default();
     for (index, slot) in form.slots.iter().enumerate().filter(|(index, _)| slots & 1 << index != 0) {
         let (&[only], false) = (slot.values, slot.is_optional) else { return None };
         facts.modifiers[index] = only;
@@ -169,6 +169,6 @@ pub(super) fn only_choice(form: &Form, slots: u16) -> Option<Facts> {
 }
 
 /// Compiled prose, filled in for these modifiers and with the operands called by their names.
-pub(super) fn render(form: &'static Form, facts: &Facts, text: Text, style: Style) -> String {
+pub(super) fn render(form: &'static Form, facts: &SlotValues, text: Text, style: TextStyle) -> String {
     Subject::of_form(form, facts).render(text, style)
 }

@@ -3,7 +3,7 @@
 use alloc::sync::Arc;
 use core::{array, fmt};
 
-use crate::sim::lanes::Lanes;
+use crate::sim::lanes::LaneValues;
 
 /// As in `lop3.and`, which takes three values, a table and a predicate.
 const MOST_INPUTS: usize = 5;
@@ -11,7 +11,7 @@ const MOST_INPUTS: usize = 5;
 const LANE_BY_LANE_EFFORT: usize = 6;
 const SOFTWARE_EFFORT: usize = 64;
 
-type OverWarp = dyn Fn(&[&Lanes], &mut [Lanes], u32) + Send + Sync;
+type OverWarp = dyn Fn(&[&LaneValues], &mut [LaneValues], u32) + Send + Sync;
 type OverLane = dyn Fn([u64; MOST_INPUTS]) -> [u64; 2] + Send + Sync;
 
 /// What an instruction computes. An optional input that is left out reads as zero.
@@ -24,7 +24,7 @@ pub(in crate::sim) struct Operation {
 impl Operation {
     /// Lanes outside the mask may get anything.
     #[inline]
-    pub fn apply(&self, inputs: &[&Lanes], outputs: &mut [Lanes], mask: u32) {
+    pub fn apply(&self, inputs: &[&LaneValues], outputs: &mut [LaneValues], mask: u32) {
         (self.function)(inputs, outputs, mask);
     }
 
@@ -41,7 +41,7 @@ impl Operation {
     /// For a common and cheap function, which gets a loop of its own that can be vectorised.
     pub(super) fn fast<const N: usize>(function: impl Fn([u64; N]) -> u64 + Send + Sync + 'static) -> Self {
         let function: Arc<OverWarp> = Arc::new(move |inputs, outputs, _| {
-            let inputs: [&Lanes; N] = array::from_fn(|index| input(inputs, index));
+            let inputs: [&LaneValues; N] = array::from_fn(|index| input(inputs, index));
             let Some(output) = outputs.first_mut() else { return };
             for (lane, result) in output.iter_mut().enumerate() {
                 *result = function(array::from_fn(|index| inputs[index][lane]));
@@ -64,7 +64,7 @@ impl Operation {
 
     fn over_active_lanes(function: Arc<OverLane>) -> Self {
         let function: Arc<OverWarp> = Arc::new(move |inputs, outputs, mask| {
-            let inputs: [&Lanes; MOST_INPUTS] = array::from_fn(|index| input(inputs, index));
+            let inputs: [&LaneValues; MOST_INPUTS] = array::from_fn(|index| input(inputs, index));
             for lane in (0..32).filter(|lane| mask >> lane & 1 != 0) {
                 let results = function(array::from_fn(|index| inputs[index][lane]));
                 for (output, result) in outputs.iter_mut().zip(results) {
@@ -77,7 +77,7 @@ impl Operation {
 }
 
 #[inline]
-fn input<'a>(inputs: &[&'a Lanes], index: usize) -> &'a Lanes {
+fn input<'a>(inputs: &[&'a LaneValues], index: usize) -> &'a LaneValues {
     inputs.get(index).unwrap_or(&&[0; 32])
 }
 

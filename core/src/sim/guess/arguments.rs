@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use super::{
     plan::{InputData, LaunchPlan},
-    usage::{Input, Usage, element_type},
+    usage::{ParameterUse, Usage, element_type},
 };
 use crate::{
     model::parameter_bytes,
@@ -50,7 +50,7 @@ impl ArgumentGuesser<'_> {
         let is_array = declarator.is_some_and(|declarator| declarator.dimensions().next().is_some());
         let declared = parameter.type_name().and_then(element_type).filter(|own| own.size() as u64 == bytes);
         if let Some(declared) = declared.filter(|_| !is_array) {
-            let unused = Input { parameter: index, offset: 0, own_type: declared, pointee: None };
+            let unused = ParameterUse { parameter: index, offset: 0, own_type: declared, pointee: None };
             let (index, mut input) = inputs.into_iter().next().unwrap_or((usize::MAX, unused));
             if input.own_type.size() != declared.size() || declared.is_float() {
                 input.own_type = declared;
@@ -71,7 +71,7 @@ impl ArgumentGuesser<'_> {
     fn input(
         &mut self,
         index: usize,
-        input: &Input,
+        input: &ParameterUse,
         name: Option<&str>,
         is_declared_pointer: bool,
     ) -> Argument {
@@ -107,7 +107,7 @@ impl ArgumentGuesser<'_> {
         }
     }
 
-    fn buffer(&mut self, index: usize, input: &Input, name: Option<&str>) -> Buffer {
+    fn buffer(&mut self, index: usize, input: &ParameterUse, name: Option<&str>) -> Buffer {
         let (is_read, is_written) =
             (self.usage.read_through.has(index), self.usage.written_through.has(index));
         let is_result = is_written && !is_read || self.usage.updated_atomically.has(index);

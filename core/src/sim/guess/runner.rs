@@ -15,7 +15,7 @@ use crate::{
         effort::BYTES_PER_EFFORT,
         launch::RANDOM_INTEGERS,
         limits::MAX_SHARED_BYTES,
-        memory::Memory,
+        memory::DeviceMemory,
         program::{Action, Program},
         run::{OperandBuffers, State, block_start_effort, step_effort},
         setup::{find_kernel, pass_arguments, prepare},
@@ -41,7 +41,7 @@ pub(super) struct TrialRunner<'a> {
     kernel: Function<'a>,
     program: Program,
     /// The memory at the start of a trial.
-    memory: Memory,
+    memory: DeviceMemory,
     /// The fill that each buffer in `memory` has.
     fills: Vec<Fill>,
     pace: Pace,

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use hashbrown::HashMap;
 
-use super::value::{Axes, Set, Value};
+use super::value::{AbstractValue, Axes, InputSet};
 use crate::{
     flow::Flow,
     isa::{
@@ -28,7 +28,7 @@ const EFFORT_TO_FOLLOW: usize = 3;
 
 /// A parameter, or a member of one, that the kernel loads.
 #[derive(Clone, Debug)]
-pub(super) struct Input {
+pub(super) struct ParameterUse {
     pub parameter: usize,
     pub offset: u32,
     pub own_type: ElementType,
@@ -39,21 +39,21 @@ pub(super) struct Input {
 /// Each set names some of `inputs`.
 #[derive(Debug, Default)]
 pub(super) struct Usage {
-    pub inputs: Vec<Input>,
-    pub pointers: Set,
-    pub read_through: Set,
-    pub written_through: Set,
-    pub updated_atomically: Set,
+    pub inputs: Vec<ParameterUse>,
+    pub pointers: InputSet,
+    pub read_through: InputSet,
+    pub written_through: InputSet,
+    pub updated_atomically: InputSet,
     /// Stored, or passed to a function, where it is no longer followed.
-    pub escaped: Set,
+    pub escaped: InputSet,
     /// Used in a way that no address is.
-    pub numbers: Set,
-    pub compared: Set,
+    pub numbers: InputSet,
+    pub compared: InputSet,
     /// Compared with an index of the thread or block, or multiplied on the way to an address.
-    pub sizes: Set,
-    pub in_addresses: Set,
+    pub sizes: InputSet,
+    pub in_addresses: InputSet,
     /// Used as the mask of the lanes that take part in a warp collective.
-    pub lane_masks: Set,
+    pub lane_masks: InputSet,
     pub axes: Axes,
     pub uses_matrices: bool,
 }
@@ -62,9 +62,9 @@ struct UsageFinder {
     flow: Flow,
     parameters: HashMap<NodeId, usize>,
     /// By a name's first mention: its value, and the block that last wrote it.
-    names: HashMap<NodeId, (Value, usize)>,
+    names: HashMap<NodeId, (AbstractValue, usize)>,
     /// All of shared memory, as one cell.
-    shared: Value,
+    shared: AbstractValue,
     usage: Usage,
 }
 
@@ -87,7 +87,7 @@ impl Usage {
             flow,
             parameters,
             names: HashMap::new(),
-            shared: Value::default(),
+            shared: AbstractValue::default(),
             usage: Self::default(),
         };
         for (done, resolved) in (0..PASSES).flat_map(|_| &code).enumerate() {
@@ -99,20 +99,20 @@ impl Usage {
     }
 
     /// The set of just this input. Inputs past a set's capacity are not followed.
-    fn input(&mut self, parameter: usize, offset: u32, own_type: ElementType) -> Set {
-        let is_same = |input: &Input| (input.parameter, input.offset) == (parameter, offset);
+    fn input(&mut self, parameter: usize, offset: u32, own_type: ElementType) -> InputSet {
+        let is_same = |input: &ParameterUse| (input.parameter, input.offset) == (parameter, offset);
         match self.inputs.iter().position(is_same) {
-            Some(index) => Set::of(index),
-            None if self.inputs.len() == Set::CAPACITY => Set::default(),
+            Some(index) => InputSet::of(index),
+            None if self.inputs.len() == InputSet::CAPACITY => InputSet::default(),
             None => {
-                self.inputs.push(Input { parameter, offset, own_type, pointee: None });
-                Set::of(self.inputs.len() - 1)
+                self.inputs.push(ParameterUse { parameter, offset, own_type, pointee: None });
+                InputSet::of(self.inputs.len() - 1)
             }
         }
     }
 
     /// Learns from an instruction that takes `value` as this type. Moves and loads often name only a width.
-    fn used_as(&mut self, value: Value, used: ElementType) {
+    fn used_as(&mut self, value: AbstractValue, used: ElementType) {
         for index in value.bases.members() {
             let own = &mut self.inputs[index].own_type;
             *own = if own.size() == used.size() { more_specific(*own, used) } else { *own };
@@ -120,7 +120,7 @@ impl Usage {
         self.holds(value.loaded_through, used);
     }
 
-    fn holds(&mut self, pointers: Set, held: ElementType) {
+    fn holds(&mut self, pointers: InputSet, held: ElementType) {
         for index in pointers.members() {
             let pointee = &mut self.inputs[index].pointee;
             *pointee = Some(pointee.map_or(held, |known| more_specific(known, held)));
@@ -155,12 +155,13 @@ impl UsageFinder {
         }
     }
 
-    fn compute(&mut self, resolved: &Resolved<'_>) -> Value {
+    fn compute(&mut self, resolved: &Resolved<'_>) -> AbstractValue {
         let sources = resolved.operands().filter(|operand| operand.role != Role::Write);
         let sources: Vec<_> =
             sources.map(|source| (source.slot.id(), self.operand(source.operand.node()))).collect();
-        let all = sources.iter().fold(Value::default(), |all, &(_, value)| all.join(value));
-        let source = |index: usize| sources.get(index).map_or_else(Value::default, |&(_, value)| value);
+        let all = sources.iter().fold(AbstractValue::default(), |all, &(_, value)| all.join(value));
+        let source =
+            |index: usize| sources.get(index).map_or_else(AbstractValue::default, |&(_, value)| value);
         let (usage, opcode) = (&mut self.usage, resolved.opcode());
         usage.axes |= all.axes;
         sources
@@ -184,18 +185,24 @@ impl UsageFinder {
             used.into_iter().for_each(|used| usage.used_as(value, used));
         }
         let made_as = types.first().copied().flatten();
-        let result =
-            Value { bases: Set::default(), loaded_through: Set::default(), place: None, made_as, ..all };
+        let result = AbstractValue {
+            bases: InputSet::default(),
+            loaded_through: InputSet::default(),
+            place: None,
+            made_as,
+            ..all
+        };
         // In a sum with a known pointer, nothing else is one.
-        let base_among =
-            |bases: Set| if (bases & usage.pointers).is_empty() { bases } else { bases & usage.pointers };
+        let base_among = |bases: InputSet| {
+            if (bases & usage.pointers).is_empty() { bases } else { bases & usage.pointers }
+        };
         match opcode {
             Opcode::Cvta => {
                 usage.pointers |= base_among(all.bases);
                 all
             }
-            Opcode::Add => Value { bases: base_among(all.bases), ..result },
-            Opcode::Sub | Opcode::And | Opcode::Or => Value { bases: source(0).bases, ..result },
+            Opcode::Add => AbstractValue { bases: base_among(all.bases), ..result },
+            Opcode::Sub | Opcode::And | Opcode::Or => AbstractValue { bases: source(0).bases, ..result },
             Opcode::Setp => {
                 for (own, other) in [(source(0), source(1)), (source(1), source(0))] {
                     usage.compared |= own.depends_on;
@@ -204,15 +211,18 @@ impl UsageFinder {
                         usage.numbers |= own.bases;
                     }
                 }
-                Value::default()
+                AbstractValue::default()
             }
             Opcode::Mul | Opcode::Mad | Opcode::Div | Opcode::Rem => {
                 usage.numbers |= source(0).bases | source(1).bases;
                 let is_by_constant =
                     matches!(resolved.operand_in(OperandName::B), Some(Operand::Constant(_)));
-                let factors =
-                    if is_by_constant { Set::default() } else { source(0).depends_on | source(1).depends_on };
-                Value { bases: source(2).bases, factors: result.factors | factors, ..result }
+                let factors = if is_by_constant {
+                    InputSet::default()
+                } else {
+                    source(0).depends_on | source(1).depends_on
+                };
+                AbstractValue { bases: source(2).bases, factors: result.factors | factors, ..result }
             }
             _ => {
                 usage.numbers |= all.bases;
@@ -221,7 +231,7 @@ impl UsageFinder {
         }
     }
 
-    fn access(&mut self, resolved: &Resolved<'_>, address: Value, offset: i64) {
+    fn access(&mut self, resolved: &Resolved<'_>, address: AbstractValue, offset: i64) {
         let accessed = resolved.types().last().and_then(|node| element_type(node.text()));
         let (form, instruction) = (resolved.form(), resolved.instruction());
         if let Some((parameter, own_type)) = address.place.zip(accessed) {
@@ -233,7 +243,11 @@ impl UsageFinder {
                 let offset = u32::try_from(offset.saturating_add((index * own_type.size()) as i64));
                 let (Operand::Reference(name), Ok(offset)) = (target, offset) else { continue };
                 let input = self.usage.input(parameter, offset, own_type);
-                self.write(name, Value { bases: input, depends_on: input, ..Value::default() }, instruction);
+                self.write(
+                    name,
+                    AbstractValue { bases: input, depends_on: input, ..AbstractValue::default() },
+                    instruction,
+                );
             }
             return;
         }
@@ -251,18 +265,21 @@ impl UsageFinder {
             self.usage.escaped |= stored.bases;
             stored.made_as.into_iter().for_each(|made_as| self.usage.holds(pointers, made_as));
             if is_shared {
-                let Value { loaded_through, made_as, .. } = self.shared.join(stored);
-                self.shared = Value { loaded_through, made_as, ..Value::default() };
+                let AbstractValue { loaded_through, made_as, .. } = self.shared.join(stored);
+                self.shared = AbstractValue { loaded_through, made_as, ..AbstractValue::default() };
             }
         }
-        let loaded =
-            if is_shared { self.shared } else { Value { loaded_through: pointers, ..Value::default() } };
+        let loaded = if is_shared {
+            self.shared
+        } else {
+            AbstractValue { loaded_through: pointers, ..AbstractValue::default() }
+        };
         resolved.writes().into_iter().for_each(|name| self.write(name, loaded, instruction));
     }
 
     /// Notes a use of an address, and gives the pointers that it may be made from.
-    fn address(&mut self, address: Value, reads: bool, writes: bool) -> Set {
-        let (usage, none) = (&mut self.usage, Set::default());
+    fn address(&mut self, address: AbstractValue, reads: bool, writes: bool) -> InputSet {
+        let (usage, none) = (&mut self.usage, InputSet::default());
         usage.pointers |= address.bases;
         usage.read_through |= if reads { address.bases } else { none };
         usage.written_through |= if writes { address.bases } else { none };
@@ -271,24 +288,24 @@ impl UsageFinder {
         address.bases
     }
 
-    fn operand(&self, operand: Node<'_>) -> Value {
+    fn operand(&self, operand: Node<'_>) -> AbstractValue {
         let names = operand.descendants().filter_map(Reference::cast);
-        names.fold(Value::default(), |all, name| all.join(self.read(name)))
+        names.fold(AbstractValue::default(), |all, name| all.join(self.read(name)))
     }
 
     fn key(&self, name: Reference<'_>) -> Option<NodeId> {
         self.flow.accesses(name.name_node().id()).next().map(|first| first.node)
     }
 
-    fn read(&self, name: Reference<'_>) -> Value {
+    fn read(&self, name: Reference<'_>) -> AbstractValue {
         let written = self.key(name).and_then(|key| self.names.get(&key)).map(|&(value, _)| value);
         let symbol = SymbolTable::of(name.node()).symbol(name.name_node());
         let place = symbol.and_then(|symbol| self.parameters.get(&symbol.declaration)).copied();
-        written.unwrap_or(Value { place, axes: Axes::of(name), ..Value::default() })
+        written.unwrap_or(AbstractValue { place, axes: Axes::of(name), ..AbstractValue::default() })
     }
 
     /// A write replaces one in the same block. Any other may or may not come after the earlier ones.
-    fn write(&mut self, name: Reference<'_>, value: Value, instruction: Instruction<'_>) {
+    fn write(&mut self, name: Reference<'_>, value: AbstractValue, instruction: Instruction<'_>) {
         let Some((key, index)) = self.key(name).zip(self.flow.index_of(instruction.node().id())) else {
             return;
         };

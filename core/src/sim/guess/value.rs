@@ -6,9 +6,9 @@ use crate::{sim::ElementType, syntax::ast::Reference};
 
 /// Some of a kernel's inputs, by index.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Set(u128);
+pub(super) struct InputSet(u128);
 
-impl Set {
+impl InputSet {
     pub const CAPACITY: usize = u128::BITS as usize;
 
     pub fn of(index: usize) -> Self {
@@ -28,7 +28,7 @@ impl Set {
     }
 }
 
-impl BitAnd for Set {
+impl BitAnd for InputSet {
     type Output = Self;
 
     fn bitand(self, other: Self) -> Self {
@@ -36,7 +36,7 @@ impl BitAnd for Set {
     }
 }
 
-impl BitOr for Set {
+impl BitOr for InputSet {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
@@ -44,7 +44,7 @@ impl BitOr for Set {
     }
 }
 
-impl BitOrAssign for Set {
+impl BitOrAssign for InputSet {
     fn bitor_assign(&mut self, other: Self) {
         self.0 |= other.0;
     }
@@ -77,14 +77,14 @@ impl BitOrAssign for Axes {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Value {
+pub(super) struct AbstractValue {
     /// It may be one of these inputs, plus or minus something.
-    pub bases: Set,
-    pub depends_on: Set,
+    pub bases: InputSet,
+    pub depends_on: InputSet,
     /// These were multiplied by something that is not constant.
-    pub factors: Set,
+    pub factors: InputSet,
     /// It may be just what was loaded through one of these.
-    pub loaded_through: Set,
+    pub loaded_through: InputSet,
     pub axes: Axes,
     /// It is the address of this parameter.
     pub place: Option<usize>,
@@ -92,7 +92,7 @@ pub(super) struct Value {
     pub made_as: Option<ElementType>,
 }
 
-impl Value {
+impl AbstractValue {
     /// What is known of a value that may be either.
     pub fn join(mut self, other: Self) -> Self {
         self.bases |= other.bases;

@@ -4,9 +4,9 @@ use alloc::{boxed::Box, format, string::String, vec, vec::Vec};
 
 use super::{function::Lowering, linker::LowerResult, operands::not_understood};
 use crate::{
-    isa::{Holds, Opcode, OperandName, Resolved, Type},
+    isa::{Opcode, OperandName, Resolved, Type, TypeKind},
     model::{Meaning, Origin, SymbolTable},
-    sim::program::{Action, Call, Pc, Slot, Source},
+    sim::program::{Action, CallSite, CallSlot, Pc, ValueSource},
     syntax::{
         Field, Node,
         ast::{BranchTargets, CallPrototype, CallTargets, Operand, Reference, Signature},
@@ -57,7 +57,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         Ok(targets.into())
     }
 
-    fn call(&mut self, resolved: &Resolved<'a>) -> LowerResult<Call> {
+    fn call(&mut self, resolved: &Resolved<'a>) -> LowerResult<CallSite> {
         let name = name_of(resolved, OperandName::Callee).ok_or("it lacks a function")?;
         let prototype = name_of(resolved, OperandName::Prototype);
         let is_direct = match self.linker.lookup(name) {
@@ -82,7 +82,7 @@ impl<'a> Lowering<'_, 'a, '_> {
             .into_iter()
             .map(|it| self.slot(it, None, true))
             .collect::<LowerResult<_>>()?;
-        Ok(Call { callee, arguments, results })
+        Ok(CallSite { callee, arguments, results })
     }
 
     /// The signature of a function, a prototype, or the functions of a list.
@@ -98,20 +98,20 @@ impl<'a> Lowering<'_, 'a, '_> {
         operand: Operand<'a>,
         of: Option<&'static Type>,
         is_written: bool,
-    ) -> LowerResult<Slot> {
+    ) -> LowerResult<CallSlot> {
         match operand {
             Operand::Reference(name) if name.selector().is_none() => {
                 self.named_slot(name.name_node(), is_written)
             }
             _ => {
-                let of = of.or(Type::of(Holds::Bits, 64)).ok_or_else(|| not_understood(operand))?;
-                Ok(Slot::Values { sources: vec![self.source(operand, of)?], size: 8 })
+                let of = of.or(Type::of(TypeKind::Bits, 64)).ok_or_else(|| not_understood(operand))?;
+                Ok(CallSlot::Values { sources: vec![self.source(operand, of)?], size: 8 })
             }
         }
     }
 
     /// A `.param` variable or a whole register.
-    pub fn named_slot(&mut self, node: Node<'a>, is_written: bool) -> LowerResult<Slot> {
+    pub fn named_slot(&mut self, node: Node<'a>, is_written: bool) -> LowerResult<CallSlot> {
         let (name, symbol) = (node.text(), self.linker.lookup(node));
         let storage = symbol.and_then(|symbol| symbol.meaning.storage());
         match symbol.zip(storage) {
@@ -119,7 +119,7 @@ impl<'a> Lowering<'_, 'a, '_> {
                 Err(format!("{} is the kernel's own parameter", quoted(name)))
             }
             Some((symbol, storage)) if matches!(storage.space, ".param" | ".local") => {
-                self.local(symbol, storage, name).map(|(offset, size)| Slot::Stack { offset, size })
+                self.local(symbol, storage, name).map(|(offset, size)| CallSlot::Stack { offset, size })
             }
             _ => {
                 let bits = storage.map_or(64, |storage| storage.value_type.bits());
@@ -129,10 +129,10 @@ impl<'a> Lowering<'_, 'a, '_> {
                     if is_written {
                         self.registers.note_write(row);
                     }
-                    sources.push(Source::Register(row));
-                    sources.extend((bits == 128).then(|| Source::Register(self.registers.upper(row))));
+                    sources.push(ValueSource::Register(row));
+                    sources.extend((bits == 128).then(|| ValueSource::Register(self.registers.upper(row))));
                 }
-                Ok(Slot::Values { sources, size: bits.min(64).div_ceil(8) as usize })
+                Ok(CallSlot::Values { sources, size: bits.min(64).div_ceil(8) as usize })
             }
         }
     }

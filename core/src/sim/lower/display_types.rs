@@ -3,10 +3,10 @@
 use alloc::{collections::VecDeque, vec, vec::Vec};
 
 use crate::{
-    isa::{Holds, Type},
+    isa::{Type, TypeKind},
     sim::{
         ElementType,
-        program::{Action, Op, Register, Row, Source, Spread, WarpOp},
+        program::{Action, Op, RegisterInfo, RowIndex, TaintRule, ValueSource, WarpOp},
     },
 };
 
@@ -26,13 +26,13 @@ pub(super) enum DisplayType {
 impl DisplayType {
     /// `None` for plain bits.
     pub fn of(of: &Type) -> Option<Self> {
-        (of.holds != Holds::Bits).then(|| element_type(of).map_or(Self::Other, Self::Number))
+        (of.holds != TypeKind::Bits).then(|| element_type(of).map_or(Self::Other, Self::Number))
     }
 }
 
 /// Gives each register its own type, or else that of the nearest one that it is copied from or to.
 pub(super) fn choose_types(
-    registers: &mut [Register],
+    registers: &mut [RegisterInfo],
     mut display_types: Vec<Option<DisplayType>>,
     ops: &[Op],
 ) {
@@ -64,15 +64,15 @@ pub(super) fn choose_types(
 }
 
 /// The pairs of registers between which a move, select or shuffle passes a value unchanged.
-fn copies(op: &Op) -> impl Iterator<Item = (Row, Row)> {
+fn copies(op: &Op) -> impl Iterator<Item = (RowIndex, RowIndex)> {
     op.inputs.iter().enumerate().filter_map(|(input, source)| {
         let output = match (&op.action, input) {
             (Action::Move, _) => input,
-            (Action::Compute(_, Spread::Chosen), 0 | 1) => 0,
+            (Action::Compute(_, TaintRule::Chosen), 0 | 1) => 0,
             (Action::Warp { op: WarpOp::Shuffle(_), .. }, 1) => 0,
             _ => return None,
         };
-        let &Source::Register(from) = source else { return None };
+        let &ValueSource::Register(from) = source else { return None };
         Some((from, (*op.outputs.get(output)?)?))
     })
 }

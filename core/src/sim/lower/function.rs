@@ -15,10 +15,10 @@ use crate::{
     model::{Meaning, Storage, Symbol, SymbolKey, SymbolTable},
     sim::{
         LaunchError,
-        address::Layout,
+        address::AddressMap,
         effort::EFFORT_TO_LOWER,
         limits::{MAX_RUN_INSTRUCTIONS, MAX_STACK_BYTES},
-        program::{Action, Function, Op, Pc, Row, Slot, Source},
+        program::{Action, CallSlot, LoweredFunction, Op, Pc, RowIndex, ValueSource},
     },
     syntax::{
         Field, Kind, Node, Version,
@@ -37,11 +37,11 @@ pub(super) struct Lowering<'l, 'a, 'm> {
     pub linker: &'l mut Linker<'a, 'm>,
     pub registers: Registers<'a>,
     /// The operands of the instruction at hand.
-    pub inputs: Vec<Source>,
-    pub outputs: Vec<Option<Row>>,
+    pub inputs: Vec<ValueSource>,
+    pub outputs: Vec<Option<RowIndex>>,
     flow: &'l Flow,
     start: Pc,
-    locals: Layout,
+    locals: AddressMap,
     frame_alignment: u64,
     /// The offset and size of each variable in the frame.
     offsets: HashMap<SymbolKey, (u64, u64)>,
@@ -64,7 +64,7 @@ impl<'a> Linker<'a, '_> {
         &mut self,
         function: ast::Function<'a>,
         pace: &Pace,
-    ) -> Result<Function, LaunchError> {
+    ) -> Result<LoweredFunction, LaunchError> {
         let (node, name, start) = (function.node(), function.name(), self.ops.len());
         check_length(start + function.instruction_count())?;
         SymbolTable::keep(node, pace).await;
@@ -80,7 +80,7 @@ impl<'a> Linker<'a, '_> {
             outputs: Vec::new(),
             flow: &flow,
             start,
-            locals: Layout::new(0, LOCAL_SPACING),
+            locals: AddressMap::new(0, LOCAL_SPACING),
             frame_alignment: LOCAL_SPACING,
             offsets: HashMap::new(),
             vacant: HashMap::new(),
@@ -93,7 +93,7 @@ impl<'a> Linker<'a, '_> {
         let Lowering { registers, locals, frame_alignment, body_parameters, .. } = lowering;
         order::rank(&flow, &mut self.ops[start..]);
         let (code, registers) = (start..self.ops.len(), registers.finish(&self.ops[start..]));
-        Ok(Function {
+        Ok(LoweredFunction {
             name: name.into(),
             code,
             registers,
@@ -108,7 +108,7 @@ impl<'a> Linker<'a, '_> {
 
 impl<'a> Lowering<'_, 'a, '_> {
     /// Where a device function finds its parameters, or leaves its results.
-    fn slots(&mut self, list: impl Iterator<Item = ast::Variable<'a>>) -> Vec<Slot> {
+    fn slots(&mut self, list: impl Iterator<Item = ast::Variable<'a>>) -> Vec<CallSlot> {
         let names = list.filter_map(|parameter| parameter.declarators().next()?.node().child(Field::Name));
         names.filter_map(|name| self.named_slot(name, true).ok()).collect()
     }
@@ -146,7 +146,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         let guard = instruction.guard().map(|guard| {
             let row = self.register(guard.predicate().ok_or("its guard is incomplete")?, 0)?;
             self.registers.note_predicate(row);
-            Ok(if guard.is_negated() { Source::Not(row) } else { Source::Register(row) })
+            Ok(if guard.is_negated() { ValueSource::Not(row) } else { ValueSource::Register(row) })
         });
         let (action, guard) = match guard.transpose() {
             Ok(guard) => (self.action(instruction), guard),
@@ -162,7 +162,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         self.push(action, guard, instruction.node(), instruction.node().span().start);
     }
 
-    fn push(&mut self, action: Action, guard: Option<Source>, node: Node<'a>, offset: u32) {
+    fn push(&mut self, action: Action, guard: Option<ValueSource>, node: Node<'a>, offset: u32) {
         self.outputs.iter().flatten().for_each(|&row| self.registers.note_write(row));
         self.linker.ops.push(Op {
             action,
@@ -170,7 +170,7 @@ impl<'a> Lowering<'_, 'a, '_> {
             inputs: self.inputs.drain(..).collect(),
             outputs: self.outputs.drain(..).collect(),
             rank: u32::MAX,
-            next_round_rank: u32::MAX,
+            back_edge_rank: u32::MAX,
             node: node.id(),
             line: node.document().position(offset).line,
         });

@@ -8,12 +8,12 @@ use super::{
     operands::{not_understood, operand_and_type},
 };
 use crate::{
-    isa::{Holds, Modifier, Opcode, OperandName, Resolved, SlotName, Type},
+    isa::{Modifier, Opcode, OperandName, Resolved, SlotName, Type, TypeKind},
     sim::{
         Space, Support,
         alu::{self, Computation, Input, Output},
         lanes::low_bits,
-        program::{Action, Source, Special, Spread},
+        program::{Action, Special, TaintRule, ValueSource},
         support::NARROW_TILES,
     },
     syntax::ast::Instruction,
@@ -123,7 +123,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         for input in computation.inputs {
             let source = match input {
                 Input::Operand(operand, of) => self.source(operand, of)?,
-                Input::Carry => Source::Register(self.registers.carry()),
+                Input::Carry => ValueSource::Register(self.registers.carry()),
             };
             self.inputs.push(source);
         }
@@ -136,9 +136,9 @@ impl<'a> Lowering<'_, 'a, '_> {
         }
         use Opcode::*;
         let spread = match opcode {
-            Selp => Spread::Chosen,
-            And | Or | Lop3 | Bfi | Prmt | Shf | Slct => Spread::All,
-            _ => Spread::Any,
+            Selp => TaintRule::Chosen,
+            And | Or | Lop3 | Bfi | Prmt | Shf | Slct => TaintRule::All,
+            _ => TaintRule::Any,
         };
         Ok(Action::Compute(computation.operation, spread))
     }
@@ -146,9 +146,9 @@ impl<'a> Lowering<'_, 'a, '_> {
     fn movement(&mut self, resolved: &Resolved<'a>) -> LowerResult<Action> {
         let (destination, source) = match resolved.opcode() {
             Opcode::Mov => return self.mov(resolved),
-            Opcode::Activemask => (OperandName::D, Source::Special(Special::ActiveMask)),
+            Opcode::Activemask => (OperandName::D, ValueSource::Special(Special::ActiveMask)),
             // A cache policy is opaque, and there is no cache to read it.
-            Opcode::Createpolicy => (OperandName::CachePolicy, Source::Constant(0)),
+            Opcode::Createpolicy => (OperandName::CachePolicy, ValueSource::Constant(0)),
             opcode => {
                 let (operand, of) = operand_and_type(resolved, OperandName::A)?;
                 let (source, space) =
@@ -178,7 +178,7 @@ impl<'a> Lowering<'_, 'a, '_> {
             .ok_or("it lacks an operand")?;
         let whole = type_of(resolved)?;
         let part = |length: usize| match resolved.modifier_in(SlotName::Vec) {
-            None if length > 1 => Type::of(Holds::Bits, whole.bits / length.min(256) as u16),
+            None if length > 1 => Type::of(TypeKind::Bits, whole.bits / length.min(256) as u16),
             _ => Some(whole),
         };
         let types = part(self.length(to)).zip(part(self.length(from)));

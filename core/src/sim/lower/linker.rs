@@ -6,10 +6,10 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::sim::{
     Launch, LaunchError, Space,
-    address::{Layout, Windows},
+    address::{AddressMap, Windows},
     launch::check_shared_bytes,
-    memory::Memory,
-    program::{Action, Function, Op, Program, Source, Special},
+    memory::DeviceMemory,
+    program::{Action, LoweredFunction, Op, Program, Special, ValueSource},
 };
 use crate::{
     Code, Diagnostic,
@@ -40,8 +40,8 @@ pub(super) struct Variable {
 }
 
 impl Variable {
-    pub fn address(self) -> Source {
-        self.address.map_or(Source::Special(Special::DynamicSharedAddress), Source::Constant)
+    pub fn address(self) -> ValueSource {
+        self.address.map_or(ValueSource::Special(Special::DynamicSharedAddress), ValueSource::Constant)
     }
 }
 
@@ -50,16 +50,16 @@ pub(super) struct Linker<'a, 'm> {
     pub module: Module<'a>,
     pub launch: &'a Launch,
     pub windows: Windows,
-    pub memory: &'m mut Memory,
+    pub memory: &'m mut DeviceMemory,
     pub text: &'a str,
     pub resolver: Resolver,
     /// The index of each function that has been named.
     pub indices: HashMap<&'a str, usize>,
-    pub functions: Vec<Function>,
+    pub functions: Vec<LoweredFunction>,
     pub ops: Vec<Op>,
     pub variables: HashMap<SymbolKey, Variable>,
     pub uninitialized: Vec<(Symbol, Variable)>,
-    pub shared: Layout,
+    pub shared: AddressMap,
     /// A number for each set of modifiers of a warp collective.
     pub warp_op_kinds: HashMap<Vec<&'a str>, usize>,
     /// The items that the run depends on.
@@ -69,7 +69,12 @@ pub(super) struct Linker<'a, 'm> {
 }
 
 impl<'a, 'm> Linker<'a, 'm> {
-    pub fn new(module: Module<'a>, launch: &'a Launch, windows: Windows, memory: &'m mut Memory) -> Self {
+    pub fn new(
+        module: Module<'a>,
+        launch: &'a Launch,
+        windows: Windows,
+        memory: &'m mut DeviceMemory,
+    ) -> Self {
         Self {
             module,
             launch,
@@ -82,7 +87,7 @@ impl<'a, 'm> Linker<'a, 'm> {
             ops: Vec::new(),
             variables: HashMap::new(),
             uninitialized: Vec::new(),
-            shared: Layout::new(DYNAMIC_SHARED_ALIGNMENT, SHARED_SPACING),
+            shared: AddressMap::new(DYNAMIC_SHARED_ALIGNMENT, SHARED_SPACING),
             warp_op_kinds: HashMap::new(),
             used: HashSet::new(),
             failure: None,
@@ -107,7 +112,7 @@ impl<'a, 'm> Linker<'a, 'm> {
     pub fn function_index(&mut self, name: &'a str) -> usize {
         let name = self.function_named(name).map_or(name, ast::Function::name);
         *self.indices.entry(name).or_insert_with(|| {
-            self.functions.push(Function { name: name.into(), ..Function::default() });
+            self.functions.push(LoweredFunction { name: name.into(), ..LoweredFunction::default() });
             self.functions.len() - 1
         })
     }

@@ -7,7 +7,7 @@ use crate::{
     isa::{Opcode, OperandName, Resolved},
     sim::{
         matrix::{Product, Tile},
-        program::{Action, Matrix, Source},
+        program::{Action, Matrix, ValueSource},
     },
 };
 
@@ -33,7 +33,11 @@ impl<'a> Lowering<'_, 'a, '_> {
                 let tile = Tile::of(resolved).map_err(refuse)?;
                 let (pointer, registers) =
                     (self.pointer(resolved, OperandName::A, space_of(resolved))?, tile.registers());
-                self.read_or(resolved, OperandName::Stride, Source::Constant(tile.line_length().into()))?;
+                self.read_or(
+                    resolved,
+                    OperandName::Stride,
+                    ValueSource::Constant(tile.line_length().into()),
+                )?;
                 if matches!(opcode, Opcode::Stmatrix | Opcode::WmmaStore) {
                     self.read(resolved, OperandName::D)?;
                     (Matrix::Store(tile, pointer), 2 + registers, 0)

@@ -7,11 +7,11 @@ use super::{
     linker::LowerResult,
 };
 use crate::{
-    isa::{Holds, Modifier, Opcode, OperandName, Resolved, SlotName, typed::Semantics},
+    isa::{Modifier, Opcode, OperandName, Resolved, SlotName, TypeKind, typed::Semantics},
     sim::{
         Space, alu,
         lanes::low_bits,
-        program::{Action, Atomic, Source, Transfer},
+        program::{Action, Atomic, LoadStore, ValueSource},
     },
     syntax::ast::Operand,
 };
@@ -27,11 +27,11 @@ impl<'a> Lowering<'_, 'a, '_> {
         let elements = resolved.modifier_as(SlotName::Vec).unwrap_or(1u32) as usize;
         let order = resolved.modifier_as(SlotName::Sem).filter(|&order: &Semantics| order != Semantics::Weak);
         let space = space_of(resolved).or((opcode == Opcode::Ldu).then_some(Space::Global));
-        let mut transfer = Transfer {
+        let mut transfer = LoadStore {
             pointer: self.pointer(resolved, OperandName::A, space)?,
             size: of.bits().min(64) as usize / 8,
             count: elements * of.bits().div_ceil(64) as usize,
-            is_signed: of.holds == Holds::Signed,
+            is_signed: of.holds == TypeKind::Signed,
             is_strong: is_atomic || order.is_some(),
             releases: matches!(order, Some(Semantics::Release | Semantics::AcqRel)),
             skipped: 0,
@@ -83,7 +83,7 @@ impl<'a> Lowering<'_, 'a, '_> {
                 } else {
                     OperandName::SrcSize
                 };
-                self.read_or(resolved, name, Source::Constant(size))?;
+                self.read_or(resolved, name, ValueSource::Constant(size))?;
                 // The two forms differ only in the type of a register, which resolving does not know.
                 let bits = self.inputs[2].row().map_or(32, |row| self.registers.bits(row));
                 let may_ignore = bits == 1 || bits == 64 && name == OperandName::IgnoreSrc;

@@ -20,8 +20,8 @@ use self::linker::Linker;
 use super::{
     Launch, LaunchError,
     address::Windows,
-    memory::Memory,
-    program::{Function, Program},
+    memory::DeviceMemory,
+    program::{LoweredFunction, Program},
 };
 use crate::{
     model::ModuleScope,
@@ -35,7 +35,7 @@ pub(super) async fn lower<'a>(
     kernel: ast::Function<'a>,
     launch: &'a Launch,
     windows: Windows,
-    memory: &mut Memory,
+    memory: &mut DeviceMemory,
     pace: &Pace,
 ) -> Result<Program, LaunchError> {
     let mut linker = Linker::new(module, launch, windows, memory);
@@ -48,7 +48,7 @@ pub(super) async fn lower<'a>(
 impl<'a> Linker<'a, '_> {
     /// Lowers the kernel, and then each function and initialiser that has been named, until none is left.
     async fn link(&mut self, kernel: ast::Function<'a>, pace: &Pace) -> Result<(), LaunchError> {
-        self.functions.push(Function::default());
+        self.functions.push(LoweredFunction::default());
         self.functions[0] = self.function(kernel, pace).await?;
         self.place_launch_variables()?;
         let mut done = 1;

@@ -4,12 +4,12 @@ use alloc::{boxed::Box, format, string::String, vec, vec::Vec};
 
 use super::{function::Lowering, linker::LowerResult, special::special_register, variables::encode};
 use crate::{
-    isa::{Holds, Opcode, OperandName, Resolved, SpecialRegister, Type},
+    isa::{Opcode, OperandName, Resolved, SpecialRegister, Type, TypeKind},
     model::{Meaning, Origin, Storage},
     sim::{
         Space,
         lanes::low_bits,
-        program::{Pointer, Row, Source, Sum},
+        program::{Pointer, RowIndex, Sum, ValueSource},
     },
     syntax::{
         Node,
@@ -40,14 +40,14 @@ fn component(selector: &str) -> Option<usize> {
 
 impl<'a> Lowering<'_, 'a, '_> {
     /// The row of a register. `element` chooses from a vector register that has no selector.
-    pub fn register(&mut self, reference: Reference<'a>, element: usize) -> LowerResult<Row> {
+    pub fn register(&mut self, reference: Reference<'a>, element: usize) -> LowerResult<RowIndex> {
         self.named_register(
             reference.name_node(),
             reference.selector().and_then(component).unwrap_or(element),
         )
     }
 
-    pub fn named_register(&mut self, node: Node<'a>, element: usize) -> LowerResult<Row> {
+    pub fn named_register(&mut self, node: Node<'a>, element: usize) -> LowerResult<RowIndex> {
         let name = node.text();
         match self.linker.lookup(node).map(|symbol| (symbol.key(name), symbol.meaning)) {
             Some((key, Meaning::Register(Storage { value_type, lanes, .. }))) => {
@@ -59,18 +59,22 @@ impl<'a> Lowering<'_, 'a, '_> {
     }
 
     /// What a name stands for, with its space if that is the address of a variable.
-    fn name(&mut self, reference: Reference<'a>, element: usize) -> LowerResult<(Source, Option<Space>)> {
+    fn name(
+        &mut self,
+        reference: Reference<'a>,
+        element: usize,
+    ) -> LowerResult<(ValueSource, Option<Space>)> {
         let name = reference.name();
         let source = match self.linker.lookup(reference.name_node()).map(|symbol| (symbol, symbol.meaning)) {
             Some((symbol, Meaning::Variable(storage))) => {
                 let is_passed = storage.space == ".param" && storage.origin != Origin::KernelParameter;
                 return if is_passed || storage.space == ".local" {
-                    Ok((Source::Frame(self.local(symbol, storage, name)?.0), Some(Space::Local)))
+                    Ok((ValueSource::Frame(self.local(symbol, storage, name)?.0), Some(Space::Local)))
                 } else {
                     self.linker.variable(symbol, storage, name).map(|it| (it.address(), Some(it.space)))
                 };
             }
-            Some((_, Meaning::Function)) => Source::Constant(self.linker.function_address(name)),
+            Some((_, Meaning::Function)) => ValueSource::Constant(self.linker.function_address(name)),
             None if SpecialRegister::from_name(name).is_some() => {
                 let axis = reference.selector().and_then(component).unwrap_or(element);
                 special_register(name, axis)?
@@ -79,19 +83,19 @@ impl<'a> Lowering<'_, 'a, '_> {
             None if !name.starts_with('%') && !self.registers.has_undeclared(name) => {
                 return Err(format!("{} is not declared", quoted(name)));
             }
-            _ => Source::Register(self.register(reference, element)?),
+            _ => ValueSource::Register(self.register(reference, element)?),
         };
         Ok((source, None))
     }
 
     /// A value that is no constant, with its space if it is the address of a variable.
-    pub fn place(&mut self, operand: Operand<'a>) -> LowerResult<(Source, Option<Space>)> {
+    pub fn place(&mut self, operand: Operand<'a>) -> LowerResult<(ValueSource, Option<Space>)> {
         let unknown = || not_understood(operand);
         match operand {
             Operand::Reference(reference) => self.name(reference, 0),
             Operand::Negate(negated) => self.name(negated.operand().ok_or_else(unknown)?, 0),
             Operand::Not(not) => {
-                Ok((Source::Not(self.register(not.operand().ok_or_else(unknown)?, 0)?), None))
+                Ok((ValueSource::Not(self.register(not.operand().ok_or_else(unknown)?, 0)?), None))
             }
             Operand::Offset(sum) => {
                 let (Some(Initializer::Symbol(base)), Some(offset)) = (sum.base(), sum.offset()) else {
@@ -108,23 +112,24 @@ impl<'a> Lowering<'_, 'a, '_> {
                 let index = element.index().map(|index| self.register(index, 0)).transpose()?;
                 let index_mask = index.map_or(0, |row| low_bits(self.registers.bits(row)));
                 let offset = (offset as u64).wrapping_mul(scale);
-                Ok((Source::Sum(Box::new(Sum { base, index, index_mask, scale, offset })), space))
+                Ok((ValueSource::Sum(Box::new(Sum { base, index, index_mask, scale, offset })), space))
             }
             _ => Err(unknown()),
         }
     }
 
-    pub fn source(&mut self, operand: Operand<'a>, of: &Type) -> LowerResult<Source> {
+    pub fn source(&mut self, operand: Operand<'a>, of: &Type) -> LowerResult<ValueSource> {
         match operand {
             Operand::Constant(constant) => {
-                encode(constant.value().ok_or_else(|| not_understood(operand))?, of).map(Source::Constant)
+                encode(constant.value().ok_or_else(|| not_understood(operand))?, of)
+                    .map(ValueSource::Constant)
             }
-            Operand::Sink(_) => Ok(Source::Constant(0)),
+            Operand::Sink(_) => Ok(ValueSource::Constant(0)),
             _ => Ok(self.place(operand)?.0),
         }
     }
 
-    pub fn destination(&mut self, operand: Operand<'a>) -> LowerResult<Option<Row>> {
+    pub fn destination(&mut self, operand: Operand<'a>) -> LowerResult<Option<RowIndex>> {
         match operand {
             Operand::Reference(reference) => self.register(reference, 0).map(Some),
             Operand::Sink(_) => Ok(None),
@@ -160,8 +165,8 @@ impl<'a> Lowering<'_, 'a, '_> {
         };
         for source in sources? {
             let upper = (of.bits() == 128).then(|| match source {
-                Source::Register(row) => Ok(Source::Register(self.registers.upper(row))),
-                Source::Constant(value) if value as i64 >= 0 => Ok(Source::Constant(0)),
+                ValueSource::Register(row) => Ok(ValueSource::Register(self.registers.upper(row))),
+                ValueSource::Constant(value) if value as i64 >= 0 => Ok(ValueSource::Constant(0)),
                 _ => Err(not_understood(operand)),
             });
             self.inputs.push(source);
@@ -199,7 +204,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         &mut self,
         resolved: &Resolved<'a>,
         name: OperandName,
-        default: Source,
+        default: ValueSource,
     ) -> LowerResult<()> {
         if resolved.operand_in(name).is_some() {
             return self.read(resolved, name);
@@ -227,7 +232,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         let operand = resolved.operand_in(name).ok_or("it lacks an address")?;
         let ((base, home), offset) = match operand {
             Operand::Address(address) => (
-                address.base().map_or(Ok((Source::Constant(0), None)), |base| self.name(base, 0))?,
+                address.base().map_or(Ok((ValueSource::Constant(0), None)), |base| self.name(base, 0))?,
                 address.offset().ok_or_else(|| not_understood(operand))? as u64,
             ),
             _ => (self.place(operand)?, 0),
@@ -235,7 +240,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         let space = home.or(space);
         let bits = match (space, &base) {
             (Some(space), _) if space != Space::Global => 32,
-            (_, &Source::Register(row)) => self.registers.bits(row),
+            (_, &ValueSource::Register(row)) => self.registers.bits(row),
             _ => 64,
         };
         self.inputs.push(base);
@@ -259,7 +264,7 @@ impl<'a> Lowering<'_, 'a, '_> {
                     self.registers.note_width(row, of);
                 }
                 // Compilers copy anything as an unsigned integer.
-                if !(only_copies && of.holds == Holds::Unsigned) {
+                if !(only_copies && of.holds == TypeKind::Unsigned) {
                     self.registers.note_type(row, of);
                 }
             }

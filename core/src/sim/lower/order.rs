@@ -8,7 +8,7 @@ use alloc::{vec, vec::Vec};
 use crate::{flow::Flow, sim::program::Op};
 
 /// What is left to rank.
-enum Visit {
+enum RankStep {
     Block(usize),
     Loop(usize),
     EndOfLoop(usize),
@@ -18,28 +18,29 @@ enum Visit {
 pub(super) fn rank(flow: &Flow, ops: &mut [Op]) {
     let (blocks, loops) = (flow.blocks(), flow.loops());
     // The parts of each loop, and then of the function, last part first.
-    let mut parts: Vec<Vec<Visit>> = (0..loops.len()).map(|index| vec![Visit::EndOfLoop(index)]).collect();
+    let mut parts: Vec<Vec<RankStep>> =
+        (0..loops.len()).map(|index| vec![RankStep::EndOfLoop(index)]).collect();
     parts.push(Vec::new());
     for block in post_order(flow) {
         let around = blocks[block].innermost_loop;
-        parts[around.unwrap_or(loops.len())].push(Visit::Block(block));
+        parts[around.unwrap_or(loops.len())].push(RankStep::Block(block));
         if let Some(index) = around.filter(|&index| loops[index].header == block) {
-            parts[loops[index].parent.unwrap_or(loops.len())].push(Visit::Loop(index));
+            parts[loops[index].parent.unwrap_or(loops.len())].push(RankStep::Loop(index));
         }
     }
     let (mut pending, mut rank) = (parts.pop().unwrap_or_default(), 0);
     while let Some(part) = pending.pop() {
         match part {
-            Visit::Block(block) => {
+            RankStep::Block(block) => {
                 for op in &mut ops[blocks[block].instructions.clone()] {
                     rank += 1;
-                    (op.rank, op.next_round_rank) = (rank, rank);
+                    (op.rank, op.back_edge_rank) = (rank, rank);
                 }
             }
-            Visit::Loop(index) => pending.append(&mut parts[index]),
-            Visit::EndOfLoop(index) => {
+            RankStep::Loop(index) => pending.append(&mut parts[index]),
+            RankStep::EndOfLoop(index) => {
                 rank += 1;
-                ops[blocks[loops[index].header].instructions.start].next_round_rank = rank;
+                ops[blocks[loops[index].header].instructions.start].back_edge_rank = rank;
             }
         }
     }

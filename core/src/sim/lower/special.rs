@@ -3,14 +3,14 @@
 use alloc::format;
 
 use super::linker::LowerResult;
-use crate::sim::program::{Source, Special};
+use crate::sim::program::{Special, ValueSource};
 
 /// The most warps on a multiprocessor, which bounds `%warpid`.
 const WARP_SLOTS: u64 = 64;
 
-pub(super) fn special_register(name: &str, axis: usize) -> LowerResult<Source> {
-    let constant = |value: u64| Ok(Source::Constant(value));
-    Ok(Source::Special(match name {
+pub(super) fn special_register(name: &str, axis: usize) -> LowerResult<ValueSource> {
+    let constant = |value: u64| Ok(ValueSource::Constant(value));
+    Ok(ValueSource::Special(match name {
         "%tid" | "%ntid" | "%ctaid" | "%nctaid" if axis > 2 => return constant(0),
         "%tid" => Special::Thread(axis),
         "%ctaid" => Special::Block(axis),

@@ -12,13 +12,13 @@ use crate::{
     sim::{
         alu,
         lanes::low_bits,
-        program::{Action, Barrier, Mbarrier, Shuffle, Source, Special, WarpOp},
+        program::{Action, Barrier, Mbarrier, Shuffle, Special, ValueSource, WarpOp},
     },
 };
 
 impl<'a> Lowering<'_, 'a, '_> {
     pub fn collective(&mut self, resolved: &Resolved<'a>) -> LowerResult<Action> {
-        self.read_or(resolved, OperandName::Membermask, Source::Special(Special::ActiveMask))?;
+        self.read_or(resolved, OperandName::Membermask, ValueSource::Special(Special::ActiveMask))?;
         for name in [OperandName::Src, OperandName::A, OperandName::B, OperandName::C]
             .into_iter()
             .filter(|&name| resolved.operand_in(name).is_some())
@@ -66,7 +66,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         self.read(resolved, OperandName::A)?;
         [OperandName::B, OperandName::C]
             .into_iter()
-            .try_for_each(|name| self.read_or(resolved, name, Source::Constant(0)))?;
+            .try_for_each(|name| self.read_or(resolved, name, ValueSource::Constant(0)))?;
         [OperandName::D, OperandName::P].into_iter().try_for_each(|name| self.write(resolved, name))?;
         let operation = match resolved.opcode() {
             Opcode::BarSync | Opcode::BarrierSync => Barrier::Sync,
@@ -110,9 +110,9 @@ impl<'a> Lowering<'_, 'a, '_> {
                 self.read_or(
                     resolved,
                     OperandName::Count,
-                    Source::Constant((opcode != Opcode::MbarrierExpectTx).into()),
+                    ValueSource::Constant((opcode != Opcode::MbarrierExpectTx).into()),
                 )?;
-                self.read_or(resolved, OperandName::TxCount, Source::Constant(0))?;
+                self.read_or(resolved, OperandName::TxCount, ValueSource::Constant(0))?;
                 self.write(resolved, OperandName::State)?;
                 Mbarrier::Arrive { drops: opcode == Opcode::MbarrierArriveDrop }
             }

@@ -7,7 +7,7 @@ use super::{
     linker::{Linker, LowerResult, Variable},
 };
 use crate::{
-    isa::{Holds, Type},
+    isa::{Type, TypeKind},
     model::{Meaning, ModuleScope, Storage, Symbol},
     sim::{
         LaunchError, LaunchPart, Space,
@@ -25,9 +25,9 @@ use crate::{
 /// The bits of a constant as a value of a type.
 pub(super) fn encode(constant: Constant, of: &Type) -> LowerResult<u64> {
     Ok(match (constant, constant.as_u64(), of.bits()) {
-        (_, Some(bits), _) if of.holds == Holds::Predicate => (bits != 0).into(),
+        (_, Some(bits), _) if of.holds == TypeKind::Predicate => (bits != 0).into(),
         (_, Some(bits), _) => bits,
-        (Constant::Single(value), _, 64) if of.holds == Holds::Float => f64::from(value).to_bits(),
+        (Constant::Single(value), _, 64) if of.holds == TypeKind::Float => f64::from(value).to_bits(),
         (Constant::Single(value), _, 32 | 64) => value.to_bits().into(),
         (Constant::Double(value), _, 32) => (value as f32).to_bits().into(),
         (Constant::Double(value), _, 64) => value.to_bits(),
@@ -52,7 +52,7 @@ impl<'a> Linker<'a, '_> {
             return Ok(known);
         }
         let declarator = self.declaration(symbol).and_then(Declarator::cast);
-        let space = Space::from_word(storage.space).filter(|_| storage.value_type.holds != Holds::Opaque);
+        let space = Space::from_word(storage.space).filter(|_| storage.value_type.holds != TypeKind::Opaque);
         let (Some(declarator), Some(space)) = (declarator, space) else {
             return Err(format!("{} is a texture, sampler or surface", quoted(name)));
         };

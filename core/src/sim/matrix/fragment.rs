@@ -7,7 +7,7 @@ use crate::{
     isa::{
         FragmentMap, Modifier, Opcode, OperandName, Resolved, SlotName, fragments::Pattern, typed::MatrixName,
     },
-    sim::lanes::{Lanes, low_bits},
+    sim::lanes::{LaneValues, low_bits},
 };
 
 /// An A or B of `.f16` has this many registers in `wmma`, whatever its size. The spare ones repeat the first.
@@ -57,7 +57,7 @@ impl Fragment {
     }
 
     /// The bits of each element, row by row.
-    pub fn gather(&self, registers: &[&Lanes]) -> Vec<u64> {
+    pub fn gather(&self, registers: &[&LaneValues]) -> Vec<u64> {
         let element = |(row, column)| {
             let holder = self.map.holder(row, column);
             registers[holder.register as usize][holder.thread as usize] >> (holder.part * self.bits)
@@ -67,7 +67,7 @@ impl Fragment {
     }
 
     /// Fills the registers, from the bits of the element at each row and column.
-    pub fn scatter(&self, registers: &mut [Lanes], element: impl Fn(usize, usize) -> u64) {
+    pub fn scatter(&self, registers: &mut [LaneValues], element: impl Fn(usize, usize) -> u64) {
         registers.fill([0; 32]);
         for (row, column) in self.places() {
             let holder = self.map.holder(row, column);

@@ -8,7 +8,7 @@ use crate::{
     isa::{Modifier, Resolved, typed::MatrixName},
     sim::{
         alu::{Float, FloatModifiers, Format, Int, fma},
-        lanes::{Lanes, low_bits},
+        lanes::{LaneValues, low_bits},
     },
 };
 
@@ -81,7 +81,7 @@ impl Product {
         a.map.rows as usize * b.map.rows as usize * b.map.columns as usize * each
     }
 
-    pub fn apply(&self, inputs: &[&Lanes], outputs: &mut [Lanes]) {
+    pub fn apply(&self, inputs: &[&LaneValues], outputs: &mut [LaneValues]) {
         let [a, b, c, d] = &self.fragments;
         let (depth, width) = (b.map.rows as usize, b.map.columns as usize);
         let (left, right) = (a.gather(inputs), b.gather(&inputs[a.registers..]));

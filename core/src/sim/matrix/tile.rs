@@ -10,7 +10,7 @@ use crate::{
         fragments::Pattern,
         typed::{MatrixLayout, MatrixName},
     },
-    sim::lanes::{Lanes, from_bytes},
+    sim::lanes::{LaneValues, from_bytes},
 };
 
 /// The widest access of one lane. Each line of a matrix must be aligned at least this well.
@@ -61,7 +61,7 @@ impl Tile {
     }
 
     /// The address of each piece. The stride counts elements.
-    pub fn addresses(&self, bases: &Lanes, stride: u32) -> Vec<u64> {
+    pub fn addresses(&self, bases: &LaneValues, stride: u32) -> Vec<u64> {
         let stride_bytes = u64::from(stride) * u64::from(self.fragment.bits) / 8;
         let address = |start: usize| match (start / self.line_bytes(), start % self.line_bytes()) {
             (line, within) if self.is_strided => {
@@ -72,7 +72,7 @@ impl Tile {
         (0..self.image_bytes()).step_by(self.piece_bytes()).map(address).collect()
     }
 
-    pub fn load(&self, image: &[u8], registers: &mut [Lanes]) {
+    pub fn load(&self, image: &[u8], registers: &mut [LaneValues]) {
         let size = self.fragment.bits.div_ceil(8) as usize;
         self.fragment.scatter(registers, |row, column| {
             let bit = self.first_bit(row, column);
@@ -81,7 +81,7 @@ impl Tile {
     }
 
     /// Only matrices of whole bytes are ever stored.
-    pub fn store(&self, registers: &[&Lanes]) -> Vec<u8> {
+    pub fn store(&self, registers: &[&LaneValues]) -> Vec<u8> {
         let (size, columns) = (self.fragment.bits as usize / 8, self.fragment.map.columns as usize);
         let mut image = vec![0; self.image_bytes()];
         for (index, element) in self.fragment.gather(registers).into_iter().enumerate() {
@@ -102,7 +102,7 @@ impl Tile {
 }
 
 /// What `movmatrix` does.
-pub(in crate::sim) fn transpose(inputs: &[&Lanes], outputs: &mut [Lanes]) {
+pub(in crate::sim) fn transpose(inputs: &[&LaneValues], outputs: &mut [LaneValues]) {
     let fragment = Fragment::new(FragmentMap::of_warp(OperandName::A, [8, 8], 1, Pattern::Rows), 32);
     let elements = fragment.gather(inputs);
     fragment.scatter(outputs, |row, column| elements[column * 8 + row]);

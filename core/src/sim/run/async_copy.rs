@@ -8,7 +8,7 @@ use super::{
 use crate::sim::{
     FaultKind, Space,
     fault::RunResult,
-    lanes::{Lanes, each_lane, groups, has_lane},
+    lanes::{LaneValues, each_lane, groups, has_lane},
     program::Pointer,
 };
 
@@ -20,7 +20,7 @@ impl Step<'_> {
         [to, from]: [Pointer; 2],
         size: u32,
         may_ignore: bool,
-        inputs: &[Lanes],
+        inputs: &[LaneValues],
     ) -> RunResult {
         let size = size as usize;
         let lengths = inputs[2].map(|given| match may_ignore {

@@ -12,14 +12,14 @@ use super::{
 use crate::sim::{
     Fault, FaultKind, Site,
     fault::RunResult,
-    lanes::{Lanes, each_lane, first_lane, groups, lanes_where},
+    lanes::{LaneValues, each_lane, first_lane, groups, lanes_where},
     program::{Action, Barrier, Program, WarpOp},
 };
 
 const BARRIERS: usize = 16;
 
 impl Step<'_> {
-    pub fn reach_barrier(&mut self, is_aligned: bool, inputs: &[Lanes]) -> RunResult {
+    pub fn reach_barrier(&mut self, is_aligned: bool, inputs: &[LaneValues]) -> RunResult {
         for lane in each_lane(self.lanes) {
             let (barrier, threads) = (inputs[0][lane] as u32, inputs[1][lane] as u32);
             if barrier as usize >= BARRIERS || threads % 32 != 0 {

@@ -9,8 +9,8 @@ use super::{
 };
 use crate::sim::{
     address::STACK_START,
-    lanes::{Lanes, each_lane, from_bytes, has_lane, to_bytes},
-    program::{Slot, Source},
+    lanes::{LaneValues, each_lane, from_bytes, has_lane, to_bytes},
+    program::{CallSlot, ValueSource},
 };
 
 /// An argument or result: the same number of bytes for each lane, one lane after another.
@@ -22,7 +22,7 @@ pub(super) struct CallValue {
 }
 
 impl CallValue {
-    pub fn of(values: &Lanes) -> Self {
+    pub fn of(values: &LaneValues) -> Self {
         let bytes = values.iter().flat_map(|value| value.to_le_bytes()).collect();
         Self { bytes, shadow: vec![ShadowByte::WRITTEN; 32 * 8], size: 8 }
     }
@@ -43,10 +43,10 @@ impl CallValue {
 }
 
 impl Step<'_> {
-    pub fn read_slot(&mut self, slot: &Slot) -> CallValue {
+    pub fn read_slot(&mut self, slot: &CallSlot) -> CallValue {
         match *slot {
-            Slot::Stack { offset, size } => self.read_variable(offset, size as usize),
-            Slot::Values { ref sources, size } => self.read_values(sources, size),
+            CallSlot::Stack { offset, size } => self.read_variable(offset, size as usize),
+            CallSlot::Values { ref sources, size } => self.read_values(sources, size),
         }
     }
 
@@ -69,7 +69,7 @@ impl Step<'_> {
         value
     }
 
-    fn read_values(&mut self, sources: &[Source], each: usize) -> CallValue {
+    fn read_values(&mut self, sources: &[ValueSource], each: usize) -> CallValue {
         let (mut value, mut values) = (CallValue::empty(each * sources.len(), ShadowByte::WRITTEN), [0; 32]);
         for (index, source) in sources.iter().enumerate() {
             self.fetch(source, &mut values);
@@ -86,9 +86,9 @@ impl Step<'_> {
         value
     }
 
-    pub fn write_slot(&mut self, frame: usize, slot: &Slot, lanes: u32, value: &CallValue) {
+    pub fn write_slot(&mut self, frame: usize, slot: &CallSlot, lanes: u32, value: &CallValue) {
         match *slot {
-            Slot::Stack { offset, size } => {
+            CallSlot::Stack { offset, size } => {
                 for lane in each_lane(lanes) {
                     let start =
                         (u64::from(self.warp.frames[frame].bases[lane]) + offset - STACK_START) as usize;
@@ -97,8 +97,8 @@ impl Step<'_> {
                     stack.shadow_mut(start..start + own.len()).copy_from_slice(&value.shadow[own]);
                 }
             }
-            Slot::Values { ref sources, size } => {
-                for (index, row) in sources.iter().filter_map(Source::row).enumerate() {
+            CallSlot::Values { ref sources, size } => {
+                for (index, row) in sources.iter().filter_map(ValueSource::row).enumerate() {
                     let values = core::array::from_fn(|lane| value.number(lane, index * size, size));
                     let taint_of = |lane| {
                         let mark = ShadowByte::of_all(&value.shadow[value.part(lane, index * size, size)]);

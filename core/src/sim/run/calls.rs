@@ -14,15 +14,15 @@ use crate::{
         FaultKind,
         address::{FUNCTION_STEP, FUNCTIONS_START, STACK_START},
         fault::RunResult,
-        lanes::{Lanes, each_lane, groups},
+        lanes::{LaneValues, each_lane, groups},
         limits::{MAX_CALL_DEPTH, MAX_STACK_BYTES},
-        program::{Action, Call},
+        program::{Action, CallSite},
     },
     words::quoted,
 };
 
 impl Step<'_> {
-    pub fn call(&mut self, call: &Call, addresses: &Lanes) -> RunResult {
+    pub fn call(&mut self, call: &CallSite, addresses: &LaneValues) -> RunResult {
         let mut callees = Vec::from_iter(call.callee.map(|callee| (callee, self.lanes)));
         if let Some(pointer) = self.op.inputs.first() {
             self.warn_if_tainted(pointer, "chooses the function to call");
@@ -51,7 +51,7 @@ impl Step<'_> {
         ))
     }
 
-    fn enter(&mut self, call: &Call, callee: usize, lanes: u32, arguments: &[CallValue]) -> RunResult {
+    fn enter(&mut self, call: &CallSite, callee: usize, lanes: u32, arguments: &[CallValue]) -> RunResult {
         let function = &self.program.functions[callee];
         if function.code.is_empty() {
             let result = CallValue::of(&self.system_call(&function.name, lanes, arguments)?);
@@ -138,7 +138,7 @@ impl Step<'_> {
         ))
     }
 
-    pub fn alloca(&mut self, sizes: Lanes, alignment: u64) -> RunResult {
+    pub fn alloca(&mut self, sizes: LaneValues, alignment: u64) -> RunResult {
         let mut addresses = [0; 32];
         for lane in each_lane(self.lanes) {
             self.check_stack(lane, sizes[lane].saturating_add(alignment))?;
@@ -156,7 +156,7 @@ impl Step<'_> {
         self.commit(&[tops], Taint::NONE);
     }
 
-    pub fn restore_stack(&mut self, tops: &Lanes) -> RunResult {
+    pub fn restore_stack(&mut self, tops: &LaneValues) -> RunResult {
         let variables = self.program.functions[self.frame().function].locals.end;
         for lane in each_lane(self.lanes) {
             let (top, lowest) = (tops[lane] & 0xffff_ffff, u64::from(self.frame().bases[lane]) + variables);

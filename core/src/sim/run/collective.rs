@@ -10,11 +10,11 @@ use super::{step::Step, taint::Taint, warp::Wait};
 use crate::sim::{
     FaultKind,
     fault::RunResult,
-    lanes::{Lanes, blend, each_lane, has_lane},
+    lanes::{LaneValues, blend, each_lane, has_lane},
 };
 
 impl Step<'_> {
-    pub fn reach_collective(&mut self, kind: usize, inputs: &[Lanes]) -> RunResult {
+    pub fn reach_collective(&mut self, kind: usize, inputs: &[LaneValues]) -> RunResult {
         self.warn_if_tainted(&self.op.inputs[0], "is used as a member mask");
         let members = |lane: usize| inputs[0][lane] as u32;
         if let Some(lane) = each_lane(self.lanes).find(|&lane| !has_lane(members(lane), lane)) {
@@ -28,7 +28,7 @@ impl Step<'_> {
     }
 
     /// Saves the lanes' operands in the warp, and suspends the lanes.
-    pub fn wait_with_operands(&mut self, kind: usize, inputs: &[Lanes]) {
+    pub fn wait_with_operands(&mut self, kind: usize, inputs: &[LaneValues]) {
         let (lanes, taint) =
             (self.lanes, self.op.inputs.get(1).map_or(Taint::NONE, |value| self.taint(value)));
         let empty = || {

@@ -4,14 +4,14 @@ use alloc::{vec, vec::Vec};
 
 use super::taint::Taint;
 use crate::sim::{
-    lanes::{Lanes, blend},
-    program::{Function, Pc},
+    lanes::{LaneValues, blend},
+    program::{LoweredFunction, Pc},
 };
 
 /// One register in all lanes of a warp.
 #[derive(Clone, Debug)]
 pub(in crate::sim) struct RegisterRow {
-    pub values: Lanes,
+    pub values: LaneValues,
     pub written: u32,
     /// The lanes that were written with a tainted value.
     pub(super) taint: Taint,
@@ -21,7 +21,7 @@ pub(in crate::sim) struct RegisterRow {
 }
 
 impl RegisterRow {
-    pub(super) fn write(&mut self, values: &Lanes, lanes: u32, taint: Taint, now: u64) {
+    pub(super) fn write(&mut self, values: &LaneValues, lanes: u32, taint: Taint, now: u64) {
         blend(&mut self.values, values, lanes);
         self.written |= lanes;
         self.changed = if self.changed_at == now { self.changed | lanes } else { lanes };
@@ -48,14 +48,14 @@ pub(in crate::sim) struct CallFrame {
 }
 
 impl CallFrame {
-    pub fn new(index: usize, function: &Function, caller: Option<(usize, Pc)>, lanes: u32) -> Self {
+    pub fn new(index: usize, function: &LoweredFunction, caller: Option<(usize, Pc)>, lanes: u32) -> Self {
         let row = RegisterRow { values: [0; 32], written: 0, taint: Taint::NONE, changed: 0, changed_at: 0 };
         let rows = vec![row; function.registers.len()];
         Self { function: index, rows, caller, lanes, bases: [0; 32], stack_lengths: [0; 32] }
     }
 
     /// About the memory that a call by a whole warp takes.
-    pub fn bytes(function: &Function) -> usize {
+    pub fn bytes(function: &LoweredFunction) -> usize {
         let stack = (function.locals.end + function.frame_alignment) as usize;
         size_of::<Self>() + function.registers.len() * size_of::<RegisterRow>() + 32 * stack
     }

@@ -12,8 +12,8 @@ use super::{
 use crate::sim::{
     FaultKind, Space,
     fault::RunResult,
-    lanes::{Lanes, each_lane, first_lane, from_bytes, has_lane, low_bits, to_bytes},
-    program::{Atomic, Transfer},
+    lanes::{LaneValues, each_lane, first_lane, from_bytes, has_lane, low_bits, to_bytes},
+    program::{Atomic, LoadStore},
 };
 
 impl Step<'_> {
@@ -112,8 +112,13 @@ impl Step<'_> {
         taint
     }
 
-    pub fn load(&mut self, transfer: &Transfer, inputs: &[Lanes], outputs: &mut [Lanes]) -> RunResult {
-        let &Transfer { pointer, size, count, is_strong, .. } = transfer;
+    pub fn load(
+        &mut self,
+        transfer: &LoadStore,
+        inputs: &[LaneValues],
+        outputs: &mut [LaneValues],
+    ) -> RunResult {
+        let &LoadStore { pointer, size, count, is_strong, .. } = transfer;
         let located = self.access(pointer, 0, inputs, size * count, false)?;
         let outputs = &mut outputs[..count];
         if is_strong {
@@ -150,8 +155,8 @@ impl Step<'_> {
         Ok(())
     }
 
-    pub fn store(&mut self, transfer: &Transfer, inputs: &[Lanes]) -> RunResult {
-        let &Transfer { pointer, size, count, skipped, .. } = transfer;
+    pub fn store(&mut self, transfer: &LoadStore, inputs: &[LaneValues]) -> RunResult {
+        let &LoadStore { pointer, size, count, skipped, .. } = transfer;
         let located = self.access(pointer, 0, inputs, size * count, true)?;
         self.write(
             &located,
@@ -178,12 +183,12 @@ impl Step<'_> {
 
     pub fn atomic(
         &mut self,
-        transfer: &Transfer,
+        transfer: &LoadStore,
         atomic: &Atomic,
-        inputs: &[Lanes],
-        outputs: &mut [Lanes],
+        inputs: &[LaneValues],
+        outputs: &mut [LaneValues],
     ) -> RunResult {
-        let &Transfer { pointer, size, count, .. } = transfer;
+        let &LoadStore { pointer, size, count, .. } = transfer;
         let located = self.access(pointer, 0, inputs, size * count, true)?;
         let (global, local) = (located.lanes_in(Space::Global), located.lanes_in(Space::Local));
         if local != 0 {
@@ -223,7 +228,7 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn note_polls(&mut self, located: &LocatedAccess, values: &[Lanes]) {
+    fn note_polls(&mut self, located: &LocatedAccess, values: &[LaneValues]) {
         values.iter().chain([&located.addresses]).for_each(|values| self.warp.note_poll(values, self.lanes));
     }
 }

@@ -7,9 +7,9 @@ use crate::{
     sim::{
         Access, BankConflicts, Fault, FaultKind, Space,
         access::count_sectors,
-        address::{Layout, STACK_START},
+        address::{AddressMap, STACK_START},
         fault::RunResult,
-        lanes::{Lanes, each_lane, first_lane, has_lane},
+        lanes::{LaneValues, each_lane, first_lane, has_lane},
         program::Pointer,
     },
     words::counted,
@@ -42,7 +42,7 @@ pub(super) struct MemoryTarget {
 pub(super) struct LocatedAccess {
     pub request: AccessRequest,
     /// Each lane's address in its own state space, never a generic one.
-    pub addresses: Lanes,
+    pub addresses: LaneValues,
     first: MemoryTarget,
     /// Nearly always empty.
     others: Vec<MemoryTarget>,
@@ -65,7 +65,7 @@ impl Step<'_> {
         &mut self,
         pointer: Pointer,
         input: usize,
-        inputs: &[Lanes],
+        inputs: &[LaneValues],
         width: usize,
         is_write: bool,
     ) -> RunResult<LocatedAccess> {
@@ -79,7 +79,7 @@ impl Step<'_> {
     }
 
     /// Checks each lane's address and finds its target. The request must have at least one lane.
-    pub fn locate(&self, request: AccessRequest, mut addresses: Lanes) -> RunResult<LocatedAccess> {
+    pub fn locate(&self, request: AccessRequest, mut addresses: LaneValues) -> RunResult<LocatedAccess> {
         let first = self.target(request, request.lanes, &mut addresses)?;
         let (mut left, mut others) = (request.lanes & !first.lanes, Vec::new());
         while left != 0 {
@@ -101,7 +101,12 @@ impl Step<'_> {
 
     /// Finds the target of the first of `lanes`, and the other lanes that share it. Their generic addresses are
     /// converted to that state space.
-    fn target(&self, request: AccessRequest, lanes: u32, addresses: &mut Lanes) -> RunResult<MemoryTarget> {
+    fn target(
+        &self,
+        request: AccessRequest,
+        lanes: u32,
+        addresses: &mut LaneValues,
+    ) -> RunResult<MemoryTarget> {
         let (lane, windows, width) = (first_lane(lanes), self.program.windows, request.width as u64);
         let (mut space, base) = match (request.space, windows.space_of(addresses[lane])) {
             // Constants and parameters lie in global memory, so a pointer to them can be used as a global one.
@@ -138,12 +143,12 @@ impl Step<'_> {
         Ok(MemoryTarget { space, lanes: found, extent, start })
     }
 
-    fn layout(&self, space: Space) -> &Layout {
+    fn layout(&self, space: Space) -> &AddressMap {
         if space == Space::Shared { &self.program.shared } else { &self.memory.segment(space).layout }
     }
 
     /// The variables of the frame in which a local address lies, and the address of that frame.
-    fn locals_around(&self, lane: usize, address: u64) -> (&Layout, u64) {
+    fn locals_around(&self, lane: usize, address: u64) -> (&AddressMap, u64) {
         let mut frame = self.frame();
         while let Some((caller, _)) = frame.caller.filter(|_| address < frame.bases[lane].into()) {
             frame = &self.warp.frames[caller];
@@ -283,7 +288,7 @@ impl Step<'_> {
 }
 
 /// Those of `lanes` whose addresses are at most `max_offset` past `start`.
-fn lanes_within(addresses: &Lanes, lanes: u32, start: u64, max_offset: u64) -> u32 {
+fn lanes_within(addresses: &LaneValues, lanes: u32, start: u64, max_offset: u64) -> u32 {
     // A sign bit in either difference shows an address outside, and this form of the test vectorises.
     let signs = |address: u64| address.wrapping_sub(start) | (start + max_offset).wrapping_sub(address);
     if addresses.iter().fold(0, |all, &address| all | signs(address)) >> 63 == 0 {

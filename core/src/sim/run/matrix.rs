@@ -10,13 +10,18 @@ use super::{
 use crate::sim::{
     FaultKind,
     fault::RunResult,
-    lanes::{Lanes, lanes_where, low_bits},
+    lanes::{LaneValues, lanes_where, low_bits},
     matrix::{Tile, transpose},
-    program::{Matrix, Pointer, Source},
+    program::{Matrix, Pointer, ValueSource},
 };
 
 impl Step<'_> {
-    pub fn matrix(&mut self, matrix: &Matrix, inputs: &[Lanes], outputs: &mut [Lanes]) -> RunResult {
+    pub fn matrix(
+        &mut self,
+        matrix: &Matrix,
+        inputs: &[LaneValues],
+        outputs: &mut [LaneValues],
+    ) -> RunResult {
         if !self.converge() {
             return Ok(());
         }
@@ -70,7 +75,7 @@ impl Step<'_> {
 
     /// The taint of the first register that is tainted in every lane. A partly tainted one may be padding at a
     /// matrix's edge.
-    fn taint_of_any_register(&self, sources: &[Source]) -> Taint {
+    fn taint_of_any_register(&self, sources: &[ValueSource]) -> Taint {
         sources
             .iter()
             .map(|source| self.taint(source))
@@ -90,7 +95,7 @@ impl Step<'_> {
         &mut self,
         tile: &Tile,
         pointer: Pointer,
-        inputs: &[Lanes],
+        inputs: &[LaneValues],
         is_write: bool,
     ) -> RunResult<Vec<LocatedAccess>> {
         let (bases, strides) = (

@@ -4,7 +4,7 @@ use super::{step::Step, taint::Taint};
 use crate::sim::{
     FaultKind, Space,
     fault::RunResult,
-    lanes::{Lanes, first_lane, from_bytes, low_bits, to_bytes},
+    lanes::{LaneValues, first_lane, from_bytes, low_bits, to_bytes},
     program::{Mbarrier, Pointer},
 };
 
@@ -52,7 +52,7 @@ impl MbarrierState {
 }
 
 impl Step<'_> {
-    pub fn mbarrier(&mut self, pointer: Pointer, operation: Mbarrier, inputs: &[Lanes]) -> RunResult {
+    pub fn mbarrier(&mut self, pointer: Pointer, operation: Mbarrier, inputs: &[LaneValues]) -> RunResult {
         let located = self.access(pointer, 0, inputs, 8, !matches!(operation, Mbarrier::Test { .. }))?;
         let elsewhere = self.lanes & !located.lanes_in(Space::Shared);
         if elsewhere != 0 {

@@ -16,7 +16,7 @@ use crate::sim::{
     fault::RunResult,
     lanes::first_lane,
     limits::{MAX_HISTORY_BYTES, MAX_RESIDENT_BYTES},
-    memory::Memory,
+    memory::DeviceMemory,
     program::Program,
 };
 
@@ -32,7 +32,7 @@ const KEPT_BLOCKS_BYTES: usize = MAX_HISTORY_BYTES / 4;
 pub(in crate::sim) struct State {
     pub steps: u64,
     pub fault: Option<Box<Fault>>,
-    pub memory: Memory,
+    pub memory: DeviceMemory,
     pub log: Log,
     /// In the order of their indices.
     running: Vec<Block>,
@@ -51,7 +51,7 @@ pub(in crate::sim) struct State {
 }
 
 impl State {
-    pub fn new(program: &Program, memory: Memory, options: &Options) -> Result<Self, LaunchError> {
+    pub fn new(program: &Program, memory: DeviceMemory, options: &Options) -> Result<Self, LaunchError> {
         if Block::initial_bytes(program) > MAX_RESIDENT_BYTES {
             let message = format!(
                 "a block's registers and stacks would take over {MAX_RESIDENT_BYTES} bytes, the limit"

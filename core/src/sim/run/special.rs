@@ -2,12 +2,12 @@
 
 use super::step::Step;
 use crate::sim::{
-    lanes::Lanes,
+    lanes::LaneValues,
     program::{Special, coordinates},
 };
 
 impl Step<'_> {
-    pub fn special(&self, special: Special, values: &mut Lanes) {
+    pub fn special(&self, special: Special, values: &mut LaneValues) {
         let program = self.program;
         let mut each = |value: &dyn Fn(u32) -> u32| {
             (0..).zip(&mut *values).for_each(|(lane, it)| *it = value(lane).into())

@@ -12,10 +12,10 @@ use super::{
 use crate::sim::{
     Executed, Fault, FaultKind, Site, Space, WarpId,
     fault::RunResult,
-    lanes::{Lanes, each_lane, first_lane, groups, lanes_where, low_bits},
+    lanes::{LaneValues, each_lane, first_lane, groups, lanes_where, low_bits},
     limits::MAX_RESIDENT_BYTES,
-    memory::Memory,
-    program::{Action, Op, Pc, Program, Row, Source},
+    memory::DeviceMemory,
+    program::{Action, Op, Pc, Program, RowIndex, ValueSource},
 };
 
 /// No arithmetic instruction has more inputs.
@@ -24,8 +24,8 @@ const MAX_ALU_INPUTS: usize = 8;
 /// Working memory for the operands of a step.
 #[derive(Debug)]
 pub(in crate::sim) struct OperandBuffers {
-    pub(super) inputs: Vec<Lanes>,
-    pub(super) outputs: Vec<Lanes>,
+    pub(super) inputs: Vec<LaneValues>,
+    pub(super) outputs: Vec<LaneValues>,
 }
 
 impl OperandBuffers {
@@ -48,7 +48,7 @@ pub(super) struct Step<'a> {
     pub path: Path,
     /// Those of its lanes whose guard is true.
     pub lanes: u32,
-    pub memory: &'a mut Memory,
+    pub memory: &'a mut DeviceMemory,
     pub log: &'a mut Log,
     pub shared: &'a mut SharedMemory,
     pub warp: &'a mut Warp,
@@ -146,18 +146,18 @@ impl Step<'_> {
         &self.warp.frames[self.path.frame]
     }
 
-    pub fn row(&self, row: Row) -> &RegisterRow {
+    pub fn row(&self, row: RowIndex) -> &RegisterRow {
         &self.frame().rows[row]
     }
 
-    pub fn fetch(&self, source: &Source, value: &mut Lanes) {
+    pub fn fetch(&self, source: &ValueSource, value: &mut LaneValues) {
         match source {
-            &Source::Register(row) => *value = self.row(row).values,
-            &Source::Not(row) => *value = self.row(row).values.map(|truth| !truth & 1),
-            &Source::Constant(constant) => *value = [constant; 32],
-            &Source::Special(special) => self.special(special, value),
-            &Source::Frame(offset) => *value = self.frame().bases.map(|base| u64::from(base) + offset),
-            Source::Sum(sum) => {
+            &ValueSource::Register(row) => *value = self.row(row).values,
+            &ValueSource::Not(row) => *value = self.row(row).values.map(|truth| !truth & 1),
+            &ValueSource::Constant(constant) => *value = [constant; 32],
+            &ValueSource::Special(special) => self.special(special, value),
+            &ValueSource::Frame(offset) => *value = self.frame().bases.map(|base| u64::from(base) + offset),
+            ValueSource::Sum(sum) => {
                 self.fetch(&sum.base, value);
                 let indices = sum.index.map_or(&[0; 32], |row| &self.row(row).values);
                 for (value, index) in value.iter_mut().zip(indices) {
@@ -169,7 +169,7 @@ impl Step<'_> {
     }
 
     /// Writes the instruction's results.
-    pub fn commit(&mut self, results: &[Lanes], taint: Taint) {
+    pub fn commit(&mut self, results: &[LaneValues], taint: Taint) {
         let rows = &mut self.warp.frames[self.path.frame].rows;
         for (&row, values) in self.op.outputs.iter().zip(results) {
             if let Some(row) = row {
@@ -179,7 +179,7 @@ impl Step<'_> {
     }
 
     /// Writes one of the instruction's results.
-    pub fn commit_one(&mut self, index: usize, values: &Lanes, taint: Taint) {
+    pub fn commit_one(&mut self, index: usize, values: &LaneValues, taint: Taint) {
         if let Some(&Some(row)) = self.op.outputs.get(index) {
             self.warp.frames[self.path.frame].rows[row].write(values, self.lanes, taint, self.warp.steps);
         }
@@ -212,7 +212,7 @@ impl Step<'_> {
         self.warp.advance(self.program, path, target);
     }
 
-    fn jump_indexed(&mut self, targets: &[Pc], indices: &Lanes) -> RunResult {
+    fn jump_indexed(&mut self, targets: &[Pc], indices: &LaneValues) -> RunResult {
         self.warn_if_tainted(&self.op.inputs[0], "chooses where to branch");
         let index = |lane: usize| indices[lane] as u32 as usize;
         if let Some(lane) = each_lane(self.lanes).find(|&lane| index(lane) >= targets.len()) {
@@ -254,7 +254,7 @@ impl Step<'_> {
     }
 }
 
-fn repack(inputs: &[Lanes], from: u32, outputs: &mut [Lanes], to: u32) {
+fn repack(inputs: &[LaneValues], from: u32, outputs: &mut [LaneValues], to: u32) {
     for lane in 0..32 {
         let whole = inputs
             .iter()

@@ -2,7 +2,7 @@
 
 use super::taint::{Taint, TaintCause};
 use crate::sim::{
-    lanes::{Lanes, each_lane, first_lane, has_lane, lanes_where},
+    lanes::{LaneValues, each_lane, first_lane, has_lane, lanes_where},
     program::{Pc, Shuffle, WarpOp},
 };
 
@@ -14,7 +14,7 @@ pub(super) const BARRIER_KIND: usize = usize::MAX;
 pub(super) struct SyncOperands {
     pub kinds: [usize; 32],
     pub pcs: [Pc; 32],
-    pub inputs: [Lanes; 4],
+    pub inputs: [LaneValues; 4],
     /// The taint of the second input, which is the data.
     pub taint: Taint,
 }
@@ -26,7 +26,7 @@ impl SyncOperands {
     }
 
     /// The results of a collective, when all of `lanes` have come.
-    pub fn results(&self, op: &WarpOp, lanes: u32, warp: usize) -> [(Lanes, Taint); 2] {
+    pub fn results(&self, op: &WarpOp, lanes: u32, warp: usize) -> [(LaneValues, Taint); 2] {
         let (values, first) = (&self.inputs[1], first_lane(lanes));
         let all = |value: u64| [value; 32];
         let true_predicates = || lanes & lanes_where(|lane| values[lane] & 1 != 0);
@@ -56,7 +56,7 @@ impl SyncOperands {
         [(result, taint), (predicate, taint)]
     }
 
-    fn shuffle(&self, mode: Shuffle, lanes: u32, warp: usize) -> [(Lanes, Taint); 2] {
+    fn shuffle(&self, mode: Shuffle, lanes: u32, warp: usize) -> [(LaneValues, Taint); 2] {
         let [_, values, steps, bounds] = &self.inputs;
         let (mut results, mut are_in_range, mut taint) = ([0; 32], [0; 32], Taint::NONE);
         for lane in each_lane(lanes) {

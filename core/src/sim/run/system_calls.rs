@@ -12,7 +12,7 @@ use crate::{
     sim::{
         FaultKind,
         fault::RunResult,
-        lanes::{Lanes, each_lane, from_bytes},
+        lanes::{LaneValues, each_lane, from_bytes},
         limits::MAX_PRINTED_BYTES,
     },
     words::quoted,
@@ -70,7 +70,7 @@ impl PrintfArguments for VarargsReader<'_, '_> {
 
 impl Step<'_> {
     /// Runs a function that the module does not define, and returns its result.
-    pub fn system_call(&mut self, name: &str, lanes: u32, arguments: &[CallValue]) -> RunResult<Lanes> {
+    pub fn system_call(&mut self, name: &str, lanes: u32, arguments: &[CallValue]) -> RunResult<LaneValues> {
         let mut results = [0; 32];
         for lane in each_lane(lanes) {
             let number = |argument: &CallValue| argument.number(lane, 0, 8);

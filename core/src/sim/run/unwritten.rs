@@ -17,8 +17,8 @@ use crate::{
     sim::{
         FaultKind, Space,
         address::STACK_START,
-        lanes::{Lanes, each_lane, first_lane, has_lane, lanes_where},
-        program::{Source, Spread},
+        lanes::{LaneValues, each_lane, first_lane, has_lane, lanes_where},
+        program::{TaintRule, ValueSource},
     },
     words::quoted,
 };
@@ -29,7 +29,7 @@ impl Step<'_> {
         Taint { lanes, pc: self.path.pc as u32, thread: self.thread(first_lane(lanes)) as u16, cause }
     }
 
-    pub fn taint(&self, source: &Source) -> Taint {
+    pub fn taint(&self, source: &ValueSource) -> Taint {
         let Some(index) = source.row() else { return Taint::NONE };
         let row = self.row(index);
         match self.lanes & !row.written {
@@ -41,7 +41,7 @@ impl Step<'_> {
     }
 
     /// The lanes in which all the sources are tainted.
-    pub fn common_taint<'s>(&self, sources: impl Iterator<Item = &'s Source>) -> Taint {
+    pub fn common_taint<'s>(&self, sources: impl Iterator<Item = &'s ValueSource>) -> Taint {
         sources.map(|source| self.taint(source)).reduce(|a, b| a.within(b.lanes)).unwrap_or(Taint::NONE)
     }
 
@@ -50,19 +50,19 @@ impl Step<'_> {
         self.common_taint(self.op.inputs.iter())
     }
 
-    pub fn propagate_taint(&self, spread: Spread, values: &[Lanes]) -> Taint {
+    pub fn propagate_taint(&self, spread: TaintRule, values: &[LaneValues]) -> Taint {
         let inputs = &self.op.inputs;
         let any = inputs.iter().fold(Taint::NONE, |taint, source| taint.or(self.taint(source)));
         match (spread, &inputs[..]) {
             _ if any.lanes == 0 => any,
-            (Spread::Chosen, [first, second, choice]) => {
+            (TaintRule::Chosen, [first, second, choice]) => {
                 let takes_first = lanes_where(|lane| values[2][lane] & 1 != 0);
                 self.taint(first)
                     .within(takes_first)
                     .or(self.taint(second).within(!takes_first))
                     .or(self.taint(choice))
             }
-            (Spread::All, _) => self.common_taint(inputs.iter().filter(|source| source.row().is_some())),
+            (TaintRule::All, _) => self.common_taint(inputs.iter().filter(|source| source.row().is_some())),
             _ => any,
         }
     }
@@ -91,7 +91,7 @@ impl Step<'_> {
     }
 
     /// Warns if a source is tainted. `role` says how the instruction uses the value.
-    pub fn warn_if_tainted(&mut self, source: &Source, role: &str) {
+    pub fn warn_if_tainted(&mut self, source: &ValueSource, role: &str) {
         self.report_taint(self.taint(source), role);
     }
 

@@ -14,7 +14,7 @@ use crate::{
     sim::{
         Access,
         address::STACK_START,
-        lanes::{Lanes, each_lane},
+        lanes::{LaneValues, each_lane},
         program::{Pc, Program},
     },
     syntax::NodeId,
@@ -185,7 +185,7 @@ impl Warp {
         }
         let op = &program.ops[target];
         let is_back_edge = op.rank <= program.ops[path.pc].rank;
-        let rank = if is_back_edge { op.next_round_rank } else { op.rank };
+        let rank = if is_back_edge { op.back_edge_rank } else { op.rank };
         let wait = if is_back_edge && self.detect_spin(path.lanes) { Wait::Yielded } else { Wait::Ready };
         self.add_path(Path { pc: target, rank, wait, ..path });
     }
@@ -207,7 +207,7 @@ impl Warp {
     }
 
     /// Adds the addresses or values of an atomic, volatile or ordered read to this iteration's hash.
-    pub(super) fn note_poll(&mut self, values: &Lanes, lanes: u32) {
+    pub(super) fn note_poll(&mut self, values: &LaneValues, lanes: u32) {
         let mix = |digest: u64, lane: usize| {
             (digest.rotate_left(5) ^ values[lane]).wrapping_mul(0x517c_c1b7_2722_0a95)
         };
@@ -243,7 +243,7 @@ impl Warp {
     }
 
     /// Gives waiting lanes the results of their own instructions, and sends them on.
-    pub(super) fn release(&mut self, program: &Program, lanes: u32, results: &[(Lanes, Taint)]) {
+    pub(super) fn release(&mut self, program: &Program, lanes: u32, results: &[(LaneValues, Taint)]) {
         for path in self.take(lanes) {
             for (row, (values, taint)) in program.ops[path.pc].outputs.iter().zip(results) {
                 if let &Some(row) = row {

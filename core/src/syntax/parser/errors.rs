@@ -20,9 +20,9 @@ impl Parser<'_> {
         let here = self.current.span.start;
         if self.last_error_at.replace(here) != Some(here) {
             self.errors += 1;
-            if self.builds_diagnostics && self.rare.worded_errors.len() < MAX_DIAGNOSTICS {
+            if self.builds_diagnostics && self.rare.error_diagnostics.len() < MAX_DIAGNOSTICS {
                 let diagnostic = describe(self);
-                self.rare.worded_errors.push(diagnostic);
+                self.rare.error_diagnostics.push(diagnostic);
             }
         }
         ErrorReported

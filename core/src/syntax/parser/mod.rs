@@ -62,14 +62,14 @@ pub(crate) fn parse_item(text: &str, start: u32, scratch: &mut Scratch) -> Parse
     let length = if parser.nodes.is_empty() { rest.len() as u32 } else { parser.previous.span.end };
     let lookahead = parser.lookahead_end().saturating_sub(length);
     let mut rare = parser.rare;
-    rare.worded_errors.shrink_to_fit();
+    rare.error_diagnostics.shrink_to_fit();
     rare.first_unusual_space.take_if(|space| space.start >= length);
     let giants = OnceBox::new();
     if parser.nodes.len() >= HUGE_FUNCTION && matches!(parser.nodes[0].kind, Kind::Function | Kind::Fragment)
     {
         giants.get_or_init(|| Box::new(arena::giants(&parser.nodes)));
     }
-    let is_plain = rare.worded_errors.is_empty()
+    let is_plain = rare.error_diagnostics.is_empty()
         && rare.runs.is_empty()
         && rare.first_demangled_name.or(rare.first_unusual_space).is_none();
     let nodes = if parser.nodes.len() > LARGE_ARENA {

@@ -6,9 +6,9 @@ use ptxplore_core::{
     Span,
     syntax::{Node, NodeId, Token, TokenKind},
 };
-use ptxplore_web::paint::Paint;
+use ptxplore_web::token_colour::TokenColour;
 
-use super::knowledge::Knowledge;
+use super::queries::Queries;
 
 /// No row has room for more tokens, or needs more text to find them in.
 const MOST_TOKENS: usize = 48;
@@ -20,41 +20,41 @@ const LONGEST_WORD: usize = 40;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Piece {
     /// A node that is one token.
-    Word(NodeId, Paint, String),
+    Word(NodeId, TokenColour, String),
     Group(NodeId, Vec<Piece>),
     /// A token that is no node.
-    Text(Paint, String),
+    Text(TokenColour, String),
 }
 
 impl Piece {
-    pub fn of(node: Node<'_>, knowledge: &Knowledge) -> Self {
+    pub fn of(node: Node<'_>, queries: &Queries) -> Self {
         let span = node.span();
         let mut tokens = node.document().tokens(Span::new(span.start, span.end.min(span.start + MOST_BYTES)));
         tokens.retain(|token| token.kind != TokenKind::Comment);
         tokens.dedup_by(|next, last| next.kind == TokenKind::Space && last.kind == TokenKind::Space);
         tokens.truncate(MOST_TOKENS);
         let is_cut = tokens.last().is_some_and(|last| last.span.end < span.end);
-        let mut piece = build(node, knowledge, &mut tokens.into_iter().peekable());
+        let mut piece = build(node, queries, &mut tokens.into_iter().peekable());
         if let (Self::Group(_, pieces), true) = (&mut piece, is_cut) {
-            pieces.push(Self::Text(Paint::Kind(TokenKind::Punctuation), " …".into()));
+            pieces.push(Self::Text(TokenColour::Kind(TokenKind::Punctuation), " …".into()));
         }
         piece
     }
 
     pub fn comma() -> Self {
-        Self::Text(Paint::Kind(TokenKind::Punctuation), ", ".into())
+        Self::Text(TokenColour::Kind(TokenKind::Punctuation), ", ".into())
     }
 }
 
-fn build(node: Node<'_>, knowledge: &Knowledge, tokens: &mut Peekable<vec::IntoIter<Token>>) -> Piece {
+fn build(node: Node<'_>, queries: &Queries, tokens: &mut Peekable<vec::IntoIter<Token>>) -> Piece {
     let text = |token: Token| match token.kind {
         TokenKind::Space => " ".to_owned(),
         kind => {
             let written = &node.document().text()[token.span.range()];
-            shortened(knowledge.stand_in(kind, written).as_deref().unwrap_or(written))
+            shortened(queries.stand_in(kind, written).as_deref().unwrap_or(written))
         }
     };
-    let paint = |token| knowledge.paint(node.document(), token);
+    let paint = |token| queries.paint(node.document(), token);
     if let Some(token) = tokens.next_if(|token| token.span == node.span() && !node.has_children()) {
         return Piece::Word(node.id(), paint(token), text(token));
     }
@@ -62,7 +62,7 @@ fn build(node: Node<'_>, knowledge: &Knowledge, tokens: &mut Peekable<vec::IntoI
     let mut children = node.children().peekable();
     while let Some(&token) = tokens.peek().filter(|token| token.span.start < node.span().end) {
         pieces.push(match children.next_if(|child| child.span().start <= token.span.start) {
-            Some(child) => build(child, knowledge, tokens),
+            Some(child) => build(child, queries, tokens),
             None => {
                 tokens.next();
                 Piece::Text(paint(token), text(token))

@@ -8,7 +8,7 @@ use ptxplore_core::{
     syntax::{NodeId, ast::Function},
 };
 
-use super::knowledge::Knowledge;
+use super::queries::Queries;
 use crate::jobs::Slices;
 
 /// Rows shown before and after a difference.
@@ -75,19 +75,22 @@ impl Comparison {
                 }
             }
         }
-        let error =
-            [old, new.document()].into_iter().flat_map(Document::syntax_diagnostics).find(|found| found.is_error());
+        let error = [old, new.document()]
+            .into_iter()
+            .flat_map(Document::syntax_diagnostics)
+            .find(|found| found.is_error());
         Self { new, parts, rows, differences, error: error.map(|error| error.message) }
     }
 
     /// A function's name, and the change in its figures.
-    pub fn heading(&self, part: usize, old: &Document, knowledge: &Knowledge) -> (String, String) {
+    pub fn heading(&self, part: usize, old: &Document, queries: &Queries) -> (String, String) {
         let part = &self.parts[part];
         let name = |document: &Document, id: Option<NodeId>, label: &dyn Fn(Function<'_>) -> String| {
             Some(Function::cast(document.node(id?)?).map_or("statements".to_owned(), label))
         };
-        let old = name(old, part.old, &|function| knowledge.label(function));
-        let new = name(&self.new, part.new, &|function| knowledge.label_among(self.new.known_labels(), function));
+        let old = name(old, part.old, &|function| queries.label(function));
+        let new =
+            name(&self.new, part.new, &|function| queries.label_among(self.new.known_labels(), function));
         let title = match (old, new) {
             (None, None) => "Outside functions".to_owned(),
             (Some(old), Some(new)) if old != new => format!("{old} → {new}"),

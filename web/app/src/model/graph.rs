@@ -8,7 +8,7 @@ use ptxplore_core::{
     summary::Summary,
     syntax::{Field, NodeId, ast::Instruction},
 };
-use ptxplore_web::words::counted;
+use ptxplore_web::words::grouped_count;
 
 use crate::jobs::Slices;
 
@@ -117,10 +117,10 @@ impl Drawing {
             block.innermost_loop.map(|found| &self.flow.loops()[found]).filter(|found| found.header == index);
         let note = match headed {
             Some(found) => {
-                format!("loop of {}, depth {}", counted(found.instructions, "instruction"), found.depth)
+                format!("loop of {}, depth {}", grouped_count(found.instructions, "instruction"), found.depth)
             }
             None if !block.is_reachable => "unreachable".into(),
-            None => counted(block.instructions.len(), "instruction"),
+            None => grouped_count(block.instructions.len(), "instruction"),
         };
         (label().or_else(line).unwrap_or_default(), note)
     }

@@ -9,7 +9,7 @@ use ptxplore_core::{
 
 use ptxplore_web::pages;
 
-use super::{code::Piece, knowledge::Knowledge};
+use super::{code::Piece, queries::Queries};
 
 /// A text opens with its first instruction selected, and nearly every function starts by loading or moving something.
 static EXCERPT: Excerpt = Excerpt::of(&[Class::Memory, Class::Move]);
@@ -48,14 +48,14 @@ pub struct Part {
 
 impl Inspection {
     /// Of the instruction that holds `node`, or else of the nearest thing that can be explained.
-    pub fn of(node: Node<'_>, knowledge: &Knowledge) -> Option<Self> {
+    pub fn of(node: Node<'_>, queries: &Queries) -> Option<Self> {
         let Some(instruction) = instruction_around(node) else {
             return node
                 .ancestors()
                 .take(3)
-                .find_map(|node| Some(Self::of_topic(explain::topic(node)?, node, knowledge)));
+                .find_map(|node| Some(Self::of_topic(explain::topic(node)?, node, queries)));
         };
-        let Some(resolved) = knowledge.resolve(instruction) else {
+        let Some(resolved) = queries.resolve(instruction) else {
             let opcode = Opcode::from_name(instruction.opcode());
             let (about, pages) = (opcode.map(Opcode::about), opcode.map(opcode_page).into_iter().collect());
             let summary = "This is not a whole, valid instruction yet. The list of problems says why.".into();
@@ -64,16 +64,16 @@ impl Inspection {
         let explanation = explain::instruction(&resolved);
         let (opcode, guard) = (explanation.opcode, instruction.guard());
         let guard = guard.and_then(|guard| explain::topic(guard.node())).map(|topic| topic.summary);
-        let parts = parts(instruction, &explanation, opcode.title(), guard, knowledge);
+        let parts = parts(instruction, &explanation, opcode.title(), guard, queries);
         Some(Self::of_instruction(node, &resolved, explanation, opcode.about(), parts))
     }
 
     /// The same as [`of`](Self::of), where the first download has all that it takes.
-    pub fn from_excerpt(node: Node<'_>, knowledge: &Knowledge) -> Option<Self> {
+    pub fn from_excerpt(node: Node<'_>, queries: &Queries) -> Option<Self> {
         let instruction = instruction_around(node).filter(|instruction| instruction.guard().is_none())?;
-        let resolved = knowledge.resolve(instruction)?;
+        let resolved = queries.resolve(instruction)?;
         let (explanation, form) = (EXCERPT.instruction(&resolved)?, resolved.form());
-        let parts = parts(instruction, &explanation, EXCERPT.title(form)?, None, knowledge);
+        let parts = parts(instruction, &explanation, EXCERPT.title(form)?, None, queries);
         Some(Self::of_instruction(node, &resolved, explanation, EXCERPT.about(form)?, parts))
     }
 
@@ -98,12 +98,12 @@ impl Inspection {
         }
     }
 
-    fn of_topic(topic: Topic, node: Node<'_>, knowledge: &Knowledge) -> Self {
+    fn of_topic(topic: Topic, node: Node<'_>, queries: &Queries) -> Self {
         let words = node.children().take(12).filter(|child| {
             matches!(child.kind(), Kind::Keyword | Kind::Alignment | Kind::Pointer | Kind::FunctionDirective)
         });
         let explained =
-            words.filter_map(|word| Some(Part::new(word, knowledge, None, explain::topic(word)?.summary)));
+            words.filter_map(|word| Some(Part::new(word, queries, None, explain::topic(word)?.summary)));
         let parts = explained.filter(|part| !topic.summary.contains(&part.meaning)).collect();
         Self {
             summary: with_declaration(&topic, node),
@@ -116,8 +116,8 @@ impl Inspection {
 }
 
 impl Part {
-    fn new(node: Node<'_>, knowledge: &Knowledge, role: Option<&'static str>, meaning: String) -> Self {
-        Self { node: node.id(), span: node.span(), code: Piece::of(node, knowledge), role, meaning }
+    fn new(node: Node<'_>, queries: &Queries, role: Option<&'static str>, meaning: String) -> Self {
+        Self { node: node.id(), span: node.span(), code: Piece::of(node, queries), role, meaning }
     }
 }
 
@@ -157,7 +157,7 @@ fn parts(
     explanation: &Explanation,
     title: &str,
     guard: Option<String>,
-    knowledge: &Knowledge,
+    queries: &Queries,
 ) -> Vec<Part> {
     let part = |node: Node<'_>| {
         let modifier = || explanation.modifiers.iter().find(|modifier| modifier.span == node.span());
@@ -171,7 +171,7 @@ fn parts(
         let decoded = node.value().map(|value| value.to_string()).filter(|value| value != node.text());
         Some(Part::new(
             node,
-            knowledge,
+            queries,
             role,
             decoded.map_or(meaning.clone(), |value| format!("{meaning}: {value}")),
         ))
@@ -189,10 +189,9 @@ fn with_declaration(topic: &Topic, node: Node<'_>) -> String {
 }
 
 /// What a hover card says: a heading, and a paragraph or two.
-pub fn card(node: Node<'_>, knowledge: &Knowledge) -> Option<(String, Vec<String>)> {
+pub fn card(node: Node<'_>, queries: &Queries) -> Option<(String, Vec<String>)> {
     let own = explain::topic(node).map(|topic| (with_declaration(&topic, node), topic.title));
-    let inspection =
-        instruction_around(node).and_then(|_| Inspection::of(node, knowledge)).unwrap_or_default();
+    let inspection = instruction_around(node).and_then(|_| Inspection::of(node, queries)).unwrap_or_default();
     let part = inspection.parts.into_iter().find(|part| part.span.covers(node.span()));
     let (title, paragraphs) = match (node.kind(), part, own) {
         (Kind::Opcode, Some(part), _) => (

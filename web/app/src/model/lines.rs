@@ -9,7 +9,7 @@ use ptxplore_core::{
 };
 use ptxplore_web::workspace::File;
 
-use super::knowledge::{ItemFlow, Knowledge};
+use super::queries::{ItemFlow, Queries};
 use crate::jobs::Slices;
 
 /// Lines with no instructions are shown only in gaps up to this long, to keep the rest in view.
@@ -40,8 +40,8 @@ pub fn band(place: SourceLine) -> u64 {
 }
 
 /// The lines that `instruction` comes from, its own first and then those of the calls it was inlined at.
-pub fn chain(instruction: Node<'_>, knowledge: &Knowledge) -> Vec<SourceLine> {
-    let known = knowledge.item_flow(instruction.item()).get();
+pub fn chain(instruction: Node<'_>, queries: &Queries) -> Vec<SourceLine> {
+    let known = queries.item_flow(instruction.item()).get();
     let chain = |known: &ItemFlow| {
         Some(known.sources.chain(known.flow.as_ref()?.index_of(instruction.id())?).collect())
     };

@@ -2,7 +2,7 @@
 
 use html_escape::{encode_double_quoted_attribute_to_string, encode_text_to_string};
 use ptxplore_core::syntax::{NodeId, TokenKind};
-use ptxplore_web::paint::Paint;
+use ptxplore_web::token_colour::TokenColour;
 
 use super::code::Piece;
 
@@ -54,7 +54,7 @@ impl Markup {
 
     pub fn code(&mut self, piece: &Piece) {
         match piece {
-            Piece::Text(Paint::Kind(TokenKind::Space), text) => self.text(text),
+            Piece::Text(TokenColour::Kind(TokenKind::Space), text) => self.text(text),
             Piece::Text(paint, text) => self.span(&paint.css_class(), text),
             Piece::Word(id, paint, text) => self.node(*id, &paint.css_class(), |markup| markup.text(text)),
             Piece::Group(id, pieces) => {

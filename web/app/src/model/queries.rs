@@ -1,10 +1,10 @@
 //! Asks the core's [`Analysis`] without blocking the page. The answers are kept there.
 
+use std::collections::HashMap;
 use std::sync::{
     Arc, Mutex, MutexGuard, PoisonError,
     atomic::{AtomicBool, Ordering},
 };
-use std::collections::HashMap;
 
 use leptos::{
     prelude::{Get, ReadUntracked, RwSignal, Set},
@@ -22,7 +22,7 @@ use ptxplore_core::{
         ast::{Function, Instruction},
     },
 };
-use ptxplore_web::paint::Paint;
+use ptxplore_web::token_colour::TokenColour;
 
 use crate::{
     jobs::{AT_ONCE_MS, Job, Jobs},
@@ -83,8 +83,8 @@ impl Queries {
         locked(&self.resolver).resolve(instruction)
     }
 
-    pub fn paint(&self, document: &Document, token: Token) -> Paint {
-        Paint::of(document, &mut locked(&self.resolver), token)
+    pub fn paint(&self, document: &Document, token: Token) -> TokenColour {
+        TokenColour::of(document, &mut locked(&self.resolver), token)
     }
 
     /// That of a short item is finished at once.

@@ -7,7 +7,7 @@ use ptxplore_core::{
     syntax::{Node, NodeId, Noise},
 };
 
-use super::{knowledge::Knowledge, uses::Uses};
+use super::{queries::Queries, uses::Uses};
 use crate::{
     jobs::{AT_ONCE_MS, Job, Jobs},
     lazy::lazy,
@@ -19,17 +19,17 @@ pub type Trace = Option<Arc<Vec<NodeId>>>;
 /// Each gives `None` while it waits for the analysis of its function.
 #[derive(Clone, Copy)]
 pub struct Searches {
-    pub uses: fn(Node<'_>, &Knowledge) -> Option<Job<Uses>>,
-    pub trace: fn(Node<'_>, &Knowledge) -> Option<Job<Trace>>,
+    pub uses: fn(Node<'_>, &Queries) -> Option<Job<Uses>>,
+    pub trace: fn(Node<'_>, &Queries) -> Option<Job<Trace>>,
     pub noise: fn(Vec<Noise>, Jobs) -> Job<Vec<Span>>,
 }
 
 lazy!(tools, pub searches: Searches = Searches { uses: Uses::start, trace, noise });
 
 /// The instructions that the names in a node are computed from.
-fn trace(start: Node<'_>, knowledge: &Knowledge) -> Option<Job<Trace>> {
-    let (flow, names) = (knowledge.flow(start.item())?, start.descendants().map(Node::id).collect());
-    Some(knowledge.jobs.start("Tracing", AT_ONCE_MS, async move |_, slices| {
+fn trace(start: Node<'_>, queries: &Queries) -> Option<Job<Trace>> {
+    let (flow, names) = (queries.flow(start.item())?, start.descendants().map(Node::id).collect());
+    Some(queries.jobs.start("Tracing", AT_ONCE_MS, async move |_, slices| {
         let found = slices.run(flow.tracing(names)).await?;
         Some(Arc::new(found.into_iter().map(|index| flow.instructions()[index]).collect()))
     }))

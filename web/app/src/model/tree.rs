@@ -10,11 +10,11 @@ use ptxplore_core::{
     },
 };
 use ptxplore_web::{
-    anchor::{Anchor, Shift},
-    words::{counted, module_summary},
+    anchor::{Anchor, OffsetMap},
+    words::{grouped_count, module_summary},
 };
 
-use super::{code::Piece, inspection::role_word, knowledge::Knowledge, markup::Markup};
+use super::{code::Piece, inspection::role_word, markup::Markup, queries::Queries};
 
 /// In a document with more instructions, functions start closed so that they can be surveyed.
 const MOST_INSTRUCTIONS_OPEN: usize = 2000;
@@ -62,7 +62,7 @@ impl Expansion {
         self.chosen.retain(|anchor, is_open| *is_open || !self.revealed.contains(anchor));
     }
 
-    pub fn follow(&mut self, shift: &Shift<'_>) {
+    pub fn follow(&mut self, shift: &OffsetMap<'_>) {
         let chosen = std::mem::take(&mut self.chosen).into_iter();
         self.chosen =
             chosen.filter_map(|(anchor, is_open)| Some((anchor.shifted(shift)?, is_open))).collect();
@@ -136,9 +136,9 @@ pub struct Caption {
 }
 
 impl Caption {
-    pub fn of(document: &Document, knowledge: &Knowledge, subject: Subject) -> Option<Self> {
+    pub fn of(document: &Document, queries: &Queries, subject: Subject) -> Option<Self> {
         match subject {
-            Subject::Node(id) => Some(Self::of_node(document.node(id)?, knowledge)),
+            Subject::Node(id) => Some(Self::of_node(document.node(id)?, queries)),
             Subject::Module(index) => Some(Self {
                 kind: format!("module {}", index + 1),
                 name: Some(module_summary(document.modules().nth(index)?)),
@@ -158,7 +158,7 @@ impl Caption {
         self.detail.inspect(|detail| markup.span("detail", detail));
     }
 
-    fn of_node(node: Node<'_>, knowledge: &Knowledge) -> Self {
+    fn of_node(node: Node<'_>, queries: &Queries) -> Self {
         let (field, kind) = (node.field().name().replace('_', " "), node.kind().name().replace('_', " "));
         let mut caption = Self { is_broken: node.is_broken(), ..Self::default() };
         (caption.field, caption.kind) = match (node.field(), node.kind()) {
@@ -166,22 +166,22 @@ impl Caption {
             (Field::Body, _) | (_, Kind::Keyword | Kind::ParameterList) => (None, field),
             _ => ((field != kind).then_some(field), kind),
         };
-        caption.field = slot_name(node, knowledge).or(caption.field);
+        caption.field = slot_name(node, queries).or(caption.field);
         let line = |offset| node.document().position(offset).line;
         match node.kind() {
-            Kind::Function => caption.describe_function(node, knowledge),
+            Kind::Function => caption.describe_function(node, queries),
             Kind::Block | Kind::Fragment => {
-                caption.detail = Some(counted(node.children().count(), "statement"))
+                caption.detail = Some(grouped_count(node.children().count(), "statement"))
             }
             Kind::ParameterList => {
                 caption.detail = Some(format!("({})", node.children_in(Field::Parameter).count()))
             }
-            Kind::Section => caption.code = node.child(Field::Name).map(|name| Piece::of(name, knowledge)),
+            Kind::Section => caption.code = node.child(Field::Name).map(|name| Piece::of(name, queries)),
             Kind::DataRun => {
                 caption.detail = Some(format!("lines {}–{}", line(node.span().start), line(node.span().end)))
             }
             _ => {
-                caption.code = Some(Piece::of(node, knowledge));
+                caption.code = Some(Piece::of(node, queries));
                 let value = node.value().map(|value| value.to_string());
                 caption.detail = value.filter(|value| value != node.text()).map(|value| format!("= {value}"));
             }
@@ -189,25 +189,25 @@ impl Caption {
         caption
     }
 
-    fn describe_function(&mut self, node: Node<'_>, knowledge: &Knowledge) {
+    fn describe_function(&mut self, node: Node<'_>, queries: &Queries) {
         let Some(function) = Function::cast(node) else { return };
-        let name = knowledge.readable(function.name());
+        let name = queries.readable(function.name());
         self.kind = if function.is_entry() { "entry" } else { "func" }.into();
-        self.name = Some(knowledge.label(function));
+        self.name = Some(queries.label(function));
         self.tooltip = Some(name.full.clone());
         self.detail = Some(
             function
                 .body()
-                .map_or("prototype".into(), |_| counted(function.instruction_count(), "instruction")),
+                .map_or("prototype".into(), |_| grouped_count(function.instruction_count(), "instruction")),
         );
     }
 }
 
 /// The name that an instruction's form gives to a modifier or an operand.
-fn slot_name(node: Node<'_>, knowledge: &Knowledge) -> Option<String> {
+fn slot_name(node: Node<'_>, queries: &Queries) -> Option<String> {
     let holders =
         node.ancestors().take_while(|holder| !matches!(holder.field(), Field::Statement | Field::Item));
-    let resolved = knowledge.resolve(Instruction::cast(holders.take(2).last()?.parent()?)?)?;
+    let resolved = queries.resolve(Instruction::cast(holders.take(2).last()?.parent()?)?)?;
     let modifier = resolved
         .modifiers()
         .find(|modifier| modifier.node == node)

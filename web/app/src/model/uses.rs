@@ -7,7 +7,7 @@ use ptxplore_core::{
     syntax::{Field, Kind, Node, NodeId},
 };
 
-use super::knowledge::Knowledge;
+use super::queries::Queries;
 use crate::jobs::{AT_ONCE_MS, Job, Slices};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,12 +47,12 @@ pub struct Uses {
 
 impl Uses {
     /// `None` unless `node` is a name, and its function has been analysed.
-    pub fn start(node: Node<'_>, knowledge: &Knowledge) -> Option<Job<Self>> {
+    pub fn start(node: Node<'_>, queries: &Queries) -> Option<Job<Self>> {
         let name =
             if node.kind() == Kind::Component { node.child(Field::Base).unwrap_or(node) } else { node };
         let id = matches!(name.kind(), Kind::Register | Kind::Symbol | Kind::Name).then(|| name.id())?;
-        let flow = knowledge.item_flow(name.item()).get()?.flow.clone();
-        Some(knowledge.jobs.start_on("Finding uses", AT_ONCE_MS, id, async move |name, slices| {
+        let flow = queries.item_flow(name.item()).get()?.flow.clone();
+        Some(queries.jobs.start_on("Finding uses", AT_ONCE_MS, id, async move |name, slices| {
             Self::of(name, flow.as_deref(), &slices).await
         }))
     }

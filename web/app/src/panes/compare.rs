@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use ptxplore_core::{Analysis, Document, Span, diff::Cell, syntax::Loading};
-use ptxplore_web::words::counted;
+use ptxplore_web::words::grouped_count;
 
 use crate::{
     jobs::{AT_ONCE_MS, Slices},
@@ -47,7 +47,7 @@ pub fn ComparePane() -> impl IntoView {
             document
         }))
     });
-    let labels = jobs.memo(move || Some(explorer.knowledge.read_value().labels_of(Arc::clone(&*other.get()?))));
+    let labels = jobs.memo(move || Some(explorer.queries.read_value().labels_of(Arc::clone(&*other.get()?))));
     // The name of the other build's function to compare with the current one. It outlasts a rebuild.
     let choice = RwSignal::new(None::<String>);
     let comparison = jobs.memo(move || {
@@ -72,8 +72,7 @@ pub fn ComparePane() -> impl IntoView {
         let (other, labels) = (other.get()?, labels.get());
         let option = |function: ptxplore_core::syntax::ast::Function<'_>| {
             let name = function.name().to_owned();
-            let label =
-                labels.as_ref().and_then(|labels| labels.get(&name)).unwrap_or(&name).to_owned();
+            let label = labels.as_ref().and_then(|labels| labels.get(&name)).unwrap_or(&name).to_owned();
             view! { <option value=name.clone() prop:selected=choice.read_untracked().as_ref() == Some(&name)>{format!("the current function with {label}")}</option> }
         };
         Some(definitions(&other).map(option).collect_view())
@@ -81,7 +80,7 @@ pub fn ComparePane() -> impl IntoView {
     let verdict = move || {
         let comparison = comparison.get()?;
         let caveat = comparison.error.as_ref().map(|error| format!(", but a file has errors: {error}"));
-        Some(format!("{}{}", counted(comparison.differences, "difference"), caveat.unwrap_or_default()))
+        Some(format!("{}{}", grouped_count(comparison.differences, "difference"), caveat.unwrap_or_default()))
     };
     let row = move |index: usize| {
         unsubscribing(move || {
@@ -89,10 +88,10 @@ pub fn ComparePane() -> impl IntoView {
             Some(match *comparison.rows.get(index)? {
                 ComparisonRow::Heading(part) => {
                     labels.track();
-                    let (name, figures) = comparison.heading(part, &old, &explorer.knowledge.read_value());
+                    let (name, figures) = comparison.heading(part, &old, &explorer.queries.read_value());
                     view! { <div class="row title" role="listitem" title=figures.clone()><strong>{name}</strong>{figures.clone()}</div> }.into_any()
                 }
-                ComparisonRow::Skipped(count) => view! { <div class="row skipped" role="listitem">{format!("{} the same", counted(count, "line"))}</div> }.into_any(),
+                ComparisonRow::Skipped(count) => view! { <div class="row skipped" role="listitem">{format!("{} the same", grouped_count(count, "line"))}</div> }.into_any(),
                 ComparisonRow::Statement(part, row) => {
                     let (row, marks) = comparison.statement(part, row);
                     view! {

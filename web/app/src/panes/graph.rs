@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::{ev::KeyboardEvent, prelude::*};
 use ptxplore_core::syntax::ast::{Function, Instruction};
-use ptxplore_web::words::counted;
+use ptxplore_web::words::grouped_count;
 
 use crate::{
     editor::EditorHandle,
@@ -23,13 +23,13 @@ pub fn GraphPane() -> impl IntoView {
     let (explorer, editor) = (expect_context::<Explorer>(), expect_context::<EditorHandle>());
     let function = explorer.function;
     let drawing = explorer.jobs.memo(move || {
-        let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
+        let (document, queries) = (explorer.document.read(), explorer.queries.read_value());
         let item = document.node(function.get()?)?;
         let summary = match Function::cast(item) {
-            Some(function) => Some(knowledge.summary(function)?),
+            Some(function) => Some(queries.summary(function)?),
             None => None,
         };
-        let flow = knowledge.flow(item)?;
+        let flow = queries.flow(item)?;
         Some(explorer.jobs.start("Laying out", AT_ONCE_MS, async move |_, slices| {
             Drawing::of(flow, summary.as_deref(), &slices).await
         }))
@@ -95,8 +95,8 @@ pub fn GraphPane() -> impl IntoView {
         drawing.read().as_ref().map(|drawing| {
             format!(
                 "{}, {}",
-                counted(drawing.flow.blocks().len(), "block"),
-                counted(drawing.flow.loops().len(), "loop")
+                grouped_count(drawing.flow.blocks().len(), "block"),
+                grouped_count(drawing.flow.loops().len(), "loop")
             )
         })
     };
@@ -202,7 +202,7 @@ fn line(explorer: Explorer, drawing: &Drawing, line: Line, y: f64) -> impl IntoV
     let verdict = drawing.verdicts.get(&id).copied().filter(|_| line == Line::Instruction(id));
     let room = LONGEST_LINE - verdict.map_or(0, str::len);
     let class = instruction
-        .and_then(|instruction| explorer.knowledge.read_value().resolve(instruction))
+        .and_then(|instruction| explorer.queries.read_value().resolve(instruction))
         .map(|resolved| resolved.form().class());
     let [before, word, after] = match line {
         Line::Hidden(count, _) => [format!("… {count} more"), String::new(), String::new()],

@@ -9,7 +9,7 @@ use crate::{
     lazy::{OnDemand, lazy},
     model::{
         inspection::{Fragment, Inspection, Part},
-        knowledge::Knowledge,
+        queries::Queries,
     },
     state::{Explorer, Focus},
     widgets::{
@@ -20,7 +20,7 @@ use crate::{
 /// What the Inspector needs for all but the instructions that a text opens with.
 #[derive(Clone, Copy)]
 struct FullInspector {
-    inspect: fn(Node<'_>, &Knowledge) -> Option<Inspection>,
+    inspect: fn(Node<'_>, &Queries) -> Option<Inspection>,
     fragments: fn(Explorer, Vec<Fragment>) -> AnyView,
 }
 
@@ -35,13 +35,13 @@ pub fn InspectorPane() -> impl IntoView {
     let full = explorer.downloads.on_demand(full_inspector);
     // The outer `None` is for while the rest of the prose is on its way.
     let answer = Memo::new(move |_| {
-        let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
+        let (document, queries) = (explorer.document.read(), explorer.queries.read_value());
         let Some(node) = explorer.selected.read().node().and_then(|id| document.node(id)) else {
             return Some(None);
         };
-        Inspection::from_excerpt(node, &knowledge)
+        Inspection::from_excerpt(node, &queries)
             .map(Some)
-            .or_else(|| Some((full.get()?.inspect)(node, &knowledge)))
+            .or_else(|| Some((full.get()?.inspect)(node, &queries)))
     });
     let needs =
         move || answer.read().as_ref()?.as_ref()?.needs.as_ref().map(|needs| format!("Needs {needs}"));

@@ -33,7 +33,7 @@ pub fn LinesPane() -> impl IntoView {
         (RwSignal::new(false), Memo::new(move |_| explorer.attachments.read().sources.clone()));
     let found = explorer.jobs.memo(move || {
         let id = explorer.function.get()?;
-        let known = explorer.knowledge.read_value().item_flow(explorer.document.read().node(id)?).get()?;
+        let known = explorer.queries.read_value().item_flow(explorer.document.read().node(id)?).get()?;
         let (sources, is_by_count) = (sources.get(), is_by_count.get());
         Some(explorer.jobs.start_on("Listing lines", AT_ONCE_MS, id, async move |function, slices| {
             lines::rows(function, &known, &sources, is_by_count, &slices).await

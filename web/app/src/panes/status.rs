@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use ptxplore_core::{Document, Severity, syntax::Module};
-use ptxplore_web::words::{counted, module_summary};
+use ptxplore_web::words::{grouped_count, module_summary};
 
 use crate::{
     layout::View,
@@ -31,7 +31,9 @@ pub fn StatusLine() -> impl IntoView {
         })
     };
     let errors = move || {
-        Some(problems.count(Severity::Error)).filter(|&count| count > 0).map(|count| counted(count, "error"))
+        Some(problems.count(Severity::Error))
+            .filter(|&count| count > 0)
+            .map(|count| grouped_count(count, "error"))
     };
     let save_status = Memo::new(move |_| match session.save_status.get() {
         SaveStatus::Saved | SaveStatus::NotNeeded if is_page && session.is_held_back.get() => {
@@ -84,8 +86,8 @@ fn contents(document: &Document) -> String {
                 if function.is_entry() { (kernels + 1, others) } else { (kernels, others + 1) }
             },
         );
-    let mut parts = vec![counted(kernels, "kernel")];
-    parts.extend((others > 0).then(|| counted(others, "device function")));
-    parts.push(counted(document.modules().map(Module::instruction_count).sum(), "instruction"));
+    let mut parts = vec![grouped_count(kernels, "kernel")];
+    parts.extend((others > 0).then(|| grouped_count(others, "device function")));
+    parts.push(grouped_count(document.modules().map(Module::instruction_count).sum(), "instruction"));
     parts.join(" · ")
 }

@@ -12,7 +12,7 @@ use ptxplore_core::{
         ast::{Declarator, Function, Instruction},
     },
 };
-use ptxplore_web::words::{counted, grouped};
+use ptxplore_web::words::{grouped, grouped_count};
 
 use super::assembled::{LogField, real_figures};
 use crate::{
@@ -36,10 +36,9 @@ pub fn SummaryPane() -> impl IntoView {
         false => view! { <p class="empty">"Paste a whole function to see what it uses."</p> }.into_any(),
     };
     let contents = move || {
-        let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
+        let (document, queries) = (explorer.document.read(), explorer.queries.read_value());
         let function = Function::cast(document.node(function.get()?)?)?;
-        let report =
-            Report { explorer, document: &document, function, summary: knowledge.summary(function)? };
+        let report = Report { explorer, document: &document, function, summary: queries.summary(function)? };
         Some((
             report.heading(),
             report.findings(),
@@ -122,11 +121,11 @@ impl Report<'_> {
 
     fn leading_to(&self, function: Function<'_>, value: String, bar: Option<(f64, String)>) -> AnyView {
         let (explorer, id) = (self.explorer, function.node().id());
-        figure(explorer.knowledge.read_value().label(function), value, bar, move || explorer.jump(id))
+        figure(explorer.queries.read_value().label(function), value, bar, move || explorer.jump(id))
     }
 
     fn heading(&self) -> AnyView {
-        let name = self.explorer.knowledge.read_value().readable(self.function.name());
+        let name = self.explorer.queries.read_value().readable(self.function.name());
         let types: Vec<_> = self
             .function
             .signature()
@@ -143,7 +142,7 @@ impl Report<'_> {
             format!(" · {name} {}", numbers.iter().map(u64::to_string).collect::<Vec<_>>().join(", "))
         };
         view! {
-            <h2 title=name.full.clone()>{self.explorer.knowledge.read_value().label(self.function)}</h2>
+            <h2 title=name.full.clone()>{self.explorer.queries.read_value().label(self.function)}</h2>
             <p>{signature}{self.summary.launch_bounds.iter().map(bound).collect::<Vec<_>>().concat()}</p>
             <p>{format!("Needs {}.", self.summary.needs)}</p>
             <p class="aside">"Counts are static: an instruction counts once, however often it runs. Click a figure to list its instructions."</p>
@@ -187,7 +186,7 @@ impl Report<'_> {
             ("parameters", &memory.parameters),
         ];
         let (explorer, id) = (self.explorer, self.function.node().id());
-        let flow = explorer.knowledge.read_value().flow(self.function.node());
+        let flow = explorer.queries.read_value().flow(self.function.node());
         let chart = flow.filter(|_| self.summary.peak_registers.is_some()).map(|flow| {
             step_chart(
                 "Live virtual registers along the function",
@@ -279,7 +278,7 @@ impl Report<'_> {
             let row = |call: &Call| {
                 Some(self.leading_to(
                     Function::cast(self.document.node(call.function)?)?,
-                    counted(call.instructions.len(), "call"),
+                    grouped_count(call.instructions.len(), "call"),
                     None,
                 ))
             };
@@ -287,9 +286,12 @@ impl Report<'_> {
         };
         let (mut callees, indirect) = (rows(&self.summary.callees), &self.summary.indirect_calls);
         callees.extend((!indirect.is_empty()).then(|| {
-            self.filtering("through a pointer".into(), counted(indirect.len(), "call"), None, |summary, _| {
-                summary.indirect_calls.clone()
-            })
+            self.filtering(
+                "through a pointer".into(),
+                grouped_count(indirect.len(), "call"),
+                None,
+                |summary, _| summary.indirect_calls.clone(),
+            )
         }));
         (section("Calls", callees), section("Called by", rows(&self.summary.callers))).into_any()
     }

@@ -53,8 +53,12 @@ impl Table {
         let found = explorer.jobs.memo(move || {
             let scope = explorer.scope.get().and_then(|scope| scope.span(&explorer.document.read()));
             let picked = explorer.picked.get().map(|(_, instructions)| instructions);
-            let traced = || explorer.trace_start.get().map_or(Some(Arc::default()), |_| explorer.traced.get());
-            Some(Query::new(explorer.knowledge, (&explorer.filter.read(), sort.get()), scope, picked, traced)?.start())
+            let traced =
+                || explorer.trace_start.get().map_or(Some(Arc::default()), |_| explorer.traced.get());
+            Some(
+                Query::new(explorer.queries, (&explorer.filter.read(), sort.get()), scope, picked, traced)?
+                    .start(),
+            )
         });
         let rows = Signal::derive(move || found.get().unwrap_or_default());
         let wanted = RwSignal::new(first_columns());
@@ -73,7 +77,7 @@ impl Table {
                 wanted
                     .get()
                     .into_iter()
-                    .filter(|column| column.applies(&explorer.knowledge.read_value()))
+                    .filter(|column| column.applies(&explorer.queries.read_value()))
                     .collect()
             }),
             found,
@@ -101,12 +105,12 @@ impl Table {
                 explorer.document.track();
                 self.found.track();
             }
-            let (document, knowledge) = (explorer.document.read_untracked(), explorer.knowledge.read_value());
+            let (document, queries) = (explorer.document.read_untracked(), explorer.queries.read_value());
             let (rows, mut columns) = (self.rows.read_untracked(), self.columns.get());
             // The last column is never cut: the list scrolls sideways instead.
             columns.pop();
             let width =
-                |column: Column| format!("calc({}ch + 11px) ", column.width(&document, &knowledge, &rows));
+                |column: Column| format!("calc({}ch + 11px) ", column.width(&document, &queries, &rows));
             format!("--cells: {}max-content", columns.into_iter().map(width).collect::<String>())
         })
     }
@@ -240,7 +244,7 @@ pub fn TablePane() -> impl IntoView {
 lazy!(export, csv_export: fn(Session, Table) -> Job<()> = |session, Table { explorer, rows, columns, .. }| {
     let (rows, columns) = (rows.get_untracked(), columns.get_untracked());
     explorer.jobs.start("Exporting", SLICE_MS, async move |document, slices| {
-        let csv = table::to_csv(explorer.knowledge, document, &rows, &columns, &slices).await;
+        let csv = table::to_csv(explorer.queries, document, &rows, &columns, &slices).await;
         download(session, "csv", |out, _| out.write_all(&csv?));
     })
 });
@@ -313,8 +317,8 @@ fn heading(Table { sort, columns, .. }: Table) -> impl IntoView {
 /// It leaves out what needs a function's flow, so that the functions that rush past are not analysed.
 fn preview(table: Table, visible: Visible) -> Markup {
     let Table { explorer, rows, columns, active, .. } = table;
-    let (document, knowledge, mut markup) =
-        (explorer.document.read(), explorer.knowledge.read_value(), Markup::default());
+    let (document, queries, mut markup) =
+        (explorer.document.read(), explorer.queries.read_value(), Markup::default());
     let (rows, columns, active) = (rows.read(), columns.read(), active.get());
     let flag = |is_set| if is_set { "true" } else { "" };
     for index in visible.rows {
@@ -332,7 +336,7 @@ fn preview(table: Table, visible: Visible) -> Markup {
             for column in columns.iter().take(visible.columns) {
                 match column.needs_flow() {
                     true => markup.element("div", &[], |_| {}),
-                    false => column.write_cell(instruction, &knowledge, markup),
+                    false => column.write_cell(instruction, &queries, markup),
                 }
             }
         });
@@ -344,14 +348,14 @@ fn table_row(table: Table, index: usize) -> AnyView {
     let explorer = table.explorer;
     let id = unsubscribing_memo(move |_| table.rows.read().get(index).copied());
     let cells = unsubscribing_memo(move |_| {
-        let (document, knowledge, mut cells) =
-            (explorer.document.read(), explorer.knowledge.read_value(), Markup::default());
+        let (document, queries, mut cells) =
+            (explorer.document.read(), explorer.queries.read_value(), Markup::default());
         if let Some(instruction) = id.get().and_then(|id| Instruction::cast(document.node(id)?)) {
             table
                 .columns
                 .read()
                 .iter()
-                .for_each(|column| column.write_cell(instruction, &knowledge, &mut cells));
+                .for_each(|column| column.write_cell(instruction, &queries, &mut cells));
         }
         cells
     });
@@ -359,7 +363,7 @@ fn table_row(table: Table, index: usize) -> AnyView {
     fill(explorer, Signal::derive(move || element.get().map(Into::into)), cells, Signal::stored(None));
     let aimed_at = move |event| node_under(&event, cells).or_else(|| id.get());
     let source_band = unsubscribing_memo(move |_| {
-        chain(explorer.document.read().node(id.get()?)?, &explorer.knowledge.read_value()).pop().map(band)
+        chain(explorer.document.read().node(id.get()?)?, &explorer.queries.read_value()).pop().map(band)
     });
     let linked = unsubscribing(move || {
         let (hovered, id) = (explorer.hovered.read(), id.get()?);

@@ -166,8 +166,8 @@ pub fn TreePane() -> impl IntoView {
 }
 
 fn preview(Tree { explorer, rows, active, .. }: Tree, visible: Visible) -> Markup {
-    let (document, knowledge, mut markup) =
-        (explorer.document.read(), explorer.knowledge.read_value(), Markup::default());
+    let (document, queries, mut markup) =
+        (explorer.document.read(), explorer.queries.read_value(), Markup::default());
     let (rows, active) = (rows.read(), active.get());
     let word = |is_so| if is_so { "true" } else { "false" };
     for (index, row) in visible.rows.filter_map(|index| Some((index, rows.get(index)?))) {
@@ -180,7 +180,7 @@ fn preview(Tree { explorer, rows, active, .. }: Tree, visible: Visible) -> Marku
             // The Content-Security-Policy allows no style in HTML.
             (0..row.depth.min(DEEPEST_INDENT)).for_each(|_| markup.span("indent", ""));
             markup.span("twisty", "");
-            if let Some(caption) = Caption::of(&document, &knowledge, row.subject) {
+            if let Some(caption) = Caption::of(&document, &queries, row.subject) {
                 caption.write(markup);
             }
         });
@@ -193,9 +193,9 @@ fn tree_row(tree: Tree, index: usize) -> AnyView {
     let row = unsubscribing_memo(move |_| tree.rows.read().get(index).copied());
     let id = move || row.get().and_then(node_of);
     let caption = unsubscribing_memo(move |_| {
-        let (document, knowledge) = (explorer.document.read(), explorer.knowledge.read_value());
+        let (document, queries) = (explorer.document.read(), explorer.queries.read_value());
         let mut markup = Markup::default();
-        if let Some(caption) = row.get().and_then(|row| Caption::of(&document, &knowledge, row.subject)) {
+        if let Some(caption) = row.get().and_then(|row| Caption::of(&document, &queries, row.subject)) {
             caption.write(&mut markup);
         }
         markup

@@ -45,7 +45,7 @@ pub fn UsesPane() -> impl IntoView {
         let contents = unsubscribing(move || {
             let (document, mention) = (explorer.document.read(), explorer.uses.read().get(index)?);
             let name = document.node(mention.node)?;
-            let piece = Piece::of(statement_around(name), &explorer.knowledge.read_value());
+            let piece = Piece::of(statement_around(name), &explorer.queries.read_value());
             Some(view! {
                 <span class="relation" data-relation=mention.relation.word()>{mention.relation.word()}</span>
                 <span class="place">{name.position().line}</span>

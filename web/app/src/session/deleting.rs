@@ -2,7 +2,7 @@
 
 use gloo::timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
-use ptxplore_web::words::counted;
+use ptxplore_web::words::grouped_count;
 
 use super::{
     SaveRecord, SaveStatus, Session,
@@ -52,7 +52,8 @@ impl Session {
 
     /// Deletes drafts for good, if the user agrees.
     pub async fn erase_if_sure(self, ids: Vec<String>) {
-        if confirm(&format!("Delete {} for good? This cannot be undone.", counted(ids.len(), "draft"))) {
+        if confirm(&format!("Delete {} for good? This cannot be undone.", grouped_count(ids.len(), "draft")))
+        {
             self.undo.set(None);
             self.erase(ids).await;
         }

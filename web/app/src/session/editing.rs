@@ -10,7 +10,7 @@ use std::{
 use leptos::prelude::*;
 use ptxplore_core::{Document, Span};
 use ptxplore_web::{
-    anchor::is_respaced,
+    anchor::differs_only_in_spacing,
     workspace::{Attachments, Log, Setup, Unchanged},
 };
 
@@ -91,7 +91,7 @@ impl Session {
             && edit.changes.len() == 1
             && self.config.is_page
             && edit.cause != Cause::Rewrite
-            && !is_respaced(document.text(), edit.inserted);
+            && !differs_only_in_spacing(document.text(), edit.inserted);
         drop(document);
         // Cutting the whole text and pasting it back is no new work either.
         let position = |replaced: &Vec<Replaced>| {

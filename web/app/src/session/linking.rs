@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use ptxplore_core::{Span, syntax::Node};
-use ptxplore_web::{anchor::Anchor, link::Shared};
+use ptxplore_web::{anchor::Anchor, link::ShareLink};
 
 use super::Session;
 use crate::{
@@ -12,12 +12,12 @@ use crate::{
 
 impl Session {
     /// The attached files are left out. They may be private, and are often too large.
-    pub fn shared(self) -> Shared {
+    pub fn shared(self) -> ShareLink {
         let explorer = self.explorer;
         let bounds = |span: Span| (span.start, span.end);
         untrack(|| {
             let (document, mut setup) = (explorer.document.read(), explorer.setup.get());
-            Shared {
+            ShareLink {
                 selection: explorer.selected.with(|focus| focus.node().map(|_| bounds(focus.span))),
                 panes: explorer.layout.open_views().into_iter().map(|view| view.name().into()).collect(),
                 launch: setup.launches.pop(),
@@ -27,13 +27,13 @@ impl Session {
                 function: explorer.function.get().and_then(|id| Some(document.node(id)?.span().start)),
                 filter: explorer.filter.get(),
                 scope: explorer.scope.get().and_then(|scope| scope.span(&document)).map(bounds),
-                ..Shared::new(self.title.get(), document.text())
+                ..ShareLink::new(self.title.get(), document.text())
             }
         })
     }
 
     /// Shows what the sender of a link saw, once its text is open.
-    pub(super) fn arrange(self, shared: &Shared) {
+    pub(super) fn arrange(self, shared: &ShareLink) {
         let (explorer, document) = (self.explorer, self.explorer.document.read_untracked());
         let span = |(start, end): (u32, u32)| Span::new(start, end.max(start));
         let covering =

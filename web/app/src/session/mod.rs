@@ -135,7 +135,7 @@ fn title(explorer: Explorer) -> String {
         let document = explorer.document.read();
         let first = definitions(&document).find(|function| function.is_entry());
         let name = first.or_else(|| definitions(&document).next()).map_or("", Function::name);
-        let readable = explorer.knowledge.read_value().readable(name);
+        let readable = explorer.queries.read_value().readable(name);
         let bare = readable.short.split('<').next().and_then(|path| path.rsplit("::").next());
         match bare.unwrap_or_default().chars().take(LONGEST_TITLE).collect::<String>() {
             stem if stem.is_empty() => UNTITLED.into(),

@@ -6,8 +6,8 @@ use gloo::timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
 use ptxplore_core::{Document, Span, syntax::Loading};
 use ptxplore_web::{
-    anchor::Shift,
-    link::{LinkError, Shared, is_link},
+    anchor::OffsetMap,
+    link::{LinkError, ShareLink, is_link},
     workspace::{Attachments, File, Setup, Workspace},
 };
 
@@ -157,7 +157,7 @@ impl Session {
 
     /// A bad link that the page starts with shows the user's own text under its message.
     fn unpack_link(self, fragment: &str, is_first: bool) {
-        match Shared::from_fragment(fragment).unwrap_or(Err(LinkError::Damaged)) {
+        match ShareLink::from_fragment(fragment).unwrap_or(Err(LinkError::Damaged)) {
             Ok(mut shared) => {
                 let workspace = shared.take_workspace();
                 let origin = Origin::Link(Box::new(move || self.arrange(&shared)));
@@ -307,7 +307,7 @@ impl Session {
             );
         }
         let old = self.explorer.document.read_untracked();
-        let shift = Shift::new(old.text(), [(Span::new(0, old.text().len() as u32), document.text())]);
+        let shift = OffsetMap::new(old.text(), [(Span::new(0, old.text().len() as u32), document.text())]);
         let breakpoints = left.setup.breakpoints.iter().filter_map(|&offset| shift.apply(offset)).collect();
         (left.inheritance(name, breakpoints), Origin::File)
     }

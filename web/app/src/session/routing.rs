@@ -6,7 +6,7 @@ use gloo::timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
 use ptxplore_core::Document;
 use ptxplore_web::{
-    sorting::{self, Purpose},
+    file_kind::{self, FileKind},
     workspace::{File, Log, Setup},
 };
 
@@ -36,7 +36,7 @@ pub enum Target {
 struct Batch {
     ptx: Option<(String, Document)>,
     /// With the purpose of each, or why it seems to have none.
-    rest: Vec<(File, Result<Purpose, String>)>,
+    rest: Vec<(File, Result<FileKind, String>)>,
     messages: Vec<String>,
 }
 
@@ -52,13 +52,13 @@ impl Batch {
                     continue;
                 }
             };
-            if let Some(purpose) = sorting::by_name(&name, &text) {
+            if let Some(purpose) = file_kind::by_name(&name, &text) {
                 batch.rest.push((File { name, text: text.into() }, purpose));
                 continue;
             }
             let document = request.parse(text).await?;
-            match sorting::by_contents(&document) {
-                Ok(Purpose::Ptx) if batch.ptx.is_none() => batch.ptx = Some((name, document)),
+            match file_kind::by_contents(&document) {
+                Ok(FileKind::Ptx) if batch.ptx.is_none() => batch.ptx = Some((name, document)),
                 purpose => batch.rest.push((File { name, text: document.text().into() }, purpose)),
             }
         }
@@ -122,23 +122,23 @@ impl Session {
         for (file, purpose) in std::mem::take(&mut batch.rest) {
             let (name, is_named) = (file.name.clone(), named.contains(&file.name));
             let (view, what, replaces) =
-                match purpose.or_else(|why| is_named.then_some(Purpose::Source).ok_or(why)) {
-                    Ok(Purpose::Source) => {
+                match purpose.or_else(|why| is_named.then_some(FileKind::Source).ok_or(why)) {
+                    Ok(FileKind::Source) => {
                         batch.messages.extend((!is_named).then(|| unused_source(&name, named.is_empty())));
                         let replaces = self.change_attachments(|attachments| attachments.set_source(file));
                         (is_named.then_some(View::Lines), name, replaces)
                     }
-                    Ok(Purpose::Launch) => {
+                    Ok(FileKind::Launch) => {
                         let replaces = self.change_setup(|setup| setup.set_launch(file.text.to_string()));
                         self.explorer.running.given_launch.set(Some(file.text.to_string()));
                         (Some(View::Run), "the launch".into(), replaces)
                     }
-                    Ok(Purpose::Log) => {
+                    Ok(FileKind::Log) => {
                         let log = Log { text: file.text, is_of_earlier_build: false };
                         let old = self.change_attachments(|attachments| attachments.log.replace(log));
                         (Some(View::Summary), "the log".into(), old.is_some())
                     }
-                    Ok(Purpose::Ptx) => {
+                    Ok(FileKind::Ptx) => {
                         batch.refuse(&name, "one file of PTX opens at a time, and Compare takes another");
                         continue;
                     }

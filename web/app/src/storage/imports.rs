@@ -1,6 +1,6 @@
 //! Work that waits in local storage to be moved to the database: a page's last changes, and drafts of version 1.
 
-use ptxplore_web::workspace::{FirstDraft, Patch, VERSION, Workspace};
+use ptxplore_web::workspace::{DraftV1, Patch, VERSION, Workspace};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -71,7 +71,7 @@ impl Store {
             }
         }
         for (key, json) in self.lasting.entries(FIRST_DRAFT_PREFIX) {
-            let Some(draft) = json::parse(&json).filter(FirstDraft::is_valid) else { continue };
+            let Some(draft) = json::parse(&json).filter(DraftV1::is_valid) else { continue };
             let (title, saved, edited) = (draft.name.clone(), draft.saved, draft.edited);
             let mut snapshot = Snapshot::of(&draft.into_workspace(), title, edited);
             let id = format!("{}{saved}", imported_prefix(&key[FIRST_DRAFT_PREFIX.len()..]));

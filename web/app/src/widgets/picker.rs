@@ -13,7 +13,7 @@ use super::{
     virtual_list::{Viewport, VirtualList},
 };
 use crate::{
-    model::knowledge::Knowledge,
+    model::queries::Queries,
     state::{Explorer, Scope},
 };
 
@@ -54,10 +54,10 @@ impl Choice {
                 instructions: Some(module.instruction_count()),
             }),
             Scope::Function(anchor) => anchor.resolve(&document).and_then(Function::cast).map(|function| {
-                let name = explorer.knowledge.read_value().readable(function.name());
+                let name = explorer.queries.read_value().readable(function.name());
                 Self {
                     kind: if function.is_entry() { "kernel" } else { "func" },
-                    title: explorer.knowledge.read_value().label(function),
+                    title: explorer.queries.read_value().label(function),
                     full_name: (name.full != name.short).then(|| name.full.clone()),
                     instructions: Some(function.instruction_count()),
                 }
@@ -68,7 +68,7 @@ impl Choice {
 }
 
 /// Each module, if there are several, with its kernels and then its other functions.
-fn scopes(document: &Document, knowledge: &Knowledge, query: &str) -> Vec<Scope> {
+fn scopes(document: &Document, queries: &Queries, query: &str) -> Vec<Scope> {
     let query = query.trim().to_lowercase();
     let mut scopes = Vec::new();
     for module in document.modules() {
@@ -77,7 +77,7 @@ fn scopes(document: &Document, knowledge: &Knowledge, query: &str) -> Vec<Scope>
         }
         let ranked = module.functions().filter(|function| function.body().is_some()).filter_map(|function| {
             let matches = |text: &str| text.to_lowercase().contains(&query);
-            let name = (!query.is_empty()).then(|| knowledge.readable(function.name()));
+            let name = (!query.is_empty()).then(|| queries.readable(function.name()));
             let is_own_name = name.as_ref().is_none_or(|name| matches(&name.short));
             let is_found =
                 is_own_name || name.is_some_and(|name| matches(&name.full)) || matches(function.name());
@@ -100,7 +100,7 @@ fn Choices(
     let explorer = expect_context::<Explorer>();
     let query = RwSignal::new(String::new());
     let choices = Memo::new(move |_| {
-        let scopes = scopes(&explorer.document.read(), &explorer.knowledge.read_value(), &query.read());
+        let scopes = scopes(&explorer.document.read(), &explorer.queries.read_value(), &query.read());
         let everything = (offers_nothing && query.read().is_empty()).then_some(None);
         everything.into_iter().chain(scopes.into_iter().map(Some)).collect::<Vec<_>>()
     });

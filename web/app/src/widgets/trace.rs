@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use ptxplore_core::syntax::{Kind, Node};
-use ptxplore_web::{anchor::Anchor, words::counted};
+use ptxplore_web::{anchor::Anchor, words::grouped_count};
 
 use crate::{layout::View, state::Explorer};
 
@@ -38,13 +38,10 @@ pub fn TraceButton() -> impl IntoView {
         Some(explorer.trace_start.get()?.resolve(&document)?.preview(32))
     };
     let result = move || {
-        let count = explorer
-            .traced
-            .get()
-            .map(|traced| match explorer.is_trace_unknown.get() {
-                true => "The function is too large to trace ".to_owned(),
-                false => format!("{} marked for ", counted(traced.len(), "instruction")),
-            });
+        let count = explorer.traced.get().map(|traced| match explorer.is_trace_unknown.get() {
+            true => "The function is too large to trace ".to_owned(),
+            false => format!("{} marked for ", grouped_count(traced.len(), "instruction")),
+        });
         let list =
             view! { <button class="action" on:click=move |_| explorer.list(LISTED, None)>"List"</button> };
         Some(view! {

@@ -12,7 +12,7 @@ use ptxplore_core::{
     sim::{Launch, Machine, Options, Status, Until},
     syntax::{Kind, Node, ast::Instruction},
 };
-use ptxplore_web::{link::Shared, pages};
+use ptxplore_web::{link::ShareLink, pages};
 
 use super::parts::heading;
 use crate::{
@@ -67,7 +67,7 @@ fn figure(
         .take(module.example_instructions.end)
         .skip(module.example_instructions.start)
         .collect();
-    let mut shared = Shared::new(name, text);
+    let mut shared = ShareLink::new(name, text);
     if let Some(subject) = subject {
         let is_subject = |instruction: &&Instruction<'_>| {
             isa::resolve(**instruction).is_some_and(|resolved| resolved.opcode() == subject)

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use ptxplore_core::{
-    explain::reference::{ModifierSheet, OperandSheet, Sheet, SlotSheet, Table},
+    explain::reference::{CombinationTable, FormDoc, ModifierDoc, OperandDoc, SlotDoc},
     isa::{Form, Needs, Type},
 };
 
@@ -44,36 +44,36 @@ fn only_modifier<'a>(mut modifiers: impl Iterator<Item = &'a str>) -> Option<&'a
     modifiers.next().filter(|_| modifiers.next().is_none())
 }
 
-pub fn section(page: &Page, sheet: &Sheet) -> Markup {
+pub fn section(page: &Page, form_doc: &FormDoc) -> Markup {
     html! {
         .form {
-            (syntax(sheet.form))
-            p.muted { (sheet.needs) }
+            (syntax(form_doc.form))
+            p.muted { (form_doc.needs) }
         }
         p {
-            @if !sheet.slots.is_empty() { "As " code { (breakable(&sheet.instance)) } ": " }
-            (prose(&sheet.summary))
+            @if !form_doc.slots.is_empty() { "As " code { (breakable(&form_doc.instance)) } ": " }
+            (prose(&form_doc.summary))
         }
-        @if let Some(formula) = &sheet.formula { code.formula { (formula) } }
-        @if !sheet.operands.is_empty() {
-            (table("operands", &["Operand", "Role", "Takes", "Meaning"], html! { @for each in &sheet.operands { (operand(page, each)) } }))
+        @if let Some(formula) = &form_doc.formula { code.formula { (formula) } }
+        @if !form_doc.operands.is_empty() {
+            (table("operands", &["Operand", "Role", "Takes", "Meaning"], html! { @for each in &form_doc.operands { (operand(page, each)) } }))
         }
-        @if !sheet.slots.is_empty() { (modifiers(page, sheet)) }
-        @for allowed in &sheet.tables { (allowed_combinations(allowed, &sheet.needs)) }
-        @if !sheet.restrictions.is_empty() {
+        @if !form_doc.slots.is_empty() { (modifiers(page, form_doc)) }
+        @for allowed in &form_doc.tables { (allowed_combinations(allowed, &form_doc.needs)) }
+        @if !form_doc.restrictions.is_empty() {
             h3 { "Restrictions" }
-            ul.rules { @for sentence in &sheet.restrictions { li { (prose(sentence)) } } }
+            ul.rules { @for sentence in &form_doc.restrictions { li { (prose(sentence)) } } }
         }
-        @if !sheet.combinations.is_empty() {
+        @if !form_doc.combinations.is_empty() {
             h3 { "Further needs" }
             (table("further", &["With", "Needs"], html! {
-                @for each in &sheet.combinations { tr { td { (prose(&each.when)) } td.needs { (each.needs) } } }
+                @for each in &form_doc.combinations { tr { td { (prose(&each.when)) } td.needs { (each.needs) } } }
             }))
         }
-        @if !sheet.oddities.is_empty() {
+        @if !form_doc.warnings.is_empty() {
             details.oddities {
                 summary { "What " code { "ptxas" } " takes, and the checker warns of" }
-                ul.rules { @for sentence in &sheet.oddities { li { (prose(sentence)) } } }
+                ul.rules { @for sentence in &form_doc.warnings { li { (prose(sentence)) } } }
             }
         }
     }
@@ -90,7 +90,7 @@ fn table(class: &str, headings: &[&str], rows: Markup) -> Markup {
     }
 }
 
-fn operand(page: &Page, operand: &OperandSheet) -> Markup {
+fn operand(page: &Page, operand: &OperandDoc) -> Markup {
     let cases = |cases: &[(Option<String>, String)]| {
         html! {
             @for (when, text) in cases {
@@ -113,14 +113,14 @@ fn operand(page: &Page, operand: &OperandSheet) -> Markup {
     }
 }
 
-fn modifiers(page: &Page, sheet: &Sheet) -> Markup {
-    let has_needs = sheet
+fn modifiers(page: &Page, form_doc: &FormDoc) -> Markup {
+    let has_needs = form_doc
         .slots
         .iter()
         .flat_map(|slot| &slot.modifiers)
-        .any(|each| each.is_odd || each.needs != sheet.needs);
+        .any(|each| each.has_warning || each.needs != form_doc.needs);
     let rows = html! {
-        @for slot in &sheet.slots {
+        @for slot in &form_doc.slots {
             @let groups = groups(slot);
             @for (index, group) in groups.iter().enumerate() {
                 tr.continued[index + 1 < groups.len()] {
@@ -134,7 +134,7 @@ fn modifiers(page: &Page, sheet: &Sheet) -> Markup {
                     td { (meaning(page, group)) }
                     @if has_needs {
                         td.needs {
-                            @if group[0].is_odd { "Gets a warning" } @else if group[0].needs != sheet.needs { (group[0].needs) }
+                            @if group[0].has_warning { "Gets a warning" } @else if group[0].needs != form_doc.needs { (group[0].needs) }
                         }
                     }
                 }
@@ -146,13 +146,13 @@ fn modifiers(page: &Page, sheet: &Sheet) -> Markup {
 }
 
 /// The modifiers that can share a row.
-fn groups(slot: &SlotSheet) -> Vec<Vec<&ModifierSheet>> {
+fn groups(slot: &SlotDoc) -> Vec<Vec<&ModifierDoc>> {
     let are_types = slot.modifiers.iter().all(|modifier| Type::from_name(modifier.text).is_some());
     let are_many = slot.modifiers.len() > if are_types { MOST_TYPES } else { MOST_MODIFIERS };
-    let mut groups: Vec<Vec<&ModifierSheet>> = Vec::new();
+    let mut groups: Vec<Vec<&ModifierDoc>> = Vec::new();
     for modifier in &slot.modifiers {
-        let is_alike = |other: &ModifierSheet| {
-            (other.is_odd, &other.needs) == (modifier.is_odd, &modifier.needs)
+        let is_alike = |other: &ModifierDoc| {
+            (other.has_warning, &other.needs) == (modifier.has_warning, &modifier.needs)
                 && (are_many || other.meaning == modifier.meaning)
         };
         match groups.iter_mut().find(|group| is_alike(group[0])) {
@@ -163,7 +163,7 @@ fn groups(slot: &SlotSheet) -> Vec<Vec<&ModifierSheet>> {
     groups
 }
 
-fn meaning(page: &Page, group: &[&ModifierSheet]) -> Markup {
+fn meaning(page: &Page, group: &[&ModifierDoc]) -> Markup {
     let first = group[0];
     html! {
         @if group.iter().all(|other| other.meaning == first.meaning) {
@@ -174,7 +174,7 @@ fn meaning(page: &Page, group: &[&ModifierSheet]) -> Markup {
     }
 }
 
-fn allowed_combinations(allowed: &Table, least: &Needs) -> Markup {
+fn allowed_combinations(allowed: &CombinationTable, least: &Needs) -> Markup {
     let has_needs = allowed.rows.iter().any(|(_, needs)| needs != least);
     let headings: Vec<_> =
         allowed.headings.iter().map(String::as_str).chain(has_needs.then_some("Needs")).collect();

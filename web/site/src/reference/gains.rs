@@ -34,17 +34,19 @@ pub fn gain(
         return Some(TargetAddition::Whole);
     }
     let mut parts = Vec::new();
-    for sheet in
-        instruction.sheets.iter().filter(|sheet| class.is_none_or(|class| sheet.form.class() == class))
+    for form_doc in instruction
+        .form_docs
+        .iter()
+        .filter(|form_doc| class.is_none_or(|class| form_doc.form.class() == class))
     {
-        let new: Vec<_> = if sheet.needs.is_added_by(target) {
-            vec![format!("the form of `{}`", sheet.instance)]
+        let new: Vec<_> = if form_doc.needs.is_added_by(target) {
+            vec![format!("the form of `{}`", form_doc.instance)]
         } else {
-            let modifiers = sheet.slots.iter().flat_map(|slot| &slot.modifiers);
+            let modifiers = form_doc.slots.iter().flat_map(|slot| &slot.modifiers);
             let modifiers =
-                modifiers.filter(|modifier| !modifier.is_odd && modifier.needs.is_added_by(target));
+                modifiers.filter(|modifier| !modifier.has_warning && modifier.needs.is_added_by(target));
             let combinations =
-                sheet.combinations.iter().filter(|combination| combination.needs.is_added_by(target));
+                form_doc.combinations.iter().filter(|combination| combination.needs.is_added_by(target));
             modifiers
                 .map(|modifier| format!("`{}`", modifier.text))
                 .chain(combinations.map(|combination| combination.when.clone()))

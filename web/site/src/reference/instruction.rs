@@ -16,7 +16,7 @@ use super::{
 use crate::{Site, code::prose};
 
 pub fn build(site: &mut Site, instruction: &InstructionDoc, all: &[InstructionDoc]) -> Result<()> {
-    let InstructionDoc { opcode, sheets, needs } = instruction;
+    let InstructionDoc { opcode, form_docs, needs } = instruction;
     let notes = opcode.notes();
     ensure!(
         !notes.examples.is_empty() && !notes.manual.is_empty(),
@@ -27,8 +27,9 @@ pub fn build(site: &mut Site, instruction: &InstructionDoc, all: &[InstructionDo
     let examples = example::section(site, &page, &example::example_modules(notes), Some(*opcode))?;
 
     let classes = Class::ALL.iter().filter(|&&class| instruction.has_class(class));
-    let effects =
-        Effect::ALL.iter().filter(|&&effect| sheets.iter().any(|sheet| sheet.form.has_effect(effect)));
+    let effects = Effect::ALL
+        .iter()
+        .filter(|&&effect| form_docs.iter().any(|form_doc| form_doc.form.has_effect(effect)));
     let effects: Vec<_> = effects.map(|effect| effect.title()).collect();
     let is_related = |other: &&InstructionDoc| {
         notes.see.contains(&other.opcode) || other.opcode.notes().see.contains(opcode)
@@ -36,11 +37,11 @@ pub fn build(site: &mut Site, instruction: &InstructionDoc, all: &[InstructionDo
     let related: Vec<_> = all.iter().filter(is_related).collect();
 
     let mut sections = vec![("examples".to_owned(), "Examples".to_owned())];
-    for (index, sheet) in sheets.iter().enumerate() {
-        let name = if sheets.len() == 1 {
+    for (index, form_doc) in form_docs.iter().enumerate() {
+        let name = if form_docs.len() == 1 {
             "Syntax".into()
         } else {
-            format!("Form {}: `{}`", index + 1, sheet.instance)
+            format!("Form {}: `{}`", index + 1, form_doc.instance)
         };
         sections.push((form::id(index), name));
     }
@@ -57,8 +58,8 @@ pub fn build(site: &mut Site, instruction: &InstructionDoc, all: &[InstructionDo
         h1 { (parts::opcode_name(*opcode, instruction.class())) " " span { (prose(opcode.title())) } }
         p.lead { (linked_prose(&page, opcode.about())) }
         ol.synopsis {
-            @for (index, sheet) in sheets.iter().enumerate() {
-                li { a href={ "#" (form::id(index)) } { (form::syntax(sheet.form)) } }
+            @for (index, form_doc) in form_docs.iter().enumerate() {
+                li { a href={ "#" (form::id(index)) } { (form::syntax(form_doc.form)) } }
             }
         }
         dl.facts {
@@ -68,9 +69,9 @@ pub fn build(site: &mut Site, instruction: &InstructionDoc, all: &[InstructionDo
             (parts::manual_fact(notes))
         }
         (examples)
-        @for (index, sheet) in sheets.iter().enumerate() {
-            (heading(&form::id(index), &if sheets.len() == 1 { "Syntax".into() } else { format!("Form {}", index + 1) }))
-            (form::section(&page, sheet))
+        @for (index, form_doc) in form_docs.iter().enumerate() {
+            (heading(&form::id(index), &if form_docs.len() == 1 { "Syntax".into() } else { format!("Form {}", index + 1) }))
+            (form::section(&page, form_doc))
         }
         @if !related.is_empty() {
             (heading("related", "Related"))

@@ -12,7 +12,7 @@ use crate::{
     isa::{Modifier, Resolved, Role, resolve},
     sim::{
         Support,
-        lanes::{Lanes, low_bits},
+        lanes::{LaneValues, low_bits},
     },
 };
 
@@ -29,7 +29,7 @@ fn only_instruction(document: &Document) -> Resolved<'_> {
     document.instructions().next().and_then(resolve).unwrap_or_else(|| panic!("{}", document.text()))
 }
 
-fn apply(computation: &Computation<'_>, inputs: &[Lanes]) -> Vec<Lanes> {
+fn apply(computation: &Computation<'_>, inputs: &[LaneValues]) -> Vec<LaneValues> {
     let mut outputs = vec![[0; 32]; computation.outputs.len()];
     computation.operation.apply(&inputs.iter().collect::<Vec<_>>(), &mut outputs, u32::MAX);
     outputs

@@ -9,7 +9,7 @@ use rustc_apfloat::{
     ieee::{BFloat, Double, Float8E4M3FN, Float8E5M2, Half, Quad, Single},
 };
 
-use super::{Lanes, apply, awkward_word, low_bits, lower, only_instruction, parse};
+use super::{LaneValues, apply, awkward_word, low_bits, lower, only_instruction, parse};
 
 const ROUNDINGS: [(&str, Round); 4] = [
     ("rn", Round::NearestTiesToEven),
@@ -27,7 +27,7 @@ fn check<const N: usize>(
     let (document, mut random) = (parse(mnemonic, N), fastrand::Rng::with_seed(2));
     let computation = lower(&only_instruction(&document)).unwrap().unwrap();
     for _ in 0..128 {
-        let inputs: Vec<Lanes> = (0..N).map(|_| array::from_fn(|_| word(&mut random))).collect();
+        let inputs: Vec<LaneValues> = (0..N).map(|_| array::from_fn(|_| word(&mut random))).collect();
         for (lane, result) in apply(&computation, &inputs)[0].into_iter().enumerate() {
             let words = array::from_fn(|index| inputs[index][lane]);
             assert!(is_right(words, result), "{mnemonic} of {words:#x?} gave {result:#x}");

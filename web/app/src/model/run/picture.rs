@@ -6,7 +6,7 @@ use ptxplore_core::{
     isa::WARP_SIZE,
     sim::{Access, Space},
 };
-use ptxplore_web::words::counted;
+use ptxplore_web::words::grouped_count;
 
 /// The drawing is this wide, and stretched to fit.
 pub const WIDTH: f64 = 320.0;
@@ -73,8 +73,10 @@ impl Picture {
 
         let (wanted, moved) = (access.bytes_used(), sectors.len() as u64 * Access::SECTOR_BYTES);
         self.caption = match access.space {
-            Space::Global => format!("{}: {wanted} of {moved} bytes used", counted(sectors.len(), "sector")),
-            space => format!("{} in {space} memory", counted(wanted as usize, "byte")),
+            Space::Global => {
+                format!("{}: {wanted} of {moved} bytes used", grouped_count(sectors.len(), "sector"))
+            }
+            space => format!("{} in {space} memory", grouped_count(wanted as usize, "byte")),
         };
         access.addresses.iter().flatten().map(|&address| x_of(address) + span / 2.0).collect()
     }

@@ -13,9 +13,9 @@ use ptxplore_web::words::tenths;
 
 use crate::model::{
     code::Piece,
-    knowledge::Knowledge,
     lines::{base_name, chain, path_of},
     markup::Markup,
+    queries::Queries,
 };
 
 /// A longer table has only so many of its rows measured.
@@ -85,13 +85,13 @@ impl Column {
     }
 
     /// Whether it has anything to show. Those that report on a run wait for one.
-    pub fn applies(self, knowledge: &Knowledge) -> bool {
-        self.meaning().is_none() || knowledge.profiles.read().is_some()
+    pub fn applies(self, queries: &Queries) -> bool {
+        self.meaning().is_none() || queries.profiles.read().is_some()
     }
 
     /// The figure of a run that this column holds.
-    fn figure(self, instruction: Instruction<'_>, knowledge: &Knowledge) -> Option<String> {
-        let profile = *knowledge.profiles.read().as_ref()?.get(&instruction.node().id())?;
+    fn figure(self, instruction: Instruction<'_>, queries: &Queries) -> Option<String> {
+        let profile = *queries.profiles.read().as_ref()?.get(&instruction.node().id())?;
         Some(match self {
             Self::Runs => profile.executions.to_string(),
             Self::Lanes => tenths(profile.mean_lanes()?),
@@ -103,10 +103,10 @@ impl Column {
     }
 
     /// The parts of an instruction that this column holds.
-    fn nodes<'a>(self, instruction: Instruction<'a>, knowledge: &Knowledge) -> Vec<Node<'a>> {
+    fn nodes<'a>(self, instruction: Instruction<'a>, queries: &Queries) -> Vec<Node<'a>> {
         let written = |field| instruction.node().children_in(field).collect();
         let resolved = |pick: fn(&Resolved<'a>) -> Vec<Node<'a>>| {
-            knowledge.resolve(instruction).as_ref().map(pick).unwrap_or_default()
+            queries.resolve(instruction).as_ref().map(pick).unwrap_or_default()
         };
         match self {
             Self::Guard => written(Field::Guard),
@@ -126,13 +126,13 @@ impl Column {
     }
 
     /// Waits for all that the columns' texts need in one item, which would otherwise be left blank.
-    pub async fn prepare(columns: &[Self], item: Node<'_>, knowledge: StoredValue<Knowledge>) {
+    pub async fn prepare(columns: &[Self], item: Node<'_>, queries: StoredValue<Queries>) {
         if columns.iter().any(|column| column.needs_flow()) {
-            let flow = knowledge.read_value().item_flow(item);
+            let flow = queries.read_value().item_flow(item);
             flow.wait().await;
         }
         if columns.contains(&Self::Function) {
-            let labels = knowledge.read_value().labels();
+            let labels = queries.read_value().labels();
             labels.wait().await;
         }
     }
@@ -142,40 +142,40 @@ impl Column {
     }
 
     /// The whole value, for filtering, sorting and export.
-    pub(super) fn text(self, instruction: Instruction<'_>, knowledge: &Knowledge) -> String {
+    pub(super) fn text(self, instruction: Instruction<'_>, queries: &Queries) -> String {
         match self {
             Self::Line => instruction.node().position().line.to_string(),
             Self::Function => {
-                instruction.function().map_or_else(String::new, |function| knowledge.label(function))
+                instruction.function().map_or_else(String::new, |function| queries.label(function))
             }
             Self::Depth => {
-                let (node, flow) = (instruction.node(), knowledge.flow(instruction.node().item()));
+                let (node, flow) = (instruction.node(), queries.flow(instruction.node().item()));
                 let depth = flow.and_then(|flow| Some(flow.loop_depth(flow.index_of(node.id())?)));
                 depth.filter(|&depth| depth > 0).map_or_else(String::new, |depth| depth.to_string())
             }
             Self::Source => {
-                let chain = chain(instruction.node(), knowledge).into_iter();
+                let chain = chain(instruction.node(), queries).into_iter();
                 let places = chain.map(|place| {
                     format!("{}:{}", base_name(&path_of(place, instruction.node())), place.line)
                 });
                 places.collect::<Vec<_>>().join(" ← ")
             }
             Self::Runs | Self::Lanes | Self::Sectors | Self::Conflicts => {
-                self.figure(instruction, knowledge).unwrap_or_default()
+                self.figure(instruction, queries).unwrap_or_default()
             }
-            Self::Class => knowledge
+            Self::Class => queries
                 .resolve(instruction)
                 .map_or_else(String::new, |resolved| resolved.form().class().to_string()),
             _ => {
                 let parts: Vec<_> =
-                    self.nodes(instruction, knowledge).iter().map(|node| node.preview(usize::MAX)).collect();
+                    self.nodes(instruction, queries).iter().map(|node| node.preview(usize::MAX)).collect();
                 parts.join(if self.has_commas() { ", " } else { "" })
             }
         }
     }
 
     /// A width in characters that fits nearly all of `rows`, judged from a sample.
-    pub fn width(self, document: &Document, knowledge: &Knowledge, rows: &[NodeId]) -> usize {
+    pub fn width(self, document: &Document, queries: &Queries, rows: &[NodeId]) -> usize {
         // Measuring it would analyse every function in the sample.
         if self.needs_flow() {
             return self.name().len();
@@ -184,7 +184,7 @@ impl Column {
         let length = |instruction: Instruction<'_>| match self {
             // A mangled name fills the column anyway, and is slow to demangle.
             Self::Function => instruction.function().map_or(0, |function| function.name().len()),
-            _ => self.text(instruction, knowledge).chars().count(),
+            _ => self.text(instruction, queries).chars().count(),
         };
         let mut lengths: Vec<_> =
             sample.filter_map(|&id| Instruction::cast(document.node(id)?)).map(length).collect();
@@ -201,35 +201,35 @@ impl Column {
         longest.min(usual.max(14)).clamp(self.name().len().min(7) + 1, widest)
     }
 
-    pub fn write_cell(self, instruction: Instruction<'_>, knowledge: &Knowledge, markup: &mut Markup) {
+    pub fn write_cell(self, instruction: Instruction<'_>, queries: &Queries, markup: &mut Markup) {
         markup.element("div", &[("role", "gridcell"), ("data-column", self.name())], |markup| {
-            self.write_contents(instruction, knowledge, markup);
+            self.write_contents(instruction, queries, markup);
         });
     }
 
-    fn write_contents(self, instruction: Instruction<'_>, knowledge: &Knowledge, markup: &mut Markup) {
+    fn write_contents(self, instruction: Instruction<'_>, queries: &Queries, markup: &mut Markup) {
         match self {
             Self::Class => {
-                let class = self.text(instruction, knowledge);
+                let class = self.text(instruction, queries);
                 markup.span(&format!("c-{class}"), &class);
             }
             // The column is narrow, and what tells the instances of a template apart comes last.
             Self::Function => {
-                let label = self.text(instruction, knowledge);
+                let label = self.text(instruction, queries);
                 let (stem, rest) = label.split_at(label.find(['<', '(', '#']).unwrap_or(label.len()));
                 markup.element("span", &[("class", "stem"), ("title", &label)], |markup| markup.text(stem));
                 markup
                     .element("span", &[("class", "instance"), ("title", &label)], |markup| markup.text(rest));
             }
-            Self::Line | Self::Depth | Self::Source => markup.text(&self.text(instruction, knowledge)),
-            _ if self.meaning().is_some() => markup.text(&self.text(instruction, knowledge)),
+            Self::Line | Self::Depth | Self::Source => markup.text(&self.text(instruction, queries)),
+            _ if self.meaning().is_some() => markup.text(&self.text(instruction, queries)),
             // A row has room for a few operands, and a statement may have a million.
             _ => {
-                for (index, node) in self.nodes(instruction, knowledge).into_iter().take(24).enumerate() {
+                for (index, node) in self.nodes(instruction, queries).into_iter().take(24).enumerate() {
                     if index > 0 && self.has_commas() {
                         markup.code(&Piece::comma());
                     }
-                    markup.code(&Piece::of(node, knowledge));
+                    markup.code(&Piece::of(node, queries));
                 }
             }
         }

@@ -9,13 +9,13 @@ use ptxplore_core::{
 };
 
 use super::column::Column;
-use crate::{jobs::Slices, model::knowledge::Knowledge};
+use crate::{jobs::Slices, model::queries::Queries};
 
 /// Without it, Excel reads `←` and any other such character in the system's code page.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 pub async fn to_csv(
-    knowledge: StoredValue<Knowledge>,
+    queries: StoredValue<Queries>,
     document: &Document,
     rows: &[NodeId],
     columns: &[Column],
@@ -27,9 +27,9 @@ pub async fn to_csv(
     for (index, instruction) in
         rows.iter().filter_map(|&id| Instruction::cast(document.node(id)?)).enumerate()
     {
-        Column::prepare(columns, instruction.node().item(), knowledge).await;
+        Column::prepare(columns, instruction.node().item(), queries).await;
         csv.write_record(
-            columns.iter().map(|column| escape_formula(&column.text(instruction, &knowledge.read_value()))),
+            columns.iter().map(|column| escape_formula(&column.text(instruction, &queries.read_value()))),
         )?;
         slices.give_way(index as f64 / rows.len() as f64).await;
     }

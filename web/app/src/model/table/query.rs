@@ -12,7 +12,7 @@ use ptxplore_web::anchor::Anchor;
 use super::column::Column;
 use crate::{
     jobs::{Job, Slices},
-    model::knowledge::Knowledge,
+    model::queries::Queries,
 };
 
 /// Milliseconds for which finding the rows may hold the page. Only a very long table is blank for a moment.
@@ -58,15 +58,15 @@ impl Term {
         self.needle == "is:traced"
     }
 
-    fn admits(&self, instruction: Instruction<'_>, knowledge: &Knowledge, traced: &[NodeId]) -> bool {
+    fn admits(&self, instruction: Instruction<'_>, queries: &Queries, traced: &[NodeId]) -> bool {
         if self.is_traced() {
             return traced.binary_search(&instruction.node().id()).is_ok() != self.is_excluded;
         } else if self.needle == "is:product" {
-            let form = knowledge.resolve(instruction).map(|resolved| resolved.form());
+            let form = queries.resolve(instruction).map(|resolved| resolved.form());
             return form.is_some_and(|form| form.is_matrix_product()) != self.is_excluded;
         }
         let text = match self.column {
-            Some(column) => column.text(instruction, knowledge).to_ascii_lowercase(),
+            Some(column) => column.text(instruction, queries).to_ascii_lowercase(),
             None => instruction.node().text().to_ascii_lowercase(),
         };
         let is_found = match self.column {
@@ -82,7 +82,7 @@ impl Term {
 
 /// All that decides the rows.
 pub struct Query {
-    knowledge: StoredValue<Knowledge>,
+    queries: StoredValue<Queries>,
     scope: Option<Span>,
     terms: Vec<Term>,
     sort: Sort,
@@ -97,7 +97,7 @@ impl Query {
     ///
     /// The caller runs again when a profile changes that the rows depend on.
     pub fn new(
-        knowledge: StoredValue<Knowledge>,
+        queries: StoredValue<Queries>,
         (filter, sort): (&str, Sort),
         scope: Option<Span>,
         picked: Option<Vec<Anchor>>,
@@ -106,30 +106,30 @@ impl Query {
         let terms: Vec<_> = filter.split_whitespace().map(Term::new).collect();
         let columns: Vec<_> = terms.iter().filter_map(|term| term.column).chain([sort.column]).collect();
         if columns.iter().any(|column| column.meaning().is_some()) {
-            knowledge.read_value().profiles.track();
+            queries.read_value().profiles.track();
         }
         let traced = if terms.iter().any(Term::is_traced) { traced()? } else { Arc::default() };
-        Some(Self { knowledge, scope, traced, picked, terms, sort, columns })
+        Some(Self { queries, scope, traced, picked, terms, sort, columns })
     }
 
     pub fn start(self) -> Job<Vec<NodeId>> {
-        let jobs = self.knowledge.read_value().jobs;
+        let jobs = self.queries.read_value().jobs;
         jobs.start("Filtering", FOUND_AT_ONCE_MS, async move |document, slices| {
             self.rows(document, &slices).await
         })
     }
 
     async fn rows(&self, document: &Document, slices: &Slices) -> Vec<NodeId> {
-        let (knowledge, Sort { column, is_descending }) = (self.knowledge, self.sort);
+        let (queries, Sort { column, is_descending }) = (self.queries, self.sort);
         let (mut rows, mut keyed, mut seen) = (Vec::new(), Vec::new(), 0);
         let items = document.modules().flat_map(Module::nodes);
         for item in items.filter(|item| self.scope.is_none_or(|scope| scope.covers(item.span()))) {
-            Column::prepare(&self.columns, item, knowledge).await;
+            Column::prepare(&self.columns, item, queries).await;
             for instruction in item.instructions() {
                 match self.admits(instruction) {
                     true if column == Column::Line => rows.push(instruction.node().id()),
                     true => {
-                        let key = sort_key(&column.text(instruction, &knowledge.read_value()));
+                        let key = sort_key(&column.text(instruction, &queries.read_value()));
                         keyed.push((key, instruction.node().id()));
                     }
                     false => {}
@@ -161,7 +161,7 @@ impl Query {
             && self
                 .terms
                 .iter()
-                .all(|term| term.admits(instruction, &self.knowledge.read_value(), &self.traced))
+                .all(|term| term.admits(instruction, &self.queries.read_value(), &self.traced))
     }
 }
 

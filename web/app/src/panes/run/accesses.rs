@@ -31,7 +31,7 @@ fn figure(runner: Runner, instruction: NodeId, picture: Picture) -> Option<impl 
     let explorer = runner.explorer;
     let document = explorer.document.read();
     let node = document.node(instruction)?;
-    let piece = Piece::of(node, &explorer.knowledge.read_value());
+    let piece = Piece::of(node, &explorer.queries.read_value());
     Some(view! {
         <figure class="access" class:costly=picture.is_costly on:click=move |_| explorer.select(Some(instruction), Pane::Details)>
             <figcaption>

@@ -19,7 +19,7 @@ pub fn LaunchForm(launcher: Launcher) -> impl IntoView {
     let explorer = expect_context::<Explorer>();
     let name = move || {
         let document = explorer.document.read();
-        Some(explorer.knowledge.read_value().label(Function::cast(document.node(explorer.kernel.get()?)?)?))
+        Some(explorer.queries.read_value().label(Function::cast(document.node(explorer.kernel.get()?)?)?))
     };
     let has_form = Memo::new(move |_| launcher.form.read().is_some());
     let has_fields =

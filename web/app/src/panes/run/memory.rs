@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use ptxplore_core::sim::{ElementType, Region};
-use ptxplore_web::words::counted;
+use ptxplore_web::words::grouped_count;
 
 use super::{registers::cell, runner::Runner};
 use crate::{
@@ -72,7 +72,7 @@ pub fn MemorySheet(runner: Runner) -> impl IntoView {
         view! { <div class="row" role="row"><span role="rowheader">{format!("[{}]", row * ELEMENTS_PER_ROW)}</span>{cells}</div> }.into_any()
     };
     let region_option = move |(own, region): (usize, Region)| {
-        let name = runner.explorer.knowledge.read_value().readable(&region.name).short.clone();
+        let name = runner.explorer.queries.read_value().readable(&region.name).short.clone();
         view! { <option value=own prop:selected=move || index.get() == own>{format!("{name} ({})", region.space)}</option> }
     };
     let type_option = move |&own: &ElementType| view! { <option prop:selected=move || shown_as.get() == own>{own.name()}</option> };
@@ -95,7 +95,7 @@ pub fn MemorySheet(runner: Runner) -> impl IntoView {
                 <select aria-label="Show as" on:change=move |event| chosen_type.set(ElementType::from_name(&event_target_value(&event)))>
                     {ElementType::ALL.iter().map(type_option).collect_view()}
                 </select>
-                <span>{move || region.read().as_ref().map(|region| format!("{} at {:#x}", counted(length.get(), "element"), region.address))}</span>
+                <span>{move || region.read().as_ref().map(|region| format!("{} at {:#x}", grouped_count(length.get(), "element"), region.address))}</span>
             </p>
             <VirtualList viewport row attr:role="table" attr:aria-label="Memory" attr:tabindex="0" />
             {move || why_empty().map(|text| view! { <p class="empty">{text}</p> })}

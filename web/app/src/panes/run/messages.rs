@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use ptxplore_core::sim::{self, Fault, Site};
-use ptxplore_web::words::counted;
+use ptxplore_web::words::grouped_count;
 
 use super::{
     launch::caveats,
@@ -72,7 +72,7 @@ pub fn Unreached(runner: Runner) -> impl IntoView {
         let more = stretches.len().checked_sub(MOST_NAMED).filter(|&more| more > 0);
         let unreached = (count > 0).then(|| view! {
             <p>
-                {format!("This run did not reach, and so did not check, {}. Lines:", counted(count, "instruction"))}
+                {format!("This run did not reach, and so did not check, {}. Lines:", grouped_count(count, "instruction"))}
                 {stretches.iter().take(MOST_NAMED).map(link).collect_view()}
                 {more.map(|more| format!(" and {more} more"))}
             </p>

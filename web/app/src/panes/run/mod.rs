@@ -11,7 +11,7 @@ mod runner;
 
 use leptos::prelude::*;
 use ptxplore_core::sim::LaneState;
-use ptxplore_web::words::{counted, grouped};
+use ptxplore_web::words::{grouped, grouped_count};
 
 use self::{
     accesses::{AccessList, LastAccess},
@@ -77,7 +77,7 @@ fn Position(runner: Runner) -> impl IntoView {
             return if runner.is_refused.get() { "Not run: the launch has a mistake" } else { "Not started" }
                 .into();
         };
-        let steps = counted(machine.steps() as usize, "step");
+        let steps = grouped_count(machine.steps() as usize, "step");
         let line = view.next.and_then(|id| Some(runner.explorer.document.read().node(id)?.position().line));
         match line {
             _ if runner.explorer.running.is_busy.get() => format!("Running: {steps}"),
@@ -120,7 +120,7 @@ fn SheetTabs(runner: Runner) -> impl IntoView {
     let tab = move |sheet: Sheet| {
         let label = move || match runner.machine.read().as_ref().map_or(0, |machine| machine.warnings().len())
         {
-            count @ 1.. if sheet == Sheet::Output => format!("Output ({})", counted(count, "warning")),
+            count @ 1.. if sheet == Sheet::Output => format!("Output ({})", grouped_count(count, "warning")),
             _ => sheet.label().into(),
         };
         view! {

@@ -252,7 +252,7 @@ impl Runner {
         self.stops.write_value().clear();
         self.machine.set(None);
         self.refusal.set(None);
-        self.explorer.knowledge.read_value().profiles.maybe_update(|profiles| profiles.take().is_some());
+        self.explorer.queries.read_value().profiles.maybe_update(|profiles| profiles.take().is_some());
         self.sheet.set(Sheet::Launch);
     }
 
@@ -323,7 +323,7 @@ impl Runner {
             let has_output = !machine.printed().is_empty() || !machine.warnings().is_empty();
             (machine.fault().map(|fault| fault.site.warp), has_output, machine.profiles().collect())
         };
-        self.explorer.knowledge.read_value().profiles.set(Some(profiles));
+        self.explorer.queries.read_value().profiles.set(Some(profiles));
         if let Some(warp) = faulting {
             self.warp.set(warp);
         }

@@ -8,11 +8,11 @@ use wasm_bindgen::JsValue;
 use crate::{
     editor::{Range, to_js},
     lazy::lazy,
-    model::{inspection::card, knowledge::Knowledge, pointing::pointed_node},
+    model::{inspection::card, pointing::pointed_node, queries::Queries},
 };
 
 /// Answers for a position in the editor's units.
-pub type Assistant = fn(&Document, &Knowledge, u32) -> JsValue;
+pub type Assistant = fn(&Document, &Queries, u32) -> JsValue;
 
 lazy!(tools, pub card_maker: Assistant = card_at);
 lazy!(tools, pub completer: Assistant = words_at);
@@ -31,9 +31,9 @@ struct Words {
     words: Vec<(String, String)>,
 }
 
-fn card_at(document: &Document, knowledge: &Knowledge, position: u32) -> JsValue {
+fn card_at(document: &Document, queries: &Queries, position: u32) -> JsValue {
     to_js(&pointed_node(document, document.byte_offset(position)).and_then(|node| {
-        let (title, paragraphs) = untrack(|| card(node, knowledge))?;
+        let (title, paragraphs) = untrack(|| card(node, queries))?;
         // The card of a whole directive belongs to the word under the pointer.
         let Range { from, to } = if node.has_children() {
             Range { from: position, to: position + 1 }
@@ -44,7 +44,7 @@ fn card_at(document: &Document, knowledge: &Knowledge, position: u32) -> JsValue
     }))
 }
 
-fn words_at(document: &Document, _: &Knowledge, position: u32) -> JsValue {
+fn words_at(document: &Document, _: &Queries, position: u32) -> JsValue {
     to_js(&complete(document, document.byte_offset(position)).map(|found| Words {
         from: document.utf16_offset(found.span.start),
         words: found.words.into_iter().map(|word| (word.text, word.meaning)).collect(),

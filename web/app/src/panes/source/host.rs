@@ -6,7 +6,7 @@ use ptxplore_core::{
     Document, Span,
     syntax::{Node, NodeId, Token, TokenKind},
 };
-use ptxplore_web::paint::Paint;
+use ptxplore_web::token_colour::TokenColour;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
@@ -37,10 +37,10 @@ impl Host {
 
     /// An assistant that cannot be downloaded has nothing to say.
     fn ask(&self, assistant: Download<Assistant>, position: u32) -> Promise {
-        let Explorer { document, knowledge, downloads, .. } = self.explorer;
+        let Explorer { document, queries, downloads, .. } = self.explorer;
         future_to_promise(async move {
             let answer = downloads.fetch(assistant).await.ok().and_then(|answer| {
-                document.try_with_untracked(|document| answer(document, &knowledge.read_value(), position))
+                document.try_with_untracked(|document| answer(document, &queries.read_value(), position))
             });
             Ok(answer.unwrap_or_default())
         })
@@ -120,7 +120,7 @@ impl Host {
 
     #[wasm_bindgen(js_name = tokenClasses)]
     pub fn token_classes(&self) -> Vec<String> {
-        Paint::all().map(Paint::css_class).collect()
+        TokenColour::all().map(TokenColour::css_class).collect()
     }
 
     pub fn tokens(&self, from: u32, to: u32) -> Vec<u32> {
@@ -135,7 +135,7 @@ impl Host {
                 triples.extend([
                     start,
                     position,
-                    self.explorer.knowledge.read_value().paint(&document, token).index() as u32,
+                    self.explorer.queries.read_value().paint(&document, token).index() as u32,
                 ]);
             }
         }
@@ -144,12 +144,12 @@ impl Host {
 
     #[wasm_bindgen(js_name = readableNames)]
     pub fn readable_names(&self, from: u32, to: u32) -> JsValue {
-        let (document, knowledge) =
-            (self.explorer.document.read_untracked(), self.explorer.knowledge.read_value());
+        let (document, queries) =
+            (self.explorer.document.read_untracked(), self.explorer.queries.read_value());
         let wanted = Range { from, to }.span(&document);
-        let tokens = if knowledge.demangles.get_untracked() { document.tokens(wanted) } else { Vec::new() };
+        let tokens = if queries.demangles.get_untracked() { document.tokens(wanted) } else { Vec::new() };
         let name =
-            |token: &Token| untrack(|| knowledge.stand_in(token.kind, &document.text()[token.span.range()]));
+            |token: &Token| untrack(|| queries.stand_in(token.kind, &document.text()[token.span.range()]));
         let whole = tokens.iter().filter(|token| wanted.covers(token.span));
         to_js(
             &whole

@@ -47,7 +47,7 @@ pub fn SourcePane() -> impl IntoView {
     });
     handle.sync(move |editor| {
         // Hiding also draws the readable names again, so it must follow the demangler.
-        explorer.knowledge.with_value(|knowledge| knowledge.demangles.get().then(|| knowledge.demangler()));
+        explorer.queries.with_value(|queries| queries.demangles.get().then(|| queries.demangler()));
         if let Some(spans) = noise.get() {
             let ranges = spans.iter().map(|&span| handle.range(span));
             editor.hide(ranges.flat_map(|Range { from, to }| [from, to]).collect());

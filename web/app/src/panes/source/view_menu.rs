@@ -27,7 +27,7 @@ pub fn ViewMenu() -> impl IntoView {
             </label>
         }
     };
-    let demangles = explorer.knowledge.read_value().demangles;
+    let demangles = explorer.queries.read_value().demangles;
     view! {
         <Popup label="View">
             {SWITCHES.map(switch)}

@@ -3,34 +3,37 @@
 use alloc::vec::Vec;
 
 use super::{
-    Form, Holds,
+    Form, TypeKind,
     bind::Binding,
-    condition::{Facts, MOST_PARTS, Traits},
-    operand::{Flags, Place, Shape},
+    condition::{MOST_PARTS, OperandFlags, SlotValues},
+    operand::{Flags, OperandPosition, Shape},
 };
 use crate::syntax::{Field, Kind, Node, ast::Instruction};
 
 /// An operand, or one part of a pair or tuple.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Part<'a> {
-    pub place: Place,
+pub(crate) struct OperandPart<'a> {
+    pub place: OperandPosition,
     pub node: Node<'a>,
 }
 
 /// Lists the parts of an instruction's operands in `parts`, stopping once no form could take them.
-pub(crate) fn flatten<'a>(instruction: Instruction<'a>, parts: &mut Vec<Part<'a>>) {
+pub(crate) fn flatten<'a>(instruction: Instruction<'a>, parts: &mut Vec<OperandPart<'a>>) {
     parts.clear();
     for node in instruction.node().children_in(Field::Operand) {
         let inner = node.children().filter(|child| !matches!(child.field(), Field::Offset | Field::Modifier));
         let placed = |first, others| {
-            inner
-                .enumerate()
-                .map(move |(index, node)| Part { place: if index == 0 { first } else { others }, node })
+            inner.enumerate().map(move |(index, node)| OperandPart {
+                place: if index == 0 { first } else { others },
+                node,
+            })
         };
         match node.kind() {
-            Kind::Pair => parts.extend(placed(Place::Alone, Place::AfterBar)),
-            Kind::Tuple => parts.extend(placed(Place::TupleBase, Place::TupleElement).take(MOST_PARTS + 1)),
-            _ => parts.push(Part { place: Place::Alone, node }),
+            Kind::Pair => parts.extend(placed(OperandPosition::Alone, OperandPosition::AfterBar)),
+            Kind::Tuple => parts.extend(
+                placed(OperandPosition::TupleBase, OperandPosition::TupleElement).take(MOST_PARTS + 1),
+            ),
+            _ => parts.push(OperandPart { place: OperandPosition::Alone, node }),
         }
         if parts.len() > MOST_PARTS {
             break;
@@ -40,14 +43,14 @@ pub(crate) fn flatten<'a>(instruction: Instruction<'a>, parts: &mut Vec<Part<'a>
 
 /// One assignment of the written operands to a form's operand slots.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Layout {
+pub(crate) struct OperandMatch {
     pub form: &'static Form,
-    pub facts: Facts,
+    pub facts: SlotValues,
     /// The operands that get a part, as bits.
     present: u16,
 }
 
-impl Layout {
+impl OperandMatch {
     /// The index in the form of each part's operand.
     pub fn operands(&self) -> impl Iterator<Item = usize> + use<> {
         let present = self.present;
@@ -57,9 +60,9 @@ impl Layout {
     /// How many names are spelt like a predicate where none is taken, or the reverse.
     ///
     /// Some forms differ only in that, and without declarations the spelling is the best guess.
-    pub fn unlikely_predicates(&self, parts: &[Part<'_>]) -> usize {
-        let is_predicate = |shape: &Shape| matches!(shape, Shape::Scalar(scalar) if scalar.type_of.resolve(&self.facts).is_some_and(|of| of.holds == Holds::Predicate));
-        let is_unlikely = |(index, part): &(usize, &Part<'_>)| {
+    pub fn unlikely_predicates(&self, parts: &[OperandPart<'_>]) -> usize {
+        let is_predicate = |shape: &Shape| matches!(shape, Shape::Scalar(scalar) if scalar.type_of.resolve(&self.facts).is_some_and(|of| of.holds == TypeKind::Predicate));
+        let is_unlikely = |(index, part): &(usize, &OperandPart<'_>)| {
             let is_spelt_so = part.node.kind() == Kind::Not
                 || part.node.text().trim_start_matches(['%', '$']).starts_with('p');
             is_spelt_so != self.form.operands[*index].variant(&self.facts).shapes.iter().any(is_predicate)
@@ -68,15 +71,15 @@ impl Layout {
     }
 
     /// How many parts have a shape that their operand never takes, and how many rules break.
-    pub fn misfits(&self, parts: &[Part<'_>]) -> usize {
+    pub fn misfits(&self, parts: &[OperandPart<'_>]) -> usize {
         let broken =
             self.form.rules.iter().filter(|rule| rule.is_about_operands && rule.is_broken(&self.facts));
         self.wrong_shapes(parts) + broken.count()
     }
 
     /// How many parts have a shape that their operand never takes.
-    pub fn wrong_shapes(&self, parts: &[Part<'_>]) -> usize {
-        let fits = |(index, part): &(usize, &Part<'_>)| {
+    pub fn wrong_shapes(&self, parts: &[OperandPart<'_>]) -> usize {
+        let fits = |(index, part): &(usize, &OperandPart<'_>)| {
             self.form.operands[*index]
                 .variant(&self.facts)
                 .shapes
@@ -88,7 +91,10 @@ impl Layout {
 }
 
 /// Every choice of optional operands that gives each part an operand in the right place.
-pub(crate) fn layouts<'a>(binding: &'a Binding, parts: &'a [Part<'_>]) -> impl Iterator<Item = Layout> + 'a {
+pub(crate) fn operand_matches<'a>(
+    binding: &'a Binding,
+    parts: &'a [OperandPart<'_>],
+) -> impl Iterator<Item = OperandMatch> + 'a {
     let operands = binding.form.operands;
     let mask = |is_optional| {
         operands
@@ -105,31 +111,31 @@ pub(crate) fn layouts<'a>(binding: &'a Binding, parts: &'a [Part<'_>]) -> impl I
         .map(move |choice| required | choice)
         .filter(|present| present.count_ones() as usize == parts.len())
         .filter_map(move |present| {
-            let mut layout = Layout { form: binding.form, facts: binding.facts, present };
-            for (index, part) in layout.operands().zip(parts) {
+            let mut matched = OperandMatch { form: binding.form, facts: binding.facts, present };
+            for (index, part) in matched.operands().zip(parts) {
                 if operands[index].place != part.place {
                     return None;
                 }
-                layout.facts.operands[index] = traits(part.node);
+                matched.facts.operands[index] = traits(part.node);
             }
-            Some(layout)
+            Some(matched)
         })
 }
 
-fn traits(node: Node<'_>) -> Traits {
+fn traits(node: Node<'_>) -> OperandFlags {
     let own = match node.kind() {
-        Kind::Sink => Traits::SINK,
-        Kind::Vector => Traits::VECTOR,
+        Kind::Sink => OperandFlags::SINK,
+        Kind::Vector => OperandFlags::VECTOR,
         Kind::Address if node.child(Field::Modifier).is_some() => {
-            Traits(Traits::ADDRESS.0 | Traits::SELECTED.0)
+            OperandFlags(OperandFlags::ADDRESS.0 | OperandFlags::SELECTED.0)
         }
-        Kind::Address => Traits::ADDRESS,
-        Kind::Negate => Traits::MINUS,
-        Kind::Component => Traits::SELECTED,
-        _ if is_constant(node) => Traits::CONST,
-        _ => Traits::PRESENT,
+        Kind::Address => OperandFlags::ADDRESS,
+        Kind::Negate => OperandFlags::MINUS,
+        Kind::Component => OperandFlags::SELECTED,
+        _ if is_constant(node) => OperandFlags::CONST,
+        _ => OperandFlags::PRESENT,
     };
-    Traits(own.0 | Traits::PRESENT.0)
+    OperandFlags(own.0 | OperandFlags::PRESENT.0)
 }
 
 pub(crate) fn is_constant(node: Node<'_>) -> bool {

@@ -1,9 +1,9 @@
 use std::fs;
 
 use ptxplore_core::Document;
-use ptxplore_web::sorting::{Purpose, by_contents, by_name};
+use ptxplore_web::file_kind::{FileKind, by_contents, by_name};
 
-fn purpose(name: &str, text: &str) -> Result<Purpose, String> {
+fn purpose(name: &str, text: &str) -> Result<FileKind, String> {
     by_name(name, text).unwrap_or_else(|| by_contents(&Document::parse(text)))
 }
 
@@ -11,14 +11,14 @@ fn purpose(name: &str, text: &str) -> Result<Purpose, String> {
 fn each_file_has_its_purpose() {
     let log = "ptxas info    : Compiling entry function 'k' for 'sm_80'\nptxas info    : Used 8 registers\n";
     for (name, text, wanted) in [
-        ("k.ptx", ".version 8.0", Purpose::Ptx),
-        ("dump.txt", "mov.u32 %r1, %tid.x;", Purpose::Ptx),
-        ("mistakes.ptx", ".entry k( { mvo %r1", Purpose::Ptx),
-        ("misspelt.ptx", "mvo.u32 %r1, 1", Purpose::Ptx),
-        ("jit.CU", "const char *ptx = R\"(\n.version 8.0\n.entry k() { ret; })\";", Purpose::Source),
-        ("kernel.py", "x = 1", Purpose::Source),
-        ("k.launch.json", r#"{"block": 32}"#, Purpose::Launch),
-        ("build.log", log, Purpose::Log),
+        ("k.ptx", ".version 8.0", FileKind::Ptx),
+        ("dump.txt", "mov.u32 %r1, %tid.x;", FileKind::Ptx),
+        ("mistakes.ptx", ".entry k( { mvo %r1", FileKind::Ptx),
+        ("misspelt.ptx", "mvo.u32 %r1, 1", FileKind::Ptx),
+        ("jit.CU", "const char *ptx = R\"(\n.version 8.0\n.entry k() { ret; })\";", FileKind::Source),
+        ("kernel.py", "x = 1", FileKind::Source),
+        ("k.launch.json", r#"{"block": 32}"#, FileKind::Launch),
+        ("build.log", log, FileKind::Log),
     ] {
         assert_eq!(purpose(name, text), Ok(wanted), "{name}");
     }
@@ -51,7 +51,7 @@ fn all_that_people_paste_is_ptx() {
         if let Ok(text) = fs::read_to_string(&path)
             && !path.ends_with("EXPECTED.tsv")
         {
-            assert_eq!(purpose("pasted", &text), Ok(Purpose::Ptx), "{}", path.display());
+            assert_eq!(purpose("pasted", &text), Ok(FileKind::Ptx), "{}", path.display());
         }
     }
 }

@@ -7,14 +7,14 @@ use ptxplore_core::{
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Paint {
+pub enum TokenColour {
     Kind(TokenKind),
     Class(Class),
     /// An index into the state spaces.
     Space(usize),
 }
 
-impl Paint {
+impl TokenColour {
     pub fn all() -> impl Iterator<Item = Self> {
         let kinds = TokenKind::ALL.iter().copied().map(Self::Kind);
         kinds

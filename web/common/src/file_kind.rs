@@ -18,7 +18,7 @@ struct LaunchProbe {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
+pub enum FileKind {
     Ptx,
     Source,
     Launch,
@@ -27,25 +27,25 @@ pub enum Purpose {
 
 /// Classifies a file by its extension, or returns `None`. The extension comes first, since a source may hold
 /// PTX in a string.
-pub fn by_name(name: &str, text: &str) -> Option<Result<Purpose, String>> {
+pub fn by_name(name: &str, text: &str) -> Option<Result<FileKind, String>> {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase();
     // Serde would read a list as the fields in their order.
     let object = if extension == "json" && !text.trim_start().starts_with('[') { text } else { "{}" };
     match serde_json::from_str::<LaunchProbe>(object) {
         _ if text.trim().is_empty() => Some(Err("it is empty".into())),
-        _ if SOURCE_EXTENSIONS.contains(&extension.as_str()) => Some(Ok(Purpose::Source)),
+        _ if SOURCE_EXTENSIONS.contains(&extension.as_str()) => Some(Ok(FileKind::Source)),
         _ if extension != "json" => None,
-        Ok(launch) if launch.block.or(launch.args).is_some() => Some(Ok(Purpose::Launch)),
+        Ok(launch) if launch.block.or(launch.args).is_some() => Some(Ok(FileKind::Launch)),
         Err(error) if !error.is_data() => Some(Err(format!("it is not valid JSON: {error}"))),
         _ => Some(Err("this JSON is not a launch, which has a `block` and `args`".into())),
     }
 }
 
 /// Classifies any other file by its contents, or says why it cannot be used.
-pub fn by_contents(document: &Document) -> Result<Purpose, String> {
+pub fn by_contents(document: &Document) -> Result<FileKind, String> {
     match document.why_not_ptx() {
-        None => Ok(Purpose::Ptx),
-        Some(_) if Assembled::is_log(document.text()) => Ok(Purpose::Log),
+        None => Ok(FileKind::Ptx),
+        Some(_) if Assembled::is_log(document.text()) => Ok(FileKind::Log),
         Some(why) => Err(why.help.map_or(why.message.clone(), |help| format!("{}; {help}", why.message))),
     }
 }
