@@ -17,7 +17,7 @@ root=$(CDPATH='' cd "$(dirname "$0")" && pwd)
 . "$root/scripts/bench.sh"
 # shellcheck source=scripts/fuzz.sh
 . "$root/scripts/fuzz.sh"
-make_absolute PTXPLORE_SHARED PTXPLORE_LARGE
+make_absolute PTXPLORE_BASELINE PTXPLORE_SHARED PTXPLORE_LARGE
 caller=$PWD
 cd "$root"
 

@@ -20,6 +20,10 @@ run_benchmarks() {
     run "$PTXPLORE_BENCH" parse "$PTXPLORE_USUAL"
     run "$PTXPLORE_BENCH" check "$target/release/ptxplore" "$(dirname "$nvcc")/ptxas" \
       "$PTXPLORE_USUAL" "$PTXPLORE_LARGE" "$PTXPLORE_HUGE"
+    [ -z "${PTXPLORE_BASELINE:-}" ] ||
+      run "$PTXPLORE_BENCH" baseline "$target/release/ptxplore" "$PTXPLORE_BASELINE/target/release/ptxplore" \
+        "$PTXPLORE_USUAL" "$PTXPLORE_LARGE" "$PTXPLORE_HUGE"
+    run "$PTXPLORE_BENCH" keystroke "$PTXPLORE_LARGE"
     run "$PTXPLORE_BENCH" layout
     run "$PTXPLORE_BENCH" run
   fi

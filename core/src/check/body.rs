@@ -46,21 +46,12 @@ impl Interface {
     pub fn of(item: Node<'_>) -> Self {
         let length = match item.kind() {
             Kind::Section => 0,
-            Kind::Fragment if is_self_contained(item) => 0,
-            Kind::Function if is_self_contained(item) => {
+            Kind::Fragment if !item.has_module_statement() => 0,
+            Kind::Function if !item.has_module_statement() => {
                 item.child(Field::Body).map_or(item.span().end, |body| body.span().start) - item.span().start
             }
             _ => item.span().len(),
         };
         Self { kind: item.kind(), is_broken: item.is_broken(), text: item.text()[..length as usize].into() }
     }
-}
-
-/// Whether an item's statements say nothing about the rest of the module.
-pub(super) fn is_self_contained(item: Node<'_>) -> bool {
-    use Kind::{Alias, File, Function, SourceSection, Target};
-    !item
-        .descendants()
-        .skip(1)
-        .any(|node| matches!(node.kind(), Function | Target | Alias | File | SourceSection))
 }

@@ -29,10 +29,18 @@ pub(super) struct DebugInfo {
     section_labels: NameMap<Span>,
     has_section: bool,
     pub references: DebugReferences,
-    /// Those of the `.loc` lines of the body at hand, if it has an `inlined_at`.
-    positions: Option<SourcePositions>,
+    /// Those of the `.loc` lines of the body at hand, up to the node `next_node`. Only an `inlined_at` needs them.
+    positions: SourcePositions,
+    next_node: usize,
     /// The labels after `function_name` in the body at hand.
     function_names: NameMap<()>,
+}
+
+impl DebugInfo {
+    /// Forgets the `.loc` lines of the last body.
+    pub fn start_body(&mut self) {
+        (self.positions, self.next_node, self.function_names) = Default::default();
+    }
 }
 
 /// What bodies refer to outside themselves. It is checked at the end of the module.
@@ -89,34 +97,25 @@ impl<'a> Context<'a, '_> {
             .map_or(Ok(()), |time| self.feature(since!(3, 2), time, "a file's timestamp"))
     }
 
-    /// Forgets the `.loc` lines of the last body.
-    pub fn start_locs(&mut self, item: Node<'a>) {
-        // A snippet may have been cut off from whatever it refers to.
-        let refers = !self.state.is_snippet && item.descendants_of_kind(Kind::InlinedAt).next().is_some();
-        self.state.debug.positions = refers.then(SourcePositions::default);
-        self.state.debug.function_names = NameMap::default();
-    }
-
     pub fn loc(&mut self, loc: Loc<'a>) {
-        let Some(mut positions) = self.state.debug.positions.take() else { return };
-        if let Some(call) = loc.inlined_at() {
-            let verdict = self.directive_gate("inlined_at", call.node());
-            let DebugInfo { references, function_names, .. } = &mut self.state.debug;
-            if verdict.is_ok() && !positions.contains(&position(call)) {
-                references.distant_calls.push((position(call), call.node().span()));
-            }
-            let name =
-                loc.node().child(Field::FunctionName).map(|name| name.child(Field::Base).unwrap_or(name));
-            if let Some(label) = name.filter(|name| !name.text().starts_with('.'))
-                && function_names.get(self.text, label.text()).is_none()
-            {
-                function_names.get_or_insert(self.text, label.span(), ());
-                references.function_names.push(label.span());
-            }
-            self.report_failure(verdict);
+        // A snippet may have been cut off from whatever it refers to.
+        let Some(call) = loc.inlined_at().filter(|_| !self.state.is_snippet) else { return };
+        let verdict = self.directive_gate("inlined_at", call.node());
+        let DebugInfo { references, function_names, positions, next_node, .. } = &mut self.state.debug;
+        let above = core::mem::replace(next_node, loc.node().index())..*next_node;
+        let above = above.map(|index| loc.node().at(index)).filter(|node| node.kind() == Kind::Loc);
+        above.filter_map(Loc::cast).for_each(|loc| positions.insert(position(loc)));
+        if verdict.is_ok() && !positions.contains(&position(call)) {
+            references.distant_calls.push((position(call), call.node().span()));
         }
-        positions.insert(position(loc));
-        self.state.debug.positions = Some(positions);
+        let name = loc.node().child(Field::FunctionName).map(|name| name.child(Field::Base).unwrap_or(name));
+        if let Some(label) = name.filter(|name| !name.text().starts_with('.'))
+            && function_names.get(self.text, label.text()).is_none()
+        {
+            function_names.get_or_insert(self.text, label.span(), ());
+            references.function_names.push(label.span());
+        }
+        self.report_failure(verdict);
     }
 
     /// Reports each `inlined_at` whose position has no `.loc` in an earlier function either.
@@ -143,7 +142,7 @@ impl<'a> Context<'a, '_> {
         for run in section.children_in(Field::Data) {
             // A run has up to 256 rows.
             pace.spend(32).await;
-            if !run.text().contains(':') {
+            if memchr::memchr(b':', run.text().as_bytes()).is_none() {
                 continue;
             }
             let mut word = None;

@@ -43,12 +43,14 @@ impl<'a> Context<'a, '_> {
 
     /// Reports the reserved and repeated names of a function.
     pub async fn local_names(&mut self, item: Node<'a>, locals: &SymbolTable, pace: &Pace) {
-        for symbol in locals.symbols(item) {
+        for (index, (name, meaning)) in locals.names(item).enumerate() {
             // The module's scope has a prototype too.
-            if !matches!(symbol.meaning, Meaning::Function) {
-                self.report_if_reserved(symbol);
+            if !matches!(meaning, Meaning::Function) {
+                self.report_if_reserved(name);
             }
-            pace.spend(1).await;
+            if index % 64 == 63 {
+                pace.spend(4).await;
+            }
         }
         locals.clashes(item).for_each_paced(pace, |clash| self.report_clash(clash)).await;
     }
@@ -57,18 +59,18 @@ impl<'a> Context<'a, '_> {
     pub async fn module_names(&mut self, pace: &Pace) {
         let scope = self.names.module;
         for symbol in scope.visible(u32::MAX) {
-            self.report_if_reserved(symbol);
+            self.report_if_reserved(symbol.name);
             scope.overlap(self.text, symbol).into_iter().for_each(|clash| self.report_clash(clash));
             pace.spend(1).await;
         }
         scope.clashes().iter().for_each_paced(pace, |&clash| self.report_clash(clash)).await;
     }
 
-    fn report_if_reserved(&mut self, symbol: Symbol) {
-        let name = self.text_of(symbol);
+    fn report_if_reserved(&mut self, span: Span) {
+        let name = &self.text[span.range()];
         if RESERVED_NAMES.contains(&name) {
             let message = format!("`{name}` is a reserved word");
-            self.report(Diagnostic::error(Code::BadDeclaration, symbol.name, message));
+            self.report(Diagnostic::error(Code::BadDeclaration, span, message));
         }
     }
 

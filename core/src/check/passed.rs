@@ -76,7 +76,7 @@ fn write_node(
     node: Node<'_>,
     meaning: &impl Fn(Node<'_>) -> Option<Meaning>,
 ) -> Option<()> {
-    out.extend([node.kind() as u8, node.field() as u8]);
+    out.extend_from_slice(&[node.kind() as u8, node.field() as u8]);
     match node.kind() {
         Kind::Register | Kind::Symbol => match meaning(node) {
             Some(meaning) => write_meaning(out, meaning)?,
@@ -98,16 +98,21 @@ fn write_meaning(out: &mut Vec<u8>, meaning: Meaning) -> Option<()> {
     match meaning {
         Meaning::Register(storage) | Meaning::Variable(storage) => {
             let Storage { space, value_type, lanes, is_array, is_extern, alignment_log2, origin } = storage;
-            out.extend([
+            let is_variable = matches!(meaning, Meaning::Variable(_));
+            let flags = [is_variable.into(), is_array.into(), is_extern.into()];
+            out.extend_from_slice(&[
                 0,
                 value_type.index,
                 lanes,
-                is_array.into(),
-                is_extern.into(),
+                flags[0],
+                flags[1],
+                flags[2],
                 alignment_log2,
                 origin as u8,
             ]);
-            write_text(out, if let Meaning::Register(_) = meaning { "" } else { space });
+            if is_variable {
+                write_text(out, space);
+            }
         }
         Meaning::Label => out.push(1),
         Meaning::Function => out.push(2),

@@ -3,7 +3,7 @@
 use alloc::{boxed::Box, vec::Vec};
 
 use super::{
-    body::{BodyReport, BodyReports, is_self_contained},
+    body::{BodyReport, BodyReports},
     context::Context,
     declaration::Level,
 };
@@ -11,14 +11,17 @@ use crate::{
     isa::Resolver,
     model::Names,
     syntax::{
-        Kind, Node,
-        ast::{Alias, Block, Function, Item, Pragma, Statement, Visit},
+        Children, Kind, Node,
+        ast::{Alias, Block, BranchTargets, Function, Item, Pragma, Statement},
     },
     task::Pace,
 };
 
 /// About so much of a statement is checked for a unit of effort.
 const BYTES_PER_EFFORT: usize = 32;
+
+/// So many ordinary statements are checked without a pause.
+const STATEMENTS_AT_ONCE: usize = 32;
 
 impl<'a> Context<'a, '_> {
     pub async fn item(
@@ -51,7 +54,9 @@ impl<'a> Context<'a, '_> {
                 Some((_, Some(report))) => self.repeat(report),
                 slot => {
                     let report = self.body(body, resolver, pace).await;
-                    if let Some(((slot, _), report)) = slot.zip(report).filter(|_| is_self_contained(item)) {
+                    if let Some(((slot, _), report)) =
+                        slot.zip(report).filter(|_| !item.has_module_statement())
+                    {
                         slot.get_or_init(|| Box::new(report));
                     }
                 }
@@ -88,32 +93,57 @@ impl<'a> Context<'a, '_> {
         } else {
             Level::Unknown
         };
-        self.start_locs(item);
+        self.state.debug.start_body();
         let outside = core::mem::replace(&mut self.names, Names::read(item, pace).await);
-        let mut outer_ends = Vec::new();
-        for visit in body.walk() {
-            match visit {
-                Visit::Enter(block) => {
-                    outer_ends.push(core::mem::replace(&mut self.scope_end, block.node().span().end))
-                }
-                Visit::Statement(node) => {
-                    match Statement::new(node) {
-                        Statement::BranchTargets(list) if !node.is_broken() => {
-                            self.branch_targets(list, pace).await
-                        }
-                        statement => self.flat_statement(statement, level, resolver),
-                    }
-                    pace.report(node.span().end as usize, self.text.len());
-                    pace.spend(1 + node.span().len() as usize / BYTES_PER_EFFORT).await;
-                }
-                Visit::Leave => self.scope_end = outer_ends.pop().unwrap_or(u32::MAX),
+        let (mut statements, mut outer) = (body.node().child_cursor(), Vec::new());
+        self.scope_end = body.node().span().end;
+        while let Some(pause) = self.statements(&mut statements, &mut outer, level, resolver) {
+            if let Some(list) = BranchTargets::cast(pause).filter(|_| !pause.is_broken()) {
+                self.branch_targets(list, pace).await;
             }
+            pace.report(pause.span().end as usize, self.text.len());
+            pace.spend(STATEMENTS_AT_ONCE + pause.span().len() as usize / BYTES_PER_EFFORT).await;
         }
+        self.scope_end = u32::MAX;
         let own = core::mem::replace(&mut self.names, outside);
         self.local_names(item, &own.locals, pace).await;
         let references = core::mem::replace(&mut self.state.debug.references, earlier);
         self.state.debug.references.extend(&references);
         Some(BodyReport { diagnostics: self.report.since(count)?.to_vec(), references })
+    }
+
+    /// Checks some statements, and gives the last. That is left unchecked if it is a `.branchtargets`, which may be long.
+    ///
+    /// `outer` has the rest of each block around `statements`, with the end of the scope that it is in.
+    fn statements(
+        &mut self,
+        statements: &mut Children<'a>,
+        outer: &mut Vec<(Children<'a>, u32)>,
+        level: Level,
+        resolver: &mut Resolver,
+    ) -> Option<Node<'a>> {
+        let mut count = 0;
+        loop {
+            let Some(node) = statements.next() else {
+                (*statements, self.scope_end) = outer.pop()?;
+                continue;
+            };
+            match node.kind() {
+                Kind::Block => {
+                    let end = core::mem::replace(&mut self.scope_end, node.span().end);
+                    outer.push((core::mem::replace(statements, node.child_cursor()), end));
+                    continue;
+                }
+                Kind::BranchTargets => return Some(node),
+                _ => self.flat_statement(Statement::new(node), level, resolver),
+            }
+            count += 1;
+            if count == STATEMENTS_AT_ONCE
+                || node.span().len() as usize > STATEMENTS_AT_ONCE * BYTES_PER_EFFORT
+            {
+                return Some(node);
+            }
+        }
     }
 
     fn flat_statement(&mut self, statement: Statement<'a>, level: Level, resolver: &mut Resolver) {

@@ -10,7 +10,8 @@ use core::fmt::Write;
 
 use super::{
     name_map::NameMap,
-    symbol::{Meaning, Origin, Symbol, is_use, split_number},
+    range_cache::RangeCache,
+    symbol::{Meaning, Origin, Symbol, split_number},
     table::{Declaration, SymbolTable},
 };
 use crate::syntax::{
@@ -41,8 +42,12 @@ pub(super) struct TableBuilder<'a> {
     /// The latest entry of each name, and of each stem of a range. It may be in a scope that has ended.
     singles: NameMap<Option<u32>>,
     ranges: NameMap<Option<u32>>,
+    /// The [`length_bit`] of each stem. It spares most labels a lookup among the ranges.
+    stem_lengths: u64,
     /// The entries in open scopes whose names end in a number, and so could be in a range too.
     numbered: Vec<u32>,
+    /// The ranges that nothing in the open scopes can hide.
+    recent: RangeCache,
     /// Innermost last. The first is the item's own.
     scopes: Vec<Scope>,
     /// The variable statement or parameter that is being read, with the index of its end.
@@ -89,7 +94,9 @@ impl<'a> TableBuilder<'a> {
             hidden: Vec::with_capacity(names),
             singles: NameMap::with_capacity(names),
             ranges: NameMap::default(),
+            stem_lengths: 0,
             numbered: Vec::new(),
+            recent: RangeCache::default(),
             scopes: Vec::new(),
             variable: None,
             origin: Origin::Statement,
@@ -125,10 +132,10 @@ impl<'a> TableBuilder<'a> {
         match node.kind() {
             Kind::Instruction => {
                 self.next = node.subtree_end();
-                for index in node.index() + 1..self.next {
-                    let part = node.at(index);
-                    if is_use(part) {
-                        self.resolve(part);
+                for (index, name) in node.uses() {
+                    match self.recent.get(name) {
+                        Some(entry) => self.table.of_node[index] = entry + 1,
+                        None => self.resolve(node.at(index)),
                     }
                 }
             }
@@ -146,6 +153,9 @@ impl<'a> TableBuilder<'a> {
                     self.declare(node, Symbol::named_by(node, Meaning::Function));
                 }
                 self.enter(node, node.child(Field::Body).is_none());
+            }
+            Kind::Label if self.table.of_node.get(self.next).is_some_and(|&entry| entry != 0) => {
+                self.next += 1
             }
             Kind::Label | Kind::BranchTargets | Kind::CallTargets | Kind::CallPrototype => {
                 if node.child(Field::Name).is_some_and(|name| self.table.entry(name).is_none()) {
@@ -245,6 +255,7 @@ impl<'a> TableBuilder<'a> {
         };
         let (Some(&single), false) = (self.numbered[first_numbered..].last(), is_prototype) else {
             self.numbered.truncate(first_numbered);
+            self.recent.forget_from(first_entry);
             self.scopes.pop();
             return;
         };
@@ -277,8 +288,16 @@ impl<'a> TableBuilder<'a> {
         if rival.is_none_or(|rival| symbol.meaning.replaces(entries[rival as usize].meaning)) {
             *latest = Some(index);
         }
-        if symbol.count.is_none() && split_number(name.text()).is_some() {
-            self.numbered.push(index);
+        match split_number(name.text()) {
+            _ if symbol.count.is_some() => {
+                self.recent.forget(name.text());
+                self.stem_lengths |= length_bit(name.text().len());
+            }
+            Some((stem, _)) => {
+                self.recent.forget(stem);
+                self.numbered.push(index);
+            }
+            None => {}
         }
         self.hidden.push(hidden);
         self.table.of_node[name.index()] = index + 1;
@@ -304,8 +323,14 @@ impl<'a> TableBuilder<'a> {
         let at = self.next - 1;
         let range = self.find_range(name, at, |_| true);
         // Compilers declare their ranges last, so that nothing can hide most registers.
-        if range.is_some() && range >= self.numbered.last().copied() {
-            return range;
+        if let Some(range) = range.filter(|&range| Some(range) >= self.numbered.last().copied()) {
+            // An inner range of the same stem may have fewer members.
+            if let Some((stem, _)) = split_number(name)
+                && self.ranges.get(self.text, stem) == Some(&Some(range))
+            {
+                self.recent.insert(stem, self.table.entries[range as usize].count.unwrap_or(0), range);
+            }
+            return Some(range);
         }
         let latest = self.singles.get_mut(self.text, name);
         range.max(latest.and_then(|latest| innermost(latest, &self.table.entries, &self.hidden, at)))
@@ -314,6 +339,10 @@ impl<'a> TableBuilder<'a> {
     /// The innermost range that includes a name.
     #[inline]
     fn find_range(&mut self, name: &str, at: usize, is_wanted: impl Fn(&Declaration) -> bool) -> Option<u32> {
+        let stem_length = name.bytes().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |last| last + 1);
+        if self.stem_lengths & length_bit(stem_length) == 0 {
+            return None;
+        }
         let (stem, number) = split_number(name)?;
         let first = innermost(self.ranges.get_mut(self.text, stem)?, &self.table.entries, &self.hidden, at);
         core::iter::successors(first, |&range| self.hidden[range as usize]).find(|&range| {
@@ -321,6 +350,10 @@ impl<'a> TableBuilder<'a> {
             entry.count > Some(number) && is_wanted(entry)
         })
     }
+}
+
+fn length_bit(length: usize) -> u64 {
+    1 << (length % 64)
 }
 
 /// Moves `latest` past the entries whose scopes end before the node `at`, and gives it.

@@ -7,6 +7,7 @@ mod builder;
 mod module_scope;
 mod name_map;
 mod names;
+mod range_cache;
 mod symbol;
 mod table;
 

@@ -67,7 +67,7 @@ impl ModuleScope {
         let mut scope = Self::default();
         for item in module.nodes() {
             scope.add_item(item);
-            pace.spend(2 + item.subtree_end() / 256).await;
+            pace.spend(2).await;
         }
         module.side_table().get_or_init(|| scope)
     }
@@ -84,7 +84,8 @@ impl ModuleScope {
             let known = alias.name().and_then(|name| self.singles.get_mut(text, name));
             known.into_iter().for_each(|known| known.aliasee = item.child(Field::Aliasee).map(Node::span));
         } else if matches!(item.kind(), Kind::Function | Kind::Fragment) {
-            for function in item.descendants_of_kind(Kind::Function) {
+            let nodes = item.descendants().take(if item.has_module_statement() { usize::MAX } else { 1 });
+            for function in nodes.filter(|node| node.kind() == Kind::Function) {
                 let Some(symbol) = Symbol::named_by(function, Meaning::Function) else { continue };
                 if function == item {
                     self.declare(text, symbol, symbol.name.end, item.child(Field::Body).is_some());

@@ -54,11 +54,11 @@ impl<'a> Names<'a> {
         outer.flatten().filter(|outer| outer.meaning.outranks_later_label()).unwrap_or(local)
     }
 
-    /// The meaning of [`symbol`](Self::symbol), which is quicker to find for a register.
+    /// The meaning of [`symbol`](Self::symbol), which is quicker to find for a register or a variable.
     #[inline]
     pub fn meaning(&self, name: Node<'_>) -> Option<Meaning> {
         match self.locals.entry(name) {
-            Some(entry) if matches!(entry.meaning, Meaning::Register(_)) => Some(entry.meaning),
+            Some(entry) if entry.meaning.outranks_later_label() => Some(entry.meaning),
             _ => self.symbol(name).map(|symbol| symbol.meaning),
         }
     }

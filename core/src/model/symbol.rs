@@ -213,5 +213,6 @@ pub(crate) fn is_use(node: Node<'_>) -> bool {
 pub(crate) fn split_number(name: &str) -> Option<(&str, u64)> {
     let digits = name.bytes().rev().take_while(u8::is_ascii_digit).count();
     let (stem, number) = name.split_at(name.len() - digits);
-    Some((stem, number.parse().ok()?))
+    let append = |number: u64, digit: u8| number.checked_mul(10)?.checked_add((digit - b'0').into());
+    Some((stem, number.bytes().try_fold(0, append).filter(|_| digits > 0)?))
 }

@@ -97,6 +97,12 @@ impl SymbolTable {
         self.entries.iter().filter(|entry| !entry.is_placeholder).map(move |entry| entry.symbol(item))
     }
 
+    /// The name and the meaning of each of the [`symbols`](Self::symbols).
+    pub fn names<'t>(&'t self, item: Node<'t>) -> impl Iterator<Item = (Span, &'t Meaning)> {
+        let declared = self.entries.iter().filter(|entry| !entry.is_placeholder);
+        declared.map(move |entry| (entry.name_span(item), &entry.meaning))
+    }
+
     /// What a run of bare statements declares outside any block.
     pub fn outermost<'t>(&'t self, item: Node<'t>) -> impl Iterator<Item = Symbol> {
         let is_outermost = move |entry: &&Declaration| {

@@ -86,6 +86,8 @@ pub(crate) struct Rare {
     pub error_diagnostics: Vec<Diagnostic>,
     pub first_demangled_name: Option<Span>,
     pub first_unusual_space: Option<Span>,
+    /// Whether a prototype, a `.target` or an `.alias` is among its statements.
+    pub has_module_statement: bool,
     /// The rows of a section's data runs, by the run's node index less one.
     pub runs: Vec<OnceBox<Vec<RawNode>>>,
 }

@@ -248,6 +248,21 @@ impl<'a> Node<'a> {
         Self::root(self.document, self.at.item as usize).unwrap_or(self)
     }
 
+    /// Whether its item has a statement that concerns the whole module: a prototype, a `.target` or an `.alias`.
+    pub(crate) fn has_module_statement(self) -> bool {
+        self.document.items[self.item_index()].rare.as_ref().is_some_and(|rare| rare.has_module_statement)
+    }
+
+    /// The index and the bytes of each name that it uses. This is the quick way through an instruction.
+    #[inline]
+    pub(crate) fn uses(self) -> impl Iterator<Item = (usize, &'a [u8])> + use<'a> {
+        let (first, text) = (self.index(), &self.document.text().as_bytes()[self.item_start as usize..]);
+        let nodes = (first..).zip(&self.nodes[first..self.subtree_end()]);
+        nodes
+            .filter(|(_, node)| matches!(node.kind, Kind::Register | Kind::Symbol))
+            .map(move |(index, node)| (index, &text[node.span.range()]))
+    }
+
     /// The module that holds this node.
     pub(crate) fn module(self) -> Module<'a> {
         let later = self.document.modules.partition_point(|items| items.start <= self.item_index());

@@ -118,7 +118,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         let mut open = Vec::<Vec<SymbolKey>>::new();
         for visit in body.walk() {
             match visit {
-                Visit::Enter(_) => open.push(Vec::new()),
+                Visit::Enter => open.push(Vec::new()),
                 Visit::Statement(statement) => match Statement::new(statement) {
                     Statement::Instruction(instruction) => self.instruction(instruction),
                     Statement::Variable(variable) if variable.space() == Some(".param") => {

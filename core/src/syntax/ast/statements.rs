@@ -26,16 +26,18 @@ impl<'a> Block<'a> {
             let Some(node) = first.take().or_else(|| Iterator::next(open.last_mut()?)) else {
                 return open.pop().map(|_| Visit::Leave);
             };
-            let Some(block) = Self::cast(node) else { return Some(Visit::Statement(node)) };
+            if Self::cast(node).is_none() {
+                return Some(Visit::Statement(node));
+            }
             open.push(node.children());
-            Some(Visit::Enter(block))
+            Some(Visit::Enter)
         })
     }
 }
 
 /// One step of [`Block::walk`].
 pub(crate) enum Visit<'a> {
-    Enter(Block<'a>),
+    Enter,
     /// Any statement but a block.
     Statement(Node<'a>),
     Leave,

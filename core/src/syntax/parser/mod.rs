@@ -71,6 +71,7 @@ pub(crate) fn parse_item(text: &str, start: u32, scratch: &mut Scratch) -> Parse
     }
     let is_plain = rare.error_diagnostics.is_empty()
         && rare.runs.is_empty()
+        && !rare.has_module_statement
         && rare.first_demangled_name.or(rare.first_unusual_space).is_none();
     let nodes = if parser.nodes.len() > LARGE_ARENA {
         parser.nodes.into_boxed_slice()

@@ -37,6 +37,12 @@ impl Parser<'_> {
         self.close(block, false);
     }
 
+    /// Notes that the next statement concerns the whole module.
+    fn module_statement(&mut self) -> &mut Self {
+        self.rare.has_module_statement = true;
+        self
+    }
+
     pub fn unclosed_brace(&self, opening: Span) -> Diagnostic {
         let end = Span::at(self.previous.span.end);
         Diagnostic::error(Code::Unclosed, opening, "this `{` is never closed")
@@ -145,10 +151,12 @@ impl Parser<'_> {
                 self.recovering(Kind::IntermediateLoc, Field::Statement, Self::intermediate_loc)
             }
             Keyword::Pragma => self.recovering(Kind::Pragma, Field::Statement, Self::pragma),
-            Keyword::Target => self.recovering(Kind::Target, Field::Statement, Self::target),
-            Keyword::Alias => self.recovering(Kind::Alias, Field::Statement, Self::alias),
-            Keyword::Func => self.function(Field::Statement),
-            Keyword::Linkage if self.at_function() => self.function(Field::Statement),
+            Keyword::Target => {
+                self.module_statement().recovering(Kind::Target, Field::Statement, Self::target)
+            }
+            Keyword::Alias => self.module_statement().recovering(Kind::Alias, Field::Statement, Self::alias),
+            Keyword::Func => self.module_statement().function(Field::Statement),
+            Keyword::Linkage if self.at_function() => self.module_statement().function(Field::Statement),
             Keyword::Linkage | Keyword::Space | Keyword::Align | Keyword::Attribute => {
                 self.variable(Field::Statement)
             }
