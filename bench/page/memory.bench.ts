@@ -41,8 +41,9 @@ test("600 screens of the large module's table", async ({ page }) => {
   await open(page, explorer, given("LARGE"));
   for (let screens = 150; screens <= 600; screens += 150) {
     await page.getByRole("grid").evaluate(async (list) => {
-      for (let screen = 0; screen < 150; screen++) {
-        list.scrollBy(0, 800);
+      // A longer step would draw only a preview.
+      for (let half = 0; half < 300; half++) {
+        list.scrollBy(0, 400);
         await painted();
       }
     });

@@ -49,8 +49,9 @@ test("rows that have scrolled out of view give their memory back", async ({ expl
   const memory = () => page.evaluate(`import("./ptxplore-app.js").then((app) => app.initSync().memory.buffer.byteLength)`);
   const scrollPages = (pages) =>
     explorer.table.evaluate(async (list, count) => {
-      for (let turned = 0; turned < count; turned++) {
-        list.scrollBy(0, 800);
+      // A longer step would draw only a preview.
+      for (let half = 0; half < 2 * count; half++) {
+        list.scrollBy(0, 400);
         await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
       }
     }, pages);

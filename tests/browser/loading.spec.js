@@ -1,0 +1,29 @@
+// What a visit downloads, and when.
+import { expect, fixtureText, test } from "./explorer.js";
+
+test("the first instruction is explained without the tools, which come when the pointer moves", async ({ explorer, page }) => {
+  const tools = () => page.evaluate(() => performance.getEntriesByType("resource").filter(({ name }) => name.includes("split_tools")).length);
+  await expect(explorer.inspector).toContainText("Form: ld");
+  await expect(page.getByText("No problems.")).toBeVisible();
+  expect(await tools()).toBe(0);
+  await page.mouse.move(700, 20);
+  await expect.poll(tools).toBe(1);
+});
+
+test("an explanation that could not be downloaded comes with a retry", async ({ explorer, page }) => {
+  await page.route("**/split_tools*", (route) => route.abort());
+  await explorer.clickAt("mad.lo", "mad");
+  await expect(page.getByRole("alert")).toContainText("could not be downloaded");
+  await page.unrouteAll();
+  await explorer.button("Try again").click();
+  await expect(explorer.inspector).toContainText("Form: mad");
+});
+
+test("a link that could not be unpacked stays in the address", async ({ explorer, page }) => {
+  const link = fixtureText("storage/link-v1.txt").trim();
+  await page.route("**/split_export*", (route) => route.abort());
+  await page.goto(`./#${link}`);
+  await expect(page.getByRole("alert")).toContainText("Could not open the link");
+  await expect(explorer.status.getByRole("progressbar")).toHaveCount(0);
+  expect(page.url()).toContain(link);
+});
