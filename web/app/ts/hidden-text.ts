@@ -10,14 +10,21 @@ const nothing = Decoration.replace({});
 /** Shows what is hidden around a position. */
 const unhide = StateEffect.define<number>();
 
+/** What was last shown so, until the caret moves. The host's answer to an earlier edit must not hide it again. */
+const unhidden = StateField.define<number | undefined>({
+  create: () => undefined,
+  update: (before, { effects, docChanged, selection }) =>
+    (effects.find((effect) => effect.is(unhide))?.value as number | undefined) ?? (docChanged || selection ? undefined : before),
+});
+
 const hidden = StateField.define<DecorationSet>({
   create: () => Decoration.none,
-  update(before, { effects, changes, newSelection, docChanged, selection }) {
+  update(before, { effects, changes, newSelection, docChanged, selection, state }) {
     const bounds = effects.find((effect) => effect.is(hide))?.value as Uint32Array | undefined;
     const pairs = bounds && Array.from({ length: bounds.length / 2 }, (_, index) => bounds.subarray(2 * index, 2 * index + 2));
     const ranges = pairs ? Decoration.set(pairs.map(([from = 0, to = 0]) => nothing.range(from, to))) : before.map(changes);
     // The caret is never in hidden text. If a search or an edit puts it there, the text is shown.
-    const asked = effects.find((effect) => effect.is(unhide))?.value as number | undefined;
+    const asked = state.field(unhidden);
     const at = asked ?? newSelection.main.head;
     const isMoved = bounds !== undefined || docChanged || selection !== undefined || asked !== undefined;
     return isMoved && hiddenAt(ranges, at) ? ranges.update({ filterFrom: at, filterTo: at, filter: (from) => from === at }) : ranges;
@@ -59,4 +66,4 @@ function avoidHidden(transaction: Transaction): TransactionSpec | readonly Trans
 }
 
 /** Hides parts of the text without changing it. */
-export const hiddenText: Extension = [hidden, EditorState.transactionFilter.of(avoidHidden)];
+export const hiddenText: Extension = [unhidden, hidden, EditorState.transactionFilter.of(avoidHidden)];
