@@ -1,4 +1,4 @@
-//! How one workspace stands with storage.
+//! How much of one workspace has been saved, and where.
 
 use std::{
     cell::{Cell, RefCell},

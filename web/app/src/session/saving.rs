@@ -115,7 +115,7 @@ impl Session {
         self.save_soon();
     }
 
-    /// Makes a record the open one. Unless it is stored already, `save_soon` follows.
+    /// Makes a record that of the open workspace. Unless it is stored already, `save_soon` follows.
     pub(super) fn make_current(self, record: Rc<SaveRecord>) {
         self.unstored.write().retain(|other| !Rc::ptr_eq(other, &record));
         self.save_status.set(if record.draft().is_some() {
@@ -155,7 +155,7 @@ impl Session {
         }
         let delay = (LEAST_SAVE_DELAY_MS + (bytes / BYTES_PER_MS_OF_DELAY) as u32).min(MOST_SAVE_DELAY_MS);
         self.save_timer.write_value().get_or_insert_with(|| {
-            // In its turn, so that a slow disk does not pile up copies.
+            // Behind the earlier saves, so that a slow disk does not pile up copies.
             Timeout::new(delay, move || drop(self.queue_storage(async move { self.save_unless_typing() })))
         });
     }
