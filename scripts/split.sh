@@ -7,6 +7,7 @@ parts=$target/split
 rm -rf "$parts"
 wasm-split-cli "$target/wasm32-unknown-unknown/web/ptxplore_app.wasm" "$parts" --out-name ptxplore-app
 wasm-bindgen "$parts/ptxplore-app.wasm" --target web --out-dir "$parts" --no-typescript --no-demangle --keep-lld-exports
+node scripts/compact-wasm/imports.mjs "$parts/ptxplore-app_bg.wasm" "$parts/ptxplore-app.js"
 rm "$parts/ptxplore-app.wasm" dist/*.wasm
 
 # The parts of one build work only with each other, so their names carry its checksum. A tab that was opened before an

@@ -1,4 +1,4 @@
-// Copies parts of a wasm binary, with each number in its shortest form and each function under its new index.
+// Copies parts of a wasm binary, with each number in its shortest form and each function and type under its new index.
 
 /** @param {number} value */
 export function leb(value) {
@@ -7,9 +7,32 @@ export function leb(value) {
   return [...bytes, value];
 }
 
+export const sized = (/** @type {Buffer} */ bytes) => Buffer.concat([Buffer.from(leb(bytes.length)), bytes]);
+export const vector = (/** @type {Uint8Array[]} */ items) => Buffer.concat([Buffer.from(leb(items.length)), ...items]);
+
+const HEADER = Buffer.from("\0asm\u0001\0\0\0");
+
 /**
- * The immediates of a range of opcodes: `u` is unsigned, `s` signed, `f` a function, `v` a vector of unsigned numbers,
- * and `b` a byte.
+ * @param {Buffer} binary
+ * @returns {[number, Buffer][]} The id and the contents of each.
+ */
+export function readSections(binary) {
+  /** @type {[number, Buffer][]} */
+  const sections = [];
+  for (const from = new Copier(binary.subarray(HEADER.length)); !from.isDone; ) sections.push([from.byte(), from.take()]);
+  return sections;
+}
+
+/** @param {[number, Buffer][]} sections */
+export function writeSections(sections) {
+  const binary = Buffer.concat([HEADER, ...sections.flatMap(([id, contents]) => [Buffer.of(id), sized(contents)])]);
+  if (!WebAssembly.validate(binary)) throw new Error("the rewritten module is not valid");
+  return binary;
+}
+
+/**
+ * The immediates of a range of opcodes: `u` is unsigned, `s` signed, `f` a function, `t` a type, `r` a block's type,
+ * `v` a vector of unsigned numbers, and `b` a byte.
  * @type {(...ranges: [number, number, string][]) => Map<number, string>}
  */
 const table = (...ranges) =>
@@ -17,8 +40,8 @@ const table = (...ranges) =>
 
 const [BLOCK, IF, END] = [0x02, 0x04, 0x0b];
 const PLAIN = table(
-  [0x00, 0x01, ""], [BLOCK, IF, "s"], [0x05, 0x05, ""], [END, END, ""], [0x0c, 0x0d, "u"], [0x0e, 0x0e, "vu"], [0x0f, 0x0f, ""],
-  [0x10, 0x10, "f"], [0x11, 0x11, "uu"], [0x1a, 0x1b, ""], [0x1c, 0x1c, "v"], [0x20, 0x26, "u"], [0x28, 0x3e, "uu"],
+  [0x00, 0x01, ""], [BLOCK, IF, "r"], [0x05, 0x05, ""], [END, END, ""], [0x0c, 0x0d, "u"], [0x0e, 0x0e, "vu"], [0x0f, 0x0f, ""],
+  [0x10, 0x10, "f"], [0x11, 0x11, "tu"], [0x1a, 0x1b, ""], [0x1c, 0x1c, "v"], [0x20, 0x26, "u"], [0x28, 0x3e, "uu"],
   [0x3f, 0x40, "u"], [0x41, 0x42, "s"], [0x43, 0x43, "bbbb"], [0x44, 0x44, "bbbbbbbb"], [0x45, 0xc4, ""],
   [0xd0, 0xd0, "s"], [0xd1, 0xd1, ""], [0xd2, 0xd2, "f"],
 );
@@ -31,17 +54,20 @@ const PREFIXED = new Map([
 export class Copier {
   #input;
   #renumber;
+  #retype;
   #at = 0;
   /** @type {number[]} */
   #output = [];
 
   /**
    * @param {Buffer} input
-   * @param {(index: number) => number} renumber
+   * @param {(index: number) => number} renumber Gives a function's new index.
+   * @param {(index: number) => number} retype Gives a type's.
    */
-  constructor(input, renumber = (index) => index) {
+  constructor(input, renumber = (index) => index, retype = (index) => index) {
     this.#input = input;
     this.#renumber = renumber;
+    this.#retype = retype;
   }
 
   get isDone() {
@@ -88,6 +114,17 @@ export class Copier {
     this.#output.push(...leb(this.#renumber(this.#readUnsigned())));
   }
 
+  typeIndex() {
+    this.#output.push(...leb(this.#retype(this.#readUnsigned())));
+  }
+
+  /** A negative byte for a value's type, or else a type's index as a signed number. */
+  #blockType() {
+    if ((this.#input.readUInt8(this.#at) & 0xc0) === 0x40) return void this.byte();
+    const bytes = leb(this.#retype(this.#readUnsigned()));
+    this.#output.push(...(Number(bytes.at(-1)) & 0x40 ? [...bytes.map((byte) => byte | 0x80), 0] : bytes));
+  }
+
   /** Gives bytes that follow their length, and copies nothing. */
   take() {
     const length = this.#readUnsigned();
@@ -116,6 +153,8 @@ export class Copier {
         if (kind === "u") this.unsigned();
         else if (kind === "s") this.signed();
         else if (kind === "f") this.functionIndex();
+        else if (kind === "t") this.typeIndex();
+        else if (kind === "r") this.#blockType();
         else if (kind === "v") this.vector(() => this.unsigned());
         else this.byte();
       }

@@ -1,14 +1,13 @@
 // Rewrites wasm modules so that they compress better. Usage: node main.mjs [INPUT OUTPUT]...
 //
-// gzip finds repeats only within 32 KB, so functions that are alike are put side by side. Names go, and so does the
-// padding that the linker leaves in numbers. No instruction changes. It reads the binary itself, because the npm
-// build of wabt crashes on the text of some parts.
+// gzip finds repeats only within 32 KB, so functions that are alike are put side by side. Names go, and so do
+// unused types and the padding that the linker leaves in numbers. No instruction changes. It reads the binary itself,
+// because the npm build of wabt crashes on the text of some parts.
 import { readFileSync, writeFileSync } from "node:fs";
-import { Copier, leb } from "./copier.mjs";
+import { Copier, leb, readSections, sized, vector, writeSections } from "./copier.mjs";
 import { bySimilarity } from "./order.mjs";
 
-const HEADER_BYTES = 8;
-const [CUSTOM, FUNCTION, GLOBAL, EXPORT, START, ELEMENT, CODE] = [0, 3, 6, 7, 8, 9, 10];
+const [CUSTOM, TYPE, FUNCTION, GLOBAL, EXPORT, START, ELEMENT, CODE] = [0, 1, 3, 6, 7, 8, 9, 10];
 
 /** How to copy each section, besides the code, that can name a function. @type {Record<number, (from: Copier) => unknown>} */
 const COPY = {
@@ -31,22 +30,29 @@ function copyElements(from) {
 /**
  * @param {Buffer} body
  * @param {(index: number) => number} [renumber]
+ * @param {(index: number) => number} [retype]
  */
-function copyBody(body, renumber) {
-  const from = new Copier(body, renumber);
+function copyBody(body, renumber, retype) {
+  const from = new Copier(body, renumber, retype);
   from.vector(() => (from.unsigned(), from.byte()));
   from.expression();
   return from.output;
 }
 
-const sized = (/** @type {Buffer} */ bytes) => Buffer.concat([Buffer.from(leb(bytes.length)), bytes]);
-const vector = (/** @type {Uint8Array[]} */ items) => Buffer.concat([Buffer.from(leb(items.length)), ...items]);
+/**
+ * @param {Buffer} section
+ * @param {number[]} kept
+ */
+function keepTypes(section, kept) {
+  const from = new Copier(section);
+  const values = () => from.vector(() => from.byte());
+  const types = from.vector(() => Buffer.from([from.byte(), ...[values(), values()].flatMap((list) => leb(list.length).concat(list))]));
+  return vector(kept.map((index) => /** @type {Buffer} */ (types[index])));
+}
 
 /** @param {Buffer<ArrayBuffer>} binary */
 function compact(binary) {
-  /** @type {Map<number, Buffer>} */
-  const sections = new Map();
-  for (const from = new Copier(binary.subarray(HEADER_BYTES)); !from.isDone; ) sections.set(from.byte(), from.take());
+  const sections = new Map(readSections(binary));
   sections.delete(CUSTOM);
 
   const [declared, code] = [new Copier(sections.get(FUNCTION) ?? vector([])), new Copier(sections.get(CODE) ?? vector([]))];
@@ -57,22 +63,27 @@ function compact(binary) {
   const moved = new Map(order.map((old, index) => [imported + old, imported + index]));
   const renumber = (/** @type {number} */ index) => moved.get(index) ?? index;
 
+  // Each part is given every type of the whole page. One that imports no function keeps those that it uses.
+  /** @type {number[]} */
+  const usedTypes = [];
+  const retype = (/** @type {number} */ index) => (imported > 0 ? index : usedTypes.includes(index) ? usedTypes.indexOf(index) : usedTypes.push(index) - 1);
+
   /** @type {(id: number, contents: Buffer) => Buffer} */
   function rewritten(id, contents) {
-    if (id === FUNCTION) return vector(order.map((old) => Buffer.from(leb(Number(types[old])))));
-    if (id === CODE) return vector(order.map((old) => sized(copyBody(/** @type {Buffer} */ (bodies[old]), renumber))));
+    if (id === FUNCTION) return vector(order.map((old) => Buffer.from(leb(retype(Number(types[old]))))));
+    if (id === CODE) return vector(order.map((old) => sized(copyBody(/** @type {Buffer} */ (bodies[old]), renumber, retype))));
     const [copy, from] = [COPY[id], new Copier(contents, renumber)];
     copy?.(from);
     return copy ? from.output : contents;
   }
-  const written = [...sections].flatMap(([id, contents]) => [Buffer.of(id), sized(rewritten(id, contents))]);
-  return Buffer.concat([binary.subarray(0, HEADER_BYTES), ...written]);
+  for (const [id, contents] of sections) sections.set(id, rewritten(id, contents));
+  const allTypes = sections.get(TYPE);
+  if (allTypes && imported === 0) sections.set(TYPE, keepTypes(allTypes, usedTypes));
+  return writeSections([...sections]);
 }
 
 const paths = process.argv.slice(2);
 while (paths.length > 0) {
   const [input = "", output = ""] = paths.splice(0, 2);
-  const compacted = compact(readFileSync(input));
-  if (!WebAssembly.validate(compacted)) throw new Error(`${input} is not valid once it is rewritten`);
-  writeFileSync(output, compacted);
+  writeFileSync(output, compact(readFileSync(input)));
 }
