@@ -1,4 +1,4 @@
-// The built sites that are measured: dist/, and another if PTXPLORE_BASELINE names its folder.
+// The built sites that are measured: dist/, and that of another checkout if PTXPLORE_BASELINE names one.
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -16,4 +16,4 @@ const build = (name: string, folder: string, port: number): Build => ({ name, fo
 export const current = build("this build", fileURLToPath(new URL("../../dist", import.meta.url)), FIRST_PORT);
 
 const baseline = process.env.PTXPLORE_BASELINE;
-export const builds = baseline ? [current, build("baseline", resolve(baseline), FIRST_PORT + 1)] : [current];
+export const builds = baseline ? [current, build("baseline", resolve(baseline, "dist"), FIRST_PORT + 1)] : [current];
