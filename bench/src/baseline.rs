@@ -20,7 +20,8 @@ pub fn compare(ptxplore: &str, baseline: &str, files: &[String]) -> Outcome {
                     times[side] = fastest(|| peak_bytes(command)).min(times[side]);
                 }
             }
-            let ([time, old_time], [peak, old_peak]) = (times.map(|time| time.as_secs_f64() * 1e3), peaks.map(megabytes));
+            let ([time, old_time], [peak, old_peak]) =
+                (times.map(|time| time.as_secs_f64() * 1e3), peaks.map(megabytes));
             println!(
                 "{:>5.1} MB  {work} {time:>8.1} ms {old_time:>8.1} ms {:>6.2} {peak:>7.1} MB {old_peak:>8.1} MB {:>6.2}",
                 megabytes(fs::metadata(file)?.len()),

@@ -20,13 +20,15 @@ pub fn measure(path: &str) -> Outcome {
         let start = Instant::now();
         analysis.edit(Span::at(offset), " ")?;
         let editing = start.elapsed();
-        most_unchecked = bodies(&analysis).filter(|&body| !analysis.is_checked(body)).count().max(most_unchecked);
+        most_unchecked =
+            bodies(&analysis).filter(|&body| !analysis.is_checked(body)).count().max(most_unchecked);
         let start = Instant::now();
         analysis.diagnostics().finish();
         times.push(editing + start.elapsed());
     }
     times.sort();
-    let (keystroke, whole) = (*times.get(times.len() / 2).ok_or("the file has no code")?, fastest(|| check(&analysis)));
+    let (keystroke, whole) =
+        (*times.get(times.len() / 2).ok_or("the file has no code")?, fastest(|| check(&analysis)));
     let milliseconds = |time: Duration| time.as_secs_f64() * 1e3;
     println!(
         "{most_unchecked} of {} functions checked again, in {:.1} ms with the edit; a whole check takes {:.1} ms, or {:.1}x",

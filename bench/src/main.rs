@@ -22,7 +22,9 @@ fn main() -> ExitCode {
         [command, ptxplore, ptxas, files @ ..] if command == "check" => {
             check::compare(ptxplore, ptxas, files)
         }
-        [command, ptxplore, other, files @ ..] if command == "baseline" => baseline::compare(ptxplore, other, files),
+        [command, ptxplore, other, files @ ..] if command == "baseline" => {
+            baseline::compare(ptxplore, other, files)
+        }
         [command, path] if command == "keystroke" => keystroke::measure(path),
         [command] if command == "layout" => layout::measure(),
         [command] if command == "run" => interpreter::measure(),

@@ -27,6 +27,20 @@ test("the current function stays when another is pasted above it", async ({ expl
   await expect(picker(explorer)).toHaveText("second");
 });
 
+test("what is shown of a function follows an edit in a function above it", async ({ explorer, page }) => {
+  await explorer.paste(TWO.replace(".entry second", ".entry middle() { ret; }\n.entry second").replace("add.s32", "add.s33"));
+  await explorer.toggleBreakpoint(8);
+  await expect(explorer.column("line")).toHaveText(["1", "3", "6", "7", "8"]);
+  await expect(explorer.problems.filter({ hasText: ".s33" })).toContainText("7:");
+  await explorer.clickAt("trap", "trap");
+  await page.keyboard.press("End");
+  await page.keyboard.press("ArrowLeft");
+  await page.keyboard.press("Enter");
+  await expect(explorer.column("line")).toHaveText(["1", "4", "7", "8", "9"]);
+  await expect(explorer.problems.filter({ hasText: ".s33" })).toContainText("8:");
+  await expect(explorer.breakpoints).toHaveText(["9"]);
+});
+
 test("a breakpoint, the function filter and the selection outlast Format and its undo", async ({ explorer, page }) => {
   await explorer.paste(TWO);
   await explorer.toggleBreakpoint(6);

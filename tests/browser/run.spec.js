@@ -157,6 +157,20 @@ test("a breakpoint stops the chosen warp, and moves with an edit", async ({ expl
   await expect(run.progress).toContainText("Finished");
 });
 
+test("an edit outside the kernel ends the run, and the next one sees it", async ({ explorer, page }) => {
+  const text = kernel("  ld.global.u32 %r2, [seed];").replace(".visible", ".global .u32 seed = 7;\n.func idle() { ret; }\n.visible");
+  const run = await RunPane.on(explorer, text, 32);
+  await run.press("Step", 2);
+  await expect(run.register("%r2").first()).toHaveText("7");
+  await explorer.clickAt("seed = 7", "seed");
+  await page.keyboard.press("End");
+  await page.keyboard.press("ArrowLeft");
+  await page.keyboard.type("1");
+  await expect(run.current).toHaveCount(0);
+  await run.press("Step", 2);
+  await expect(run.register("%r2").first()).toHaveText("71");
+});
+
 test("an endless loop leaves the page responsive, and pauses", async ({ explorer }) => {
   const run = await RunPane.on(explorer, kernel("  mov.u32 %r2, 0;\nAGAIN: add.s32 %r2, %r2, 1;\n  bra AGAIN;"));
   await run.press("Run kernel");

@@ -1,6 +1,6 @@
 //! Making a [`Listing`] of a function, or of any other items.
 
-use alloc::{borrow::Cow, format, string::String, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 use core::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{
     Span,
-    isa::{Class, Effect, Resolver, Role, SpecialRegister, state_spaces},
-    model::{Meaning, NameMap, Symbol, SymbolTable, split_number},
+    isa::{Class, Resolved, Resolver, Role, SpecialRegister, state_spaces},
+    model::{Meaning, NameMap, Names, Symbol, SymbolTable, split_number},
     syntax::{Field, Kind, Node, ast::Instruction},
     task::Pace,
 };
@@ -77,7 +77,7 @@ pub(super) struct ListingBuilder<'a, 'r> {
     shapes: &'r mut Shapes,
     totals: Totals<'a>,
     /// Of the item at hand.
-    locals: Cow<'a, SymbolTable>,
+    names: Option<Names<'a>>,
     /// What a snippet declares outside any block. A directive between its statements splits them into several items.
     shared: NameMap<Symbol>,
     /// Among bare statements, the offset before which a declaration is in none of their blocks.
@@ -105,7 +105,7 @@ impl<'a, 'r> ListingBuilder<'a, 'r> {
             resolver,
             shapes,
             totals: Totals::default(),
-            locals: Cow::default(),
+            names: None,
             shared: NameMap::default(),
             open_until: None,
             known: HashTable::with_capacity(capacity.mentions),
@@ -135,7 +135,7 @@ impl<'a, 'r> ListingBuilder<'a, 'r> {
     }
 
     async fn item(&mut self, item: Node<'a>, capacity: Capacity) {
-        self.locals = SymbolTable::read(item.item(), &self.pace).await;
+        self.names = Some(Names::read(item.item(), &self.pace).await);
         // The nodes being read, each with its children that are left.
         let mut open = Vec::new();
         let (mut next, mut depth) = (Some(item), 0);
@@ -192,7 +192,7 @@ impl<'a, 'r> ListingBuilder<'a, 'r> {
                     self.mention(
                         name,
                         name.text(),
-                        self.locals.symbol(name),
+                        self.names.as_ref().and_then(|names| names.local(name)),
                         is_written || name.kind() == Kind::Name,
                         usage.target == Some(name.span()),
                     );
@@ -227,10 +227,8 @@ impl<'a, 'r> ListingBuilder<'a, 'r> {
             // An unknown instruction most likely writes its first operand.
             None => Vec::from_iter(instruction.node().child(Field::Operand).and_then(span)),
         };
-        let form = resolved.map(|resolved| resolved.form());
-        let is_branch = form.is_some_and(|form| form.has_effect(Effect::Branch));
-        let target = is_branch.then(|| instruction.node().children_in(Field::Operand).last()).flatten();
-        NameRoles { written, target: target.map(Node::span), class: form.map(|form| form.class()) }
+        let target = resolved.as_ref().and_then(Resolved::branch_target).map(|target| target.node().span());
+        NameRoles { written, target, class: resolved.map(|resolved| resolved.form().class()) }
     }
 
     async fn label_range(&mut self, range: Node<'a>) {
@@ -241,14 +239,14 @@ impl<'a, 'r> ListingBuilder<'a, 'r> {
             return shape::write_word(&mut self.shapes.bytes, &format!("{stem}<{count}>"));
         };
         self.range_budget = left;
-        let locals = core::mem::take(&mut self.locals);
-        let mut members = locals.branch_targets(range).into_iter().flatten();
+        let names = self.names.take();
+        let mut members = names.iter().filter_map(|names| names.locals.branch_targets(range)).flatten();
         for number in 0..count {
             self.mention(range, &format!("{stem}{number}"), members.next(), false, true);
             self.pace.spend(2).await;
         }
         drop(members);
-        self.locals = locals;
+        self.names = names;
     }
 
     /// Appends a blank for a local name, and the spelling of any other.

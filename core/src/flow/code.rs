@@ -11,7 +11,7 @@ use crate::{
     model::{Meaning, Symbol, SymbolKey, SymbolTable, is_use},
     syntax::{
         Field, Kind, Node, NodeId,
-        ast::{Block, BranchTargets, Instruction, Reference, Visit},
+        ast::{Block, BranchTargets, Instruction, Visit},
     },
     task::Pace,
 };
@@ -315,7 +315,7 @@ impl<'a> CodeBuilder<'a, '_> {
         if !form.has_effect(Effect::Branch) && !form.has_effect(Effect::Exit) {
             return;
         }
-        let target = resolved.operands().last().and_then(|operand| Reference::cast(operand.operand.node()));
+        let target = resolved.branch_target();
         let symbol = target.and_then(|target| self.symbols.symbol(target.name_node()));
         let table = symbol.map(|symbol| symbol.declaration).filter(|table| self.tables.contains_key(table));
         let targets = match table {

@@ -6,7 +6,7 @@ use super::Flow;
 use crate::{
     Task,
     isa::Role,
-    model::{Meaning, Names, is_use},
+    model::{Meaning, Names, is_use, split_number},
     syntax::{Field, Kind, Node, ast::Reference},
     task::Pace,
 };
@@ -47,12 +47,15 @@ async fn uses_paced<'a>(node: Node<'a>, flow: Option<&Flow>, pace: &Pace) -> Vec
     let declaration = symbol.map(|symbol| symbol.declaration);
     let is_outer = symbol.is_some_and(|symbol| matches!(symbol.meaning, Meaning::Function))
         || declaration.and_then(|id| document.node(id)).is_some_and(|it| it.item().kind() == Kind::Variable);
+    // In a range, `g01` is `g1`.
+    let member = symbol.and_then(|symbol| symbol.count.and(split_number(node.text())));
+    let may_be_same = |name| name == node.text() || member.is_some() && split_number(name) == member;
     if is_outer || !is_use(node) {
         for item in node.module().nodes().filter(|&item| is_outer || item == own) {
             // Most items never spell the name, and need no symbol table.
             let mut names = None;
             for other in item.descendants() {
-                if is_use(other) && other.text() == node.text() {
+                if is_use(other) && may_be_same(other.text()) {
                     if names.is_none() {
                         names = Some(Names::read(item, pace).await);
                     }

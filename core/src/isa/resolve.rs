@@ -231,6 +231,11 @@ impl<'a> Resolved<'a> {
         definition.shapes.iter().find_map(|shape| shape.value_type(self.facts()))
     }
 
+    /// The label of a `bra`, or the list of labels of a `brx.idx`.
+    pub(crate) fn branch_target(&self) -> Option<Reference<'a>> {
+        self.operand_as(OperandName::Tgt).or_else(|| self.operand_as(OperandName::Tlist))
+    }
+
     fn modifiers_of(&self, is_wanted: fn(Group) -> bool) -> impl Iterator<Item = Node<'a>> {
         let is_wanted = move |modifier: &ResolvedModifier<'_>| {
             is_wanted(self.binding.facts.modifier(modifier.slot_index).group)

@@ -129,6 +129,11 @@ impl ModuleScope {
         Some(self.symbols[index as usize].0)
     }
 
+    /// What a name means above a label of the same name, if not that label.
+    pub fn above_label(&self, text: &str, name: &str, offset: u32) -> Option<Symbol> {
+        self.lookup(text, name, offset).filter(|symbol| symbol.meaning.outranks_later_label())
+    }
+
     /// The symbol whose declaration has this node as its name.
     pub(super) fn declared_by(&self, name: Node<'_>) -> Option<Symbol> {
         let found = self.symbols.binary_search_by_key(&name.span(), |(symbol, _)| symbol.name).ok()?;

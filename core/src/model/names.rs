@@ -45,13 +45,20 @@ impl<'a> Names<'a> {
         }
     }
 
+    /// The [`symbol`](Self::symbol), if the item declares it.
+    pub fn local(&self, name: Node<'_>) -> Option<Symbol> {
+        self.locals
+            .symbol(name)
+            .filter(|&local| self.as_seen_from(name, local).declaration == local.declaration)
+    }
+
     /// A symbol of the item, unless it is a label further down. That hides a name of the module only from where it stands.
     #[inline]
     pub fn as_seen_from(&self, node: Node<'_>, local: Symbol) -> Symbol {
         let (text, offset) = (node.document().text(), node.span().start);
-        let outer =
-            (local.name.start > offset).then(|| self.module.lookup(text, &text[local.name.range()], offset));
-        outer.flatten().filter(|outer| outer.meaning.outranks_later_label()).unwrap_or(local)
+        let outer = (local.name.start > offset)
+            .then(|| self.module.above_label(text, &text[local.name.range()], offset));
+        outer.flatten().unwrap_or(local)
     }
 
     /// The meaning of [`symbol`](Self::symbol), which is quicker to find for a register or a variable.

@@ -5,10 +5,10 @@ const SLOTS: usize = 32;
 
 /// Its user forgets a stem whenever a declaration could change what one of its names means.
 #[derive(Default)]
-pub(super) struct RangeCache([Slot; SLOTS]);
+pub(super) struct RangeCache([CachedRange; SLOTS]);
 
 #[derive(Clone, Copy, Default)]
-struct Slot {
+struct CachedRange {
     /// No stem packs to 0.
     stem: u64,
     count: u64,
@@ -34,19 +34,19 @@ impl RangeCache {
     /// The stem must not end in a digit.
     pub fn insert(&mut self, stem: &str, count: u64, entry: u32) {
         if let Some((index, stem)) = locate(stem.as_bytes()) {
-            self.0[index] = Slot { stem, count, entry };
+            self.0[index] = CachedRange { stem, count, entry };
         }
     }
 
     pub fn forget(&mut self, stem: &str) {
         if let Some((index, _)) = locate(stem.as_bytes()) {
-            self.0[index] = Slot::default();
+            self.0[index] = CachedRange::default();
         }
     }
 
     /// Forgets the ranges whose entries are this one or later.
     pub fn forget_from(&mut self, entry: u32) {
-        self.0.iter_mut().filter(|slot| slot.entry >= entry).for_each(|slot| *slot = Slot::default());
+        self.0.iter_mut().filter(|slot| slot.entry >= entry).for_each(|slot| *slot = CachedRange::default());
     }
 }
 

@@ -110,8 +110,11 @@ impl Links {
 
     fn add_mention(&mut self, mention: &ItemReference, document: &Document, scope: &ModuleScope) {
         let Some(user) = self.index_of(mention.user) else { return };
-        let outer = || Some(scope.target(document.text(), document.node(mention.name)?.text())?.declaration);
-        let used = mention.local.or_else(outer).and_then(|declaration| self.index_of(declaration));
+        let (text, Some(name)) = (document.text(), document.node(mention.name)) else { return };
+        let is_outranked =
+            || mention.is_above_label && scope.above_label(text, name.text(), name.span().start).is_some();
+        let outer = || Some(scope.target(text, name.text())?.declaration);
+        let used = mention.local.filter(|_| !is_outranked()).or_else(outer).and_then(|id| self.index_of(id));
         let entities = &mut self.entities;
         let function = used.filter(|&used| entities[used].allocation.is_none());
         match (mention.call, function) {

@@ -30,6 +30,8 @@ pub(super) struct ItemReference {
     pub name: NodeId,
     /// The declaration, if the item has it.
     pub local: Option<NodeId>,
+    /// Whether that declaration is a label further down, which a name of the module outranks.
+    pub is_above_label: bool,
     /// The `call` whose target it is.
     pub call: Option<NodeId>,
 }
@@ -42,9 +44,16 @@ impl References {
         }
         let locals = SymbolTable::read(item, pace).await;
         let (mut declarator, mut call, mut skipped_end) = (None::<Node<'_>>, None, 0);
+        let mut is_branch = false;
         for node in item.descendants() {
             if let Some(instruction) = Instruction::cast(node) {
-                call = callee(instruction, resolver).map(|callee| (callee, node.id()));
+                let form = resolver.bindings(instruction).first().map(|binding| binding.form);
+                let has = |effect| form.is_some_and(|form| form.has_effect(effect));
+                is_branch = has(Effect::Branch);
+                call = has(Effect::Call)
+                    .then(|| callee(instruction, resolver))
+                    .flatten()
+                    .map(|it| (it, node.id()));
             } else if let Some(variable) = Variable::cast(node) {
                 if node == item || !matches!(variable.space(), Some(".reg" | ".param")) {
                     let all = variable.declarators();
@@ -59,9 +68,12 @@ impl References {
                 let user = declarator.filter(|it| it.span().covers(node.span())).unwrap_or(item).id();
                 let call = call.filter(|&(callee, _)| callee == node).map(|(_, site)| site);
                 let is_memory = local.is_none_or(|local| matches!(local.meaning, Meaning::Variable(_)));
+                let is_above_label =
+                    !is_branch && local.is_some_and(|local| local.name.start > node.span().start);
                 let local = local.map(|local| local.declaration);
-                if call.is_some() || is_memory && seen.insert((user, local, node.text())) {
-                    found.mentions.push(ItemReference { user, name: node.id(), local, call });
+                if call.is_some() || (is_memory || is_above_label) && seen.insert((user, local, node.text()))
+                {
+                    found.mentions.push(ItemReference { user, name: node.id(), local, is_above_label, call });
                 }
             }
             pace.spend(usize::from(node.index() % 4 == 0)).await;
@@ -70,8 +82,7 @@ impl References {
     }
 }
 
-/// The name of the target, if the instruction is a call.
+/// The name of the function that a call calls.
 fn callee<'a>(instruction: Instruction<'a>, resolver: &mut Resolver) -> Option<Node<'a>> {
-    resolver.bindings(instruction).first().filter(|binding| binding.form.has_effect(Effect::Call))?;
     resolver.resolve(instruction)?.operand_as(OperandName::Callee).map(Reference::name_node)
 }

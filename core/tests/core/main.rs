@@ -26,6 +26,7 @@ mod lines;
 mod machine;
 mod matrices;
 mod modules;
+mod names;
 mod print;
 mod random_code;
 mod records;

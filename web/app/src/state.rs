@@ -78,6 +78,9 @@ impl Focus {
     }
 }
 
+/// A kernel with the count of edits, since a run also depends on the text outside its kernel.
+pub type KernelVersion = (NodeId, u32);
+
 /// The state of one explorer. There is one hovered node and one selected node for all panes.
 #[derive(Clone, Copy)]
 pub struct Explorer {
@@ -123,6 +126,8 @@ pub struct Explorer {
     pub is_comparing: RwSignal<bool>,
     pub hidden: RwSignal<Vec<Noise>>,
     pub expansion: RwSignal<Expansion>,
+    /// Counts the changes to the text. An id may outlive one, so it does not tell that the text is the same.
+    pub edits: RwSignal<u32>,
     /// Counts the texts that have been opened.
     pub opened: RwSignal<u32>,
     pub layout: Layout,
@@ -217,11 +222,16 @@ impl Explorer {
             selected_in: RwSignal::new(None),
             expansion: RwSignal::default(),
             scope: RwSignal::new(None),
+            edits: RwSignal::new(0),
             opened: RwSignal::new(0),
             layout,
             running: Running::default(),
             notice: RwSignal::new(None),
         }
+    }
+
+    pub fn kernel_version(self) -> Option<KernelVersion> {
+        Some((self.kernel.get()?, self.edits.get()))
     }
 
     pub fn hover(self, id: Option<NodeId>) {
@@ -334,6 +344,7 @@ impl Explorer {
         self.running.commands.maybe_update(|commands| !std::mem::take(commands).is_empty());
         self.hover(None);
         self.hover_all(&[]);
+        *self.edits.write() += 1;
         change(Arc::get_mut(&mut self.document.write()).expect("only jobs share the document"));
     }
 

@@ -235,7 +235,7 @@ impl UsageFinder {
         let accessed = resolved.types().last().and_then(|node| element_type(node.text()));
         let (form, instruction) = (resolved.form(), resolved.instruction());
         if let Some((parameter, own_type)) = address.place.zip(accessed) {
-            let targets = match instruction.operands().next() {
+            let targets = match resolved.operand_in(OperandName::D) {
                 Some(Operand::Vector(vector)) => vector.elements().collect(),
                 other => Vec::from_iter(other),
             };

@@ -32,7 +32,7 @@ pub enum FormPart {
 pub type FormError = (FormPart, String);
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Row {
+pub struct FormRow {
     pub path: Path,
     pub label: String,
     pub fields: Fields,
@@ -43,7 +43,7 @@ pub struct Form {
     /// The last launch that the form gave. It has what no field shows. There is none for JSON that was never right.
     pub base: Option<Launch>,
     pub sizes: [String; SIZES.len()],
-    pub rows: Vec<Row>,
+    pub rows: Vec<FormRow>,
     /// As typed. Otherwise the JSON follows the fields.
     pub json: Option<String>,
 }
@@ -60,7 +60,7 @@ impl Form {
     pub fn of(mut launch: Launch, kernel: Function<'_>) -> Self {
         launch.kernel = kernel.name().into();
         let rows = leaves(&launch, kernel).into_iter().filter_map(|(path, label)| {
-            Some(Row { fields: Fields::of(leaf(&mut launch, &path)?), path, label })
+            Some(FormRow { fields: Fields::of(leaf(&mut launch, &path)?), path, label })
         });
         let rows = rows.collect();
         let sizes = std::array::from_fn(|index| size(&mut launch, index).to_string());

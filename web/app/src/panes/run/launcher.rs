@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use ptxplore_core::{
     is_known_as,
     sim::{Guess, Launch},
-    syntax::{NodeId, ast::Function},
+    syntax::ast::Function,
 };
 use ptxplore_web::workspace::kernel_of;
 
@@ -15,7 +15,7 @@ use crate::{
     model::run::form::{Form, FormError},
     problems::Problems,
     session::Session,
-    state::{Explorer, definitions},
+    state::{Explorer, KernelVersion, definitions},
 };
 
 #[derive(Clone, Copy)]
@@ -95,8 +95,8 @@ impl Launcher {
                 .inspect(|kernel| explorer.visit(kernel.node()));
         });
         // A guess is tried out, so it waits until it is looked at, and for a pause in the typing.
-        let guessed = Memo::new(move |before: Option<&Option<NodeId>>| {
-            let kernel = explorer.kernel.get().filter(|_| own.read().is_none())?;
+        let guessed = Memo::new(move |before: Option<&Option<KernelVersion>>| {
+            let kernel = explorer.kernel_version().filter(|_| own.read().is_none())?;
             let is_wanted = || {
                 !explorer.running.commands.read().is_empty()
                     || explorer.layout.is_chosen(View::Run) && !problems.is_typing.get()
@@ -104,7 +104,7 @@ impl Launcher {
             (before == Some(&Some(kernel)) || is_wanted()).then_some(kernel)
         });
         let guess = explorer.jobs.memo(move || {
-            let id = guessed.get()?;
+            let (id, _) = guessed.get()?;
             Some(explorer.jobs.start_on("Guessing a launch", 0.0, id, async |kernel, slices| {
                 slices.run(Launch::guessing(Function::cast(kernel).expect("a kernel is a function"))).await
             }))

@@ -16,7 +16,7 @@ use crate::{
     problems::Problems,
     running::Command,
     session::Session,
-    state::Explorer,
+    state::{Explorer, KernelVersion},
 };
 
 /// The clock is read after this many steps. A matrix product is a hundred times as slow as most.
@@ -57,7 +57,7 @@ pub struct Runner {
     pub pane: NodeRef<html::Section>,
     pub machine: RwSignal<Option<Machine>>,
     /// The kernel and launch that the machine is of, and the job that makes it.
-    origin: StoredValue<Option<(NodeId, Launch, Job<()>)>>,
+    origin: StoredValue<Option<(KernelVersion, Launch, Job<()>)>>,
     pub warp: RwSignal<WarpId>,
     pub view: Memo<Option<WarpView>>,
     /// Why no machine could be made.
@@ -122,9 +122,9 @@ impl Runner {
         }
     }
 
-    /// A run is only ever shown beside the kernel and the launch that it is of.
+    /// A run is only ever shown beside the text, the kernel and the launch that it is of.
     fn drop_outdated_run(self) {
-        let (kernel, launch) = (self.explorer.kernel.get(), self.launcher.launch.read());
+        let (kernel, launch) = (self.explorer.kernel_version(), self.launcher.launch.read());
         let is_right = self.launcher.errors.read().is_empty();
         let is_outdated = |(of_kernel, of_launch, _): &(_, _, _)| {
             !is_right || Some(*of_kernel) != kernel || Some(of_launch) != launch.as_ref()
@@ -166,7 +166,7 @@ impl Runner {
 
     /// Makes the machine if there is none, and tells whether there is one. `None` means not yet.
     fn prepare(self) -> Option<bool> {
-        let Some(kernel) = self.explorer.kernel.get() else { return Some(false) };
+        let Some(version @ (kernel, _)) = self.explorer.kernel_version() else { return Some(false) };
         if self.origin.read_value().is_none() {
             let is_right = self.launcher.errors.read().is_empty();
             if is_right && self.launcher.is_guessing() {
@@ -176,7 +176,7 @@ impl Runner {
                 self.point_at_mistake();
                 return Some(false);
             };
-            self.origin.set_value(Some((kernel, launch.clone(), self.make_machine(kernel, launch))));
+            self.origin.set_value(Some((version, launch.clone(), self.make_machine(kernel, launch))));
         }
         let job = self.origin.read_value().as_ref()?.2.clone();
         job.get().map(|_| self.machine.read_untracked().is_some())

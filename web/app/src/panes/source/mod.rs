@@ -61,7 +61,7 @@ pub fn SourcePane() -> impl IntoView {
     });
     handle.sync(move |editor| editor.show_current(handle.ranges(explorer.running.current.read().as_slice())));
     handle.sync(move |editor| {
-        let (breakpoints, document) = (explorer.breakpoints.read(), explorer.document.read_untracked());
+        let (breakpoints, document) = (explorer.breakpoints.read(), explorer.document.read());
         let start = |&id| Some(handle.range(document.node(id)?.span()).from);
         editor.show_breakpoints(breakpoints.iter().filter_map(start).collect());
     });
