@@ -95,7 +95,7 @@ fn a_body_is_checked_again_when_what_it_rests_on_changes() {
         (".param .b32 x", ".param .b64 x", Code::Mismatch),
         ("total;", "sum;", Code::Undeclared),
         (".loc 1 5 1\n", ".loc 1 6 1\n", Code::Undeclared),
-        (".version 8.0", ".version 7.1", Code::NeedsVersion),
+        (".version 8.0", ".version 6.5", Code::NeedsVersion),
     ] {
         let mut analysis = analysed(MODULE);
         let in_b = |analysis: &Analysis| -> Vec<_> {
