@@ -28,8 +28,8 @@ test("after a jump, the lines around the view get their colours too", async ({ e
   await explorer.open(MOVES);
   await page.locator(".cm-scroller").evaluate((scroller) => scroller.scrollTo(0, 1000 * 19));
   await expect(explorer.line("1010;").locator(".t-opcode")).toBeVisible();
-  await expect(explorer.line(", 990;").locator(".t-opcode")).toBeAttached();
-  await expect(explorer.line(", 990;")).not.toBeInViewport();
+  await expect(explorer.line(", 1045;").locator(".t-opcode")).toBeAttached();
+  await expect(explorer.line(", 1045;")).not.toBeInViewport();
 });
 
 test("the other panes follow a dragged selection while the button is still down", async ({ explorer, page }) => {
