@@ -18,6 +18,7 @@
 //! | Find what `ptxas` would refuse | [`check`] | |
 //! | Look up an instruction's forms and operands | [`isa`] | |
 //! | Follow branches, loops and values | [`flow`], [`summary`], [`stats`] | |
+//! | Say what each register holds | [`values`] | |
 //! | Format, change and compare | [`print`](mod@print), [`rewrite`], [`diff`] | |
 //! | Say what an instruction does | `explain` | `explain` |
 //! | Run a kernel | `sim` | `sim` |
@@ -62,6 +63,7 @@ pub mod stats;
 pub mod summary;
 pub mod syntax;
 mod task;
+pub mod values;
 mod words;
 
 pub use analysis::Analysis;

@@ -20,7 +20,7 @@ impl Analysis {
     /// |---|---|
     /// | Anywhere | Summaries, since they have the calls and the memory of other functions |
     /// | Inside a body | All answers about that function |
-    /// | To a header, a variable or a directive | Also the diagnostics of every body, and the labels |
+    /// | To a header, a variable or a directive | Also the diagnostics and values of every body, and the labels |
     ///
     /// # Errors
     ///
@@ -58,6 +58,9 @@ impl ItemAnswers {
     /// For an edit to another item, which moves what follows `edited` by `shift`.
     fn follow(&mut self, edited: Span, shift: u32, keeps_interfaces: bool) {
         self.summary = OnceBox::new();
+        if !keeps_interfaces {
+            self.values = OnceBox::new();
+        }
         let report = self.report.get().filter(|_| keeps_interfaces);
         if report.is_none_or(BodyReport::has_spans) {
             self.report = slot(

@@ -20,6 +20,7 @@ use crate::{
     summary::{References, Summarizer, Summary},
     syntax::{Module, Node, ast::Function},
     task::Pace,
+    values::Values,
 };
 
 /// A [`Document`] with all that has been worked out from it. It dereferences to the document.
@@ -60,6 +61,8 @@ struct ItemAnswers {
     /// It also depends on the headers and variables of the module.
     report: OnceBox<BodyReport>,
     flow: OnceBox<Option<Arc<Flow>>>,
+    /// It also depends on the variables of the module.
+    values: OnceBox<Option<Arc<Values>>>,
     sources: OnceBox<Arc<SourceMap>>,
     references: OnceBox<References>,
     /// It also depends on the other functions, since it has their calls and their memory.
@@ -124,6 +127,19 @@ impl Analysis {
             Flow::of_paced(item, &mut Resolver::default(), pace).await.map(Arc::new)
         };
         kept(&self.answers(item).flow, work).await
+    }
+
+    /// What each register of a function or snippet holds. `None` also if it is too large for [SSA form](Flow::ssa).
+    pub fn values<'a>(&'a self, item: Node<'a>) -> Task<'a, Option<Arc<Values>>> {
+        Task::new(async move |pace| self.values_paced(item.item(), &pace).await.clone())
+    }
+
+    async fn values_paced(&self, item: Node<'_>, pace: &Pace) -> &Option<Arc<Values>> {
+        let work = async {
+            let flow = self.flow_paced(item, &pace.stage(0.0..0.3)).await.clone()?;
+            Values::of_paced(item, flow, &mut Resolver::default(), &pace.stage(0.3..1.0)).await.map(Arc::new)
+        };
+        kept(&self.answers(item).values, work).await
     }
 
     /// The source line of each instruction of an item.

@@ -82,6 +82,8 @@ pub(super) struct FunctionCode {
     pub is_guarded: Vec<bool>,
     /// By instruction. An unknown one follows its operands.
     pub variations: Vec<Variation>,
+    /// The instructions that fit no form. What they write is not known, so all their names count as read.
+    pub unresolved: Vec<usize>,
     pub jumps: Vec<Jump>,
     /// The labels of all jumps and tables.
     pub targets: Vec<NodeId>,
@@ -271,6 +273,9 @@ impl<'a> CodeBuilder<'a, '_> {
         }
         drop(written);
         self.code.variations.push(resolved.as_ref().map_or(Variation::FollowsOperands, Resolved::variation));
+        if !resolved.as_ref().is_some_and(Resolved::operands_fit) {
+            self.code.unresolved.push(self.code.instructions.len());
+        }
         if let Some(resolved) = resolved {
             self.jump(&resolved, is_guarded);
             self.code.add_carry(&resolved, is_guarded);
@@ -353,6 +358,11 @@ impl Flow {
     /// The names in one instruction.
     pub(crate) fn accesses_in(&self, instruction: usize) -> &[Access] {
         self.code.accesses_in(instruction)
+    }
+
+    /// The instructions that fit no form.
+    pub(crate) fn unresolved(&self) -> &[usize] {
+        &self.code.unresolved
     }
 
     /// The instruction that writes a name, if it is written just once.

@@ -114,6 +114,39 @@ impl Flow {
             .map_or(0, |index| self.loops[index].depth)
     }
 
+    /// Whether every path to the block `below` goes through `above`. A block dominates itself.
+    pub fn dominates(&self, above: usize, below: usize) -> bool {
+        self.dominators.encloses(above, below)
+    }
+
+    /// The blocks to which control can go from one.
+    pub fn successors(&self, block: usize) -> &[usize] {
+        &self.graph.successors[block]
+    }
+
+    /// The blocks from which control can come to one.
+    pub fn predecessors(&self, block: usize) -> &[usize] {
+        &self.graph.predecessors[block]
+    }
+
+    /// The block from which control first comes to one, if there is just one. An edge back to a loop's header does
+    /// not count.
+    pub fn only_entrance(&self, block: usize) -> Option<usize> {
+        let parent = self.graph.blocks[block].dominator?;
+        let is_entrance = |from: usize| self.graph.blocks[from].is_reachable && !self.dominates(block, from);
+        self.predecessors(block).iter().all(|&from| from == parent || !is_entrance(from)).then_some(parent)
+    }
+
+    /// The guarded `bra`, `ret` or `exit` whose guard alone decides whether control takes an edge, and whether the
+    /// guard then holds.
+    pub fn guarded_edge(&self, from: usize, to: usize) -> Option<(usize, bool)> {
+        let last = self.graph.blocks[from].instructions.clone().next_back()?;
+        let jump =
+            &self.code.jumps[self.code.jumps.binary_search_by_key(&last, |jump| jump.instruction).ok()?];
+        let has_two_ways = !matches!(self.successors(from), [a, b] if a == b);
+        (jump.is_guarded && !jump.is_indexed && has_two_ways).then_some((last, to != from + 1))
+    }
+
     /// The loops around a block, innermost first.
     pub fn loops_around(&self, block: usize) -> impl Iterator<Item = usize> {
         core::iter::successors(self.graph.blocks[block].innermost_loop, |&index| self.loops[index].parent)

@@ -4,6 +4,7 @@ use super::{
     DIRECTIVES, Modifier, RegisterVariation, SPACES, SPECIAL_REGISTERS, TARGETS, TYPES,
     gate::{Gate, Needs},
 };
+use crate::syntax::Constant;
 
 /// A named part of PTX that is not an instruction.
 #[derive(Debug)]
@@ -112,6 +113,19 @@ impl Type {
     /// Whether a variable can have this type.
     pub fn is_declarable(&self) -> bool {
         self.is_declarable
+    }
+
+    /// The bits of a constant as a value of this type. Those of an integer are not cut to its size.
+    pub(crate) fn encode(&self, constant: Constant) -> Option<u64> {
+        Some(match (constant, constant.as_u64(), self.bits) {
+            (_, Some(bits), _) if self.holds == TypeKind::Predicate => (bits != 0).into(),
+            (_, Some(bits), _) => bits,
+            (Constant::Single(value), _, 64) if self.holds == TypeKind::Float => f64::from(value).to_bits(),
+            (Constant::Single(value), _, 32 | 64) => value.to_bits().into(),
+            (Constant::Double(value), _, 32) => (value as f32).to_bits().into(),
+            (Constant::Double(value), _, 64) => value.to_bits(),
+            _ => return None,
+        })
     }
 
     /// Whether it is signed, unsigned or untyped bits.

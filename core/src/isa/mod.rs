@@ -37,6 +37,7 @@ pub(crate) mod operand_match;
 mod resolve;
 pub mod typed;
 
+pub(crate) use self::resolve::Addressing;
 pub(crate) use self::{
     catalog::TypeKind,
     form::{Consequence, Rule},

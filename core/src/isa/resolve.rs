@@ -10,6 +10,7 @@ use super::{
     bind::{Binding, MOST_MODIFIERS, valid_bindings},
     condition::SlotValues,
     modifier_id,
+    operand::Shape,
     operand_match::{OperandMatch, OperandPart, flatten, operand_matches},
     typed::{FromModifier, FromOperand, StateSpace},
 };
@@ -27,6 +28,15 @@ const MOST_CACHED: usize = 10_000;
 /// The form of an instruction, if its opcode and modifiers name one. For many, use a [`Resolver`].
 pub fn resolve(instruction: Instruction<'_>) -> Option<Resolved<'_>> {
     Resolver::default().resolve(instruction)
+}
+
+/// Into what an address points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Addressing {
+    /// The one that the instruction names, or the only one that it can reach.
+    Space(StateSpace),
+    Generic,
+    TensorMemory,
 }
 
 /// Resolves instructions, caching the forms of each mnemonic. It can serve any document.
@@ -140,7 +150,7 @@ impl<'a> Resolved<'a> {
     }
 
     /// Whether its form takes this many operands, of these shapes.
-    pub(super) fn operands_fit(&self) -> bool {
+    pub(crate) fn operands_fit(&self) -> bool {
         self.matched.is_some_and(|matched| matched.wrong_shapes(&self.parts) == 0)
     }
 
@@ -229,6 +239,21 @@ impl<'a> Resolved<'a> {
     pub fn operand_type(&self, slot: OperandName) -> Option<&'static Type> {
         let definition = self.form().operands.iter().find(|own| own.id == slot)?.variant(self.facts());
         definition.shapes.iter().find_map(|shape| shape.value_type(self.facts()))
+    }
+
+    /// Into what an operand points, if it is an address.
+    pub(crate) fn addressing(&self, operand: &ResolvedOperand<'_>) -> Option<Addressing> {
+        let spaces = operand.slot.variant(self.facts()).shapes.iter().find_map(|shape| match shape {
+            Shape::Address(spaces, _) => Some(spaces),
+            _ => None,
+        })?;
+        let named = spaces.slot.and_then(|slot| Modifier::from_id(self.facts().modifiers[usize::from(slot)]));
+        let only = || if let [only] = spaces.otherwise { Modifier::from_name(only) } else { None };
+        Some(match named.or_else(only).and_then(StateSpace::from_modifier) {
+            Some(space) => Addressing::Space(space),
+            None if spaces.slot.is_none() && spaces.otherwise.is_empty() => Addressing::TensorMemory,
+            None => Addressing::Generic,
+        })
     }
 
     /// The label of a `bra`, or the list of labels of a `brx.idx`.

@@ -142,6 +142,20 @@ impl StateSpace {
     }
 }
 
+impl PermuteMode {
+    /// The four ordinary selectors of `prmt` that a mode stands for. The low two bits of its operand pick one.
+    pub fn patterns(self) -> [u16; 4] {
+        match self {
+            Self::F4e => [0x3210, 0x4321, 0x5432, 0x6543],
+            Self::B4e => [0x5670, 0x6701, 0x7012, 0x0123],
+            Self::Rc8 => [0x0000, 0x1111, 0x2222, 0x3333],
+            Self::Ecl => [0x3210, 0x3211, 0x3222, 0x3333],
+            Self::Ecr => [0x0000, 0x1110, 0x2210, 0x3210],
+            Self::Rc16 => [0x1010, 0x3232, 0x1010, 0x3232],
+        }
+    }
+}
+
 /// The sizes in a modifier such as `.m16n8k32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MatrixShape {

@@ -1,5 +1,7 @@
 //! Warp ids, lane masks, and per-lane values.
 
+pub(super) use crate::values::low_bits;
+
 /// One warp of the grid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -63,11 +65,6 @@ pub(super) fn blend(to: &mut LaneValues, from: &LaneValues, mask: u32) {
     } else {
         each_lane(mask).for_each(|lane| to[lane] = from[lane]);
     }
-}
-
-/// The mask of the low `bits` bits.
-pub(super) const fn low_bits(bits: u32) -> u64 {
-    !u64::MAX.unbounded_shl(bits)
 }
 
 /// The number in up to 8 little-endian bytes.

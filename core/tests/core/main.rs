@@ -38,4 +38,5 @@ mod source;
 mod summary;
 mod support;
 mod typed;
+mod values;
 mod views;

@@ -6,7 +6,11 @@ use std::{
 };
 
 use fastrand::Rng;
-use ptxplore_core::{Code, Diagnostic, Document, Span, syntax::Node};
+use ptxplore_core::{
+    Analysis, Code, Diagnostic, Document, Span,
+    sim::Launch,
+    syntax::{Node, ast::Function},
+};
 
 pub fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures")
@@ -149,4 +153,28 @@ pub fn in_slices<T>(mut task: ptxplore_core::Task<'_, T>) -> (T, usize) {
         assert!((progress..=1.0).contains(&task.progress()));
         (slices, progress) = (slices + 1, task.progress());
     }
+}
+
+/// Every kernel that comes with a launch file that can be read.
+pub fn launch_cases() -> impl Iterator<Item = (String, Analysis, Launch)> {
+    let folders = ["execution/kernels", "execution/zluda", "modern", "hazards", "accesses"];
+    let folders = roots().into_iter().flat_map(move |root| folders.map(|folder| root.join(folder)));
+    folders.filter(|folder| folder.is_dir()).flat_map(|folder| files_in(&folder)).filter_map(|path| {
+        let stem = path.to_str()?.strip_suffix(".launch.json")?;
+        let module = [
+            format!("{stem}.ptx").into(),
+            format!("{stem}.good.ptx").into(),
+            path.with_file_name("patterns.ptx"),
+        ]
+        .into_iter()
+        .find(|it| it.exists());
+        let launch = serde_json::from_str(&read(&path)).ok()?;
+        Some((stem.to_owned(), Analysis::new(Document::parse(read(&module?))), launch))
+    })
+}
+
+pub fn launched_kernel<'a>(document: &'a Document, launch: &Launch) -> Function<'a> {
+    let mut kernels =
+        document.module(0).unwrap().functions().filter(|it| it.is_entry() && it.body().is_some());
+    kernels.find(|kernel| launch.kernel.is_empty() || kernel.name() == launch.kernel).unwrap()
 }

@@ -171,11 +171,15 @@ impl Flow {
         Task::new(async move |pace| self.ssa_paced(&pace).await)
     }
 
-    pub(super) async fn ssa_paced(&self, pace: &Pace) -> Option<Ssa<'_>> {
+    pub(crate) async fn ssa_paced(&self, pace: &Pace) -> Option<Ssa<'_>> {
         if self.ssa.0.get().is_none() {
             // If another task has finished meanwhile, it has stored the same.
             let _ = self.ssa.0.set(Box::new(SsaTables::build(self, None, pace).await));
         }
+        self.built_ssa()
+    }
+
+    pub(crate) fn built_ssa(&self) -> Option<Ssa<'_>> {
         Some(self.ssa.0.get()?.as_ref()?.view(self))
     }
 }
@@ -251,6 +255,15 @@ impl<'a> Ssa<'a> {
         self.read_at(guard.node)
     }
 
+    /// The values that an instruction writes, but for the carry flag.
+    pub fn results(self, instruction: usize) -> impl Iterator<Item = ValueId> {
+        let results = self.users(Vertex::Instruction(instruction));
+        results.filter_map(move |result| match result {
+            Vertex::Value(value) if self.name_of(value) < self.flow.name_count() => Some(value),
+            _ => None,
+        })
+    }
+
     /// The phis at the start of a block.
     pub fn phis(self, block: usize) -> impl Iterator<Item = ValueId> {
         self.defined_in(block).filter(move |&value| self.write_of(value).is_none())
@@ -286,12 +299,12 @@ impl<'a> Ssa<'a> {
     }
 
     /// The phis and results of a block.
-    pub(super) fn defined_in(self, block: usize) -> impl ExactSizeIterator<Item = ValueId> {
+    pub(crate) fn defined_in(self, block: usize) -> impl ExactSizeIterator<Item = ValueId> {
         self.tables.defined_in[block].iter().map(|&value| ValueId(value))
     }
 
     /// The index of the name that holds a value. The carry flag's is the number of names.
-    pub(super) fn name_of(self, value: ValueId) -> usize {
+    pub(crate) fn name_of(self, value: ValueId) -> usize {
         self.tables.values[value.index()].name as usize
     }
 

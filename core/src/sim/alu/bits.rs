@@ -34,7 +34,7 @@ pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
         }
         Opcode::Shf => Operation::new(move |[a, b, c, ..]| int.extend(join(a, b) >> amount(c))),
         Opcode::Prmt => {
-            let patterns = resolved.modifier_as(SlotName::Mode).map(permutation_patterns);
+            let patterns = resolved.modifier_as(SlotName::Mode).map(PermuteMode::patterns);
             Operation::new(move |[a, b, c, ..]| {
                 permute(join(a, b), patterns.map_or(c as u16, |patterns| patterns[c as usize % 4]))
             })
@@ -97,18 +97,6 @@ fn find_set_bit(mask: u32, base: u32, offset: i32) -> Option<u32> {
         0 => Some(base).filter(|bit| mask >> bit & 1 != 0),
         1.. => set.filter(|&bit| bit >= base).nth(skipped),
         _ => set.filter(|&bit| bit <= base).nth_back(skipped),
-    }
-}
-
-/// A mode of `prmt` is four ordinary patterns, of which the selector picks one.
-fn permutation_patterns(mode: PermuteMode) -> [u16; 4] {
-    match mode {
-        PermuteMode::F4e => [0x3210, 0x4321, 0x5432, 0x6543],
-        PermuteMode::B4e => [0x5670, 0x6701, 0x7012, 0x0123],
-        PermuteMode::Rc8 => [0x0000, 0x1111, 0x2222, 0x3333],
-        PermuteMode::Ecl => [0x3210, 0x3211, 0x3222, 0x3333],
-        PermuteMode::Ecr => [0x0000, 0x1110, 0x2210, 0x3210],
-        PermuteMode::Rc16 => [0x1010, 0x3232, 0x1010, 0x3232],
     }
 }
 

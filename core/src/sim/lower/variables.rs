@@ -24,15 +24,7 @@ use crate::{
 
 /// The bits of a constant as a value of a type.
 pub(super) fn encode(constant: Constant, of: &Type) -> LowerResult<u64> {
-    Ok(match (constant, constant.as_u64(), of.bits()) {
-        (_, Some(bits), _) if of.holds == TypeKind::Predicate => (bits != 0).into(),
-        (_, Some(bits), _) => bits,
-        (Constant::Single(value), _, 64) if of.holds == TypeKind::Float => f64::from(value).to_bits(),
-        (Constant::Single(value), _, 32 | 64) => value.to_bits().into(),
-        (Constant::Double(value), _, 32) => (value as f32).to_bits().into(),
-        (Constant::Double(value), _, 64) => value.to_bits(),
-        _ => return Err(format!("{constant} has no bits as a `{}`", of.name())),
-    })
+    of.encode(constant).ok_or_else(|| format!("{constant} has no bits as a `{}`", of.name()))
 }
 
 /// The bytes that a run gives a variable. An array of no stated size has none.

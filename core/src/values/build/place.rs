@@ -1,0 +1,97 @@
+//! Addresses, each taken apart into a base and an index.
+
+use super::Builder;
+use crate::{
+    isa::{Addressing, Effect, Resolved, typed::StateSpace},
+    syntax::ast::Operand,
+    values::{Expr, ExprId, Input, Place, Sign, Term, arena::Linear},
+};
+
+impl<'a> Builder<'a> {
+    pub(super) fn note_places(&mut self, instruction: usize, resolved: &Resolved<'a>) {
+        for operand in resolved.operands().filter(|operand| !matches!(operand.operand, Operand::Constant(_)))
+        {
+            let Some(addressing) = resolved.addressing(&operand) else { continue };
+            let space = if let Addressing::Space(space) = addressing { Some(space.base()) } else { None };
+            let is_wide = addressing == Addressing::Generic || space == Some(StateSpace::Global);
+            let Some(address) =
+                self.read_whole(operand.operand, if is_wide { self.address_bits } else { 32 })
+            else {
+                continue;
+            };
+            // Only an instruction that moves data between registers and memory has the type of what lies there.
+            let (form, is_tensor_memory) = (resolved.form(), addressing == Addressing::TensorMemory);
+            let has_elements = !form.has_effect(Effect::Async) && !is_tensor_memory;
+            self.places.push(Place {
+                node: operand.operand.node().id(),
+                instruction,
+                address,
+                space,
+                is_tensor_memory,
+                base: None,
+                offset: address,
+                index: None,
+                element_bytes: resolved.first_type().filter(|_| has_elements).map_or(0, |it| it.bits() / 8),
+            });
+        }
+    }
+
+    /// Fills in the rest of a place from its address.
+    pub(super) fn split(&mut self, place: &mut Place) {
+        let mut sum = self.arena.linear(place.address);
+        let window = sum.terms.iter().find_map(|term| match self.arena.expr(term.expr) {
+            Expr::Input(Input::Window(space)) if term.factor == 1 => Some((term.expr, space)),
+            _ => None,
+        });
+        if let Some((window, space)) =
+            window.filter(|&(_, space)| place.space.is_none_or(|named| named == space))
+        {
+            sum.add_term(window, u64::MAX);
+            place.space = Some(space);
+        }
+        // An address in any other space has 32 bits, however wide its register is.
+        if place.space.is_some_and(|space| space != StateSpace::Global) && sum.bits > 32 {
+            let wide = self.arena.sum(sum);
+            let narrow = self.arena.resize(wide, Sign::Unsigned, 32);
+            sum = self.arena.linear(narrow);
+        }
+        place.base = self.base_of(&sum).filter(|_| !place.is_tensor_memory);
+        let mut is_untyped = false;
+        if let Some(base) = place.base {
+            sum.add_term(base, u64::MAX);
+            place.space = place.space.or(self.space_of(base));
+            is_untyped = matches!(self.arena.expr(base), Expr::Input(Input::Variable(index)) if self.variables[index as usize].is_unsized);
+        }
+        let size = u64::from(place.element_bytes);
+        if place.base.is_some() && !is_untyped && size > 0 && sum.is_multiple_of(size) {
+            place.index = Some(self.arena.sum(sum.clone().divided(size, Sign::Signed)));
+        }
+        place.offset = self.arena.sum(sum);
+    }
+
+    /// The term that is most surely a pointer.
+    fn base_of(&self, sum: &Linear) -> Option<ExprId> {
+        let is_wide = sum.bits == self.address_bits;
+        let rank = |term: &Term| {
+            let rank = match self.arena.expr(term.expr) {
+                _ if term.factor != 1 => return None,
+                Expr::Input(Input::Variable(_)) => 0,
+                Expr::Input(_) if self.pointers.contains(&term.expr) => 1,
+                Expr::Input(Input::Parameter { .. }) if is_wide => 2,
+                Expr::Input(Input::Unknown(_)) if is_wide => 3,
+                _ => return None,
+            };
+            Some((rank, term.expr))
+        };
+        sum.terms.iter().filter_map(rank).min().map(|(_, base)| base)
+    }
+
+    /// The space of a generic address that starts from a base. The host can give a kernel only global addresses.
+    fn space_of(&self, base: ExprId) -> Option<StateSpace> {
+        match self.arena.expr(base) {
+            Expr::Input(Input::Variable(index)) => self.variables[index as usize].space,
+            Expr::Input(Input::Parameter { .. }) => self.function?.is_entry().then_some(StateSpace::Global),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! Values in words.
+
+mod formula;
+mod writer;
+
+use alloc::{format, string::String, vec::Vec};
+
+use self::writer::{Notation, Writer};
+use super::{Expr, ExprId, Input, Place, Values};
+use crate::{
+    Document,
+    flow::{Definition, ValueId},
+    isa::{self, Effect, Opcode, Resolved},
+    syntax::{
+        NodeId,
+        ast::{Instruction, Operand},
+    },
+};
+
+/// The most results and definitions in one description.
+const MOST_LINES: usize = 16;
+
+/// Writes the expressions of a function as a person would.
+///
+/// `·` multiplies. `x[i]` counts in elements of the instruction's type, and `[x + i]` in bytes. An unknown has its
+/// register's name. Widening is not written, and nor is whether an operator takes its operands as signed.
+#[derive(Clone, Copy, Debug)]
+pub struct Printer<'a> {
+    values: &'a Values,
+    document: &'a Document,
+    parameter_names: &'a [Option<String>],
+}
+
+/// What is known about one instruction or value.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Description {
+    /// Its results, addresses, condition and loop.
+    pub facts: Vec<Equation>,
+    /// What the names in those stand for.
+    pub definitions: Vec<Equation>,
+}
+
+/// A name, and what it stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Equation {
+    /// A register, a named part, a counter, or a word such as `address`.
+    pub name: String,
+    /// An expression, or a few words.
+    pub text: String,
+    /// The operand that it is about, or the instruction that defines it.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub node: Option<NodeId>,
+}
+
+impl<'a> Printer<'a> {
+    /// The values must be of a function in this document.
+    pub fn new(values: &'a Values, document: &'a Document) -> Self {
+        Self { values, document, parameter_names: &[] }
+    }
+
+    /// Calls the parameters by other names, such as those of a launch's buffers. They are given by position.
+    #[must_use]
+    pub fn with_parameter_names(self, parameter_names: &'a [Option<String>]) -> Self {
+        Self { parameter_names, ..self }
+    }
+
+    /// An expression. Its named parts stand as their names.
+    pub fn expr(&self, id: ExprId) -> String {
+        Writer::new(*self).expanded(id, Notation::Integer)
+    }
+
+    /// A place, as `x[tid.x]` or `[smem + 4·tid.x]`.
+    pub fn place(&self, place: &Place) -> String {
+        Writer::new(*self).place(place)
+    }
+
+    /// The name of a loop's counter, such as `k`.
+    pub fn counter(&self, of_loop: usize) -> String {
+        if self.values.loops.len() == 1 { "k".into() } else { format!("k{}", of_loop + 1) }
+    }
+
+    /// How a loop counts, as `k = 0, 1, … for n rounds`.
+    pub fn counted_loop(&self, of_loop: usize) -> String {
+        Writer::new(*self).counted_loop(of_loop)
+    }
+
+    /// One line on what an instruction computes, reads, writes or tests. There is none if its text says as much.
+    pub fn hint(&self, instruction: usize) -> Option<String> {
+        let resolved = self.resolve(instruction)?;
+        let mut writer = Writer::new(*self);
+        let mut hint = self.effect(&mut writer, instruction, &resolved);
+        if let Some(condition) = self.values.condition(instruction) {
+            let is_selected = self.values.ssa().results(instruction).any(|it| !self.is_unknown(it));
+            let is_named = matches!(self.values.expr(condition), Expr::Input(Input::Unknown(_)));
+            if !is_selected && !is_named {
+                let test = format!("if {}", writer.named(condition, Notation::Integer));
+                hint = Some(hint.map_or(test.clone(), |hint| format!("{hint}  {test}")));
+            }
+        }
+        let mut hint = hint?;
+        // A name is explained where it first stands.
+        let mut index = 0;
+        while let Some(&part) = writer.mentioned.get(index) {
+            if self.values.parts.first_use(&self.values.arena, part) == Some(instruction) {
+                let name = self.values.name(part).unwrap_or_default();
+                let definition = format!("{name} = {}", writer.expanded(part, Notation::Integer));
+                hint = if hint == name { definition } else { format!("{hint}, where {definition}") };
+            }
+            index += 1;
+        }
+        Some(hint)
+    }
+
+    fn effect(&self, writer: &mut Writer<'_>, instruction: usize, resolved: &Resolved<'_>) -> Option<String> {
+        let places = self.values.places_in(instruction);
+        let mut results = self.values.ssa().results(instruction).filter(|&it| !self.is_unknown(it));
+        let is_parameter = places.iter().any(|place| place.space == Some(isa::typed::StateSpace::Param));
+        if !places.is_empty() && (!is_parameter || resolved.form().has_effect(Effect::Store)) {
+            let text = places.iter().take(2).map(|place| writer.place(place)).collect::<Vec<_>>();
+            let is_copy =
+                resolved.form().has_effect(Effect::Load) && resolved.form().has_effect(Effect::Store);
+            return (!is_parameter).then(|| text.join(if is_copy { " ← " } else { ", " }));
+        }
+        let is_plain_copy = resolved.opcode() == Opcode::Mov
+            && resolved.instruction().guard().is_none()
+            && resolved.operands().nth(1).is_some_and(|source| match source.operand {
+                Operand::Reference(name) => {
+                    self.values.ssa().read_at(name.node().id()).is_none_or(|it| self.is_unknown(it))
+                }
+                other => matches!(other, Operand::Constant(_)),
+            });
+        match results.next() {
+            _ if is_plain_copy => None,
+            Some(first) => {
+                let text = [first].into_iter().chain(results).take(4).map(|it| writer.result(it, resolved));
+                Some(text.collect::<Vec<_>>().join(", "))
+            }
+            None => writer.formula(resolved),
+        }
+    }
+
+    /// All that is known about an instruction.
+    pub fn describe(&self, instruction: usize) -> Description {
+        let (values, mut writer, mut facts) = (self.values, Writer::new(*self), Vec::new());
+        let Some(resolved) = self.resolve(instruction) else { return Description::default() };
+        let mut add = |name: &str, text, node| facts.push(Equation { name: name.into(), text, node });
+        for place in values.places_in(instruction) {
+            add("address", writer.place(place), Some(place.node));
+        }
+        for value in values.ssa().results(instruction).take(MOST_LINES) {
+            let text = if self.is_unknown(value) {
+                writer.formula(&resolved)
+            } else {
+                Some(writer.result(value, &resolved))
+            };
+            if let Some(text) = text {
+                add(self.register(value), text, values.ssa().mention(value).map(|it| it.node));
+            }
+        }
+        if let Some(condition) = values.condition(instruction) {
+            let guard = resolved.instruction().guard().map(|guard| guard.node().id());
+            add("condition", writer.expanded(condition, Notation::Integer), guard);
+        }
+        if let Some(of_loop) = values.flow.loops_around(values.flow.block_of(instruction)).next() {
+            add("loop", writer.counted_loop(of_loop), None);
+        }
+        Description { facts, definitions: writer.definitions() }
+    }
+
+    /// All that is known about the value that the register at a node is given, or else holds.
+    pub fn describe_register(&self, node: NodeId) -> Option<Description> {
+        let ssa = self.values.ssa();
+        let (value, mut writer) = (ssa.written_at(node).or(ssa.read_at(node))?, Writer::new(*self));
+        let (text, node) = match ssa.definition(value) {
+            _ if self.is_unknown(value) => writer.origin(value),
+            Definition::Result { instruction, .. } => (
+                writer.result(value, &self.resolve(instruction)?),
+                Some(self.values.flow.instructions()[instruction]),
+            ),
+            _ => (writer.expanded(self.values.of_value(value), Notation::Integer), None),
+        };
+        let facts = alloc::vec![Equation { name: self.register(value).into(), text, node }];
+        Some(Description { facts, definitions: writer.definitions() })
+    }
+
+    /// Whether nothing is known of a value, but perhaps that it was widened.
+    fn is_unknown(&self, value: ValueId) -> bool {
+        let id = self.values.of_value(value);
+        let id = if let Expr::Extend(_, narrow) = self.values.expr(id) { narrow } else { id };
+        self.values.expr(id) == Expr::Input(Input::Unknown(value))
+    }
+
+    fn register(&self, value: ValueId) -> &'a str {
+        let mention = self.values.ssa().mention(value).and_then(|it| self.document.node(it.node));
+        mention.map_or("carry", |node| node.text())
+    }
+
+    fn resolve(&self, instruction: usize) -> Option<Resolved<'a>> {
+        isa::resolve(Instruction::cast(
+            self.document.node(*self.values.flow.instructions().get(instruction)?)?,
+        )?)
+    }
+}
