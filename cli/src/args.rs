@@ -37,6 +37,8 @@ pub enum Command {
     Check(CheckArgs),
     /// Count functions and instructions
     Stats(StatsArgs),
+    /// Judge each memory access without running: its address, and its sectors or bank conflicts
+    Accesses(AccessesArgs),
     /// Print the syntax tree with spans
     Ast(AstArgs),
     /// Print each function's control-flow graph
@@ -88,6 +90,23 @@ pub struct CheckArgs {
 #[derive(Debug, clap::Args)]
 pub struct StatsArgs {
     /// Summarise only the functions with this name, mangled or not
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
+    /// `json` prints one object
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    #[command(flatten)]
+    pub choice: ModuleChoice,
+    /// A PTX file, or `-` for standard input
+    pub file: PathBuf,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct AccessesArgs {
+    /// The kernel, its block and its numeric arguments as JSON, or `-` for standard input
+    #[arg(long, value_name = "L.json")]
+    pub launch: Option<PathBuf>,
+    /// Only the functions with this name, mangled or not
     #[arg(long, value_name = "NAME")]
     pub function: Option<String>,
     /// `json` prints one object

@@ -1,5 +1,6 @@
 //! `ptxplore`: arguments, files and terminal output around `ptxplore-core`.
 
+mod accesses;
 mod args;
 mod ast;
 mod cfg;
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
     let result = match Args::read().command {
         Command::Check(args) => check::run(&args),
         Command::Stats(args) => stats::run(&args),
+        Command::Accesses(args) => accesses::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Fmt(args) => fmt::run(&args),
         Command::Cfg(args) => cfg::run(&args),

@@ -1,7 +1,7 @@
 //! `ptxplore run`
 
-mod choose;
-mod launch;
+pub mod choose;
+pub mod launch;
 mod text;
 
 use std::io::{self, Write};
@@ -23,13 +23,11 @@ use crate::{
 };
 
 pub fn run(args: &RunArgs) -> io::Result<Outcome> {
-    if args.file.as_os_str() == "-" && args.launch.as_ref() == Some(&args.file) {
-        return Err(io::Error::other("standard input can be the PTX or the launch, not both"));
-    }
+    launch::check_sources(&args.file, args.launch.as_deref())?;
     let input = Input::read(&args.file, args.choice)?;
     let given = args.launch.as_deref().map(launch::read).transpose()?;
     let wanted = args.kernel.as_deref().or(given.as_ref().map(|launch| launch.kernel.as_str()));
-    let (module, kernel) = match choose::kernel(&input, wanted.filter(|name| !name.is_empty())) {
+    let (module, kernel) = match choose::kernel(&input, wanted, "--kernel") {
         Ok(found) => found,
         // Syntax errors probably explain the missing kernel, so report those.
         Err(_) if report_errors(&input, input.syntax_diagnostics()) != Outcome::Clean => {

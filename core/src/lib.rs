@@ -18,7 +18,7 @@
 //! | Find what `ptxas` would refuse | [`check`] | |
 //! | Look up an instruction's forms and operands | [`isa`] | |
 //! | Follow branches, loops and values | [`flow`], [`summary`], [`stats`] | |
-//! | Say what each register holds | [`values`] | |
+//! | Say what each register holds, and what each access costs | [`values`], [`accesses`] | |
 //! | Format, change and compare | [`print`](mod@print), [`rewrite`], [`diff`] | |
 //! | Say what an instruction does | `explain` | `explain` |
 //! | Run a kernel | `sim` | `sim` |
@@ -38,6 +38,7 @@ extern crate alloc;
 #[macro_use]
 mod macros;
 
+pub mod accesses;
 mod analysis;
 pub mod check;
 #[cfg(feature = "demangle")]
@@ -48,6 +49,7 @@ pub mod diff;
 pub mod explain;
 pub mod flow;
 pub mod isa;
+mod lanes;
 pub mod limits;
 mod model;
 mod paced;

@@ -12,8 +12,15 @@ use crate::{function_names::FunctionNames, input::Input, output::printable_line}
 const MAX_LISTED: usize = 20;
 
 /// The one kernel of that name, or the only one. A dump has it for several targets, and the first is taken.
-pub fn kernel<'a>(input: &'a Input, wanted: Option<&str>) -> io::Result<(Module<'a>, Function<'a>)> {
-    let wanted = wanted.map(|wanted| FunctionNames::of(input.modules()).resolve(wanted));
+/// `option` is the one that names a kernel.
+pub fn kernel<'a>(
+    input: &'a Input,
+    wanted: Option<&str>,
+    option: &str,
+) -> io::Result<(Module<'a>, Function<'a>)> {
+    let wanted = wanted
+        .filter(|name| !name.is_empty())
+        .map(|wanted| FunctionNames::of(input.modules()).resolve(wanted));
     let functions =
         input.modules().flat_map(|module| module.functions().map(move |function| (module, function)));
     let all: Vec<_> =
@@ -27,7 +34,7 @@ pub fn kernel<'a>(input: &'a Input, wanted: Option<&str>) -> io::Result<(Module<
         (Some(&first), _) if found.iter().all(|(_, kernel)| kernel.name() == first.1.name()) => {
             return Ok(first);
         }
-        (Some(_), _) => format!("choose a kernel with `--kernel`:{}", listed(&found)),
+        (Some(_), _) => format!("choose a kernel with `{option}`:{}", listed(&found)),
         (None, Some(wanted)) if !all.is_empty() => {
             format!("no kernel is named `{}`; the file has:{}", printable_line(wanted), listed(&all))
         }

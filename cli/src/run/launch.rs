@@ -13,6 +13,13 @@ use crate::{
     output::{EscapeControls, with_path},
 };
 
+pub fn check_sources(ptx: &Path, launch: Option<&Path>) -> io::Result<()> {
+    if ptx == Path::new("-") && launch == Some(ptx) {
+        return Err(io::Error::other("standard input can be the PTX or the launch, not both"));
+    }
+    Ok(())
+}
+
 pub fn read(path: &Path) -> io::Result<Launch> {
     serde_json::from_str(&read_text(path)?).map_err(|error| {
         let kind = if error.is_data() { "" } else { "not valid JSON: " };

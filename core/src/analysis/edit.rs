@@ -20,7 +20,7 @@ impl Analysis {
     /// |---|---|
     /// | Anywhere | Summaries, since they have the calls and the memory of other functions |
     /// | Inside a body | All answers about that function |
-    /// | To a header, a variable or a directive | Also the diagnostics and values of every body, and the labels |
+    /// | To a header, a variable or a directive | Also the diagnostics, values and accesses of every body, and the labels |
     ///
     /// # Errors
     ///
@@ -59,7 +59,7 @@ impl ItemAnswers {
     fn follow(&mut self, edited: Span, shift: u32, keeps_interfaces: bool) {
         self.summary = OnceBox::new();
         if !keeps_interfaces {
-            self.values = OnceBox::new();
+            (self.values, self.accesses) = (OnceBox::new(), OnceBox::new());
         }
         let report = self.report.get().filter(|_| keeps_interfaces);
         if report.is_none_or(BodyReport::has_spans) {

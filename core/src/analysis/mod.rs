@@ -13,6 +13,7 @@ use once_cell::race::OnceBox;
 pub use self::labels::Labels;
 use crate::{
     Diagnostic, Document, Task,
+    accesses::{Accesses, Setting},
     check::{BodyReport, check_with},
     flow::{Flow, SourceMap},
     isa::Resolver,
@@ -63,6 +64,8 @@ struct ItemAnswers {
     flow: OnceBox<Option<Arc<Flow>>>,
     /// It also depends on the variables of the module.
     values: OnceBox<Option<Arc<Values>>>,
+    /// In the default setting.
+    accesses: OnceBox<Option<Arc<Accesses>>>,
     sources: OnceBox<Arc<SourceMap>>,
     references: OnceBox<References>,
     /// It also depends on the other functions, since it has their calls and their memory.
@@ -142,6 +145,21 @@ impl Analysis {
         kept(&self.answers(item).values, work).await
     }
 
+    /// What each memory access of a function or snippet costs. Only the answer for the default setting is kept.
+    pub fn accesses<'a>(&'a self, item: Node<'a>, setting: Setting) -> Task<'a, Option<Arc<Accesses>>> {
+        Task::new(async move |pace| self.accesses_paced(item.item(), setting, &pace).await)
+    }
+
+    async fn accesses_paced(&self, item: Node<'_>, setting: Setting, pace: &Pace) -> Option<Arc<Accesses>> {
+        let is_default = setting == Setting::default();
+        let work = async {
+            let values = self.values_paced(item, &pace.stage(0.0..0.7)).await.clone()?;
+            let resolver = &mut Resolver::default();
+            Some(Arc::new(Accesses::of_paced(item, values, setting, resolver, &pace.stage(0.7..1.0)).await))
+        };
+        if is_default { kept(&self.answers(item).accesses, work).await.clone() } else { work.await }
+    }
+
     /// The source line of each instruction of an item.
     pub fn source_map<'a>(&'a self, item: Node<'a>) -> Task<'a, Arc<SourceMap>> {
         Task::new(async move |pace| {
@@ -162,8 +180,9 @@ impl Analysis {
                 let survey = pace.stage(0.2..0.4);
                 let summarizer = Summarizer::new_paced(module, &references, resolver, &survey);
                 let summarizer = kept(&self.summarizers[module.index()], summarizer).await;
+                let accesses = self.accesses_paced(item, Setting::default(), &pace.stage(0.4..0.6)).await;
                 summarizer
-                    .summarize_paced(function, flow, resolver, &pace.stage(0.4..1.0))
+                    .summarize_paced(function, flow, accesses.as_deref(), resolver, &pace.stage(0.6..1.0))
                     .await
                     .map(Arc::new)
             };

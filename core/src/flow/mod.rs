@@ -29,6 +29,7 @@ mod uniformity;
 
 use alloc::vec::Vec;
 
+pub(crate) use self::uniformity::Uniformity;
 pub use self::{
     code::Access,
     graph::{BasicBlock, Edge, EdgeKind},

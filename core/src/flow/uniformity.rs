@@ -13,8 +13,10 @@ use alloc::vec::Vec;
 
 use super::{Direction, Flow, Solver, Ssa, ValueId, Vertex, adjacency::AdjacencyLists, dominators};
 use crate::{
-    isa::Variation,
+    isa::{RegisterVariation, SpecialRegister, Variation},
+    model::{Origin, SymbolTable},
     paced::{Paced, filled, sort},
+    syntax::Node,
     task::Pace,
 };
 
@@ -36,8 +38,16 @@ pub(crate) struct Uniformity<'a> {
 impl Uniformity<'_> {
     /// Whether it is known that all threads get the same from an instruction, or branch there in the same way.
     pub fn is_uniform(&self, instruction: usize) -> bool {
-        self.is_complete
-            && self.differs.as_ref().is_some_and(|differs| !differs.fact(Vertex::Instruction(instruction)))
+        self.is_same(Vertex::Instruction(instruction))
+    }
+
+    /// Whether it is known that all threads that define a value together give it the same.
+    pub fn is_uniform_value(&self, value: ValueId) -> bool {
+        self.is_same(Vertex::Value(value))
+    }
+
+    fn is_same(&self, vertex: Vertex) -> bool {
+        self.is_complete && self.differs.as_ref().is_some_and(|differs| !differs.fact(vertex))
     }
 }
 
@@ -69,6 +79,33 @@ impl Flow {
     /// How an instruction's results differ between threads, whatever its operands are.
     pub(crate) fn variation(&self, instruction: usize) -> Variation {
         self.code.variations[instruction]
+    }
+
+    /// Follows every difference between the threads of a block. `item` is the function of this flow.
+    pub(crate) async fn thread_uniformity(&self, item: Node<'_>, pace: &Pace) -> Uniformity<'_> {
+        let (symbols, mut sources) = (SymbolTable::read(item, pace).await, Vec::new());
+        let differs = |node: Node<'_>| match symbols.symbol(node) {
+            // Each thread passes a device function its own arguments.
+            Some(symbol) => {
+                symbol.meaning.storage().is_some_and(|storage| storage.origin == Origin::Parameter)
+            }
+            None => SpecialRegister::from_name(node.text())
+                .is_some_and(|it| it.variation() != RegisterVariation::Uniform),
+        };
+        for name in 0..self.name_count() {
+            let mentions = self.code.mentions[name].iter().map(|&index| &self.code.accesses[index]);
+            if mentions.clone().next().and_then(|first| item.document().node(first.node)).is_some_and(differs)
+            {
+                sources.extend(mentions.map(|access| access.instruction));
+            }
+            pace.spend(1).await;
+        }
+        let is_source =
+            |index| sources.extend((self.variation(index) == Variation::PerThread).then_some(index));
+        (0..self.instructions().len()).for_each_paced(pace, is_source).await;
+        let uniformity = self.uniformity(&sources, &|_, _| false, pace).await;
+        // What an unknown instruction writes is unknown too.
+        Uniformity { is_complete: uniformity.is_complete && self.unresolved().is_empty(), ..uniformity }
     }
 
     /// Follows the differences between threads that start at some instructions.

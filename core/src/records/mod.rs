@@ -11,6 +11,7 @@
 //! assert_eq!(json["functions"][0]["blocks"][0]["label"], "L");
 //! ```
 
+mod accesses;
 mod diagnostic;
 mod graph;
 #[cfg(feature = "sim")]
@@ -20,6 +21,7 @@ mod stats;
 #[cfg(feature = "sim")]
 pub use self::run::{Contents, RunReport};
 pub use self::{
+    accesses::{AccessReport, FunctionAccesses, JudgedAccess},
     diagnostic::Located,
     graph::{Graph, Graphs},
     stats::{Report, StatsWithReports},

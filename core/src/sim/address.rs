@@ -2,24 +2,8 @@
 
 use alloc::{format, string::String, sync::Arc, vec::Vec};
 
-use super::ElementType;
+use super::{ElementType, Space};
 use crate::words::{counted, quoted};
-
-named_enum! {
-    /// A state space that has addresses.
-    pub enum Space {
-        /// Buffers and `.global` variables.
-        Global = "global",
-        /// One block's memory.
-        Shared = "shared",
-        /// One thread's stack.
-        Local = "local",
-        /// `.const` variables.
-        Const = "const",
-        /// The kernel's parameters.
-        Param = "param",
-    }
-}
 
 impl Space {
     /// The space that a word such as `.shared::cta` names.

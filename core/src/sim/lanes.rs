@@ -1,6 +1,6 @@
-//! Warp ids, lane masks, and per-lane values.
+//! Warp ids, and work on the values of many lanes.
 
-pub(super) use crate::values::low_bits;
+pub(super) use crate::lanes::{LaneValues, each_lane, first_lane, has_lane, lanes_where, low_bits};
 
 /// One warp of the grid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,32 +17,6 @@ impl WarpId {
     pub const fn new(block: u32, warp: u32) -> Self {
         Self { block, warp }
     }
-}
-
-/// One value for each lane, in the low bits. Bits above the value's width are unspecified.
-pub(super) type LaneValues = [u64; 32];
-
-/// The lanes of a mask, lowest first.
-pub(super) fn each_lane(mut mask: u32) -> impl Iterator<Item = usize> {
-    core::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| first_lane(mask));
-        mask &= mask.wrapping_sub(1);
-        lane
-    })
-}
-
-/// The lowest lane of a non-empty mask.
-pub(super) fn first_lane(mask: u32) -> usize {
-    mask.trailing_zeros() as usize % 32
-}
-
-pub(super) fn has_lane(mask: u32, lane: usize) -> bool {
-    mask >> lane & 1 != 0
-}
-
-/// The mask of the lanes that pass a test.
-pub(super) fn lanes_where(mut test: impl FnMut(usize) -> bool) -> u32 {
-    (0..32).fold(0, |mask, lane| mask | u32::from(test(lane)) << lane)
 }
 
 /// Splits a mask into the sets of lanes that have the same key.

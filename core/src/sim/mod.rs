@@ -38,8 +38,7 @@ mod unreached;
 mod view;
 
 pub use self::{
-    access::{Access, BankConflicts, Profile},
-    address::Space,
+    access::{Access, Profile},
     element::{Element, ElementType},
     error::{LaunchError, LaunchPart},
     fault::{Fault, FaultKind, Site},
@@ -54,3 +53,4 @@ pub use self::{
     unreached::Unreached,
     view::{LaneState, Region, RegisterView, WarpView},
 };
+pub use crate::accesses::{BankConflicts, Space};

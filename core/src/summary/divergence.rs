@@ -4,10 +4,9 @@ use alloc::vec::Vec;
 
 use super::body::{Body, special_registers};
 use crate::{
-    isa::{Effect, Form, Modifier, Opcode, OperandName, RegisterVariation, Variation},
-    model::{Origin, SymbolTable},
+    isa::{Effect, Form, Modifier, Opcode, OperandName, RegisterVariation},
     paced::filled,
-    syntax::{Node, NodeId, ast::Instruction},
+    syntax::{NodeId, ast::Instruction},
     task::Pace,
 };
 
@@ -37,27 +36,9 @@ pub(super) async fn branches(body: &Body<'_>, pace: &Pace) -> Vec<Branch> {
     if branches.is_empty() {
         return Vec::new();
     }
-    // Each thread passes a device function its own arguments.
-    let symbols = if body.function.is_entry() {
-        None
-    } else {
-        Some(SymbolTable::read(body.function.node(), pace).await)
-    };
-    let is_argument = |name: Node<'_>| {
-        let storage = symbols.as_ref().and_then(|symbols| symbols.symbol(name)?.meaning.storage());
-        storage.is_some_and(|storage| storage.origin == Origin::Parameter)
-    };
-    let is_source = |index, instruction: Instruction<'_>| {
-        body.flow.variation(index) == Variation::PerThread
-            || special_registers(instruction)
-                .any(|register| register.variation() != RegisterVariation::Uniform)
-            || symbols.is_some() && instruction.node().descendants().any(is_argument)
-    };
-    let uniformity = body.flow.uniformity(&sources(body, &is_source).await, &|_, _| false, pace).await;
-    // What an unknown instruction writes is unknown too.
-    let is_known = body.forms.iter().all(Option::is_some);
+    let uniformity = body.flow.thread_uniformity(body.function.node(), pace).await;
     for (branch, index) in branches.iter_mut().zip(indices) {
-        branch.is_uniform |= is_known && uniformity.is_uniform(index);
+        branch.is_uniform |= uniformity.is_uniform(index);
         pace.spend(1).await;
     }
     branches

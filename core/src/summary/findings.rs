@@ -9,6 +9,7 @@ use super::{
     mix::{is_memory, transfer},
 };
 use crate::{
+    accesses::{Accesses, Grade, Space},
     isa::{Class, Effect, Form, Modifier, Opcode, OperandName, Resolved, SlotName, typed::StateSpace},
     paced::{Paced, filled, sort},
     syntax::{
@@ -33,6 +34,10 @@ named_enum! {
         AdjacentLoads = "adjacent-loads",
         /// A barrier of the whole block that only some threads may reach.
         DivergentBarrier = "divergent-barrier",
+        /// Accesses to global memory that touch at least twice the sectors that they need.
+        UncoalescedAccess = "uncoalesced-access",
+        /// Accesses to shared memory in which lanes meet in a bank.
+        BankConflict = "bank-conflict",
     }
 }
 
@@ -48,13 +53,16 @@ pub struct Finding {
     pub places: Vec<NodeId>,
 }
 
-pub(super) async fn find(body: &Body<'_>, memory: &Memory) -> Vec<Finding> {
+pub(super) async fn find(body: &Body<'_>, memory: &Memory, accesses: Option<&Accesses>) -> Vec<Finding> {
     let mut findings = vec![
         local_memory(body, memory).await,
         double_precision(body).await,
         division_in_loop(body).await,
         adjacent_loads(body).await,
     ];
+    findings.extend(
+        [Space::Global, Space::Shared].into_iter().filter_map(|space| wasteful(body, accesses?, space)),
+    );
     findings.retain(|finding| !finding.places.is_empty());
     findings.sort_by_key(|finding| finding.places[0]);
     // Only these can be many, and they come in order.
@@ -66,6 +74,34 @@ pub(super) async fn find(body: &Body<'_>, memory: &Memory) -> Vec<Finding> {
     }
     all.extend(others);
     all
+}
+
+fn wasteful(body: &Body<'_>, accesses: &Accesses, space: Space) -> Option<Finding> {
+    // Which lanes share a row depends on the block's width, so a guess at that could raise a false alarm.
+    (!accesses.is_block_assumed() || accesses.values().thread_axes() == 1).then_some(())?;
+    let found =
+        accesses.verdicts().iter().filter(|it| it.grade == Grade::Wasteful && it.space == Some(space));
+    let worst = found.clone().rev().max_by_key(|verdict| verdict.weight())?;
+    let (cost, cause) = (worst.cost?, accesses.cause(worst, body.function.node().document()));
+    let mut places: Vec<_> = found.map(|verdict| verdict.instruction).collect();
+    places.dedup();
+    let at_worst = if places.len() > 1 { "At worst a" } else { "A" };
+    let (kind, reason) = if space == Space::Shared {
+        (
+            FindingKind::BankConflict,
+            format!("{at_worst} warp's access to shared memory takes {} turns, since {cause}.", cost.worst),
+        )
+    } else {
+        let touched = worst.cost_text();
+        (
+            FindingKind::UncoalescedAccess,
+            format!(
+                "{at_worst} warp touches {touched} of global memory where {} would do, since {cause}.",
+                cost.ideal
+            ),
+        )
+    };
+    Some(Finding { kind, reason, places })
 }
 
 async fn local_memory(body: &Body<'_>, memory: &Memory) -> Finding {

@@ -22,7 +22,7 @@ mod mix;
 mod ptxas;
 mod references;
 
-use alloc::{string::String, vec::Vec};
+use alloc::{string::String, sync::Arc, vec::Vec};
 
 pub(crate) use self::references::References;
 use self::{
@@ -39,11 +39,13 @@ pub use self::{
 };
 use crate::{
     Task,
+    accesses::{Accesses, Setting},
     flow::Flow,
     isa::{Class, Needs, Resolver},
     paced::Paced,
     syntax::{Module, NodeId, ast::Function},
     task::Pace,
+    values::Values,
 };
 
 /// What the summaries of one module share. It borrows nothing, and an edit makes it meaningless.
@@ -105,14 +107,21 @@ impl Summarizer {
 
     /// Summarises a function of that module. A prototype gives `None`.
     pub fn summarize(&self, function: Function<'_>, resolver: &mut Resolver) -> Option<Summary> {
-        let flow = Flow::of(function.node(), resolver)?;
-        Task::new(async |pace| self.summarize_paced(function, &flow, resolver, &pace).await).finish()
+        let flow = Arc::new(Flow::of(function.node(), resolver)?);
+        let values = Values::of(function.node(), flow.clone(), resolver).map(Arc::new);
+        let accesses =
+            values.map(|values| Accesses::of(function.node(), values, Setting::default(), resolver));
+        Task::new(async |pace| {
+            self.summarize_paced(function, &flow, accesses.as_ref(), resolver, &pace).await
+        })
+        .finish()
     }
 
     pub(crate) async fn summarize_paced(
         &self,
         function: Function<'_>,
         flow: &Flow,
+        accesses: Option<&Accesses>,
         resolver: &mut Resolver,
         pace: &Pace,
     ) -> Option<Summary> {
@@ -140,7 +149,7 @@ impl Summarizer {
             callers: self.links.callers(own, pace).await,
             callees: self.links.callees(own, pace).await,
             indirect_calls: self.links.entities[own].indirect_calls.clone(),
-            findings: findings::find(&body, &memory).await,
+            findings: findings::find(&body, &memory, accesses).await,
             placed: (0..body.forms.len()).map(place).collect_paced(pace).await,
             needs: body.needs,
             memory,

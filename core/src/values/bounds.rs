@@ -1,6 +1,6 @@
 //! What is known of an expression's value, whatever its inputs are: some bits, and a range.
 
-use super::{Operator, Sign, expr::low_bits};
+use super::{Operator, Sign, low_bits};
 
 /// Limits on the bits of a value, read as an unsigned number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! What an expression is made of, and what each operator means.
 
-use crate::{flow::ValueId, isa::typed::StateSpace};
+use crate::{flow::ValueId, isa::typed::StateSpace, lanes::low_bits};
 
 /// One expression of a [`Values`](super::Values). Two that are built alike have the same id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -251,8 +251,4 @@ impl Dependence {
     pub fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
-}
-
-pub(crate) const fn low_bits(count: u32) -> u64 {
-    !u64::MAX.unbounded_shl(count)
 }

@@ -34,8 +34,8 @@ mod print;
 
 use alloc::{string::String, sync::Arc, vec::Vec};
 
+pub(crate) use self::arena::Arena;
 use self::parts::NamedParts;
-pub(crate) use self::{arena::Arena, expr::low_bits};
 pub use self::{
     block_shape::BlockShape,
     bounds::Bounds,
@@ -43,6 +43,7 @@ pub use self::{
     expr::{Cycle, Dependence, Expr, ExprId, Input, Operator, Sign, Term},
     print::{Description, Equation, Printer},
 };
+use crate::lanes::low_bits;
 use crate::{
     Task,
     flow::{Flow, Ssa, ValueId},
@@ -68,6 +69,8 @@ pub struct Values {
     loops: Vec<CountedLoop>,
     variables: Vec<Variable>,
     block_shape: BlockShape,
+    thread_axes: usize,
+    is_of_device_function: bool,
     parts: NamedParts,
 }
 
@@ -119,6 +122,8 @@ pub struct Place {
 pub struct CountedLoop {
     /// The phis that grow by the same amount in every round.
     pub inductions: Vec<Induction>,
+    /// What a test in every round asks for it to go on.
+    pub condition: Option<ExprId>,
     /// How often it goes round.
     pub trips: Option<TripCount>,
 }
@@ -238,6 +243,16 @@ impl Values {
     /// What the function's directives say of its block.
     pub fn block_shape(&self) -> BlockShape {
         self.block_shape
+    }
+
+    /// Along how many axes, from x, it tells threads apart.
+    pub(crate) fn thread_axes(&self) -> usize {
+        self.thread_axes
+    }
+
+    /// Whether the function is a `.func`, whose parameters may differ between threads.
+    pub(crate) fn is_of_device_function(&self) -> bool {
+        self.is_of_device_function
     }
 
     /// The name of a part that is long and shared, such as `t1`, or of a [`Cycle`], such as `stage`.

@@ -8,7 +8,7 @@ use super::{Arena, Cycle, Dependence, Expr, ExprId, Input, Values};
 use crate::{paced::filled, task::Pace};
 
 /// A part of so many words is named if several expressions have it, and one of so many more in any case.
-const LONG_IF_SHARED: u16 = 8;
+const LONG_IF_SHARED: u16 = 10;
 const LONG: u16 = 20;
 
 #[derive(Clone, Debug, Default)]
@@ -16,8 +16,8 @@ pub(super) struct NamedParts {
     /// With the first instruction that needs each.
     names: HashMap<ExprId, (String, usize)>,
     cycles: HashMap<Cycle, (String, usize)>,
-    /// How many stages and phases there are.
-    cycle_counts: [usize; 2],
+    /// How many cycles there are of each kind and offset.
+    cycle_counts: HashMap<(bool, u8), usize>,
     /// For a sum with several terms that differ by thread, the sum of just those. Many addresses share one.
     stems: HashMap<ExprId, ExprId>,
 }
@@ -154,10 +154,12 @@ impl Chooser<'_> {
     fn name_cycle(&mut self, cycle: Cycle, instruction: usize) {
         let NamedParts { cycles, cycle_counts, .. } = &mut self.parts;
         cycles.entry(cycle).or_insert_with(|| {
-            let kind = usize::from(cycle.divisor > 1);
-            let (word, count) = (["stage", "phase"][kind], &mut cycle_counts[kind]);
-            *count += 1;
-            (if *count == 1 { word.into() } else { format!("{word}{count}") }, instruction)
+            let (is_phase, offset) = (cycle.divisor > 1, cycle.offset);
+            let count = *cycle_counts.entry((is_phase, offset)).and_modify(|count| *count += 1).or_insert(1);
+            let mut name = String::from(if is_phase { "phase" } else { "stage" });
+            name.extend((offset > 0).then(|| format!("{offset}")));
+            name.extend((count > 1).then(|| format!("_{count}")));
+            (name, instruction)
         });
     }
 }

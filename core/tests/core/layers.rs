@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::support::*;
 
-const LAYERS: [&str; 15] = [
-    "syntax", "isa", "model", "check", "flow", "values", "print", "rewrite", "diff", "explain", "stats",
-    "summary", "sim", "analysis", "records",
+const LAYERS: [&str; 16] = [
+    "syntax", "isa", "model", "check", "flow", "values", "accesses", "print", "rewrite", "diff", "explain",
+    "stats", "summary", "sim", "analysis", "records",
 ];
 
 fn sources(path: PathBuf) -> Vec<PathBuf> {

@@ -1,5 +1,6 @@
 //! The core through its public interface. One binary, because each one costs a link.
 
+mod accesses;
 mod analysis;
 mod check;
 mod conformance;

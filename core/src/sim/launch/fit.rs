@@ -40,7 +40,7 @@ impl Launch {
         self.check_variables(kernel)
     }
 
-    fn check_name(&self, kernel: Function<'_>) -> Result<(), LaunchError> {
+    pub(super) fn check_name(&self, kernel: Function<'_>) -> Result<(), LaunchError> {
         if self.kernel.is_empty() || self.kernel == kernel.name() {
             return Ok(());
         }
@@ -48,7 +48,7 @@ impl Launch {
         Err(LaunchError::new(message).of(LaunchPart::Kernel))
     }
 
-    fn check_block(&self, kernel: Function<'_>) -> Result<(), String> {
+    pub(super) fn check_block(&self, kernel: Function<'_>) -> Result<(), String> {
         let block = self.block.map(u64::from);
         let threads = product(block);
         if threads == 0 {
@@ -83,7 +83,7 @@ impl Launch {
         }
     }
 
-    fn check_arguments(&self, kernel: Function<'_>) -> Result<(), LaunchError> {
+    pub(super) fn check_arguments(&self, kernel: Function<'_>) -> Result<(), LaunchError> {
         let refuse = |path, message| {
             Err(LaunchError::at(kernel.signature().node().span(), message).of(LaunchPart::Argument(path)))
         };

@@ -4,6 +4,7 @@ mod buffer;
 mod fit;
 #[cfg(feature = "serde")]
 mod json;
+mod setting;
 mod validate;
 
 use alloc::{string::String, vec::Vec};

@@ -4,9 +4,9 @@ use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
 
 use super::step::Step;
 use crate::{
+    accesses::count_sectors,
     sim::{
         Access, BankConflicts, Fault, FaultKind, Space,
-        access::count_sectors,
         address::{AddressMap, STACK_START},
         fault::RunResult,
         lanes::{LaneValues, each_lane, first_lane, has_lane},

@@ -1,7 +1,7 @@
 //! Shifts and logic.
 
 use super::{Arena, sum::Linear};
-use crate::values::{Expr, ExprId, Operator, Sign, expr::low_bits};
+use crate::values::{Expr, ExprId, Operator, Sign, low_bits};
 
 impl Arena {
     pub fn not(&mut self, a: ExprId) -> ExprId {

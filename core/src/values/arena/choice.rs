@@ -1,7 +1,7 @@
 //! Comparisons, and choices between two values.
 
 use super::Arena;
-use crate::values::{Expr, ExprId, Operator, Sign, expr::low_bits};
+use crate::values::{Expr, ExprId, Operator, Sign, low_bits};
 
 impl Arena {
     pub fn select(&mut self, condition: ExprId, a: ExprId, b: ExprId) -> ExprId {

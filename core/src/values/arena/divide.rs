@@ -5,8 +5,7 @@ use crate::values::{
     Expr, ExprId,
     Operator::{self, Div, Rem},
     Sign::{self, Unsigned},
-    Term,
-    expr::low_bits,
+    Term, low_bits,
 };
 
 /// `whole / divisor % modulus`, all unsigned.
@@ -49,6 +48,11 @@ impl Arena {
                 let modulus = self.as_constant(modulus).filter(|it| *it > 0 && it.is_multiple_of(divisor))?;
                 let quotient = self.binary_with(Div(Unsigned), x, divisor);
                 Some(self.binary_with(Rem(Unsigned), quotient, modulus / divisor))
+            }
+            Expr::Binary(shift @ Operator::Shr(Unsigned), x, amount) if divisor.is_power_of_two() => {
+                let has_room = self.bounds(amount).is_non_negative(self.bits(amount));
+                let further = has_room.then(|| self.add_constant(amount, divisor.ilog2().into()))?;
+                Some(self.binary(shift, x, further))
             }
             Expr::Extend(Unsigned, x) => {
                 let quotient = self.binary_with(Div(Unsigned), x, divisor);

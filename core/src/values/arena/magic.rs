@@ -7,8 +7,7 @@ use crate::values::{
     Expr, ExprId,
     Operator::{Div, MulHigh, Shr},
     Sign::{self, Signed, Unsigned},
-    Term,
-    expr::low_bits,
+    Term, low_bits,
 };
 
 /// The `d` for which `x·multiplier >> shift` is `x / d` up to `max`, and by how much `d·multiplier` exceeds `1 << shift`.

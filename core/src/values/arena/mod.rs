@@ -5,6 +5,7 @@
 
 mod bitwise;
 mod choice;
+mod cycle;
 mod divide;
 mod magic;
 mod resize;
@@ -16,9 +17,9 @@ use core::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-pub(super) use self::substitute::Substitution;
 pub(crate) use self::sum::Linear;
-use super::{Bounds, Dependence, Expr, ExprId, Input, Operator, Sign, Term, expr::low_bits};
+pub(super) use self::{cycle::fit_cycle, substitute::Substitution};
+use super::{Bounds, Dependence, Expr, ExprId, Input, Operator, Sign, Term, low_bits};
 use crate::limits::MAX_VALUE_SIZE;
 
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,7 @@
 //! Changes of width.
 
 use super::{Arena, sum::Linear};
-use crate::values::{Expr, ExprId, Input, Operator, Sign, expr::low_bits};
+use crate::values::{Expr, ExprId, Input, Operator, Sign, low_bits};
 
 impl Arena {
     /// Extends or truncates.

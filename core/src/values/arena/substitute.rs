@@ -31,6 +31,8 @@ impl Substitution {
             return known;
         }
         let new = self.rebuild(arena, id).filter(|&new| arena.is_within_limit(new));
+        let is_choice = |id| matches!(arena.expr(id), Expr::Select(..) | Expr::Binary(..));
+        let new = new.filter(|&new| is_choice(new)).and_then(|new| arena.as_other_cycle(new)).or(new);
         self.done.insert(id, new);
         new
     }

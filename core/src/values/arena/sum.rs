@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::Arena;
-use crate::values::{Bounds, Expr, ExprId, Operator, Sign, Term, expr::low_bits};
+use crate::values::{Bounds, Expr, ExprId, Operator, Sign, Term, low_bits};
 
 /// Only a sum of at most so many terms is searched for pairs that make one.
 const MOST_TERMS_TO_PAIR: usize = 16;

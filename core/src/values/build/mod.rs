@@ -47,6 +47,7 @@ struct Builder<'a> {
     ssa: Ssa<'a>,
     order: BlockOrder,
     block_shape: BlockShape,
+    thread_axes: usize,
     address_bits: u32,
     arena: Arena,
     /// By SSA value.
@@ -81,6 +82,7 @@ pub(super) async fn values(
         ssa,
         order: BlockOrder::of(flow, pace).await,
         block_shape: BlockShape::of(function),
+        thread_axes: 1,
         address_bits: if item.module().address_size() == Some(32) { 32 } else { 64 },
         arena: Arena::with_capacity(ssa.values().len()),
         exprs: filled(None, ssa.values().len(), pace).await,
@@ -190,11 +192,24 @@ impl<'a> Builder<'a> {
             places.push(place);
             pace.spend(INSTRUCTION_EFFORT).await;
         }
+        self.count_mixed_memory_in_bytes(&mut places);
         self.count_trips(&mut loops, pace).await;
-        let Self { arena, variables, block_shape, .. } = self;
+        let Self { arena, variables, block_shape, thread_axes, .. } = self;
+        let is_of_device_function = self.function.is_some_and(|function| !function.is_entry());
         let parts = NamedParts::default();
-        let mut values =
-            Values { flow, arena, exprs, places, conditions, loops, variables, block_shape, parts };
+        let mut values = Values {
+            flow,
+            arena,
+            exprs,
+            places,
+            conditions,
+            loops,
+            variables,
+            block_shape,
+            thread_axes,
+            is_of_device_function,
+            parts,
+        };
         NamedParts::choose(&mut values, pace).await;
         values
     }

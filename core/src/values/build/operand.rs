@@ -87,7 +87,10 @@ impl<'a> Builder<'a> {
             if register.has_components() { Some(axis?? as u8) } else { axis.is_none().then_some(None)? };
         let name = register.entry().name();
         let input = match (name, axis) {
-            ("%tid", Some(axis)) => Input::ThreadIndex(axis),
+            ("%tid", Some(axis)) => {
+                self.thread_axes = self.thread_axes.max(usize::from(axis) + 1);
+                Input::ThreadIndex(axis)
+            }
             ("%ctaid", Some(axis)) => Input::BlockIndex(axis),
             ("%ntid", Some(axis)) => Input::BlockSize(axis),
             ("%nctaid", Some(axis)) => Input::GridSize(axis),

@@ -56,17 +56,34 @@ impl<'a> Builder<'a> {
             sum = self.arena.linear(narrow);
         }
         place.base = self.base_of(&sum).filter(|_| !place.is_tensor_memory);
-        let mut is_untyped = false;
         if let Some(base) = place.base {
             sum.add_term(base, u64::MAX);
             place.space = place.space.or(self.space_of(base));
-            is_untyped = matches!(self.arena.expr(base), Expr::Input(Input::Variable(index)) if self.variables[index as usize].is_unsized);
         }
         let size = u64::from(place.element_bytes);
-        if place.base.is_some() && !is_untyped && size > 0 && sum.is_multiple_of(size) {
+        if place.base.is_some() && size > 0 && sum.is_multiple_of(size) {
             place.index = Some(self.arena.sum(sum.clone().divided(size, Sign::Signed)));
         }
         place.offset = self.arena.sum(sum);
+    }
+
+    /// Dynamic shared memory often holds several arrays of different types, and then an index would mislead.
+    pub(super) fn count_mixed_memory_in_bytes(&self, places: &mut [Place]) {
+        let dynamic = |place: &Place| match self.arena.expr(place.base?) {
+            Expr::Input(Input::Variable(index)) if self.variables[index as usize].is_unsized => {
+                Some(index as usize)
+            }
+            _ => None,
+        };
+        let mut sizes = alloc::vec![None; self.variables.len()];
+        for (place, variable) in places.iter().filter_map(|place| Some((place, dynamic(place)?))) {
+            let size = sizes[variable].get_or_insert(place.element_bytes);
+            *size = if *size == place.element_bytes { *size } else { 0 };
+        }
+        places
+            .iter_mut()
+            .filter(|place| dynamic(place).is_some_and(|it| sizes[it] == Some(0)))
+            .for_each(|place| place.index = None);
     }
 
     /// The term that is most surely a pointer.

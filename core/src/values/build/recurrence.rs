@@ -10,7 +10,7 @@ use crate::{
     task::Pace,
     values::{
         Bounds, Cycle, Dependence, Evaluator, Expr, ExprId, Induction, Input, Lanes, Operator, Sign,
-        arena::{Birth, Substitution},
+        arena::{Birth, Substitution, fit_cycle},
     },
 };
 
@@ -211,8 +211,7 @@ impl Builder<'_> {
     }
 
     fn cycle(&mut self, cycle: Cycle, bits: u32) -> ExprId {
-        let bounds = Bounds::range(0, u64::from(cycle.period) - 1);
-        self.arena.input(Input::Cycle(cycle), bits, bounds, self.loop_birth(cycle.of_loop as usize))
+        self.arena.cycle(cycle, bits, self.loop_birth(cycle.of_loop as usize))
     }
 
     /// `start` in the first round, and afterwards what `next` was in the round before.
@@ -245,15 +244,4 @@ impl Builder<'_> {
         let is_first = self.arena.binary_with(Operator::Eq, counter, 0);
         Some(self.arena.select(is_first, start, before)).filter(|&it| self.arena.is_within_limit(it))
     }
-}
-
-/// The cycle that has these values, over and over.
-fn fit_cycle(values: &[u64], of_loop: u32) -> Option<Cycle> {
-    let (period, length) = (*values.iter().max()? as u8 + 1, values.len() as u8);
-    let divisors =
-        (1..=length / period).filter(|divisor| period > 1 && length.is_multiple_of(divisor * period));
-    let mut cycles = divisors.flat_map(|divisor| {
-        (0..divisor * period).map(move |offset| Cycle { of_loop, offset, divisor, period })
-    });
-    cycles.find(|cycle| (0..).zip(values).all(|(round, &value)| cycle.at(round) == value))
 }

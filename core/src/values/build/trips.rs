@@ -54,21 +54,36 @@ impl Builder<'_> {
         for (of_loop, exits) in exits.into_iter().enumerate() {
             let may_leave_early = exits.count > 1 || has_deep_exit;
             for (from, to) in exits.tests {
-                loops[of_loop].trips =
-                    loops[of_loop].trips.or_else(|| self.trips(of_loop, from, to, may_leave_early));
+                let own = &mut loops[of_loop];
+                if let Some(stays) =
+                    self.test_of_every_round(of_loop, from, to).filter(|_| own.trips.is_none())
+                {
+                    (own.condition, own.trips) =
+                        (Some(stays), self.trips(of_loop, (from, to), stays, may_leave_early));
+                }
                 pace.spend(32 + flow.predecessors(flow.loops()[of_loop].header).len()).await;
             }
         }
     }
 
-    /// The count that follows from the test at the end of `from`, which goes on to `to`.
-    fn trips(&mut self, of_loop: usize, from: usize, to: usize, may_leave_early: bool) -> Option<TripCount> {
+    /// The condition of an edge that stays in a loop, if every round comes to its test.
+    fn test_of_every_round(&mut self, of_loop: usize, from: usize, to: usize) -> Option<ExprId> {
         let (flow, header) = (self.flow, self.flow.loops()[of_loop].header);
         let mut latches = flow.predecessors(header).iter().filter(|&&latch| flow.dominates(header, latch));
-        latches.all(|&latch| flow.dominates(from, latch)).then_some(())?;
+        latches.all(|&latch| flow.dominates(from, latch)).then(|| self.edge_condition(from, to))?
+    }
+
+    /// The count that follows from such an edge.
+    fn trips(
+        &mut self,
+        of_loop: usize,
+        (from, to): (usize, usize),
+        stays: ExprId,
+        may_leave_early: bool,
+    ) -> Option<TripCount> {
+        let (flow, header) = (self.flow, self.flow.loops()[of_loop].header);
         let only_jumps_back = flow.blocks()[to].instructions.len() == 1 && flow.successors(to) == [header];
         let tests_first = to != header && !only_jumps_back;
-        let stays = self.edge_condition(from, to)?;
         let count = self
             .by_formula(stays, of_loop, tests_first)
             .or_else(|| self.by_trial(stays, of_loop, tests_first))?;

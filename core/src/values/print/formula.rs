@@ -12,7 +12,7 @@ use crate::{
         Class, Modifier, Opcode, Resolved, ResolvedOperand, Role, SlotName, Type, TypeKind, typed::Comparison,
     },
     syntax::{NodeId, ast::Operand},
-    values::{Expr, Input},
+    values::{CountedLoop, Expr, ExprId, Input},
 };
 
 fn notation(of: Option<&Type>) -> Notation {
@@ -118,13 +118,17 @@ impl Writer<'_> {
         (text, Some(flow.instructions()[instruction]))
     }
 
-    pub fn counted_loop(&mut self, of_loop: usize) -> String {
-        let counter = self.printer.counter(of_loop);
-        let Some(trips) = self.values.loops[of_loop].trips else { return format!("{counter} = 0, 1, …") };
+    /// The values that a loop's counter takes.
+    pub fn rounds(&mut self, of_loop: usize) -> String {
+        let CountedLoop { trips, condition, .. } = self.values.loops[of_loop];
+        let Some(trips) = trips else {
+            let test = condition.map(|it| format!(" while {}", self.named(it, Notation::Integer)));
+            return format!("0, 1, …{}", test.unwrap_or_default());
+        };
         let (limit, count) =
             (if trips.may_leave_early { "at most " } else { "" }, self.values.bounds(trips.count).constant());
         let rounds = self.part(trips.count, Notation::Integer).at_least(Binding::Quotient);
-        format!("{counter} = 0, 1, … for {limit}{rounds} round{}", if count == Some(1) { "" } else { "s" })
+        format!("0, 1, … for {limit}{rounds} round{}", if count == Some(1) { "" } else { "s" })
     }
 
     /// What the names that have been written stand for, and the named parts in those in turn.
@@ -132,27 +136,29 @@ impl Writer<'_> {
         let (values, direct, mut definitions) = (self.values, self.mentioned.len(), Vec::new());
         let mut index = 0;
         while let Some(&id) = self.mentioned.get(index).filter(|_| definitions.len() < MOST_LINES) {
-            let (text, node) = match values.expr(id) {
-                Expr::Input(Input::Counter(of_loop)) => {
-                    let header = &values.flow.blocks()[values.flow.loops()[of_loop as usize].header];
-                    ("the loop's rounds so far".into(), header.label)
-                }
-                // Following the operands of every operation would list the whole kernel.
-                Expr::Input(Input::Unknown(value)) if index >= direct && !self.is_loaded(value) => {
-                    (String::new(), None)
-                }
-                Expr::Input(Input::Unknown(value)) => self.origin(value),
-                _ => {
-                    let first = values.parts.first_use(&values.arena, id);
-                    (self.expanded(id, Notation::Integer), first.map(|it| values.flow.instructions()[it]))
-                }
-            };
-            if !text.is_empty() {
-                definitions.push(Equation { name: self.named(id, Notation::Integer), text, node });
-            }
+            // Following the operands of every operation would list the whole kernel.
+            let is_far = matches!(values.expr(id), Expr::Input(Input::Unknown(value)) if index >= direct && !self.is_loaded(value));
+            definitions.extend((!is_far).then(|| self.definition(id)));
             index += 1;
         }
         definitions
+    }
+
+    /// What a counter, an unknown or a named part stands for.
+    pub fn definition(&mut self, id: ExprId) -> Equation {
+        let values = self.values;
+        let (text, node) = match values.expr(id) {
+            Expr::Input(Input::Counter(of_loop)) => {
+                let header = &values.flow.blocks()[values.flow.loops()[of_loop as usize].header];
+                (self.rounds(of_loop as usize), header.label)
+            }
+            Expr::Input(Input::Unknown(value)) => self.origin(value),
+            _ => {
+                let first = values.parts.first_use(&values.arena, id);
+                (self.expanded(id, Notation::Integer), first.map(|it| values.flow.instructions()[it]))
+            }
+        };
+        Equation { name: self.named(id, Notation::Integer), text, node }
     }
 
     fn is_loaded(&self, value: ValueId) -> bool {

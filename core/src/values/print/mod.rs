@@ -5,8 +5,10 @@ mod writer;
 
 use alloc::{format, string::String, vec::Vec};
 
+use hashbrown::HashSet;
+
 use self::writer::{Notation, Writer};
-use super::{Expr, ExprId, Input, Place, Values};
+use super::{Dependence, Expr, ExprId, Input, Place, Term, Values};
 use crate::{
     Document,
     flow::{Definition, ValueId},
@@ -73,9 +75,41 @@ impl<'a> Printer<'a> {
         Writer::new(*self).expanded(id, Notation::Integer)
     }
 
+    /// Some of the terms of a sum, of which there is at least one.
+    pub(crate) fn terms(&self, terms: &[Term], bits: u32) -> String {
+        match *terms {
+            [Term { expr, factor: 1 }] => self.expr(expr),
+            _ => Writer::new(*self).sum(terms.to_vec(), 0, bits).0,
+        }
+    }
+
     /// A place, as `x[tid.x]` or `[smem + 4·tid.x]`.
     pub fn place(&self, place: &Place) -> String {
         Writer::new(*self).place(place)
+    }
+
+    /// What the named parts and counters in some expressions stand for, and those in these in turn.
+    pub fn names_in(&self, exprs: impl IntoIterator<Item = ExprId>) -> Vec<Equation> {
+        let (mut pending, mut seen, mut found) = (Vec::from_iter(exprs), HashSet::new(), Vec::new());
+        while let Some(id) = pending.pop() {
+            let expr = self.values.expr(id);
+            if !seen.insert(expr) {
+                continue;
+            }
+            if self.values.name(id).is_some() || matches!(expr, Expr::Input(Input::Counter(_))) {
+                found.push(id);
+            }
+            match self.values.parts.named_stem(id) {
+                Some(stem) => pending.extend(
+                    expr.parts()
+                        .filter(|&it| !self.values.dependence(it).has(Dependence::THREAD))
+                        .chain([stem]),
+                ),
+                None => pending.extend(expr.parts()),
+            }
+        }
+        found.sort_unstable_by_key(|&id| (self.values.parts.first_use(&self.values.arena, id), id));
+        found.into_iter().map(|id| Writer::new(*self).definition(id)).collect()
     }
 
     /// The name of a loop's counter, such as `k`.
@@ -85,7 +119,7 @@ impl<'a> Printer<'a> {
 
     /// How a loop counts, as `k = 0, 1, … for n rounds`.
     pub fn counted_loop(&self, of_loop: usize) -> String {
-        Writer::new(*self).counted_loop(of_loop)
+        format!("{} = {}", self.counter(of_loop), Writer::new(*self).rounds(of_loop))
     }
 
     /// One line on what an instruction computes, reads, writes or tests. There is none if its text says as much.
@@ -128,9 +162,9 @@ impl<'a> Printer<'a> {
         let is_plain_copy = resolved.opcode() == Opcode::Mov
             && resolved.instruction().guard().is_none()
             && resolved.operands().nth(1).is_some_and(|source| match source.operand {
-                Operand::Reference(name) => {
-                    self.values.ssa().read_at(name.node().id()).is_none_or(|it| self.is_unknown(it))
-                }
+                Operand::Reference(name) => self.values.ssa().read_at(name.node().id()).is_none_or(|it| {
+                    self.is_unknown(it) || self.values.bounds(self.values.of_value(it)).constant().is_some()
+                }),
                 other => matches!(other, Operand::Constant(_)),
             });
         match results.next() {
@@ -166,9 +200,13 @@ impl<'a> Printer<'a> {
             add("condition", writer.expanded(condition, Notation::Integer), guard);
         }
         if let Some(of_loop) = values.flow.loops_around(values.flow.block_of(instruction)).next() {
-            add("loop", writer.counted_loop(of_loop), None);
+            add(&self.counter(of_loop), writer.rounds(of_loop), None);
         }
-        Description { facts, definitions: writer.definitions() }
+        let mut definitions = writer.definitions();
+        definitions.retain(|definition| {
+            !facts.iter().any(|fact| (&fact.name, &fact.text) == (&definition.name, &definition.text))
+        });
+        Description { facts, definitions }
     }
 
     /// All that is known about the value that the register at a node is given, or else holds.

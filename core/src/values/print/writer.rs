@@ -119,7 +119,14 @@ impl<'a> Writer<'a> {
         match self.values.expr(id) {
             Expr::Constant(value) => constant(value, bits, notation),
             Expr::Input(input) => self.input(id, input),
-            Expr::Sum { terms, constant } => self.sum(id, terms, constant),
+            Expr::Sum { terms, constant } => {
+                let mut terms = terms.to_vec();
+                if let Some(stem) = self.values.parts.named_stem(id) {
+                    terms.retain(|term| !self.values.dependence(term.expr).has(Dependence::THREAD));
+                    terms.push(Term { expr: stem, factor: 1 });
+                }
+                self.sum(terms, constant, bits)
+            }
             Expr::Binary(operator, a, b) => self.binary(operator, a, b),
             Expr::Not(a) => match self.values.expr(a) {
                 Expr::Binary(operator @ (Operator::Eq | Operator::Less(_)), x, y)
@@ -192,13 +199,9 @@ impl<'a> Writer<'a> {
         })
     }
 
-    fn sum(&mut self, id: ExprId, terms: &[Term], constant: u64) -> Text {
-        let (values, bits) = (self.values, self.values.bits(id));
-        let mut terms = terms.to_vec();
-        if let Some(stem) = values.parts.named_stem(id) {
-            terms.retain(|term| !values.dependence(term.expr).has(Dependence::THREAD));
-            terms.push(Term { expr: stem, factor: 1 });
-        }
+    /// There is at least one term.
+    pub fn sum(&mut self, mut terms: Vec<Term>, constant: u64, bits: u32) -> Text {
+        let values = self.values;
         // A pointer comes first, then what is the same for all threads, and within each the greater strides.
         terms.sort_unstable_by_key(|term| {
             let is_pointer = match values.expr(term.expr) {
@@ -337,7 +340,7 @@ impl<'a> Writer<'a> {
     fn comparison(&mut self, operator: Operator, a: ExprId, b: ExprId, holds: bool) -> Text {
         // What varies most goes on the left, as in `i < n` and `n > 0`.
         let rank = |id| {
-            [Dependence::COUNTER, Dependence::THREAD, Dependence::UNKNOWN, Dependence::ANY]
+            [Dependence::THREAD, Dependence::COUNTER, Dependence::UNKNOWN, Dependence::ANY]
                 .map(|it| self.values.dependence(id).has(it))
         };
         let is_swapped = rank(a) < rank(b);

@@ -64,7 +64,7 @@ fn constant(rng: &mut Rng, bits: u32) -> u64 {
 fn fill(rng: &mut Rng, pattern: &str) -> String {
     let same = format!("%r{}", rng.usize(..REGISTERS));
     let mut words = String::new();
-    for piece in pattern.split_inclusive([' ', ',', ';', '{', '}', '!', '-', '.']) {
+    for piece in pattern.split_inclusive([' ', ',', ';', '{', '}', '@', '!', '-', '.']) {
         let (word, end) = piece.split_at(piece.len() - 1);
         let register = |rng: &mut Rng, name: &str| {
             format!("{name}{}", rng.usize(..if name == "%r" { REGISTERS } else { 2 }))

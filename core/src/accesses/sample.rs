@@ -1,0 +1,118 @@
+//! One warp at one moment, which gives the inputs of an address their values.
+
+use alloc::vec::Vec;
+
+use hashbrown::HashSet;
+
+use super::Setting;
+use crate::{
+    isa::WARP_SIZE,
+    lanes::{each_lane, lanes_where},
+    values::{Evaluator, Expr, ExprId, Input, Lanes, Values},
+};
+
+/// Only so many of the loops around an access are given a round.
+const DEEPEST_LOOP: usize = 16;
+
+/// Where variables and the windows of state spaces are taken to lie.
+const VARIABLE_SPACING: u64 = 1 << 18;
+const WINDOWS: u64 = 1 << 56;
+
+/// Which warp is tried, and when.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Moment {
+    pub warp: u32,
+    /// The block's index along each axis, as far as the grid reaches.
+    pub block: u32,
+    /// The round of the innermost loop, as far as it goes. Loops around it are half as far each.
+    pub round: u64,
+}
+
+pub(super) struct Sample<'a> {
+    evaluator: Evaluator<'a>,
+    inputs: Inputs<'a>,
+    /// The lanes that the block has threads for.
+    pub present: u32,
+}
+
+struct Inputs<'a> {
+    values: &'a Values,
+    setting: &'a Setting,
+    block: [u32; 3],
+    /// The parameters that some address starts from.
+    pointers: HashSet<Input>,
+    moment: Moment,
+    /// The loops that are under way, each with its round. The counters of the others are not known.
+    rounds: Vec<(u32, u64)>,
+}
+
+impl<'a> Sample<'a> {
+    pub fn new(values: &'a Values, setting: &'a Setting, block: [u32; 3], is_kernel: bool) -> Self {
+        // A device function's caller may pass each thread a pointer of its own.
+        let bases = values.places().iter().filter_map(|place| place.base).filter(|_| is_kernel);
+        let pointers = bases.filter_map(|base| match values.expr(base) {
+            Expr::Input(input @ Input::Parameter { .. }) => Some(input),
+            _ => None,
+        });
+        let inputs = Inputs {
+            values,
+            setting,
+            block,
+            pointers: pointers.collect(),
+            moment: Moment::default(),
+            rounds: Vec::new(),
+        };
+        Self { evaluator: Evaluator::new(values), inputs, present: 0 }
+    }
+
+    /// Goes to a moment inside the loops around a block.
+    pub fn go_to(&mut self, moment: Moment, block: usize) {
+        let (values, threads) = (self.inputs.values, self.inputs.block.iter().product::<u32>());
+        self.present = lanes_where(|lane| moment.warp * (WARP_SIZE as u32) + (lane as u32) < threads);
+        self.inputs.moment = moment;
+        self.inputs.rounds.clear();
+        self.evaluator.clear();
+        let loops: Vec<_> = values.flow().loops_around(block).take(DEEPEST_LOOP).collect();
+        for (level, &of_loop) in loops.iter().enumerate().rev() {
+            let (trips, present) = (values.counted_loop(of_loop).and_then(|it| it.trips), self.present);
+            let counts = trips.map(|trips| self.evaluate(trips.count));
+            let count =
+                counts.and_then(|counts| each_lane(present).filter_map(|lane| counts.get(lane)).max());
+            self.inputs
+                .rounds
+                .push((of_loop as u32, (moment.round >> level) % count.unwrap_or(u64::MAX).max(1)));
+        }
+    }
+
+    pub fn evaluate(&mut self, id: ExprId) -> &Lanes {
+        self.evaluator.evaluate(id, &mut |input| self.inputs.value(input))
+    }
+}
+
+impl Inputs<'_> {
+    fn value(&self, input: Input) -> Lanes {
+        let Self { setting, block, moment, .. } = *self;
+        let uniform = match input {
+            Input::ThreadIndex(axis) => {
+                let (stride, size) = (block[..axis.into()].iter().product::<u32>(), block[usize::from(axis)]);
+                return Lanes::from_fn(|lane| {
+                    Some(((moment.warp * WARP_SIZE as u32 + lane as u32) / stride % size).into())
+                });
+            }
+            Input::Lane => return Lanes::from_fn(|lane| Some(lane as u64)),
+            Input::BlockSize(axis) => Some(block[usize::from(axis)].into()),
+            Input::BlockIndex(axis) => {
+                Some((moment.block % setting.grid.map_or(u32::MAX, |it| it[usize::from(axis)].max(1))).into())
+            }
+            Input::GridSize(axis) => setting.grid.map(|sizes| sizes[usize::from(axis)].into()),
+            Input::Parameter { variable, .. } => setting
+                .argument(self.values, input)
+                .or(self.pointers.contains(&input).then(|| Setting::buffer_address(variable as usize))),
+            Input::Variable(index) => Some(VARIABLE_SPACING * u64::from(index)),
+            Input::Window(_) => Some(WINDOWS),
+            Input::Counter(of_loop) => self.rounds.iter().find(|it| it.0 == of_loop).map(|&(_, round)| round),
+            _ => None,
+        };
+        uniform.map_or(Lanes::UNKNOWN, Lanes::uniform)
+    }
+}

@@ -1,0 +1,3 @@
+//! Accesses judged without a run.
+
+mod against_runs;
