@@ -7,11 +7,12 @@ mod keystroke;
 mod layout;
 mod parse;
 mod support;
+mod values;
 
 use std::{env, process::ExitCode};
 
 const USAGE: &str = "usage: ptxplore-bench (parse FILE | turn FILE | check PTXPLORE PTXAS FILE... \
-    | baseline PTXPLORE OTHER FILE... | keystroke FILE | layout | run)";
+    | baseline PTXPLORE OTHER FILE... | keystroke FILE | values FILE... | layout | run)";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
             baseline::compare(ptxplore, other, files)
         }
         [command, path] if command == "keystroke" => keystroke::measure(path),
+        [command, files @ ..] if command == "values" => values::compare(files),
         [command] if command == "layout" => layout::measure(),
         [command] if command == "run" => interpreter::measure(),
         _ => Err(USAGE.into()),

@@ -89,7 +89,7 @@ fn write_function(
     writeln!(out, "{:>7}  {:width$}  access", "line", "cost")?;
     for access in accesses {
         let style = match access.grade {
-            Grade::Wasteful => AnsiColor::Red.on_default(),
+            grade if grade.is_bad() => AnsiColor::Red.on_default(),
             Grade::Unknown => AnsiColor::Yellow.on_default(),
             _ => Style::new(),
         };

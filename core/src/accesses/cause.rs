@@ -2,18 +2,21 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use super::{Accesses, Direction, Grade, Space, Verdict, WarpAccess, request::Request};
+use super::{Accesses, Direction, Space, Verdict, WarpAccess, request::Request, sample::MADE_UP};
 use crate::{
     Document, counted,
-    flow::Definition,
-    isa::WARP_SIZE,
+    flow::{Definition, ValueId, Vertex},
+    isa::{WARP_SIZE, typed::StateSpace},
     lanes::each_lane,
-    values::{Dependence, Expr, ExprId, Input, Printer, Sign, Term},
+    values::{Dependence, Expr, ExprId, Input, Place, Printer, Sign, Term},
     words::list,
 };
 
-/// The most parameters that a cause names.
-const MOST_PARAMETERS: usize = 3;
+/// The most arguments that a cause names.
+const MOST_ARGUMENTS: usize = 3;
+
+/// How many values and instructions are searched for a load.
+const NEAREST_SOURCES: usize = 64;
 
 impl Accesses {
     /// Why an access costs what it does, or why that is not known: a clause with code in backticks, such as
@@ -24,18 +27,24 @@ impl Accesses {
         let place = self.values.place(verdict.operand).expect("a warp has been worked out from it");
         let mut cause = describe(verdict, warp);
         let varying = self.varying_terms(place.index.unwrap_or(place.offset));
-        if verdict.grade == Grade::Wasteful && !varying.1.is_empty() {
+        if verdict.grade.is_bad() && !varying.1.is_empty() {
             cause += &format!(": `{}`", printer.terms(&varying.1, varying.0));
         }
-        let mut parameters = Vec::new();
-        self.list_parameters(
-            place.offset,
-            0,
-            warp.space == Space::Global && warp.lanes.count_ones() > 1,
-            &mut parameters,
-        );
-        if !parameters.is_empty() {
-            let given = parameters.iter().map(|&(id, value)| format!("`{}` = {value}", printer.expr(id)));
+        let (mut arguments, alignment_matters) =
+            (Vec::new(), warp.space == Space::Global && warp.lanes.count_ones() > 1);
+        self.list_deciding_arguments(place.offset, 0, alignment_matters, &mut arguments);
+        let given = |&id: &ExprId| {
+            let Expr::Input(input) = self.values.expr(id) else { return None };
+            let value = Sign::Signed.read(self.setting.argument(&self.values, input)?, self.values.bits(id));
+            Some(format!("`{}` = {value}", printer.expr(id)))
+        };
+        let given: Vec<_> = arguments.iter().filter_map(given).collect();
+        if verdict.is_provisional {
+            let names = arguments.iter().map(|&id| format!("`{}`", printer.expr(id)));
+            let (names, verb) = (list(names, "and"), if arguments.len() == 1 { "is" } else { "are" });
+            let subject = if arguments.is_empty() { "the arguments" } else { &names };
+            cause += &format!(", if {subject} {verb} {MADE_UP}; a launch would tell");
+        } else if !given.is_empty() {
             cause += &format!(", with {} from the launch", list(given, "and"));
         }
         if let Some(input) = verdict.missing {
@@ -80,6 +89,7 @@ impl Accesses {
                 Definition::Result { instruction, .. } if !values.places_in(instruction).is_empty() => {
                     format!("loaded data, `{name}`")
                 }
+                _ if self.comes_from_a_load(value) => format!("`{name}`, which comes from loaded data"),
                 Definition::Result { .. } => format!("`{name}`, which is known only in a run"),
                 Definition::Phi { .. } => format!("the path by which `{name}` got its value"),
                 Definition::Entry => format!("`{name}`, which comes from outside this code"),
@@ -113,21 +123,19 @@ impl Accesses {
 
     /// The arguments that decide the lanes' distances or, if it matters, their alignment, given that an expression is
     /// multiplied by two to the power `zeros`.
-    fn list_parameters(
+    fn list_deciding_arguments(
         &self,
         id: ExprId,
         zeros: u32,
         alignment_matters: bool,
-        found: &mut Vec<(ExprId, i128)>,
+        found: &mut Vec<ExprId>,
     ) {
-        let values = &self.values;
-        let is_aligned = zeros + values.bounds(id).trailing_zeros() >= WarpAccess::SECTOR_BYTES.ilog2();
-        match values.expr(id) {
-            _ if !values.dependence(id).has(Dependence::PARAMETER) || found.len() == MOST_PARAMETERS => {}
+        let is_aligned = zeros + self.values.bounds(id).trailing_zeros() >= WarpAccess::SECTOR_BYTES.ilog2();
+        match self.values.expr(id) {
             _ if !self.varies(id) && (is_aligned || !alignment_matters) => {}
             Expr::Sum { terms, .. } => {
                 for term in terms {
-                    self.list_parameters(
+                    self.list_deciding_arguments(
                         term.expr,
                         zeros + term.factor.trailing_zeros(),
                         alignment_matters,
@@ -135,20 +143,33 @@ impl Accesses {
                     );
                 }
             }
-            Expr::Extend(_, narrow) => self.list_parameters(narrow, zeros, alignment_matters, found),
-            _ => self.list_all_parameters(id, found),
+            Expr::Extend(_, narrow) => self.list_deciding_arguments(narrow, zeros, alignment_matters, found),
+            _ => self.list_arguments(id, found),
         }
     }
 
-    fn list_all_parameters(&self, id: ExprId, found: &mut Vec<(ExprId, i128)>) {
+    fn list_arguments(&self, id: ExprId, found: &mut Vec<ExprId>) {
         match self.values.expr(id) {
-            _ if found.len() == MOST_PARAMETERS || found.iter().any(|&(other, _)| other == id) => {}
-            Expr::Input(input) => {
-                let bits = self.setting.argument(&self.values, input);
-                found.extend(bits.map(|bits| (id, Sign::Signed.read(bits, self.values.bits(id)))));
-            }
-            expr => expr.parts().for_each(|part| self.list_all_parameters(part, found)),
+            _ if found.len() == MOST_ARGUMENTS || found.contains(&id) => {}
+            Expr::Input(Input::Parameter { .. }) => found.push(id),
+            Expr::Input(Input::GridSize(_)) if self.setting.grid.is_none() => found.push(id),
+            expr => expr.parts().for_each(|part| self.list_arguments(part, found)),
         }
+    }
+
+    /// Whether a load is among the nearest instructions that a value is computed from.
+    fn comes_from_a_load(&self, value: ValueId) -> bool {
+        let (mut near, mut done) = (alloc::vec![Vertex::Value(value)], 0);
+        while let Some(&vertex) = near.get(done).filter(|_| done < NEAREST_SOURCES) {
+            let is_data = |place: &Place| place.space != Some(StateSpace::Param);
+            if matches!(vertex, Vertex::Instruction(index) if self.values.places_in(index).iter().any(is_data))
+            {
+                return true;
+            }
+            near.extend(self.values.ssa().inputs(vertex).take(NEAREST_SOURCES));
+            done += 1;
+        }
+        false
     }
 }
 
@@ -184,8 +205,8 @@ fn describe(verdict: &Verdict, warp: &WarpAccess) -> String {
         }
         (step, ..) if has_runs && step == width && run > 2 => format!("{subject} are in runs of {run}"),
         (_, _, Some(_)) if run > 2 => format!("within each {run}, {noun} are {} apart", bytes(stride)),
-        _ if warp.space == Space::Shared => format!("{subject} are shuffled"),
-        _ => format!("{subject} are scattered"),
+        _ if warp.space == Space::Shared => format!("{subject} are permuted"),
+        _ => format!("{subject} are not evenly spaced"),
     };
     let is_contiguous = stride.unsigned_abs() == width && run == addresses.len();
     let start = addresses.iter().min().map_or(0, |first| first % WarpAccess::SECTOR_BYTES);

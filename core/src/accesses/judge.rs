@@ -1,25 +1,24 @@
-//! Tries each access in a few warps, and keeps the worst.
+//! Tries each access in a few warps.
 
-use alloc::{boxed::Box, vec::Vec};
+use alloc::vec::Vec;
 
 use super::{
-    Cost, Grade, Setting, Space, Verdict, WarpAccess,
+    Grade, Setting, Verdict,
     participation::{conditions_before, lanes_that_may},
     pattern::{Pattern, PatternFinder},
     sample::{Moment, Sample},
+    tally::{Tally, USUAL_TRIALS},
 };
 use crate::{
     Document,
     flow::Uniformity,
     isa::WARP_SIZE,
     lanes::low_bits,
+    paced::Paced,
     syntax::Node,
     task::Pace,
-    values::{Dependence, ExprId, Place, Values},
+    values::{Dependence, Expr, ExprId, Input, Place, Values},
 };
-
-/// An access is tried until so many warps have reached it. If they differ, or none does, it is tried at every moment.
-const USUAL_TRIALS: u8 = 4;
 
 /// The first warp is also tried in so many rounds, since a stride that doubles takes long to show its worst.
 const ROUNDS: u64 = 8;
@@ -33,21 +32,16 @@ struct Case<'a> {
     verdict: &'a mut Verdict,
     place: &'a Place,
     block: usize,
-    trials: u8,
-    /// The warp that is kept: whether it is wasteful, and its cost at the best alignment.
-    kept: (bool, u32),
-    /// The worst cost that does not hang on an alignment.
-    certain: u32,
-    is_varied: bool,
-    is_hopeless: bool,
+    /// `None` once a warp has shown that the lanes' distances are not known.
+    tally: Option<Tally>,
 }
 
 struct Judge<'a> {
     document: &'a Document,
     values: &'a Values,
     uniformity: Option<Uniformity<'a>>,
-    is_kernel: bool,
     sample: Sample<'a>,
+    moments: Vec<Moment>,
 }
 
 pub(super) async fn all(
@@ -61,17 +55,7 @@ pub(super) async fn all(
     let (flow, mut cases) = (values.flow(), Vec::new());
     for verdict in verdicts.iter_mut().filter(|verdict| verdict.grade == Grade::Unknown) {
         if let Some(place) = values.place(verdict.operand) {
-            let block = flow.block_of(place.instruction);
-            cases.push(Case {
-                verdict,
-                place,
-                block,
-                trials: 0,
-                kept: (false, 0),
-                certain: 0,
-                is_varied: false,
-                is_hopeless: false,
-            });
+            cases.push(Case { verdict, place, block: flow.block_of(place.instruction), tally: None });
         }
         pace.spend(1).await;
     }
@@ -79,153 +63,112 @@ pub(super) async fn all(
         cases.iter().any(|case| values.dependence(case.place.address).has(Dependence::UNKNOWN));
     let uniformity =
         if has_unknowns { Some(flow.thread_uniformity(item, &pace.stage(0.0..0.3)).await) } else { None };
-    let is_kernel = !values.is_of_device_function();
-    let sample = Sample::new(values, setting, block, is_kernel);
-    let mut judge = Judge { document: item.document(), values, uniformity, is_kernel, sample };
-    let moments = moments(block);
-    // The conditions of each block that has an access, in the order of the cases.
-    let mut conditions = Vec::new();
-    for same_block in cases.chunk_by(|a, b| a.block == b.block) {
-        conditions.push(conditions_before(values, same_block[0].block));
-        pace.spend(TRIAL_EFFORT).await;
-    }
-    for (index, &moment) in moments.iter().enumerate() {
-        // In the end, what no warp has reached is tried as if all lanes did.
-        let (heeds_conditions, mut current_loop) = (index + 1 < moments.len(), None);
-        for (same_block, conditions) in cases.chunk_by_mut(|a, b| a.block == b.block).zip(&conditions) {
-            let (block, mut reaching) = (same_block[0].block, None);
-            for case in same_block.iter_mut().filter(|case| case.wants_trial(heeds_conditions)) {
-                if current_loop.replace(flow.blocks()[block].innermost_loop)
-                    != Some(flow.blocks()[block].innermost_loop)
-                {
-                    judge.sample.go_to(moment, block);
-                }
-                let mut lanes = judge.sample.present & case.verdict.request.lanes();
-                if heeds_conditions {
-                    let guard = values.condition(case.place.instruction).map(|guard| (guard, true));
-                    lanes &= *reaching.get_or_insert_with(|| judge.lanes_that_pass(conditions));
-                    lanes &= judge.lanes_that_pass(guard.as_slice());
-                }
-                pace.spend(TRIAL_EFFORT + if lanes == 0 { 0 } else { judge.try_out(case, lanes) }).await;
+    let sample = Sample::new(values, setting, block);
+    let mut judge = Judge { document: item.document(), values, uniformity, sample, moments: moments(block) };
+    // What waits only for a launch is tried again, with arguments that are made up.
+    for is_provisional in [false, true] {
+        judge.sample.makes_up_arguments(is_provisional);
+        judge.try_all(&mut cases, pace).await;
+        let mut open = Vec::new();
+        for mut case in cases {
+            let missing = case.verdict.missing.map(|input| values.expr(input));
+            let waits = matches!(missing, Some(Expr::Input(Input::Parameter { .. } | Input::GridSize(_))));
+            match case.tally.take() {
+                Some(tally) => tally.conclude(case.verdict, is_provisional),
+                None => open.extend((waits && !values.is_of_device_function()).then_some(case)),
             }
-            pace.spend(1 + same_block.len() / 16).await;
+            pace.spend(2).await;
         }
-        pace.report(index, moments.len());
+        cases = open;
     }
 }
 
-/// Each warp in another block and round, and then the first warp in further rounds.
+/// Each warp in another block and round, then the first warp in further rounds, and then each in the first round.
 fn moments(block: [u32; 3]) -> Vec<Moment> {
     let warps = block.iter().product::<u32>().div_ceil(WARP_SIZE as u32).min(MOST_WARPS);
-    let spread = (0..warps.max(USUAL_TRIALS.into())).map(|index| Moment {
+    let spread = (0..warps.max(USUAL_TRIALS)).map(|index| Moment {
         warp: index % warps,
-        block: index % 4,
-        round: u64::from(index % 4),
+        block: index % USUAL_TRIALS,
+        round: (index % USUAL_TRIALS).into(),
     });
-    let first_rounds = (1..warps).map(|warp| Moment { warp, ..Moment::default() });
     let later_rounds = (1..=ROUNDS).map(|round| Moment { round, ..Moment::default() });
-    spread.chain(later_rounds).chain(first_rounds).chain([Moment::default()]).collect()
+    let first_rounds = (1..warps).map(|warp| Moment { warp, ..Moment::default() });
+    spread.chain(later_rounds).chain(first_rounds).collect()
 }
 
 impl Judge<'_> {
+    async fn try_all(&mut self, cases: &mut [Case<'_>], pace: &Pace) {
+        let (values, count) = (self.values, self.moments.len());
+        // The blocks that have an access to try, each with its cases and the conditions that lead there.
+        let mut open = Vec::new();
+        for cases in cases.chunk_by_mut(|a, b| a.block == b.block) {
+            let start =
+                |case: &mut Case<'_>| (case.tally, case.verdict.missing) = (Some(Tally::default()), None);
+            cases.iter_mut().for_each_paced(pace, start).await;
+            open.push((conditions_before(values, cases[0].block), cases));
+        }
+        for index in 0..=count {
+            // In the end, what no warp has reached is tried as if all lanes did.
+            let (moment, heeds_conditions) = (self.moments[index % count], index < count);
+            let wants_trial = |case: &Case<'_>| {
+                case.tally
+                    .as_ref()
+                    .is_some_and(|tally| if heeds_conditions { tally.wants_more() } else { tally.is_empty() })
+            };
+            let mut current_loop = None;
+            for (conditions, cases) in &mut open {
+                let (block, mut reaching) = (cases[0].block, None);
+                let own_loop = values.flow().blocks()[block].innermost_loop;
+                for case in cases.iter_mut().filter(|case| wants_trial(case)) {
+                    if current_loop.replace(own_loop) != Some(own_loop) {
+                        self.sample.go_to(moment, block);
+                    }
+                    let mut lanes = self.sample.present & case.verdict.request.lanes();
+                    if heeds_conditions {
+                        let guard = values.condition(case.place.instruction).map(|guard| (guard, true));
+                        lanes &= *reaching.get_or_insert_with(|| self.lanes_that_pass(conditions));
+                        lanes &= self.lanes_that_pass(guard.as_slice());
+                    }
+                    pace.spend(TRIAL_EFFORT + if lanes == 0 { 0 } else { self.try_out(case, lanes) }).await;
+                }
+                pace.spend(1 + cases.len() / 16).await;
+            }
+            open.retain(|(_, cases)| cases.iter().any(wants_trial));
+            pace.report(index, count);
+        }
+    }
+
     fn lanes_that_pass(&mut self, conditions: &[(ExprId, bool)]) -> u32 {
-        conditions.iter().fold(u32::MAX, |lanes, &it| {
-            lanes & lanes_that_may(&mut self.sample, self.values, self.document, it)
-        })
+        let mut lanes = u32::MAX;
+        for &condition in conditions {
+            lanes &= lanes_that_may(&mut self.sample, self.values, self.document, condition);
+            if lanes == 0 {
+                break;
+            }
+        }
+        lanes
     }
 
     /// Tries an access in some lanes of the sample, and returns the effort.
     fn try_out(&mut self, case: &mut Case<'_>, lanes: u32) -> usize {
-        let Self { values, is_kernel, .. } = *self;
-        let (sample, uniformity) = (&mut self.sample, self.uniformity.as_ref());
-        let mut finder = PatternFinder {
-            values,
-            sample,
-            uniformity,
-            is_kernel,
-            lanes,
-            assumed: Vec::new(),
-            assumes_convergence: false,
-            steps: 0,
-        };
-        let found = finder.find(case.place.offset).and_then(|offset| {
-            let Some(base) = case.place.base else { return Ok(offset) };
-            finder.find(base).map(|base| base.plus(&offset))
+        let (Case { verdict, place, tally, .. }, values) = (case, self.values);
+        let mut finder = PatternFinder::new(values, &mut self.sample, self.uniformity.as_ref(), lanes);
+        let found = finder.find(place.offset).and_then(|offset| match place.base {
+            Some(base) => finder.find(base).map(|base| base.plus(&offset)),
+            None => Ok(offset),
         });
-        match found {
-            Ok(pattern) => {
-                let mask = low_bits(values.bits(case.place.offset));
-                let misalignment =
-                    case.add_trial(Pattern { values: pattern.values.map(|it| it & mask), ..pattern }, lanes);
-                case.verdict.missing =
-                    case.verdict.missing.or_else(|| Some(finder.missing_input(misalignment?)));
-                case.verdict.assumes_convergence |= finder.assumes_convergence;
+        match (found, tally) {
+            (Ok(pattern), Some(tally)) => {
+                let mask = low_bits(values.bits(place.offset));
+                let pattern = Pattern { values: pattern.values.map(|it| it & mask), ..pattern };
+                let unaligned = tally.add(verdict, &pattern, lanes);
+                verdict.missing = verdict.missing.or_else(|| Some(finder.missing_input(unaligned?)));
+                verdict.assumes_convergence |= finder.assumes_convergence;
             }
-            Err(part) => {
-                let verdict = &mut *case.verdict;
-                (verdict.grade, verdict.cost, verdict.warp, case.is_hopeless) =
-                    (Grade::Unknown, None, None, true);
-                verdict.missing = Some(finder.missing_input(part));
+            (found, tally) => {
+                (*tally, verdict.missing) = (None, found.err().map(|part| finder.missing_input(part)))
             }
         }
         finder.steps / 4
-    }
-}
-
-impl Case<'_> {
-    fn wants_trial(&self, heeds_conditions: bool) -> bool {
-        !self.is_hopeless
-            && (self.trials == 0 || heeds_conditions && (self.trials < USUAL_TRIALS || self.is_varied))
-    }
-
-    /// Takes in one warp. If its cost hangs on an alignment, this gives what is not known.
-    fn add_trial(&mut self, pattern: Pattern, lanes: u32) -> Option<ExprId> {
-        let Verdict { space, width, .. } = *self.verdict;
-        let moved = |by: u64| WarpAccess {
-            space: space.unwrap_or(Space::Global),
-            width,
-            lanes,
-            addresses: pattern.values.map(|address| address.wrapping_add(by)),
-        };
-        // Every address is a multiple of the width, and a shift by whole banks changes no conflict.
-        let period = if space == Some(Space::Shared) { 4 } else { WarpAccess::SECTOR_BYTES };
-        let step = pattern.shift.map_or(period, |shift| 1 << shift.zeros.min(5)).max(width.into());
-        let start = pattern
-            .shift
-            .map_or(0, |_| pattern.values[lanes.trailing_zeros() as usize].wrapping_neg() % u64::from(width));
-        let (mut warp, mut worst) = (moved(start), 0);
-        let mut best = warp.cost();
-        for other in (step..period).step_by(step as usize).map(|by| moved(start + by)) {
-            let cost = other.cost();
-            worst = worst.max(cost).max(best);
-            if cost < best {
-                (warp, best) = (other, cost);
-            }
-        }
-        let (worst, ideal, is_first) = (worst.max(best), warp.ideal_cost(), self.trials == 0);
-        let own = (best >= 2 * ideal, best);
-        self.is_varied |= !is_first && own != self.kept;
-        self.trials = self.trials.saturating_add(1);
-        self.certain = self.certain.max(best);
-        let is_judged = matches!(space, Some(Space::Global | Space::Shared));
-        let so_far = self.verdict.cost.unwrap_or(Cost { ideal, best, worst, is_certain: true });
-        let mut cost = Cost { best: best.min(so_far.best), worst: worst.max(so_far.worst), ..so_far };
-        if is_first || own > self.kept {
-            (self.kept, cost.ideal, self.verdict.warp) = (own, ideal, Some(Box::new(warp)));
-        }
-        cost.is_certain = cost.worst == self.certain;
-        self.verdict.cost = is_judged.then_some(cost);
-        self.verdict.grade = match space {
-            None => Grade::Unknown,
-            Some(_) if !is_judged => Grade::NotJudged,
-            Some(_) => {
-                if self.kept.0 {
-                    Grade::Wasteful
-                } else {
-                    Grade::Efficient
-                }
-            }
-        };
-        pattern.shift.filter(|_| best < worst && is_judged).map(|shift| shift.part)
     }
 }

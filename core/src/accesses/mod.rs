@@ -27,6 +27,7 @@ mod pattern;
 mod request;
 mod sample;
 mod setting;
+mod tally;
 mod warp;
 
 use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
@@ -75,12 +76,23 @@ named_enum! {
     pub enum Grade {
         /// In some warp it [is wasteful](WarpAccess::is_wasteful).
         Wasteful = "wasteful",
+        /// It depends on an argument that is not known, and is wasteful if that is large, as the length of a row is.
+        LikelyWasteful = "likely-wasteful",
         /// It depends on something that is not known.
         Unknown = "unknown",
+        /// It depends on an argument that is not known, and is not wasteful if that is large.
+        LikelyEfficient = "likely-efficient",
         /// It is wasteful in no warp that was tried.
         Efficient = "efficient",
         /// Sectors and banks do not apply, as to local memory or a bulk copy.
         NotJudged = "not-judged",
+    }
+}
+
+impl Grade {
+    /// Whether it is wasteful, or likely to be.
+    pub fn is_bad(self) -> bool {
+        self < Self::Unknown
     }
 }
 
@@ -95,7 +107,7 @@ pub struct Cost {
     pub best: u32,
     /// That of the worst, at the worst alignment.
     pub worst: u32,
-    /// Whether the worst is certain to occur, and does not hang on an alignment that is not known.
+    /// Whether the worst is certain to occur, and does not hang on an argument or an alignment that is not known.
     pub is_certain: bool,
 }
 
@@ -126,6 +138,8 @@ pub struct Verdict {
     missing: Option<ExprId>,
     /// Whether it holds only while the lanes take the same paths.
     assumes_convergence: bool,
+    /// Whether it was judged with arguments that are made up.
+    is_provisional: bool,
 }
 
 impl Verdict {
@@ -144,15 +158,18 @@ impl Verdict {
     }
 
     /// Its cost in a few words, such as `4 sectors`, `4–5 sectors`, `8 ways` or `unknown`.
+    ///
+    /// It ends in `?` if it waits for a launch.
     pub fn cost_text(&self) -> String {
         let unit = if self.space == Some(Space::Shared) { "way" } else { "sector" };
-        match self.cost {
+        let text = match self.cost {
             Some(Cost { best, worst, .. }) if best < worst => {
                 format!("{best}–{}", counted(worst as usize, unit))
             }
             Some(cost) => counted(cost.worst as usize, unit),
             None => if self.grade == Grade::Unknown { "unknown" } else { "" }.into(),
-        }
+        };
+        if self.is_provisional && self.cost.is_some() { text + "?" } else { text }
     }
 
     /// How much it matters among those of its grade: its cost over the ideal, weighted by the loops around it.

@@ -38,14 +38,15 @@ pub(super) struct Shift {
 type Found = Result<Pattern, ExprId>;
 
 pub(super) struct PatternFinder<'a, 's> {
-    pub values: &'a Values,
-    pub sample: &'s mut Sample<'a>,
-    pub uniformity: Option<&'s Uniformity<'a>>,
-    pub is_kernel: bool,
+    values: &'a Values,
+    sample: &'s mut Sample<'a>,
+    uniformity: Option<&'s Uniformity<'a>>,
+    is_kernel: bool,
     /// The lanes that take part. There is at least one.
-    pub lanes: u32,
+    lanes: u32,
     /// The phis that are being looked into, each with the pattern that it is taken to keep.
-    pub assumed: Vec<(ValueId, Option<Pattern>)>,
+    assumed: Vec<(ValueId, Option<Pattern>)>,
+    /// Whether a pattern holds only while the lanes take the same paths.
     pub assumes_convergence: bool,
     pub steps: usize,
 }
@@ -66,7 +67,26 @@ impl Pattern {
     }
 }
 
-impl PatternFinder<'_, '_> {
+impl<'a, 's> PatternFinder<'a, 's> {
+    pub fn new(
+        values: &'a Values,
+        sample: &'s mut Sample<'a>,
+        uniformity: Option<&'s Uniformity<'a>>,
+        lanes: u32,
+    ) -> Self {
+        let is_kernel = !values.is_of_device_function();
+        Self {
+            values,
+            sample,
+            uniformity,
+            is_kernel,
+            lanes,
+            assumed: Vec::new(),
+            assumes_convergence: false,
+            steps: 0,
+        }
+    }
+
     /// Only the low bits of the values count, as many as the expression has.
     pub fn find(&mut self, id: ExprId) -> Found {
         if let Some(values) = self.known(id) {

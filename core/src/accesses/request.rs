@@ -99,6 +99,7 @@ fn unjudged(
         request,
         missing: None,
         assumes_convergence: false,
+        is_provisional: false,
     })
 }
 

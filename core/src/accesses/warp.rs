@@ -8,7 +8,7 @@ use crate::{
 };
 
 const BANKS: u64 = 32;
-const BANK_BYTES: u64 = 4;
+const BANK_BYTES: u64 = WarpAccess::BANK_BYTES;
 
 named_enum! {
     /// A state space that has addresses.
@@ -55,6 +55,9 @@ pub struct WarpAccess {
 impl WarpAccess {
     /// The size of the aligned pieces in which global memory moves.
     pub const SECTOR_BYTES: u64 = 32;
+
+    /// The width of one of the 32 banks of shared memory.
+    pub const BANK_BYTES: u64 = 4;
 
     /// The address of a lane, if it takes part.
     pub fn address(&self, lane: usize) -> Option<u64> {

@@ -1,6 +1,7 @@
 //! Notes on what may be slow or wrong. Each rule would rather miss a case than raise a false one.
 
 use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
+use core::cmp::Reverse;
 
 use super::{
     Memory,
@@ -9,7 +10,8 @@ use super::{
     mix::{is_memory, transfer},
 };
 use crate::{
-    accesses::{Accesses, Grade, Space},
+    accesses::{Accesses, Space},
+    counted,
     isa::{Class, Effect, Form, Modifier, Opcode, OperandName, Resolved, SlotName, typed::StateSpace},
     paced::{Paced, filled, sort},
     syntax::{
@@ -79,9 +81,8 @@ pub(super) async fn find(body: &Body<'_>, memory: &Memory, accesses: Option<&Acc
 fn wasteful(body: &Body<'_>, accesses: &Accesses, space: Space) -> Option<Finding> {
     // Which lanes share a row depends on the block's width, so a guess at that could raise a false alarm.
     (!accesses.is_block_assumed() || accesses.values().thread_axes() == 1).then_some(())?;
-    let found =
-        accesses.verdicts().iter().filter(|it| it.grade == Grade::Wasteful && it.space == Some(space));
-    let worst = found.clone().rev().max_by_key(|verdict| verdict.weight())?;
+    let found = accesses.verdicts().iter().filter(|it| it.grade.is_bad() && it.space == Some(space));
+    let worst = found.clone().rev().max_by_key(|verdict| (Reverse(verdict.grade), verdict.weight()))?;
     let (cost, cause) = (worst.cost?, accesses.cause(worst, body.function.node().document()));
     let mut places: Vec<_> = found.map(|verdict| verdict.instruction).collect();
     places.dedup();
@@ -92,7 +93,7 @@ fn wasteful(body: &Body<'_>, accesses: &Accesses, space: Space) -> Option<Findin
             format!("{at_worst} warp's access to shared memory takes {} turns, since {cause}.", cost.worst),
         )
     } else {
-        let touched = worst.cost_text();
+        let touched = counted(cost.worst as usize, "sector");
         (
             FindingKind::UncoalescedAccess,
             format!(

@@ -111,7 +111,16 @@ impl Arena {
     }
 
     pub fn add(&mut self, a: ExprId, b: ExprId) -> ExprId {
-        self.signed_magic_quotient(a, b).unwrap_or_else(|| self.add_multiple(a, 1, b))
+        self.signed_magic_quotient(a, b).unwrap_or_else(|| {
+            let mut sum = Linear::zero(self.bits(a));
+            for operand in [a, b] {
+                // Compilers write `a - b - 1` as `a + ~b`.
+                let inverse = if let Expr::Not(inverse) = self.expr(operand) { Some(inverse) } else { None };
+                sum.add(self, inverse.unwrap_or(operand), if inverse.is_some() { u64::MAX } else { 1 });
+                sum.add_constant(inverse.map_or(0, |_| u64::MAX));
+            }
+            self.sum(sum)
+        })
     }
 
     pub fn subtract(&mut self, a: ExprId, b: ExprId) -> ExprId {

@@ -1,7 +1,15 @@
 //! Phis, and the conditions under which control takes an edge.
 
+use alloc::vec::Vec;
+
 use super::Builder;
-use crate::{flow::ValueId, values::ExprId};
+use crate::{
+    flow::ValueId,
+    values::{Expr, ExprId, Operator, Sign},
+};
+
+/// How many dominators of a block are searched for the tests that guard it.
+const NEAREST_GUARDS: usize = 8;
 
 impl Builder<'_> {
     /// Gives a phi its expression, and returns the effort.
@@ -54,6 +62,28 @@ impl Builder<'_> {
             .filter(|&(a, b)| is_gated && self.arena.bits(a) == self.arena.bits(b))?;
         let condition = self.edge_condition(fork, flow.successors(fork)[0])?;
         Some(self.arena.select(condition, a, b))
+    }
+
+    /// What the nearest branches before a block have found to be true.
+    pub(super) fn guards_of(&mut self, block: usize) -> Vec<ExprId> {
+        let flow = self.flow;
+        let above = core::iter::successors(Some(block), |&block| flow.blocks()[block].dominator);
+        above.take(NEAREST_GUARDS).filter_map(|to| self.edge_condition(flow.only_entrance(to)?, to)).collect()
+    }
+
+    /// Whether a value, read as signed, cannot be negative in a block.
+    pub(super) fn is_known_non_negative(&mut self, value: ExprId, block: usize) -> bool {
+        let guards = self.guards_of(block);
+        let (arena, less) = (&self.arena, Operator::Less(Sign::Signed));
+        let is_non_negative = |id| arena.bounds(id).is_non_negative(arena.bits(id));
+        let is_at_most_value = |(low, high)| high == value && is_non_negative(low);
+        is_non_negative(value)
+            || guards.into_iter().any(|guard| match arena.expr(guard) {
+                Expr::Not(inverse) => {
+                    arena.as_binary(inverse, less).is_some_and(|(high, low)| is_at_most_value((low, high)))
+                }
+                _ => arena.as_binary(guard, less).is_some_and(is_at_most_value),
+            })
     }
 
     /// What is true when control goes from a block that ends in a guarded `bra`, `ret` or `exit` to a successor.

@@ -4,7 +4,7 @@ use super::Builder;
 use crate::{
     isa::{Addressing, Effect, Resolved, typed::StateSpace},
     syntax::ast::Operand,
-    values::{Expr, ExprId, Input, Place, Sign, Term, arena::Linear},
+    values::{Dependence, Expr, ExprId, Input, Operator, Place, Sign, Term, arena::Linear},
 };
 
 impl<'a> Builder<'a> {
@@ -55,6 +55,7 @@ impl<'a> Builder<'a> {
             let narrow = self.arena.resize(wide, Sign::Unsigned, 32);
             sum = self.arena.linear(narrow);
         }
+        place.space = place.space.or_else(|| self.only_window(place.address));
         place.base = self.base_of(&sum).filter(|_| !place.is_tensor_memory);
         if let Some(base) = place.base {
             sum.add_term(base, u64::MAX);
@@ -84,6 +85,18 @@ impl<'a> Builder<'a> {
             .iter_mut()
             .filter(|place| dynamic(place).is_some_and(|it| sizes[it] == Some(0)))
             .for_each(|place| place.index = None);
+    }
+
+    /// The space of a generic address whose bits have been mixed, as by a swizzle.
+    fn only_window(&self, address: ExprId) -> Option<StateSpace> {
+        let mut only = None;
+        let mut is_only = |input| match self.arena.expr(input) {
+            Expr::Input(Input::Window(space)) => *only.get_or_insert(space) == space,
+            _ => true,
+        };
+        let is_mixed =
+            self.arena.as_binary(self.arena.linear(address).terms.last()?.expr, Operator::Xor).is_some();
+        (is_mixed && self.arena.all_inputs(address, Dependence::ADDRESS, &mut is_only)).then_some(only)?
     }
 
     /// The term that is most surely a pointer.

@@ -127,13 +127,17 @@ impl Builder<'_> {
         &Recurrence { phi, start, next, .. }: &Recurrence,
         of_loop: usize,
     ) -> Option<ExprId> {
-        let is = |operator, amount| self.arena.as_binary_with_constant(next, operator) == Some((phi, amount));
+        let applied = match self.arena.expr(next) {
+            Expr::Binary(operator, a, b) if a == phi => Some((operator, self.arena.as_constant(b))),
+            _ => None,
+        };
+        let is = |operator, amount| applied == Some((operator, Some(amount)));
         let operator = match self.arena.as_multiple(next) {
             (2, doubled) if doubled == phi => Operator::Shl,
             _ if is(Operator::Div(Sign::Unsigned), 2) => Operator::Shr(Sign::Unsigned),
             _ if is(Operator::Shr(Sign::Signed), 1) => Operator::Shr(Sign::Signed),
             _ if is(Operator::Div(Sign::Signed), 2)
-                && self.arena.bounds(start).is_non_negative(self.arena.bits(start)) =>
+                && self.is_known_non_negative(start, self.flow.loops()[of_loop].header) =>
             {
                 Operator::Shr(Sign::Unsigned)
             }

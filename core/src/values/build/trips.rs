@@ -13,9 +13,6 @@ use crate::{
     },
 };
 
-/// How many dominators of a loop are searched for the test that guards it.
-const NEAREST_GUARDS: usize = 8;
-
 /// An edge that leaves more loops than this at once is taken to leave all around it.
 const DEEPEST_EXIT: usize = 32;
 
@@ -141,12 +138,7 @@ impl Builder<'_> {
 
     /// Whether a branch before a block lets control come there only if a distance is positive.
     fn is_known_positive(&mut self, distance: ExprId, block: usize) -> bool {
-        let flow = self.flow;
-        let above = core::iter::successors(Some(block), |&block| flow.blocks()[block].dominator);
-        above.take(NEAREST_GUARDS).any(|to| {
-            let Some(from) = flow.only_entrance(to) else { return false };
-            self.edge_condition(from, to).and_then(|condition| self.gap(condition)) == Some((distance, false))
-        })
+        self.guards_of(block).into_iter().any(|guard| self.gap(guard) == Some((distance, false)))
     }
 
     /// Tries the first rounds, if the test depends on nothing but the counter.

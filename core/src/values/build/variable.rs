@@ -34,7 +34,7 @@ impl<'a> Builder<'a> {
                 symbol.and_then(|symbol| Declarator::cast(self.document.node(symbol.declaration)?));
             self.variables.push(Variable {
                 name: name.into(),
-                label: label(name),
+                label: label(name, self.function.map_or("", |function| function.name())),
                 space: storage
                     .and_then(|storage| StateSpace::from_modifier(Modifier::from_name(storage.space)?)),
                 alignment: storage.map_or(1, |storage| storage.alignment()),
@@ -61,7 +61,12 @@ impl<'a> Builder<'a> {
 }
 
 /// A name without what a compiler added to make it unique.
-fn label(name: &str) -> String {
+fn label(name: &str, function: &str) -> String {
+    if let Some((_, own)) =
+        name.strip_prefix("__cudaparm").and_then(|rest| rest.split_once(&format!("_{function}_")))
+    {
+        return own.into();
+    }
     if let Some((_, position)) = split_number(name).filter(|(stem, _)| stem.ends_with("_param_")) {
         return format!("param{position}");
     }
