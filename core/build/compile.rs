@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The generated files, by name.
-pub fn compile(folder: &Path) -> Result<[(&'static str, String); 7]> {
+pub fn compile(folder: &Path) -> Result<[(&'static str, String); 8]> {
     let read = |name: &str| source::read(&folder.join(name));
     let mut entries: Vec<Line> = Vec::new();
     for name in ["types.isa", "spaces.isa", "targets.isa", "special_registers.isa", "directives.isa"] {
@@ -20,6 +20,7 @@ pub fn compile(folder: &Path) -> Result<[(&'static str, String); 7]> {
     let families = source::read_folder(&folder.join("instructions"))?;
 
     let mut output = Output::default();
+    output.layouts.records = read("layouts.isa")?;
     let catalog = catalog::Catalog::new(&entries, &common, &families)?;
     catalog.emit(&entries, &mut output)?;
     let opcodes = instruction::emit_all(&catalog, &common, &families, &mut output)?;
@@ -33,6 +34,7 @@ pub fn compile(folder: &Path) -> Result<[(&'static str, String); 7]> {
         ("opcodes.rs", opcodes),
         ("notes.rs", notes),
         ("tables.rs", output.tables.code),
+        ("layouts.rs", output.layouts.into_code()),
         ("prose.rs", output.prose.into_code()),
     ])
 }

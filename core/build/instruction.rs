@@ -166,6 +166,7 @@ impl Emitter<'_> {
             camel_case(class),
             form.head,
         ));
+        self.output.layouts.add_form(form, self.forms.len() - 1)?;
         form.is_at_prose = true;
         self.form_prose.push(prose::emit(form, &mut self.output.prose)?);
         self.output.views.add_form(form, syntax)

@@ -12,8 +12,8 @@ use crate::{
 };
 
 /// The ways to name an operand other than plainly, and their placeholders.
-const WORDINGS: [(&str, char); 5] =
-    [("bare", 'b'), ("typed", 't'), ("whole", 'w'), ("parts", 's'), ("picked", 'k')];
+const WORDINGS: [(&str, char); 6] =
+    [("bare", 'b'), ("typed", 't'), ("whole", 'w'), ("parts", 's'), ("picked", 'k'), ("decoded", 'd')];
 
 /// The generated prose. Each text becomes one string, with the placeholders that `explain/template.rs` reads:
 /// as lists of parts, their pointers would weigh more in a download than the words do.

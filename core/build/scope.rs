@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// The words that end a condition, and start what it applies to.
-const ACTIONS: [&str; 12] = [
+const ACTIONS: [&str; 13] = [
     "require",
     "forbid",
     "since",
@@ -20,6 +20,7 @@ const ACTIONS: [&str; 12] = [
     "carry",
     "variation",
     "proxy",
+    "decode",
     "then",
 ];
 

@@ -8,6 +8,7 @@ mod form;
 mod gate;
 mod implicit;
 mod instruction;
+mod layout;
 mod names;
 mod notes;
 mod operand;
@@ -18,6 +19,7 @@ mod rule;
 mod rustdoc;
 mod scope;
 mod source;
+mod truth_table;
 mod typed;
 mod typed_code;
 mod words;
@@ -102,6 +104,14 @@ fn each_kind_of_mistake_is_placed() {
             "one.isa:10: no form that this line applies to has `.mode`",
         ),
         ("since 7.0 sm_80", "typed .ftz", "one.isa:10: expected `typed .slot as NAME`"),
+        ("since 7.0 sm_80", "decode a", "one.isa:10: expected `decode NAMES as LAYOUT`"),
+        ("since 7.0 sm_80", "decode a as lanes", "one.isa:10: there is no layout `lanes`"),
+        ("since 7.0 sm_80", "decode a as matrix", "one.isa:10: its layout has no `title`"),
+        (
+            "since 7.0 sm_80",
+            "decode e as truth_table",
+            "one.isa:10: no form that this line applies to has `e`",
+        ),
         ("{d}.", "{d.", "one.isa:11: a `{` is never closed"),
     ];
     for (from, to, expected) in mistakes {

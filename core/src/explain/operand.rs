@@ -32,6 +32,8 @@ pub(crate) enum Wording {
     Parts,
     /// What the selector picks from the instruction's sources, as a vector with the lowest part first.
     Picked,
+    /// The summary of the fields that a constant packs.
+    Decoded,
 }
 
 impl<'a> Subject<'_, 'a> {
@@ -51,8 +53,21 @@ impl<'a> Subject<'_, 'a> {
             Wording::Whole => selection.map(|selection| code(short(selection.register), style)),
             Wording::Parts => selection.map(|selection| selection.parts()),
             Wording::Picked => selection.and_then(|selection| Some(code(self.picked(&selection)?, style))),
+            Wording::Decoded => self.decoded(index, style),
         };
         special.unwrap_or_else(|| self.plain(index, operand, style))
+    }
+
+    fn decoded(&self, index: u8, style: TextStyle) -> Option<String> {
+        let is_known = self.facts.operands[usize::from(index)].0 & OperandFlags::KNOWN.0 != 0;
+        let layout = self.form.layout_of(index, self.facts).filter(|_| is_known)?.layout;
+        let named = |name: &str| {
+            let index = self.form.operands.iter().position(|slot| slot.name == name);
+            self.operand(index.unwrap_or_default() as u8, Wording::Plain, style)
+        };
+        let bits = self.constants[usize::from(index)];
+        let readings = layout.fields.iter().map(|field| field.read(field.cut(bits), self.facts, &named));
+        Some(layout.summary(&readings.collect::<Vec<_>>(), self.facts))
     }
 
     fn operands(&self) -> impl Iterator<Item = ResolvedOperand<'a>> {

@@ -56,6 +56,7 @@ impl TextPart {
             "w" => Self::Operand(index as u8, Wording::Whole),
             "s" => Self::Operand(index as u8, Wording::Parts),
             "k" => Self::Operand(index as u8, Wording::Picked),
+            "d" => Self::Operand(index as u8, Wording::Decoded),
             "m" => Self::Modifier(index as u8, Grammar::Bare),
             "a" => Self::Modifier(index as u8, Grammar::WithArticle),
             "p" => Self::Modifier(index as u8, Grammar::Plural),

@@ -92,7 +92,6 @@ impl Opcode {
 #[derive(Debug)]
 pub struct Form {
     pub(crate) opcode: Opcode,
-    #[cfg_attr(not(feature = "explain"), expect(dead_code, reason = "an index into the prose"))]
     pub(crate) index: u16,
     pub(crate) syntax: &'static str,
     pub(crate) class: Class,

@@ -66,7 +66,7 @@ pub(crate) struct Conditional<T: 'static> {
 }
 
 impl<T: Copy> Conditional<T> {
-    fn get(&self, facts: &SlotValues) -> T {
+    pub fn get(&self, facts: &SlotValues) -> T {
         self.cases.iter().find(|(when, _)| when.holds(facts)).map_or(self.otherwise, |&(_, value)| value)
     }
 }

@@ -30,6 +30,7 @@ mod form;
 pub(crate) mod fragments;
 pub(crate) mod gate;
 mod implicit;
+pub(crate) mod layout;
 mod modifier;
 mod names;
 pub(crate) mod operand;

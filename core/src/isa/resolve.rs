@@ -115,7 +115,6 @@ pub struct ResolvedOperand<'a> {
     pub slot: &'static OperandSlot,
     /// What the instruction does with it.
     pub role: Role,
-    #[cfg_attr(not(feature = "explain"), expect(dead_code, reason = "an index into the prose"))]
     pub(crate) slot_index: u8,
 }
 

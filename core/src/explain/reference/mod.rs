@@ -13,6 +13,7 @@
 //! ```
 
 mod example_module;
+mod layouts;
 mod notes;
 mod operands;
 mod rules;
@@ -24,6 +25,7 @@ use alloc::{format, string::String, vec::Vec};
 
 pub use self::{
     example_module::ExampleModule,
+    layouts::{BitFieldDoc, LayoutDoc},
     notes::{Example, Notes},
     operands::OperandDoc,
     rules::{Combination, CombinationTable},
@@ -51,6 +53,8 @@ pub struct FormDoc {
     pub slots: Vec<SlotDoc>,
     /// Its operands, in order.
     pub operands: Vec<OperandDoc>,
+    /// The bit fields of those operands that pack several.
+    pub layouts: Vec<LayoutDoc>,
     /// The rules on which modifiers and operands can be combined, a sentence each.
     pub restrictions: Vec<String>,
     /// Tables of the allowed combinations of modifiers.
@@ -79,6 +83,7 @@ impl FormDoc {
             formula: Some(render(form, &typical, prose.formula, TextStyle::Formula))
                 .filter(|text| !text.is_empty()),
             operands: operands::all(form, &typical),
+            layouts: layouts::all(form),
             restrictions: rules::restrictions(form),
             tables: rules::tables(form),
             combinations: rules::combinations(form, &needs, &slots),

@@ -79,7 +79,7 @@ pub fn section(page: &Page, form_doc: &FormDoc) -> Markup {
     }
 }
 
-fn table(class: &str, headings: &[&str], rows: Markup) -> Markup {
+pub fn table(class: &str, headings: &[&str], rows: Markup) -> Markup {
     html! {
         .scroll tabindex="0" {
             table class=(class) {
@@ -90,25 +90,27 @@ fn table(class: &str, headings: &[&str], rows: Markup) -> Markup {
     }
 }
 
-fn operand(page: &Page, operand: &OperandDoc) -> Markup {
-    let cases = |cases: &[(Option<String>, String)]| {
-        html! {
-            @for (when, text) in cases {
-                div {
-                    @match when {
-                        Some(when) => { span.muted { "With " (prose(when)) ": " } (linked_prose(page, text)) }
-                        None => (linked_prose(page, &capitalised(text))),
-                    }
+/// Descriptions that each hold under a condition, or under none.
+pub fn cases(page: &Page, cases: &[(Option<String>, String)]) -> Markup {
+    html! {
+        @for (when, text) in cases {
+            div {
+                @match when {
+                    Some(when) => { span.muted { "With " (prose(when)) ": " } (linked_prose(page, text)) }
+                    None => (linked_prose(page, &capitalised(text))),
                 }
             }
         }
-    };
+    }
+}
+
+fn operand(page: &Page, operand: &OperandDoc) -> Markup {
     html! {
         tr {
             th scope="row" { code { (operand.slot.name()) } @if operand.slot.is_optional() { small { "optional" } } }
             td.role { (operand.role) }
-            td { (cases(&operand.takes)) }
-            td { (cases(&operand.meanings)) }
+            td { (cases(page, &operand.takes)) }
+            td { (cases(page, &operand.meanings)) }
         }
     }
 }

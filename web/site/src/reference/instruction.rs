@@ -11,6 +11,7 @@ use ptxplore_web::pages;
 use super::{
     example, form,
     instruction_doc::InstructionDoc,
+    layout,
     parts::{self, INDEX, card, fact, heading, linked_prose},
 };
 use crate::{Site, code::prose};
@@ -45,6 +46,8 @@ pub fn build(site: &mut Site, instruction: &InstructionDoc, all: &[InstructionDo
         };
         sections.push((form::id(index), name));
     }
+    let has_layouts = form_docs.iter().any(|form_doc| !form_doc.layouts.is_empty());
+    sections.extend(has_layouts.then(|| ("bit-fields".into(), "Bit fields".into())));
     sections.extend((!related.is_empty()).then(|| ("related".into(), "Related".into())));
 
     let main = html! {
@@ -72,6 +75,10 @@ pub fn build(site: &mut Site, instruction: &InstructionDoc, all: &[InstructionDo
         @for (index, form_doc) in form_docs.iter().enumerate() {
             (heading(&form::id(index), &if form_docs.len() == 1 { "Syntax".into() } else { format!("Form {}", index + 1) }))
             (form::section(&page, form_doc))
+        }
+        @if has_layouts {
+            (heading("bit-fields", "Bit fields"))
+            (layout::section(&page, form_docs))
         }
         @if !related.is_empty() {
             (heading("related", "Related"))

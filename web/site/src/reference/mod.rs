@@ -6,6 +6,7 @@ mod gains;
 mod index;
 mod instruction;
 mod instruction_doc;
+mod layout;
 mod parts;
 mod search;
 mod word;
