@@ -7,6 +7,7 @@ mod constants;
 mod corpus;
 mod data_flow;
 mod demangled;
+mod descriptors;
 mod diff;
 mod diff_slices;
 mod edits;
