@@ -39,4 +39,5 @@ mod source;
 mod summary;
 mod support;
 mod typed;
+mod values;
 mod views;
