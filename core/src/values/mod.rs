@@ -27,6 +27,7 @@ mod arena;
 mod block_shape;
 mod bounds;
 mod build;
+mod descriptors;
 mod evaluate;
 mod expr;
 mod parts;
@@ -34,15 +35,15 @@ mod print;
 
 use alloc::{string::String, sync::Arc, vec::Vec};
 
-use self::parts::NamedParts;
 pub(crate) use self::{arena::Arena, expr::low_bits};
 pub use self::{
     block_shape::BlockShape,
     bounds::Bounds,
     evaluate::{Evaluator, Lanes},
     expr::{Cycle, Dependence, Expr, ExprId, Input, Operator, Sign, Term},
-    print::{Description, Equation, Printer},
+    print::{Description, Descriptor, DescriptorField, Equation, FieldState, Printer},
 };
+use self::{descriptors::Packed, parts::NamedParts};
 use crate::{
     Task,
     flow::{Flow, Ssa, ValueId},
@@ -62,6 +63,8 @@ pub struct Values {
     exprs: Vec<ExprId>,
     /// In text order.
     places: Vec<Place>,
+    /// The operands that pack several fields, in text order.
+    packed: Vec<Packed>,
     /// Each guarded instruction, in text order.
     conditions: Vec<(usize, ExprId)>,
     /// By loop.

@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use hashbrown::HashMap;
 
-use super::{Arena, Cycle, Dependence, Expr, ExprId, Input, Values};
+use super::{Arena, Cycle, Dependence, Expr, ExprId, Input, Values, descriptors::Packed};
 use crate::{paced::filled, task::Pace};
 
 /// A part of so many words is named if several expressions have it, and one of so many more in any case.
@@ -44,9 +44,9 @@ impl NamedParts {
             let results = values.ssa().results(instruction).map(|value| values.of_value(value));
             let offsets =
                 values.places_in(instruction).iter().map(|place| place.index.unwrap_or(place.offset));
-            roots.extend(
-                offsets.chain(results).chain(values.condition(instruction)).map(|root| (root, instruction)),
-            );
+            let fields = values.packed_in(instruction).iter().flat_map(Packed::exprs);
+            let all = fields.chain(offsets).chain(results).chain(values.condition(instruction));
+            roots.extend(all.map(|root| (root, instruction)));
             pace.spend(1).await;
         }
         let usage = filled(Usage::default(), values.arena.len(), pace).await;

@@ -1,16 +1,19 @@
 //! Packed operands as fields. The numbers are put together from the tables of the manual.
 
+use std::collections::HashMap;
+
+use fastrand::Rng;
 use ptxplore_core::{
     Analysis, Document,
     explain::reference::FormDoc,
     isa::Opcode,
-    values::{Descriptor, FieldState, Printer},
+    values::{Descriptor, Evaluator, FieldState, Input, Lanes, Printer, Values},
 };
 
 use crate::support::*;
 
-/// What `ask` says of the last instruction but `ret` of a kernel with this body.
-fn about_last<T>(body: &str, ask: impl Fn(Printer<'_>, usize) -> T) -> T {
+/// What `ask` says of a kernel with this body.
+fn with_values<T>(body: &str, ask: impl FnOnce(&Values, Printer<'_>) -> T) -> T {
     let analysis = Analysis::new(Document::parse(format!(
         ".version 9.4\n.target sm_100a\n.address_size 64
         .extern .shared .align 1024 .b8 smem[];
@@ -21,9 +24,15 @@ fn about_last<T>(body: &str, ask: impl Fn(Printer<'_>, usize) -> T) -> T {
     )));
     let kernel = analysis.module(0).unwrap().functions().next().unwrap();
     let values = analysis.values(kernel.node()).finish().unwrap();
-    let printer = Printer::new(&values, &analysis);
-    let last = (0..values.flow().instructions().len()).rfind(|&index| !printer.descriptors(index).is_empty());
-    ask(printer, last.expect(body))
+    ask(&values, Printer::new(&values, &analysis))
+}
+
+/// The same for its last instruction that has a packed operand.
+fn about_last<T>(body: &str, ask: impl Fn(Printer<'_>, usize) -> T) -> T {
+    with_values(body, |values, printer| {
+        let mut indices = 0..values.flow().instructions().len();
+        ask(printer, indices.rfind(|&index| !printer.descriptors(index).is_empty()).expect(body))
+    })
 }
 
 fn descriptor(body: &str, operand: &str) -> Descriptor {
@@ -63,15 +72,43 @@ fn an_instruction_descriptor_is_read_by_its_kind() {
     let shape = |m: u32, n: u32| m >> 4 << 24 | n >> 3 << 17;
     let types = |d: u32, a: u32, b: u32| d << 4 | a << 7 | b << 10;
     let cases = [
-        (".cta_group::1.kind::f16", shape(128, 64) | types(1, 0, 0) | 1 << 16, "M128 N64 K16, f16 × f16 → f32, B transposed"),
-        (".cta_group::2.kind::f16", shape(256, 256) | types(1, 1, 1) | 1 << 13, "M256 N256 K16, bf16 × bf16 → f32, A negated"),
-        (".cta_group::1.kind::tf32", shape(64, 8) | types(1, 2, 2) | 1 << 15, "M64 N8 K8, tf32 × tf32 → f32, A transposed"),
+        (
+            ".cta_group::1.kind::f16",
+            shape(128, 64) | types(1, 0, 0) | 1 << 16,
+            "M128 N64 K16, f16 × f16 → f32, B transposed",
+        ),
+        (
+            ".cta_group::2.kind::f16",
+            shape(256, 256) | types(1, 1, 1) | 1 << 13,
+            "M256 N256 K16, bf16 × bf16 → f32, A negated",
+        ),
+        (
+            ".cta_group::1.kind::tf32",
+            shape(64, 8) | types(1, 2, 2) | 1 << 15,
+            "M64 N8 K8, tf32 × tf32 → f32, A transposed",
+        ),
         (".cta_group::1.kind::f8f6f4", shape(128, 32) | types(0, 1, 5), "M128 N32 K32, e5m2 × e2m1 → f16"),
         (".cta_group::1.kind::f8f6f4", shape(128, 32) | 1 << 29, "M128 N32 K64, e4m3 × e4m3 → f16"),
-        (".cta_group::1.kind::i8", shape(128, 32) | types(2, 1, 0) | 8, "M128 N32 K32, s8 × u8 → s32, saturated"),
-        (".cta_group::1.kind::ti16", shape(128, 32) | types(2, 3, 3), "M128 N32 K16, s1z4m11 × s1z4m11 → s32"),
-        (".ws.cta_group::1.kind::f16", shape(32, 64) | 2 << 30, "M32 N64 K16, f16 × f16 → f16, shift up to 16"),
-        (".sp.cta_group::1.kind::f16", shape(128, 64) | 4 | 1, "M128 N64 K32, f16 × f16 → f16, sparse, selector 1"),
+        (
+            ".cta_group::1.kind::i8",
+            shape(128, 32) | types(2, 1, 0) | 8,
+            "M128 N32 K32, s8 × u8 → s32, saturated",
+        ),
+        (
+            ".cta_group::1.kind::ti16",
+            shape(128, 32) | types(2, 3, 3),
+            "M128 N32 K16, s1z4m11 × s1z4m11 → s32",
+        ),
+        (
+            ".ws.cta_group::1.kind::f16",
+            shape(32, 64) | 2 << 30,
+            "M32 N64 K16, f16 × f16 → f16, shift up to 16",
+        ),
+        (
+            ".sp.cta_group::1.kind::f16",
+            shape(128, 64) | 4 | 1,
+            "M128 N64 K32, f16 × f16 → f16, sparse, selector 1",
+        ),
         (
             ".cta_group::1.kind::mxf8f6f4.block_scale",
             shape(128, 128) | types(1, 3, 4) | 1 << 23 | 3 << 29,
@@ -96,7 +133,9 @@ fn an_instruction_descriptor_is_read_by_its_kind() {
     for (modifiers, bits, expected) in cases {
         let metadata = if modifiers.starts_with(".sp") { "[%r3], " } else { "" };
         let scales = if modifiers.contains("block_scale") { "[%r4], [%r5], " } else { "" };
-        let body = format!("mov.b32 %r2, {bits}; tcgen05.mma{modifiers} [%r1], %rd1, %rd2, {metadata}%r2, {scales}1;");
+        let body = format!(
+            "mov.b32 %r2, {bits}; tcgen05.mma{modifiers} [%r1], %rd1, %rd2, {metadata}%r2, {scales}1;"
+        );
         assert_eq!(summary(&body, "idesc"), expected);
     }
 }
@@ -158,7 +197,8 @@ fn a_tensor_memory_address_counts_from_its_allocation() {
     assert_eq!(load("[%r1]"), "%r1");
     assert_eq!(load("[%r6 + 4]"), "lane 32, column 12");
     assert_eq!(load("[%r5 + 64]"), "%r1 + (lane 32·(tid.x / 32 % 4), column 64)");
-    let in_tensor_memory = descriptor("tcgen05.mma.cta_group::1.kind::f16 [%r1], [%r1 + 8], %rd2, %r2, 1;", "a");
+    let in_tensor_memory =
+        descriptor("tcgen05.mma.cta_group::1.kind::f16 [%r1], [%r1 + 8], %rd2, %r2, 1;", "a");
     assert_eq!((in_tensor_memory.title, in_tensor_memory.label), ("Tensor-memory address", "A"));
 }
 
@@ -170,7 +210,10 @@ fn shuffles_and_permutations_say_what_their_last_operand_packs() {
         ("shfl.sync.up.b32 %r1, %r2, 1, 0x1000, -1;", "width 16"),
         ("shfl.sync.up.b32 %r1, %r2, 1, 31, -1;", "width 32, clamp 31"),
         ("shfl.sync.idx.b32 %r1, %r2, 1, 0x0507, -1;", "width by segment mask 5, clamp 7"),
-        ("prmt.b32 %r1, %r2, %r3, 0xf410;", "(sign of byte 3 of b, byte 0 of b, byte 1 of a, byte 0 of a), packed from high to low"),
+        (
+            "prmt.b32 %r1, %r2, %r3, 0xf410;",
+            "(sign of byte 3 of b, byte 0 of b, byte 1 of a, byte 0 of a), packed from high to low",
+        ),
         ("prmt.b32.f4e %r1, %r2, %r3, 6;", "4 bytes up from byte 2"),
         ("prmt.b32.rc16 %r1, %r2, %r3, 1;", "high half of a twice"),
         ("prmt.b32 %r1, %r2, %r3, %r4;", "not known"),
@@ -218,11 +261,65 @@ fn the_reference_lists_the_fields_of_each_layout() {
     assert_eq!((layout.operands.len(), bits), (2, vec!["0–13", "16–29", "32–45", "49–51", "62–63"]));
 }
 
+/// Whatever the inputs are, a start address must have the bits that the register has.
+fn assert_address_is_encoded(values: &Values, descriptor: &Descriptor, rng: &mut Rng) {
+    let start = descriptor.fields.iter().find(|field| field.name == "start address").and_then(|it| it.expr);
+    let Some((start, register)) = start.zip(values.ssa().read_at(descriptor.node)) else { return };
+    for _ in 0..8 {
+        let (round, mut chosen) = (rng.u64(..1000), HashMap::new());
+        let mut input = |input| {
+            Lanes::uniform(*chosen.entry(input).or_insert_with(|| match input {
+                Input::Variable(index) => rng.u64(..1 << 16) * values.variables()[index as usize].alignment,
+                Input::Counter(_) => round,
+                Input::Cycle(cycle) => cycle.at(round),
+                Input::Unknown(_) | Input::Parameter { .. } => rng.u64(..),
+                _ => rng.u64(..32),
+            }))
+        };
+        let mut evaluator = Evaluator::new(values);
+        let [start, whole] =
+            [start, values.of_value(register)].map(|it| evaluator.evaluate(it, &mut input).get(0).unwrap());
+        assert_eq!(start >> 4 & 0x3fff, whole & 0x3fff, "{}", descriptor.summary);
+    }
+}
+
+#[test]
+fn a_start_address_has_the_bits_of_its_field_however_it_was_built() {
+    let mut rng = Rng::with_seed(2);
+    let mut varying = 0;
+    for _ in 0..300 {
+        let mut body = "mov.b32 %r1, smem; ld.param.u32 %r2, [n]; ld.shared.u32 %r3, [smem];".to_owned();
+        for _ in 0..rng.usize(1..8) {
+            let (d, a, b) = (rng.u8(1..4), rng.u8(1..4), rng.u8(1..4));
+            let constant = rng.choice([2, 16, -32, 16320, 16383, 0x3ffff, 0x10000, 49152]).unwrap();
+            body += &match rng.u8(..8) {
+                0 => format!("add.s32 %r{d}, %r{a}, %r{b};"),
+                1 => format!("shl.b32 %r{d}, %r{a}, {};", rng.u8(..16)),
+                2 => format!("shr.u32 %r{d}, %r{a}, {};", rng.u8(3..6)),
+                3 => format!("bfe.u32 %r{d}, %r{a}, 4, {};", rng.u8(13..16)),
+                kind => {
+                    let operator = ["add.s32", "and.b32", "or.b32", "xor.b32"][usize::from(kind) - 4];
+                    format!("{operator} %r{d}, %r{a}, {constant};")
+                }
+            };
+        }
+        body += &format!("add.s32 %r4, %r1, %r{}; mov.b64 %rd1, {{%r4, 0x40004040}};", rng.u8(2..4));
+        body += [WGMMA, COPY][rng.usize(..2)];
+        with_values(&body, |values, printer| {
+            for descriptor in printer.descriptors(values.flow().instructions().len() - 1) {
+                assert_address_is_encoded(values, &descriptor, &mut rng);
+                varying += usize::from(descriptor.fields[0].state == FieldState::Varying);
+            }
+        });
+    }
+    assert!(varying > 200, "{varying}");
+}
+
 /// With `--nocapture`, this prints the figures of `docs/descriptors.md`.
 #[test]
 fn compilers_make_valid_descriptors_whose_fields_are_known() {
     let Some(shared) = std::env::var_os("PTXPLORE_SHARED") else { return };
-    let (mut all, mut known) = (0, 0);
+    let (mut all, mut known, mut rng) = (0, 0, Rng::with_seed(1));
     let files = files_in(&std::path::Path::new(&shared).join("modern"));
     for path in files.iter().filter(|path| path.extension().is_some_and(|it| it == "ptx")) {
         let analysis = Analysis::new(Document::parse(read(path)));
@@ -232,6 +329,7 @@ fn compilers_make_valid_descriptors_whose_fields_are_known() {
             for descriptor in (0..values.flow().instructions().len()).flat_map(|it| printer.descriptors(it)) {
                 let has = |state| descriptor.fields.iter().any(|field| field.state == state);
                 assert!(!has(FieldState::Invalid), "{}: {}", path.display(), descriptor.summary);
+                assert_address_is_encoded(&values, &descriptor, &mut rng);
                 if descriptor.title.ends_with("descriptor") {
                     all += 1;
                     known += usize::from(!has(FieldState::Unknown));

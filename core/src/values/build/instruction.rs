@@ -21,6 +21,7 @@ impl<'a> Builder<'a> {
         }
         let Some(resolved) = resolver.resolve(instruction).filter(Resolved::operands_fit) else { return };
         self.note_places(index, &resolved);
+        self.note_packed(index, &resolved);
         self.follow(&resolved);
         // A register that is not declared has the width of what is written to it.
         if self.function.is_none() {

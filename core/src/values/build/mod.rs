@@ -8,6 +8,7 @@ mod instruction;
 mod merge;
 mod operand;
 mod order;
+mod packed;
 mod place;
 mod recurrence;
 mod trips;
@@ -17,7 +18,7 @@ use alloc::{sync::Arc, vec::Vec};
 
 use hashbrown::HashMap;
 
-use self::order::BlockOrder;
+use self::{order::BlockOrder, packed::Uncut};
 use super::{
     Arena, BlockShape, Bounds, Dependence, ExprId, Input, Place, Values, Variable,
     arena::{Birth, Substitution},
@@ -56,6 +57,7 @@ struct Builder<'a> {
     /// By instruction.
     conditions: Vec<Option<ExprId>>,
     places: Vec<Place>,
+    uncut: Vec<Uncut>,
     variables: Vec<Variable>,
     /// By where the name is declared, or by the name if it is not.
     variable_indices: HashMap<(u32, &'a str), u32>,
@@ -87,6 +89,7 @@ pub(super) async fn values(
         is_clobbered: filled(false, flow.name_count() + 1, pace).await,
         conditions: filled(None, count, pace).await,
         places: Vec::new(),
+        uncut: Vec::new(),
         variables: Vec::new(),
         variable_indices: HashMap::new(),
         parameters: HashMap::new(),
@@ -190,11 +193,12 @@ impl<'a> Builder<'a> {
             places.push(place);
             pace.spend(INSTRUCTION_EFFORT).await;
         }
+        let packed = self.cut_packed(&mut closed, pace).await;
         self.count_trips(&mut loops, pace).await;
         let Self { arena, variables, block_shape, .. } = self;
         let parts = NamedParts::default();
         let mut values =
-            Values { flow, arena, exprs, places, conditions, loops, variables, block_shape, parts };
+            Values { flow, arena, exprs, places, packed, conditions, loops, variables, block_shape, parts };
         NamedParts::choose(&mut values, pace).await;
         values
     }

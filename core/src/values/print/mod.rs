@@ -1,10 +1,12 @@
 //! Values in words.
 
+mod descriptor;
 mod formula;
 mod writer;
 
 use alloc::{format, string::String, vec::Vec};
 
+pub use self::descriptor::{Descriptor, DescriptorField, FieldState};
 use self::writer::{Notation, Writer};
 use super::{Expr, ExprId, Input, Place, Values};
 use crate::{
@@ -38,6 +40,8 @@ pub struct Printer<'a> {
 pub struct Description {
     /// Its results, addresses, condition and loop.
     pub facts: Vec<Equation>,
+    /// Its packed operands, as fields.
+    pub descriptors: Vec<Descriptor>,
     /// What the names in those stand for.
     pub definitions: Vec<Equation>,
 }
@@ -117,7 +121,13 @@ impl<'a> Printer<'a> {
 
     fn effect(&self, writer: &mut Writer<'_>, instruction: usize, resolved: &Resolved<'_>) -> Option<String> {
         let places = self.values.places_in(instruction);
-        let mut results = self.values.ssa().results(instruction).filter(|&it| !self.is_unknown(it));
+        let mut results =
+            self.values.ssa().results(instruction).filter(|&it| !self.is_unknown(it)).peekable();
+        if results.peek().is_none()
+            && let Some(line) = writer.descriptor_line(instruction, resolved)
+        {
+            return Some(line);
+        }
         let is_parameter = places.iter().any(|place| place.space == Some(isa::typed::StateSpace::Param));
         if !places.is_empty() && (!is_parameter || resolved.form().has_effect(Effect::Store)) {
             let text = places.iter().take(2).map(|place| writer.place(place)).collect::<Vec<_>>();
@@ -168,7 +178,8 @@ impl<'a> Printer<'a> {
         if let Some(of_loop) = values.flow.loops_around(values.flow.block_of(instruction)).next() {
             add("loop", writer.counted_loop(of_loop), None);
         }
-        Description { facts, definitions: writer.definitions() }
+        let descriptors = writer.descriptors(instruction, &resolved);
+        Description { facts, descriptors, definitions: writer.definitions() }
     }
 
     /// All that is known about the value that the register at a node is given, or else holds.
@@ -184,7 +195,7 @@ impl<'a> Printer<'a> {
             _ => (writer.expanded(self.values.of_value(value), Notation::Integer), None),
         };
         let facts = alloc::vec![Equation { name: self.register(value).into(), text, node }];
-        Some(Description { facts, definitions: writer.definitions() })
+        Some(Description { facts, descriptors: Vec::new(), definitions: writer.definitions() })
     }
 
     /// Whether nothing is known of a value, but perhaps that it was widened.
