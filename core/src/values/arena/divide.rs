@@ -70,6 +70,9 @@ impl Arena {
             }
             return Some(self.binary_with(Div(Unsigned), smaller, divisor >> shift));
         }
+        if is_exact && self.exact_max(&sum.mapped(|word| word % divisor))? < divisor {
+            return Some(self.sum(sum.mapped(|word| word / divisor)));
+        }
         let mut whole = sum.take(|term| term.factor.is_multiple_of(divisor));
         (whole.constant, sum.constant) = (sum.constant - sum.constant % divisor, sum.constant % divisor);
         if !is_exact || whole.terms.is_empty() && self.exact_max(&sum)? >= divisor {
@@ -100,16 +103,15 @@ impl Arena {
         }
     }
 
-    fn remainder_of_sum(&mut self, mut sum: Linear, modulus: u64) -> Option<ExprId> {
+    fn remainder_of_sum(&mut self, sum: Linear, modulus: u64) -> Option<ExprId> {
         // Wrapping takes away a multiple of any power of two.
         if !modulus.is_power_of_two() {
             self.exact_max(&sum)?;
         }
-        let mut is_shorter = !sum.take(|term| term.factor.is_multiple_of(modulus)).terms.is_empty();
-        if sum.constant.is_multiple_of(modulus) || Sign::Signed.read(sum.constant, sum.bits) > 0 {
-            is_shorter |= sum.constant >= modulus;
-            sum.constant %= modulus;
-        }
+        let is_reducible = |word: u64| word.is_multiple_of(modulus) || Sign::Signed.read(word, sum.bits) > 0;
+        let reduced = sum.mapped(|word| if is_reducible(word) { word % modulus } else { word });
+        let is_shorter = (&reduced.terms, reduced.constant) != (&sum.terms, sum.constant);
+        let sum = reduced;
         let shift = sum.common_shift().min(modulus.trailing_zeros());
         (is_shorter || shift > 0).then(|| {
             let smaller = self.sum(sum.divided(1 << shift, Unsigned));
@@ -129,8 +131,10 @@ impl Arena {
     pub(super) fn pair_terms(&mut self, sum: &mut Linear) -> bool {
         (0..sum.terms.len()).any(|index| {
             let term = sum.terms[index];
-            matches!(self.expr(term.expr), Expr::Binary(Div(_) | Rem(_) | Operator::Mul, ..))
-                && (self.join_digits(sum, term).is_some() || self.find_remainder(sum, term).is_some())
+            matches!(
+                self.expr(term.expr),
+                Expr::Binary(Div(_) | Rem(_) | Operator::Mul, ..) | Expr::Truncate(_)
+            ) && (self.join_digits(sum, term).is_some() || self.find_remainder(sum, term).is_some())
         })
     }
 
@@ -165,19 +169,23 @@ impl Arena {
                 (divides(a, b).or(divides(b, a))?, term.factor.wrapping_neg())
             }
             None => {
-                let quotient = as_quotient(term.expr)?;
+                // The low bits of a remainder follow from those of the dividend and the quotient.
+                let whole = if let Expr::Truncate(wide) = self.expr(term.expr) { wide } else { term.expr };
+                let quotient = as_quotient(whole)?;
                 let signed = |word| Sign::Signed.read(word, sum.bits) as i64;
                 let (factor, divisor) = (signed(term.factor), signed(self.as_constant(quotient.2)?));
                 (factor.checked_rem(divisor)? == 0)
                     .then_some((quotient, (factor / divisor).wrapping_neg() as u64))?
             }
         };
+        let dividend = self.resize(x, Unsigned, sum.bits);
         let is_there =
             |part: &Term| sum.factor_of(part.expr) == part.factor.wrapping_mul(count) & low_bits(sum.bits);
-        self.linear(x).terms.iter().all(is_there).then(|| {
+        self.linear(dividend).terms.iter().all(is_there).then(|| {
             let remainder = self.binary(Rem(sign), x, y);
+            let remainder = self.resize(remainder, Unsigned, sum.bits);
             sum.take(|other| other == term);
-            sum.add(self, x, count.wrapping_neg());
+            sum.add(self, dividend, count.wrapping_neg());
             sum.add(self, remainder, count);
         })
     }

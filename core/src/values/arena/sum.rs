@@ -69,6 +69,16 @@ impl Linear {
         self
     }
 
+    /// The sum with each factor and the constant changed.
+    pub fn mapped(&self, change: impl Fn(u64) -> u64) -> Self {
+        let terms = self.terms.iter().map(|&term| Term { factor: change(term.factor), ..term });
+        Self {
+            terms: terms.filter(|term| term.factor != 0).collect(),
+            constant: change(self.constant),
+            bits: self.bits,
+        }
+    }
+
     /// Whether every factor and the constant, each read as signed, is a multiple of a number.
     pub fn is_multiple_of(&self, divisor: u64) -> bool {
         let words = self.terms.iter().map(|term| term.factor).chain([self.constant]);
