@@ -29,6 +29,9 @@ mod tables {
 /// What is said of a field, or of a whole operand, whose bits are not known.
 pub(crate) const NOT_KNOWN: &str = "not known";
 
+/// A summary counts the fields that are not known, if there are more than so many.
+const MOST_NAMED: usize = 3;
+
 /// A `decode` line, for one operand of one form.
 #[derive(Debug)]
 pub(crate) struct LayoutUse {
@@ -195,7 +198,9 @@ impl Layout {
         if parts.is_empty() && !unknown.is_empty() {
             return NOT_KNOWN.into();
         }
-        if !unknown.is_empty() {
+        if unknown.len() > MOST_NAMED {
+            parts.push(format!("{} fields {NOT_KNOWN}", unknown.len()));
+        } else if !unknown.is_empty() {
             parts.push(format!("{} {NOT_KNOWN}", list(unknown, "and")));
         }
         parts.join(", ")

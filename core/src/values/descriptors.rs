@@ -7,7 +7,7 @@ use crate::{
     values::{
         Expr, ExprId, Operator, Sign, Values,
         arena::{Arena, Linear},
-        expr::low_bits,
+        low_bits,
     },
 };
 
@@ -47,7 +47,12 @@ impl Packed {
         let split = whole.filter(|_| is_relative).map(|address| without_base(arena, address));
         let (base, whole) = split.map_or((None, whole), |(base, offset)| (base, Some(offset)));
         let cut = |own| whole.map_or(Cut::Unknown, |whole| field(arena, whole, own, is_relative));
-        Self { instruction, used, base, fields: fields.iter().map(cut).collect() }
+        let mut fields: Box<[Cut]> = fields.iter().map(cut).collect();
+        // Of a descriptor that is loaded or passed in whole, an address would only repeat where its bits are.
+        if !is_relative && fields.iter().all(|cut| matches!(cut, Cut::Value(_) | Cut::Unknown)) {
+            fields.fill(Cut::Unknown);
+        }
+        Self { instruction, used, base, fields }
     }
 
     /// The expressions that are written for it.
@@ -91,8 +96,6 @@ fn field(arena: &mut Arena, whole: ExprId, field: &BitField, is_coordinate: bool
         return Cut::Bits(bits as u16);
     }
     let value = match field.encoding.otherwise {
-        // Of loaded data or a parameter, a field's expression would only repeat its place.
-        _ if matches!(arena.expr(whole), Expr::Input(_)) && !is_coordinate => return Cut::Unknown,
         Encoding::Address { low, high } => {
             let (low, sum) = (u32::from(low), Linear::zero(ADDRESS_BITS));
             let mut address =

@@ -171,6 +171,26 @@ fn a_descriptor_that_is_built_in_a_loop_has_its_address() {
 }
 
 #[test]
+fn a_stage_that_is_the_remainder_of_a_wide_counter_reads_as_one() {
+    let body = format!(
+        "mov.b32 %r1, smem; mov.b64 %rd5, 0;
+        again:
+        mul.hi.u64 %rd6, %rd5, 0xaaaaaaaaaaaaaaab; shr.u64 %rd7, %rd6, 1; cvt.u32.u64 %r2, %rd7;
+        mad.lo.s32 %r3, %r2, -24576, %r1; bfe.u32 %r4, %r3, 4, 15; mov.b64 %rd1, {{%r4, 0x40000040}};
+        {WGMMA}
+        add.s32 %r1, %r1, 8192; add.s64 %rd5, %rd5, 1;
+        @%p2 bra again;"
+    );
+    assert_eq!(summary(&body, "a"), "smem + 8192·(k % 3), 128-byte swizzle, stride 1024 B");
+}
+
+#[test]
+fn bytes_that_one_permutation_repeats_are_picked_apart_by_the_next() {
+    let body = "ld.param.u32 %r1, [n]; prmt.b32 %r2, %r1, 0, 0x0000; prmt.b32 %r3, %r2, 0, 0x4441;";
+    assert_eq!(about_last(body, |printer, index| printer.hint(index)).unwrap(), "n % 256");
+}
+
+#[test]
 fn a_field_that_a_carry_could_reach_is_not_known() {
     let start = "ld.param.u32 %r1, [n]; cvt.u64.u32 %rd3, %r1;";
     let low_half = summary(&format!("{start} add.s64 %rd1, %rd3, 0x4000004000000000; {WGMMA}"), "a");
@@ -181,6 +201,10 @@ fn a_field_that_a_carry_could_reach_is_not_known() {
 
     let given = format!("ld.param.u64 %rd1, [given]; ld.global.u64 %rd2, [%rd1]; {WGMMA}");
     assert_eq!(summary(&given, "a"), "not known");
+    assert_eq!(
+        summary(&format!("ld.param.u64 %rd3, [given]; add.s64 %rd1, %rd3, 2; {WGMMA}"), "a"),
+        "not known"
+    );
     assert_eq!(about_last(&given, |printer, index| printer.descriptor_line(index)), None);
 }
 

@@ -67,6 +67,15 @@ fn a_target_lists_new_instructions_apart_from_those_that_only_gain() {
 }
 
 #[test]
+fn a_layout_has_one_table_however_many_forms_have_it() {
+    let page = text(&pages::instruction(Opcode::Tcgen05Mma));
+    let count = |words| page.matches(words).count();
+    assert_eq!((count("Shared-memory descriptor"), count("Instruction descriptor")), (1, 3));
+    assert!(page.contains("N17–22In units of 8, for 8 to 256"));
+    assert!(!text(&pages::instruction(Opcode::Add)).contains("Bit fields"));
+}
+
+#[test]
 fn the_manual_keeps_the_text_of_links_that_leave_the_site() {
     let front = std::str::from_utf8(&SITE.files["manual/index.html"]).unwrap();
     assert!(

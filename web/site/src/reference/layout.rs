@@ -52,7 +52,7 @@ pub fn section(page: &Page, form_docs: &[FormDoc]) -> Markup {
                 }
                 "."
             }
-            (table("operands bits", &["Field", "Bits", "Values", "Meaning"], html! {
+            (table("operands", &["Field", "Bits", "Values", "Meaning"], html! {
                 @for field in &layout.fields {
                     tr {
                         th scope="row" { (field.name) }
