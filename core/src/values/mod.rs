@@ -27,6 +27,7 @@ mod arena;
 mod block_shape;
 mod bounds;
 mod build;
+mod descriptors;
 mod evaluate;
 mod expr;
 mod parts;
@@ -35,14 +36,14 @@ mod print;
 use alloc::{string::String, sync::Arc, vec::Vec};
 
 pub(crate) use self::arena::Arena;
-use self::parts::NamedParts;
 pub use self::{
     block_shape::BlockShape,
     bounds::Bounds,
     evaluate::{Evaluator, Lanes},
     expr::{Cycle, Dependence, Expr, ExprId, Input, Operator, Sign, Term},
-    print::{Description, Equation, Printer},
+    print::{Description, Descriptor, DescriptorField, Equation, FieldState, Printer},
 };
+use self::{descriptors::Packed, parts::NamedParts};
 use crate::lanes::low_bits;
 use crate::{
     Task,
@@ -63,6 +64,8 @@ pub struct Values {
     exprs: Vec<ExprId>,
     /// In text order.
     places: Vec<Place>,
+    /// The operands that pack several fields, in text order.
+    packed: Vec<Packed>,
     /// Each guarded instruction, in text order.
     conditions: Vec<(usize, ExprId)>,
     /// By loop.
