@@ -1,5 +1,6 @@
 //! The `ptxplore` binary as a user runs it. One test binary, because each one costs a link.
 
+mod accesses;
 mod ast;
 mod cfg;
 mod check;

@@ -94,6 +94,7 @@ impl Accesses {
                 Definition::Phi { .. } => format!("the path by which `{name}` got its value"),
                 Definition::Entry => format!("`{name}`, which comes from outside this code"),
             },
+            Expr::Input(Input::Variable(_)) => format!("`{name}`, which is not declared"),
             _ => format!("`{name}`"),
         }
     }

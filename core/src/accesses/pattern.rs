@@ -16,6 +16,9 @@ use crate::{
 const MOST_STEPS: usize = 2_000;
 const DEEPEST_UNKNOWN: usize = 4;
 
+/// Each level of the search holds a few patterns on the stack.
+const DEEPEST_PART: usize = 32;
+
 /// The most blocks that may lie between a phi and the branch that decides it.
 const LARGEST_REGION: usize = 32;
 
@@ -49,6 +52,7 @@ pub(super) struct PatternFinder<'a, 's> {
     /// Whether a pattern holds only while the lanes take the same paths.
     pub assumes_convergence: bool,
     pub steps: usize,
+    depth: usize,
 }
 
 fn least_aligned(a: Option<Shift>, b: Option<Shift>) -> Option<Shift> {
@@ -84,11 +88,19 @@ impl<'a, 's> PatternFinder<'a, 's> {
             assumed: Vec::new(),
             assumes_convergence: false,
             steps: 0,
+            depth: 0,
         }
     }
 
     /// Only the low bits of the values count, as many as the expression has.
     pub fn find(&mut self, id: ExprId) -> Found {
+        self.depth += 1;
+        let found = if self.depth > DEEPEST_PART { Err(id) } else { self.find_in(id) };
+        self.depth -= 1;
+        found
+    }
+
+    fn find_in(&mut self, id: ExprId) -> Found {
         if let Some(values) = self.known(id) {
             return Ok(Pattern { values, shift: None });
         }
@@ -222,6 +234,7 @@ impl<'a, 's> PatternFinder<'a, 's> {
         }
         match self.values.expr(id) {
             Expr::Input(Input::Parameter { .. }) => self.is_kernel,
+            Expr::Input(Input::Variable(_)) => false,
             Expr::Input(Input::Unknown(value)) => self.is_uniform_value(value),
             Expr::Input(Input::Counter(of_loop)) => self.lanes_leave_together(of_loop as usize),
             Expr::Input(Input::Cycle(cycle)) => self.lanes_leave_together(cycle.of_loop as usize),

@@ -142,7 +142,10 @@ impl Inputs<'_> {
                 .argument(self.values, input)
                 .or(self.pointers.contains(&input).then(|| Setting::buffer_address(variable as usize)))
                 .or(made_up),
-            Input::Variable(index) => Some(VARIABLE_SPACING * u64::from(index)),
+            // A name that is not declared may be a register.
+            Input::Variable(index) => {
+                self.values.variables()[index as usize].space.map(|_| VARIABLE_SPACING * u64::from(index))
+            }
             Input::Window(_) => Some(WINDOWS),
             Input::Counter(of_loop) => self.rounds.iter().find(|it| it.0 == of_loop).map(|&(_, round)| round),
             _ => None,

@@ -25,6 +25,9 @@ use crate::{
 /// Past this many mnemonics a resolver clears its cache, so that no input grows it without bound.
 const MOST_CACHED: usize = 10_000;
 
+/// Few instructions have more operands.
+const USUAL_PARTS: usize = 4;
+
 /// The form of an instruction, if its opcode and modifiers name one. For many, use a [`Resolver`].
 pub fn resolve(instruction: Instruction<'_>) -> Option<Resolved<'_>> {
     Resolver::default().resolve(instruction)
@@ -62,15 +65,18 @@ impl Resolver {
     /// Declarations play no part, so this works on a snippet, and does not mean that the operands are right.
     pub fn resolve<'a>(&mut self, instruction: Instruction<'a>) -> Option<Resolved<'a>> {
         let bindings = self.bindings(instruction);
-        let mut parts = Vec::new();
+        let mut parts = Vec::with_capacity(USUAL_PARTS);
         flatten(instruction, &mut parts);
         let fits = bindings
             .iter()
             .flat_map(|binding| operand_matches(binding, &parts).map(move |matched| (binding, matched)));
-        let best =
-            fits.min_by_key(|(_, matched)| (matched.misfits(&parts), matched.unlikely_predicates(&parts)));
-        let binding = *best.map(|(binding, _)| binding).or(bindings.first())?;
-        Some(Resolved { instruction, binding, matched: best.map(|(_, matched)| matched), parts })
+        // Mostly there is just one, which needs no score.
+        let score = |matched: &OperandMatch| (matched.misfits(&parts), matched.unlikely_predicates(&parts));
+        let best = fits.min_by(|(_, a), (_, b)| score(a).cmp(&score(b)));
+        let (binding, matched) =
+            (*best.map(|(binding, _)| binding).or(bindings.first())?, best.map(|it| it.1));
+        let operands_fit = matched.is_some_and(|matched| matched.wrong_shapes(&parts) == 0);
+        Some(Resolved { instruction, binding, matched, parts, operands_fit })
     }
 }
 
@@ -102,6 +108,7 @@ pub struct Resolved<'a> {
     /// `None` if the form takes no such number of operands.
     matched: Option<OperandMatch>,
     parts: Vec<OperandPart<'a>>,
+    operands_fit: bool,
 }
 
 /// A modifier of a [`Resolved`] instruction.
@@ -150,7 +157,7 @@ impl<'a> Resolved<'a> {
 
     /// Whether its form takes this many operands, of these shapes.
     pub(crate) fn operands_fit(&self) -> bool {
-        self.matched.is_some_and(|matched| matched.wrong_shapes(&self.parts) == 0)
+        self.operands_fit
     }
 
     /// The modifiers, in the order written.

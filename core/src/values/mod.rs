@@ -31,7 +31,7 @@ mod descriptors;
 mod evaluate;
 mod expr;
 mod parts;
-mod print;
+mod printer;
 
 use alloc::{string::String, sync::Arc, vec::Vec};
 
@@ -41,7 +41,7 @@ pub use self::{
     bounds::Bounds,
     evaluate::{Evaluator, Lanes},
     expr::{Cycle, Dependence, Expr, ExprId, Input, Operator, Sign, Term},
-    print::{Description, Descriptor, DescriptorField, Equation, FieldState, Printer},
+    printer::{Description, Descriptor, DescriptorField, Equation, FieldState, Printer},
 };
 use self::{descriptors::Packed, parts::NamedParts};
 use crate::lanes::low_bits;

@@ -85,7 +85,9 @@ impl NamedParts {
 
     /// The parts of an expression, with a stem in the place of its terms.
     fn parts_of(&self, arena: &Arena, id: ExprId) -> Vec<ExprId> {
-        let stem = self.stems.get(&id).copied();
+        let stem = matches!(arena.expr(id), Expr::Sum { terms: [_, _, ..], .. })
+            .then(|| self.stems.get(&id).copied())
+            .flatten();
         let is_own = |&part: &ExprId| stem.is_none() || !arena.dependence(part).has(Dependence::THREAD);
         arena.expr(id).parts().filter(is_own).chain(stem).map(|part| unextended(arena, part)).collect()
     }
@@ -99,7 +101,9 @@ fn unextended(arena: &Arena, id: ExprId) -> ExprId {
 impl Chooser<'_> {
     fn count(&mut self, id: ExprId) {
         let id = unextended(self.arena, id);
-        if core::mem::replace(&mut self.usage[id.index()].is_counted, true) {
+        if core::mem::replace(&mut self.usage[id.index()].is_counted, true)
+            || self.arena.expr(id).parts().next().is_none()
+        {
             return;
         }
         let by_thread = |arena: &Arena, part| arena.dependence(part).has(Dependence::THREAD);
@@ -135,8 +139,9 @@ impl Chooser<'_> {
             }
             Expr::Input(Input::Cycle(cycle)) => {
                 self.name_cycle(cycle, instruction);
-                1
+                return 1;
             }
+            Expr::Constant(_) | Expr::Input(_) => return 1,
             Expr::Binary(..) | Expr::Not(_) => 0,
             _ => 1,
         };

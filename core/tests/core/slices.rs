@@ -109,19 +109,19 @@ fn every_analysis_gives_way_inside_a_function() {
             step + 1
         )
     });
-    let document = Analysis::new(kernel(&format!("{rounds} add.u32 %r0, %r0;")));
+    let document = Analysis::new(kernel(&format!("{rounds} add.u32 %r0, %r0, %p;")));
     let module = document.module(0).unwrap();
     let function = module.functions().next().unwrap();
 
     let diagnostics = sliced(document.diagnostics());
-    assert_eq!(Vec::from_iter(diagnostics.iter().map(|found| found.code)), [Code::OperandCount]);
+    assert_eq!(Vec::from_iter(diagnostics.iter().map(|found| found.code)), [Code::OperandType]);
     assert_eq!(diagnostics, Checking::new(&document).finish(&document));
 
     let flow = sliced(document.flow(function.node())).unwrap();
     assert_eq!((flow.instructions().len(), flow.loops().len()), (30_002, 10_000));
     assert_eq!(sliced(flow.laying_out(100.0, |_| 30.0)).frames.len(), 10_000);
     assert_eq!(sliced(finding_uses(last(&document, "g]"), Some(&flow))).len(), 10_001);
-    assert_eq!(sliced(finding_uses(last(&document, "%p"), Some(&flow))).len(), 20_000);
+    assert_eq!(sliced(finding_uses(last(&document, "%p"), Some(&flow))).len(), 20_001);
     assert_eq!(sliced(sliced(document.source_map(function.node())).listing_lines()).len(), 10_000);
     assert_eq!(sliced(document.finding_noise(vec![Noise::Locations])).len(), 10_000);
 

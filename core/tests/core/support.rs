@@ -158,7 +158,8 @@ pub fn in_slices<T>(mut task: ptxplore_core::Task<'_, T>) -> (T, usize) {
 /// Every kernel that comes with a launch file that can be read.
 pub fn launch_cases() -> impl Iterator<Item = (String, Analysis, Launch)> {
     let folders = ["execution/kernels", "execution/zluda", "modern", "hazards", "accesses"];
-    let folders = roots().into_iter().flat_map(move |root| folders.map(|folder| root.join(folder)));
+    // The fixtures are a part of the larger folder.
+    let folders = roots().pop().into_iter().flat_map(move |root| folders.map(|folder| root.join(folder)));
     folders.filter(|folder| folder.is_dir()).flat_map(|folder| files_in(&folder)).filter_map(|path| {
         let stem = path.to_str()?.strip_suffix(".launch.json")?;
         let module = [

@@ -8,6 +8,9 @@ use crate::values::{Bounds, Expr, ExprId, Operator, Sign, Term, low_bits};
 /// Only a sum of at most so many terms is searched for pairs that make one.
 const MOST_TERMS_TO_PAIR: usize = 16;
 
+/// Few sums have more.
+const USUAL_TERMS: usize = 8;
+
 /// A sum while it is put together, or any expression seen as one.
 #[derive(Clone, Debug)]
 pub(crate) struct Linear {
@@ -28,6 +31,7 @@ impl Linear {
 
     /// Adds a multiple of what is neither a sum nor a constant.
     pub fn add_term(&mut self, expr: ExprId, factor: u64) {
+        self.terms.reserve(if self.terms.is_empty() { USUAL_TERMS } else { 0 });
         let at = self.terms.partition_point(|term| term.expr < expr);
         if self.terms.get(at).is_none_or(|term| term.expr != expr) {
             self.terms.insert(at, Term { expr, factor: 0 });

@@ -11,25 +11,33 @@ use crate::{
 /// How many dominators of a block are searched for the tests that guard it.
 const NEAREST_GUARDS: usize = 8;
 
+/// A phi with more operands stays unknown. All phis of a block together could have the square of the function's length.
+pub(super) const MOST_OPERANDS: usize = 64;
+
 impl Builder<'_> {
     /// Gives a phi its expression, and returns the effort.
     pub(super) fn merge(&mut self, phi: ValueId, block: usize) -> usize {
         if let Some(merged) = self.merged(phi, block) {
             self.define(phi, merged);
         } else {
-            let first = self.ssa.operands(phi).find_map(|operand| self.exprs[operand.value.index()]);
+            let first = self
+                .ssa
+                .operands(phi)
+                .take(MOST_OPERANDS)
+                .find_map(|operand| self.exprs[operand.value.index()]);
             let is_new = self.exprs[phi.index()].is_none();
             let unknown = self.value(phi, first.map_or(32, |it| self.arena.bits(it)));
             if is_new && self.loop_headed_by(block).is_some() && !self.is_clobbered[self.ssa.name_of(phi)] {
                 self.arena.mark_carried(unknown);
             }
         }
-        2 + self.flow.predecessors(block).len()
+        2 + self.flow.predecessors(block).len().min(MOST_OPERANDS)
     }
 
     /// The one expression of all operands, or a choice between two by the branch that dominates the block.
     fn merged(&mut self, phi: ValueId, block: usize) -> Option<ExprId> {
         let (flow, fork) = (self.flow, self.flow.blocks()[block].dominator?);
+        (flow.predecessors(block).len() <= MOST_OPERANDS).then_some(())?;
         let (mut by_side, mut common, mut is_gated) = ([None; 2], None, true);
         for operand in self.ssa.operands(phi) {
             let from = operand.from?;

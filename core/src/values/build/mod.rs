@@ -28,7 +28,7 @@ use crate::{
     Document,
     flow::{Flow, Ssa, ValueId},
     isa::Resolver,
-    model::{Meaning, Names},
+    model::{Meaning, Names, SymbolTable},
     paced::{Paced, filled, sort},
     syntax::{
         Node,
@@ -75,6 +75,8 @@ pub(super) async fn values(
     pace: &Pace,
 ) -> Option<Values> {
     let ssa = flow.ssa_paced(&pace.stage(0.0..0.3)).await?;
+    // Whatever is asked next about the values needs the names too.
+    SymbolTable::keep(item, pace).await;
     let (function, count) = (Function::cast(item), flow.instructions().len());
     let mut builder = Builder {
         document: item.document(),

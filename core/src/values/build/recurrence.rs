@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::Builder;
+use super::{Builder, merge::MOST_OPERANDS};
 use crate::{
     flow::ValueId,
     task::Pace,
@@ -55,9 +55,10 @@ impl Builder<'_> {
     ) -> Vec<Induction> {
         let (header, birth) = (self.flow.loops()[of_loop].header, self.loop_birth(of_loop));
         let (mut open, mut inductions, mut solved) = (Vec::new(), Vec::new(), HashSet::new());
-        for phi in self.ssa.phis(header) {
+        let operands = self.flow.predecessors(header).len();
+        for phi in self.ssa.phis(header).take_while(|_| operands <= MOST_OPERANDS) {
             open.extend(self.recurrence(phi, header, closed));
-            pace.spend(2 + self.flow.predecessors(header).len()).await;
+            pace.spend(2 + operands).await;
         }
         let by_phi: HashMap<_, _> = open.iter().map(|it| (it.phi, *it)).collect();
         for recurrence in &open {

@@ -16,6 +16,9 @@ use crate::{
 /// An edge that leaves more loops than this at once is taken to leave all around it.
 const DEEPEST_EXIT: usize = 32;
 
+/// How many of the ways out of one loop are looked at for its count.
+const MOST_TESTS: usize = 16;
+
 /// The ways out of a loop.
 #[derive(Clone, Default)]
 struct Exits {
@@ -50,7 +53,7 @@ impl Builder<'_> {
         }
         for (of_loop, exits) in exits.into_iter().enumerate() {
             let may_leave_early = exits.count > 1 || has_deep_exit;
-            for (from, to) in exits.tests {
+            for (from, to) in exits.tests.into_iter().take(MOST_TESTS) {
                 let own = &mut loops[of_loop];
                 if let Some(stays) =
                     self.test_of_every_round(of_loop, from, to).filter(|_| own.trips.is_none())

@@ -31,10 +31,10 @@ fn the_patterns_cost_what_their_table_says() {
     }
 }
 
-/// A verdict's worst warp is never better than the run's, and is mostly just as bad.
+/// A profile has the worst ways, but only the mean sectors, which warps at the edge of the data pull down.
 #[test]
 fn verdicts_agree_with_the_profile_of_every_launch() {
-    let (mut equal, mut above, mut unknown, mut wrong) = (0, 0, 0, Vec::new());
+    let (mut equal, mut within, mut unknown, mut wrong) = (0, 0, 0, Vec::new());
     for (name, analysis, launch) in launch_cases() {
         let Ok(mut machine) = Machine::new(analysis.module(0).unwrap(), &launch, Options::default()) else {
             continue;
@@ -49,26 +49,11 @@ fn verdicts_agree_with_the_profile_of_every_launch() {
                     _ => profile.mean_sectors(),
                 };
                 let Some(seen) = seen else { continue };
-                match verdict.cost.map(|cost| f64::from(cost.worst)) {
-                    None => {
-                        unknown += 1;
-                        println!(
-                            "UNKNOWN {name}:{} {}",
-                            analysis.node(instruction).unwrap().position().line,
-                            accesses.cause(verdict, &analysis)
-                        );
-                    }
-                    Some(worst) if worst == seen => equal += 1,
-                    Some(worst) if worst > seen => {
-                        above += 1;
-                        println!(
-                            "ABOVE {name}:{} {} vs {seen} lanes {:?} {}",
-                            analysis.node(instruction).unwrap().position().line,
-                            verdict.cost_text(),
-                            profile.mean_lanes(),
-                            accesses.address(verdict, &analysis)
-                        );
-                    }
+                let has_fewer_lanes = profile.mean_lanes() < Some(32.0);
+                match verdict.cost.map(|cost| (f64::from(cost.best), f64::from(cost.worst))) {
+                    None => unknown += 1,
+                    Some((_, worst)) if seen == worst => equal += 1,
+                    Some((best, worst)) if seen < worst && (best <= seen || has_fewer_lanes) => within += 1,
                     Some(_) => {
                         let line = analysis.node(instruction).unwrap().position().line;
                         wrong.push(format!("{name}:{line}: {}, but {seen}", verdict.cost_text()));
@@ -77,6 +62,7 @@ fn verdicts_agree_with_the_profile_of_every_launch() {
             }
         }
     }
-    println!("{equal} equal, {above} above, {unknown} unknown");
+    println!("{equal} equal, {within} within, {unknown} unknown");
     assert_eq!(wrong, [""; 0]);
+    assert!(equal > 3 * (within + unknown), "{equal} equal, {within} within, {unknown} unknown");
 }

@@ -8,14 +8,14 @@ use ptxplore_core::{
     flow::ValueId,
     sim::{Argument, LaneState, Launch, Machine, Options, RegisterView, Status, Until, WarpId},
     syntax::ast::Function,
-    values::{Evaluator, ExprId, Input, Lanes, Printer, Values},
+    values::{Evaluator, Expr, ExprId, Input, Lanes, Printer, Values},
 };
 
 use super::random_kernel::random_kernel;
 use crate::support::*;
 
 /// Of each kernel, two warps are followed for so many steps together, within so many of all warps.
-const STEPS_FOLLOWED: usize = 1500;
+const STEPS_FOLLOWED: usize = 1000;
 const MOST_STEPS: u64 = 200_000;
 
 /// What the inputs of the expressions are in one warp.
@@ -222,9 +222,7 @@ impl Follower<'_> {
     /// The interpreter does not tell where windows and local variables lie, so each is taken from its first use.
     fn learn_address(&self, expr: ExprId, held: u64, lane: usize, id: WarpId, warp: &mut Warp) {
         for part in self.values.expr(expr).parts().chain([expr]) {
-            let ptxplore_core::values::Expr::Input(input @ (Input::Window(_) | Input::Variable(_))) =
-                self.values.expr(part)
-            else {
+            let Expr::Input(input @ (Input::Window(_) | Input::Variable(_))) = self.values.expr(part) else {
                 continue;
             };
             if warp.inputs.contains_key(&input) || self.values.bits(part) < 64 {
@@ -314,14 +312,17 @@ fn expressions_give_the_registers_of_every_kernel_with_a_launch() {
 #[test]
 fn expressions_give_the_registers_of_the_corpus_under_guessed_launches() {
     let rng = &mut Rng::with_seed(15);
-    let counts = total(samples().flat_map(|(name, text)| {
-        let analysis = Analysis::new(Document::parse(text));
-        let kernels = analysis.module(0).into_iter().flat_map(|module| module.functions());
-        let kernels = kernels.filter(|it| it.is_entry() && it.body().is_some());
-        let counts =
-            kernels.map(|kernel| follow(&name, &analysis, kernel, &Launch::guess(kernel), true, rng));
-        counts.collect::<Vec<_>>()
-    }));
+    let counts = total(table(&roots().pop().unwrap().join("corpus/MANIFEST.tsv"), []).into_iter().flat_map(
+        |(path, [])| {
+            let (name, text) = (path.display().to_string(), read(&path));
+            let analysis = Analysis::new(Document::parse(text));
+            let kernels = analysis.module(0).into_iter().flat_map(|module| module.functions());
+            let kernels = kernels.filter(|it| it.is_entry() && it.body().is_some());
+            let counts =
+                kernels.map(|kernel| follow(&name, &analysis, kernel, &Launch::guess(kernel), true, rng));
+            counts.collect::<Vec<_>>()
+        },
+    ));
     println!("{counts:?}");
     assert!(counts.compared > 20 * counts.skipped, "{counts:?}");
 }

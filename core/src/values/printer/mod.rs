@@ -24,6 +24,9 @@ use crate::{
 /// The most results and definitions in one description.
 const MOST_LINES: usize = 16;
 
+/// The most names that one hint explains. A description has the rest.
+const MOST_NAMES_IN_A_HINT: usize = 3;
+
 /// Writes the expressions of a function as a person would.
 ///
 /// `·` multiplies. `x[i]` counts in elements of the instruction's type, and `[x + i]` in bytes. An unknown has its
@@ -134,19 +137,21 @@ impl<'a> Printer<'a> {
         if let Some(condition) = self.values.condition(instruction) {
             let is_selected = self.values.ssa().results(instruction).any(|it| !self.is_unknown(it));
             let is_named = matches!(self.values.expr(condition), Expr::Input(Input::Unknown(_)));
-            if !is_selected && !is_named {
+            if !is_selected && !is_named && self.values.bounds(condition).constant() != Some(1) {
                 let test = format!("if {}", writer.named(condition, Notation::Integer));
                 hint = Some(hint.map_or(test.clone(), |hint| format!("{hint}  {test}")));
             }
         }
         let mut hint = hint?;
         // A name is explained where it first stands.
-        let mut index = 0;
-        while let Some(&part) = writer.mentioned.get(index) {
+        let (mut index, mut explained) = (0, 0);
+        while let Some(&part) = writer.mentioned.get(index).filter(|_| explained < MOST_NAMES_IN_A_HINT) {
             if self.values.parts.first_use(&self.values.arena, part) == Some(instruction) {
                 let name = self.values.name(part).unwrap_or_default();
                 let definition = format!("{name} = {}", writer.expanded(part, Notation::Integer));
-                hint = if hint == name { definition } else { format!("{hint}, where {definition}") };
+                let joint = if hint.contains(", where ") { " and " } else { ", where " };
+                hint = if hint == name { definition } else { format!("{hint}{joint}{definition}") };
+                explained += 1;
             }
             index += 1;
         }
