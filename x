@@ -36,6 +36,8 @@ Usage: ./x COMMAND
   examples      Compile public/examples/*.cu to PTX; needs nvcc
   same-sass [FILES]
                 Check that formatting changes no SASS, by default in the shared corpus; needs ptxas
+  round-trip [--compile] [PATHS]
+                Lift, compile and run cases, by default the shared ones; needs nvcc
   verdicts      Ask ptxas about the cases in tests/conformance/modules/; --write records its answers
   assemble      Put the examples of the reference and the lessons through ptxas
 
@@ -66,6 +68,19 @@ run_same_sass() {
   bash scripts/same-sass.sh "${CARGO_TARGET_DIR:-target}/debug/ptxplore" "${files[@]}"
 }
 
+run_round_trip() {
+  local path paths=() target=${CARGO_TARGET_DIR:-target}
+  for path in "$@"; do
+    case $path in /* | --compile) paths+=("$path") ;; *) paths+=("$caller/$path") ;; esac
+  done
+  if [ $# = 0 ] || [ "$*" = --compile ]; then
+    paths+=("${PTXPLORE_SHARED:-$(dirname "$root")/shared}/execution")
+  fi
+  setup_native
+  run cargo build --locked -p ptxplore
+  node scripts/round-trip.mjs "$target/debug/ptxplore" "$target/round-trip" "${paths[@]}"
+}
+
 run_assemble() {
   local modules=${CARGO_TARGET_DIR:-target}/site-modules
   setup_native
@@ -81,7 +96,7 @@ bad_usage() {
 }
 
 command=${1:-help}
-[ $# -le 1 ] || [[ $command =~ ^(serve|bench|fuzz|same-sass|verdicts)$ ]] || bad_usage "$command takes no arguments."
+[ $# -le 1 ] || [[ $command =~ ^(serve|bench|fuzz|same-sass|round-trip|verdicts)$ ]] || bad_usage "$command takes no arguments."
 case $command in
   serve)
     shift
@@ -101,6 +116,7 @@ case $command in
   fuzz) run_fuzzer "${@:2}" ;;
   examples) exec bash scripts/examples.sh ;;
   same-sass) run_same_sass "${@:2}" ;;
+  round-trip) run_round_trip "${@:2}" ;;
   verdicts) exec node scripts/verdicts.mjs "${@:2}" ;;
   assemble) run_assemble ;;
   help | -h | --help) usage ;;

@@ -43,6 +43,8 @@ pub enum Command {
     Ast(AstArgs),
     /// Print each function's control-flow graph
     Cfg(CfgArgs),
+    /// Print a module as CUDA C++
+    Lift(LiftArgs),
     /// Show what changed, ignoring comments, debug information and numbering
     Diff(DiffArgs),
     /// Print PTX in columns, or as short as it can be
@@ -191,6 +193,17 @@ pub struct CfgArgs {
     /// Graphviz's language, or JSON
     #[arg(long, value_enum, default_value_t = GraphFormat::Dot)]
     pub format: GraphFormat,
+    #[command(flatten)]
+    pub choice: ModuleChoice,
+    /// A PTX file, or `-` for standard input
+    pub file: PathBuf,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct LiftArgs {
+    /// Only the functions with this name, mangled or not
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
     #[command(flatten)]
     pub choice: ModuleChoice,
     /// A PTX file, or `-` for standard input

@@ -11,6 +11,7 @@ mod explain;
 mod fmt;
 mod function_names;
 mod input;
+mod lift;
 mod outcome;
 mod output;
 mod run;
@@ -31,6 +32,7 @@ fn main() -> ExitCode {
         Command::Explain(args) => explain::run(&args),
         Command::Fmt(args) => fmt::run(&args),
         Command::Cfg(args) => cfg::run(&args),
+        Command::Lift(args) => lift::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Ast(args) => ast::run(&args),

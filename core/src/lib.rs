@@ -19,6 +19,7 @@
 //! | Look up an instruction's forms and operands | [`isa`] | |
 //! | Follow branches, loops and values | [`flow`], [`summary`], [`stats`] | |
 //! | Say what each register holds, and what each access costs | [`values`], [`accesses`] | |
+//! | Read a function as CUDA C++ | [`lift`] | |
 //! | Format, change and compare | [`print`](mod@print), [`rewrite`], [`diff`] | |
 //! | Say what an instruction does | `explain` | `explain` |
 //! | Run a kernel | `sim` | `sim` |
@@ -50,6 +51,7 @@ pub mod explain;
 pub mod flow;
 pub mod isa;
 mod lanes;
+pub mod lift;
 pub mod limits;
 mod model;
 mod paced;

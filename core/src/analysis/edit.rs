@@ -18,7 +18,7 @@ impl Analysis {
     ///
     /// | An edit | Drops |
     /// |---|---|
-    /// | Anywhere | Summaries, since they have the calls and the memory of other functions |
+    /// | Anywhere | Summaries and code, since they have the calls and the memory of other functions |
     /// | Inside a body | All answers about that function |
     /// | To a header, a variable or a directive | Also the diagnostics, values and accesses of every body, and the labels |
     ///
@@ -57,7 +57,7 @@ impl Analysis {
 impl ItemAnswers {
     /// For an edit to another item, which moves what follows `edited` by `shift`.
     fn follow(&mut self, edited: Span, shift: u32, keeps_interfaces: bool) {
-        self.summary = OnceBox::new();
+        (self.summary, self.code) = (OnceBox::new(), OnceBox::new());
         if !keeps_interfaces {
             (self.values, self.accesses) = (OnceBox::new(), OnceBox::new());
         }

@@ -1,5 +1,6 @@
 //! One object that answers questions about a document, and keeps the answers through edits.
 
+mod code;
 mod edit;
 #[cfg(feature = "demangle")]
 mod labels;
@@ -66,6 +67,8 @@ struct ItemAnswers {
     values: OnceBox<Option<Arc<Values>>>,
     /// In the default setting.
     accesses: OnceBox<Option<Arc<Accesses>>>,
+    /// It also depends on the headers and variables of the module.
+    code: OnceBox<Option<Arc<crate::lift::Code>>>,
     sources: OnceBox<Arc<SourceMap>>,
     references: OnceBox<References>,
     /// It also depends on the other functions, since it has their calls and their memory.

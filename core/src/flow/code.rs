@@ -355,6 +355,11 @@ impl Flow {
         self.code.access_at(node).map(|access| access.name)
     }
 
+    /// The first node that has a name.
+    pub(crate) fn first_mention(&self, name: usize) -> Option<NodeId> {
+        self.code.mentions[name].first().map(|&index| self.code.accesses[index].node)
+    }
+
     /// The names in one instruction.
     pub(crate) fn accesses_in(&self, instruction: usize) -> &[Access] {
         self.code.accesses_in(instruction)

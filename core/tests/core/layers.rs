@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::support::*;
 
-const LAYERS: [&str; 16] = [
-    "syntax", "isa", "model", "check", "flow", "values", "accesses", "print", "rewrite", "diff", "explain",
+const LAYERS: [&str; 17] = [
+    "syntax", "isa", "model", "check", "flow", "values", "accesses", "lift", "print", "rewrite", "diff", "explain",
     "stats", "summary", "sim", "analysis", "records",
 ];
 
