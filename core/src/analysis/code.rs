@@ -30,10 +30,15 @@ impl Analysis {
     /// A module as a file of CUDA C++, with the functions that `is_wanted` accepts. Nothing of it is kept.
     ///
     /// If all are wanted, it has all the module's variables. Otherwise it has those that its functions name.
-    pub fn module_code<'a>(&'a self, module: Module<'a>, is_wanted: impl Fn(Function<'a>) -> bool + 'a) -> Task<'a, Code> {
+    pub fn module_code<'a>(
+        &'a self,
+        module: Module<'a>,
+        is_wanted: impl Fn(Function<'a>) -> bool + 'a,
+    ) -> Task<'a, Code> {
         Task::new(async move |pace| {
             let mut unit = Unit::new(module, &pace.stage(0.0..0.0)).await;
-            let items: Vec<_> = module.nodes().filter(|&item| Function::cast(item).is_none_or(&is_wanted)).collect();
+            let items: Vec<_> =
+                module.nodes().filter(|&item| Function::cast(item).is_none_or(&is_wanted)).collect();
             let mut resolver = crate::isa::Resolver::default();
             for (index, &item) in items.iter().enumerate() {
                 let quiet = pace.stage(0.0..0.0);

@@ -51,7 +51,9 @@ fn skip_empty(body: &mut Body, entries: &[usize], block: usize, edge: usize) -> 
 
 /// Whether two edges lead to the same place with the same values.
 pub(super) fn are_alike(body: &Body, a: &Edge, b: &Edge) -> bool {
-    let moves = |edge: &Edge| edge.moves.iter().map(|it| (body[it.to].variable, body[it.from].variable)).collect::<Vec<_>>();
+    let moves = |edge: &Edge| {
+        edge.moves.iter().map(|it| (body[it.to].variable, body[it.from].variable)).collect::<Vec<_>>()
+    };
     a.to == b.to && moves(a) == moves(b)
 }
 
@@ -61,7 +63,8 @@ fn join(body: &mut Body, entries: &mut [usize], block: usize, edge: usize) -> Op
     let (own, second) = (&body.blocks[block], body.blocks[next].value?);
     let shared = body.blocks[next].edges.iter().position(|it| are_alike(body, it, &own.edges[1 - edge]))?;
     let is_short = body.size(first) + body.size(second) <= 2 * LARGEST_FOLDED;
-    (is_short && own.edges[edge].moves.is_empty() && own.in_loop == body.blocks[next].in_loop).then_some(())?;
+    (is_short && own.edges[edge].moves.is_empty() && own.in_loop == body.blocks[next].in_loop)
+        .then_some(())?;
 
     // The edge that is not shared is taken if both tests avoid the shared one.
     let first = if edge == 0 { first } else { body.negated(first) };

@@ -29,7 +29,9 @@ impl Lifetimes {
     /// Whether a write to a variable just before a block could replace a value that is needed from there on.
     pub fn is_live_at(&self, variable: Id, block: usize) -> bool {
         let start = self.starts[block];
-        self.ranges.get(&variable).is_some_and(|own| own.as_ref().is_none_or(|own| overlaps(own, start, start)))
+        self.ranges
+            .get(&variable)
+            .is_some_and(|own| own.as_ref().is_none_or(|own| overlaps(own, start, start)))
     }
 }
 
@@ -53,7 +55,9 @@ fn continued(body: &Body, id: Id) -> Option<Id> {
         "+" | "fmaxf" | "fminf" | "fmax" | "fmin" | "max" | "min" => &body[id].operands,
         _ => return None,
     };
-    let is_shuffled = |own: Id| operands.iter().any(|&it| matches!(body[it].op, Op::Shuffle(_)) && body[it].operands[1] == own);
+    let is_shuffled = |own: Id| {
+        operands.iter().any(|&it| matches!(body[it].op, Op::Shuffle(_)) && body[it].operands[1] == own)
+    };
     let is_chain = |own: Id| body[id].op != Op::Add && (name(own) == name(id) || body[own].op == Op::Phi);
     operands.iter().copied().find(|&own| body[own].form == Form::Named && (is_chain(own) || is_shuffled(own)))
 }
@@ -85,9 +89,13 @@ struct Mentions {
 
 pub(super) async fn coalesce(body: &mut Body, pace: &Pace) -> Lifetimes {
     let outputs = body.assemblies.iter().flat_map(|assembly| &assembly.outputs);
-    let tied: Vec<_> = outputs.filter_map(|it| Some((it.value, it.before?))).filter(|it| body[it.0].form != Form::Unused).collect();
+    let tied: Vec<_> = outputs
+        .filter_map(|it| Some((it.value, it.before?)))
+        .filter(|it| body[it.0].form != Form::Unused)
+        .collect();
     let pairs = wishes(body);
-    let mut mentions: BTreeMap<_, _> = tied.iter().chain(&pairs).flat_map(|&(a, b)| [a, b]).map(|id| (id, Mentions::default())).collect();
+    let mut mentions: BTreeMap<_, _> =
+        tied.iter().chain(&pairs).flat_map(|&(a, b)| [a, b]).map(|id| (id, Mentions::default())).collect();
     let mut starts = vec![0];
     for block in 0..body.blocks.len() {
         starts.push(note_mentions(body, block, starts[block], &mut mentions));
@@ -117,7 +125,9 @@ pub(super) async fn coalesce(body: &mut Body, pace: &Pace) -> Lifetimes {
     for block in &mut body.blocks {
         let is_idle = |to: Id, from: Id| operations[to].variable == operations[from].variable;
         block.edges.iter_mut().for_each(|edge| edge.moves.retain(|it| !is_idle(it.to, it.from)));
-        block.operations.retain(|&id| operations[id].op != Op::Copy || !is_idle(id, operations[id].operands[0]));
+        block
+            .operations
+            .retain(|&id| operations[id].op != Op::Copy || !is_idle(id, operations[id].operands[0]));
     }
     Lifetimes { ranges, starts }
 }
@@ -126,20 +136,30 @@ pub(super) async fn coalesce(body: &mut Body, pace: &Pace) -> Lifetimes {
 fn note_mentions(body: &Body, block: usize, start: usize, mentions: &mut BTreeMap<Id, Mentions>) -> usize {
     let (own, mut at) = (&body.blocks[block], start + 2);
     for &id in &own.operations {
-        body.walk_operands(id, &mut |part| mentions.get_mut(&part).into_iter().for_each(|it| it.read.push((block, at))));
-        let outputs = if let Op::Asm(index) = body[id].op { &body.assemblies[index].outputs[..] } else { &[] };
+        body.walk_operands(id, &mut |part| {
+            mentions.get_mut(&part).into_iter().for_each(|it| it.read.push((block, at)))
+        });
+        let outputs =
+            if let Op::Asm(index) = body[id].op { &body.assemblies[index].outputs[..] } else { &[] };
         for written in outputs.iter().map(|output| output.value).chain([id]) {
             mentions.get_mut(&written).into_iter().for_each(|it| it.written = (block, at + 1));
         }
         at += 2;
     }
     for id in own.edges.iter().flat_map(|edge| &edge.moves).map(|it| it.from).chain(own.value) {
-        body.walk(id, &mut |part| mentions.get_mut(&part).into_iter().for_each(|it| it.read.push((block, at))));
+        body.walk(id, &mut |part| {
+            mentions.get_mut(&part).into_iter().for_each(|it| it.read.push((block, at)))
+        });
     }
     at + 2
 }
 
-fn lifetime(mentions: Mentions, starts: &[usize], predecessors: &[Vec<usize>], visits_left: &mut usize) -> Option<Ranges> {
+fn lifetime(
+    mentions: Mentions,
+    starts: &[usize],
+    predecessors: &[Vec<usize>],
+    visits_left: &mut usize,
+) -> Option<Ranges> {
     let Mentions { written: (home, written), read: mut pending } = mentions;
     // By block: the last position at which the value is needed.
     let mut ends = BTreeMap::from([(home, written)]);
@@ -151,7 +171,11 @@ fn lifetime(mentions: Mentions, starts: &[usize], predecessors: &[Vec<usize>], v
         });
         *end = at.max(*end);
     }
-    Some(ends.into_iter().map(|(block, end)| (if block == home { written } else { starts[block] }, end)).collect())
+    Some(
+        ends.into_iter()
+            .map(|(block, end)| (if block == home { written } else { starts[block] }, end))
+            .collect(),
+    )
 }
 
 fn merge(body: &mut Body, ranges: &mut HashMap<Id, Option<Ranges>>, a: Id, b: Id, is_forced: bool) {

@@ -125,7 +125,9 @@ impl Classes {
                 self.narrow(operands[0], element, (element * value.lanes).into());
             }
             Op::Call(index) => {
-                if let Some(&Passed::Value(ty @ Ty { is_pointer: true, .. })) = body.callees[index].parameters.first() {
+                if let Some(&Passed::Value(ty @ Ty { is_pointer: true, .. })) =
+                    body.callees[index].parameters.first()
+                {
                     self.narrow(operands[0], ty.bits / 8, ty.bytes());
                 }
             }
@@ -137,18 +139,31 @@ impl Classes {
         let operands = &body[id].operands[..];
         let mut all = |ids: &[Id], kind| ids.iter().for_each(|&id| self.vote(body, id, kind));
         match body[id].op {
-            Op::Parameter => body[id].ty.into_iter().for_each(|ty| all(&[id], ty.is_float().then_some(Kind::Float))),
+            Op::Parameter => {
+                body[id].ty.into_iter().for_each(|ty| all(&[id], ty.is_float().then_some(Kind::Float)))
+            }
             // A product of two `int`s would need a cast, since it may overflow.
             Op::Multiply if operands.iter().all(|&it| body.constant(it).is_none()) => {
-                let factor = operands.iter().find(|&&it| body[it].op != Op::Parameter).unwrap_or(&operands[0]);
+                let factor =
+                    operands.iter().find(|&&it| body[it].op != Op::Parameter).unwrap_or(&operands[0]);
                 all(&[*factor], Some(Kind::Unsigned));
                 all(&[id], None);
             }
-            Op::Add | Op::Subtract | Op::Multiply | Op::And | Op::Or | Op::Xor | Op::Not | Op::ShiftLeft | Op::Truncate => {
+            Op::Add
+            | Op::Subtract
+            | Op::Multiply
+            | Op::And
+            | Op::Or
+            | Op::Xor
+            | Op::Not
+            | Op::ShiftLeft
+            | Op::Truncate => {
                 all(operands, None);
                 all(&[id], None);
             }
-            Op::Compare(Relation::Equal | Relation::NotEqual, kind) if kind != Kind::Float => all(operands, None),
+            Op::Compare(Relation::Equal | Relation::NotEqual, kind) if kind != Kind::Float => {
+                all(operands, None)
+            }
             Op::Compare(_, kind) => all(operands, Some(kind)),
             Op::Divide(kind) | Op::Remainder(kind) | Op::ShiftRight(kind) | Op::Extend(kind) => {
                 all(&[operands[0], id], Some(kind));
@@ -168,7 +183,9 @@ impl Classes {
                 for (passed, &value) in callee.parameters.iter().zip(operands).chain(results) {
                     match *passed {
                         Passed::Value(ty) if ty.is_pointer => self.flow_through(body, value, id),
-                        Passed::Value(ty) if ty.is_float() || callee.is_library => self.vote(body, value, Some(ty.kind)),
+                        Passed::Value(ty) if ty.is_float() || callee.is_library => {
+                            self.vote(body, value, Some(ty.kind))
+                        }
                         _ => {}
                     }
                 }
@@ -188,7 +205,9 @@ impl Classes {
                 class.float += u32::from(kind == Kind::Float);
                 class.signed += u32::from(kind == Kind::Signed);
             }
-            Op::Phi | Op::Copy | Op::Vector | Op::Lane(_) => operands.iter().for_each(|&it| self.flow(body, id, it)),
+            Op::Phi | Op::Copy | Op::Vector | Op::Lane(_) => {
+                operands.iter().for_each(|&it| self.flow(body, id, it))
+            }
             Op::Select => operands[1..].iter().for_each(|&operand| self.flow(body, id, operand)),
             Op::Shuffle(_) => self.flow(body, id, operands[1]),
             Op::Load(_) => self.flow_through(body, operands[0], id),
@@ -226,7 +245,8 @@ pub(super) async fn infer(body: &mut Body, variables: &mut [Variable<'_>], pace:
                 1 => pointees[id] = *classes.of(id),
                 2 => classes.count(body, variables, id),
                 _ => {
-                    let class = Class { element: pointees[id].element, unit: pointees[id].unit, ..*classes.of(id) };
+                    let class =
+                        Class { element: pointees[id].element, unit: pointees[id].unit, ..*classes.of(id) };
                     choose(body, variables, id, class);
                 }
             }

@@ -86,7 +86,8 @@ impl<'a> Unit<'a> {
             if bits == Some(0) {
                 continue;
             } else if at >= limit {
-                self.notes.push(format!("The initialiser of {} is cut short.", self.variables[variable].name));
+                self.notes
+                    .push(format!("The initialiser of {} is cut short.", self.variables[variable].name));
                 break;
             } else if let (Some(_), Initializer::Constant(constant)) = (bits, value) {
                 let whole = if byte == u64::MAX { bits } else { constant.value().and_then(Constant::as_u64) };
@@ -116,7 +117,8 @@ impl<'a> Unit<'a> {
                 let index = self.variable(symbol, storage, name.name())?;
                 let own = &self.variables[index].name;
                 if storage.space != ".global" && matches!(base, Initializer::Symbol(_)) {
-                    self.notes.push(format!("An initialiser has the generic address of {own}, unlike the PTX."));
+                    self.notes
+                        .push(format!("An initialiser has the generic address of {own}, unlike the PTX."));
                 }
                 format!("&{own}")
             }

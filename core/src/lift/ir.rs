@@ -352,7 +352,8 @@ impl Body {
                 Op::Divide(_) | Op::Remainder(_) => self.constant(self[part].operands[1]).is_none(),
                 op => matches!(op, Op::Load(_) | Op::Asm(_)),
             };
-            is_harmless &= !(may_fail || self[part].has_effect) || part != id && self[part].form == Form::Named;
+            is_harmless &=
+                !(may_fail || self[part].has_effect) || part != id && self[part].form == Form::Named;
         };
         visit(id);
         self.walk_operands(id, &mut visit);

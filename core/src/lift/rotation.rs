@@ -38,7 +38,9 @@ impl Comparison {
         let test = body.blocks[block].value.filter(|_| body.blocks[block].exit == Exit::Branch)?;
         let is_not = body[test].op == Op::Not && body[test].form == Form::Folded;
         let test = &body[if is_not { body[test].operands[0] } else { test }];
-        let (Op::Compare(relation, kind @ (Kind::Signed | Kind::Unsigned)), &[a, b]) = (test.op, &test.operands[..]) else {
+        let (Op::Compare(relation, kind @ (Kind::Signed | Kind::Unsigned)), &[a, b]) =
+            (test.op, &test.operands[..])
+        else {
             return None;
         };
         let relation = if is_not == (edge == 0) { relation.negated() } else { relation };
@@ -88,17 +90,32 @@ pub(super) async fn undo(body: &mut Body, lifetimes: &Lifetimes, pace: &Pace) {
     }
 }
 
-fn test_first(body: &mut Body, lifetimes: &Lifetimes, predecessors: &[Vec<usize>], blocks: [usize; 3]) -> Option<()> {
+fn test_first(
+    body: &mut Body,
+    lifetimes: &Lifetimes,
+    predecessors: &[Vec<usize>],
+    blocks: [usize; 3],
+) -> Option<()> {
     let [entry, header, latch] = blocks;
     let back = body.blocks[latch].edges.iter().position(|edge| edge.to == header && edge.moves.is_empty())?;
     let (last, test) = (Comparison::on(body, latch, back)?, body.blocks[latch].value?);
-    let is_folded = |id: Id| body[id].form == Form::Folded && (body[id].op != Op::Not || body[body[id].operands[0]].form == Form::Folded);
+    let is_folded = |id: Id| {
+        body[id].form == Form::Folded
+            && (body[id].op != Op::Not || body[body[id].operands[0]].form == Form::Folded)
+    };
     is_folded(test).then_some(())?;
 
     // One side is the counter's next value. The test is made on entry with its first.
     let phi_of = |next: Id| {
-        let is_phi = |&it: &Id| body[it].op == Op::Phi && body[it].block == header && body[it].operands.contains(&next);
-        body[next].operands.iter().copied().find(is_phi).filter(|&phi| body[phi].variable == body[next].variable)
+        let is_phi = |&it: &Id| {
+            body[it].op == Op::Phi && body[it].block == header && body[it].operands.contains(&next)
+        };
+        body[next]
+            .operands
+            .iter()
+            .copied()
+            .find(is_phi)
+            .filter(|&phi| body[phi].variable == body[next].variable)
     };
     let (side, phi) = (0..2).find_map(|side| Some((side, phi_of(last.sides[side])?)))?;
     let (next, bound) = (last.sides[side], last.sides[1 - side]);
@@ -122,7 +139,8 @@ fn test_first(body: &mut Body, lifetimes: &Lifetimes, predecessors: &[Vec<usize>
         // Counting up by one from below a bound, `!=` is `<`.
         (Some((kind, claim)), Relation::NotEqual) => {
             let relation = if back == 0 { Relation::Less } else { Relation::GreaterOrEqual };
-            body.blocks[latch].value = Some(body.push_folded(Op::Compare(relation, kind), test, &[next, bound]));
+            body.blocks[latch].value =
+                Some(body.push_folded(Op::Compare(relation, kind), test, &[next, bound]));
             body[next].is_exact = kind == Kind::Signed;
             claim
         }
@@ -136,14 +154,21 @@ fn test_first(body: &mut Body, lifetimes: &Lifetimes, predecessors: &[Vec<usize>
     };
     body.blocks[header].is_tested_first = true;
     if Some(needed) == given {
-        drop_guard(body, lifetimes, [guard, entry, header], taken, &body.blocks[latch].edges[1 - back].clone());
+        drop_guard(
+            body,
+            lifetimes,
+            [guard, entry, header],
+            taken,
+            &body.blocks[latch].edges[1 - back].clone(),
+        );
     }
     Some(())
 }
 
 /// Whether a constant step from below a constant bound cannot overflow.
 fn stays_below(body: &Body, next: Id, bound: Id) -> bool {
-    let step = body[next].operands.get(1).and_then(|&step| body.constant(step)).filter(|_| body[next].op == Op::Add);
+    let step =
+        body[next].operands.get(1).and_then(|&step| body.constant(step)).filter(|_| body[next].op == Op::Add);
     let reach = step.zip(body.constant(bound)).and_then(|(step, bound)| step.checked_add(bound));
     reach.is_some_and(|reach| reach <= mask(body[next].bits) >> 1)
 }
@@ -156,7 +181,11 @@ fn drop_guard(body: &mut Body, lifetimes: &Lifetimes, blocks: [usize; 3], taken:
     let is_live = |id: Id| lifetimes.is_live_at(body[id].variable, exit.to);
     let is_harmless = |id: Id| body[id].form == Form::Named || body.is_harmless(id);
     let statements = if entry == guard { &[][..] } else { &before.operations };
-    let kept = Edge { to: exit.to, moves: start.moves.iter().copied().filter(|it| is_live(it.to)).collect(), cases: Vec::new() };
+    let kept = Edge {
+        to: exit.to,
+        moves: start.moves.iter().copied().filter(|it| is_live(it.to)).collect(),
+        cases: Vec::new(),
+    };
     let moves = |edge: &Edge| {
         let mut pairs: Vec<_> = edge.moves.iter().map(|it| (body[it.to].variable, it.from)).collect();
         pairs.sort_unstable();

@@ -32,7 +32,9 @@ pub(super) async fn schedule(body: &mut Body, variables: &[Variable<'_>], pace: 
     for block in 0..body.blocks.len() {
         let mut operations = core::mem::take(&mut body.blocks[block].operations);
         pace.spend(1 + operations.len() / 4).await;
-        operations.retain(|&id| matches!(body[id].form, Form::Named | Form::Statement) && body[id].op != Op::Output);
+        operations.retain(|&id| {
+            matches!(body[id].form, Form::Named | Form::Statement) && body[id].op != Op::Output
+        });
         body.blocks[block].operations = operations;
         delay_steps(body, block);
     }
@@ -73,11 +75,15 @@ async fn mark_used(body: &mut Body, variables: &[Variable<'_>], pace: &Pace) {
 fn is_slight(body: &Body, id: Id, is_advanced: bool) -> bool {
     let operands = &body[id].operands;
     match body[id].op {
-        Op::Constant(_) | Op::Builtin(..) | Op::Address(_) | Op::Lane(_) | Op::Extend(_) | Op::Truncate => true,
+        Op::Constant(_) | Op::Builtin(..) | Op::Address(_) | Op::Lane(_) | Op::Extend(_) | Op::Truncate => {
+            true
+        }
         Op::Not => body[id].bits == 1,
         Op::Advance(_) => {
             let is_first = !matches!(body[operands[0]].op, Op::Advance(_));
-            body.constant(operands[1]).is_some() || is_first && !is_advanced || variable_under(body, id).is_some()
+            body.constant(operands[1]).is_some()
+                || is_first && !is_advanced
+                || variable_under(body, id).is_some()
         }
         _ => false,
     }
@@ -87,7 +93,8 @@ fn is_slight(body: &Body, id: Id, is_advanced: bool) -> bool {
 async fn name_shared(body: &mut Body, pace: &Pace) {
     let (mut uses, mut is_advanced) = (vec![0u8; body.operations.len()], vec![false; body.operations.len()]);
     let mut steps = Vec::new();
-for (index, block) in body.blocks.iter().enumerate() { let mut count = |id: Id, times| uses[id] = uses[id].saturating_add(times);
+    for (index, block) in body.blocks.iter().enumerate() {
+        let mut count = |id: Id, times| uses[id] = uses[id].saturating_add(times);
         block.value.into_iter().for_each(|id| count(id, 1));
         for edge in &block.edges {
             // The next round's value is worked out before the test, so that the loop can end with that.
@@ -98,7 +105,8 @@ for (index, block) in body.blocks.iter().enumerate() { let mut count = |id: Id, 
         }
     }
     steps.into_iter().for_each(|id| body[id].is_kept = true);
-for id in (0..body.operations.len()).rev() { let operation = &body[id];
+    for id in (0..body.operations.len()).rev() {
+        let operation = &body[id];
         let form = match operation.op {
             _ if operation.form == Form::Unused => continue,
             Op::Parameter | Op::Phi | Op::Output | Op::Copy => Form::Named,
@@ -110,7 +118,10 @@ for id in (0..body.operations.len()).rev() { let operation = &body[id];
         };
         if !matches!(operation.op, Op::Phi | Op::Output) {
             let times = if form == Form::Folded { uses[id] } else { 1 };
-            operation.operands.iter().for_each(|&operand| uses[operand] = uses[operand].saturating_add(times));
+            operation
+                .operands
+                .iter()
+                .for_each(|&operand| uses[operand] = uses[operand].saturating_add(times));
         }
         if let Op::Advance(_) = operation.op {
             is_advanced[operation.operands[0]] |= uses[id] > 0;
@@ -145,7 +156,8 @@ async fn name_large(body: &mut Body, pace: &Pace) -> Vec<bool> {
 
 /// Whether it is a step such as `fmaf(a[i], b[j], sum)`, of which a chain reads best with one on each line.
 fn is_accumulating(body: &Body, id: Id) -> bool {
-    let is_fused = |id: Id| matches!(body[id].op, Op::Call(it) if matches!(&*body.callees[it].name, "fmaf" | "fma"));
+    let is_fused =
+        |id: Id| matches!(body[id].op, Op::Call(it) if matches!(&*body.callees[it].name, "fmaf" | "fma"));
     let is_load = |id: Id| matches!(body[id].op, Op::Load(_));
     let [a, b, sum] = body[id].operands[..] else { return false };
     is_fused(id) && is_load(a) && is_load(b) && !is_load(sum)
@@ -156,7 +168,12 @@ async fn name_distant(body: &mut Body, has_pinned: &[bool], pace: &Pace) {
     let (mut homes, mut site) = (vec![Site::default(); body.operations.len()], Site::default());
     let mut uses = homes.clone();
     for (index, block) in body.blocks.iter().enumerate() {
-        site = Site { block: index, effects: site.effects + 1, accesses: site.accesses + 1, is_conditional: false };
+        site = Site {
+            block: index,
+            effects: site.effects + 1,
+            accesses: site.accesses + 1,
+            is_conditional: false,
+        };
         for &id in block.operations.iter().filter(|&&id| body[id].form != Form::Unused) {
             homes[id] = site;
             site.effects += usize::from(body[id].has_effect);
@@ -173,7 +190,9 @@ async fn name_distant(body: &mut Body, has_pinned: &[bool], pace: &Pace) {
             continue;
         }
         let can_wait = match body[id].op {
-            _ if body[id].has_effect => at.accesses == home.accesses + 1 && at.block == home.block && !at.is_conditional,
+            _ if body[id].has_effect => {
+                at.accesses == home.accesses + 1 && at.block == home.block && !at.is_conditional
+            }
             // What is folded into these decides for itself.
             _ if is_slight(body, id, false) => true,
             _ if has_pinned[id] => at.effects == home.effects,
@@ -185,7 +204,8 @@ async fn name_distant(body: &mut Body, has_pinned: &[bool], pace: &Pace) {
         }
         let is_folded = body[id].form == Form::Folded;
         let own = if is_folded && !body[id].has_effect { at } else { home };
-        let may_skip = body[id].op == Op::Select || body[id].bits == 1 && matches!(body[id].op, Op::And | Op::Or);
+        let may_skip =
+            body[id].op == Op::Select || body[id].bits == 1 && matches!(body[id].op, Op::And | Op::Or);
         for (index, &operand) in body[id].operands.iter().enumerate() {
             uses[operand] = Site { is_conditional: own.is_conditional || may_skip && index > 0, ..own };
         }
@@ -197,8 +217,11 @@ async fn name_distant(body: &mut Body, has_pinned: &[bool], pace: &Pace) {
 fn delay_steps(body: &mut Body, block: usize) {
     let own = &body.blocks[block];
     let moves = own.edges.iter().filter(|edge| edge.to <= block).flat_map(|edge| &edge.moves);
-    let is_step = |to: Id, from: Id| body[from].operands.contains(&to) && !matches!(body[from].op, Op::Call(_) | Op::Float(_));
-    let mut steps: HashSet<_> = moves.filter(|it| is_step(it.to, it.from) && body.is_harmless(it.from)).map(|it| it.from).collect();
+    let is_step = |to: Id, from: Id| {
+        body[from].operands.contains(&to) && !matches!(body[from].op, Op::Call(_) | Op::Float(_))
+    };
+    let mut steps: HashSet<_> =
+        moves.filter(|it| is_step(it.to, it.from) && body.is_harmless(it.from)).map(|it| it.from).collect();
     if steps.is_empty() {
         return;
     }

@@ -211,7 +211,8 @@ impl<'a> Unit<'a> {
         self.notes.dedup();
         let mut lines: Vec<_> = self.notes.iter().map(|note| Line::new(0, format!("// {note}"))).collect();
         if is_file {
-            lines.push(Line::new(0, "// The namespace keeps these names apart from those of CUDA's headers."));
+            lines
+                .push(Line::new(0, "// The namespace keeps these names apart from those of CUDA's headers."));
             lines.push(Line::new(0, "namespace lifted {"));
         }
         lines.extend((!lines.is_empty()).then(Line::default));

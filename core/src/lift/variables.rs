@@ -101,7 +101,8 @@ impl<'a> Variable<'a> {
         if self.shape == Shape::Structure {
             return self.passed().declare(&self.name);
         }
-        let is_extern = self.bytes.is_none() || self.declaration.is_some_and(|(storage, _)| storage.is_extern);
+        let is_extern =
+            self.bytes.is_none() || self.declaration.is_some_and(|(storage, _)| storage.is_extern);
         let space = match self.space {
             Some(StateSpace::Shared) if self.bytes.is_none() => "extern __shared__ ",
             Some(StateSpace::Shared) => "__shared__ ",

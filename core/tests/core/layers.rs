@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::support::*;
 
 const LAYERS: [&str; 17] = [
-    "syntax", "isa", "model", "check", "flow", "values", "accesses", "lift", "print", "rewrite", "diff", "explain",
-    "stats", "summary", "sim", "analysis", "records",
+    "syntax", "isa", "model", "check", "flow", "values", "accesses", "lift", "print", "rewrite", "diff",
+    "explain", "stats", "summary", "sim", "analysis", "records",
 ];
 
 fn sources(path: PathBuf) -> Vec<PathBuf> {

@@ -59,7 +59,9 @@ impl<'a> Lowering<'_, 'a> {
         let part = |count: usize| matches!(count, 2 | 4).then(|| Ty::unsigned(ty.bits / count as u8));
         let part = |count| part(count).filter(|part| part.bits >= 8 && ty.bits <= 64);
         let values: Vec<_> = match (&to[..], &from[..]) {
-            _ if to.len() == from.len() => from.iter().map(|&it| self.element(it, ty)).collect::<Option<_>>()?,
+            _ if to.len() == from.len() => {
+                from.iter().map(|&it| self.element(it, ty)).collect::<Option<_>>()?
+            }
             (_, &[whole]) => {
                 let (part, whole) = (part(to.len())?, self.element(whole, ty)?);
                 let shifts = (0..ty.bits).step_by(part.bits.into());
@@ -98,7 +100,8 @@ impl<'a> Lowering<'_, 'a> {
             Opcode::Bfe => return self.bit_field(resolved, ty),
             opcode @ (Opcode::Min | Opcode::Max) => {
                 let wide = Ty::new(ty.kind, ty.bits.max(32));
-                let mut widened = |name| self.read(resolved, name).map(|it| (self.resize(it, wide.bits, ty.kind), wide));
+                let mut widened =
+                    |name| self.read(resolved, name).map(|it| (self.resize(it, wide.bits, ty.kind), wide));
                 let arguments = [widened(A)?, widened(B)?];
                 let result = self.library(opcode.name(), Some(wide), &arguments, false);
                 return Some(self.resize(result, ty.bits, ty.kind));
@@ -135,7 +138,8 @@ impl<'a> Lowering<'_, 'a> {
     fn bit_field(&mut self, resolved: &Resolved<'a>, ty: Ty) -> Option<Id> {
         let (a, start, length) = (self.read(resolved, A)?, self.read(resolved, B)?, self.read(resolved, C)?);
         let (start, length) = (self.body.constant(start)? & 0xff, self.body.constant(length)? & 0xff);
-        if length == 0 || start + length > ty.bits.into() || ty.is_signed() && !matches!(length, 8 | 16 | 32) {
+        if length == 0 || start + length > ty.bits.into() || ty.is_signed() && !matches!(length, 8 | 16 | 32)
+        {
             return None;
         }
         let shifted = self.binary_with(Op::ShiftRight(Kind::Unsigned), a, start);
@@ -188,7 +192,9 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn setp(&mut self, resolved: &Resolved<'a>, ty: Ty) -> Option<()> {
-        use Modifier::{And, Eq, Equ, Ftz, Ge, Geu, Gt, Gtu, Hi, Hs, Le, Leu, Lo, Ls, Lt, Ltu, Nan, Ne, Neu, Num, Or, Xor};
+        use Modifier::{
+            And, Eq, Equ, Ftz, Ge, Geu, Gt, Gtu, Hi, Hs, Le, Leu, Lo, Ls, Lt, Ltu, Nan, Ne, Neu, Num, Or, Xor,
+        };
         let written = resolved.modifier_in(SlotName::CmpOp).filter(|_| !resolved.has(Ftz))?;
         let (a, b) = (self.read(resolved, A)?, self.read(resolved, B)?);
         let relation = match written {

@@ -7,7 +7,9 @@ use super::{
     operands::{Element, Named, lane_of},
 };
 use crate::{
-    isa::{Class, Effect, Resolved, Role, TypeKind, Variation, operand::Flags, operand::Shape, typed::StateSpace},
+    isa::{
+        Class, Effect, Resolved, Role, TypeKind, Variation, operand::Flags, operand::Shape, typed::StateSpace,
+    },
     lift::{
         ir::{AsmOutput, Assembly, Callee, Id, Op},
         signature::Passed,
@@ -126,11 +128,15 @@ impl<'a> Lowering<'_, 'a> {
         let results = match &template.outputs[..] {
             [only @ Written { before: None, .. }] if is_pure && template.inputs.len() <= 8 => {
                 let stem = instruction.mnemonic() + &template.constants;
-                let ty = Ty::new(if only.is_float == Some(true) { Kind::Float } else { Kind::Unsigned }, only.bits);
+                let ty = Ty::new(
+                    if only.is_float == Some(true) { Kind::Float } else { Kind::Unsigned },
+                    only.bits,
+                );
                 alloc::vec![self.helper(&stem, ty, &template, false)]
             }
             _ => {
-                let is_local = is_pure || matches!(class, Some(Tensor | Warp)) && has_only(&[Effect::Collective]);
+                let is_local =
+                    is_pure || matches!(class, Some(Tensor | Warp)) && has_only(&[Effect::Collective]);
                 self.statement(&template, is_pure, !is_local)
             }
         };
@@ -233,9 +239,12 @@ impl<'a> Lowering<'_, 'a> {
             Operand::List(list) => ("(", list.elements().collect(), ", ", ")"),
             Operand::Pair(pair) => ("", pair.value().into_iter().chain(pair.predicate()).collect(), "|", ""),
             Operand::Negate(it) => ("-", Vec::from_iter(it.operand().map(Operand::Reference)), "", ""),
-            Operand::Tuple(tuple) => {
-                ("[", tuple.base().map(Operand::Reference).into_iter().chain(tuple.elements()).collect(), ", ", "]")
-            }
+            Operand::Tuple(tuple) => (
+                "[",
+                tuple.base().map(Operand::Reference).into_iter().chain(tuple.elements()).collect(),
+                ", ",
+                "]",
+            ),
             _ => {
                 if self.asm_scalar(template, operand, slot).is_none() {
                     template.text += &escaped(operand.node().text());
@@ -254,18 +263,22 @@ impl<'a> Lowering<'_, 'a> {
     /// With `None` the operand is to be written as it stands.
     fn asm_scalar(&mut self, template: &mut Template<'a>, operand: Operand<'a>, slot: Slot) -> Option<()> {
         match operand {
-            Operand::Constant(constant) => match slot.ty.filter(|_| template.passes_constants && slot.takes_register) {
-                Some(ty) => self.source(operand, ty).map(|value| self.asm_input(template, value, slot.is_float))?,
-                None => {
-                    let text = match constant.value()? {
-                        Constant::Single(value) => format!("0f{:08X}", value.to_bits()),
-                        Constant::Double(value) => format!("0d{:016X}", value.to_bits()),
-                        integer => format!("{integer}"),
-                    };
-                    template.constants += &format!("_{text}");
-                    template.text += &text;
+            Operand::Constant(constant) => {
+                match slot.ty.filter(|_| template.passes_constants && slot.takes_register) {
+                    Some(ty) => self
+                        .source(operand, ty)
+                        .map(|value| self.asm_input(template, value, slot.is_float))?,
+                    None => {
+                        let text = match constant.value()? {
+                            Constant::Single(value) => format!("0f{:08X}", value.to_bits()),
+                            Constant::Double(value) => format!("0d{:016X}", value.to_bits()),
+                            integer => format!("{integer}"),
+                        };
+                        template.constants += &format!("_{text}");
+                        template.text += &text;
+                    }
                 }
-            },
+            }
             Operand::Address(address) => {
                 let (offset, value) = (address.offset()?, self.asm_address(template, address.base()?)?);
                 template.text.push('[');
@@ -300,7 +313,9 @@ impl<'a> Lowering<'_, 'a> {
         let storage = self.names.meaning(node).and_then(|meaning| meaning.storage());
         let value = match self.named(node)? {
             // A texture, a sampler or a surface is passed as its handle.
-            Named::Variable(variable) if storage.is_some_and(|it| it.value_type.holds == TypeKind::Opaque) => {
+            Named::Variable(variable)
+                if storage.is_some_and(|it| it.value_type.holds == TypeKind::Opaque) =>
+            {
                 self.load_variable(variable, 0, Ty::unsigned(64))
             }
             Named::Parameter(parameter) => parameter,
@@ -313,15 +328,23 @@ impl<'a> Lowering<'_, 'a> {
                     None => Some(storage.is_some_and(|it| Ty::of(it.value_type).is_float())),
                 };
                 for (index, &element) in elements.iter().enumerate() {
-                    template.text += if index > 0 { ", " } else if elements.len() > 1 { "{" } else { "" };
-                    let before = (slot.role != Role::Write).then(|| self.natural(element, Ty::UNSIGNED)).flatten();
+                    template.text += if index > 0 {
+                        ", "
+                    } else if elements.len() > 1 {
+                        "{"
+                    } else {
+                        ""
+                    };
+                    let before =
+                        (slot.role != Role::Write).then(|| self.natural(element, Ty::UNSIGNED)).flatten();
                     match (slot.role, before) {
                         (Role::Read, Some(value)) => self.asm_input(template, value, is_float),
                         _ => self.asm_output(template, Some(element), bits, is_float, before),
                     }
                 }
                 template.text += if elements.len() > 1 { "}" } else { "" };
-                template.text += &escaped(name.selector().filter(|_| lane_of(name).is_none()).unwrap_or_default());
+                template.text +=
+                    &escaped(name.selector().filter(|_| lane_of(name).is_none()).unwrap_or_default());
                 return Some(());
             }
             _ => self.reference(name, None)?,
@@ -370,7 +393,8 @@ impl<'a> Lowering<'_, 'a> {
         } else {
             template.text += &format!("{OUTPUT}{index}");
         }
-        let (before, bits) = (before.map(|value| self.widened(value)), if bits == 1 { 32 } else { bits.max(16) });
+        let (before, bits) =
+            (before.map(|value| self.widened(value)), if bits == 1 { 32 } else { bits.max(16) });
         template.outputs.push(Written { element, bits, is_float, before });
     }
 }

@@ -58,7 +58,9 @@ impl Lowering<'_, '_> {
     /// An operation on integers of the width of the first.
     pub fn binary(&mut self, op: Op, mut a: Id, mut b: Id) -> Id {
         let bits = self.body[a].bits;
-        if matches!(op, Op::Add | Op::Multiply | Op::And | Op::Or | Op::Xor) && self.body.constant(a).is_some() {
+        if matches!(op, Op::Add | Op::Multiply | Op::And | Op::Or | Op::Xor)
+            && self.body.constant(a).is_some()
+        {
             (a, b) = (b, a);
         }
         let value = match (op, self.body.constant(a), self.body.constant(b)) {
@@ -177,7 +179,13 @@ impl Lowering<'_, '_> {
     }
 
     /// A call of one of CUDA's functions.
-    pub fn library(&mut self, name: &str, result: Option<Ty>, arguments: &[(Id, Ty)], has_effect: bool) -> Id {
+    pub fn library(
+        &mut self,
+        name: &str,
+        result: Option<Ty>,
+        arguments: &[(Id, Ty)],
+        has_effect: bool,
+    ) -> Id {
         let callee = Callee {
             name: String::from(name),
             parameters: arguments.iter().map(|argument| Passed::Value(argument.1)).collect(),

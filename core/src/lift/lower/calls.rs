@@ -74,7 +74,8 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     pub fn call(&mut self, resolved: &Resolved<'a>) -> Option<()> {
-        let name: Reference<'a> = resolved.operand_as(OperandName::Callee).filter(|_| resolved.opcode() == Opcode::Call)?;
+        let name: Reference<'a> =
+            resolved.operand_as(OperandName::Callee).filter(|_| resolved.opcode() == Opcode::Call)?;
         let list = |name| match resolved.operand_in(name) {
             Some(Operand::List(list)) => list.elements().collect(),
             other => Vec::from_iter(other),
@@ -94,7 +95,9 @@ impl<'a> Lowering<'_, 'a> {
                 Some(&input) => self.argument(input, passed)?,
                 None => {
                     let cell = self.new_cell("result", passed);
-                    returned.extend(index.checked_sub(input_count).and_then(|at| Some((*outputs.get(at)?, cell))));
+                    returned.extend(
+                        index.checked_sub(input_count).and_then(|at| Some((*outputs.get(at)?, cell))),
+                    );
                     match passed {
                         Passed::Value(ty) => self.constant(ty.bits, 0),
                         _ => self.pointer_to(cell),
@@ -125,7 +128,11 @@ impl<'a> Lowering<'_, 'a> {
         }
         for (output, cell) in returned {
             let own = &self.unit.variables[cell];
-            let ty = if own.element == Ty::BYTE { Ty::unsigned(8 << own.bytes.unwrap_or(1).clamp(1, 8).ilog2()) } else { own.element };
+            let ty = if own.element == Ty::BYTE {
+                Ty::unsigned(8 << own.bytes.unwrap_or(1).clamp(1, 8).ilog2())
+            } else {
+                own.element
+            };
             let value = self.load_variable(cell, 0, ty);
             self.receive(output, value);
         }

@@ -108,7 +108,8 @@ impl<'a> Lowering<'_, 'a> {
 
     fn take_jump(&mut self, resolved: &Resolved<'a>) {
         let origin = self.origins[self.block].0;
-        let mut taken = edges_from(self.flow, origin).iter().filter(|edge| edge.kind != EdgeKind::FallThrough);
+        let mut taken =
+            edges_from(self.flow, origin).iter().filter(|edge| edge.kind != EdgeKind::FallThrough);
         let is_kernel = Function::cast(self.item).is_none_or(Function::is_entry);
         match (resolved.opcode(), taken.next()) {
             (_, Some(edge)) if edge.kind == EdgeKind::Taken => return self.go_to(edge.to),
@@ -119,7 +120,9 @@ impl<'a> Lowering<'_, 'a> {
             (opcode, _) => {
                 if opcode != Opcode::Trap {
                     let line = resolved.instruction().node().position().line;
-                    self.unit.notes.push(format!("The branch on line {line} has no target, so it traps here."));
+                    self.unit
+                        .notes
+                        .push(format!("The branch on line {line} has no target, so it traps here."));
                 }
                 self.library("__trap", None, &[], true);
             }
@@ -190,7 +193,8 @@ impl<'a> Lowering<'_, 'a> {
         let (ssa, bits) = (self.ssa?, self.body[phi].bits);
         for operand in ssa.operands(value) {
             for edge in self.edges.get(&(operand.from, ssa.block_of(value)?)).cloned().into_iter().flatten() {
-                (self.block, self.instruction) = (self.last_with_operations(edge.0), self.writer_of(operand.value));
+                (self.block, self.instruction) =
+                    (self.last_with_operations(edge.0), self.writer_of(operand.value));
                 let source = self.value(operand.value, bits);
                 let source = self.resize(source, bits, Kind::Unsigned);
                 self.add_source(phi, source, edge, self.instruction);
@@ -202,10 +206,14 @@ impl<'a> Lowering<'_, 'a> {
     /// Gives the edges their targets and their moves.
     pub fn connect(&mut self) {
         for (&(_, to), edges) in &self.edges {
-            edges.iter().for_each(|&(block, edge)| self.body.blocks[block].edges[edge].to = self.pieces[to].0);
+            edges
+                .iter()
+                .for_each(|&(block, edge)| self.body.blocks[block].edges[edge].to = self.pieces[to].0);
         }
         for to in 0..self.body.operations.len() {
-            for (index, &(block, edge, instruction)) in self.sources.get(&to).into_iter().flatten().enumerate() {
+            for (index, &(block, edge, instruction)) in
+                self.sources.get(&to).into_iter().flatten().enumerate()
+            {
                 let from = self.body[to].operands[index];
                 self.body.blocks[block].edges[edge].moves.push(Move { to, from, instruction });
             }

@@ -96,7 +96,9 @@ impl<'a> Lowering<'_, 'a> {
             let Some(new) = self.operations[value.index()] else { continue };
             let (bits, previous) = (self.body[new].bits, self.previous(value));
             let old = match previous {
-                Some(previous) => skipped.get(&previous).copied().unwrap_or_else(|| self.value(previous, bits)),
+                Some(previous) => {
+                    skipped.get(&previous).copied().unwrap_or_else(|| self.value(previous, bits))
+                }
                 None => self.constant(bits, 0),
             };
             let old = self.resize(old, bits, Kind::Unsigned);
@@ -119,7 +121,12 @@ impl<'a> Lowering<'_, 'a> {
             (self.body[phi].lanes, self.ranks[phi]) = (self.body[new].lanes, self.ranks[new]);
             self.body[phi].max = self.body[new].max.max(self.body[old].max);
             self.add_source(phi, new, (inside, 0), self.instruction);
-            self.add_source(phi, old, (run.before, 1), self.previous(value).and_then(|it| self.writer_of(it)));
+            self.add_source(
+                phi,
+                old,
+                (run.before, 1),
+                self.previous(value).and_then(|it| self.writer_of(it)),
+            );
             self.block = after;
             for (lane, write) in group.iter().enumerate() {
                 let merged = if vector.is_some() { self.lane(phi, lane) } else { phi };
@@ -134,8 +141,11 @@ impl<'a> Lowering<'_, 'a> {
     pub fn vector_in(&self, mut values: impl Iterator<Item = Id> + Clone) -> Option<Id> {
         let first = values.clone().next().filter(|&first| self.body[first].op == Op::Lane(0))?;
         let vector = self.body[first].operands[0];
-        let is_lane = |value: Id, lane| self.body[value].op == Op::Lane(lane) && self.body[value].operands == [vector];
-        (0..self.body[vector].lanes).all(|lane| values.next().is_some_and(|it| is_lane(it, lane))).then_some(vector)
+        let is_lane =
+            |value: Id, lane| self.body[value].op == Op::Lane(lane) && self.body[value].operands == [vector];
+        (0..self.body[vector].lanes)
+            .all(|lane| values.next().is_some_and(|it| is_lane(it, lane)))
+            .then_some(vector)
     }
 
     pub fn vector(&mut self, lanes: &[Id]) -> Id {

@@ -35,7 +35,14 @@ fn rounded(mnemonic: &str) -> Option<String> {
         _ => return None,
     };
     let noun = |word| {
-        let nouns = [("f32", "float"), ("f64", "double"), ("s32", "int"), ("u32", "uint"), ("s64", "ll"), ("u64", "ull")];
+        let nouns = [
+            ("f32", "float"),
+            ("f64", "double"),
+            ("s32", "int"),
+            ("u32", "uint"),
+            ("s64", "ll"),
+            ("u64", "ull"),
+        ];
         nouns.into_iter().find(|noun| noun.0 == word).map(|noun| noun.1)
     };
     Some(match words[..] {
@@ -73,10 +80,14 @@ impl<'a> Lowering<'_, 'a> {
         if matches!(resolved.opcode(), Opcode::Min | Opcode::Max) && arguments.len() != 2 {
             return None;
         }
+        if let (Opcode::Dp4a, [(_, first), _, (_, last)]) = (resolved.opcode(), &mut arguments[..]) {
+            *last = *first;
+        }
         // These give an `int` or an `unsigned`, whatever the instruction's type is.
         let returned = result.map(|(_, ty)| match resolved.opcode() {
             Opcode::Popc | Opcode::Clz => Ty::INT,
             Opcode::Sad => Ty::UNSIGNED,
+            Opcode::Dp4a => arguments.first().map_or(ty, |first| first.1),
             _ => ty,
         });
         let has_effect = result.is_none() || resolved.form().class() == Class::Warp;

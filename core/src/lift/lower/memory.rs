@@ -95,11 +95,16 @@ impl<'a> Lowering<'_, 'a> {
     fn access(&mut self, resolved: &Resolved<'a>) -> Option<()> {
         use Modifier::{Nc, V2, V4, Volatile, Weak};
         let (ty, is_store) = (Ty::of(resolved.first_type()?), resolved.opcode() == Opcode::St);
-        let data = self.elements(resolved.operand_in(if is_store { OperandName::B } else { OperandName::D })?);
+        let data =
+            self.elements(resolved.operand_in(if is_store { OperandName::B } else { OperandName::D })?);
         let is_param = resolved.first_space().is_some_and(|space| space.base() == StateSpace::Param);
         let fits = matches!(data.len(), 1 | 2 | 4) && ty.bits <= 64 && ty.bytes() * data.len() as u64 <= 16;
         let access = match resolved.opcode() {
-            _ if data.is_empty() || !is_param && !(fits && has_only(resolved, &[Nc, V2, V4, Volatile, Weak])) => return None,
+            _ if data.is_empty()
+                || !is_param && !(fits && has_only(resolved, &[Nc, V2, V4, Volatile, Weak])) =>
+            {
+                return None;
+            }
             _ if resolved.has(Volatile) => Some(Access::Volatile).filter(|_| data.len() == 1)?,
             Opcode::LdGlobalNc => Access::ReadOnly,
             _ => Access::Plain,
@@ -110,11 +115,13 @@ impl<'a> Lowering<'_, 'a> {
             let values: Vec<_> = data.into_iter().map(|it| self.element(it, ty)).collect::<Option<_>>()?;
             match place {
                 Place::Parameter(..) => return None,
-                Place::Cell(cell, offset) => {
-                    values.iter().enumerate().for_each(|(lane, &it)| self.store_variable(cell, at(offset, lane), it))
-                }
+                Place::Cell(cell, offset) => values
+                    .iter()
+                    .enumerate()
+                    .for_each(|(lane, &it)| self.store_variable(cell, at(offset, lane), it)),
                 Place::Pointer(pointer) => {
-                    let value = if values.len() == 1 { values[0] } else { fits.then(|| self.vector(&values))? };
+                    let value =
+                        if values.len() == 1 { values[0] } else { fits.then(|| self.vector(&values))? };
                     self.effect(Op::Store(access), 0, &[pointer, value]);
                 }
             }
@@ -122,11 +129,16 @@ impl<'a> Lowering<'_, 'a> {
         }
         let lanes = 0..data.len();
         let values = match place {
-            Place::Parameter(id, offset) => lanes.map(|it| self.field(id, at(offset, it), ty)).collect::<Option<_>>()?,
-            Place::Cell(cell, offset) => lanes.map(|lane| self.load_variable(cell, at(offset, lane), ty)).collect(),
+            Place::Parameter(id, offset) => {
+                lanes.map(|it| self.field(id, at(offset, it), ty)).collect::<Option<_>>()?
+            }
+            Place::Cell(cell, offset) => {
+                lanes.map(|lane| self.load_variable(cell, at(offset, lane), ty)).collect()
+            }
             Place::Pointer(pointer) if fits || data.len() == 1 => {
                 let load = self.add(Op::Load(access), ty.bits, &[pointer]);
-                (self.body[load].lanes, self.body[load].has_effect) = (data.len() as u8, access == Access::Volatile);
+                (self.body[load].lanes, self.body[load].has_effect) =
+                    (data.len() as u8, access == Access::Volatile);
                 if data.len() == 1 { vec![load] } else { lanes.map(|lane| self.lane(load, lane)).collect() }
             }
             Place::Pointer(_) => return None,
@@ -146,7 +158,11 @@ impl<'a> Lowering<'_, 'a> {
 
     /// Reads a variable that no pointer reaches, without a load if this block has just written it.
     pub fn load_variable(&mut self, variable: usize, offset: i64, ty: Ty) -> Id {
-        let stored = self.stored.get(&variable).filter(|it| it.1 == self.block && !self.unit.variables[variable].is_read).copied();
+        let stored = self
+            .stored
+            .get(&variable)
+            .filter(|it| it.1 == self.block && !self.unit.variables[variable].is_read)
+            .copied();
         if let Some(value) = stored.and_then(|stored| self.field(stored.0, offset, ty)) {
             return value;
         }
@@ -186,7 +202,8 @@ impl<'a> Lowering<'_, 'a> {
             (Cas, "CAS"),
         ];
         let (operation, name) = NAMES.into_iter().find(|name| resolved.has(name.0))?;
-        let written = resolved.first_type().filter(|it| it.is_integer_or_bits() || it.holds == TypeKind::Float)?;
+        let written =
+            resolved.first_type().filter(|it| it.is_integer_or_bits() || it.holds == TypeKind::Float)?;
         let ty = match Ty::of(written) {
             ty if ty.is_signed() && operation == Add => Ty::unsigned(ty.bits),
             ty => ty,

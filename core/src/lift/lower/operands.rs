@@ -5,7 +5,9 @@ use alloc::{format, vec, vec::Vec};
 use super::{Lowering, arithmetic::has_only};
 use crate::{
     flow::{Definition, ValueId, Vertex},
-    isa::{Class, Effect, Opcode, OperandName, RegisterVariation, Resolved, SpecialRegister, typed::StateSpace},
+    isa::{
+        Class, Effect, Opcode, OperandName, RegisterVariation, Resolved, SpecialRegister, typed::StateSpace,
+    },
     lift::{
         initializers::encode,
         ir::{Id, Op, Parameter},
@@ -55,8 +57,10 @@ impl<'a> Lowering<'_, 'a> {
         for node in instruction.node().descendants().filter(|&node| is_use(node)) {
             let Some(name) = self.flow.name_at(node.id()) else { continue };
             while operands.next_if(|it| it.operand.node().span().end <= node.span().start).is_some() {}
-            let is_guard = node.field() == Field::Predicate && node.parent().is_some_and(|it| it.kind() == NodeKind::Guard);
-            let in_address = node.field() == Field::Base && node.parent().is_some_and(|it| it.kind() == NodeKind::Address);
+            let is_guard = node.field() == Field::Predicate
+                && node.parent().is_some_and(|it| it.kind() == NodeKind::Guard);
+            let in_address =
+                node.field() == Field::Base && node.parent().is_some_and(|it| it.kind() == NodeKind::Address);
             let known = &mut self.uses[name];
             known.is_opaque |= resolved.is_none() && !is_guard;
             let is_access = resolved.as_ref().is_some_and(|it| it.first_space().is_some());
@@ -192,9 +196,15 @@ impl<'a> Lowering<'_, 'a> {
             "%ctaid" => ("blockIdx", i32::MAX as u64),
             "%nctaid" => ("gridDim", i32::MAX as u64),
             _ => {
-                let axis = axis.filter(|_| special.has_components()).map_or("", |it| [".x", ".y", ".z", ".w"][it % 4]);
+                let axis = axis
+                    .filter(|_| special.has_components())
+                    .map_or("", |it| [".x", ".y", ".z", ".w"][it % 4]);
                 let changes = special.variation() == RegisterVariation::Changing;
-                return Some(self.special_register(&format!("{name}{axis}"), Ty::of(special.value_type()), changes));
+                return Some(self.special_register(
+                    &format!("{name}{axis}"),
+                    Ty::of(special.value_type()),
+                    changes,
+                ));
             }
         };
         let axis = axis?;
@@ -210,7 +220,10 @@ impl<'a> Lowering<'_, 'a> {
     pub fn elements(&mut self, operand: Operand<'a>) -> Vec<Element<'a>> {
         let lanes = match operand {
             Operand::Vector(vector) => return vector.elements().map(|it| Element(it, None)).collect(),
-            Operand::Reference(name) if name.selector().is_none() => match self.names.meaning(name.name_node()) {
+            Operand::Reference(name) if name.selector().is_none() => match self
+                .names
+                .meaning(name.name_node())
+            {
                 Some(Meaning::Register(storage)) => storage.lanes,
                 None if SpecialRegister::from_name(name.name()).is_some_and(|it| it.has_components()) => 4,
                 _ => 1,

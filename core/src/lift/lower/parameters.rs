@@ -17,7 +17,8 @@ use crate::{
 
 /// A parameter's name, unless a compiler has only numbered it.
 fn meaningful(name: &str) -> Option<String> {
-    let is_numbered = split_number(name).is_some_and(|(stem, _)| stem.ends_with("param_") || stem.starts_with('%'));
+    let is_numbered =
+        split_number(name).is_some_and(|(stem, _)| stem.ends_with("param_") || stem.starts_with('%'));
     (!is_numbered && !name.is_empty()).then(|| name.rsplit("__cudaparm_").next().unwrap_or(name).into())
 }
 
@@ -35,8 +36,13 @@ impl Lowering<'_, '_> {
         let mut uses = HashMap::new();
         for name in 0..self.flow.name_count() {
             let node = self.flow.first_mention(name).and_then(|node| document.node(node));
-            if let Some(symbol) = node.and_then(|node| self.names.symbol(node)).filter(|it| it.count.is_none()) {
-                uses.insert(symbol.declaration, (self.uses[name], self.flow.writes_above(name, usize::MAX) > 0));
+            if let Some(symbol) =
+                node.and_then(|node| self.names.symbol(node)).filter(|it| it.count.is_none())
+            {
+                uses.insert(
+                    symbol.declaration,
+                    (self.uses[name], self.flow.writes_above(name, usize::MAX) > 0),
+                );
             }
         }
         let (result, types) = signature::types(signature);
@@ -46,8 +52,10 @@ impl Lowering<'_, '_> {
         for (index, variable) in all.into_iter().enumerate() {
             let passed = types.get(index).copied().unwrap_or_else(|| Passed::of(variable));
             let name = variable.declarators().next().and_then(|it| it.node().child(Field::Name));
-            let (text, symbol) = (name.map_or("", |name| name.text()), name.and_then(|it| self.names.symbol(it)));
-            let (used, is_written) = symbol.and_then(|it| uses.get(&it.declaration)).copied().unwrap_or_default();
+            let (text, symbol) =
+                (name.map_or("", |name| name.text()), name.and_then(|it| self.names.symbol(it)));
+            let (used, is_written) =
+                symbol.and_then(|it| uses.get(&it.declaration)).copied().unwrap_or_default();
             let is_value = match variable.space() {
                 Some(".reg") => self.ssa.is_some() && !used.is_opaque,
                 _ => !used.is_taken && !is_written,

@@ -27,7 +27,9 @@ impl Lowering<'_, '_> {
             _ if operation.is_pointer => CERTAIN,
             Op::Add => self.ranks[operation.operands[0]].max(self.ranks[operation.operands[1]]),
             Op::Subtract => self.ranks[operation.operands[0]],
-            Op::Load(_) | Op::Lane(_) | Op::Call(_) | Op::Select | Op::Output => u8::from(operation.bits == 64),
+            Op::Load(_) | Op::Lane(_) | Op::Call(_) | Op::Select | Op::Output => {
+                u8::from(operation.bits == 64)
+            }
             _ => 0,
         }
     }
@@ -57,7 +59,9 @@ impl Lowering<'_, '_> {
     pub fn in_space(&mut self, pointer: Id, space: Option<StateSpace>) -> Id {
         match space {
             None | Some(StateSpace::Global) => pointer,
-            Some(space) => self.pure(Op::InSpace(space), if space == StateSpace::Shared { 32 } else { 64 }, &[pointer]),
+            Some(space) => {
+                self.pure(Op::InSpace(space), if space == StateSpace::Shared { 32 } else { 64 }, &[pointer])
+            }
         }
     }
 
@@ -70,14 +74,17 @@ impl Lowering<'_, '_> {
         };
         // The sums on the way to the base, outermost first, each with what it adds and the sign of that.
         let (mut path, mut base) = (Vec::new(), address);
-        let known = |this: &Self, id| this.pointers.get(&(id, space)).copied().filter(|&it| this.is_available(it));
+        let known =
+            |this: &Self, id| this.pointers.get(&(id, space)).copied().filter(|&it| this.is_available(it));
         while let (op @ (Op::Add | Op::Subtract), None) = (self.body[base].op, known(self, base))
             && path.len() < LONGEST_PATH
         {
             let [a, b] = self.body[base].operands[..] else { break };
             let (inner, term) = if op == Op::Add && self.ranks[b] > self.ranks[a] { (b, a) } else { (a, b) };
             let least = if space.is_some() || self.body[base].bits < 64 { CERTAIN } else { 1 };
-            if self.ranks[inner] < least && (self.body.constant(term).is_none() || self.body[base].bits < 64 && space.is_none()) {
+            if self.ranks[inner] < least
+                && (self.body.constant(term).is_none() || self.body[base].bits < 64 && space.is_none())
+            {
                 break;
             }
             path.push((base, term, if op == Op::Add { 1 } else { -1 }));
@@ -86,8 +93,14 @@ impl Lowering<'_, '_> {
         let mut pointer = match (known(self, base), self.body[base].op, space) {
             (Some(known), ..) => known,
             (_, Op::InSpace(_), Some(_)) => self.body[base].operands[0],
-            _ if self.body[base].is_pointer && (space.is_none() || matches!(self.body[base].op, Op::Address(_))) => base,
-            (_, op @ (Op::Parameter | Op::Phi), None) if self.body[base].bits == 64 && self.body[base].ty.is_none() => {
+            _ if self.body[base].is_pointer
+                && (space.is_none() || matches!(self.body[base].op, Op::Address(_))) =>
+            {
+                base
+            }
+            (_, op @ (Op::Parameter | Op::Phi), None)
+                if self.body[base].bits == 64 && self.body[base].ty.is_none() =>
+            {
                 self.body[base].is_pointer = true;
                 self.pointer_phis.extend((op == Op::Phi).then_some(base));
                 base
@@ -122,7 +135,9 @@ impl Lowering<'_, '_> {
                 (Op::ShiftLeft, Some(distance @ ..31)) => 1 << distance,
                 _ => break,
             };
-            let Some(product) = factor.checked_mul(own).filter(|it| it.unsigned_abs() < 1 << 31) else { break };
+            let Some(product) = factor.checked_mul(own).filter(|it| it.unsigned_abs() < 1 << 31) else {
+                break;
+            };
             (term, factor) = (operands[0], product);
         }
         if let Some(value) = self.body.constant(term) {
@@ -136,7 +151,9 @@ impl Lowering<'_, '_> {
 
     fn without_offset(&self, pointer: Id) -> (Id, i64) {
         match (self.body[pointer].op, &self.body[pointer].operands[..]) {
-            (Op::Advance(1), &[base, index]) => self.body.constant(index).map_or((pointer, 0), |it| (base, it as i64)),
+            (Op::Advance(1), &[base, index]) => {
+                self.body.constant(index).map_or((pointer, 0), |it| (base, it as i64))
+            }
             _ => (pointer, 0),
         }
     }

@@ -14,7 +14,8 @@ use crate::{
 
 impl<'a> Lowering<'_, 'a> {
     pub fn warp(&mut self, resolved: &Resolved<'a>) -> Option<()> {
-        let choose = |names: &[(Modifier, &'static str)]| names.iter().find(|it| resolved.has(it.0)).map(|it| it.1);
+        let choose =
+            |names: &[(Modifier, &'static str)]| names.iter().find(|it| resolved.has(it.0)).map(|it| it.1);
         match resolved.opcode() {
             Opcode::BarrierSync | Opcode::BarrierRed if !resolved.has(Modifier::Aligned) => None,
             Opcode::BarSync | Opcode::BarrierSync | Opcode::BarRed | Opcode::BarrierRed => {
@@ -22,7 +23,9 @@ impl<'a> Lowering<'_, 'a> {
                 if self.body.constant(barrier) != Some(0) || resolved.operand_in(B).is_some() {
                     return None;
                 }
-                let Some(name) = choose(&[(Modifier::Popc, "count"), (Modifier::And, "and"), (Modifier::Or, "or")]) else {
+                let Some(name) =
+                    choose(&[(Modifier::Popc, "count"), (Modifier::And, "and"), (Modifier::Or, "or")])
+                else {
                     self.library("__syncthreads", None, &[], true);
                     return Some(());
                 };
@@ -69,7 +72,8 @@ impl<'a> Lowering<'_, 'a> {
         if !width.is_power_of_two() || (packed ^ clamp) & (width - 1) != 0 {
             return None;
         }
-        let mut operands = vec![self.read(resolved, Membermask)?, self.read(resolved, A)?, self.read(resolved, B)?];
+        let mut operands =
+            vec![self.read(resolved, Membermask)?, self.read(resolved, A)?, self.read(resolved, B)?];
         operands.extend((width < 32).then(|| self.constant(32, width)));
         let result = self.effect(Op::Shuffle(name), 32, &operands);
         self.write(resolved, D, result)

@@ -12,14 +12,22 @@ use crate::lift::{
 const DEEP: usize = 3;
 
 impl Structuring<'_> {
-    pub fn branch(&mut self, block: usize, test: Id, context: Context, out: &mut Vec<Statement>) -> Option<usize> {
+    pub fn branch(
+        &mut self,
+        block: usize,
+        test: Id,
+        context: Context,
+        out: &mut Vec<Statement>,
+    ) -> Option<usize> {
         let targets = [0, 1].map(|edge| self.body.blocks[block].edges[edge].to);
-        let leaves = |to: usize| match self.places[to].is_inline {
+        let leaves = |to: usize| match self.is_inline(block, to) {
             true => self.body.blocks[to].edges.is_empty() && self.body.blocks[to].operations.len() <= 4,
             false => context.next != Some(to) || context.depth >= DEEP && self.only_returns(to),
         };
         // `if (…) break;` and the like, with the rest after it.
-        let early = [0, 1].into_iter().find(|&edge| leaves(targets[edge]) && self.places[targets[1 - edge]].is_inline);
+        let early = [0, 1]
+            .into_iter()
+            .find(|&edge| leaves(targets[edge]) && self.is_inline(block, targets[1 - edge]));
         if let Some(edge) = early {
             let then = self.arm(block, edge, Context { next: None, ..context });
             let test = if edge == 0 { test } else { self.body.negated(test) };
@@ -31,8 +39,10 @@ impl Structuring<'_> {
         let swaps = match (ends_in_jump(&then), ends_in_jump(&otherwise)) {
             _ if then.is_empty() || otherwise.is_empty() => then.is_empty(),
             (true, true) => otherwise.len() < then.len(),
-            (false, false) if self.places[targets[0]].is_inline == self.places[targets[1]].is_inline => targets[1] < targets[0],
-            (false, false) => self.places[targets[1]].is_inline,
+            (false, false) if self.is_inline(block, targets[0]) == self.is_inline(block, targets[1]) => {
+                targets[1] < targets[0]
+            }
+            (false, false) => self.is_inline(block, targets[1]),
             (_, other) => other,
         };
         let (mut test, mut inside) = (test, targets[0]);
@@ -43,7 +53,7 @@ impl Structuring<'_> {
             out.push(Statement::Assign(choice));
             return None;
         }
-        if self.places[inside].is_inline && self.are_defaults(&otherwise, test, inside) {
+        if self.is_inline(block, inside) && self.are_defaults(&otherwise, test, inside) {
             out.append(&mut otherwise);
         }
         let rest = if ends_in_jump(&then) { core::mem::take(&mut otherwise) } else { Vec::new() };
@@ -55,21 +65,38 @@ impl Structuring<'_> {
     }
 
     /// `v = test ? a : b`, if that is all that the two arms do.
-    fn choice(&mut self, test: Id, then: &[Statement], otherwise: &[Statement], block: usize) -> Option<Move> {
+    fn choice(
+        &mut self,
+        test: Id,
+        then: &[Statement],
+        otherwise: &[Statement],
+        block: usize,
+    ) -> Option<Move> {
         let ([Statement::Assign(a)], [Statement::Assign(b)]) = (then, otherwise) else { return None };
         let body = &mut *self.body;
+        // What is loaded or worked out comes first, and the default last.
+        let swaps = body.constant(a.from).is_some() && body.constant(b.from).is_none();
+        let (test, a, b) = if swaps { (body.negated(test), b, a) } else { (test, a, b) };
         let size = body.size(test) + body.size(a.from) + body.size(b.from);
         let is_plain = |id: Id| body[id].op != Op::Select || body[id].form != Form::Folded;
-        (body[a.to].variable == body[b.to].variable && size <= 2 * LARGEST_FOLDED && is_plain(a.from)).then_some(())?;
+        (body[a.to].variable == body[b.to].variable && size <= 2 * LARGEST_FOLDED && is_plain(a.from))
+            .then_some(())?;
         let from = body.push_folded(Op::Select, a.to, &[test, a.from, b.from]);
-        body[from].joined = body.blocks[block].instructions.iter().copied().chain(b.instruction).chain(body[b.from].joined.clone()).collect();
+        body[from].joined = body.blocks[block]
+            .instructions
+            .iter()
+            .copied()
+            .chain(b.instruction)
+            .chain(body[b.from].joined.clone())
+            .collect();
         Some(Move { from, ..*a })
     }
 
     /// Whether an arm only gives variables constants, and can do that before the test.
     fn are_defaults(&self, arm: &[Statement], test: Id, other: usize) -> bool {
         let is_default = |it: &Move| {
-            let is_needed = self.lifetimes.is_live_at(self.body[it.to].variable, other) || self.body.reads(test, it.to);
+            let is_needed =
+                self.lifetimes.is_live_at(self.body[it.to].variable, other) || self.body.reads(test, it.to);
             self.body.constant(it.from).is_some() && !is_needed
         };
         // Moves on the way to the other arm could read what is not needed in it.

@@ -15,13 +15,17 @@ pub(super) fn place(body: &Body, flow: &Flow) -> Vec<Placement> {
     let (mut headers, mut stands_for) = (vec![0; loops.len()], (0..loops.len()).collect::<Vec<_>>());
     for (index, block) in body.blocks.iter().enumerate() {
         match block.in_loop.filter(|_| block.is_header).map(|own| (own, loops[own].parent)) {
-            Some((own, Some(parent))) if loops[own].depth > DEEPEST_LOOP => stands_for[own] = stands_for[parent],
+            Some((own, Some(parent))) if loops[own].depth > DEEPEST_LOOP => {
+                stands_for[own] = stands_for[parent]
+            }
             Some((own, _)) => (headers[own], places[index].is_header) = (index, true),
             None => {}
         }
     }
     let around = |block: usize| {
-        core::iter::successors(body.blocks[block].in_loop.map(|own| stands_for[own]), |&own| loops[own].parent)
+        core::iter::successors(body.blocks[block].in_loop.map(|own| stands_for[own]), |&own| {
+            loops[own].parent
+        })
     };
     let left = |from: usize, to: usize| around(from).take_while(move |&own| !around(to).any(|it| it == own));
 
@@ -29,7 +33,8 @@ pub(super) fn place(body: &Body, flow: &Flow) -> Vec<Placement> {
     let (mut entries, mut exits) = (vec![(0, 0); count], vec![0usize; loops.len()]);
     for (from, block) in body.blocks.iter().enumerate() {
         for edge in &block.edges {
-            let is_back = edge.to <= from && places[edge.to].is_header && around(from).any(|it| headers[it] == edge.to);
+            let is_back =
+                edge.to <= from && places[edge.to].is_header && around(from).any(|it| headers[it] == edge.to);
             if !is_back {
                 entries[edge.to] = (entries[edge.to].0 + 1, from);
                 places[edge.to].has_label |= edge.to <= from;
@@ -65,7 +70,12 @@ pub(super) fn place(body: &Body, flow: &Flow) -> Vec<Placement> {
 impl Structuring<'_> {
     pub fn write_loop(&mut self, header: usize, context: Context, out: &mut Vec<Statement>) {
         let outer = core::mem::take(&mut self.breaks);
-        let inside = Context { next: Some(header), after: context.next, header: Some(header), depth: context.depth + 1 };
+        let inside = Context {
+            next: Some(header),
+            after: context.next,
+            header: Some(header),
+            depth: context.depth + 1,
+        };
         let mut own = Loop { header, body: self.sequence(header, inside), ..Loop::default() };
         let breaks = core::mem::replace(&mut self.breaks, outer);
         let (has_label, has_continue) = (self.places[header].has_label, self.places[header].continues > 0);
@@ -74,9 +84,12 @@ impl Structuring<'_> {
         if let Some(test) = own.body.first().and_then(|first| self.way_out(first, breaks)) {
             (own.test, own.is_tested_first) = (Some(test), true);
             after = leaving(own.body.remove(0));
-        } else if let Some(test) = own.body.last().filter(|_| !has_continue).and_then(|last| self.way_out(last, breaks)) {
+        } else if let Some(test) =
+            own.body.last().filter(|_| !has_continue).and_then(|last| self.way_out(last, breaks))
+        {
             let is_latch = self.body.blocks[test.1].edges.iter().any(|edge| edge.to == header);
-            (own.test, own.is_tested_first) = (Some(test), is_latch && self.body.blocks[header].is_tested_first);
+            (own.test, own.is_tested_first) =
+                (Some(test), is_latch && self.body.blocks[header].is_tested_first);
             after.extend(own.body.pop().into_iter().flat_map(leaving));
         }
         let counter = own.body.last().and_then(|last| self.assigned(last));
@@ -97,7 +110,8 @@ impl Structuring<'_> {
     fn way_out(&mut self, statement: &Statement, breaks: usize) -> Option<(Id, usize)> {
         let Statement::If { test, then, otherwise, block } = statement else { return None };
         let (last, before) = then.split_last().filter(|_| otherwise.is_empty())?;
-        let is_plain = before.iter().all(|statement| matches!(statement, Statement::Assign(_) | Statement::Do(_)));
+        let is_plain =
+            before.iter().all(|statement| matches!(statement, Statement::Assign(_) | Statement::Do(_)));
         let fits = match last {
             Statement::Break(_) => before.is_empty() || is_plain && breaks == 1,
             Statement::Return(..) | Statement::Goto { .. } => is_plain && breaks == 0,
@@ -110,7 +124,9 @@ impl Structuring<'_> {
     fn assigned(&self, statement: &Statement) -> Option<Id> {
         match *statement {
             Statement::Assign(it) => Some(self.body[it.to].variable),
-            Statement::Do(id) if self.body[id].bits > 0 && !matches!(self.body[id].op, Op::Asm(_)) => Some(self.body[id].variable),
+            Statement::Do(id) if self.body[id].bits > 0 && !matches!(self.body[id].op, Op::Asm(_)) => {
+                Some(self.body[id].variable)
+            }
             _ => None,
         }
     }
@@ -127,7 +143,9 @@ impl Structuring<'_> {
             let reads = |variable: Id| sources.iter().any(|&source| self.body.reads(source, variable));
             let is_harmless = match *statement {
                 Statement::Do(id) => self.body.is_harmless(id),
-                _ => sources.iter().all(|&id| self.body.size(id) == 1 && !self.body.is_pinned(id) || self.body.is_harmless(id)),
+                _ => sources.iter().all(|&id| {
+                    self.body.size(id) == 1 && !self.body.is_pinned(id) || self.body.is_harmless(id)
+                }),
             };
             if variable == counter {
                 return (later.is_empty() || is_harmless && !later.into_iter().any(reads)).then_some(at);

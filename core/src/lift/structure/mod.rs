@@ -25,13 +25,25 @@ pub(super) enum Statement {
     Do(Id),
     Assign(Move),
     /// The block is the one whose exit this is, here and below.
-    If { test: Id, then: Vec<Statement>, otherwise: Vec<Statement>, block: usize },
-    Switch { value: Id, cases: Vec<(Vec<usize>, Vec<Statement>)>, block: usize },
+    If {
+        test: Id,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+        block: usize,
+    },
+    Switch {
+        value: Id,
+        cases: Vec<(Vec<usize>, Vec<Statement>)>,
+        block: usize,
+    },
     Loop(Loop),
     Return(Option<Id>, usize),
     Break(usize),
     Continue(usize),
-    Goto { to: usize, block: usize },
+    Goto {
+        to: usize,
+        block: usize,
+    },
     Label(usize),
 }
 
@@ -102,8 +114,10 @@ impl Structuring<'_> {
         while let Some(block) = pending.pop() {
             let place = &mut self.places[block];
             let starts_loop = place.is_header && context.header != Some(block);
-            let (has_label, is_reached) = (place.has_label, place.is_reached || place.is_inline || block == 0);
-            let followers = core::mem::take(if starts_loop { &mut place.after_loop } else { &mut place.followers });
+            let (has_label, is_reached) =
+                (place.has_label, place.is_reached || place.is_inline || block == 0);
+            let followers =
+                core::mem::take(if starts_loop { &mut place.after_loop } else { &mut place.followers });
             pending.extend(followers.into_iter().rev());
             let context = Context { next: pending.last().copied().or(context.next), ..context };
             if starts_loop {
@@ -149,6 +163,11 @@ impl Structuring<'_> {
         out
     }
 
+    /// Whether the target of an edge is written at the edge. A loop is written only at the way into it.
+    fn is_inline(&self, from: usize, to: usize) -> bool {
+        self.places[to].is_inline && to > from
+    }
+
     fn only_returns(&self, block: usize) -> bool {
         let own = &self.body.blocks[block];
         let is_short = |value: Id| self.body[value].form == Form::Named || self.body.size(value) <= 2;
@@ -156,11 +175,17 @@ impl Structuring<'_> {
     }
 
     /// Writes the moves of an edge, and a jump unless the target is to be written here.
-    fn edge(&mut self, block: usize, edge: usize, context: Context, out: &mut Vec<Statement>) -> Option<usize> {
+    fn edge(
+        &mut self,
+        block: usize,
+        edge: usize,
+        context: Context,
+        out: &mut Vec<Statement>,
+    ) -> Option<usize> {
         let own = &mut self.body.blocks[block].edges[edge];
         let (to, moves) = (own.to, core::mem::take(&mut own.moves));
         moves::in_order(self.body, moves, out);
-        if self.places[to].is_inline {
+        if self.is_inline(block, to) {
             return Some(to);
         }
         let jump = if context.next == Some(to) {

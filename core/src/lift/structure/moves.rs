@@ -9,10 +9,13 @@ use crate::lift::ir::{Body, Form, Id, Move, Op};
 
 /// Writes a move once no other has to read its variable. Those that remain, as in a swap, go through new variables.
 pub(super) fn in_order(body: &mut Body, moves: Vec<Move>, out: &mut Vec<Statement>) {
-    let index_of: HashMap<Id, usize> = moves.iter().enumerate().map(|(index, it)| (body[it.to].variable, index)).collect();
+    let index_of: HashMap<Id, usize> =
+        moves.iter().enumerate().map(|(index, it)| (body[it.to].variable, index)).collect();
     let read_by = |index: usize| {
         let mut read = Vec::new();
-        body.walk(moves[index].from, &mut |part| read.extend(index_of.get(&body[part].variable).filter(|&&it| it != index)));
+        body.walk(moves[index].from, &mut |part| {
+            read.extend(index_of.get(&body[part].variable).filter(|&&it| it != index))
+        });
         read
     };
     let reads: Vec<Vec<usize>> = (0..moves.len()).map(read_by).collect();

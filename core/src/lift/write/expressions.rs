@@ -32,29 +32,43 @@ impl Writer<'_, '_> {
         match operation.op {
             Op::Constant(value) if operation.bits == 1 => Text::constant(value, Ty::BOOL),
             Op::Constant(value) => Text::bits(value, operation.bits),
-            Op::Builtin(name, axis) => Text::atom(format!("{name}.{}", char::from(b'x' + axis)), Ty::UNSIGNED),
+            Op::Builtin(name, axis) => {
+                Text::atom(format!("{name}.{}", char::from(b'x' + axis)), Ty::UNSIGNED)
+            }
             Op::Copy => self.converted(operands[0], ty),
-            Op::Compare(..) | Op::Not | Op::And | Op::Or | Op::Xor if operation.bits == 1 => self.test(id, false),
-            Op::Float(symbol) => self.exactly(operands[0], float).binary(symbol, self.exactly(operands[1], float), float),
+            Op::Compare(..) | Op::Not | Op::And | Op::Or | Op::Xor if operation.bits == 1 => {
+                self.test(id, false)
+            }
+            Op::Float(symbol) => {
+                self.exactly(operands[0], float).binary(symbol, self.exactly(operands[1], float), float)
+            }
             Op::FloatNegate => self.exactly(operands[0], float).prefix("-", float),
             Op::Convert(from, _) => self.number(operands[0], from).cast(float),
             Op::Select => self.choice(id),
             Op::Vector => {
-                let lanes: Vec<_> = operands.iter().map(|&lane| self.converted(lane, Ty { lanes: 1, ..ty })).collect();
+                let lanes: Vec<_> =
+                    operands.iter().map(|&lane| self.converted(lane, Ty { lanes: 1, ..ty })).collect();
                 Text::call(&format!("make_{ty}"), &lanes, ty)
             }
             Op::Lane(lane) => {
                 let vector = self.value(operands[0]);
-                let text = format!("{}.{}", vector.at_least(Precedence::Postfix), ["x", "y", "z", "w"][usize::from(lane % 4)]);
+                let text = format!(
+                    "{}.{}",
+                    vector.at_least(Precedence::Postfix),
+                    ["x", "y", "z", "w"][usize::from(lane % 4)]
+                );
                 Text::atom(text, Ty { lanes: 1, ..vector.ty })
             }
             Op::Call(index) => self.call(index, operands),
             Op::Shuffle(name) => {
-                let mut arguments = alloc::vec![self.converted(operands[0], Ty::UNSIGNED), self.exactly(operands[1], ty)];
+                let mut arguments =
+                    alloc::vec![self.converted(operands[0], Ty::UNSIGNED), self.exactly(operands[1], ty)];
                 arguments.extend(operands[2..].iter().map(|&operand| self.converted(operand, Ty::UNSIGNED)));
                 Text::call(name, &arguments, ty)
             }
-            Op::Address(_) | Op::Advance(_) | Op::Pointer(_) | Op::InSpace(_) | Op::Load(_) => self.memory(id),
+            Op::Address(_) | Op::Advance(_) | Op::Pointer(_) | Op::InSpace(_) | Op::Load(_) => {
+                self.memory(id)
+            }
             _ => self.arithmetic(id),
         }
     }
@@ -64,7 +78,9 @@ impl Writer<'_, '_> {
         match text.ty {
             ty if ty.is_pointer => text.cast(Ty::unsigned(64)),
             Ty { kind: Kind::Float, bits: 32, .. } => Text::call("__float_as_uint", &[text], Ty::UNSIGNED),
-            Ty { kind: Kind::Float, .. } => Text::call("__double_as_longlong", &[text], Ty::new(Kind::Signed, 64)),
+            Ty { kind: Kind::Float, .. } => {
+                Text::call("__double_as_longlong", &[text], Ty::new(Kind::Signed, 64))
+            }
             _ => text,
         }
     }
@@ -75,7 +91,9 @@ impl Writer<'_, '_> {
             _ if text.ty == ty || ty.lanes > 1 && !ty.is_pointer => text,
             _ if ty.is_pointer && text.ty.is_pointer => text.cast(ty),
             _ if ty.is_pointer => Self::as_integer(text).cast(Ty::unsigned(64)).cast(ty),
-            Ty { kind: Kind::Float, bits: 32, .. } => Text::call("__uint_as_float", &[Self::as_integer(text)], ty),
+            Ty { kind: Kind::Float, bits: 32, .. } => {
+                Text::call("__uint_as_float", &[Self::as_integer(text)], ty)
+            }
             Ty { kind: Kind::Float, .. } => Text::call("__longlong_as_double", &[Self::as_integer(text)], ty),
             _ => Self::as_integer(text),
         }
@@ -171,7 +189,10 @@ impl Writer<'_, '_> {
         let Op::Address(index) = self.body[pointer].op else { return self.value(pointer).text };
         let variable = &self.unit.variables[index];
         match passed {
-            Passed::Bytes { .. } if variable.shape != crate::lift::variables::Shape::Structure || variable.passed() != passed => {
+            Passed::Bytes { .. }
+                if variable.shape != crate::lift::variables::Shape::Structure
+                    || variable.passed() != passed =>
+            {
                 format!("*({} *)&{}", passed.declare(""), variable.name)
             }
             _ => variable.name.clone(),

@@ -15,10 +15,7 @@ const LONGEST_PRODUCT: u64 = 12;
 impl Writer<'_, '_> {
     /// An integer of any type that has a value's bits, and is no wider than it or than an `int`.
     pub fn integer(&self, id: Id) -> Text {
-        let text = match (self.body[id].op, self.body[id].form) {
-            (Op::Select, Form::Folded) if self.ty(id).is_float() => Self::as_integer(self.value(id)),
-            _ => Self::as_integer(self.value(id)),
-        };
+        let text = Self::as_integer(self.value(id));
         let bits = self.body[id].bits.max(32);
         if text.ty.bits > bits { text.cast(Ty::unsigned(bits)) } else { text }
     }
@@ -34,7 +31,10 @@ impl Writer<'_, '_> {
             core::cmp::Ordering::Equal => text.ty.kind == kind || is_small,
             core::cmp::Ordering::Less => !text.ty.is_signed() || kind == Kind::Signed || is_small,
             core::cmp::Ordering::Greater => {
-                let fits = |inner: Id| self.body[inner].max <= mask(ty.bits) >> u8::from(ty.is_signed()) && self.body[inner].bits >= text.ty.bits;
+                let fits = |inner: Id| {
+                    self.body[inner].max <= mask(ty.bits) >> u8::from(ty.is_signed())
+                        && self.body[inner].bits >= text.ty.bits
+                };
                 operation.op == Op::Truncate && operation.form == Form::Folded && fits(operation.operands[0])
             }
         };
@@ -45,7 +45,9 @@ impl Writer<'_, '_> {
     pub fn numbers(&self, a: Id, b: Id, kind: Kind) -> [Text; 2] {
         let may_be_negative = kind == Kind::Signed && !(self.body.is_small(a) && self.body.is_small(b));
         [a, b].map(|id| match self.number(id, kind) {
-            text if may_be_negative && !text.ty.is_signed() && text.ty.bits >= 32 => text.cast(Ty::new(kind, self.body[id].bits)),
+            text if may_be_negative && !text.ty.is_signed() && text.ty.bits >= 32 => {
+                text.cast(Ty::new(kind, self.body[id].bits))
+            }
             text => text,
         })
     }
@@ -59,7 +61,11 @@ impl Writer<'_, '_> {
         let [left, right] = [a, b].map(|id| self.integer(id));
         match common(left.ty, right.ty).bits == bits {
             true => [left, right],
-            false => self.numbers(a, b, if left.ty.is_signed() && left.ty.bits <= bits { Kind::Signed } else { Kind::Unsigned }),
+            false => self.numbers(
+                a,
+                b,
+                if left.ty.is_signed() && left.ty.bits <= bits { Kind::Signed } else { Kind::Unsigned },
+            ),
         }
     }
 
@@ -80,7 +86,8 @@ impl Writer<'_, '_> {
             }
             (Op::Subtract, _) if self.body.constant(a) == Some(0) => {
                 let operand = self.integer(b);
-                let is_safe = self.body.is_small(b) && common(operand.ty, Ty::INT).bits == bits || operand.ty.bits < 32 && bits <= 32;
+                let is_safe = self.body.is_small(b) && common(operand.ty, Ty::INT).bits == bits
+                    || operand.ty.bits < 32 && bits <= 32;
                 let operand = if is_safe { operand } else { operand.cast(wide) };
                 let ty = common(operand.ty, Ty::INT);
                 operand.prefix("-", ty)
@@ -117,9 +124,13 @@ impl Writer<'_, '_> {
                 left.binary(if operation.op == Op::Divide(kind) { "/" } else { "%" }, right, ty)
             }
             (Op::And | Op::Or | Op::Xor, _) => {
-                let symbol = [(Op::And, "&"), (Op::Or, "|")].into_iter().find(|it| it.0 == operation.op).map_or("^", |it| it.1);
+                let symbol = [(Op::And, "&"), (Op::Or, "|")]
+                    .into_iter()
+                    .find(|it| it.0 == operation.op)
+                    .map_or("^", |it| it.1);
                 let [left, right] = [a, b].map(|operand| self.pattern(operand));
-                let is_narrow = common(left.ty, right.ty).bits < bits && !(self.body.is_small(a) && self.body.is_small(b));
+                let is_narrow = common(left.ty, right.ty).bits < bits
+                    && !(self.body.is_small(a) && self.body.is_small(b));
                 let left = if is_narrow { left.cast(wide) } else { left };
                 let ty = common(left.ty, right.ty);
                 left.binary(symbol, right, ty)
@@ -143,7 +154,9 @@ impl Writer<'_, '_> {
             Op::Constant(value) if (-256..0).contains(&signed(value, operation.bits)) => {
                 Text::constant(!value & mask(operation.bits), Ty::INT).prefix("~", Ty::INT)
             }
-            Op::Constant(value @ 255..=0x7fff_ffff) => Text { is_literal: true, ..Text::atom(alloc::format!("{value:#x}"), Ty::INT) },
+            Op::Constant(value @ 255..=0x7fff_ffff) => {
+                Text { is_literal: true, ..Text::atom(alloc::format!("{value:#x}"), Ty::INT) }
+            }
             _ => self.integer(id),
         }
     }
@@ -168,13 +181,18 @@ impl Writer<'_, '_> {
         };
         let wanted = match ty.bits {
             // Two numbers of 32 bits cannot overflow 64, if those are signed when one of them is.
-            narrow if narrow < bits && (left.ty.is_signed() || right.ty.is_signed() || symbol == "-") => Ty::new(Kind::Signed, bits),
+            narrow if narrow < bits && (left.ty.is_signed() || right.ty.is_signed() || symbol == "-") => {
+                Ty::new(Kind::Signed, bits)
+            }
             narrow if narrow >= bits && (is_safe || !ty.is_signed()) => ty,
             _ => Ty::unsigned(bits.max(32)),
         };
         if wanted != ty && right.is_literal && !right.text.starts_with('-') {
             right = right.cast(wanted);
-        } else if wanted != ty && left.parts.is_none() && self.body[self.body[id].operands[0]].variable == self.body[id].variable {
+        } else if wanted != ty
+            && left.parts.is_none()
+            && self.body[self.body[id].operands[0]].variable == self.body[id].variable
+        {
             right = right.cast(wanted);
         } else if wanted != ty {
             left = left.cast(wanted);

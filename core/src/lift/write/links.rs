@@ -26,8 +26,10 @@ impl<'l> Links<'l> {
     pub fn new(body: &Body, flow: &'l Flow, ssa: Option<Ssa<'l>>) -> Self {
         let mut has_own_line = vec![false; flow.instructions().len()];
         for operation in &body.operations {
-            let is_incidental = operation.is_pointer && !operation.is_kept || matches!(operation.op, Op::InSpace(_));
-            if let (Some(index), Form::Named, false) = (operation.instruction, operation.form, is_incidental) {
+            let is_incidental =
+                operation.is_pointer && !operation.is_kept || matches!(operation.op, Op::InSpace(_));
+            if let (Some(index), Form::Named, false) = (operation.instruction, operation.form, is_incidental)
+            {
                 has_own_line[index] = true;
             }
         }
@@ -39,9 +41,14 @@ impl<'l> Links<'l> {
         let mut exit = |block: usize| list.extend(&body.blocks[block].instructions);
         match content {
             Content::Simple(&Statement::Do(id)) => list.extend(body[id].instruction),
-            Content::Simple(Statement::Assign(it)) => list.extend(it.instruction.iter().chain(&body[it.from].joined)),
+            Content::Simple(Statement::Assign(it)) => {
+                list.extend(it.instruction.iter().chain(&body[it.from].joined))
+            }
             Content::Simple(
-                &(Statement::Return(_, block) | Statement::Break(block) | Statement::Continue(block) | Statement::Goto { block, .. }),
+                &(Statement::Return(_, block)
+                | Statement::Break(block)
+                | Statement::Continue(block)
+                | Statement::Goto { block, .. }),
             )
             | Content::If(_, block, _)
             | Content::Switch(_, block) => exit(block),

@@ -62,7 +62,8 @@ impl Writer<'_, '_> {
             Op::InSpace(space) => {
                 let name = format!("__cvta_generic_to_{}", space_name(space));
                 // It gives a `size_t`, which is no `unsigned long long` to an overloaded function.
-                Text::call(&name, &[self.value(operation.operands[0])], Ty::BOOL).cast(Ty::unsigned(operation.bits))
+                Text::call(&name, &[self.value(operation.operands[0])], Ty::BOOL)
+                    .cast(Ty::unsigned(operation.bits))
             }
             Op::Load(Access::ReadOnly) => {
                 let place = self.place(operation.operands[0], ty, false);
@@ -85,31 +86,44 @@ impl Writer<'_, '_> {
 
     /// What a pointer points to, as a value of this size. It has the pointer's own type if that fits.
     pub fn place(&self, pointer: Id, ty: Ty, is_volatile: bool) -> Text {
-        let is_sum = matches!(self.body[pointer].op, Op::Advance(_)) && self.body[pointer].form == Form::Folded;
-        let (mut base, mut steps) = if is_sum { self.steps(pointer) } else { (self.value(pointer), Vec::new()) };
+        let is_sum =
+            matches!(self.body[pointer].op, Op::Advance(_)) && self.body[pointer].form == Form::Folded;
+        let (mut base, mut steps) =
+            if is_sum { self.steps(pointer) } else { (self.value(pointer), Vec::new()) };
         let own = base.ty.pointee();
         let index = steps.pop_if(|last| !last.is_negative || last.text.is_literal);
         for step in steps {
             base = step.add_to(base, own.pointer());
         }
-        let fits = !is_volatile && own.bits == ty.bits && own.lanes == ty.lanes && (ty.lanes == 1 || own == ty);
+        let fits =
+            !is_volatile && own.bits == ty.bits && own.lanes == ty.lanes && (ty.lanes == 1 || own == ty);
         let place = match (index, base.text.strip_prefix('&')) {
             (Some(index), _) => {
                 let sign = if index.is_negative { "-" } else { "" };
                 Text::atom(format!("{}[{sign}{}]", base.at_least(Precedence::Postfix), index.text.text), own)
             }
             (None, Some(variable)) if base.precedence == Precedence::Prefix => Text::atom(variable, own),
-            (None, _) if fits && base.precedence == Precedence::Postfix => Text::atom(format!("{}[0]", base.text), own),
+            (None, _) if fits && base.precedence == Precedence::Postfix => {
+                Text::atom(format!("{}[0]", base.text), own)
+            }
             (None, _) if fits => base.prefix("*", own),
-            (None, _) => return base.prefix(&format!("*({}{ty} *)", if is_volatile { "volatile " } else { "" }), ty),
+            (None, _) => {
+                return base.prefix(&format!("*({}{ty} *)", if is_volatile { "volatile " } else { "" }), ty);
+            }
         };
-        if fits { place } else { place.prefix(&format!("*({}{ty} *)&", if is_volatile { "volatile " } else { "" }), ty) }
+        if fits {
+            place
+        } else {
+            place.prefix(&format!("*({}{ty} *)&", if is_volatile { "volatile " } else { "" }), ty)
+        }
     }
 
     /// A sum as its base and what is added to that. Steps are joined where their sum cannot overflow.
     fn steps(&self, sum: Id) -> (Text, Vec<Step>) {
         let (mut terms, mut base) = (Vec::new(), sum);
-        while let (Op::Advance(factor), true) = (self.body[base].op, base == sum || self.body[base].form == Form::Folded) {
+        while let (Op::Advance(factor), true) =
+            (self.body[base].op, base == sum || self.body[base].form == Form::Folded)
+        {
             let index = self.body[base].operands[1];
             terms.push(self.body.constant(index).map_or((Some(index), factor), |bytes| (None, bytes as i64)));
             base = self.body[base].operands[0];
@@ -121,10 +135,14 @@ impl Writer<'_, '_> {
         let mut steps = Vec::<Step>::new();
         for (index, bytes) in terms.into_iter().rev() {
             let step = self.step(index, bytes / base.ty.bytes() as i64);
-            let max = steps.last().and_then(|last| last.max?.checked_add(step.max?)).filter(|&it| it <= i32::MAX as u64);
+            let max = steps
+                .last()
+                .and_then(|last| last.max?.checked_add(step.max?))
+                .filter(|&it| it <= i32::MAX as u64);
             let is_wide = |last: &Step| common(last.text.ty, step.text.ty).bits == 64;
             let joins = |last: &mut Step| {
-                !last.is_negative && (max.is_some() || is_wide(last) || last.wraps && (step.wraps || index.is_none()))
+                !last.is_negative
+                    && (max.is_some() || is_wide(last) || last.wraps && (step.wraps || index.is_none()))
             };
             match steps.pop_if(joins) {
                 Some(last) => {
@@ -146,7 +164,12 @@ impl Writer<'_, '_> {
         let count = Text::constant(size, Ty::unsigned(64));
         let small = |max: Option<u64>| max.filter(|&max| max <= i32::MAX as u64);
         let Some(index) = index else {
-            return Step { text: count, is_negative, wraps: false, max: small(Some(size)).filter(|_| !is_negative) };
+            return Step {
+                text: count,
+                is_negative,
+                wraps: false,
+                max: small(Some(size)).filter(|_| !is_negative),
+            };
         };
         let (wraps, max) = (self.body[index].bits < 64, small(self.body[index].max.checked_mul(size)));
         let text = match self.integer(index) {

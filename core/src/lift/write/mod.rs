@@ -53,10 +53,13 @@ pub(super) async fn function<'a>(
     (flow, ssa): (&Flow, Option<Ssa<'_>>),
     pace: &Pace,
 ) {
-    let mut writer = Writer { unit, body, scope: Scope::default(), names: HashMap::new(), labels: HashMap::new() };
+    let mut writer =
+        Writer { unit, body, scope: Scope::default(), names: HashMap::new(), labels: HashMap::new() };
     let (mut rows, mut in_memory) = (Rows::of(statements), BTreeSet::new());
     for index in 0..rows.rows.len() {
-        rows.note(body, index, &mut |id| in_memory.extend(if let Op::Address(it) = body[id].op { Some(it) } else { None }));
+        rows.note(body, index, &mut |id| {
+            in_memory.extend(if let Op::Address(it) = body[id].op { Some(it) } else { None })
+        });
         if let Content::Simple(&Statement::Label(block)) = rows.rows[index].content {
             writer.labels.insert(block, format!("L{}", writer.labels.len() + 1));
         }
@@ -95,14 +98,20 @@ impl Writer<'_, '_> {
             Parameter::Value(id, _) => self.ty(id).declare(&self.names[&id]),
             Parameter::Variable(index, passed) => {
                 let variable = &self.unit.variables[index];
-                format!("{}{}", if variable.is_grid_constant { "const __grid_constant__ " } else { "" }, passed.declare(&variable.name))
+                format!(
+                    "{}{}",
+                    if variable.is_grid_constant { "const __grid_constant__ " } else { "" },
+                    passed.declare(&variable.name)
+                )
             }
         };
         let parameters = self.body.parameters.iter().map(declare).collect::<Vec<_>>().join(", ");
         let function = Function::cast(item);
         let name = self.unit.global_name(function.map_or("snippet", Function::name));
         let start = match function {
-            Some(kernel) if kernel.is_entry() => format!("extern \"C\" __global__ void {}", attributes(kernel.signature())),
+            Some(kernel) if kernel.is_entry() => {
+                format!("extern \"C\" __global__ void {}", attributes(kernel.signature()))
+            }
             Some(_) => format!("extern \"C\" __device__ __noinline__ {} ", result_type(self.body.result)),
             None => "__device__ void ".into(),
         };
@@ -135,14 +144,20 @@ impl Writer<'_, '_> {
         let (mut start, mut in_string, mut reopens) = (0, false, false);
         let mut add = |part: &str, is_first: bool, reopens: bool, closes: bool| {
             let quote = |is_needed| if is_needed { "\"" } else { "" };
-            let text = format!("{}{}{}", quote(reopens), if closes { part } else { part.trim_end() }, quote(closes));
+            let text =
+                format!("{}{}{}", quote(reopens), if closes { part } else { part.trim_end() }, quote(closes));
             let indentation = indentation + if is_first { 0 } else { 2 };
             self.unit.functions.push(Line { indentation, text, instructions: instructions.clone() });
         };
         for (at, byte) in text.bytes().enumerate() {
             in_string ^= byte == b'"';
-            let is_break = byte == b' ' && (text[..at].ends_with(',') || !in_string && text[at..].starts_with(" : \""));
-            if is_break && at - start >= LINE_LENGTH * 4 / 5 && text.len() - start > LINE_LENGTH * 6 / 5 && !text.starts_with("//") {
+            let is_break =
+                byte == b' ' && (text[..at].ends_with(',') || !in_string && text[at..].starts_with(" : \""));
+            if is_break
+                && at - start >= LINE_LENGTH * 4 / 5
+                && text.len() - start > LINE_LENGTH * 6 / 5
+                && !text.starts_with("//")
+            {
                 add(&text[start..=at], start == 0, reopens, in_string);
                 (start, reopens) = (at + 1, in_string);
             }

@@ -26,8 +26,13 @@ pub(super) fn usages(body: &Body, rows: &mut dyn Iterator<Item = Content<'_>>) -
     let mut usages = vec![Usage::default(); body.operations.len()];
     // The pointer that each is derived from. A phi is taken to come from its first operand.
     let base = |pointer: Id| {
-        let inner = |&id: &Id| body[id].operands.first().copied().filter(|_| matches!(body[id].op, Op::Advance(_) | Op::Phi));
-        core::iter::successors(Some(pointer), inner).take(LARGEST_FOLDED).last().map_or(pointer, |it| body[it].variable)
+        let inner = |&id: &Id| {
+            body[id].operands.first().copied().filter(|_| matches!(body[id].op, Op::Advance(_) | Op::Phi))
+        };
+        core::iter::successors(Some(pointer), inner)
+            .take(LARGEST_FOLDED)
+            .last()
+            .map_or(pointer, |it| body[it].variable)
     };
     for (id, operation) in body.operations.iter().enumerate().filter(|it| it.1.form != Form::Unused) {
         let (own, operands) = (operation.variable, &operation.operands);
@@ -37,7 +42,11 @@ pub(super) fn usages(body: &Body, rows: &mut dyn Iterator<Item = Content<'_>>) -
             Op::Store(_) => usages[base(operands[0])].is_stored_to = true,
             Op::Call(_) if name.starts_with("atomic") => usages[base(operands[0])].is_stored_to = true,
             Op::Advance(_) => {
-                let index = if let Op::Extend(_) = body[operands[1]].op { body[operands[1]].operands[0] } else { operands[1] };
+                let index = if let Op::Extend(_) = body[operands[1]].op {
+                    body[operands[1]].operands[0]
+                } else {
+                    operands[1]
+                };
                 usages[body[index].variable].is_index = true;
             }
             _ => {}
@@ -85,7 +94,13 @@ impl Writer<'_, '_> {
                 Parameter::Value(id, name) => {
                     let stem = match (self.ty(*id), usages[*id]) {
                         (ty, _) if ty.is_float() => "a",
-                        (ty, _) if !ty.is_pointer => if ty.bits == 64 { "arg" } else { "n" },
+                        (ty, _) if !ty.is_pointer => {
+                            if ty.bits == 64 {
+                                "arg"
+                            } else {
+                                "n"
+                            }
+                        }
                         (_, Usage { is_loaded_from: true, is_stored_to: false, .. }) => "in",
                         (_, Usage { is_loaded_from: false, is_stored_to: true, .. }) => "out",
                         _ => "data",
@@ -101,7 +116,8 @@ impl Writer<'_, '_> {
     pub fn name_memory(&mut self, index: usize) {
         if self.unit.variables[index].home != Home::Module {
             let stem = core::mem::take(&mut self.unit.variables[index].name);
-            self.unit.variables[index].name = self.fresh(if stem.starts_with("__local_depot") { "local" } else { &stem });
+            self.unit.variables[index].name =
+                self.fresh(if stem.starts_with("__local_depot") { "local" } else { &stem });
         }
     }
 

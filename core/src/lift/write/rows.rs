@@ -72,7 +72,14 @@ impl<'s> Rows<'s> {
         for mut statement in statements {
             let start = self.rows.len();
             let row = |this: &mut Self, content, scope| {
-                this.rows.push(Row { content, indentation, scope, start, declares: Vec::new(), initializes: None });
+                this.rows.push(Row {
+                    content,
+                    indentation,
+                    scope,
+                    start,
+                    declares: Vec::new(),
+                    initializes: None,
+                });
             };
             let inner = |this: &mut Self, list, parent| {
                 let own = this.open(parent, start, false);
@@ -128,7 +135,8 @@ impl<'s> Rows<'s> {
                 let mut own = rows[index].scope;
                 let around = &mut mentions.entry(body[id].variable).or_insert((index, own)).1;
                 while own != *around {
-                    let deeper = if scopes[own].depth > scopes[*around].depth { &mut own } else { &mut *around };
+                    let deeper =
+                        if scopes[own].depth > scopes[*around].depth { &mut own } else { &mut *around };
                     *deeper = scopes[*deeper].parent;
                 }
             }
@@ -138,10 +146,15 @@ impl<'s> Rows<'s> {
     /// Gives each variable a declaration in the narrowest scope, and lists the variables in the order of their first use.
     pub fn declare(&mut self, body: &Body) -> Vec<Id> {
         let mut order = Vec::new();
-        for (&variable, &(first, mut around)) in self.mentions.iter().filter(|it| body[*it.0].op != Op::Parameter) {
+        for (&variable, &(first, mut around)) in
+            self.mentions.iter().filter(|it| body[*it.0].op != Op::Parameter)
+        {
             order.push((first, variable));
             let row = &mut self.rows[first];
-            if row.scope == around && !self.scopes[around].has_labels && row.content.assigned(body) == Some(variable) {
+            if row.scope == around
+                && !self.scopes[around].has_labels
+                && row.content.assigned(body) == Some(variable)
+            {
                 row.initializes = Some(variable);
                 continue;
             }
@@ -180,10 +193,17 @@ impl Content<'_> {
                     body.assemblies[index].outputs.iter().for_each(|output| visit(output.value));
                 }
             }
-            Self::Simple(Statement::Assign(it)) => [it.to, it.from].into_iter().for_each(|id| body.walk(id, visit)),
-            Self::Simple(&Statement::Return(Some(id), _)) | Self::If(id, ..) | Self::Switch(id, _) => body.walk(id, visit),
+            Self::Simple(Statement::Assign(it)) => {
+                [it.to, it.from].into_iter().for_each(|id| body.walk(id, visit))
+            }
+            Self::Simple(&Statement::Return(Some(id), _)) | Self::If(id, ..) | Self::Switch(id, _) => {
+                body.walk(id, visit)
+            }
             Self::LoopStart(own) | Self::LoopEnd(own) => {
-                own.start.iter().chain(&own.step).for_each(|statement| Content::Simple(statement).walk(body, visit));
+                own.start
+                    .iter()
+                    .chain(&own.step)
+                    .for_each(|statement| Content::Simple(statement).walk(body, visit));
                 own.test.into_iter().for_each(|test| body.walk(test.0, visit));
             }
             _ => {}

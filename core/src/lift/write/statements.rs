@@ -37,7 +37,8 @@ pub(in crate::lift) fn asm_statement(
     lists.extend(touches_memory.then(|| "\"memory\"".into()));
     // Without any colon, `%%` would not mean `%`.
     lists.pop_if(|last| last.is_empty());
-    let lists: String = lists.iter().map(|list| if list.is_empty() { " :".into() } else { format!(" : {list}") }).collect();
+    let lists: String =
+        lists.iter().map(|list| if list.is_empty() { " :".into() } else { format!(" : {list}") }).collect();
     format!("asm{}(\"{template}\"{lists});", if is_volatile { " volatile" } else { "" })
 }
 
@@ -45,11 +46,17 @@ impl Writer<'_, '_> {
     pub fn row(&self, row: &Row<'_>) -> String {
         let test = |own: &Loop| own.test.map_or("true".into(), |test| self.condition(test.0, false).text);
         match row.content {
-            Content::Simple(&Statement::Do(id)) if matches!(self.body[id].op, Op::Asm(_)) => self.assembly(id),
+            Content::Simple(&Statement::Do(id)) if matches!(self.body[id].op, Op::Asm(_)) => {
+                self.assembly(id)
+            }
             Content::Simple(&Statement::Label(block)) => format!("{}:;", self.labels[&block]),
             Content::Simple(statement) => self.simple(statement, row.initializes.is_some()) + ";",
             Content::If(test, _, follows) => {
-                format!("{}if ({}) {{", if follows { "} else " } else { "" }, self.condition(test, false).text)
+                format!(
+                    "{}if ({}) {{",
+                    if follows { "} else " } else { "" },
+                    self.condition(test, false).text
+                )
             }
             Content::Else => "} else {".into(),
             Content::Switch(value, _) => format!("switch ({}) {{", self.number(value, Kind::Unsigned).text),
@@ -60,7 +67,12 @@ impl Writer<'_, '_> {
             Content::LoopStart(own) => match own.step.first() {
                 Some(step) => {
                     let start = own.start.first().map(|start| self.simple(start, row.initializes.is_some()));
-                    format!("for ({}; {}; {}) {{", start.unwrap_or_default(), test(own), self.simple(step, false))
+                    format!(
+                        "for ({}; {}; {}) {{",
+                        start.unwrap_or_default(),
+                        test(own),
+                        self.simple(step, false)
+                    )
                 }
                 None if own.is_tested_first || own.test.is_none() => format!("while ({}) {{", test(own)),
                 None => "do {".into(),
@@ -79,7 +91,11 @@ impl Writer<'_, '_> {
                     let place = self.place(pointer, ty, access == Access::Volatile);
                     let value = self.converted(value, place.ty);
                     let is_plain = access != Access::Volatile;
-                    return if is_plain { value.assignment(&place.text, false) } else { format!("{} = {}", place.text, value.text) };
+                    return if is_plain {
+                        value.assignment(&place.text, false)
+                    } else {
+                        format!("{} = {}", place.text, value.text)
+                    };
                 }
                 // An assignment is what makes C++ do the load.
                 (Op::Load(_), _) if self.body[id].form == Form::Statement => {
@@ -101,7 +117,11 @@ impl Writer<'_, '_> {
             _ => return "break".into(),
         };
         let (name, ty) = (self.value(target).text, self.ty(target));
-        if declares { format!("{} = {}", ty.declare(&name), value.text) } else { value.assignment(&name, !ty.is_float()) }
+        if declares {
+            format!("{} = {}", ty.declare(&name), value.text)
+        } else {
+            value.assignment(&name, !ty.is_float())
+        }
     }
 
     fn assembly(&self, id: Id) -> String {
@@ -124,6 +144,12 @@ impl Writer<'_, '_> {
             format!("\"{}\"({})", constraint(text.ty), text.text)
         });
         let (outputs, inputs): (Vec<_>, Vec<_>) = (outputs.collect(), inputs.collect());
-        asm_statement(&assembly.template, &outputs, &inputs, self.body[id].has_effect, assembly.touches_memory)
+        asm_statement(
+            &assembly.template,
+            &outputs,
+            &inputs,
+            self.body[id].has_effect,
+            assembly.touches_memory,
+        )
     }
 }

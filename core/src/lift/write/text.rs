@@ -52,14 +52,18 @@ impl Text {
 
     pub fn constant(bits: u64, ty: Ty) -> Self {
         let number = |text: String, ty| {
-            let precedence = if text.starts_with(['-', '(']) { Precedence::Prefix } else { Precedence::Postfix };
+            let precedence =
+                if text.starts_with(['-', '(']) { Precedence::Prefix } else { Precedence::Postfix };
             Self::new(text, precedence, ty)
         };
-        let (single, double, value) = (f32::from_bits(bits as u32), f64::from_bits(bits), signed(bits, ty.bits));
+        let (single, double, value) =
+            (f32::from_bits(bits as u32), f64::from_bits(bits), signed(bits, ty.bits));
         match (ty.kind, ty.bits) {
             (_, 1) => Self::atom(if bits == 0 { "false" } else { "true" }, ty),
             (Kind::Float, 32) if single.is_finite() => number(format!("{single:?}f"), ty),
-            (Kind::Float, 32) if single.is_infinite() => number(format!("{}INFINITY", if value < 0 { "-" } else { "" }), ty),
+            (Kind::Float, 32) if single.is_infinite() => {
+                number(format!("{}INFINITY", if value < 0 { "-" } else { "" }), ty)
+            }
             (Kind::Float, 32) => number(format!("__uint_as_float({bits:#x})"), ty),
             (Kind::Float, _) if double.is_finite() => number(format!("{double:?}"), ty),
             (Kind::Float, _) => number(format!("__longlong_as_double({bits:#x})"), ty),
@@ -128,11 +132,19 @@ impl Text {
             "||" => (LogicalOr, Comparison),
             _ => (Comparison, Shift),
         };
-        let is_chain = |side: &Self| side.parts.as_ref().is_some_and(|parts| parts.0 == symbol) && own <= Bitwise;
+        let is_chain =
+            |side: &Self| side.parts.as_ref().is_some_and(|parts| parts.0 == symbol) && own <= Bitwise;
         let left = if is_chain(&self) { self.text.clone() } else { self.at_least(least) };
-        let is_enclosed = right.precedence == own && own >= Sum || right.precedence < least && !(own <= LogicalAnd && is_chain(&right));
-        let text = format!("{left} {symbol} {}", if is_enclosed { format!("({})", right.text) } else { right.text.clone() });
-        Self { parts: (own != Comparison).then_some((symbol, self.text, right.text)), ..Self::new(text, own, ty) }
+        let is_enclosed = right.precedence == own && own >= Sum
+            || right.precedence < least && !(own <= LogicalAnd && is_chain(&right));
+        let text = format!(
+            "{left} {symbol} {}",
+            if is_enclosed { format!("({})", right.text) } else { right.text.clone() }
+        );
+        Self {
+            parts: (own != Comparison).then_some((symbol, self.text, right.text)),
+            ..Self::new(text, own, ty)
+        }
     }
 
     /// The statement that gives this value to a variable or to memory, without its semicolon.
