@@ -9,6 +9,7 @@ mod examples;
 mod execution;
 mod explain;
 mod fmt;
+mod lift;
 mod messages;
 mod run;
 mod stats;

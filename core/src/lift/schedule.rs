@@ -113,6 +113,13 @@ async fn name_shared(body: &mut Body, pace: &Pace) {
             Op::Constant(_) => Form::Folded,
             _ if operation.is_kept => Form::Named,
             _ if operation.bits == 0 || uses[id] == 0 && operation.has_effect => Form::Statement,
+            // A test against a bound says more than its name would, and can be turned round at each use.
+            Op::Compare(..)
+                if uses[id] <= 4
+                    && matches!(body[operation.operands[1]].op, Op::Constant(_) | Op::Parameter) =>
+            {
+                Form::Folded
+            }
             _ if uses[id] > 1 && !is_slight(body, id, is_advanced[id]) => Form::Named,
             _ => Form::Folded,
         };

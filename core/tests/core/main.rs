@@ -23,6 +23,7 @@ mod known_misses;
 mod labels;
 mod launch;
 mod layers;
+mod lift;
 mod limits;
 mod lines;
 mod machine;

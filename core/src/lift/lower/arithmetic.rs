@@ -98,7 +98,7 @@ impl<'a> Lowering<'_, 'a> {
                 return Some(self.binary(Op::Subtract, zero, a));
             }
             Opcode::Bfe => return self.bit_field(resolved, ty),
-            opcode @ (Opcode::Min | Opcode::Max) => {
+            opcode @ (Opcode::Min | Opcode::Max) if !self.unit.has(opcode.name()) => {
                 let wide = Ty::new(ty.kind, ty.bits.max(32));
                 let mut widened =
                     |name| self.read(resolved, name).map(|it| (self.resize(it, wide.bits, ty.kind), wide));

@@ -119,6 +119,10 @@ impl Lowering<'_, '_> {
         {
             return if (then == value) == (relation == Relation::Equal) { test } else { self.not(test) };
         }
+        if relation == Relation::Less && kind == Kind::Signed && self.body.constant(b) == Some(1) {
+            let zero = self.constant(self.body[b].bits, 0);
+            return self.pure(Op::Compare(Relation::LessOrEqual, kind), 1, &[a, zero]);
+        }
         self.pure(Op::Compare(relation, kind), 1, &[a, b])
     }
 

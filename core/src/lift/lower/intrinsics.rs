@@ -70,6 +70,10 @@ impl<'a> Lowering<'_, 'a> {
             None => rounded(&mnemonic)?,
             Some(name) => String::from(name),
         };
+        // nvcc would call the module's own function of that name.
+        if self.unit.has(&name) {
+            return None;
+        }
         let (mut result, mut arguments) = (None, Vec::new());
         for operand in resolved.operands() {
             match operand.role {

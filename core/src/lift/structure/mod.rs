@@ -148,6 +148,7 @@ impl Structuring<'_> {
                     cases.push((core::mem::take(&mut self.body.blocks[block].edges[edge].cases), arm));
                 }
                 self.breaks = outer;
+                cases.sort_by_key(|case| case.0.first().copied());
                 out.push(Statement::Switch { value: value?, cases, block });
             }
         }

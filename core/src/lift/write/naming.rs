@@ -24,6 +24,7 @@ pub(super) struct Usage {
 /// By variable.
 pub(super) fn usages(body: &Body, rows: &mut dyn Iterator<Item = Content<'_>>) -> Vec<Usage> {
     let mut usages = vec![Usage::default(); body.operations.len()];
+    let has_rows = body.operations.iter().any(|it| it.op == Op::Builtin("threadIdx", 1));
     // The pointer that each is derived from. A phi is taken to come from its first operand.
     let base = |pointer: Id| {
         let inner = |&id: &Id| {
@@ -52,7 +53,17 @@ pub(super) fn usages(body: &Body, rows: &mut dyn Iterator<Item = Content<'_>>) -
             _ => {}
         }
         let is_continued = operands.iter().any(|&operand| operand != id && body[operand].variable == own);
+        let has = |builtin, axis| {
+            let mut found = false;
+            body.walk_operands(id, &mut |part| found |= body[part].op == Op::Builtin(builtin, axis));
+            found
+        };
+        let is_position =
+            |axis| has_rows && has("blockIdx", axis) && has("threadIdx", axis) && operation.size < 8;
         let stem = match (operation.op, name) {
+            (Op::Add, _) if is_position(0) => "col",
+            (Op::Add, _) if is_position(1) => "row",
+            (Op::Add, _) if is_continued && body.constant(operands[1]).is_some() => "k",
             (Op::Float("+"), _) | (_, "fmaf" | "fma") if is_continued => "sum",
             (Op::Add, _) if is_continued && operands.iter().any(|&it| body.is_pinned(it)) => "sum",
             (_, "fmaxf" | "fmax" | "max") => "hi",
