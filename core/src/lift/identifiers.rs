@@ -14,8 +14,8 @@ const KEYWORDS: &str = "__align__ __cluster_dims__ __constant__ __device__ __for
     noexcept not not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires return \
     sizeof static static_assert static_cast struct switch template this thread_local threadIdx throw true try \
     typedef typeid typename typeof union using virtual volatile wchar_t while xor xor_eq";
-/// What nvcc's own headers define, of the names that a kernel might well have.
-const MACROS: &str = "BUFSIZ EOF INFINITY NAN NULL errno linux stderr stdin stdout unix";
+/// What nvcc's own headers define as macros, or nvcc treats apart, of the names that a kernel might well have.
+const MACROS: &str = "BUFSIZ EOF INFINITY NAN NULL errno linux printf stderr stdin stdout unix";
 
 /// Longer names are cut, since a name is written again at each use.
 const LONGEST_LOCAL: usize = 48;

@@ -191,9 +191,7 @@ pub(super) struct Block {
     pub is_header: bool,
     /// Whether the test at the end of that loop also holds on entry, so that it can be written first.
     pub is_tested_first: bool,
-    /// The instructions of the test before that loop, if the loop's own stands for it.
-    pub loop_instructions: Vec<usize>,
-    /// Whether it has been merged into another.
+    /// Whether it has been merged into another, or is a spare.
     pub is_dropped: bool,
 }
 

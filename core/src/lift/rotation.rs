@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::{
     coalesce::Lifetimes,
-    ir::{Body, Edge, Exit, Form, Id, Op, Relation},
+    ir::{Block, Body, Edge, Exit, Form, Id, Op, Relation},
     ty::{Kind, mask, signed},
 };
 use crate::task::Pace;
@@ -153,14 +153,18 @@ fn test_first(
         _ => return None,
     };
     body.blocks[header].is_tested_first = true;
-    if Some(needed) == given {
-        drop_guard(
+    let is_own = body.blocks[latch].in_loop == body.blocks[header].in_loop;
+    if is_own
+        && Some(needed) == given
+        && is_guard_needless(
             body,
             lifetimes,
             [guard, entry, header],
             taken,
-            &body.blocks[latch].edges[1 - back].clone(),
-        );
+            &body.blocks[latch].edges[1 - back],
+        )
+    {
+        move_test(body, [guard, entry, header, latch], taken, back);
     }
     Some(())
 }
@@ -173,11 +177,17 @@ fn stays_below(body: &Body, next: Id, bound: Id) -> bool {
     reach.is_some_and(|reach| reach <= mask(body[next].bits) >> 1)
 }
 
-/// Removes the test before a loop, if a loop of no rounds does the same as skipping it.
-fn drop_guard(body: &mut Body, lifetimes: &Lifetimes, blocks: [usize; 3], taken: usize, exit: &Edge) {
+/// Whether a loop of no rounds does the same as skipping it.
+fn is_guard_needless(
+    body: &Body,
+    lifetimes: &Lifetimes,
+    blocks: [usize; 3],
+    taken: usize,
+    exit: &Edge,
+) -> bool {
     let [guard, entry, header] = blocks;
     let (skip, before) = (&body.blocks[guard].edges[1 - taken], &body.blocks[entry]);
-    let Some(start) = before.edges.iter().find(|edge| edge.to == header) else { return };
+    let Some(start) = before.edges.iter().find(|edge| edge.to == header) else { return false };
     let is_live = |id: Id| lifetimes.is_live_at(body[id].variable, exit.to);
     let is_harmless = |id: Id| body[id].form == Form::Named || body.is_harmless(id);
     let statements = if entry == guard { &[][..] } else { &before.operations };
@@ -192,16 +202,31 @@ fn drop_guard(body: &mut Body, lifetimes: &Lifetimes, blocks: [usize; 3], taken:
         pairs
     };
     let is_same = skip.to == exit.to && exit.moves.is_empty() && moves(skip) == moves(&kept);
-    if is_same
+    is_same
         && (entry == guard || body.blocks[guard].edges[taken].moves.is_empty())
         && body.blocks[guard].value.is_some_and(is_harmless)
         && start.moves.iter().all(|it| is_harmless(it.from))
         && statements.iter().all(|&id| body.is_harmless(id) && !is_live(id))
-    {
-        let own = &mut body.blocks[guard];
-        own.edges.remove(1 - taken);
-        (own.exit, own.value) = (Exit::Jump, None);
-        let instructions = core::mem::take(&mut own.instructions);
-        body.blocks[header].loop_instructions = instructions;
-    }
+}
+
+/// Puts the test of a loop in the spare block before its header, and removes the guard.
+fn move_test(body: &mut Body, [guard, entry, header, latch]: [usize; 4], taken: usize, back: usize) {
+    let (blocks, first) = (&mut body.blocks, header - 1);
+    blocks[guard].edges.remove(1 - taken);
+    (blocks[guard].exit, blocks[guard].value) = (Exit::Jump, None);
+    blocks[entry].edges.iter_mut().filter(|edge| edge.to == header).for_each(|edge| edge.to = first);
+    let mut instructions = core::mem::take(&mut blocks[guard].instructions);
+    instructions.append(&mut blocks[latch].instructions);
+    let again = Edge { to: first, ..blocks[latch].edges[back].clone() };
+    blocks[first] = Block {
+        exit: core::mem::replace(&mut blocks[latch].exit, Exit::Jump),
+        value: blocks[latch].value.take(),
+        edges: core::mem::replace(&mut blocks[latch].edges, alloc::vec![again]),
+        instructions,
+        dominator: entry,
+        in_loop: blocks[header].in_loop,
+        is_header: true,
+        ..Block::default()
+    };
+    (blocks[header].is_header, blocks[header].dominator) = (false, first);
 }

@@ -103,6 +103,18 @@ fn a_load_stays_before_a_store_and_a_swap_gets_a_temporary() {
 }
 
 #[test]
+fn a_loop_with_two_ways_out_is_still_tested_before_its_first_round() {
+    let code = kernel(
+        "mov.u32 %r3, 0; setp.lt.s32 %p1, %r1, 1; @%p1 bra DONE;
+        L: ld.volatile.u32 %r4, [%rd1]; setp.eq.u32 %p2, %r4, 0; @%p2 bra END;
+        add.s32 %r3, %r3, 1; setp.lt.s32 %p3, %r3, %r1; @%p3 bra L;
+        DONE: setp.eq.u32 %p4, %r2, 0; @%p4 st.u32 [%rd1], 1;
+        END: st.u32 [%rd1+4], 2;",
+    );
+    assert_has(&code, &["for (int k2 = 0; k2 < a; k2++) {"]);
+}
+
+#[test]
 fn an_unknown_instruction_may_write_its_registers() {
     let code = kernel("mov.b32 %r3, 1; future.b32 %r3, 7; st.u32 [%rd1], %r3;");
     assert!(

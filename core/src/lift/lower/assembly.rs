@@ -93,8 +93,9 @@ fn slot_of(resolved: &Resolved<'_>, operand: Operand<'_>) -> Option<Slot> {
     Some(Slot {
         role: own.role,
         ty: written.map(Ty::of),
-        is_float: Some(written.is_some_and(|it| Ty::of(it).is_float()))
-            .filter(|_| written.is_none_or(|it| it.holds != TypeKind::Bits)),
+        is_float: Some(written.is_some_and(|it| Ty::of(it).is_float())).filter(|_| {
+            written.is_none_or(|it| it.holds != TypeKind::Bits) || resolved.form().is_matrix_product()
+        }),
         takes_register: own.slot.variant(resolved.facts()).shapes.iter().any(takes),
     })
 }

@@ -51,6 +51,11 @@ impl<'a> Lowering<'_, 'a> {
     pub fn start_block(&mut self, origin: usize) {
         let block = &self.flow.blocks()[origin];
         let is_header = block.innermost_loop.is_some_and(|index| self.flow.loops()[index].header == origin);
+        if is_header {
+            // A place for the loop's test, should that be moved to its start.
+            self.body.blocks.push(Block { is_dropped: true, exit: Exit::Never, ..Block::default() });
+            self.origins.push((origin, true));
+        }
         self.block = self.body.blocks.len();
         self.body.blocks.push(Block {
             dominator: block.dominator.map_or(0, |above| self.pieces[above].1),

@@ -11,7 +11,7 @@ use crate::{
 /// Mnemonics, each with the function that nvcc compiles to it.
 const INTRINSICS: &str = "\
     fma.rn.f32=fmaf fma.rn.f64=fma mad.rn.f32=fmaf mad.rn.f64=fma abs.f32=fabsf abs.f64=fabs \
-    min.f32=fminf min.f64=fmin max.f32=fmaxf max.f64=fmax sqrt.rn.f32=sqrtf sqrt.rn.f64=sqrt \
+    mad.f32=fmaf mad.f64=fma min.f32=fminf min.f64=fmin max.f32=fmaxf max.f64=fmax sqrt.rn.f32=sqrtf sqrt.rn.f64=sqrt \
     rsqrt.approx.f32=rsqrtf ex2.approx.f32=exp2f lg2.approx.f32=__log2f sin.approx.f32=__sinf \
     cos.approx.f32=__cosf div.approx.f32=__fdividef cvt.sat.f32.f32=__saturatef \
     cvt.rni.f32.f32=rintf cvt.rzi.f32.f32=truncf cvt.rmi.f32.f32=floorf cvt.rpi.f32.f32=ceilf \

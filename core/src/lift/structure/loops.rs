@@ -76,7 +76,7 @@ impl Structuring<'_> {
             header: Some(header),
             depth: context.depth + 1,
         };
-        let mut own = Loop { header, body: self.sequence(header, inside), ..Loop::default() };
+        let mut own = Loop { body: self.sequence(header, inside), ..Loop::default() };
         let breaks = core::mem::replace(&mut self.breaks, outer);
         let (has_label, has_continue) = (self.places[header].has_label, self.places[header].continues > 0);
 

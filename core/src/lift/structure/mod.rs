@@ -49,7 +49,6 @@ pub(super) enum Statement {
 
 #[derive(Debug, Default)]
 pub(super) struct Loop {
-    pub header: usize,
     /// With the block that makes it.
     pub test: Option<(Id, usize)>,
     pub is_tested_first: bool,

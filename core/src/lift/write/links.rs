@@ -55,7 +55,7 @@ impl<'l> Links<'l> {
             Content::LoopStart(own) if !own.is_tested_first => {}
             Content::LoopStart(own) | Content::LoopEnd(own) => {
                 own.test.into_iter().for_each(|test| exit(test.1));
-                list.extend(&body.blocks[own.header].loop_instructions);
+
                 own.start.iter().chain(&own.step).for_each(|it| Self::own(body, Content::Simple(it), list));
             }
             _ => {}
