@@ -55,10 +55,10 @@ fn a_launch_may_give_only_the_block() {
 #[test]
 fn a_launch_that_does_not_fit_is_refused() {
     for (launch, message) in [
-        (r#"{"kernel": "other"}"#, "no kernel is named `other`"),
+        (r#"{"kernel": "other", "block": 1}"#, "no kernel is named `other`"),
         (r#"{"block": [32]}"#, "choose a kernel with `--function`"),
         (r#"{"kernel": "gather", "block": [64, 64]}"#, "over the limit of 1024"),
-        (r#"{"kernel": "gather", "args": [{"type": "u32", "value": 1}]}"#, "3 parameters"),
+        (r#"{"kernel": "gather", "block": 1, "args": [{"type": "u32", "value": 1}]}"#, "3 parameters"),
     ] {
         let refused = run_on(&["accesses", PATTERNS, "--launch", "-"], launch);
         assert!(refused.status == 2 && refused.stderr.contains(message), "{}", refused.stderr);

@@ -10,7 +10,6 @@ use super::{
     tally::{Tally, USUAL_TRIALS},
 };
 use crate::{
-    Document,
     flow::Uniformity,
     isa::WARP_SIZE,
     lanes::low_bits,
@@ -37,7 +36,6 @@ struct Case<'a> {
 }
 
 struct Judge<'a> {
-    document: &'a Document,
     values: &'a Values,
     uniformity: Option<Uniformity<'a>>,
     sample: Sample<'a>,
@@ -64,7 +62,7 @@ pub(super) async fn all(
     let uniformity =
         if has_unknowns { Some(flow.thread_uniformity(item, &pace.stage(0.0..0.3)).await) } else { None };
     let sample = Sample::new(values, setting, block);
-    let mut judge = Judge { document: item.document(), values, uniformity, sample, moments: moments(block) };
+    let mut judge = Judge { values, uniformity, sample, moments: moments(block) };
     // What waits only for a launch is tried again, with arguments that are made up.
     for is_provisional in [false, true] {
         judge.sample.makes_up_arguments(is_provisional);
@@ -141,7 +139,7 @@ impl Judge<'_> {
     fn lanes_that_pass(&mut self, conditions: &[(ExprId, bool)]) -> u32 {
         let mut lanes = u32::MAX;
         for &condition in conditions {
-            lanes &= lanes_that_may(&mut self.sample, self.values, self.document, condition);
+            lanes &= lanes_that_may(&mut self.sample, self.values, condition);
             if lanes == 0 {
                 break;
             }

@@ -4,11 +4,7 @@ use alloc::vec::Vec;
 
 use super::sample::Sample;
 use crate::{
-    Document,
-    flow::Definition,
-    isa::{self, Opcode},
     lanes::lanes_where,
-    syntax::ast::Instruction,
     values::{Dependence, Expr, ExprId, Input, Operator, Values},
 };
 
@@ -32,24 +28,16 @@ pub(super) fn conditions_before(values: &Values, block: usize) -> Vec<(ExprId, b
 pub(super) fn lanes_that_may(
     sample: &mut Sample<'_>,
     values: &Values,
-    document: &Document,
     (condition, truth): (ExprId, bool),
 ) -> u32 {
     match values.expr(condition) {
-        Expr::Not(inverse) => lanes_that_may(sample, values, document, (inverse, !truth)),
+        Expr::Not(inverse) => lanes_that_may(sample, values, (inverse, !truth)),
         Expr::Binary(operator @ (Operator::And | Operator::Or), a, b) => {
-            let [a, b] = [a, b].map(|part| lanes_that_may(sample, values, document, (part, truth)));
+            let [a, b] = [a, b].map(|part| lanes_that_may(sample, values, (part, truth)));
             if (operator == Operator::And) == truth { a & b } else { a | b }
         }
         // Whichever lane is elected, it is just one.
-        Expr::Input(Input::Unknown(value)) if truth => {
-            let Definition::Result { instruction, .. } = values.ssa().definition(value) else {
-                return u32::MAX;
-            };
-            let node = document.node(values.flow().instructions()[instruction]).and_then(Instruction::cast);
-            let is_election = node.filter(|it| it.opcode() == "elect").and_then(isa::resolve);
-            if is_election.is_some_and(|it| it.opcode() == Opcode::ElectSync) { 1 } else { u32::MAX }
-        }
+        Expr::Input(Input::Unknown(value)) if truth && values.is_election(value) => 1,
         _ => {
             let outcomes = sample.evaluate(condition);
             lanes_where(|lane| outcomes.get(lane) != Some((!truth).into()))

@@ -35,6 +35,8 @@ mod printer;
 
 use alloc::{string::String, sync::Arc, vec::Vec};
 
+use hashbrown::HashSet;
+
 pub(crate) use self::arena::Arena;
 pub use self::{
     block_shape::BlockShape,
@@ -72,6 +74,8 @@ pub struct Values {
     loops: Vec<CountedLoop>,
     variables: Vec<Variable>,
     block_shape: BlockShape,
+    /// The predicates that `elect.sync` gives.
+    elections: HashSet<ValueId>,
     thread_axes: usize,
     is_of_device_function: bool,
     parts: NamedParts,
@@ -246,6 +250,11 @@ impl Values {
     /// What the function's directives say of its block.
     pub fn block_shape(&self) -> BlockShape {
         self.block_shape
+    }
+
+    /// Whether a predicate is true in just one lane, which `elect.sync` has chosen.
+    pub(crate) fn is_election(&self, value: ValueId) -> bool {
+        self.elections.contains(&value)
     }
 
     /// Along how many axes, from x, it tells threads apart.

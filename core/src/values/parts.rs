@@ -5,7 +5,10 @@ use alloc::{format, string::String, vec::Vec};
 use hashbrown::HashMap;
 
 use super::{Arena, Cycle, Dependence, Expr, ExprId, Input, Values, descriptors::Packed};
-use crate::{paced::filled, task::Pace};
+use crate::{
+    paced::{filled, sort},
+    task::Pace,
+};
 
 /// A part of so many words is named if several expressions have it, and one of so many more in any case.
 const LONG_IF_SHARED: u16 = 10;
@@ -20,6 +23,8 @@ pub(super) struct NamedParts {
     cycle_counts: HashMap<(bool, u8), usize>,
     /// For a sum with several terms that differ by thread, the sum of just those. Many addresses share one.
     stems: HashMap<ExprId, ExprId>,
+    /// The loops that have a trip count, or a counter that something depends on, ascending. A loop that only waits has neither.
+    counted_loops: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -59,7 +64,24 @@ impl NamedParts {
             chooser.measure(root, instruction);
             pace.spend(1).await;
         }
-        values.parts = chooser.parts;
+        let mut parts = chooser.parts;
+        let has_count = |of_loop: &u32| values.loops[*of_loop as usize].trips.is_some();
+        parts.counted_loops.extend((0..values.loops.len() as u32).filter(has_count));
+        sort(&mut parts.counted_loops, pace).await;
+        parts.counted_loops.dedup();
+        values.parts = parts;
+    }
+
+    pub fn has_counter(&self, of_loop: usize) -> bool {
+        self.counted_loops.binary_search(&(of_loop as u32)).is_ok()
+    }
+
+    /// What tells a loop's counter from the others, unless it is the only one.
+    pub fn counter_number(&self, of_loop: usize) -> Option<usize> {
+        match self.counted_loops.binary_search(&(of_loop as u32)) {
+            Ok(index) => (self.counted_loops.len() > 1).then_some(index + 1),
+            Err(_) => Some(self.counted_loops.len() + of_loop + 1),
+        }
     }
 
     fn entry(&self, arena: &Arena, id: ExprId) -> Option<&(String, usize)> {
@@ -139,7 +161,12 @@ impl Chooser<'_> {
             }
             Expr::Input(Input::Cycle(cycle)) => {
                 self.name_cycle(cycle, instruction);
-                return 1;
+                self.parts.counted_loops.push(cycle.of_loop);
+                1
+            }
+            Expr::Input(Input::Counter(of_loop)) => {
+                self.parts.counted_loops.push(of_loop);
+                1
             }
             Expr::Constant(_) | Expr::Input(_) => return 1,
             Expr::Binary(..) | Expr::Not(_) => 0,

@@ -176,7 +176,7 @@ impl Arena {
     }
 
     /// The greatest value of a sum, if it adds up without wrapping when all its parts are read as unsigned.
-    pub(super) fn exact_max(&self, sum: &Linear) -> Option<u64> {
+    pub fn exact_max(&self, sum: &Linear) -> Option<u64> {
         let add =
             |total: u64, term: &Term| total.checked_add(term.factor.checked_mul(self.bounds(term.expr).max)?);
         sum.terms.iter().try_fold(sum.constant, add).filter(|&max| max <= low_bits(sum.bits))

@@ -35,6 +35,10 @@ impl<'a> Builder<'a> {
             Typed::Mov(mov) if mov.vec().is_none() => self.copy(mov.d(), mov.a(), mov.value_type()),
             Typed::Ld(ld) => self.load(resolved, ld.d(), ld.address(), ld.value_type()),
             Typed::LdGlobalNc(ld) => self.load(resolved, ld.d(), ld.address(), ld.value_type()),
+            Typed::ElectSync(elect) => {
+                self.elections.extend(self.ssa.written_at(elect.p().node().id()));
+                None
+            }
             Typed::Cvta(cvta) => self.convert_address(cvta),
             Typed::Setp(setp) => {
                 let truth = self.compare(resolved, setp.cmp_op(), setp.value_type())?;

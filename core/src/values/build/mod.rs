@@ -16,7 +16,7 @@ mod variable;
 
 use alloc::{sync::Arc, vec::Vec};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use self::{order::BlockOrder, packed::Uncut};
 use super::{
@@ -48,6 +48,7 @@ struct Builder<'a> {
     ssa: Ssa<'a>,
     order: BlockOrder,
     block_shape: BlockShape,
+    elections: HashSet<ValueId>,
     thread_axes: usize,
     address_bits: u32,
     arena: Arena,
@@ -65,7 +66,7 @@ struct Builder<'a> {
     /// The position of each parameter, by where its name is declared.
     parameters: HashMap<u32, usize>,
     /// What `cvta` has been given, and so is a pointer.
-    pointers: hashbrown::HashSet<ExprId>,
+    pointers: HashSet<ExprId>,
 }
 
 pub(super) async fn values(
@@ -86,6 +87,7 @@ pub(super) async fn values(
         ssa,
         order: BlockOrder::of(flow, pace).await,
         block_shape: BlockShape::of(function),
+        elections: HashSet::new(),
         thread_axes: 1,
         address_bits: if item.module().address_size() == Some(32) { 32 } else { 64 },
         arena: Arena::with_capacity(ssa.values().len()),
@@ -97,7 +99,7 @@ pub(super) async fn values(
         variables: Vec::new(),
         variable_indices: HashMap::new(),
         parameters: HashMap::new(),
-        pointers: hashbrown::HashSet::new(),
+        pointers: HashSet::new(),
     };
     builder.note_parameters();
     flow.unresolved().iter().for_each_paced(pace, |&index| builder.note_clobbered(index)).await;
@@ -200,7 +202,7 @@ impl<'a> Builder<'a> {
         self.count_mixed_memory_in_bytes(&mut places);
         let packed = self.cut_packed(&mut closed, pace).await;
         self.count_trips(&mut loops, pace).await;
-        let Self { arena, variables, block_shape, thread_axes, .. } = self;
+        let Self { arena, variables, block_shape, elections, thread_axes, .. } = self;
         let is_of_device_function = self.function.is_some_and(|function| !function.is_entry());
         let parts = NamedParts::default();
         let mut values = Values {
@@ -213,6 +215,7 @@ impl<'a> Builder<'a> {
             loops,
             variables,
             block_shape,
+            elections,
             thread_axes,
             is_of_device_function,
             parts,

@@ -118,12 +118,22 @@ impl Writer<'_> {
         (text, Some(flow.instructions()[instruction]))
     }
 
+    pub fn counted_loop(&mut self, of_loop: usize) -> Equation {
+        let name = if self.values.parts.has_counter(of_loop) {
+            self.printer.counter(of_loop)
+        } else {
+            "loop".into()
+        };
+        Equation { name, text: self.rounds(of_loop), node: None }
+    }
+
     /// The values that a loop's counter takes.
-    pub fn rounds(&mut self, of_loop: usize) -> String {
+    fn rounds(&mut self, of_loop: usize) -> String {
         let CountedLoop { trips, condition, .. } = self.values.loops[of_loop];
         let Some(trips) = trips else {
             let test = condition.map(|it| format!(" while {}", self.named(it, Notation::Integer)));
-            return format!("0, 1, …{}", test.unwrap_or_default());
+            let start = if self.values.parts.has_counter(of_loop) { "0, 1, …" } else { "repeats" };
+            return format!("{start}{}", test.unwrap_or_default());
         };
         let (limit, count) =
             (if trips.may_leave_early { "at most " } else { "" }, self.values.bounds(trips.count).constant());

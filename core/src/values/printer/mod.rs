@@ -2,6 +2,7 @@
 
 mod descriptor;
 mod formula;
+mod hint;
 mod writer;
 
 use alloc::{format, string::String, vec::Vec};
@@ -14,18 +15,12 @@ use super::{Dependence, Expr, ExprId, Input, Place, Term, Values};
 use crate::{
     Document,
     flow::{Definition, ValueId},
-    isa::{self, Effect, Opcode, Resolved},
-    syntax::{
-        NodeId,
-        ast::{Instruction, Operand},
-    },
+    isa::{self, Resolved},
+    syntax::{NodeId, ast::Instruction},
 };
 
 /// The most results and definitions in one description.
 const MOST_LINES: usize = 16;
-
-/// The most names that one hint explains. A description has the rest.
-const MOST_NAMES_IN_A_HINT: usize = 3;
 
 /// Writes the expressions of a function as a person would.
 ///
@@ -121,75 +116,17 @@ impl<'a> Printer<'a> {
 
     /// The name of a loop's counter, such as `k`.
     pub fn counter(&self, of_loop: usize) -> String {
-        if self.values.loops.len() == 1 { "k".into() } else { format!("k{}", of_loop + 1) }
+        match self.values.parts.counter_number(of_loop) {
+            Some(number) => format!("k{number}"),
+            None => "k".into(),
+        }
     }
 
-    /// How a loop counts, as `k = 0, 1, … for n rounds`.
+    /// How a loop counts, as `k = 0, 1, … for n rounds`. If nothing depends on its counter, this is as
+    /// `loop repeats while !%p1`.
     pub fn counted_loop(&self, of_loop: usize) -> String {
-        format!("{} = {}", self.counter(of_loop), Writer::new(*self).rounds(of_loop))
-    }
-
-    /// One line on what an instruction computes, reads, writes or tests. There is none if its text says as much.
-    pub fn hint(&self, instruction: usize) -> Option<String> {
-        let resolved = self.resolve(instruction)?;
-        let mut writer = Writer::new(*self);
-        let mut hint = self.effect(&mut writer, instruction, &resolved);
-        if let Some(condition) = self.values.condition(instruction) {
-            let is_selected = self.values.ssa().results(instruction).any(|it| !self.is_unknown(it));
-            let is_named = matches!(self.values.expr(condition), Expr::Input(Input::Unknown(_)));
-            if !is_selected && !is_named && self.values.bounds(condition).constant() != Some(1) {
-                let test = format!("if {}", writer.named(condition, Notation::Integer));
-                hint = Some(hint.map_or(test.clone(), |hint| format!("{hint}  {test}")));
-            }
-        }
-        let mut hint = hint?;
-        // A name is explained where it first stands.
-        let (mut index, mut explained) = (0, 0);
-        while let Some(&part) = writer.mentioned.get(index).filter(|_| explained < MOST_NAMES_IN_A_HINT) {
-            if self.values.parts.first_use(&self.values.arena, part) == Some(instruction) {
-                let name = self.values.name(part).unwrap_or_default();
-                let definition = format!("{name} = {}", writer.expanded(part, Notation::Integer));
-                let joint = if hint.contains(", where ") { " and " } else { ", where " };
-                hint = if hint == name { definition } else { format!("{hint}{joint}{definition}") };
-                explained += 1;
-            }
-            index += 1;
-        }
-        Some(hint)
-    }
-
-    fn effect(&self, writer: &mut Writer<'_>, instruction: usize, resolved: &Resolved<'_>) -> Option<String> {
-        let places = self.values.places_in(instruction);
-        let mut results =
-            self.values.ssa().results(instruction).filter(|&it| !self.is_unknown(it)).peekable();
-        if results.peek().is_none()
-            && let Some(line) = writer.descriptor_line(instruction, resolved)
-        {
-            return Some(line);
-        }
-        let is_parameter = places.iter().any(|place| place.space == Some(isa::typed::StateSpace::Param));
-        if !places.is_empty() && (!is_parameter || resolved.form().has_effect(Effect::Store)) {
-            let text = places.iter().take(2).map(|place| writer.place(place)).collect::<Vec<_>>();
-            let is_copy =
-                resolved.form().has_effect(Effect::Load) && resolved.form().has_effect(Effect::Store);
-            return (!is_parameter).then(|| text.join(if is_copy { " ← " } else { ", " }));
-        }
-        let is_plain_copy = resolved.opcode() == Opcode::Mov
-            && resolved.instruction().guard().is_none()
-            && resolved.operands().nth(1).is_some_and(|source| match source.operand {
-                Operand::Reference(name) => self.values.ssa().read_at(name.node().id()).is_none_or(|it| {
-                    self.is_unknown(it) || self.values.bounds(self.values.of_value(it)).constant().is_some()
-                }),
-                other => matches!(other, Operand::Constant(_)),
-            });
-        match results.next() {
-            _ if is_plain_copy => None,
-            Some(first) => {
-                let text = [first].into_iter().chain(results).take(4).map(|it| writer.result(it, resolved));
-                Some(text.collect::<Vec<_>>().join(", "))
-            }
-            None => writer.formula(resolved),
-        }
+        let Equation { name, text, .. } = Writer::new(*self).counted_loop(of_loop);
+        format!("{name}{}{text}", if self.values.parts.has_counter(of_loop) { " = " } else { " " })
     }
 
     /// All that is known about an instruction.
@@ -215,7 +152,7 @@ impl<'a> Printer<'a> {
             add("condition", writer.expanded(condition, Notation::Integer), guard);
         }
         if let Some(of_loop) = values.flow.loops_around(values.flow.block_of(instruction)).next() {
-            add(&self.counter(of_loop), writer.rounds(of_loop), None);
+            facts.push(writer.counted_loop(of_loop));
         }
         let descriptors = writer.descriptors(instruction, &resolved);
         let mut definitions = writer.definitions();

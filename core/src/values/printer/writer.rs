@@ -184,6 +184,7 @@ impl<'a> Writer<'a> {
                 self.printer.counter(of_loop as usize)
             }
             Input::Cycle(_) => return Text(self.expanded(id, Notation::Integer), Binding::Quotient),
+            Input::Unknown(value) if self.values.is_election(value) => "elected".into(),
             Input::Unknown(value) => {
                 self.mention(id);
                 // A register that is written more than once can stand in one text for several values.
@@ -200,8 +201,27 @@ impl<'a> Writer<'a> {
     }
 
     /// There is at least one term.
-    pub fn sum(&mut self, mut terms: Vec<Term>, constant: u64, bits: u32) -> Text {
+    pub fn sum(&mut self, mut terms: Vec<Term>, mut constant: u64, bits: u32) -> Text {
         let values = self.values;
+        // `2·(8·x)` is `16·x`, also where the inner sum was widened, if that cannot wrap.
+        for index in 0..terms.len() {
+            let Term { expr, factor } = terms[index];
+            let Expr::Extend(Sign::Unsigned, narrow) = values.expr(expr) else { continue };
+            let inner = values.arena.linear(narrow);
+            if (factor == 1 || inner.terms.len() == 1)
+                && values.name(narrow).is_none()
+                && values.parts.named_stem(narrow).is_none()
+                && values.arena.exact_max(&inner).is_some()
+            {
+                let mut scaled = inner
+                    .terms
+                    .iter()
+                    .map(|term| Term { factor: term.factor.wrapping_mul(factor) & low_bits(bits), ..*term });
+                terms[index] = scaled.next().unwrap_or(terms[index]);
+                terms.extend(scaled);
+                constant = constant.wrapping_add(inner.constant.wrapping_mul(factor)) & low_bits(bits);
+            }
+        }
         // A pointer comes first, then what is the same for all threads, and within each the greater strides.
         terms.sort_unstable_by_key(|term| {
             let is_pointer = match values.expr(term.expr) {
@@ -240,7 +260,13 @@ impl<'a> Writer<'a> {
         for (is_negative, piece) in pieces {
             text += [["", "-"], [" + ", " - "]][usize::from(!text.is_empty())][usize::from(is_negative)];
             // A sum inside a sum is one that was widened.
-            text += &piece.at_least(if is_negative { Binding::Quotient } else { Binding::Sum });
+            text += &piece.at_least(if !is_negative {
+                Binding::Sum
+            } else if text == "-" {
+                Binding::Product
+            } else {
+                Binding::Quotient
+            });
         }
         Text(text, Binding::Sum)
     }

@@ -14,11 +14,11 @@ fn loops_have_their_trip_counts() {
         ("mov.u32 %r1, 16; L: shr.u32 %r1, %r1, 1; setp.ne.s32 %p1, %r1, 0; @%p1 bra L;", " for 5 rounds"),
         ("mov.u32 %r1, 0; L: ld.global.u32 %r2, [%x]; setp.eq.s32 %p2, %r2, 0; @%p2 ret; add.s32 %r1, %r1, 1; setp.le.s32 %p1, %r1, 9; @%p1 bra L;", " for at most 10 rounds"),
         ("mov.u32 %r1, %n; L: shr.u32 %r1, %r1, 1; setp.ne.s32 %p1, %r1, 0; @%p1 bra L;", " while (n >> (k + 1)) != 0"),
-        ("L: ld.volatile.global.u32 %r2, [%x]; setp.eq.s32 %p1, %r2, 0; @%p1 bra L;", " while %r2 == 0"),
-        ("L: bra L;", ""),
+        ("L: ld.volatile.global.u32 %r2, [%x]; setp.eq.s32 %p1, %r2, 0; @%p1 bra L;", "loop repeats while %r2 == 0"),
+        ("L: bra L;", "loop repeats"),
     ];
     let found = cases.map(|(body, _)| about_last(&kernel("", &format!("{body} ret;")), |printer, _| printer.counted_loop(0)));
-    assert_eq!(found, cases.map(|(_, rounds)| format!("k = 0, 1, …{rounds}")));
+    assert_eq!(found, cases.map(|(_, rounds)| if rounds.starts_with(' ') { format!("k = 0, 1, …{rounds}") } else { rounds.into() }));
 }
 
 #[test]

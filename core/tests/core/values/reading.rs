@@ -62,6 +62,11 @@ fn an_address_is_a_base_and_an_index() {
         ("mov.b64 %rd1, k_param_2; ld.param.u64 %rd2, [%rd1+16]; ld.global.u8 %h1, [%rd2+-1];", "param2.at16[-1]"),
         ("ld.global.u32 %r1, [%x]; mad.wide.s32 %rd1, %r1, 8, %x; ld.global.u64 %rd2, [%rd1];", "x[%r1]"),
         ("mov.u32 %r1, smem; cp.async.ca.shared.global [%r1], [%x+4], 4;", "[smem] ← [x + 4]"),
+        ("shl.b32 %r1, %t, 3; mad.wide.u32 %rd1, %r1, 2, %x;", "x + 16·tid.x"),
+        ("mov.u32 %r1, smem; shl.b32 %r2, %n, 6; \
+          cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%r1+128], [%x, {%r2, %t}], [%r1+8];",
+         "[smem + 128] ← tile at (64·n, tid.x), signals [smem + 8]"),
+        ("and.b32 %r1, %n, 1; mbarrier.try_wait.parity.shared.b64 %p1, [smem+8], %r1;", "smem[1], parity n % 2"),
     ]);
 }
 
@@ -77,6 +82,8 @@ fn conditions_and_choices() {
         ("setp.eq.s32 %p1, %t, 0; @%p1 st.global.u32 [%x], %n;", "x[0]  if tid.x == 0"),
         ("ld.global.f32 %f1, [%x]; mov.f32 %f2, 0f40000000; fma.rn.f32 %f3, %f2, %f1, %f1;", "2.0·%f1 + %f1"),
         ("ld.global.u32 %r1, [%x]; mov.u32 %r2, %r1; ld.global.u32 %r1, [%x+4]; sub.s32 %r3, %r2, %r1;", "%r1 - %r1′"),
+        ("elect.sync _|%p1, -1; A: @!%p1 bra A;", "if !elected"),
+        ("and.b32 %r1, %t, 1; neg.s32 %r2, %r1;", "-(tid.x % 2)"),
         ("mov.u32 %r1, 4;", ""),
     ]);
 }
