@@ -115,6 +115,15 @@ fn a_loop_with_two_ways_out_is_still_tested_before_its_first_round() {
 }
 
 #[test]
+fn a_branch_to_the_next_block_moves_each_value_once() {
+    let code = kernel(
+        "mov.u32 %r3, 5; setp.eq.u32 %p1, %r1, 0; @%p1 bra END; st.u32 [%rd1], 1;
+        mov.u32 %r3, 7; setp.eq.u32 %p2, %r2, 0; @%p2 bra END; END: st.u32 [%rd1+4], %r3;",
+    );
+    assert_has(&code, &["t = b == 0 ? 7 : 7;"]);
+}
+
+#[test]
 fn an_unknown_instruction_may_write_its_registers() {
     let code = kernel("mov.b32 %r3, 1; future.b32 %r3, 7; st.u32 [%rd1], %r3;");
     assert!(

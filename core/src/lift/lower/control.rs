@@ -196,7 +196,11 @@ impl<'a> Lowering<'_, 'a> {
             return Some(1 + self.body[phi].operands.len());
         };
         let (ssa, bits) = (self.ssa?, self.body[phi].bits);
-        for operand in ssa.operands(value) {
+        // A branch to the next block is two edges of the flow, which have one entry here.
+        let mut operands: Vec<_> = ssa.operands(value).collect();
+        operands.sort_by_key(|operand| operand.from);
+        operands.dedup();
+        for operand in operands {
             for edge in self.edges.get(&(operand.from, ssa.block_of(value)?)).cloned().into_iter().flatten() {
                 (self.block, self.instruction) =
                     (self.last_with_operations(edge.0), self.writer_of(operand.value));
