@@ -146,8 +146,8 @@ fn test_first(
         }
         _ if needed == Claim::Known(true) || Some(needed) == given => {
             let is_below = last.relation == if side == 0 { Relation::Less } else { Relation::Greater };
-            body[next].is_exact = is_by_one && is_below && last.kind == Kind::Signed
-                || last.kind == Kind::Signed && is_below && stays_below(body, next, bound);
+            body[next].is_exact =
+                is_below && last.kind == Kind::Signed && (is_by_one || stays_below(body, next, bound));
             needed
         }
         _ => return None,

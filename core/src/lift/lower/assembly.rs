@@ -151,8 +151,8 @@ impl<'a> Lowering<'_, 'a> {
 
     /// Reads a special register that CUDA has no name for.
     pub fn special_register(&mut self, name: &str, ty: Ty, changes: bool) -> Id {
-        let mut template = Template::default();
-        template.text = if ty == Ty::BOOL { "mov.pred ".into() } else { format!("mov.b{} ", ty.bits) };
+        let text = if ty == Ty::BOOL { "mov.pred ".into() } else { format!("mov.b{} ", ty.bits) };
+        let mut template = Template { text, ..Template::default() };
         self.asm_output(&mut template, None, ty.bits, Some(false), None);
         template.text += &format!(", {}", escaped(name));
         let value = self.helper(name, Ty::unsigned(ty.bits.max(32)), &template, changes);

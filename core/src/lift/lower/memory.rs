@@ -101,7 +101,7 @@ impl<'a> Lowering<'_, 'a> {
         let fits = matches!(data.len(), 1 | 2 | 4) && ty.bits <= 64 && ty.bytes() * data.len() as u64 <= 16;
         let access = match resolved.opcode() {
             _ if data.is_empty()
-                || !is_param && !(fits && has_only(resolved, &[Nc, V2, V4, Volatile, Weak])) =>
+                || !(is_param || fits && has_only(resolved, &[Nc, V2, V4, Volatile, Weak])) =>
             {
                 return None;
             }

@@ -32,6 +32,9 @@ use crate::{
     values::{ExprId, Values},
 };
 
+/// Two blocks of the flow. An edge from none is the start of the function.
+type FlowEdge = (Option<usize>, usize);
+
 /// What is known of a name before any instruction is lowered.
 #[derive(Clone, Copy, Default)]
 struct NameUse {
@@ -84,7 +87,7 @@ struct Lowering<'l, 'a> {
     /// By block of the flow: the first and the last of its blocks.
     pieces: Vec<(usize, usize)>,
     /// The edges that stand for one of the flow: the block that each leaves, and its index there.
-    edges: HashMap<(Option<usize>, usize), Vec<(usize, usize)>>,
+    edges: HashMap<FlowEdge, Vec<(usize, usize)>>,
     /// For each operand of a phi, its edge and the instruction that gave it.
     sources: HashMap<Id, Vec<(usize, usize, Option<usize>)>>,
     unfilled_phis: Vec<(Id, ValueId)>,

@@ -187,12 +187,9 @@ impl Writer<'_, '_> {
             narrow if narrow >= bits && (is_safe || !ty.is_signed()) => ty,
             _ => Ty::unsigned(bits.max(32)),
         };
-        if wanted != ty && right.is_literal && !right.text.starts_with('-') {
-            right = right.cast(wanted);
-        } else if wanted != ty
-            && left.parts.is_none()
-            && self.body[self.body[id].operands[0]].variable == self.body[id].variable
-        {
+        // A suffix is shorter than a cast, and `a += b` needs its `a` bare.
+        let is_update = self.body[self.body[id].operands[0]].variable == self.body[id].variable;
+        if wanted != ty && (is_update || right.is_literal && !right.text.starts_with('-')) {
             right = right.cast(wanted);
         } else if wanted != ty {
             left = left.cast(wanted);
