@@ -8,7 +8,7 @@ use crate::{
     flow::{Definition, ValueId, Vertex},
     isa::{WARP_SIZE, typed::StateSpace},
     lanes::each_lane,
-    values::{Dependence, Expr, ExprId, Input, Place, Printer, Sign, Term},
+    values::{Dependence, Expr, ExprId, Input, Place, Printer, Sign},
     words::list,
 };
 
@@ -26,24 +26,27 @@ impl Accesses {
         let Some(warp) = verdict.warp.as_deref() else { return self.why_no_warp(verdict, printer) };
         let place = self.values.place(verdict.operand).expect("a warp has been worked out from it");
         let mut cause = describe(verdict, warp);
-        let varying = self.varying_terms(place.index.unwrap_or(place.offset));
-        if verdict.grade.is_bad() && !varying.1.is_empty() {
-            cause += &format!(": `{}`", printer.terms(&varying.1, varying.0));
+        let (bits, terms) = &verdict.varying;
+        if verdict.grade.is_bad() && !terms.is_empty() && !is_contiguous(warp) {
+            cause += &format!(": `{}`", printer.terms(terms, *bits));
         }
-        let (mut arguments, alignment_matters) =
-            (Vec::new(), warp.space == Space::Global && warp.lanes.count_ones() > 1);
+        let alignment_matters =
+            warp.space == Space::Global && warp.lanes.count_ones() > 1 && !verdict.is_provisional;
+        let mut arguments = Vec::new();
         self.list_deciding_arguments(place.offset, 0, alignment_matters, &mut arguments);
         let given = |&id: &ExprId| {
             let Expr::Input(input) = self.values.expr(id) else { return None };
-            let value = Sign::Signed.read(self.setting.argument(&self.values, input)?, self.values.bits(id));
+            let value = Sign::Signed.read(self.setting.number(&self.values, input)?, self.values.bits(id));
             Some(format!("`{}` = {value}", printer.expr(id)))
         };
         let given: Vec<_> = arguments.iter().filter_map(given).collect();
         if verdict.is_provisional {
             let names = arguments.iter().map(|&id| format!("`{}`", printer.expr(id)));
-            let (names, verb) = (list(names, "and"), if arguments.len() == 1 { "is" } else { "are" });
-            let subject = if arguments.is_empty() { "the arguments" } else { &names };
-            cause += &format!(", if {subject} {verb} {MADE_UP}; a launch would tell");
+            let subject = match arguments.len() {
+                0 => "the sizes are".into(),
+                count => format!("{} {}", list(names, "and"), if count == 1 { "is" } else { "are" }),
+            };
+            cause += &format!(", if {subject} {MADE_UP}; a launch would tell");
         } else if !given.is_empty() {
             cause += &format!(", with {} from the launch", list(given, "and"));
         }
@@ -53,6 +56,9 @@ impl Accesses {
         }
         if verdict.assumes_convergence {
             cause += "; this holds while the lanes take the same path";
+        }
+        if verdict.is_unreached {
+            cause += "; no warp that was tried comes here, so all lanes are taken to";
         }
         if verdict.space.is_none() {
             cause += "; the address is generic, and its state space is not known";
@@ -66,6 +72,7 @@ impl Accesses {
             (Request::Fragment, _) => {
                 "the hardware shares the matrix out among the lanes, in a way that is not published".into()
             }
+            _ if verdict.space == Some(Space::Const) => "constant memory serves one address at a time".into(),
             _ if verdict.space == Some(Space::Local) => "each thread has its own local memory".into(),
             (_, Some(input)) => format!("it depends on {}", self.missing_input(input, printer)),
             (_, None) => "the address is not understood".into(),
@@ -86,7 +93,9 @@ impl Accesses {
             Expr::Input(Input::Counter(of_loop)) => rounds(of_loop),
             Expr::Input(Input::Cycle(cycle)) => rounds(cycle.of_loop),
             Expr::Input(Input::Unknown(value)) => match values.ssa().definition(value) {
-                Definition::Result { instruction, .. } if !values.places_in(instruction).is_empty() => {
+                Definition::Result { instruction, .. }
+                    if values.places_in(instruction).iter().any(is_data) =>
+                {
                     format!("loaded data, `{name}`")
                 }
                 _ if self.comes_from_a_load(value) => format!("`{name}`, which comes from loaded data"),
@@ -99,26 +108,13 @@ impl Accesses {
         }
     }
 
-    /// Whether an expression may differ between the lanes of a warp.
+    /// Whether, by its form alone, an expression may differ between the lanes of a warp.
     fn varies(&self, id: ExprId) -> bool {
         match self.values.expr(id) {
-            _ if !self.values.dependence(id).has(Dependence::THREAD) => false,
+            _ if !self.values.dependence(id).has(Dependence::THREAD.with(Dependence::UNKNOWN)) => false,
             Expr::Input(Input::ThreadIndex(1..)) => !self.block[0].is_multiple_of(WARP_SIZE as u32),
             Expr::Input(_) => true,
             expr => expr.parts().any(|part| self.varies(part)),
-        }
-    }
-
-    /// The terms of an index that make its lanes differ, with their width.
-    fn varying_terms(&self, id: ExprId) -> (u32, Vec<Term>) {
-        let terms: Vec<_> = match self.values.expr(id) {
-            Expr::Extend(_, narrow) => return self.varying_terms(narrow),
-            Expr::Sum { terms, .. } => terms.iter().copied().filter(|term| self.varies(term.expr)).collect(),
-            _ => Vec::from_iter(self.varies(id).then_some(Term { expr: id, factor: 1 })),
-        };
-        match terms[..] {
-            [Term { expr, factor: 1 }] if expr != id => self.varying_terms(expr),
-            _ => (self.values.bits(id), terms),
         }
     }
 
@@ -162,7 +158,6 @@ impl Accesses {
     fn comes_from_a_load(&self, value: ValueId) -> bool {
         let (mut near, mut done) = (alloc::vec![Vertex::Value(value)], 0);
         while let Some(&vertex) = near.get(done).filter(|_| done < NEAREST_SOURCES) {
-            let is_data = |place: &Place| place.space != Some(StateSpace::Param);
             if matches!(vertex, Vertex::Instruction(index) if self.values.places_in(index).iter().any(is_data))
             {
                 return true;
@@ -172,6 +167,18 @@ impl Accesses {
         }
         false
     }
+}
+
+fn is_data(place: &Place) -> bool {
+    place.space != Some(StateSpace::Param)
+}
+
+/// Whether each lane's bytes lie next to those of the lane before.
+fn is_contiguous(warp: &WarpAccess) -> bool {
+    let addresses = || each_lane(warp.lanes).map(|lane| warp.addresses[lane]);
+    let step = |(a, b): (u64, u64)| a.abs_diff(b) == warp.width.into();
+    addresses().zip(addresses().skip(1)).all(step)
+        && warp.bytes_used() == u64::from(warp.width * warp.lanes.count_ones())
 }
 
 /// How the lanes of a warp lie in memory, and what comes of that.
@@ -206,13 +213,17 @@ fn describe(verdict: &Verdict, warp: &WarpAccess) -> String {
         }
         (step, ..) if has_runs && step == width && run > 2 => format!("{subject} are in runs of {run}"),
         (_, _, Some(_)) if run > 2 => format!("within each {run}, {noun} are {} apart", bytes(stride)),
-        _ if warp.space == Space::Shared => format!("{subject} are permuted"),
         _ => format!("{subject} are not evenly spaced"),
     };
-    let is_contiguous = stride.unsigned_abs() == width && run == addresses.len();
+    let is_contiguous = is_contiguous(warp);
     let start = addresses.iter().min().map_or(0, |first| first % WarpAccess::SECTOR_BYTES);
     match verdict.space {
         Some(Space::Shared) => match warp.conflicts().ways {
+            1 if verdict.direction == Direction::Update
+                && warp.bytes_used() < width * addresses.len() as u64 =>
+            {
+                format!("{layout}, and those that update one address take turns")
+            }
             1 if is_contiguous => layout,
             1 => format!("{layout}, with no bank conflict"),
             ways if ways as usize == addresses.len() && width <= 4 => {

@@ -3,9 +3,10 @@
 use alloc::vec::Vec;
 
 use super::{
-    Grade, Setting, Verdict,
-    participation::{conditions_before, lanes_that_may},
+    Grade, Setting, Space, Verdict,
+    participation::conditions_before,
     pattern::{Pattern, PatternFinder},
+    regularity::is_regular,
     sample::{Moment, Sample},
     tally::{Tally, USUAL_TRIALS},
 };
@@ -19,8 +20,8 @@ use crate::{
     values::{Dependence, Expr, ExprId, Input, Place, Values},
 };
 
-/// The first warp is also tried in so many rounds, since a stride that doubles takes long to show its worst.
-const ROUNDS: u64 = 8;
+/// The first warp is also tried in so many rounds and in the last, since a stride that doubles takes long to show its worst.
+const ROUNDS: u64 = 10;
 const MOST_WARPS: u32 = 32;
 
 /// The effort of one trial.
@@ -33,6 +34,8 @@ struct Case<'a> {
     block: usize,
     /// `None` once a warp has shown that the lanes' distances are not known.
     tally: Option<Tally>,
+    /// What was missing before arguments were made up.
+    first_missing: Option<ExprId>,
 }
 
 struct Judge<'a> {
@@ -53,7 +56,13 @@ pub(super) async fn all(
     let (flow, mut cases) = (values.flow(), Vec::new());
     for verdict in verdicts.iter_mut().filter(|verdict| verdict.grade == Grade::Unknown) {
         if let Some(place) = values.place(verdict.operand) {
-            cases.push(Case { verdict, place, block: flow.block_of(place.instruction), tally: None });
+            cases.push(Case {
+                verdict,
+                place,
+                block: flow.block_of(place.instruction),
+                tally: None,
+                first_missing: None,
+            });
         }
         pace.spend(1).await;
     }
@@ -63,17 +72,24 @@ pub(super) async fn all(
         if has_unknowns { Some(flow.thread_uniformity(item, &pace.stage(0.0..0.3)).await) } else { None };
     let sample = Sample::new(values, setting, block);
     let mut judge = Judge { values, uniformity, sample, moments: moments(block) };
-    // What waits only for a launch is tried again, with arguments that are made up.
+    let may_make_up = setting.arguments.is_empty() && !values.is_of_device_function();
+    // What may wait only for a launch is tried again, with arguments that are made up.
     for is_provisional in [false, true] {
         judge.sample.makes_up_arguments(is_provisional);
         judge.try_all(&mut cases, pace).await;
         let mut open = Vec::new();
         for mut case in cases {
-            let missing = case.verdict.missing.map(|input| values.expr(input));
-            let waits = matches!(missing, Some(Expr::Input(Input::Parameter { .. } | Input::GridSize(_))));
-            match case.tally.take() {
+            match case.tally.take().filter(|tally| !tally.is_empty()) {
+                // Lanes that the made-up number has put on one address say nothing of the real one.
+                Some(tally) if is_provisional && tally.has_collapsed() => {
+                    case.verdict.missing = case.first_missing
+                }
                 Some(tally) => tally.conclude(case.verdict, is_provisional),
-                None => open.extend((waits && !values.is_of_device_function()).then_some(case)),
+                None if case.verdict.space == Some(Space::Const) => case.verdict.grade = Grade::NotJudged,
+                None if may_make_up && !has_narrow_parameter(values, case.place.offset) => {
+                    open.push(Case { first_missing: case.verdict.missing, ..case });
+                }
+                None => {}
             }
             pace.spend(2).await;
         }
@@ -89,7 +105,8 @@ fn moments(block: [u32; 3]) -> Vec<Moment> {
         block: index % USUAL_TRIALS,
         round: (index % USUAL_TRIALS).into(),
     });
-    let later_rounds = (1..=ROUNDS).map(|round| Moment { round, ..Moment::default() });
+    let later_rounds =
+        (1..=ROUNDS).chain([Moment::LAST_ROUND]).map(|round| Moment { round, ..Moment::default() });
     let first_rounds = (1..warps).map(|warp| Moment { warp, ..Moment::default() });
     spread.chain(later_rounds).chain(first_rounds).collect()
 }
@@ -100,8 +117,11 @@ impl Judge<'_> {
         // The blocks that have an access to try, each with its cases and the conditions that lead there.
         let mut open = Vec::new();
         for cases in cases.chunk_by_mut(|a, b| a.block == b.block) {
-            let start =
-                |case: &mut Case<'_>| (case.tally, case.verdict.missing) = (Some(Tally::default()), None);
+            let start = |case: &mut Case<'_>| {
+                (case.tally, case.verdict.missing) =
+                    (Some(Tally::new(is_regular(values, case.place.offset))), None);
+                case.verdict.assumes_convergence = false;
+            };
             cases.iter_mut().for_each_paced(pace, start).await;
             open.push((conditions_before(values, cases[0].block), cases));
         }
@@ -121,12 +141,12 @@ impl Judge<'_> {
                     if current_loop.replace(own_loop) != Some(own_loop) {
                         self.sample.go_to(moment, block);
                     }
+                    let guard = values.condition(case.place.instruction).map(|guard| (guard, true));
                     let mut lanes = self.sample.present & case.verdict.request.lanes();
-                    if heeds_conditions {
-                        let guard = values.condition(case.place.instruction).map(|guard| (guard, true));
-                        lanes &= *reaching.get_or_insert_with(|| self.lanes_that_pass(conditions));
-                        lanes &= self.lanes_that_pass(guard.as_slice());
-                    }
+                    lanes &=
+                        *reaching.get_or_insert_with(|| self.lanes_that_pass(conditions, !heeds_conditions));
+                    lanes &= self.lanes_that_pass(guard.as_slice(), !heeds_conditions);
+                    case.verdict.is_unreached = !heeds_conditions && lanes.count_ones() > 1;
                     pace.spend(TRIAL_EFFORT + if lanes == 0 { 0 } else { self.try_out(case, lanes) }).await;
                 }
                 pace.spend(1 + cases.len() / 16).await;
@@ -136,15 +156,13 @@ impl Judge<'_> {
         }
     }
 
-    fn lanes_that_pass(&mut self, conditions: &[(ExprId, bool)]) -> u32 {
-        let mut lanes = u32::MAX;
-        for &condition in conditions {
-            lanes &= lanes_that_may(&mut self.sample, self.values, condition);
-            if lanes == 0 {
-                break;
-            }
-        }
-        lanes
+    fn lanes_that_pass(&mut self, conditions: &[(ExprId, bool)], any_moment: bool) -> u32 {
+        let present = self.sample.present;
+        let mut finder = PatternFinder::new(self.values, &mut self.sample, self.uniformity.as_ref(), present);
+        let mut narrow = |lanes: u32, &condition| {
+            Some(lanes & finder.lanes_that_may(condition, any_moment)).filter(|&it| it != 0)
+        };
+        conditions.iter().try_fold(present, &mut narrow).unwrap_or(0)
     }
 
     /// Tries an access in some lanes of the sample, and returns the effort.
@@ -160,13 +178,32 @@ impl Judge<'_> {
                 let mask = low_bits(values.bits(place.offset));
                 let pattern = Pattern { values: pattern.values.map(|it| it & mask), ..pattern };
                 let unaligned = tally.add(verdict, &pattern, lanes);
-                verdict.missing = verdict.missing.or_else(|| Some(finder.missing_input(unaligned?)));
+                verdict.missing = unaligned
+                    .map(|part| finder.missing_input(part))
+                    .or(verdict.missing.filter(|_| tally.trials() > 1));
                 verdict.assumes_convergence |= finder.assumes_convergence;
+                if tally.has_just_kept_waste() {
+                    verdict.varying = finder.varying_terms(place.index.unwrap_or(place.offset));
+                }
+            }
+            // The lanes of another warp may stay together.
+            (Err(part), Some(tally)) if finder.has_parted => {
+                verdict.missing =
+                    if tally.is_empty() { Some(finder.missing_input(part)) } else { verdict.missing };
             }
             (found, tally) => {
                 (*tally, verdict.missing) = (None, found.err().map(|part| finder.missing_input(part)))
             }
         }
         finder.steps / 4
+    }
+}
+
+/// Whether an expression has a parameter that is too narrow to be a length.
+fn has_narrow_parameter(values: &Values, id: ExprId) -> bool {
+    match values.expr(id) {
+        _ if !values.dependence(id).has(Dependence::PARAMETER) => false,
+        Expr::Input(Input::Parameter { .. }) => values.bits(id) < 32,
+        expr => expr.parts().any(|part| has_narrow_parameter(values, part)),
     }
 }

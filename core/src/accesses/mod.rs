@@ -21,9 +21,11 @@
 //! `docs/accesses.md` says which warps are tried, and what is assumed.
 
 mod cause;
+mod convergence;
 mod judge;
 mod participation;
 mod pattern;
+mod regularity;
 mod request;
 mod sample;
 mod setting;
@@ -44,7 +46,7 @@ use crate::{
     isa::Resolver,
     syntax::{Node, NodeId},
     task::Pace,
-    values::{Equation, ExprId, Printer, Values},
+    values::{Equation, ExprId, Printer, Term, Values},
 };
 
 /// An access is taken to run so many times more often for each loop around it.
@@ -77,6 +79,7 @@ named_enum! {
         /// In some warp it [is wasteful](WarpAccess::is_wasteful).
         Wasteful = "wasteful",
         /// It depends on an argument that is not known, and is wasteful if that is large, as the length of a row is.
+        /// Or it is wasteful for a whole warp, but it is not known which lanes reach it.
         LikelyWasteful = "likely-wasteful",
         /// It depends on something that is not known.
         Unknown = "unknown",
@@ -138,6 +141,10 @@ pub struct Verdict {
     missing: Option<ExprId>,
     /// Whether it holds only while the lanes take the same paths.
     assumes_convergence: bool,
+    /// Whether no warp that was tried reaches it, so that it was judged for all lanes.
+    is_unreached: bool,
+    /// If it is wasteful: the terms of its index that make the lanes differ, and their width.
+    varying: (u32, Vec<Term>),
     /// Whether it was judged with arguments that are made up.
     is_provisional: bool,
 }

@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 
-use super::sample::Sample;
+use super::pattern::PatternFinder;
 use crate::{
-    lanes::lanes_where,
+    lanes::{first_lane, lanes_where},
     values::{Dependence, Expr, ExprId, Input, Operator, Values},
 };
 
@@ -24,23 +24,32 @@ pub(super) fn conditions_before(values: &Values, block: usize) -> Vec<(ExprId, b
         .collect()
 }
 
-/// The lanes in which a condition may have a truth. One that is not known may have either.
-pub(super) fn lanes_that_may(
-    sample: &mut Sample<'_>,
-    values: &Values,
-    (condition, truth): (ExprId, bool),
-) -> u32 {
-    match values.expr(condition) {
-        Expr::Not(inverse) => lanes_that_may(sample, values, (inverse, !truth)),
-        Expr::Binary(operator @ (Operator::And | Operator::Or), a, b) => {
-            let [a, b] = [a, b].map(|part| lanes_that_may(sample, values, (part, truth)));
-            if (operator == Operator::And) == truth { a & b } else { a | b }
-        }
-        // Whichever lane is elected, it is just one.
-        Expr::Input(Input::Unknown(value)) if truth && values.is_election(value) => 1,
-        _ => {
-            let outcomes = sample.evaluate(condition);
-            lanes_where(|lane| outcomes.get(lane) != Some((!truth).into()))
+impl PatternFinder<'_, '_> {
+    /// The lanes in which a condition may have a truth. One that is not known may have either.
+    ///
+    /// For `any_moment`, what this warp would find plays no part.
+    pub fn lanes_that_may(&mut self, (condition, truth): (ExprId, bool), any_moment: bool) -> u32 {
+        let one_lane = 1 << first_lane(self.lanes);
+        match self.values.expr(condition) {
+            Expr::Not(inverse) => self.lanes_that_may((inverse, !truth), any_moment),
+            Expr::Binary(operator @ (Operator::And | Operator::Or), a, b) => {
+                let [a, b] = [a, b].map(|part| self.lanes_that_may((part, truth), any_moment));
+                if (operator == Operator::And) == truth { a & b } else { a | b }
+            }
+            // Whichever lane it is, it is just one.
+            Expr::Input(Input::Unknown(value)) if truth && self.values.is_election(value) => one_lane,
+            Expr::Binary(Operator::Eq, a, b)
+                if truth
+                    && (any_moment || self.known(condition).is_none())
+                    && self.differ_in_each_lane(a, b) =>
+            {
+                one_lane
+            }
+            _ if any_moment => u32::MAX,
+            _ => {
+                let outcomes = self.sample.evaluate(condition);
+                lanes_where(|lane| outcomes.get(lane) != Some((!truth).into()))
+            }
         }
     }
 }

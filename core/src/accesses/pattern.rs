@@ -7,20 +7,19 @@ use alloc::vec::Vec;
 use super::sample::Sample;
 use crate::{
     flow::{Definition, Uniformity, ValueId},
-    isa::Variation,
     lanes::{LaneValues, each_lane, first_lane, low_bits},
-    values::{Dependence, Expr, ExprId, Input, Operator, Sign, Values},
+    values::{Expr, ExprId, Input, Operator, Sign, Term, Values},
 };
 
 /// The most steps for one address, and the most unknowns that are looked into one inside another.
-const MOST_STEPS: usize = 2_000;
-const DEEPEST_UNKNOWN: usize = 4;
+pub(super) const MOST_STEPS: usize = 2_000;
+pub(super) const DEEPEST_UNKNOWN: usize = 4;
 
 /// Each level of the search holds a few patterns on the stack.
-const DEEPEST_PART: usize = 32;
+pub(super) const DEEPEST_PART: usize = 32;
 
 /// The most blocks that may lie between a phi and the branch that decides it.
-const LARGEST_REGION: usize = 32;
+pub(super) const LARGEST_REGION: usize = 32;
 
 /// A value in each lane, but for an unknown shift that all lanes share.
 #[derive(Clone, Copy)]
@@ -41,18 +40,20 @@ pub(super) struct Shift {
 type Found = Result<Pattern, ExprId>;
 
 pub(super) struct PatternFinder<'a, 's> {
-    values: &'a Values,
-    sample: &'s mut Sample<'a>,
-    uniformity: Option<&'s Uniformity<'a>>,
-    is_kernel: bool,
+    pub values: &'a Values,
+    pub sample: &'s mut Sample<'a>,
+    pub uniformity: Option<&'s Uniformity<'a>>,
+    pub is_kernel: bool,
     /// The lanes that take part. There is at least one.
-    lanes: u32,
+    pub lanes: u32,
     /// The phis that are being looked into, each with the pattern that it is taken to keep.
-    assumed: Vec<(ValueId, Option<Pattern>)>,
+    pub assumed: Vec<(ValueId, Option<Pattern>)>,
     /// Whether a pattern holds only while the lanes take the same paths.
     pub assumes_convergence: bool,
+    /// Whether these lanes were seen to take different paths, which those of another warp may not.
+    pub has_parted: bool,
     pub steps: usize,
-    depth: usize,
+    pub depth: usize,
 }
 
 fn least_aligned(a: Option<Shift>, b: Option<Shift>) -> Option<Shift> {
@@ -87,6 +88,7 @@ impl<'a, 's> PatternFinder<'a, 's> {
             lanes,
             assumed: Vec::new(),
             assumes_convergence: false,
+            has_parted: false,
             steps: 0,
             depth: 0,
         }
@@ -142,13 +144,13 @@ impl<'a, 's> PatternFinder<'a, 's> {
         }
     }
 
-    fn known(&mut self, id: ExprId) -> Option<LaneValues> {
+    pub fn known(&mut self, id: ExprId) -> Option<LaneValues> {
         self.steps += 1;
         let found = self.sample.evaluate(id);
         (found.known & self.lanes == self.lanes).then_some(found.values)
     }
 
-    fn common_value(&mut self, id: ExprId) -> Option<u64> {
+    pub fn common_value(&mut self, id: ExprId) -> Option<u64> {
         let values = self.known(id)?;
         Some(values[first_lane(self.lanes)])
             .filter(|&first| each_lane(self.lanes).all(|lane| values[lane] == first))
@@ -190,84 +192,28 @@ impl<'a, 's> PatternFinder<'a, 's> {
         found?.ok_or(id)
     }
 
-    /// Whether no branch between a block and its dominator sends lanes different ways because of their data.
-    fn lanes_arrive_together(&mut self, block: usize) -> bool {
-        let flow = self.values.flow();
-        let (mut region, mut done) = (alloc::vec![block], 0);
-        while let Some(&to) = region.get(done) {
-            done += 1;
-            let entrances = flow.predecessors(to).iter().filter(|&&from| !flow.dominates(block, from));
-            for &from in entrances.filter(|_| Some(to) != flow.blocks()[block].dominator) {
-                if !region.contains(&from) {
-                    region.push(from);
-                }
-                let condition =
-                    flow.guarded_edge(from, to).and_then(|(branch, _)| self.values.condition(branch));
-                let is_together = flow.successors(from).len() == 1
-                    || condition.is_some_and(|it| self.keeps_lanes_together(it));
-                if !is_together || region.len() > LARGEST_REGION {
-                    return false;
-                }
-            }
-        }
-        true
-    }
-
-    /// A test of an index against a bound parts the lanes only at the edge of the data, which is not the usual case.
-    fn keeps_lanes_together(&mut self, condition: ExprId) -> bool {
-        self.assumes_convergence |= self.values.dependence(condition).has(Dependence::THREAD);
-        self.has_uniform_unknowns(condition)
-    }
-
-    fn has_uniform_unknowns(&mut self, id: ExprId) -> bool {
-        match self.values.expr(id) {
-            _ if self.is_kernel && !self.values.dependence(id).has(Dependence::UNKNOWN) => true,
-            Expr::Input(Input::Unknown(_) | Input::Parameter { .. }) => self.is_uniform(id),
-            expr => expr.parts().all(|part| self.has_uniform_unknowns(part)),
-        }
-    }
-
-    /// Whether all lanes that take part have the same value.
-    fn is_uniform(&mut self, id: ExprId) -> bool {
-        if self.known(id).is_some() || self.steps > MOST_STEPS {
-            return self.common_value(id).is_some();
-        }
-        match self.values.expr(id) {
-            Expr::Input(Input::Parameter { .. }) => self.is_kernel,
-            Expr::Input(Input::Variable(_)) => false,
-            Expr::Input(Input::Unknown(value)) => self.is_uniform_value(value),
-            Expr::Input(Input::Counter(of_loop)) => self.lanes_leave_together(of_loop as usize),
-            Expr::Input(Input::Cycle(cycle)) => self.lanes_leave_together(cycle.of_loop as usize),
-            Expr::AtLane(_, lane) => self.is_uniform(lane),
-            expr => expr.parts().all(|part| self.is_uniform(part)),
-        }
-    }
-
-    fn lanes_leave_together(&mut self, of_loop: usize) -> bool {
-        let trips =
-            self.values.counted_loop(of_loop).and_then(|it| it.trips).filter(|it| !it.may_leave_early);
-        trips
-            .and_then(|trips| self.values.condition(trips.test))
-            .is_some_and(|it| self.keeps_lanes_together(it))
-    }
-
-    fn is_uniform_value(&mut self, value: ValueId) -> bool {
-        let is_defined = self.values.ssa().definition(value) != Definition::Entry;
-        if is_defined && self.uniformity.is_some_and(|uniformity| uniformity.is_uniform_value(value)) {
-            return true;
-        }
-        // What is loaded by a warp's index differs within the block, but not within the warp.
-        let Definition::Result { instruction, previous: None } = self.values.ssa().definition(value) else {
-            return false;
+    /// The terms of an index that make its lanes differ, with their width.
+    pub fn varying_terms(&mut self, id: ExprId) -> (u32, Vec<Term>) {
+        let mut terms = match self.values.expr(id) {
+            Expr::Extend(_, narrow) => return self.varying_terms(narrow),
+            Expr::Sum { terms, .. } => terms.to_vec(),
+            _ => alloc::vec![Term { expr: id, factor: 1 }],
         };
-        let [place] = self.values.places_in(instruction) else { return false };
-        let may_be_shared = self.values.flow().variation(instruction) == Variation::FollowsOperands;
-        may_be_shared && self.assumed.len() < DEEPEST_UNKNOWN && {
-            self.assumed.push((value, None));
-            let is_uniform = self.is_uniform(place.address);
-            self.assumed.pop();
-            is_uniform
+        terms.retain(|term| !self.is_uniform(term.expr));
+        match terms[..] {
+            [Term { expr, factor: 1 }] if expr != id => self.varying_terms(expr),
+            _ => (self.values.bits(id), terms),
         }
+    }
+
+    /// Whether no two lanes have the same difference between two expressions, so that at most one finds them equal.
+    pub fn differ_in_each_lane(&mut self, a: ExprId, b: ExprId) -> bool {
+        let (Ok(first), Ok(second)) = (self.find(a), self.find(b)) else { return false };
+        let apart = |lane: usize| {
+            first.values[lane].wrapping_sub(second.values[lane]) & low_bits(self.values.bits(a))
+        };
+        each_lane(self.lanes)
+            .all(|lane| each_lane(self.lanes).all(|other| other >= lane || apart(other) != apart(lane)))
     }
 
     /// An input in an expression that is not known. One that may differ between lanes comes first.

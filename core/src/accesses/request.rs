@@ -100,6 +100,8 @@ fn unjudged(
         missing: None,
         assumes_convergence: false,
         is_provisional: false,
+        is_unreached: false,
+        varying: (0, Vec::new()),
     })
 }
 

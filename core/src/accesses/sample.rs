@@ -31,6 +31,11 @@ pub(super) struct Moment {
     pub round: u64,
 }
 
+impl Moment {
+    /// The last round of a loop whose count is known.
+    pub const LAST_ROUND: u64 = 32;
+}
+
 pub(super) struct Sample<'a> {
     evaluator: Evaluator<'a>,
     inputs: Inputs<'a>,
@@ -101,7 +106,9 @@ impl<'a> Sample<'a> {
                 .then(|| each_lane(present).map(|lane| found.values[lane]).max())?
         };
         match (counted.trips, counted.condition) {
-            (Some(trips), _) => greatest(self, trips.count).map_or(round, |count| round % count.max(1)),
+            (Some(trips), _) => greatest(self, trips.count).map_or(round, |count| {
+                if round == Moment::LAST_ROUND { count.saturating_sub(1) } else { round % count.max(1) }
+            }),
             (None, Some(condition)) => {
                 let is_last = |&earlier: &u64| {
                     self.inputs.rounds.push((of_loop as u32, earlier));

@@ -35,6 +35,8 @@ pub struct KnownArgument {
     pub bytes: u32,
     /// Its encoding. That of an address only needs the right alignment.
     pub bits: u64,
+    /// Whether it is an address.
+    pub is_address: bool,
 }
 
 impl Setting {
@@ -49,8 +51,20 @@ impl Setting {
             sizes.iter().try_fold(1u32, |all, &size| all.checked_mul(size)).is_some_and(|all| all > 0)
         };
         // A `.maxntid` that has fewer axes than the code only gives a total.
-        let suggested = shape.suggested.filter(|sizes| sizes[axes - 1] > 1);
+        let suggested = shape.suggested.map(|sizes| {
+            let total = sizes.iter().product::<u32>();
+            let [x, _, z] = USUAL_BLOCKS[axes - 1];
+            if axes == 1 || sizes[axes - 1] > 1 || total < x * z { sizes } else { [x, total / (x * z), z] }
+        });
         self.block.filter(is_valid).or(shape.required).or(suggested).unwrap_or(USUAL_BLOCKS[axes - 1])
+    }
+
+    /// An [`argument`](Self::argument) that is no address.
+    pub(super) fn number(&self, values: &Values, input: Input) -> Option<u64> {
+        let Input::Parameter { variable, offset } = input else { return None };
+        let mut parts = self.arguments.get(values.variables()[variable as usize].parameter?)?.iter();
+        self.argument(values, input)
+            .filter(|_| !parts.any(|part| part.is_address && part.offset == offset.into()))
     }
 
     /// The eight bytes from where an input starts, if it is a parameter that is known.

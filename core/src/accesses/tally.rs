@@ -5,7 +5,7 @@ use alloc::boxed::Box;
 use super::{Cost, Grade, Space, Verdict, WarpAccess, pattern::Pattern};
 use crate::{lanes::first_lane, values::ExprId};
 
-/// An access is tried until so many warps have reached it, unless they differ.
+/// An access is tried until so many warps have reached it, unless they differ or its index is irregular.
 pub(super) const USUAL_TRIALS: u32 = 4;
 
 #[derive(Default)]
@@ -18,10 +18,32 @@ pub(super) struct Tally {
     fullest: (u32, u32),
     /// The cost at the worst alignment.
     worst: u32,
+    /// Whether every warp must be tried.
     is_varied: bool,
+    has_just_kept_waste: bool,
 }
 
 impl Tally {
+    pub fn new(is_regular: bool) -> Self {
+        Self { is_varied: !is_regular, ..Self::default() }
+    }
+
+    pub fn trials(&self) -> u32 {
+        self.trials
+    }
+
+    /// Whether the latest warp is the costliest so far, and wasteful.
+    pub fn has_just_kept_waste(&self) -> bool {
+        self.has_just_kept_waste
+    }
+
+    /// Whether several lanes take part, and have only ever had one address between them.
+    pub fn has_collapsed(&self) -> bool {
+        self.kept
+            .as_ref()
+            .is_some_and(|(_, warp)| warp.lanes.count_ones() > 1 && warp.bytes_used() == warp.width.into())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.trials == 0
     }
@@ -52,7 +74,10 @@ impl Tally {
         }
         let count = lanes.count_ones();
         self.is_varied |= self.kept.as_ref().is_some_and(|&(cost, _)| cost != best);
-        if self.kept.as_ref().is_none_or(|(cost, kept)| (*cost, kept.lanes.count_ones()) < (best, count)) {
+        let is_costliest =
+            self.kept.as_ref().is_none_or(|(cost, kept)| (*cost, kept.lanes.count_ones()) < (best, count));
+        self.has_just_kept_waste = is_costliest && warp.is_wasteful();
+        if is_costliest {
             self.kept = Some((best, Box::new(warp)));
         }
         if count > self.fullest.0 || count == self.fullest.0 && best < self.fullest.1 {
@@ -75,8 +100,8 @@ impl Tally {
         verdict.grade = match (verdict.space, warp.is_wasteful(), is_provisional) {
             (None, ..) => Grade::Unknown,
             _ if !is_judged => Grade::NotJudged,
-            (_, true, false) => Grade::Wasteful,
-            (_, true, true) => Grade::LikelyWasteful,
+            (_, true, false) if !verdict.is_unreached => Grade::Wasteful,
+            (_, true, _) => Grade::LikelyWasteful,
             (_, false, true) => Grade::LikelyEfficient,
             (_, false, false) => Grade::Efficient,
         };

@@ -76,6 +76,8 @@ pub struct Values {
     block_shape: BlockShape,
     /// The predicates that `elect.sync` gives.
     elections: HashSet<ValueId>,
+    /// What a `shfl` gives all lanes from one.
+    broadcasts: HashSet<ValueId>,
     thread_axes: usize,
     is_of_device_function: bool,
     parts: NamedParts,
@@ -255,6 +257,11 @@ impl Values {
     /// Whether a predicate is true in just one lane, which `elect.sync` has chosen.
     pub(crate) fn is_election(&self, value: ValueId) -> bool {
         self.elections.contains(&value)
+    }
+
+    /// Whether a `shfl` has given all lanes of a warp the value of one.
+    pub(crate) fn is_broadcast(&self, value: ValueId) -> bool {
+        self.broadcasts.contains(&value)
     }
 
     /// Along how many axes, from x, it tells threads apart.

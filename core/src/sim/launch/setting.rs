@@ -43,7 +43,8 @@ impl Launch {
                         continue;
                     }
                 };
-                parts.push(KnownArgument { offset, bytes: bytes as u32, bits });
+                let is_address = !matches!(argument, Argument::Scalar { .. });
+                parts.push(KnownArgument { offset, bytes: bytes as u32, bits, is_address });
             }
             parts
         };

@@ -18,6 +18,15 @@ impl Arena {
             Operator::Shr(Sign::Signed) if amount >= bits.into() => {
                 self.binary_with(operator, a, (bits - 1).into())
             }
+            // Up and down again extends the sign of the low bytes.
+            Operator::Shr(Sign::Signed)
+                if [8, 16].contains(&(u64::from(bits) - amount))
+                    && u64::from(self.linear(a).common_shift()) >= amount =>
+            {
+                let low = self.sum(self.linear(a).divided(1 << amount, Sign::Signed));
+                let low = self.resize(low, Sign::Unsigned, bits - amount as u32);
+                self.resize(low, Sign::Signed, bits)
+            }
             Operator::Shr(Sign::Signed) => self.biased_quotient(a, amount as u32)?,
             _ if amount >= bits.into() => self.constant(bits, 0),
             Operator::Shl => self.scale(a, 1 << amount),

@@ -65,6 +65,19 @@ impl Arena {
 
     fn quotient_of_sum(&mut self, mut sum: Linear, divisor: u64) -> Option<ExprId> {
         let (bits, is_exact) = (sum.bits, self.exact_max(&sum).is_some());
+        // What has been rounded down to a multiple has the same quotient as before.
+        let rounded = sum.terms.iter().filter(|term| term.factor == low_bits(bits)).find_map(|term| {
+            let (whole, _) =
+                self.as_binary_with_constant(term.expr, Rem(Unsigned)).filter(|it| it.1 == divisor)?;
+            Some((term.expr, whole))
+        });
+        if let Some((remainder, whole)) = rounded {
+            let mut restored = sum.clone();
+            restored.add_term(remainder, 1);
+            if self.sum(restored) == whole {
+                return Some(self.binary_with(Div(Unsigned), whole, divisor));
+            }
+        }
         let shift = sum.common_shift().min(divisor.trailing_zeros());
         if shift > 0 {
             let mut smaller = self.sum(sum.divided(1 << shift, Unsigned));

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::Arena;
-use crate::values::{Bounds, Expr, ExprId, Operator, Sign, Term, low_bits};
+use crate::values::{Bounds, Expr, ExprId, Input, Operator, Sign, Term, low_bits};
 
 /// Only a sum of at most so many terms is searched for pairs that make one.
 const MOST_TERMS_TO_PAIR: usize = 16;
@@ -167,6 +167,16 @@ impl Arena {
     pub(super) fn product(&mut self, a: ExprId, b: ExprId) -> Option<ExprId> {
         if let Some(factor) = self.as_constant(b) {
             return Some(self.scale(a, factor));
+        }
+        // `n·(k - 1)` is `n·k - n`, which can cancel against what else a loop adds.
+        for (other, shifted) in [(a, b), (b, a)] {
+            if let Expr::Sum { terms: &[term], constant: constant @ 1.. } = self.expr(shifted)
+                && matches!(self.expr(term.expr), Expr::Input(Input::Counter(_)))
+                && term.factor == 1
+            {
+                let product = self.binary(Operator::Mul, other, term.expr);
+                return Some(self.add_multiple(product, constant, other));
+            }
         }
         let ((first, x), (second, y)) = (self.as_multiple(a), self.as_multiple(b));
         ((x, y) != (a, b)).then(|| {

@@ -258,18 +258,24 @@ impl<'a> Builder<'a> {
 
     /// A shuffle of what every lane can work out for itself.
     fn shuffle(&mut self, resolved: &Resolved<'a>) -> Option<ExprId> {
-        let value = self.operand(resolved, A)?;
-        // Another lane may be in another round, or have loaded other data.
-        (!self.arena.dependence(value).has(Dependence::COUNTER.with(Dependence::UNKNOWN))).then_some(())?;
+        let (lane, segment) = (self.operand(resolved, B), self.operand(resolved, C));
+        let is_whole_warp =
+            segment.and_then(|it| self.arena.as_constant(it)).is_some_and(|it| it & 0x1f1f == 0x1f);
+        let lane =
+            lane.filter(|_| is_whole_warp && resolved.modifier_as(SlotName::Mode) == Some(ShuffleMode::Idx));
+        if lane.is_some_and(|lane| self.arena.as_constant(lane).is_some()) {
+            self.broadcasts.extend(self.ssa.written_at(resolved.operand_in(D)?.node().id()));
+        }
+        // Another lane may be in another round, have loaded other data, or have been passed other arguments.
+        let is_device_function = self.function.is_some_and(|function| !function.is_entry());
+        let passed = if is_device_function { Dependence::PARAMETER } else { Dependence::default() };
+        let own = Dependence::COUNTER.with(Dependence::UNKNOWN).with(passed);
+        let value = self.operand(resolved, A).filter(|&it| !self.arena.dependence(it).has(own))?;
         if self.is_warp_uniform(value) {
             return Some(value);
         }
-        let (lane, segment) = (self.operand(resolved, B)?, self.operand(resolved, C)?);
-        let is_whole_warp = self.arena.as_constant(segment)? & 0x1f1f == 0x1f;
-        (is_whole_warp && resolved.modifier_as(SlotName::Mode) == Some(ShuffleMode::Idx)).then(|| {
-            let lane = self.arena.binary_with(Operator::And, lane, low_bits(WARP_SIZE.ilog2()));
-            self.arena.at_lane(value, lane)
-        })
+        let lane = self.arena.binary_with(Operator::And, lane?, low_bits(WARP_SIZE.ilog2()));
+        Some(self.arena.at_lane(value, lane))
     }
 
     fn is_warp_uniform(&self, id: ExprId) -> bool {
@@ -277,7 +283,7 @@ impl<'a> Builder<'a> {
         match self.arena.expr(id) {
             _ if !self.arena.dependence(id).has(Dependence::THREAD) => true,
             Expr::Input(input) => along_x && matches!(input, Input::ThreadIndex(1..)),
-            Expr::AtLane(_, lane) => self.is_warp_uniform(lane),
+            Expr::AtLane(_, lane) => self.arena.as_constant(lane).is_some(),
             Expr::Binary(Operator::Div(Sign::Unsigned), a, b)
                 if self.arena.expr(a) == Expr::Input(Input::ThreadIndex(0)) =>
             {

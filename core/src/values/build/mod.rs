@@ -49,6 +49,7 @@ struct Builder<'a> {
     order: BlockOrder,
     block_shape: BlockShape,
     elections: HashSet<ValueId>,
+    broadcasts: HashSet<ValueId>,
     thread_axes: usize,
     address_bits: u32,
     arena: Arena,
@@ -88,6 +89,7 @@ pub(super) async fn values(
         order: BlockOrder::of(flow, pace).await,
         block_shape: BlockShape::of(function),
         elections: HashSet::new(),
+        broadcasts: HashSet::new(),
         thread_axes: 1,
         address_bits: if item.module().address_size() == Some(32) { 32 } else { 64 },
         arena: Arena::with_capacity(ssa.values().len()),
@@ -202,7 +204,7 @@ impl<'a> Builder<'a> {
         self.count_mixed_memory_in_bytes(&mut places);
         let packed = self.cut_packed(&mut closed, pace).await;
         self.count_trips(&mut loops, pace).await;
-        let Self { arena, variables, block_shape, elections, thread_axes, .. } = self;
+        let Self { arena, variables, block_shape, elections, broadcasts, thread_axes, .. } = self;
         let is_of_device_function = self.function.is_some_and(|function| !function.is_entry());
         let parts = NamedParts::default();
         let mut values = Values {
@@ -216,6 +218,7 @@ impl<'a> Builder<'a> {
             variables,
             block_shape,
             elections,
+            broadcasts,
             thread_axes,
             is_of_device_function,
             parts,

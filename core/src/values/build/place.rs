@@ -101,7 +101,14 @@ impl<'a> Builder<'a> {
 
     /// The term that is most surely a pointer.
     fn base_of(&self, sum: &Linear) -> Option<ExprId> {
-        let is_wide = sum.bits == self.address_bits;
+        // Beside a choice between pointers, a wide parameter is an offset.
+        let may_be_pointer = |term: &Term| {
+            term.factor == 1
+                && (matches!(self.arena.expr(term.expr), Expr::Select(..))
+                    && self.arena.bounds(term.expr).max >> 32 != 0
+                    || self.arena.dependence(term.expr).has(Dependence::ADDRESS))
+        };
+        let is_wide = sum.bits == self.address_bits && !sum.terms.iter().any(may_be_pointer);
         let rank = |term: &Term| {
             let rank = match self.arena.expr(term.expr) {
                 _ if term.factor != 1 => return None,

@@ -21,6 +21,9 @@ const VARYING: Dependence = Dependence::UNKNOWN.with(Dependence::COUNTER);
 const LONGEST_CYCLE: usize = 64;
 const MOST_PHIS_IN_A_CYCLE: usize = 4;
 
+/// A register that loop after loop advances becomes an unknown again, once it sums the counters of so many.
+const MOST_COUNTERS: usize = 6;
+
 /// No loop goes round so often.
 const MOST_ROUNDS: u64 = 1 << 62;
 
@@ -117,6 +120,8 @@ impl Builder<'_> {
         let step = Some(self.arena.subtract(next, phi))
             .filter(|&it| self.arena.birth(it) < self.loop_birth(of_loop))?;
         let (step, counter) = (closed.apply(&mut self.arena, step)?, self.counter(of_loop, bits));
+        let is_counted = |part: &ExprId| self.arena.dependence(*part).has(Dependence::COUNTER);
+        (self.arena.expr(start).parts().filter(is_counted).count() < MOST_COUNTERS).then_some(())?;
         inductions.push(Induction { value, start, step });
         let moved = self.arena.binary(Operator::Mul, step, counter);
         Some(self.arena.add_multiple(start, 1, moved)).filter(|&it| self.arena.is_within_limit(it))

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use super::Builder;
 use crate::{
     isa::WARP_SIZE,
+    lanes::low_bits,
     paced::filled,
     task::Pace,
     values::{
@@ -107,17 +108,32 @@ impl Builder<'_> {
             (must_hit_zero && self.arena.as_constant(step) != Some(0)).then_some(())?;
             (first, step) = (Some(self.arena.scale(first?, u64::MAX)), self.arena.scale(step, u64::MAX));
         }
-        let distance = if tests_first { first? } else { self.arena.add_multiple(first?, 1, step) };
+        let mut distance = if tests_first { first? } else { self.arena.add_multiple(first?, 1, step) };
         if must_hit_zero {
-            return Some(self.arena.binary(Operator::Div(Sign::Signed), distance, step));
+            return Some(self.arena.binary(Operator::Div(Sign::Unsigned), distance, step));
+        }
+        let is_guarded = self.is_known_positive(distance, self.flow.loops()[of_loop].header);
+        // A distance that reads as negative is either that, or more than half the range.
+        if self.arena.bounds(distance).min > low_bits(bits - 1) && self.holds_at_first(stays, of_loop)? {
+            (bits < 64).then_some(())?;
+            [distance, step] = [distance, step].map(|it| self.arena.resize(it, Sign::Unsigned, 64));
         }
         let rounds = self.arena.binary(Operator::DivCeil, distance, step);
-        let is_guarded = self.is_known_positive(distance, self.flow.loops()[of_loop].header);
         Some(if is_guarded {
             rounds
         } else {
             self.arena.binary_with(Operator::Max(Sign::Signed), rounds, (!tests_first).into())
         })
+    }
+
+    /// Whether a condition holds in a loop's first round, if that is the same for all threads.
+    fn holds_at_first(&mut self, condition: ExprId, of_loop: usize) -> Option<bool> {
+        let mut at_first = Substitution::new(Dependence::COUNTER);
+        for bits in [8, 16, 32, 64] {
+            at_first.replace(self.counter(of_loop, bits), self.arena.constant(bits, 0));
+        }
+        let first = at_first.apply(&mut self.arena, condition)?;
+        Some(self.arena.as_constant(first)? != 0)
     }
 
     /// What is positive while a comparison holds or, if the flag is set, what is not zero.

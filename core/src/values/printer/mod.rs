@@ -3,6 +3,8 @@
 mod descriptor;
 mod formula;
 mod hint;
+mod operators;
+mod sum;
 mod writer;
 
 use alloc::{format, string::String, vec::Vec};
@@ -100,6 +102,10 @@ impl<'a> Printer<'a> {
             }
             if self.values.name(id).is_some() || matches!(expr, Expr::Input(Input::Counter(_))) {
                 found.push(id);
+            }
+            if let Expr::Input(Input::Counter(of_loop)) = expr {
+                let counted = &self.values.loops[of_loop as usize];
+                pending.extend(counted.trips.map(|trips| trips.count).or(counted.condition));
             }
             match self.values.parts.named_stem(id) {
                 Some(stem) => pending.extend(

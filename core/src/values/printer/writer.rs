@@ -5,18 +5,16 @@ use alloc::{
     string::{String, ToString},
     vec::Vec,
 };
-use core::cmp::Reverse;
 
 use super::Printer;
 use crate::{
-    isa::WARP_SIZE,
     syntax::Constant,
     values::{Dependence, Expr, ExprId, Input, Operator, Place, Sign, Term, Values, low_bits},
 };
 
 /// A greater power of two reads better as a shift or a mask, and a greater number in hexadecimal.
-const LARGEST_POWER: u64 = 1 << 15;
-const LARGEST_DECIMAL: u128 = 1 << 24;
+pub(super) const LARGEST_POWER: u64 = 1 << 15;
+pub(super) const LARGEST_DECIMAL: u128 = 1 << 24;
 
 /// How the bits of a constant are read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,7 +101,7 @@ impl<'a> Writer<'a> {
         Text::word(name)
     }
 
-    fn integer(&mut self, id: ExprId) -> Text {
+    pub fn integer(&mut self, id: ExprId) -> Text {
         self.part(id, Notation::Integer)
     }
 
@@ -114,7 +112,27 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Wrapping at 32 bits is seldom meant, and is not written. That at 8 or 16 is.
     fn text(&mut self, id: ExprId, notation: Notation) -> Text {
+        let (arena, bits) = (&self.values.arena, self.values.bits(id));
+        let (sign, narrow) = match arena.expr(id) {
+            Expr::Extend(Sign::Signed, a)
+                if arena.bits(a) < 32 && !matches!(arena.expr(a), Expr::Input(_)) =>
+            {
+                ('s', a)
+            }
+            Expr::Sum { .. } if bits < 32 && arena.exact_max(&arena.linear(id)).is_none() => ('u', id),
+            Expr::Binary(Operator::Mul | Operator::Shl, ..)
+                if bits < 32 && arena.bounds(id).max >> (bits - 1) != 0 =>
+            {
+                ('u', id)
+            }
+            _ => return self.unwrapped(id, notation),
+        };
+        Text::word(format!("{sign}{}({})", arena.bits(narrow), self.unwrapped(narrow, notation).0))
+    }
+
+    fn unwrapped(&mut self, id: ExprId, notation: Notation) -> Text {
         let bits = self.values.bits(id);
         match self.values.expr(id) {
             Expr::Constant(value) => constant(value, bits, notation),
@@ -152,7 +170,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn call(&mut self, function: &str, arguments: &[ExprId]) -> Text {
+    pub fn call(&mut self, function: &str, arguments: &[ExprId]) -> Text {
         let arguments: Vec<_> = arguments.iter().map(|&it| self.integer(it).0).collect();
         Text::word(format!("{function}({})", arguments.join(", ")))
     }
@@ -195,195 +213,16 @@ impl<'a> Writer<'a> {
                     .iter()
                     .filter(is_namesake)
                     .take_while(|&&it| values.expr(it) != values.expr(id));
-                format!("{}{}", self.printer.register(value), "′".repeat(earlier.count()))
+                match (self.printer.register(value), earlier.count()) {
+                    (name, count @ ..=2) => format!("{name}{}", "′".repeat(count)),
+                    (name, count) => format!("{name}′{count}"),
+                }
             }
         })
     }
-
-    /// There is at least one term.
-    pub fn sum(&mut self, mut terms: Vec<Term>, mut constant: u64, bits: u32) -> Text {
-        let values = self.values;
-        // `2·(8·x)` is `16·x`, also where the inner sum was widened, if that cannot wrap.
-        for index in 0..terms.len() {
-            let Term { expr, factor } = terms[index];
-            let Expr::Extend(Sign::Unsigned, narrow) = values.expr(expr) else { continue };
-            let inner = values.arena.linear(narrow);
-            if (factor == 1 || inner.terms.len() == 1)
-                && values.name(narrow).is_none()
-                && values.parts.named_stem(narrow).is_none()
-                && values.arena.exact_max(&inner).is_some()
-            {
-                let mut scaled = inner
-                    .terms
-                    .iter()
-                    .map(|term| Term { factor: term.factor.wrapping_mul(factor) & low_bits(bits), ..*term });
-                terms[index] = scaled.next().unwrap_or(terms[index]);
-                terms.extend(scaled);
-                constant = constant.wrapping_add(inner.constant.wrapping_mul(factor)) & low_bits(bits);
-            }
-        }
-        // A pointer comes first, then what is the same for all threads, and within each the greater strides.
-        terms.sort_unstable_by_key(|term| {
-            let is_pointer = match values.expr(term.expr) {
-                Expr::Input(Input::Variable(_) | Input::Window(_)) => true,
-                Expr::Input(Input::Parameter { .. } | Input::Unknown(_)) => bits == 64,
-                _ => false,
-            };
-            let (factor, dependence) = (Sign::Signed.read(term.factor, bits), values.dependence(term.expr));
-            let is_product = matches!(values.expr(term.expr), Expr::Binary(Operator::Mul, ..));
-            let by_thread = dependence.has(Dependence::THREAD);
-            (factor < 0, !(is_pointer && factor == 1), !is_product, by_thread, Reverse(factor), term.expr)
-        });
-        let signed = |word: u64| {
-            let value = Sign::Signed.read(word, bits);
-            if value.unsigned_abs() <= LARGEST_DECIMAL {
-                (value < 0, value.unsigned_abs() as u64)
-            } else {
-                (false, word)
-            }
-        };
-        let mut pieces: Vec<_> = terms
-            .iter()
-            .map(|term| (signed(term.factor).0, self.multiple(signed(term.factor).1, term.expr)))
-            .collect();
-        if constant != 0 {
-            let (is_negative, size) = signed(constant);
-            pieces.insert(
-                if pieces[0].0 && !is_negative { 0 } else { pieces.len() },
-                (is_negative, number(size.into())),
-            );
-        }
-        if let [(false, _)] = pieces[..] {
-            return pieces.remove(0).1;
-        }
-        let mut text = String::new();
-        for (is_negative, piece) in pieces {
-            text += [["", "-"], [" + ", " - "]][usize::from(!text.is_empty())][usize::from(is_negative)];
-            // A sum inside a sum is one that was widened.
-            text += &piece.at_least(if !is_negative {
-                Binding::Sum
-            } else if text == "-" {
-                Binding::Product
-            } else {
-                Binding::Quotient
-            });
-        }
-        Text(text, Binding::Sum)
-    }
-
-    fn multiple(&mut self, factor: u64, id: ExprId) -> Text {
-        let digits = self.values.arena.as_digits(id);
-        let is_in_place =
-            factor == digits.divisor && factor.is_power_of_two() && self.values.name(id).is_none();
-        match digits.modulus.filter(|modulus| modulus.is_power_of_two()) {
-            _ if factor == 1 => self.integer(id),
-            Some(modulus) if is_in_place && (modulus == 2 || factor > LARGEST_POWER) => {
-                self.bits(digits.whole, "&", mask(factor.wrapping_mul(modulus - 1)))
-            }
-            _ if factor > LARGEST_POWER && factor.is_power_of_two() => {
-                self.bits(id, "<<", number(factor.ilog2().into()))
-            }
-            _ => Text(
-                format!("{}·{}", number(factor.into()).0, self.integer(id).at_least(Binding::Product)),
-                Binding::Product,
-            ),
-        }
-    }
-
-    fn bits(&mut self, a: ExprId, symbol: &str, b: Text) -> Text {
-        // A chain of one operator needs no brackets.
-        let is_same = |operator| {
-            [(Operator::And, "&"), (Operator::Or, "|"), (Operator::Xor, "^")].contains(&(operator, symbol))
-        };
-        let is_chain = matches!(self.values.expr(a), Expr::Binary(operator, ..) if is_same(operator));
-        let a = self.integer(a).at_least(if is_chain { Binding::Bits } else { Binding::Product });
-        Text(format!("{a} {symbol} {}", b.at_least(Binding::Product)), Binding::Bits)
-    }
-
-    fn binary(&mut self, operator: Operator, a: ExprId, b: ExprId) -> Text {
-        let (values, fixed) = (self.values, self.values.bounds(b).constant());
-        let large_power = fixed.filter(|&it| it > LARGEST_POWER && it.is_power_of_two());
-        let is_lane = values.block_shape.has_warps_along_x()
-            && (values.expr(a), fixed) == (Expr::Input(Input::ThreadIndex(0)), Some(WARP_SIZE as u64));
-        let (symbol, binding) = match (operator, large_power) {
-            (Operator::Rem(Sign::Unsigned), _) if is_lane => return Text::word("lane"),
-            (Operator::Div(Sign::Unsigned), Some(power)) => {
-                return self.bits(a, ">>", number(power.ilog2().into()));
-            }
-            (Operator::Rem(Sign::Unsigned), Some(power)) => return self.bits(a, "&", mask(power - 1)),
-            (Operator::Eq | Operator::Less(_), _) => return self.comparison(operator, a, b, true),
-            (Operator::MulHigh(_), _) => return self.call("mulhi", &[a, b]),
-            (Operator::Min(_), _) => return self.call("min", &[a, b]),
-            (Operator::Max(Sign::Signed), _)
-                if values.arena.as_multiple(b) == (low_bits(values.bits(a)), a) =>
-            {
-                return self.call("abs", &[a]);
-            }
-            (Operator::Max(_), _) => return self.call("max", &[a, b]),
-            (Operator::DivCeil, _) => {
-                return Text::word(format!("ceil({})", self.binary(Operator::Div(Sign::Signed), a, b).0));
-            }
-            (Operator::Mul, _) => {
-                // As in `ctaid.x·ntid.x` and `n·k`.
-                let is_late =
-                    |id| matches!(values.expr(id), Expr::Input(Input::BlockSize(_) | Input::Counter(_)));
-                let [a, b] = if is_late(a) && !is_late(b) { [b, a] } else { [a, b] };
-                let [a, b] = [a, b].map(|it| self.integer(it).at_least(Binding::Product));
-                return Text(format!("{a}·{b}"), Binding::Product);
-            }
-            (Operator::Div(_), _) => ("/", Binding::Quotient),
-            (Operator::Rem(_), _) => ("%", Binding::Quotient),
-            (Operator::Shl, _) => ("<<", Binding::Bits),
-            (Operator::Shr(_), _) => (">>", Binding::Bits),
-            (Operator::And, _) => {
-                if values.bits(a) == 1 {
-                    ("&&", Binding::Logic)
-                } else {
-                    ("&", Binding::Bits)
-                }
-            }
-            (Operator::Or, _) => {
-                if values.bits(a) == 1 {
-                    ("||", Binding::Logic)
-                } else {
-                    ("|", Binding::Bits)
-                }
-            }
-            (Operator::Xor, _) => ("^", Binding::Bits),
-        };
-        if binding == Binding::Bits {
-            let second = fixed.filter(|_| symbol.len() == 1).map_or_else(|| self.integer(b), mask);
-            return self.bits(a, symbol, second);
-        }
-        let [a, b] = [(a, Binding::Quotient), (b, Binding::Word)].map(|(id, least)| {
-            let is_chain = matches!(values.expr(id), Expr::Binary(own, ..) if own == operator);
-            let in_logic = if is_chain { Binding::Logic } else { Binding::Comparison };
-            self.integer(id).at_least(if binding == Binding::Logic { in_logic } else { least })
-        });
-        Text(format!("{a} {symbol} {b}"), binding)
-    }
-
-    fn comparison(&mut self, operator: Operator, a: ExprId, b: ExprId, holds: bool) -> Text {
-        // What varies most goes on the left, as in `i < n` and `n > 0`.
-        let rank = |id| {
-            [Dependence::THREAD, Dependence::COUNTER, Dependence::UNKNOWN, Dependence::ANY]
-                .map(|it| self.values.dependence(id).has(it))
-        };
-        let is_swapped = rank(a) < rank(b);
-        let symbols = if operator == Operator::Eq {
-            ["!=", "=="]
-        } else if is_swapped {
-            ["<=", ">"]
-        } else {
-            [">=", "<"]
-        };
-        let [a, b] =
-            if is_swapped { [b, a] } else { [a, b] }.map(|it| self.integer(it).at_least(Binding::Sum));
-        Text(format!("{a} {} {b}", symbols[usize::from(holds)]), Binding::Comparison)
-    }
 }
 
-fn number(value: i128) -> Text {
+pub(super) fn number(value: i128) -> Text {
     Text::word(if value.unsigned_abs() <= LARGEST_DECIMAL {
         value.to_string()
     } else {
@@ -391,7 +230,7 @@ fn number(value: i128) -> Text {
     })
 }
 
-fn mask(value: u64) -> Text {
+pub(super) fn mask(value: u64) -> Text {
     Text::word(if value < 256 { value.to_string() } else { format!("{value:#x}") })
 }
 

@@ -100,6 +100,40 @@ fn a_verdict_says_what_it_depends_on() {
     assert_verdicts(Some(3), &[(ROWS, "wasteful | 12 sectors | lanes are 12 bytes apart: `n·tid.x`, with `n` = 3 from the launch")]);
 }
 
+#[test]
+#[rustfmt::skip]
+fn a_late_warp_or_round_is_tried_if_it_may_differ() {
+    assert_verdicts(None, &[
+        ("setp.lt.u32 %p1, %t, 128; shl.b32 %r1, %t, 5; selp.b32 %r2, %t, %r1, %p1; mad.wide.u32 %rd1, %r2, 4, %x; st.global.u32 [%rd1], 0;",
+         "wasteful | 4–32 sectors | lanes are 128 bytes apart: `tid.x < 128 ? tid.x : 32·tid.x`"),
+        ("mov.u32 %r1, 256; L: add.s32 %r2, %r1, -1; and.b32 %r2, %r2, %t; shl.b32 %r3, %t, 1; sub.s32 %r3, %r3, %r2; mov.u32 %r4, smem; \
+          mad.lo.s32 %r4, %r3, 4, %r4; st.shared.u32 [%r4], 0; shr.u32 %r1, %r1, 1; setp.ne.s32 %p1, %r1, 0; @%p1 bra L;",
+         "wasteful | 1–2 ways | lanes are in runs of 16, which start 128 bytes apart, so 2 meet in a bank: `2·tid.x - (tid.x & ((256 >> k) - 1))`"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn lanes_are_not_taken_to_agree_unless_they_do() {
+    const STORE: &str = "mad.wide.u32 %rd1, %r1, 128, %x; st.global.u32 [%rd1], 0;";
+    assert_verdicts(None, &[
+        (&format!("{{ .param .b32 result; prototype: .callprototype (.param .b32 _) _ (); call (result), %x, (), prototype; ld.param.b32 %r1, [result]; }} {STORE}"),
+         "unknown | unknown | it depends on `%r1`, which is known only in a run"),
+        (&format!("mov.u32 %r1, 0; L: add.s32 %r1, %r1, 1; setp.lt.s32 %p1, %r1, %t; @%p1 bra L; {STORE}"),
+         "unknown | unknown | it depends on how far the loop of `k` has gone"),
+        (&format!("and.b32 %r2, %t, 3; mov.u32 %r1, 0; setp.eq.s32 %p1, %r2, 0; @%p1 bra A; mov.u32 %r1, 1; setp.eq.s32 %p1, %r2, 1; @%p1 bra A; mov.u32 %r1, 2; A: {STORE}"),
+         "unknown | unknown | it depends on the path by which `%r1` got its value"),
+        (&format!("atom.global.add.u32 %r2, [%x], 1; shfl.sync.idx.b32 %r1, %r2, 0, 31, -1; {STORE}"), "efficient | 1 sector | lanes share one address"),
+        (&format!("setp.ne.s32 %p1, %t, %n; @%p1 ret; mov.u32 %r1, %t; {STORE}"), "efficient | 1 sector | one lane takes part"),
+        (&format!("setp.lt.s32 %p1, %t, 300; @%p1 ret; mov.u32 %r1, %t; {STORE}"),
+         "likely-wasteful | 32 sectors | lanes are 128 bytes apart: `32·tid.x`; no warp that was tried comes here, so all lanes are taken to"),
+        (&format!("shl.b32 %r1, %t, %n; {STORE}"), "unknown | unknown | it depends on `n`, which a launch would give"),
+        ("mov.u64 %rd1, smem; cvta.shared.u64 %rd1, %rd1; setp.eq.s32 %p1, %n, 0; selp.b64 %rd2, %rd1, %x, %p1; ld.param.u64 %rd3, [k_param_2]; \
+          add.s64 %rd4, %rd2, %rd3; st.u32 [%rd4], 0;",
+         "unknown | unknown | lanes share one address; the address is generic, and its state space is not known"),
+    ]);
+}
+
 const THREE: &str = "mad.wide.u32 %rd1, %t, 4, %x; ld.global.f32 %f1, [%rd1];
     mad.wide.u32 %rd2, %t, 16, %x; ld.global.f32 %f1, [%rd2];
     L: mov.u32 %r1, smem; mad.lo.s32 %r1, %t, 8, %r1; st.shared.f32 [%r1], %f1; @%p1 bra L;";

@@ -15,6 +15,9 @@ fn loops_have_their_trip_counts() {
         ("mov.u32 %r1, 0; L: ld.global.u32 %r2, [%x]; setp.eq.s32 %p2, %r2, 0; @%p2 ret; add.s32 %r1, %r1, 1; setp.le.s32 %p1, %r1, 9; @%p1 bra L;", " for at most 10 rounds"),
         ("mov.u32 %r1, %n; L: shr.u32 %r1, %r1, 1; setp.ne.s32 %p1, %r1, 0; @%p1 bra L;", " while (n >> (k + 1)) != 0"),
         ("L: ld.volatile.global.u32 %r2, [%x]; setp.eq.s32 %p1, %r2, 0; @%p1 bra L;", "loop repeats while %r2 == 0"),
+        ("mov.u16 %h1, 0; L: add.u16 %h1, %h1, 7; setp.lt.u16 %p1, %h1, 50000; @%p1 bra L;", " for 7143 rounds"),
+        ("mov.u32 %r1, 0; L: add.u32 %r1, %r1, 1000; setp.lt.u32 %p1, %r1, 3000000000; @%p1 bra L;", " for 3000000 rounds"),
+        ("mov.u32 %r1, 9; L: add.s32 %r1, %r1, 1; setp.lt.s32 %p1, %r1, 3; @%p1 bra L;", " for 1 round"),
         ("L: bra L;", "loop repeats"),
     ];
     let found = cases.map(|(body, _)| about_last(&kernel("", &format!("{body} ret;")), |printer, _| printer.counted_loop(0)));

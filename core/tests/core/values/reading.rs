@@ -84,6 +84,12 @@ fn conditions_and_choices() {
         ("ld.global.u32 %r1, [%x]; mov.u32 %r2, %r1; ld.global.u32 %r1, [%x+4]; sub.s32 %r3, %r2, %r1;", "%r1 - %r1′"),
         ("elect.sync _|%p1, -1; A: @!%p1 bra A;", "if !elected"),
         ("and.b32 %r1, %t, 1; neg.s32 %r2, %r1;", "-(tid.x % 2)"),
+        ("add.s32 %r1, %t, -1; setp.lt.u32 %p1, %r1, 30;", "1 <= tid.x < 31"),
+        ("add.s32 %r1, %t, -1; setp.gt.u32 %p1, %r1, 29;", "!(1 <= tid.x < 31)"),
+        ("ld.global.u16 %h1, [%x]; setp.lt.s16 %p1, %h1, -1;", "%h1 < -1"),
+        ("cvt.u16.u32 %h1, %t; mul.lo.u16 %h2, %h1, 1000; cvt.u32.u16 %r1, %h2;", "u16(1000·tid.x)"),
+        ("mul.lo.s32 %r1, %t, 50331648; shr.s32 %r2, %r1, 24;", "s8(3·low8(tid.x))"),
+        ("and.b32 %r1, %n, 3; sub.s32 %r2, %n, %r1; shr.u32 %r3, %r2, 2;", "n / 4"),
         ("mov.u32 %r1, 4;", ""),
     ]);
 }

@@ -25,6 +25,12 @@ fn a_snippet_needs_no_declarations() {
 }
 
 #[test]
+fn a_device_function_may_be_passed_something_else_in_each_lane() {
+    let body = "(.param .b32 v) { ld.param.b32 %r1, [v]; shfl.sync.bfly.b32 %r2, %r1, 1, 31, -1; sub.s32 %r3, %r2, %r1; }";
+    assert_eq!([".entry f", ".func f"].map(|kind| hint_in(&format!("{kind}{body}"))), ["0", "%r2 - v"]);
+}
+
+#[test]
 fn what_a_mistyped_instruction_may_write_is_unknown() {
     assert_eq!(hint_in("mov.u32 %r1, 1; add.u32 %r1, %r1, 1; shl.b32 %r2, %r1, 1;"), "4");
     assert_eq!(hint_in("mov.u32 %r1, 1; ad.u32 %r1, %r1, 1; shl.b32 %r2, %r1, 1;"), "2·%r1");
@@ -41,7 +47,7 @@ fn an_expression_that_doubles_stays_within_the_limit() {
     let sizes = values.ssa().values().map(|value| size(&values, values.of_value(value)));
     assert!((MAX_VALUE_SIZE / 2..=MAX_VALUE_SIZE).contains(&sizes.max().unwrap()));
     let printer = Printer::new(&values, &analysis);
-    assert!((0..1000).filter_map(|index| printer.hint(index)).all(|hint| hint.chars().count() < 300));
+    assert!((0..1000).filter_map(|index| printer.hint(index)).all(|hint| hint.chars().count() < 400));
 }
 
 #[test]
