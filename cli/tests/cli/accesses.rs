@@ -58,7 +58,7 @@ fn a_launch_that_does_not_fit_is_refused() {
         (r#"{"kernel": "other", "block": 1}"#, "no kernel is named `other`"),
         (r#"{"block": [32]}"#, "choose a kernel with `--function`"),
         (r#"{"kernel": "gather", "block": [64, 64]}"#, "over the limit of 1024"),
-        (r#"{"kernel": "gather", "block": 1, "args": [{"type": "u32", "value": 1}]}"#, "3 parameters"),
+        (r#"{"kernel": "gather", "block": 1, "args": [{"type": "u32", "value": 1}]}"#, "takes 3 arguments"),
     ] {
         let refused = run_on(&["accesses", PATTERNS, "--launch", "-"], launch);
         assert!(refused.status == 2 && refused.stderr.contains(message), "{}", refused.stderr);

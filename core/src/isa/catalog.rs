@@ -117,15 +117,7 @@ impl Type {
 
     /// The bits of a constant as a value of this type. Those of an integer are not cut to its size.
     pub(crate) fn encode(&self, constant: Constant) -> Option<u64> {
-        Some(match (constant, constant.as_u64(), self.bits) {
-            (_, Some(bits), _) if self.holds == TypeKind::Predicate => (bits != 0).into(),
-            (_, Some(bits), _) => bits,
-            (Constant::Single(value), _, 64) if self.holds == TypeKind::Float => f64::from(value).to_bits(),
-            (Constant::Single(value), _, 32 | 64) => value.to_bits().into(),
-            (Constant::Double(value), _, 32) => (value as f32).to_bits().into(),
-            (Constant::Double(value), _, 64) => value.to_bits(),
-            _ => return None,
-        })
+        constant.encode(self.bits(), self.holds == TypeKind::Float)
     }
 
     /// Whether it is signed, unsigned or untyped bits.

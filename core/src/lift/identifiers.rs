@@ -17,6 +17,9 @@ const KEYWORDS: &str = "__align__ __cluster_dims__ __constant__ __device__ __for
 /// What nvcc's own headers define as macros, or nvcc treats apart, of the names that a kernel might well have.
 const MACROS: &str = "BUFSIZ EOF INFINITY NAN NULL errno linux printf stderr stdin stdout unix";
 
+/// What the code itself writes, wherever it stands.
+const OWN_WORDS: &str = "__double_as_longlong __float_as_uint __longlong_as_double __uint_as_float unused";
+
 /// Longer names are cut, since a name is written again at each use.
 const LONGEST_LOCAL: usize = 48;
 
@@ -32,6 +35,13 @@ pub(super) fn is_keyword(word: &str) -> bool {
     lists(KEYWORDS, word)
 }
 
+/// The limits and constants of C's headers count by their families.
+fn is_macro(word: &str) -> bool {
+    let is_in_family = ["M_", "FLT_", "DBL_", "FP_", "HUGE_"].iter().any(|start| word.starts_with(start))
+        || ["_MAX", "_MIN", "_BIT"].iter().any(|end| word.ends_with(end));
+    lists(MACROS, word) || is_in_family && !word.contains(char::is_lowercase) && !word.ends_with('_')
+}
+
 /// A name as it is if C++ allows that, and otherwise one that is close to it.
 pub(super) fn identifier(name: &str) -> String {
     let allowed = |c: char| if c.is_ascii_alphanumeric() || c == '$' { c } else { '_' };
@@ -39,23 +49,10 @@ pub(super) fn identifier(name: &str) -> String {
     if word.chars().next().is_none_or(|first| first.is_ascii_digit()) {
         word.insert(0, '_');
     }
-    if is_type(&word) || is_keyword(&word) || lists(MACROS, &word) {
+    if is_type(&word) || is_keyword(&word) || is_macro(&word) || lists(OWN_WORDS, &word) {
         word.push('_');
     }
     word
-}
-
-/// The `tile` of `_ZZ6kernelE4tile`, which is how C++ mangles a function's own variable.
-pub(super) fn unmangled(name: &str) -> &str {
-    let own = name.strip_prefix("_ZZ").into_iter().flat_map(|_| name.rmatch_indices('E').take(8)).find_map(
-        |(at, _)| {
-            let word = name[at + 1..].trim_start_matches(|c: char| c.is_ascii_digit());
-            let length: usize = name[at + 1..name.len() - word.len()].parse().ok()?;
-            let (word, rest) = word.split_at_checked(length)?;
-            (rest.is_empty() || rest.starts_with('_')).then_some(word)
-        },
-    );
-    own.unwrap_or(name)
 }
 
 /// The names of one scope.

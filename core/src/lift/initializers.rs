@@ -3,7 +3,7 @@
 use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 
 use super::{
-    ty::{Kind, Ty, mask},
+    ty::{Ty, mask},
     unit::Unit,
     write::literal,
 };
@@ -31,14 +31,7 @@ pub(super) struct Contents {
 
 /// The bits of a constant as a value of a type.
 pub(super) fn encode(constant: Constant, ty: Ty) -> u64 {
-    let bits = match constant {
-        Constant::Single(value) if ty == Ty::new(Kind::Float, 64) => f64::from(value).to_bits(),
-        Constant::Single(value) => value.to_bits().into(),
-        Constant::Double(value) if ty.bits == 32 => (value as f32).to_bits().into(),
-        Constant::Double(value) => value.to_bits(),
-        _ => constant.as_u64().unwrap_or(0),
-    };
-    if ty == Ty::BOOL { (bits != 0).into() } else { bits & mask(ty.bits) }
+    constant.encode(ty.bits.into(), ty.is_float()).unwrap_or(0) & mask(ty.bits)
 }
 
 /// Whether an initialiser has addresses, which C++ cannot split into bytes.

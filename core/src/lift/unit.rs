@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::{
     code::{Code, Line},
-    identifiers::{Scope, identifier, unmangled},
+    identifiers::{Scope, identifier},
     initializers::has_addresses,
     signature::{self, result_type, type_list},
     ty::Ty,
@@ -105,7 +105,7 @@ impl<'a> Unit<'a> {
             return Some(known);
         }
         let declarator = Declarator::cast(self.module.document().node(symbol.declaration)?)?;
-        let mut variable = Variable::declared(unmangled(name), storage, declarator);
+        let mut variable = Variable::declared(crate::model::unmangled(name), storage, declarator);
         let is_own = crate::syntax::ast::Block::of_item(declarator.node().item()).is_some();
         let is_static = matches!(variable.space, Some(StateSpace::Global | StateSpace::Const));
         if !is_own && variable.space.is_some_and(|space| is_static || space == StateSpace::Shared) {

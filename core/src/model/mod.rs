@@ -17,6 +17,6 @@ pub(crate) use self::{
     module_scope::ModuleScope,
     name_map::NameMap,
     names::Names,
-    symbol::{Meaning, Origin, Storage, Symbol, SymbolKey, is_use, split_number},
+    symbol::{Meaning, Origin, Storage, Symbol, SymbolKey, is_use, split_number, unmangled},
     table::{Clash, SymbolTable},
 };

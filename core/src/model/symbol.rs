@@ -216,3 +216,14 @@ pub(crate) fn split_number(name: &str) -> Option<(&str, u64)> {
     let append = |number: u64, digit: u8| number.checked_mul(10)?.checked_add((digit - b'0').into());
     Some((stem, number.bytes().try_fold(0, append).filter(|_| digits > 0)?))
 }
+
+/// The `tile` of `_ZZ6kernelE4tile`, which is how C++ mangles a function's own variable. Any other name stays as it is.
+pub(crate) fn unmangled(name: &str) -> &str {
+    let own_name = |(at, _): (usize, &str)| {
+        let word = name[at + 1..].trim_start_matches(|c: char| c.is_ascii_digit());
+        let length: usize = name[at + 1..name.len() - word.len()].parse().ok()?;
+        let (word, rest) = word.split_at_checked(length)?;
+        (length > 0 && (rest.is_empty() || rest.starts_with(['_', '$']))).then_some(word)
+    };
+    name.rmatch_indices('E').take(8).filter(|_| name.starts_with("_ZZ")).find_map(own_name).unwrap_or(name)
+}

@@ -39,6 +39,19 @@ impl Constant {
         }
     }
 
+    /// Its bits as a value of so many, where 1 is a predicate. Those of an integer are not cut to that size.
+    pub(crate) fn encode(self, bits: u32, is_float: bool) -> Option<u64> {
+        Some(match (self, self.as_u64(), bits) {
+            (_, Some(word), 1) => (word != 0).into(),
+            (_, Some(word), _) => word,
+            (Self::Single(value), _, 64) if is_float => f64::from(value).to_bits(),
+            (Self::Single(value), _, 32 | 64) => value.to_bits().into(),
+            (Self::Double(value), _, 32) => (value as f32).to_bits().into(),
+            (Self::Double(value), _, 64) => value.to_bits(),
+            _ => return None,
+        })
+    }
+
     /// A floating-point number's value.
     pub fn as_f64(self) -> Option<f64> {
         match self {

@@ -182,3 +182,29 @@ fn damaged_text_lifts() {
         }
     }
 }
+
+#[test]
+fn an_index_that_is_subtracted_keeps_its_sign() {
+    let shared = |offset: u32| {
+        kernel(&format!(
+            ".shared .b32 s[64]; mov.u32 %r3, s; sub.s32 %r4, %r1, %r2; shl.b32 %r4, %r4, 2; sub.s32 %r5, %r3, %r4;
+            ld.shared.u32 %r6, [%r5+{offset}]; st.u32 [%rd1], %r6;"
+        ))
+    };
+    assert_has(&shared(96), &["p[0] = s[-(a - b) + 24];"]);
+    assert_has(&shared(0), &["p[0] = *(s - (int)(a - b));"]);
+    let code = kernel("cvt.s64.s32 %rd2, %r1; sub.s64 %rd3, %rd1, %rd2; st.u8 [%rd3], 0;");
+    assert!(code.contains("(long long)a"), "{code}");
+}
+
+#[test]
+fn a_name_that_a_header_or_the_code_itself_has_is_changed() {
+    let code = lifted(
+        ".global .u32 M_PI, unused, make_uint2; .entry k(.param .u32 INT_MAX) { .reg .b32 %r<3>; ld.param.u32 %r1, [INT_MAX];
+        ld.volatile.global.u32 %r2, [unused]; st.global.u32 [make_uint2], %r1; st.global.v2.u32 [M_PI], {%r1, %r1}; }",
+    );
+    assert!(
+        ["M_PI_", "INT_MAX_", "&unused_", "::make_uint2("].iter().all(|word| code.contains(word)),
+        "{code}"
+    );
+}

@@ -48,7 +48,7 @@ impl Writer<'_, '_> {
             Op::Vector => {
                 let lanes: Vec<_> =
                     operands.iter().map(|&lane| self.converted(lane, Ty { lanes: 1, ..ty })).collect();
-                Text::call(&format!("make_{ty}"), &lanes, ty)
+                Text::call(&self.library(&format!("make_{ty}")), &lanes, ty)
             }
             Op::Lane(lane) => {
                 let vector = self.value(operands[0]);

@@ -128,6 +128,7 @@ impl Writer<'_, '_> {
             terms.push(self.body.constant(index).map_or((Some(index), factor), |bytes| (None, bytes as i64)));
             base = self.body[base].operands[0];
         }
+        let is_start = matches!(self.body[base].op, Op::Address(_));
         let mut base = self.value(base);
         if terms.iter().any(|term| term.1 % base.ty.bytes() as i64 != 0) {
             base = base.cast(Ty::BYTE.pointer());
@@ -135,6 +136,13 @@ impl Writer<'_, '_> {
         let mut steps = Vec::<Step>::new();
         for (index, bytes) in terms.into_iter().rev() {
             let step = self.step(index, bytes / base.ty.bytes() as i64);
+            // Steps that wrap at 32 bits must be one sum, also if the first is subtracted.
+            if let Some(last) =
+                steps.last_mut().filter(|it| it.is_negative && it.wraps && (step.wraps || index.is_none()))
+            {
+                (last.text, last.is_negative) =
+                    (last.text.clone().cast(Ty::UNSIGNED).prefix("-", Ty::UNSIGNED), false);
+            }
             let max = steps
                 .last()
                 .and_then(|last| last.max?.checked_add(step.max?))
@@ -156,6 +164,12 @@ impl Writer<'_, '_> {
                 None => steps.push(step),
             }
         }
+        // Such a sum may go backwards, unless it is added to the start of a variable.
+        for step in
+            steps.iter_mut().filter(|it| it.wraps && it.max.is_none() && (it.is_negative || !is_start))
+        {
+            step.text = step.text.clone().cast(Ty::INT);
+        }
         (base, steps)
     }
 
@@ -173,6 +187,10 @@ impl Writer<'_, '_> {
         };
         let (wraps, max) = (self.body[index].bits < 64, small(self.body[index].max.checked_mul(size)));
         let text = match self.integer(index) {
+            // nvcc would negate an `int` before it widens it.
+            text if size == 1 && is_negative && !wraps && max.is_none() && text.ty == Ty::INT => {
+                text.cast(Ty::new(Kind::Signed, 64))
+            }
             text if size == 1 => text,
             text => {
                 let ty = match common(text.ty, Ty::INT) {

@@ -14,7 +14,7 @@ mod recurrence;
 mod trips;
 mod variable;
 
-use alloc::{sync::Arc, vec::Vec};
+use alloc::{string::String, sync::Arc, vec::Vec};
 
 use hashbrown::{HashMap, HashSet};
 
@@ -64,6 +64,7 @@ struct Builder<'a> {
     variables: Vec<Variable>,
     /// By where the name is declared, or by the name if it is not.
     variable_indices: HashMap<(u32, &'a str), u32>,
+    labels: HashSet<String>,
     /// The position of each parameter, by where its name is declared.
     parameters: HashMap<u32, usize>,
     /// What `cvta` has been given, and so is a pointer.
@@ -100,6 +101,7 @@ pub(super) async fn values(
         uncut: Vec::new(),
         variables: Vec::new(),
         variable_indices: HashMap::new(),
+        labels: HashSet::new(),
         parameters: HashMap::new(),
         pointers: HashSet::new(),
     };

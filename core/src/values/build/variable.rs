@@ -8,7 +8,7 @@ use crate::{
         Modifier,
         typed::{FromModifier, StateSpace},
     },
-    model::split_number,
+    model::{split_number, unmangled},
     syntax::{Field, Node, ast::Declarator},
     values::{Bounds, Expr, ExprId, Input, Variable, low_bits},
 };
@@ -32,9 +32,12 @@ impl<'a> Builder<'a> {
             let storage = symbol.and_then(|symbol| symbol.meaning.storage());
             let declarator =
                 symbol.and_then(|symbol| Declarator::cast(self.document.node(symbol.declaration)?));
+            // Two inlined functions may each have a `tile`.
+            let short = label(name, self.function.map_or("", |function| function.name()));
+            let label = if self.labels.insert(short.clone()) { short } else { name.into() };
             self.variables.push(Variable {
                 name: name.into(),
-                label: label(name, self.function.map_or("", |function| function.name())),
+                label,
                 space: storage
                     .and_then(|storage| StateSpace::from_modifier(Modifier::from_name(storage.space)?)),
                 alignment: storage.map_or(1, |storage| storage.alignment()),
@@ -70,12 +73,5 @@ fn label(name: &str, function: &str) -> String {
     if let Some((_, position)) = split_number(name).filter(|(stem, _)| stem.ends_with("_param_")) {
         return format!("param{position}");
     }
-    // A variable of a C++ function is mangled as `_ZZ`, the function, `E`, and its own name after its length.
-    let own_name = |(at, _): (usize, &str)| {
-        let rest = &name[at + 1..];
-        let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
-        let (own, after) = rest[digits..].split_at_checked(rest[..digits].parse().ok()?)?;
-        (!own.is_empty() && (after.is_empty() || after.starts_with("$"))).then_some(own)
-    };
-    name.rmatch_indices('E').filter(|_| name.starts_with("_ZZ")).find_map(own_name).unwrap_or(name).into()
+    unmangled(name).into()
 }

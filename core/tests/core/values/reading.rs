@@ -57,6 +57,7 @@ fn an_address_is_a_base_and_an_index() {
           mad.wide.s32 %rd2, %r3, 4, %rd1; ld.global.f32 %f1, [%rd2];", "x[ctaid.x·ntid.x + tid.x]"),
         ("mov.u32 %r1, _ZZ1kE4tile; mad.lo.s32 %r2, %t, 132, %r1; st.shared.u32 [%r2+8], %n;", "tile[33·tid.x + 2]"),
         ("mov.u64 %rd1, _ZZ1kE4tile; cvta.shared.u64 %rd2, %rd1; mad.wide.u32 %rd3, %t, 4, %rd2; ld.u32 %r1, [%rd3];", "tile[tid.x]"),
+        (".shared .b32 _ZZ1gE4tile[4]; ld.shared.u32 %r1, [_ZZ1kE4tile]; st.shared.u32 [_ZZ1gE4tile], %r1;", "_ZZ1gE4tile[0]"),
         ("st.shared.u16 [smem], %h1; ld.shared.u32 %r1, [smem+64];", "[smem + 64]"),
         ("ld.param.v2.u32 {%r1, %r2}, [k_param_2+8];", "param2.at8, param2.at12"),
         ("mov.b64 %rd1, k_param_2; ld.param.u64 %rd2, [%rd1+16]; ld.global.u8 %h1, [%rd2+-1];", "param2.at16[-1]"),
