@@ -74,6 +74,7 @@ pub fn App(session: Session) -> impl IntoView {
     let prefetch = move || {
         if !std::mem::replace(&mut *has_prefetched.write_value(), true) {
             spawn_local(async { _ = tools().arrival.await });
+            explorer.queries.read_value().values.fetch();
         }
     };
 

@@ -43,7 +43,7 @@ pub fn Arrangement() -> impl IntoView {
     let columns = columns(explorer);
     let has_three_columns = columns.len() == 3;
     let edges: &[f64] = match columns.len() {
-        3 => &[0.0, 0.33, 0.58, 1.0],
+        3 => &[0.0, 0.4, 0.61, 1.0],
         2 => &[0.0, 0.5, 1.0],
         _ => &[0.0, 1.0],
     };
@@ -60,8 +60,11 @@ pub fn Arrangement() -> impl IntoView {
 
     let has_details = layout.offers(View::Inspector) || layout.panes().contains(&Pane::Details);
     let is_split = has_details && !columns.is_empty();
-    // Thirty-two lanes need the room, so the Run pane takes the tree's too.
-    let is_wide = Memo::new(move |_| has_three_columns && layout.is_chosen(View::Run));
+    // Thirty-two lanes need the room, as long expressions do, so these views take the tree's too.
+    let is_wide = Memo::new(move |_| {
+        has_three_columns
+            && matches!(layout.chosen_in(Pane::Table), Some(View::Run | View::Code | View::Accesses))
+    });
     let bottom = RwSignal::new(FIRST_BOTTOM);
     let style = move || {
         let widths =
@@ -75,7 +78,7 @@ pub fn Arrangement() -> impl IntoView {
     };
     let front = move || layout.front.get().name();
     view! {
-        <div class="arrangement" role=is_page.then_some("main") prop:style=style data-front=front class:wide-run=is_wide class:comparing=explorer.is_comparing>
+        <div class="arrangement" role=is_page.then_some("main") prop:style=style data-front=front class:wide=is_wide class:comparing=explorer.is_comparing>
             {panes}
             {is_split.then(|| view! { <Divider label="Resize the lower pane" axis=Axis::Down at=bottom bounds=|| (0.0, 1.04) /> })}
             {move || explorer.is_comparing.get().then(|| view! { <DeferredPane pane=Deferred::Compare /> })}
@@ -101,6 +104,8 @@ fn contents(explorer: Explorer, pane: Pane) -> impl IntoView {
     let chosen = move || match layout.chosen_in(pane)? {
         View::Summary => Some(view! { <DeferredPane pane=Deferred::Summary /> }.into_any()),
         View::Lines => Some(view! { <DeferredPane pane=Deferred::Lines /> }.into_any()),
+        View::Code => Some(view! { <DeferredPane pane=Deferred::Code /> }.into_any()),
+        View::Accesses => Some(view! { <DeferredPane pane=Deferred::Accesses /> }.into_any()),
         View::Graph => Some(view! { <DeferredPane pane=Deferred::Graph /> }.into_any()),
         View::Problems => Some(view! { <ProblemsPane /> }.into_any()),
         View::Uses => Some(view! { <DeferredPane pane=Deferred::Uses /> }.into_any()),

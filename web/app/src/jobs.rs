@@ -29,6 +29,9 @@ pub const SLICE_MS: f64 = 12.0;
 /// Milliseconds that most jobs get at once, so that a quick one is drawn with no blank before it.
 pub const AT_ONCE_MS: f64 = 20.0;
 
+/// Enough to fetch an answer that the analysis has kept, so that an edit elsewhere blanks nothing.
+pub const FETCH_MS: f64 = 1.0;
+
 /// Work that is over sooner would only make the status line flicker.
 const UNSHOWN_MS: f64 = 250.0;
 
@@ -207,11 +210,24 @@ impl Jobs {
 
     /// The job about a node that gives a `T`. Only the first caller starts it, and the others get the same one.
     pub fn shared<T: 'static>(self, node: Option<NodeId>, start: impl FnOnce() -> Job<T>) -> Job<T> {
+        self.shared_for(node, (), start)
+    }
+
+    /// As [`shared`](Self::shared), for a job that also depends on an `input`. Another input starts it again.
+    pub fn shared_for<I: PartialEq + 'static, T: 'static>(
+        self,
+        node: Option<NodeId>,
+        input: I,
+        start: impl FnOnce() -> Job<T>,
+    ) -> Job<T> {
         let key = (TypeId::of::<T>(), node);
-        let started = self.shared.with_value(|shared| shared.get(&key)?.downcast_ref().cloned());
+        let started = self.shared.with_value(|shared| {
+            let (given, job) = shared.get(&key)?.downcast_ref::<(I, Job<T>)>()?;
+            (*given == input).then(|| job.clone())
+        });
         started.unwrap_or_else(|| {
             let job = start();
-            self.shared.write_value().insert(key, Box::new(job.clone()));
+            self.shared.write_value().insert(key, Box::new((input, job.clone())));
             job
         })
     }

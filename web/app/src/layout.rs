@@ -26,6 +26,8 @@ pub enum View {
     Summary,
     Lines,
     Table,
+    Code,
+    Accesses,
     Graph,
     Run,
     Inspector,
@@ -34,12 +36,14 @@ pub enum View {
 }
 
 /// Each view with its name in links and attributes, its label, and its pane.
-const VIEWS: [(View, &str, &str, Option<Pane>); 10] = [
+const VIEWS: [(View, &str, &str, Option<Pane>); 12] = [
     (View::Source, "source", "Source", Some(Pane::Source)),
     (View::Tree, "tree", "Tree", Some(Pane::Tree)),
     (View::Summary, "summary", "Summary", Some(Pane::Tree)),
     (View::Lines, "lines", "Lines", Some(Pane::Tree)),
     (View::Table, "table", "Instructions", Some(Pane::Table)),
+    (View::Code, "code", "Code", Some(Pane::Table)),
+    (View::Accesses, "accesses", "Accesses", Some(Pane::Table)),
     (View::Graph, "graph", "Graph", Some(Pane::Table)),
     (View::Run, "run", "Run", Some(Pane::Table)),
     (View::Inspector, "inspector", "Inspector", None),

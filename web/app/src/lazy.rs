@@ -41,9 +41,18 @@ pub struct OnDemand<T: 'static> {
 impl<T: Copy + Send + Sync> OnDemand<T> {
     /// Whoever asks before they have arrived runs again then.
     pub fn get(self) -> Option<T> {
+        self.fetch();
+        self.peek()
+    }
+
+    pub fn fetch(self) {
         if !self.is_wanted.get_untracked() {
             self.is_wanted.set(true);
         }
+    }
+
+    /// As [`get`](Self::get), for what is no reason to download them.
+    pub fn peek(self) -> Option<T> {
         self.value.get()
     }
 }

@@ -2,6 +2,7 @@
 
 mod app;
 mod arrangement;
+mod clipboard;
 mod config;
 mod drafts;
 mod editor;

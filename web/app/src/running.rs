@@ -44,6 +44,8 @@ impl Command {
 pub struct Running {
     /// A launch from a file, until the Run pane has turned to its kernel.
     pub given_launch: RwSignal<Option<String>>,
+    /// Turns the Run pane to its launch form.
+    pub show_launch: Trigger,
     /// Those that the Run pane has yet to carry out.
     pub commands: RwSignal<Vec<Command>>,
     pub is_started: RwSignal<bool>,

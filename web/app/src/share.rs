@@ -3,9 +3,9 @@
 use leptos::{html, prelude::*, task::spawn_local};
 use ptxplore_web::link::{MAX_UNPACKED_BYTES, TooLarge};
 use ptxplore_web::words::grouped;
-use wasm_bindgen_futures::JsFuture;
 
 use crate::{
+    clipboard,
     files::download_text,
     lazy::lazy,
     session::Session,
@@ -49,14 +49,9 @@ fn LinkOffer(link: String) -> impl IntoView {
     let copy = move || {
         let Some(field) = field.get_untracked() else { return };
         field.select();
-        // A page served over plain HTTP has no clipboard.
-        let written =
-            window().is_secure_context().then(|| window().navigator().clipboard().write_text(&field.value()));
+        let copied = clipboard::copy(&field.value());
         spawn_local(async move {
-            let is_copied = match written {
-                Some(written) => JsFuture::from(written).await.is_ok(),
-                None => false,
-            };
+            let is_copied = copied.await;
             outcome.try_set(if is_copied { "Copied. " } else { "Copy the selected link. " });
         });
     };

@@ -24,6 +24,7 @@ use crate::{
         searches::{self, Searches},
         tree::Expansion,
         uses::Uses,
+        values::value_tools,
     },
     running::Running,
 };
@@ -103,7 +104,7 @@ pub struct Explorer {
     pub selected_in: RwSignal<Option<Pane>>,
     /// The last function, and the last kernel, in which the user has selected something.
     visited: [RwSignal<Option<Anchor>>; 2],
-    /// What the picker names, and Summary, Lines and Graph show. It may be the bare statements of a snippet.
+    /// What the picker names, and the views of one function show. It may be the bare statements of a snippet.
     pub function: Memo<Option<NodeId>>,
     /// What Run runs: that function if it is a kernel.
     pub kernel: Memo<Option<NodeId>>,
@@ -141,7 +142,7 @@ pub fn definitions(document: &Document) -> impl Iterator<Item = Function<'_>> {
     document.modules().flat_map(Module::functions).filter(|function| function.body().is_some())
 }
 
-fn has_code(item: Node<'_>) -> bool {
+pub fn has_code(item: Node<'_>) -> bool {
     item.kind() == Kind::Fragment || Function::cast(item).is_some_and(|function| function.body().is_some())
 }
 
@@ -158,7 +159,9 @@ impl Explorer {
         let (hovered_id, setup) = (RwSignal::new(None), RwSignal::<Setup>::default());
         let [selected_anchor, trace_start] = [(); 2].map(|()| RwSignal::new(None::<Anchor>));
         let jobs = Jobs::new(document);
-        let queries = StoredValue::new(Queries::new(jobs));
+        let downloads = Downloads::default();
+        let launches = Memo::new(move |_| setup.read().launches.as_slice().into());
+        let queries = StoredValue::new(Queries::new(jobs, downloads.on_demand(value_tools), launches));
         let selected = Memo::new(move |_| {
             document
                 .with(|document| Focus::on(selected_anchor.get().and_then(|anchor| anchor.resolve(document))))
@@ -174,7 +177,6 @@ impl Explorer {
                 likeliest.find(|&item| VISITABLE[index](item)).map(Node::id)
             })
         });
-        let downloads = Downloads::default();
         let searches = downloads.on_demand(searches::searches);
         let uses = jobs.memo(move || {
             let document = document.read();

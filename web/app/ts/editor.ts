@@ -15,6 +15,7 @@ import { breakpointGutter, GutterMark } from "./breakpoints";
 import { steadyCaret } from "./caret";
 import { mirrors } from "./crash";
 import { hiddenText, hide } from "./hidden-text";
+import { refreshHints, valueHints } from "./hints";
 import type { Host, Problem, Range } from "./host";
 import { colouring, marksInView, MovingMark, refreshMarks, SETTLE_MS } from "./marks";
 import { caughtUp, hasCaughtUp, Mirror, REWRITE } from "./mirror";
@@ -77,6 +78,7 @@ export class Editor {
       steadyCaret,
       hiddenText,
       readableNames(host, mirror),
+      valueHints(host, mirror),
       hoverCards(host),
       completion(host, mirror),
       [marksInView(host, mirror, "read"), marksInView(host, mirror, "written")],
@@ -233,6 +235,10 @@ export class Editor {
 
   refreshMarks(): void {
     this.#queue(refreshMarks, { effects: refreshMarks.of(null) });
+  }
+
+  refreshHints(): void {
+    this.#queue(refreshHints, { effects: refreshHints.of(null) });
   }
 
   showCurrent(ranges: Range[]): void {

@@ -14,6 +14,9 @@ export interface Problem extends Range {
 /** The reads or writes of the selected name, or what Trace has found. */
 export type MarkKind = "read" | "written" | "traced";
 
+/** The end of an instruction or a label, its value, and its cost if it is a wasteful access. */
+export type Hint = [number, string, string];
+
 /** A rewrite, such as a fix or formatting, leaves it the same work. History is undo and redo. */
 export type Cause = "input" | "rewrite" | "history";
 
@@ -37,6 +40,10 @@ export interface Host {
   marks(kind: MarkKind, from: number, to: number): Uint32Array;
   /** The names to show in place of mangled ones. */
   readableNames(from: number, to: number): [Range, string][];
+  /** Those within pairs of start and end, in text order. */
+  hints(bounds: Uint32Array): Hint[] | undefined;
+  /** Whether the last answer lacked some that are still being worked out. */
+  awaitsHints(): boolean;
   fold(lineStart: number): Range | undefined;
   card(position: number): Promise<(Range & { title: string; paragraphs: string[] }) | undefined>;
   /** Words, each with its meaning, that could replace the text from `from` to the position. */

@@ -24,6 +24,8 @@ extern "C" {
     pub fn show_selected(this: &Editor, ranges: JsValue);
     #[wasm_bindgen(method, js_name = refreshMarks)]
     pub fn refresh_marks(this: &Editor);
+    #[wasm_bindgen(method, js_name = refreshHints)]
+    pub fn refresh_hints(this: &Editor);
     #[wasm_bindgen(method, js_name = showCurrent)]
     pub fn show_current(this: &Editor, ranges: JsValue);
     #[wasm_bindgen(method, js_name = showBreakpoints)]

@@ -129,7 +129,7 @@ fn word_page(word: &str) -> Option<(String, String)> {
     Some((word.into(), pages::word(word)?))
 }
 
-fn instruction_around(node: Node<'_>) -> Option<Instruction<'_>> {
+pub fn instruction_around(node: Node<'_>) -> Option<Instruction<'_>> {
     node.ancestors().take_while(|node| node.kind() != Kind::Block).find_map(Instruction::cast)
 }
 
@@ -206,5 +206,6 @@ pub fn card(node: Node<'_>, queries: &Queries) -> Option<(String, Vec<String>)> 
         (_, _, Some((summary, title))) => (format!("`{title}`"), vec![Some(summary)]),
         _ => return None,
     };
-    Some((title, paragraphs.into_iter().flatten().collect()))
+    let value = queries.values.peek().and_then(|tools| (tools.card)(node, queries));
+    Some((title, paragraphs.into_iter().chain([value]).flatten().collect()))
 }

@@ -7,7 +7,7 @@ use std::sync::{
 };
 
 use leptos::{
-    prelude::{Get, ReadUntracked, RwSignal, Set},
+    prelude::{Get, Memo, ReadUntracked, RwSignal, Set},
     task::spawn_local,
 };
 use ptxplore_core::{
@@ -24,16 +24,14 @@ use ptxplore_core::{
 };
 use ptxplore_web::token_colour::TokenColour;
 
+use super::values::ValueTools;
 use crate::{
-    jobs::{AT_ONCE_MS, Job, Jobs},
-    lazy::lazy,
+    jobs::{AT_ONCE_MS, FETCH_MS, Job, Jobs},
+    lazy::{OnDemand, lazy},
 };
 
 /// A function of so many bytes takes a few milliseconds to analyse.
 const LONGEST_ANALYSED_AT_ONCE: u32 = 100_000;
-
-/// Enough to fetch an answer that the analysis has kept, so that an edit elsewhere blanks nothing.
-const FETCH_MS: f64 = 1.0;
 
 type Demangle = fn(&mut Demangler, &str) -> Option<Arc<Demangled>>;
 
@@ -64,12 +62,18 @@ pub struct Queries {
     pub profiles: RwSignal<Option<HashMap<NodeId, Profile>>>,
     /// Whether code is shown with demangled names.
     pub demangles: RwSignal<bool>,
+    /// Fetched at the first sign of a user, and for any text but an example.
+    pub values: OnDemand<ValueTools>,
+    /// As JSON, the latest last.
+    pub launches: Memo<Arc<[String]>>,
 }
 
 impl Queries {
-    pub fn new(jobs: Jobs) -> Self {
+    pub fn new(jobs: Jobs, values: OnDemand<ValueTools>, launches: Memo<Arc<[String]>>) -> Self {
         Self {
             jobs,
+            values,
+            launches,
             resolver: Mutex::default(),
             demangler: Mutex::default(),
             demangle: RwSignal::default(),

@@ -3,8 +3,8 @@
 use leptos::{prelude::*, task::spawn_local};
 
 use super::{
-    compare::ComparePane, graph::GraphPane, inspector::InspectorPane, lines::LinesPane, run::RunPane,
-    summary::SummaryPane, uses::UsesPane,
+    accesses::AccessesPane, code::CodePane, compare::ComparePane, graph::GraphPane, inspector::InspectorPane,
+    lines::LinesPane, run::RunPane, summary::SummaryPane, uses::UsesPane,
 };
 use crate::{
     layout::{Pane, View},
@@ -21,6 +21,8 @@ lazy!(analysis, summary_pane: Draw = || view! { <SummaryPane /> }.into_any());
 lazy!(analysis, lines_pane: Draw = || view! { <LinesPane /> }.into_any());
 lazy!(analysis, graph_pane: Draw = || view! { <GraphPane /> }.into_any());
 lazy!(analysis, compare_pane: Draw = || view! { <ComparePane /> }.into_any());
+lazy!(analysis, accesses_pane: Draw = || view! { <AccessesPane /> }.into_any());
+lazy!(code, code_pane: Draw = || view! { <CodePane /> }.into_any());
 lazy!(run, run_pane: Draw = || view! { <RunPane /> }.into_any());
 
 #[derive(Clone, Copy)]
@@ -29,6 +31,8 @@ pub enum Deferred {
     Uses,
     Summary,
     Lines,
+    Code,
+    Accesses,
     Graph,
     Run,
     Compare,
@@ -41,6 +45,8 @@ impl Deferred {
             Self::Uses => uses_pane(),
             Self::Summary => summary_pane(),
             Self::Lines => lines_pane(),
+            Self::Code => code_pane(),
+            Self::Accesses => accesses_pane(),
             Self::Graph => graph_pane(),
             Self::Run => run_pane(),
             Self::Compare => compare_pane(),
@@ -53,6 +59,8 @@ impl Deferred {
             Self::Uses => (View::Uses, Pane::Details, "pane problems uses"),
             Self::Summary => (View::Summary, Pane::Tree, "pane tree"),
             Self::Lines => (View::Lines, Pane::Tree, "pane tree"),
+            Self::Code => (View::Code, Pane::Table, "pane table"),
+            Self::Accesses => (View::Accesses, Pane::Table, "pane table"),
             Self::Graph => (View::Graph, Pane::Table, "pane table"),
             Self::Run => (View::Run, Pane::Table, "pane table run"),
             Self::Inspector => {

@@ -89,8 +89,13 @@ fn explanation(explorer: Explorer, inspection: Inspection, full: OnDemand<FullIn
             </div>
         }
     };
+    let values = unsubscribing(move || {
+        let tools = explorer.queries.read_value().values.peek()?;
+        Some((tools.section)(explorer, explorer.selected.read().node()?))
+    });
     view! {
         <div class="whole">
+            {values}
             {(!inspection.fragments.is_empty()).then(|| full.get().map(|full| (full.fragments)(explorer, inspection.fragments)))}
             <p class="summary">{prose(&inspection.summary)}</p>
             {inspection.formula.map(|formula| view! { <p class="formula">{formula}</p> })}

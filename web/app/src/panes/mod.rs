@@ -1,6 +1,8 @@
 //! The views of the document.
 
+mod accesses;
 mod assembled;
+mod code;
 mod compare;
 pub mod deferred;
 mod graph;

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use ptxplore_core::{
     Document,
     isa::Class,
-    summary::{Call, Footprint, Mix, Summary},
+    summary::{Call, FindingKind, Footprint, Mix, Summary},
     syntax::{
         Kind, Module, Node, NodeId,
         ast::{Declarator, Function, Instruction},
@@ -16,7 +16,7 @@ use ptxplore_web::words::{grouped, grouped_count};
 
 use super::assembled::{LogField, real_figures};
 use crate::{
-    layout::Pane,
+    layout::{Pane, View},
     state::Explorer,
     widgets::{activity::Waiting, chart::step_chart, prose::prose, tabs::Tabs},
 };
@@ -158,8 +158,12 @@ impl Report<'_> {
             let line = self.document.node(finding.places[0]).map_or(0, |place| place.position().line);
             let (explorer, first) = (self.explorer, finding.places[0]);
             let list = self.lister(finding.kind.to_string(), move |summary, function| users(function, &summary.findings[index].places));
+            let is_of_accesses = matches!(finding.kind, FindingKind::UncoalescedAccess | FindingKind::BankConflict);
             let show = move |_| {
-                list();
+                match is_of_accesses && explorer.layout.offers(View::Accesses) {
+                    true => explorer.layout.show(View::Accesses),
+                    false => list(),
+                }
                 explorer.jump(first);
             };
             view! { <button class="finding" on:click=show><strong>{format!("Line {line}. ")}</strong>{prose(&finding.reason)}</button> }.into_any()

@@ -313,6 +313,10 @@ impl Session {
     }
 
     fn adopt(self, origin: Origin) {
+        // A first visit opens an example, and is kept small until there is a sign of a user.
+        if !matches!(origin, Origin::Example(_)) {
+            self.explorer.queries.read_value().values.fetch();
+        }
         let store = self.store.get_value();
         if !matches!(origin, Origin::Link(_)) {
             self.config.announce(HostEvent::Open);

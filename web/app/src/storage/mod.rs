@@ -16,6 +16,7 @@ use crate::json;
 
 const CURRENT_KEY: &str = "ptx-explorer/current";
 const TAB_KEY: &str = "ptx-explorer/tab";
+const HINTS_KEY: &str = "ptx-explorer/hints";
 const THEME_KEY: &str = "ptx-explorer/theme";
 
 /// What a tab shows again on a reload: the first of these that exists, or else a blank text.
@@ -76,6 +77,14 @@ impl Store {
 
     pub fn set_current(&self, current: &Current) {
         self.per_tab.set(CURRENT_KEY, &json::stringify(current).unwrap_or_default());
+    }
+
+    pub fn shows_hints(&self) -> bool {
+        self.lasting.get(HINTS_KEY).as_deref() != Some("off")
+    }
+
+    pub fn set_shows_hints(&self, shows_hints: bool) {
+        self.lasting.set(HINTS_KEY, if shows_hints { "on" } else { "off" });
     }
 
     pub fn theme(&self) -> Option<String> {

@@ -1,7 +1,19 @@
-//! A run's values, accesses and launch, as plain data.
+//! A run's values and launch, as plain data.
 
 pub mod arguments;
 pub mod form;
-pub mod picture;
 pub mod search;
 pub mod values;
+
+use ptxplore_core::{is_known_as, sim::Launch, syntax::ast::Function};
+
+use crate::state::definitions;
+
+/// A launch that names no kernel is for the only one, or for those that it fits.
+pub fn is_for(json: &str, named: &str, kernel: Function<'_>) -> bool {
+    if !named.is_empty() {
+        return is_known_as(kernel.name(), named);
+    }
+    let is_only = || definitions(kernel.node().document()).filter(|other| other.is_entry()).nth(1).is_none();
+    is_only() || serde_json::from_str::<Launch>(json).is_ok_and(|launch| launch.fits(kernel))
+}

@@ -1,5 +1,7 @@
 //! The columns of the instruction table, and what each holds for an instruction.
 
+use std::{future::poll_fn, task::Poll};
+
 use leptos::prelude::{Read, ReadValue, StoredValue};
 use ptxplore_core::{
     Document,
@@ -21,6 +23,9 @@ use crate::model::{
 /// A longer table has only so many of its rows measured.
 pub const WIDTH_SAMPLE: usize = 100;
 
+/// In characters. It holds a usual index, such as `x[ctaid.x·ntid.x + tid.x]`.
+const VALUE_WIDTH: usize = 34;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Column {
     Line,
@@ -29,6 +34,7 @@ pub enum Column {
     Opcode,
     Modifiers,
     Operands,
+    Value,
     Class,
     Type,
     Space,
@@ -43,11 +49,11 @@ pub enum Column {
 }
 
 impl Column {
-    pub const ALL: [Self; 17] = {
+    pub const ALL: [Self; 18] = {
         use Column::*;
         [
             Line, Function, Runs, Lanes, Sectors, Conflicts, Depth, Guard, Opcode, Modifiers, Operands,
-            Class, Type, Space, Writes, Reads, Source,
+            Value, Class, Type, Space, Writes, Reads, Source,
         ]
     };
 
@@ -59,6 +65,7 @@ impl Column {
             Self::Opcode => "opcode",
             Self::Modifiers => "modifiers",
             Self::Operands => "operands",
+            Self::Value => "value",
             Self::Class => "class",
             Self::Type => "type",
             Self::Space => "space",
@@ -122,7 +129,7 @@ impl Column {
     }
 
     pub fn needs_flow(self) -> bool {
-        matches!(self, Self::Depth | Self::Source)
+        matches!(self, Self::Depth | Self::Source | Self::Value)
     }
 
     /// Waits for all that the columns' texts need in one item, which would otherwise be left blank.
@@ -130,6 +137,12 @@ impl Column {
         if columns.iter().any(|column| column.needs_flow()) {
             let flow = queries.read_value().item_flow(item);
             flow.wait().await;
+        }
+        if columns.contains(&Self::Value) {
+            let tools = queries.read_value().values;
+            let tools = poll_fn(|_| tools.get().map_or(Poll::Pending, Poll::Ready)).await;
+            let values = (tools.of_item)(item, &queries.read_value());
+            values.wait().await;
         }
         if columns.contains(&Self::Function) {
             let labels = queries.read_value().labels();
@@ -163,6 +176,11 @@ impl Column {
             Self::Runs | Self::Lanes | Self::Sectors | Self::Conflicts => {
                 self.figure(instruction, queries).unwrap_or_default()
             }
+            Self::Value => queries
+                .values
+                .peek()
+                .and_then(|tools| (tools.cell)(instruction.node(), queries))
+                .unwrap_or_default(),
             Self::Class => queries
                 .resolve(instruction)
                 .map_or_else(String::new, |resolved| resolved.form().class().to_string()),
@@ -178,7 +196,7 @@ impl Column {
     pub fn width(self, document: &Document, queries: &Queries, rows: &[NodeId]) -> usize {
         // Measuring it would analyse every function in the sample.
         if self.needs_flow() {
-            return self.name().len();
+            return if self == Self::Value { VALUE_WIDTH } else { self.name().len() };
         }
         let sample = rows.iter().step_by(rows.len() / WIDTH_SAMPLE + 1).chain(rows.last());
         let length = |instruction: Instruction<'_>| match self {
@@ -220,6 +238,10 @@ impl Column {
                 markup.element("span", &[("class", "stem"), ("title", &label)], |markup| markup.text(stem));
                 markup
                     .element("span", &[("class", "instance"), ("title", &label)], |markup| markup.text(rest));
+            }
+            Self::Value => {
+                let value = self.text(instruction, queries);
+                markup.element("span", &[("title", &value)], |markup| markup.text(&value));
             }
             Self::Line | Self::Depth | Self::Source => markup.text(&self.text(instruction, queries)),
             _ if self.meaning().is_some() => markup.text(&self.text(instruction, queries)),

@@ -95,7 +95,7 @@ pub struct Query {
 impl Query {
     /// `traced` is asked only if the filter needs it. While that gives `None`, so does this.
     ///
-    /// The caller runs again when a profile changes that the rows depend on.
+    /// The caller runs again when a profile or a launch changes that the rows depend on.
     pub fn new(
         queries: StoredValue<Queries>,
         (filter, sort): (&str, Sort),
@@ -107,6 +107,9 @@ impl Query {
         let columns: Vec<_> = terms.iter().filter_map(|term| term.column).chain([sort.column]).collect();
         if columns.iter().any(|column| column.meaning().is_some()) {
             queries.read_value().profiles.track();
+        }
+        if columns.contains(&Column::Value) {
+            queries.read_value().launches.with(|_| ());
         }
         let traced = if terms.iter().any(Term::is_traced) { traced()? } else { Arc::default() };
         Some(Self { queries, scope, traced, picked, terms, sort, columns })

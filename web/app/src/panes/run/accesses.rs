@@ -1,17 +1,18 @@
 //! Pictures of lanes to addresses.
 
-use leptos::prelude::*;
+use leptos::{
+    ev::{self, on},
+    prelude::*,
+};
 use ptxplore_core::{sim::Space, syntax::NodeId};
 
 use super::runner::Runner;
 use crate::{
     layout::Pane,
-    model::{
-        code::Piece,
-        run::picture::{HEIGHT, Picture, WIDTH},
-    },
+    model::{code::Piece, picture::Picture},
     widgets::{
         code::code,
+        picture::warp_figure,
         unsubscribe::{unsubscribing, unsubscribing_memo},
         virtual_list::{Viewport, VirtualList},
     },
@@ -24,7 +25,7 @@ fn picture_of(runner: Runner, instruction: NodeId) -> Option<Picture> {
         .as_ref()?
         .latest_access(runner.warp.get(), instruction)
         .filter(|access| access.space != Space::Param)
-        .map(Picture::of)
+        .map(|access| Picture::of(&access.of_warp()))
 }
 
 fn figure(runner: Runner, instruction: NodeId, picture: Picture) -> Option<impl IntoView> {
@@ -32,22 +33,12 @@ fn figure(runner: Runner, instruction: NodeId, picture: Picture) -> Option<impl 
     let document = explorer.document.read();
     let node = document.node(instruction)?;
     let piece = Piece::of(node, &explorer.queries.read_value());
-    Some(view! {
-        <figure class="access" class:costly=picture.is_costly on:click=move |_| explorer.select(Some(instruction), Pane::Details)>
-            <figcaption>
-                <span class="place">{node.position().line}</span>
-                {code(explorer, Pane::Details, Some(instruction), piece)}
-                <strong>{picture.caption}</strong>
-            </figcaption>
-            <svg viewBox=format!("0 0 {WIDTH} {HEIGHT}") preserveAspectRatio="none" aria-hidden="true">
-                <path class="from" d=picture.lanes />
-                <path class="used" d=picture.used />
-                <path class="clashing" d=picture.clashing />
-                <path class="boxes" d=picture.boxes />
-                <path class="rays" d=picture.lines />
-            </svg>
-        </figure>
-    })
+    let subject = view! {
+        <span class="place">{node.position().line}</span>
+        {code(explorer, Pane::Details, Some(instruction), piece)}
+    };
+    let select = on(ev::click, move |_| explorer.select(Some(instruction), Pane::Details));
+    Some(warp_figure(subject.into_any(), picture).add_any_attr(select))
 }
 
 /// The access of a selected instruction, or else that of the one that has just run.

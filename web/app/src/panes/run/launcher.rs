@@ -4,7 +4,6 @@ use std::{collections::HashMap, sync::Arc};
 
 use leptos::prelude::*;
 use ptxplore_core::{
-    is_known_as,
     sim::{Guess, Launch},
     syntax::ast::Function,
 };
@@ -12,7 +11,10 @@ use ptxplore_web::workspace::kernel_of;
 
 use crate::{
     layout::View,
-    model::run::form::{Form, FormError},
+    model::run::{
+        form::{Form, FormError},
+        is_for,
+    },
     problems::Problems,
     session::Session,
     state::{Explorer, KernelVersion, definitions},
@@ -39,15 +41,6 @@ pub struct Launcher {
 fn with_kernel<T>(explorer: Explorer, read: impl FnOnce(Function<'_>) -> T) -> Option<T> {
     let document = explorer.document.read();
     Some(read(Function::cast(document.node(explorer.kernel.get()?)?)?))
-}
-
-/// A launch that names no kernel is for the only one, or for those that it fits.
-fn is_for(json: &str, named: &str, kernel: Function<'_>) -> bool {
-    if !named.is_empty() {
-        return is_known_as(kernel.name(), named);
-    }
-    let is_only = || definitions(kernel.node().document()).filter(|other| other.is_entry()).nth(1).is_none();
-    is_only() || serde_json::from_str::<Launch>(json).is_ok_and(|launch| launch.fits(kernel))
 }
 
 impl Launcher {

@@ -92,6 +92,8 @@ impl Runner {
             stops: StoredValue::default(),
             goal_number: StoredValue::new(0),
         };
+        let show_launch = explorer.running.show_launch;
+        Effect::watch(move || show_launch.track(), move |_, _, _| runner.sheet.set(Sheet::Launch), false);
         // One effect, so that no command meets the machine of another launch.
         Effect::new(move || {
             runner.drop_outdated_run();

@@ -10,7 +10,10 @@ use ptxplore_web::token_colour::TokenColour;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
-use super::assist::{self, Assistant};
+use super::{
+    assist::{self, Assistant},
+    hints::HintState,
+};
 use crate::{
     editor::{Range, to_js},
     layout::{Pane, View},
@@ -28,11 +31,12 @@ use crate::{
 pub struct Host {
     explorer: Explorer,
     session: Session,
+    hints: HintState,
 }
 
 impl Host {
-    pub fn new(session: Session) -> Self {
-        Self { explorer: session.explorer, session }
+    pub fn new(session: Session, hints: HintState) -> Self {
+        Self { explorer: session.explorer, session, hints }
     }
 
     /// An assistant that cannot be downloaded has nothing to say.
@@ -156,6 +160,16 @@ impl Host {
                 .filter_map(|token| Some((Range::of(&document, token.span), name(token)?)))
                 .collect::<Vec<_>>(),
         )
+    }
+
+    /// `bounds` has pairs of start and end.
+    pub fn hints(&self, bounds: &[u32]) -> JsValue {
+        untrack(|| self.hints.within(self.explorer, bounds))
+    }
+
+    #[wasm_bindgen(js_name = awaitsHints)]
+    pub fn awaits_hints(&self) -> bool {
+        self.hints.is_awaiting()
     }
 
     pub fn fold(&self, line_start: u32) -> JsValue {

@@ -2,13 +2,20 @@
 
 mod assist;
 mod attached;
+mod hints;
 mod host;
 mod problem;
 mod view_menu;
 
 use leptos::{html, prelude::*};
 
-use self::{attached::AttachedMenu, host::Host, problem::Problem, view_menu::ViewMenu};
+use self::{
+    attached::AttachedMenu,
+    hints::{HintState, HintSwitch},
+    host::Host,
+    problem::Problem,
+    view_menu::ViewMenu,
+};
 use crate::{
     editor::{Editor, EditorHandle, Range, to_js},
     jobs::Job,
@@ -23,10 +30,11 @@ pub fn SourcePane() -> impl IntoView {
     let (explorer, session) = (expect_context::<Explorer>(), expect_context::<Session>());
     let (handle, problems) = (expect_context::<EditorHandle>(), expect_context::<Problems>());
     let parent = NodeRef::<html::Div>::new();
+    let hints = HintState::watch(session);
     parent.on_load(move |parent| {
         let placeholder = session.config.advice("Paste PTX here", ", drop a file, or pick an example");
         let editor =
-            Editor::new(&parent, Host::new(session).into(), session.config.is_read_only, &placeholder);
+            Editor::new(&parent, Host::new(session, hints).into(), session.config.is_read_only, &placeholder);
         handle.editor.set(Some(editor));
     });
 
@@ -103,6 +111,7 @@ pub fn SourcePane() -> impl IntoView {
                 <h2>"Source"</h2>
                 <span class="file-name" title=move || session.title.get()>{session.title}</span>
                 {(!session.config.is_read_only).then(|| [false, true].map(history_button))}
+                <HintSwitch hints />
                 <AttachedMenu />
                 <ViewMenu />
             </div>

@@ -1,0 +1,103 @@
+//! What registers hold and accesses cost. It is all in a part of its own, which the rest reaches through [`ValueTools`].
+
+pub mod hints;
+pub mod report;
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use ptxplore_core::{
+    accesses::{Accesses, Setting},
+    sim::Launch,
+    syntax::{Node, NodeId, ast::Function},
+};
+use ptxplore_web::workspace::kernel_of;
+
+use self::hints::Hints;
+use super::{queries::Queries, run::is_for};
+use crate::{
+    jobs::{FETCH_MS, Job},
+    lazy::lazy,
+    state::Explorer,
+};
+
+/// An item of so many bytes is worked out between a key and the next frame, so that its hints do not blink.
+const LONGEST_JUDGED_AT_ONCE: u32 = 30_000;
+const JUDGED_AT_ONCE_MS: f64 = 12.0;
+
+#[derive(Clone, Copy)]
+pub struct ValueTools {
+    pub of_item: fn(Node<'_>, &Queries) -> Job<ItemValues>,
+    pub hints: fn(&[u32], &Queries) -> Hints,
+    /// The hint of one instruction.
+    pub cell: fn(Node<'_>, &Queries) -> Option<String>,
+    /// What a hover card adds.
+    pub card: fn(Node<'_>, &Queries) -> Option<String>,
+    /// The Inspector's section on a node.
+    pub section: fn(Explorer, NodeId) -> AnyView,
+}
+
+lazy!(values, pub value_tools: ValueTools = ValueTools {
+    of_item: ItemValues::of,
+    hints: Hints::within,
+    cell: hints::of_instruction,
+    card: report::card,
+    section: crate::widgets::values::section,
+});
+
+/// The values and accesses of one item, for the user's launch if it has one.
+pub struct ItemValues {
+    /// `None` if it has no code, or is too large.
+    pub accesses: Option<Arc<Accesses>>,
+    pub launch: LaunchUse,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum LaunchUse {
+    NotAKernel,
+    Missing,
+    Used,
+    /// With the reason.
+    Refused(String),
+}
+
+impl ItemValues {
+    /// The caller runs again when a launch changes.
+    pub fn of(item: Node<'_>, queries: &Queries) -> Job<Self> {
+        let (id, launches) = (item.id(), queries.launches.get());
+        let at_once = if item.span().len() <= LONGEST_JUDGED_AT_ONCE { JUDGED_AT_ONCE_MS } else { FETCH_MS };
+        queries.jobs.shared_for(Some(id), launches.clone(), || {
+            let ((setting, launch), flow) = (setting_of(item, &launches), queries.item_flow(item));
+            queries.jobs.start("Working out values", at_once, async move |analysis, slices| {
+                // Two jobs would otherwise build the flow side by side.
+                flow.wait().await;
+                let item = analysis.node(id).expect("an edit would have ended this job");
+                Self { accesses: slices.run(analysis.accesses(item, setting)).await, launch }
+            })
+        })
+    }
+
+    /// Those of the item around a node. `None` also while they are being worked out.
+    fn around(node: Node<'_>, queries: &Queries) -> Option<Arc<Accesses>> {
+        Self::of(node.item(), queries).get()?.accesses.clone()
+    }
+}
+
+fn setting_of(item: Node<'_>, launches: &[String]) -> (Setting, LaunchUse) {
+    let Some(kernel) = Function::cast(item).filter(|function| function.is_entry()) else {
+        return (Setting::default(), LaunchUse::NotAKernel);
+    };
+    let Some(json) = launches.iter().rfind(|json| is_for(json, &kernel_of(json), kernel)) else {
+        return (Setting::default(), LaunchUse::Missing);
+    };
+    let setting =
+        serde_json::from_str::<Launch>(json).map_err(|error| error.to_string()).and_then(|mut launch| {
+            // It may know the kernel by its demangled name.
+            launch.kernel.clear();
+            launch.setting(kernel).map_err(|error| error.to_string())
+        });
+    match setting {
+        Ok(setting) => (setting, LaunchUse::Used),
+        Err(reason) => (Setting::default(), LaunchUse::Refused(reason)),
+    }
+}

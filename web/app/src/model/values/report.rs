@@ -1,0 +1,112 @@
+//! What the Inspector, the hover cards and the Accesses pane say of values and accesses.
+
+use ptxplore_core::{
+    Document,
+    accesses::{Accesses, Grade, Verdict},
+    syntax::{Field, Kind, Node, NodeId},
+    values::{Description, Descriptor, Equation},
+};
+
+use super::{ItemValues, hints::loop_starting_at};
+use crate::model::{inspection::instruction_around, queries::Queries};
+
+/// All that is known about a selected node.
+#[derive(Default)]
+pub struct Report {
+    /// Those of a selected register come first.
+    pub facts: Vec<Equation>,
+    pub verdicts: Vec<Judgement>,
+    pub descriptors: Vec<Descriptor>,
+    pub definitions: Vec<Equation>,
+    /// How the loop counts, if the node is its label.
+    pub counting: Option<String>,
+    pub is_too_large: bool,
+}
+
+/// The verdict on an access, in words.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Judgement {
+    pub operand: NodeId,
+    pub grade: Grade,
+    /// Such as `global read, 4 B`.
+    pub kind: String,
+    pub cost: String,
+    pub cause: String,
+}
+
+impl Judgement {
+    pub fn of(accesses: &Accesses, verdict: &Verdict, document: &Document) -> Self {
+        let space = verdict.space.map_or("generic", |space| space.name());
+        let width = if verdict.width > 0 { format!(", {} B", verdict.width) } else { String::new() };
+        Self {
+            operand: verdict.operand,
+            grade: verdict.grade,
+            kind: format!("{space} {}{width}", verdict.direction),
+            cost: Some(verdict.cost_text()).filter(|cost| !cost.is_empty()).unwrap_or("not judged".into()),
+            cause: accesses.cause(verdict, document),
+        }
+    }
+}
+
+impl Report {
+    /// `None` if the node has no value, and while that is being worked out.
+    pub fn of(node: Node<'_>, queries: &Queries) -> Option<Self> {
+        let label = || node.ancestors().take(2).find(|node| node.kind() == Kind::Label);
+        let statement = instruction_around(node).map(|instruction| instruction.node()).or_else(label)?;
+        let values = ItemValues::of(node.item(), queries).get()?;
+        let Some(accesses) = &values.accesses else {
+            return Some(Self { is_too_large: queries.flow(node.item()).is_some(), ..Self::default() });
+        };
+        let (document, flow) = (node.document(), accesses.values().flow());
+        let printer = accesses.printer(document);
+        let Some(index) = flow.index_of(statement.id()) else {
+            let next = flow.instructions().partition_point(|&id| id < statement.id());
+            flow.instructions().get(next)?;
+            let (_, of_loop) = loop_starting_at(flow, next)?;
+            return Some(Self { counting: Some(printer.counted_loop(of_loop)), ..Self::default() });
+        };
+        let Description { mut facts, mut definitions, .. } =
+            printer.describe_register(register(node).id()).unwrap_or_default();
+        let whole = printer.describe(index);
+        let is_among = |all: &[Equation], one: &Equation| {
+            all.iter().any(|other| other.name == one.name && other.text == one.text)
+        };
+        for fact in whole.facts {
+            if !is_among(&facts, &fact) {
+                facts.push(fact);
+            }
+        }
+        for definition in whole.definitions {
+            if !is_among(&definitions, &definition) {
+                definitions.push(definition);
+            }
+        }
+        definitions.retain(|definition| !is_among(&facts, definition));
+        let verdicts = accesses.verdicts_of(statement.id()).iter();
+        let verdicts = verdicts.map(|verdict| Judgement::of(accesses, verdict, document)).collect();
+        Some(Self { facts, verdicts, descriptors: whole.descriptors, definitions, ..Self::default() })
+    }
+}
+
+/// The name in a component such as `%v.x`, or else the node itself.
+fn register(node: Node<'_>) -> Node<'_> {
+    node.child(Field::Base).filter(|_| node.kind() == Kind::Component).unwrap_or(node)
+}
+
+/// A paragraph on the value of a register, or on that of a whole instruction for its opcode.
+pub fn card(node: Node<'_>, queries: &Queries) -> Option<String> {
+    let instruction = instruction_around(node)?.node();
+    let accesses = ItemValues::around(node, queries)?;
+    let printer = accesses.printer(node.document());
+    if node.kind() == Kind::Opcode {
+        let hint = printer.hint(accesses.values().flow().index_of(instruction.id())?)?;
+        return Some(format!("Value: `{hint}`"));
+    }
+    let packed = || {
+        let descriptors = printer.descriptors(accesses.values().flow().index_of(instruction.id())?);
+        descriptors.into_iter().find(|it| node.ancestors().take(2).any(|node| node.id() == it.node))
+    };
+    let text = packed().map(|descriptor| descriptor.summary);
+    let text = text.or_else(|| Some(printer.describe_register(register(node).id())?.facts.pop()?.text))?;
+    Some(format!("Value: `{text}`"))
+}

@@ -1,0 +1,3 @@
+use leptos::prelude::*;
+#[component]
+pub fn CodePane() -> impl IntoView {}
