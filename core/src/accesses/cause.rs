@@ -62,10 +62,11 @@ impl Accesses {
 
     /// Whether the verdict depends on a kernel's parameter or on the grid, which a launch would give.
     pub fn awaits_launch(&self, verdict: &Verdict) -> bool {
-        verdict.missing.is_some_and(|id| match self.values.expr(id) {
-            Expr::Input(Input::Parameter { .. }) => !self.values.is_of_device_function(),
-            expr => matches!(expr, Expr::Input(Input::GridSize(_))),
-        })
+        verdict.is_provisional
+            || verdict.missing.is_some_and(|id| match self.values.expr(id) {
+                Expr::Input(Input::Parameter { .. }) => !self.values.is_of_device_function(),
+                expr => matches!(expr, Expr::Input(Input::GridSize(_))),
+            })
     }
 
     fn why_no_warp(&self, verdict: &Verdict, printer: &Printer<'_>) -> String {

@@ -63,9 +63,14 @@ pub fn equations(explorer: Explorer, equations: Vec<Equation>, are_definitions: 
         .into_any()
 }
 
+pub fn grade_in_words(grade: Grade) -> String {
+    grade.name().replace('-', " ")
+}
+
 /// The grade shows in a mark's shape as well as in its colour.
 pub fn cost(grade: Grade, text: String) -> AnyView {
-    let word = matches!(grade, Grade::Wasteful | Grade::Efficient).then(|| format!("{grade}: "));
+    let word =
+        (!matches!(grade, Grade::Unknown | Grade::NotJudged)).then(|| format!("{}: ", grade_in_words(grade)));
     view! { <span class="cost" data-grade=grade.name()><span class="unseen">{word}</span>{text}</span> }
         .into_any()
 }

@@ -3,7 +3,7 @@
 use leptos::prelude::ReadUntracked;
 use ptxplore_core::{
     Document, Span,
-    accesses::{Accesses, Grade},
+    accesses::Accesses,
     flow::Flow,
     syntax::{Module, Node, NodeId},
 };
@@ -77,7 +77,7 @@ fn add(hints: &mut Vec<Hint>, accesses: &Accesses, document: &Document, span: Sp
         if end(id) > span.end {
             break;
         }
-        let wasteful = accesses.verdicts_of(id).iter().filter(|verdict| verdict.grade == Grade::Wasteful);
+        let wasteful = accesses.verdicts_of(id).iter().filter(|verdict| verdict.grade.is_bad());
         let costs: Vec<_> = wasteful.map(|verdict| verdict.cost_text()).collect();
         push(end(id), printer.hint(index).unwrap_or_default(), costs.join(", "));
     }

@@ -5,7 +5,12 @@ use ptxplore_core::accesses::Grade;
 use ptxplore_web::words::grouped;
 
 use super::AccessList;
-use crate::{layout::View, model::values::LaunchUse, state::Explorer, widgets::prose::prose};
+use crate::{
+    layout::View,
+    model::values::LaunchUse,
+    state::Explorer,
+    widgets::{prose::prose, values::grade_in_words},
+};
 
 /// Leads to the launch form of the Run pane, if there is one.
 pub fn launch_button(explorer: Explorer, label: &'static str) -> impl IntoView {
@@ -23,7 +28,7 @@ pub fn SettingLine(list: AccessList) -> impl IntoView {
         accesses.verdicts().first()?;
         let tally = |&grade: &Grade| {
             let count = accesses.verdicts().iter().filter(|verdict| verdict.grade == grade).count();
-            let text = format!("{} {}", grouped(count), grade.name().replace('-', " "));
+            let text = format!("{} {}", grouped(count), grade_in_words(grade));
             (count > 0).then(|| view! { <span class="cost" data-grade=grade.name()>{text}</span> })
         };
         let [x, y, z] = accesses.block();
