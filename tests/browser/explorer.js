@@ -114,6 +114,12 @@ export class Explorer {
     return this.source.locator(".cm-line", { hasText: text });
   }
 
+  /** Waits until the line that has some text has this hint, or none. */
+  async expectHint(text, hint) {
+    if (hint) await expect(this.line(text)).toHaveAttribute("data-hint", hint);
+    else await expect(this.line(text)).not.toHaveAttribute("data-hint");
+  }
+
   /** Moves the pointer to a word of a source line. The editor replaces elements as it marks them. */
   async pointAt(lineText, word) {
     const box = await this.line(lineText).getByText(word, { exact: true }).last().boundingBox();

@@ -10,6 +10,17 @@ test("the first instruction is explained without the tools, which come when the 
   await expect.poll(tools).toBe(1);
 });
 
+test("the example's values come when the pointer moves, and those of a draft at once", async ({ explorer, page }) => {
+  await expect(page.getByText("No problems.")).toBeVisible();
+  expect(await page.evaluate(() => performance.getEntriesByType("resource").filter(({ name }) => name.includes("split_values")))).toEqual([]);
+  await page.mouse.move(700, 20);
+  await explorer.expectHint("mad.lo", /tid\.x/);
+  await explorer.paste("mov.u32 %r1, %tid.x;\nshl.b32 %r2, %r1, 2;");
+  await explorer.saved();
+  await page.reload();
+  await explorer.expectHint("shl.b32", "4·tid.x");
+});
+
 test("an explanation that could not be downloaded comes with a retry", async ({ explorer, page }) => {
   await page.route("**/split_tools*", (route) => route.abort());
   await explorer.clickAt("mad.lo", "mad");

@@ -71,7 +71,8 @@ class RunPane {
   }
 
   async press(name, times = 1) {
-    await this.explorer.button(name).click({ clickCount: times });
+    // A sheet of this pane has the name of the view beside it.
+    await this.explorer.button(name).last().click({ clickCount: times });
   }
 
   register(name) {
