@@ -1,4 +1,4 @@
-import { countColumn, RangeSetBuilder, StateEffect, type Extension, type Line } from "@codemirror/state";
+import { countColumn, StateEffect, type Extension, type Line } from "@codemirror/state";
 import { Decoration, ViewPlugin, type DecorationSet, type EditorView, type ViewUpdate } from "@codemirror/view";
 import type { Hint, Host } from "./host";
 import { SETTLE_MS } from "./marks";
@@ -12,22 +12,18 @@ const MOST_ON_A_LINE = 8;
 /** The hints of long lines start at a multiple of so many columns, so that neighbours tend to line up. */
 const STOP = 4;
 
+/** A hint moves to a neighbouring line if its own is longer than this, and leaves fewer columns in view than that. */
+const LONG_LINE = 52;
+const LEAST_ROOM = 24;
+
 /** Says that the host's hints have changed. */
 export const refreshHints = StateEffect.define();
-
-/** The style sheet draws them from attributes. So they are no part of the text, and take no room from it. */
-function decoration({ text }: Line, hints: Hint[], tabSize: number): Decoration {
-  const joined = (part: 1 | 2): string => hints.map((hint) => hint[part]).filter(Boolean).slice(0, MOST_ON_A_LINE).join("; ");
-  const [end, cost] = [Math.ceil((countColumn(text.trimEnd(), tabSize) + 2) / STOP) * STOP, joined(2)];
-  const attributes = { "data-hint": joined(1), style: `--end: ${end}ch; --cost: ${cost ? cost.length + 4 : 0}ch` };
-  return Decoration.line({ attributes: cost ? { ...attributes, "data-cost": cost } : attributes });
-}
 
 /** Notes each instruction's value at the end of its line. Only the lines in view are asked for. */
 export function valueHints(host: Host, mirror: Mirror): Extension {
   return ViewPlugin.define(
     (view) => {
-      let [viewport, timer] = [view.viewport, 0];
+      let [viewport, timer, columns] = [view.viewport, 0, 0];
 
       /** Asks for nothing until then. */
       function wait(milliseconds: number): void {
@@ -37,6 +33,12 @@ export function valueHints(host: Host, mirror: Mirror): Extension {
           view.dispatch({ effects: refreshHints.of(null) });
         }, milliseconds);
       }
+
+      const resizing = new ResizeObserver(() => {
+        columns = (view.scrollDOM.clientWidth - view.contentDOM.offsetLeft) / view.defaultCharacterWidth;
+        if (!timer) wait(0);
+      });
+      resizing.observe(view.scrollDOM);
 
       return {
         decorations: Decoration.none,
@@ -49,29 +51,47 @@ export function valueHints(host: Host, mirror: Mirror): Extension {
             this.decorations = Decoration.none;
             wait(hasJumped ? SETTLE_MS : TYPING_MS);
           } else if (update.docChanged || (!timer && (update.viewportChanged || hasCaughtUp(update) || hasEffect(update, refreshHints)))) {
-            const [decorations, isWhole] = find(host, view);
-            this.decorations = decorations;
-            if (isTyped && !isWhole) wait(TYPING_MS);
+            const bounds = Uint32Array.from(view.visibleRanges.flatMap(({ from, to }) => [from, to]));
+            this.decorations = place(host.hints(bounds) ?? [], view, Math.max(LONG_LINE, columns - LEAST_ROOM));
+            if (isTyped && host.awaitsHints()) wait(TYPING_MS);
           }
         },
-        destroy: () => clearTimeout(timer),
+        destroy(): void {
+          clearTimeout(timer);
+          resizing.disconnect();
+        },
       };
     },
     { decorations: (plugin) => plugin.decorations },
   );
 }
 
-/** The hints in view, and whether no more are on their way. */
-function find(host: Host, { state, visibleRanges }: EditorView): [DecorationSet, boolean] {
+/** A line past the column `longest` gives its hints to a free line beside it, since those of a matrix product would never be seen. */
+function place(hints: Hint[], { state: { doc, tabSize }, visibleRanges }: EditorView, longest: number): DecorationSet {
   const byLine = new Map<number, Hint[]>();
-  for (const hint of host.hints(Uint32Array.from(visibleRanges.flatMap(({ from, to }) => [from, to]))) ?? []) {
-    const { number } = state.doc.lineAt(hint[0]);
-    byLine.set(number, [...(byLine.get(number) ?? []), hint]);
+  for (const hint of hints) {
+    const { number } = doc.lineAt(hint[0]);
+    byLine.set(number, [...(byLine.get(number) ?? []), hint].slice(0, MOST_ON_A_LINE));
   }
-  const builder = new RangeSetBuilder<Decoration>();
-  for (const [number, hints] of byLine) {
-    const line = state.doc.line(number);
-    builder.add(line.from, line.from, decoration(line, hints, state.tabSize));
-  }
-  return [builder.finish(), !host.awaitsHints()];
+  const width = ({ text }: Line): number => countColumn(text.trimEnd(), tabSize);
+  const taken = new Set(byLine.keys());
+  const isFree = (number: number): boolean => {
+    const line = number >= 1 && number <= doc.lines && !taken.has(number) ? doc.line(number) : undefined;
+    return line !== undefined && width(line) < LONG_LINE - LEAST_ROOM && visibleRanges.some(({ from, to }) => from <= line.from && line.to <= to);
+  };
+  const decorations = [...byLine].map(([own, all]) => {
+    const number = (width(doc.line(own)) > longest ? [own + 1, own - 1].find(isFree) : undefined) ?? own;
+    taken.add(number);
+    const line = doc.line(number);
+    return decoration(all, width(line), ["↓ ", "", "↑ "][number - own + 1] ?? "").range(line.from);
+  });
+  return Decoration.set(decorations, true);
+}
+
+/** The style sheet draws hints from attributes. So they are no part of the text, and take no room from it. */
+function decoration(hints: Hint[], width: number, arrow: string): Decoration {
+  const joined = (part: 1 | 2): string => hints.map((hint) => hint[part]).filter(Boolean).join("; ");
+  const [end, cost] = [Math.ceil((width + 2) / STOP) * STOP, joined(2)];
+  const attributes = { "data-hint": arrow + joined(1), style: `--end: ${end}; --cost: ${cost ? cost.length + 4 : 0}ch` };
+  return Decoration.line({ attributes: cost ? { ...attributes, "data-cost": cost } : attributes });
 }

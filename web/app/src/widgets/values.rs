@@ -28,11 +28,12 @@ pub fn section(explorer: Explorer, id: NodeId) -> AnyView {
     if facts.len() + verdicts.len() + descriptors.len() == 0 && counting.is_none() {
         return ().into_any();
     }
+    let count = verdicts.len();
     view! {
         <div class="known" role="group" aria-label="Values">
             {counting.map(|counting| view! { <p><code>{counting}</code></p> })}
             {equations(explorer, facts, false)}
-            {verdicts.into_iter().map(|it| verdict(explorer, it)).collect_view()}
+            {verdicts.into_iter().enumerate().map(|(index, it)| verdict(explorer, it, index + 1 == count)).collect_view()}
             {descriptors.into_iter().map(|it| descriptor(explorer, it)).collect_view()}
             {equations(explorer, definitions, true)}
         </div>
@@ -75,7 +76,7 @@ pub fn cost(grade: Grade, text: String) -> AnyView {
         .into_any()
 }
 
-fn verdict(explorer: Explorer, judgement: Judgement) -> impl IntoView {
+fn verdict(explorer: Explorer, judgement: Judgement, is_last: bool) -> impl IntoView {
     let layout = explorer.layout;
     let link =
         view! { <button class="link" on:click=move |_| layout.show(View::Accesses)>"All accesses"</button> };
@@ -83,7 +84,7 @@ fn verdict(explorer: Explorer, judgement: Judgement) -> impl IntoView {
         <p class="judgement">
             {cost(judgement.grade, judgement.cost)}
             " "{judgement.kind}": "{prose(&judgement.cause)}". "
-            {layout.offers(View::Accesses).then_some(link)}
+            {(is_last && layout.offers(View::Accesses)).then_some(link)}
         </p>
     }
 }

@@ -67,7 +67,15 @@ impl Report {
         };
         let Description { mut facts, mut definitions, .. } =
             printer.describe_register(register(node).id()).unwrap_or_default();
-        let whole = printer.describe(index);
+        let mut whole = printer.describe(index);
+        // The loop is the last fact. Beside others it only says what a name stands for.
+        if let Some(of_loop) = flow.loops_around(flow.block_of(index)).next()
+            && whole.facts.len() + whole.descriptors.len() + facts.len() > 1
+            && let Some(mut counter) = whole.facts.pop_if(|fact| fact.name == printer.counter(of_loop))
+        {
+            counter.node = flow.blocks()[flow.loops()[of_loop].header].label;
+            whole.definitions.push(counter);
+        }
         let is_among = |all: &[Equation], one: &Equation| {
             all.iter().any(|other| other.name == one.name && other.text == one.text)
         };
