@@ -39,13 +39,13 @@ struct Passage {
 }
 
 impl Excerpt {
-    /// Takes the prose of every form that is in one of the classes.
+    /// Takes the prose of every form that is in one of the classes, but for those that spell out bit fields, as `prmt` does.
     pub const fn of(mut classes: &[Class]) -> Self {
         let mut passages = [None; FORM_PROSE.len()];
         while let [class, rest @ ..] = classes {
             let mut index = 0;
             while index < passages.len() {
-                if FORMS[index].class as usize == *class as usize {
+                if FORMS[index].class as usize == *class as usize && !FORM_PROSE[index].decodes() {
                     let (title, about) = OPCODE_PROSE[FORMS[index].opcode as usize];
                     passages[index] = Some(Passage { prose: FORM_PROSE[index], title, about });
                 }
@@ -58,7 +58,7 @@ impl Excerpt {
 
     /// What [`instruction`](super::instruction()) gives, if the form is in the excerpt.
     pub fn instruction(&'static self, resolved: &Resolved<'_>) -> Option<Explanation> {
-        Some(from_prose(resolved, &self.passage(resolved.form())?.prose))
+        Some(from_prose(resolved, &self.passage(resolved.form())?.prose, None))
     }
 
     /// The [title](crate::isa::Opcode::title) of a form's instruction, if the form is in the excerpt.

@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use super::{
     operand::operand_words,
-    template::{FormProse, Subject, TextStyle},
+    template::{Decode, FormProse, Subject, TextStyle},
 };
 use crate::{
     Span,
@@ -74,10 +74,14 @@ pub struct OperandMeaning {
 
 /// Explains an instruction.
 pub fn instruction(resolved: &Resolved<'_>) -> Explanation {
-    from_prose(resolved, resolved.form().prose())
+    from_prose(resolved, resolved.form().prose(), Some(|subject, index, style| subject.decoded(index, style)))
 }
 
-pub(super) fn from_prose(resolved: &Resolved<'_>, prose: &'static FormProse) -> Explanation {
+pub(super) fn from_prose(
+    resolved: &Resolved<'_>,
+    prose: &'static FormProse,
+    decode: Option<Decode>,
+) -> Explanation {
     let mut facts = facts_with_names(resolved);
     let constants = constants(resolved, &mut facts);
     let subject = Subject {
@@ -86,6 +90,7 @@ pub(super) fn from_prose(resolved: &Resolved<'_>, prose: &'static FormProse) -> 
         facts: &facts,
         resolved: Some(resolved),
         constants: &constants,
+        decode,
     };
     let sentence = |text| subject.render(text, TextStyle::Sentence);
     let modifiers = resolved.modifiers().map(|modifier| ModifierMeaning {

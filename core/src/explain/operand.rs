@@ -53,12 +53,12 @@ impl<'a> Subject<'_, 'a> {
             Wording::Whole => selection.map(|selection| code(short(selection.register), style)),
             Wording::Parts => selection.map(|selection| selection.parts()),
             Wording::Picked => selection.and_then(|selection| Some(code(self.picked(&selection)?, style))),
-            Wording::Decoded => self.decoded(index, style),
+            Wording::Decoded => self.decode.and_then(|decode| decode(self, index, style)),
         };
         special.unwrap_or_else(|| self.plain(index, operand, style))
     }
 
-    fn decoded(&self, index: u8, style: TextStyle) -> Option<String> {
+    pub fn decoded(&self, index: u8, style: TextStyle) -> Option<String> {
         let is_known = self.facts.operands[usize::from(index)].0 & OperandFlags::KNOWN.0 != 0;
         let layout = self.form.layout_of(index, self.facts).filter(|_| is_known)?.layout;
         let named = |name: &str| {

@@ -94,6 +94,28 @@ pub(crate) struct FormProse {
     pub slots: &'static [&'static [ModifierProse]],
 }
 
+impl FormProse {
+    /// Whether any of its texts has [`Wording::Decoded`].
+    pub(super) const fn decodes(&self) -> bool {
+        let (mut found, mut operands) = (decodes(self.says) || decodes(self.formula), self.operands);
+        while let [text, rest @ ..] = operands {
+            (found, operands) = (found || decodes(text), rest);
+        }
+        found
+    }
+}
+
+const fn decodes(text: Text) -> bool {
+    let mut bytes = text.as_bytes();
+    while let [_, rest @ ..] = bytes {
+        if let [b'{', b'd', b'0'..=b'9', ..] = bytes {
+            return true;
+        }
+        bytes = rest;
+    }
+    false
+}
+
 impl Form {
     pub(super) fn prose(&self) -> &'static FormProse {
         &FORM_PROSE[usize::from(self.index)]
@@ -112,6 +134,9 @@ pub(super) enum TextStyle {
     Formula,
 }
 
+/// Sums up the fields of an operand. It is passed in, so that an excerpt links no bit fields.
+pub(super) type Decode = fn(&Subject<'_, '_>, u8, TextStyle) -> Option<String>;
+
 /// What a text is filled in for: a whole instruction, or only some modifiers in a form.
 pub(super) struct Subject<'r, 'a> {
     pub form: &'static Form,
@@ -120,12 +145,13 @@ pub(super) struct Subject<'r, 'a> {
     pub resolved: Option<&'r Resolved<'a>>,
     /// The bits of each operand that is a constant.
     pub constants: &'r [u64],
+    pub decode: Option<Decode>,
 }
 
 impl<'r> Subject<'r, '_> {
     /// With the operands called by their names.
     pub fn of_form(form: &'static Form, facts: &'r SlotValues) -> Self {
-        Self { form, prose: form.prose(), facts, resolved: None, constants: &[] }
+        Self { form, prose: form.prose(), facts, resolved: None, constants: &[], decode: None }
     }
 
     pub fn prose(&self) -> &'static FormProse {
