@@ -25,6 +25,8 @@ test("an explanation that could not be downloaded comes with a retry", async ({ 
   await page.route("**/split_tools*", (route) => route.abort());
   await explorer.clickAt("mad.lo", "mad");
   await expect(page.getByRole("alert")).toContainText("could not be downloaded");
+  // A hover card would fetch the part by itself.
+  await page.mouse.move(0, 0);
   await page.unrouteAll();
   await explorer.button("Try again").click();
   await expect(explorer.inspector).toContainText("Form: mad");

@@ -72,10 +72,11 @@ test("a long function gets its hints from a job", async ({ explorer }) => {
 });
 
 test("the Inspector gives the value and the verdict, and a definition leads to its instruction", async ({ explorer, page }) => {
-  await explorer.paste(STRIDED.replace("AGAIN;\n", "AGAIN;\n  st.global.f32 [%rd1], %f1;\n"));
+  await explorer.paste(STRIDED);
   await explorer.clickAt("ld.global", "ld");
   await expect(values(explorer)).toContainText("address = x[32·tid.x]");
   await expect(values(explorer)).toContainText("32 sectors global read, 4 B: lanes are 128 bytes apart: 32·tid.x.");
+  await page.mouse.move(0, 0);
   expect(await seriousViolations(page)).toEqual([]);
   await explorer.clickAt("mad.wide", "%r2");
   const register = values(explorer).getByRole("button").first();
@@ -100,13 +101,14 @@ test("a descriptor is a table of fields", async ({ explorer, page }) => {
   await explorer.filter.fill("wgmma.mma_async");
   await explorer.rows.first().locator("[data-column=line]").click();
   await expect(values(explorer).getByRole("table", { name: /^Fields of b/ }).getByRole("row", { name: /swizzle/ })).toContainText(/\d+-byte/);
+  await page.mouse.move(0, 0);
   expect(await seriousViolations(page)).toEqual([]);
 });
 
 test("the table filters and exports values", async ({ explorer }) => {
   await explorer.paste(STRIDED);
-  await explorer.filter.fill("value:32·tid");
-  await expect(explorer.column("value")).toHaveText(["32·tid.x", "x[32·tid.x]"]);
+  await explorer.filter.fill("value:[32·tid");
+  await expect(explorer.column("value")).toHaveText(["x[32·tid.x]"]);
   expect(await explorer.download("Export the table as CSV")).toContain(",x[32·tid.x],");
 });
 

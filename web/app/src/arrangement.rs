@@ -43,7 +43,7 @@ pub fn Arrangement() -> impl IntoView {
     let columns = columns(explorer);
     let has_three_columns = columns.len() == 3;
     let edges: &[f64] = match columns.len() {
-        3 => &[0.0, 0.4, 0.61, 1.0],
+        3 => &[0.0, 0.42, 0.615, 1.0],
         2 => &[0.0, 0.5, 1.0],
         _ => &[0.0, 1.0],
     };

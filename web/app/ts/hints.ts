@@ -9,12 +9,19 @@ const TYPING_MS = 600;
 
 const MOST_ON_A_LINE = 8;
 
+/** Where the hint of a short line starts, and one that has moved there. */
+const USUAL_COLUMN = 40;
+const MOVED_COLUMN = 24;
+
 /** The hints of long lines start at a multiple of so many columns, so that neighbours tend to line up. */
 const STOP = 4;
 
 /** A hint moves to a neighbouring line if its own is longer than this, and leaves fewer columns in view than that. */
 const LONG_LINE = 52;
 const LEAST_ROOM = 24;
+
+/** One of so few characters, such as a parameter's name, is not worth moving. */
+const SHORT_HINT = 12;
 
 /** Says that the host's hints have changed. */
 export const refreshHints = StateEffect.define();
@@ -80,7 +87,8 @@ function place(hints: Hint[], { state: { doc, tabSize }, visibleRanges }: Editor
     return line !== undefined && width(line) < LONG_LINE - LEAST_ROOM && visibleRanges.some(({ from, to }) => from <= line.from && line.to <= to);
   };
   const decorations = [...byLine].map(([own, all]) => {
-    const number = (width(doc.line(own)) > longest ? [own + 1, own - 1].find(isFree) : undefined) ?? own;
+    const isOutOfView = width(doc.line(own)) > longest && all.some(([, value, cost]) => value.length > SHORT_HINT || cost);
+    const number = (isOutOfView ? [own + 1, own - 1].find(isFree) : undefined) ?? own;
     taken.add(number);
     const line = doc.line(number);
     return decoration(all, width(line), ["↓ ", "", "↑ "][number - own + 1] ?? "").range(line.from);
@@ -92,6 +100,6 @@ function place(hints: Hint[], { state: { doc, tabSize }, visibleRanges }: Editor
 function decoration(hints: Hint[], width: number, arrow: string): Decoration {
   const joined = (part: 1 | 2): string => hints.map((hint) => hint[part]).filter(Boolean).join("; ");
   const [end, cost] = [Math.ceil((width + 2) / STOP) * STOP, joined(2)];
-  const attributes = { "data-hint": arrow + joined(1), style: `--end: ${end}; --cost: ${cost ? cost.length + 4 : 0}ch` };
+  const attributes = { "data-hint": arrow + joined(1), style: `--end: ${end}; --usual: ${arrow ? MOVED_COLUMN : USUAL_COLUMN}; --cost: ${cost ? cost.length + 4 : 0}ch` };
   return Decoration.line({ attributes: cost ? { ...attributes, "data-cost": cost } : attributes });
 }

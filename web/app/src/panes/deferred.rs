@@ -21,7 +21,7 @@ lazy!(analysis, summary_pane: Draw = || view! { <SummaryPane /> }.into_any());
 lazy!(analysis, lines_pane: Draw = || view! { <LinesPane /> }.into_any());
 lazy!(analysis, graph_pane: Draw = || view! { <GraphPane /> }.into_any());
 lazy!(analysis, compare_pane: Draw = || view! { <ComparePane /> }.into_any());
-lazy!(analysis, accesses_pane: Draw = || view! { <AccessesPane /> }.into_any());
+lazy!(values, accesses_pane: Draw = || view! { <AccessesPane /> }.into_any());
 lazy!(code, code_pane: Draw = || view! { <CodePane /> }.into_any());
 lazy!(run, run_pane: Draw = || view! { <RunPane /> }.into_any());
 
