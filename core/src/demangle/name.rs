@@ -18,6 +18,13 @@ pub struct Demangled {
     pub short: String,
 }
 
+impl Demangled {
+    /// Whether `wanted` is this name in full or in short.
+    pub fn is_known_as(&self, wanted: &str) -> bool {
+        self.full == wanted || self.short == wanted || self.short.trim_end_matches("<…>") == wanted
+    }
+}
+
 /// Demangles a C++ or Rust name. Any other name gives `None`.
 ///
 /// ```
@@ -49,10 +56,7 @@ pub fn looks_mangled(name: &str) -> bool {
 /// assert!(ptxplore_core::is_known_as("_ZN2ns3sumIfEEvPT_", "sum"));
 /// ```
 pub fn is_known_as(name: &str, wanted: &str) -> bool {
-    let is_wanted = |Demangled { full, short }| {
-        full == wanted || short == wanted || short.trim_end_matches("<…>") == wanted
-    };
-    name == wanted || demangle(name).is_some_and(is_wanted)
+    name == wanted || demangle(name).is_some_and(|name| name.is_known_as(wanted))
 }
 
 fn demangle_whole(name: &str) -> Option<Demangled> {
