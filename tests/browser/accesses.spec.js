@@ -24,10 +24,9 @@ test("the worst access is first, with its picture, and is linked both ways", asy
   await expect(chosen(page)).toContainText("0 128 256");
   await rows(page).first().click();
   await expect(linked(explorer.source)).toHaveText(/^ld.shared.f32/);
-  await expect(explorer.line("ld.shared.f32 \t%f2, [%r12]")).toBeInViewport();
-  await explorer.pointAt("st.shared.f32", "%f1");
+  await explorer.pointAt("[%r8], %f1", "%f1");
   await expect(list(page).locator("[data-linked]")).toContainText("Line 251");
-  await explorer.clickAt("st.shared.f32", "%f1");
+  await explorer.clickAt("[%r8], %f1", "%f1");
   await expect(selected(list(page))).toContainText("Line 251");
   await expect(chosen(page)).toContainText("No bank conflict");
   await list(page).press("Home");

@@ -18,6 +18,7 @@ test("a statement is linked to its instructions both ways, and a click selects",
   await expect(selected(code(page))).toContainText("if (");
   await code(page).press("ArrowDown");
   await expect(selected(code(page))).not.toContainText("if (");
+  await page.mouse.move(0, 0);
   for (const colorScheme of ["light", "dark"]) {
     await page.emulateMedia({ colorScheme });
     expect(await seriousViolations(page)).toEqual([]);

@@ -151,3 +151,19 @@ test("no event of a key reaches the page", async ({ foreign, page }) => {
   await inline.source.press("s");
   expect(await heard.jsonValue()).toEqual([]);
 });
+
+test("the views of values work alone, with no pointer and the given launch", async ({ foreign, page }) => {
+  await page.evaluate(() => {
+    const text = ".entry k(.param .u64 p) {\nld.param.u64 %rd1, [p];\nmov.u32 %r1, %tid.x;\nmad.wide.u32 %rd2, %r1, 8, %rd1;\nst.global.u32 [%rd2], 0;\n}";
+    const element = Object.assign(document.createElement("ptx-explorer"), { id: "values", text });
+    element.setAttribute("panes", "source accesses code");
+    element.setAttribute("launch", '{"block": 64, "args": [{"buffer": "out", "type": "u32", "len": 128}]}');
+    document.body.prepend(element);
+  });
+  const embedded = await foreign.embed("values");
+  await embedded.expectHint("st.global", "out[2·tid.x]");
+  await expect(embedded.element.getByRole("region", { name: "Access list" })).toContainText("Block 64 × 1 × 1, from the launch");
+  await expect(embedded.button("Edit the launch")).toHaveCount(0);
+  await embedded.button("Code").click();
+  await expect(embedded.element.getByRole("listbox", { name: "CUDA C++" })).toContainText("threadIdx.x");
+});

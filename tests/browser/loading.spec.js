@@ -22,12 +22,15 @@ test("the example's values come when the pointer moves, and those of a draft at 
 });
 
 test("an explanation that could not be downloaded comes with a retry", async ({ explorer, page }) => {
-  await page.route("**/split_tools*", (route) => route.abort());
+  // Whatever waits for the part tries in turn, so it must fail until the very click.
+  const clicked = await page.evaluateHandle(() => {
+    const texts = [];
+    addEventListener("click", ({ target }) => texts.push(target.textContent), true);
+    return texts;
+  });
+  await page.route("**/split_tools*", async (route) => ((await clicked.jsonValue()).includes("Try again") ? route.continue() : route.abort()));
   await explorer.clickAt("mad.lo", "mad");
   await expect(page.getByRole("alert")).toContainText("could not be downloaded");
-  // A hover card would fetch the part by itself.
-  await page.mouse.move(0, 0);
-  await page.unrouteAll();
   await explorer.button("Try again").click();
   await expect(explorer.inspector).toContainText("Form: mad");
 });

@@ -112,9 +112,9 @@ test("the table filters and exports values", async ({ explorer }) => {
   expect(await explorer.download("Export the table as CSV")).toContain(",x[32·tid.x],");
 });
 
-test("a buffer's name stays text", async ({ explorer }) => {
+test("a launch may know its kernel by the demangled name, and a buffer's name stays text", async ({ explorer }) => {
   const launch = { kernel: "k", block: 32, args: [{ buffer: "<b>in</b>", type: "f32", len: 1024 }, { type: "u32", value: 1 }] };
-  await explorer.open(file("k.ptx", STRIDED), file("k.json", JSON.stringify(launch)));
+  await explorer.open(file("k.ptx", STRIDED.replace("k(", "_Z1kPfj(")), file("k.json", JSON.stringify(launch)));
   await explorer.expectHint("ld.global", "<b>in</b>[32·tid.x]");
   await explorer.button("Instructions").click();
   await expect(explorer.column("value").filter({ hasText: "<b>in</b>[" })).toHaveCount(1);

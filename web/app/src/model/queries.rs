@@ -173,9 +173,14 @@ impl Queries {
         arrived
     }
 
+    /// `None` also until the demangler has arrived.
+    pub fn demangled(&self, name: &str) -> Option<Arc<Demangled>> {
+        let demangle = looks_mangled(name).then(|| self.demangler())??;
+        demangle(&mut locked(&self.demangler), name)
+    }
+
     pub fn readable(&self, name: &str) -> ReadableName {
-        let demangle = looks_mangled(name).then(|| self.demangler()).flatten();
-        let demangled = demangle.and_then(|demangle| demangle(&mut locked(&self.demangler), name));
+        let demangled = self.demangled(name);
         let (short, full) = demangled.as_ref().map_or((name, name), |known| (&known.short, &known.full));
         ReadableName { short: short.to_owned(), full: full.to_owned() }
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use ptxplore_core::{
+    Demangled,
     accesses::{Accesses, Setting},
     sim::Launch,
     syntax::{Node, NodeId, ast::Function},
@@ -14,7 +15,7 @@ use ptxplore_core::{
 use ptxplore_web::workspace::kernel_of;
 
 use self::hints::Hints;
-use super::{queries::Queries, run::is_for};
+use super::{queries::Queries, run::is_nameless_for};
 use crate::{
     jobs::{FETCH_MS, Job},
     lazy::lazy,
@@ -66,8 +67,12 @@ impl ItemValues {
     pub fn of(item: Node<'_>, queries: &Queries) -> Job<Self> {
         let (id, launches) = (item.id(), queries.launches.get());
         let at_once = if item.span().len() <= LONGEST_JUDGED_AT_ONCE { JUDGED_AT_ONCE_MS } else { FETCH_MS };
-        queries.jobs.shared_for(Some(id), launches.clone(), || {
-            let ((setting, launch), flow) = (setting_of(item, &launches), queries.item_flow(item));
+        // The demangler is asked for only here, so that it stays out of this part.
+        let name = Function::cast(item).filter(|function| function.is_entry() && !launches.is_empty());
+        let name = name.and_then(|kernel| queries.demangled(kernel.name()));
+        queries.jobs.shared_for(Some(id), (launches.clone(), name.is_some()), || {
+            let ((setting, launch), flow) =
+                (setting_of(item, name.as_deref(), &launches), queries.item_flow(item));
             queries.jobs.start("Working out values", at_once, async move |analysis, slices| {
                 // Two jobs would otherwise build the flow side by side.
                 flow.wait().await;
@@ -83,11 +88,15 @@ impl ItemValues {
     }
 }
 
-fn setting_of(item: Node<'_>, launches: &[String]) -> (Setting, LaunchUse) {
+fn setting_of(item: Node<'_>, name: Option<&Demangled>, launches: &[String]) -> (Setting, LaunchUse) {
     let Some(kernel) = Function::cast(item).filter(|function| function.is_entry()) else {
         return (Setting::default(), LaunchUse::NotAKernel);
     };
-    let Some(json) = launches.iter().rfind(|json| is_for(json, &kernel_of(json), kernel)) else {
+    let is_own = |json: &&String| match kernel_of(json).as_str() {
+        "" => is_nameless_for(json, kernel),
+        named => named == kernel.name() || name.is_some_and(|name| name.is_known_as(named)),
+    };
+    let Some(json) = launches.iter().rfind(is_own) else {
         return (Setting::default(), LaunchUse::Missing);
     };
     let setting =
