@@ -134,7 +134,9 @@ impl<'a> Printer<'a> {
         let (values, mut writer, mut facts) = (self.values, Writer::new(*self), Vec::new());
         let Some(resolved) = self.resolve(instruction) else { return Description::default() };
         let mut add = |name: &str, text, node| facts.push(Equation { name: name.into(), text, node });
-        for place in values.places_in(instruction) {
+        // A parameter's address would only repeat its name.
+        let is_in_memory = |place: &&Place| place.space != Some(crate::isa::typed::StateSpace::Param);
+        for place in values.places_in(instruction).iter().filter(is_in_memory) {
             add("address", writer.place(place), Some(place.node));
         }
         for value in values.ssa().results(instruction).take(MOST_LINES) {
