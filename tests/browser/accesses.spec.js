@@ -100,3 +100,16 @@ test("of thousands of accesses only those in view are drawn", async ({ explorer,
   await expect(selected(list(page))).toContainText("Line 5003");
   expect(await rows(page).count()).toBeLessThan(40);
 });
+
+test("a function that is too large for values says so", async ({ explorer, page }) => {
+  // Each register needs a join at the head of every loop.
+  const each = (line) => Array.from({ length: 1200 }, (_, index) => line(index)).join("\n");
+  const body = [each((at) => `L${at}: membar.cta;`), each((at) => `add.u32 %r${at}, %r${at}, 1;`), each((at) => `@%p bra L${1199 - at};`)];
+  await explorer.open(file("deep.ptx", `.entry k() {\n${body.join("\n")}\nst.shared.u32 [%r0], 0;\n}`));
+  await explorer.rows.first().click();
+  await expect(explorer.inspector).toContainText("too large to work out its values");
+  await explorer.button("Accesses").click();
+  await expect(pane(page)).toContainText("too large to work out its addresses");
+  await explorer.button("Code").click();
+  await expect(page.getByRole("listbox", { name: "CUDA C++" }).getByRole("option").first()).toBeVisible();
+});

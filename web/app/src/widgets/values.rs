@@ -31,11 +31,11 @@ pub fn section(explorer: Explorer, id: NodeId) -> AnyView {
     let count = verdicts.len();
     view! {
         <div class="known" role="group" aria-label="Values">
-            {counting.map(|counting| view! { <p><code>{counting}</code></p> })}
             {equations(explorer, facts, false)}
             {verdicts.into_iter().enumerate().map(|(index, it)| verdict(explorer, it, index + 1 == count)).collect_view()}
             {descriptors.into_iter().map(|it| descriptor(explorer, it)).collect_view()}
             {equations(explorer, definitions, true)}
+            {counting.map(|counting| view! { <p class="counting">{counting}</p> })}
         </div>
     }
     .into_any()

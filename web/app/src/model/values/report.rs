@@ -18,7 +18,7 @@ pub struct Report {
     pub verdicts: Vec<Judgement>,
     pub descriptors: Vec<Descriptor>,
     pub definitions: Vec<Equation>,
-    /// How the loop counts, if the node is its label.
+    /// How the loop counts that the node is in, or is the label of.
     pub counting: Option<String>,
     pub is_too_large: bool,
 }
@@ -68,14 +68,9 @@ impl Report {
         let Description { mut facts, mut definitions, .. } =
             printer.describe_register(register(node).id()).unwrap_or_default();
         let mut whole = printer.describe(index);
-        // The loop is the last fact. Beside others it only says what a name stands for.
-        if let Some(of_loop) = flow.loops_around(flow.block_of(index)).next()
-            && whole.facts.len() + whole.descriptors.len() + facts.len() > 1
-            && let Some(mut counter) = whole.facts.pop_if(|fact| fact.name == printer.counter(of_loop))
-        {
-            counter.node = flow.blocks()[flow.loops()[of_loop].header].label;
-            whole.definitions.push(counter);
-        }
+        // The loop is the last fact, and matters least.
+        let of_loop = flow.loops_around(flow.block_of(index)).next();
+        let counting = of_loop.and_then(|of_loop| whole.facts.pop().map(|_| printer.counted_loop(of_loop)));
         let is_among = |all: &[Equation], one: &Equation| {
             all.iter().any(|other| other.name == one.name && other.text == one.text)
         };
@@ -92,7 +87,14 @@ impl Report {
         definitions.retain(|definition| !is_among(&facts, definition));
         let verdicts = accesses.verdicts_of(statement.id()).iter();
         let verdicts = verdicts.map(|verdict| Judgement::of(accesses, verdict, document)).collect();
-        Some(Self { facts, verdicts, descriptors: whole.descriptors, definitions, ..Self::default() })
+        Some(Self {
+            facts,
+            verdicts,
+            descriptors: whole.descriptors,
+            definitions,
+            counting,
+            is_too_large: false,
+        })
     }
 }
 
