@@ -18,6 +18,7 @@ pairs=()
 for part in "$parts"/*.wasm; do pairs+=("$part" "dist/$(basename "$part" .wasm).$stamp.wasm"); done
 node scripts/compact-wasm/main.mjs "${pairs[@]}"
 npx esbuild --minify --log-level=error <"$parts/ptxplore-app.js" | stamped >dist/ptxplore-app.js
-npx esbuild --minify --log-level=error <"$parts/__wasm_split.js" | stamped >"dist/__wasm_split.$stamp.js"
+node scripts/compact-wasm/pack.mjs "$parts/__wasm_split.js" dist "$stamp" |
+  npx esbuild --minify --log-level=error | stamped >"dist/__wasm_split.$stamp.js"
 page=$(stamped <dist/index.html)
 printf '%s\n' "$page" >dist/index.html
