@@ -43,3 +43,12 @@ test("a link that could not be unpacked stays in the address", async ({ explorer
   await expect(explorer.status.getByRole("progressbar")).toHaveCount(0);
   expect(page.url()).toContain(link);
 });
+
+test("values whose shared code could not be downloaded come with a retry", async ({ explorer, page }) => {
+  await page.route("**/chunk_later*", (route) => route.fulfill({ status: 404 }));
+  await page.mouse.move(700, 20);
+  await expect(page.getByRole("alert")).toContainText("could not be downloaded");
+  await page.unrouteAll();
+  await explorer.button("Try again").click();
+  await explorer.expectHint("mad.lo", /tid\.x/);
+});

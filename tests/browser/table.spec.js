@@ -20,7 +20,7 @@ test.beforeEach(async ({ explorer }) => {
 test("a row has the instruction as written, and what it means", async ({ explorer }) => {
   const cells = explorer.row(".global").getByRole("gridcell");
   const written = ["8", "main<…>", "", "@!%p1", "ld", ".global.u32", "%r1, [%rd1]"];
-  await expect(cells).toHaveText([...written, "memory", ".u32", ".global", "%r1", "%p1, %rd1", ""]);
+  await expect(cells).toHaveText([...written, "%rd1[0]", "memory", ".u32", ".global", "%r1", "%p1, %rd1", ""]);
 });
 
 test("a heading sorts one way and then the other", async ({ explorer }) => {
@@ -116,8 +116,8 @@ test("the picker reaches each module of a dump", async ({ explorer, page }) => {
 test("CSV has the rows that are shown, and no cell is a formula", async ({ explorer }) => {
   await explorer.filter.fill("global");
   const [heading, ...rows] = (await explorer.download("Export the table as CSV")).trim().split("\n");
-  expect(heading).toBe("line,function,loop,guard,opcode,modifiers,operands,class,type,space,writes,reads,source");
-  expect(rows).toEqual([`8,main<…>,,'@!%p1,ld,.global.u32,"%r1, [%rd1]",memory,.u32,.global,%r1,"%p1, %rd1",`]);
+  expect(heading).toBe("line,function,loop,guard,opcode,modifiers,operands,value,class,type,space,writes,reads,source");
+  expect(rows).toEqual([`8,main<…>,,'@!%p1,ld,.global.u32,"%r1, [%rd1]",%rd1[0],memory,.u32,.global,%r1,"%p1, %rd1",`]);
 });
 
 test("CSV has only the columns that are shown, says that it is UTF-8, and hides no formula behind a semicolon", async ({ explorer, page }) => {

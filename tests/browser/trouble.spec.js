@@ -54,7 +54,7 @@ test("markup in a file's name and in its text stays text in every view", async (
 });
 
 test("the rest of the code loads on first use, and a failed download can be tried again", async ({ explorer, page }) => {
-  await page.route("**/split_*.wasm", (route) => route.abort());
+  await page.route("**/split_analysis.*.wasm", (route) => route.abort());
   await explorer.button("Graph").click();
   await expect(page.getByRole("alert")).toContainText("could not be downloaded");
   await page.unrouteAll();
