@@ -32,6 +32,9 @@ pub const AT_ONCE_MS: f64 = 20.0;
 /// Enough to fetch an answer that the analysis has kept, so that an edit elsewhere blanks nothing.
 pub const FETCH_MS: f64 = 1.0;
 
+/// So long after an edit, the user is taken to have stopped typing.
+const PAUSE_MS: f64 = 200.0;
+
 /// Work that is over sooner would only make the status line flicker.
 const UNSHOWN_MS: f64 = 250.0;
 
@@ -157,6 +160,8 @@ pub struct Jobs {
     shared: StoredValue<HashMap<SharedKey, Box<dyn Any>>, LocalStorage>,
     is_working: StoredValue<bool>,
     is_paused: StoredValue<bool>,
+    /// The time of the last edit.
+    cleared: StoredValue<f64>,
     /// Of the oldest job that is at work, or else of one that was cancelled.
     pub activity: RwSignal<Option<Activity>>,
 }
@@ -170,6 +175,7 @@ impl Jobs {
             shared: StoredValue::new_local(HashMap::new()),
             is_working,
             is_paused: StoredValue::new(false),
+            cleared: StoredValue::new(0.0),
             activity: RwSignal::new(None),
         }
     }
@@ -267,7 +273,15 @@ impl Jobs {
     pub fn clear(self) {
         drop(std::mem::take(&mut *self.queue.write_value()));
         self.shared.write_value().clear();
+        self.cleared.set_value(Date::now());
         self.report();
+    }
+
+    /// For a job whose work the next key would waste.
+    pub async fn wait_for_pause(self) {
+        let edited = self.cleared.get_value();
+        let is_typing = || (0.0..PAUSE_MS).contains(&(Date::now() - edited));
+        poll_fn(|_| if is_typing() { Poll::Pending } else { Poll::Ready(()) }).await;
     }
 
     fn take_on(self, mut job: Unfinished, at_once: f64) {

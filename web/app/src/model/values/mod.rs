@@ -3,7 +3,7 @@
 pub mod hints;
 pub mod report;
 
-use std::sync::Arc;
+use std::{ops::ControlFlow, sync::Arc};
 
 use leptos::prelude::*;
 use ptxplore_core::{
@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// An item of so many bytes is worked out between a key and the next frame, so that its hints do not blink.
-const LONGEST_JUDGED_AT_ONCE: u32 = 30_000;
+const LONGEST_JUDGED_AT_ONCE: u32 = 15_000;
 const JUDGED_AT_ONCE_MS: f64 = 12.0;
 
 #[derive(Clone, Copy)]
@@ -66,7 +66,8 @@ impl ItemValues {
     /// The caller runs again when a launch changes.
     pub fn of(item: Node<'_>, queries: &Queries) -> Job<Self> {
         let (id, launches) = (item.id(), queries.launches.get());
-        let at_once = if item.span().len() <= LONGEST_JUDGED_AT_ONCE { JUDGED_AT_ONCE_MS } else { FETCH_MS };
+        let (jobs, is_short) = (queries.jobs, item.span().len() <= LONGEST_JUDGED_AT_ONCE);
+        let at_once = if is_short { JUDGED_AT_ONCE_MS } else { FETCH_MS };
         // The demangler is asked for only here, so that it stays out of this part.
         let name = Function::cast(item).filter(|function| function.is_entry() && !launches.is_empty());
         let name = name.and_then(|kernel| queries.demangled(kernel.name()));
@@ -77,7 +78,15 @@ impl ItemValues {
                 // Two jobs would otherwise build the flow side by side.
                 flow.wait().await;
                 let item = analysis.node(id).expect("an edit would have ended this job");
-                Self { accesses: slices.run(analysis.accesses(item, setting)).await, launch }
+                // An answer that the analysis has kept comes with the first step.
+                let rest = match analysis.accesses(item, setting).advance() {
+                    ControlFlow::Break(accesses) => return Self { accesses, launch },
+                    ControlFlow::Continue(rest) => rest,
+                };
+                if !is_short {
+                    jobs.wait_for_pause().await;
+                }
+                Self { accesses: slices.run(rest).await, launch }
             })
         })
     }
