@@ -36,6 +36,7 @@ use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
 use core::cmp::Reverse;
 
 use self::request::Request;
+#[cfg(feature = "sim")]
 pub(crate) use self::warp::count_sectors;
 pub use self::{
     setting::{KnownArgument, Setting},

@@ -134,6 +134,11 @@ impl Arena {
         self.find(expr, bits).unwrap_or_else(|hash| self.insert(record, hash))
     }
 
+    /// An input that is no unknown, if it has been made.
+    pub(super) fn find_input(&self, input: Input, bits: u8) -> Option<ExprId> {
+        self.find(Expr::Input(input), bits).ok()
+    }
+
     /// Marks an unknown, of which nothing has been built yet, as one that a loop hands on.
     pub(super) fn mark_carried(&mut self, unknown: ExprId) {
         self.records[unknown.index()].dependence = Dependence::UNKNOWN.with(Dependence::CARRIED);

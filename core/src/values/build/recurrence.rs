@@ -221,6 +221,8 @@ impl Builder<'_> {
     }
 
     fn cycle(&mut self, cycle: Cycle, bits: u32) -> ExprId {
+        // Whoever explains the cycle needs the counter.
+        self.counter(cycle.of_loop as usize, 64);
         self.arena.cycle(cycle, bits, self.loop_birth(cycle.of_loop as usize))
     }
 

@@ -103,6 +103,9 @@ impl<'a> Printer<'a> {
             if self.values.name(id).is_some() || matches!(expr, Expr::Input(Input::Counter(_))) {
                 found.push(id);
             }
+            if let Expr::Input(Input::Cycle(cycle)) = expr {
+                pending.extend(self.values.arena.find_input(Input::Counter(cycle.of_loop), 64));
+            }
             if let Expr::Input(Input::Counter(of_loop)) = expr {
                 let counted = &self.values.loops[of_loop as usize];
                 pending.extend(counted.trips.map(|trips| trips.count).or(counted.condition));
