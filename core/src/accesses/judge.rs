@@ -11,7 +11,7 @@ use super::{
     tally::{Tally, USUAL_TRIALS},
 };
 use crate::{
-    flow::Uniformity,
+    flow::{Definition, Uniformity},
     isa::WARP_SIZE,
     lanes::low_bits,
     paced::Paced,
@@ -73,6 +73,12 @@ pub(super) async fn all(
     let sample = Sample::new(values, setting, block);
     let mut judge = Judge { values, uniformity, sample, moments: moments(block) };
     let may_make_up = setting.arguments.is_empty() && !values.is_of_device_function();
+    let is_data = |id| match values.expr(id) {
+        Expr::Input(Input::Unknown(value)) => {
+            matches!(values.ssa().definition(value), Definition::Result { .. })
+        }
+        _ => false,
+    };
     // What may wait only for a launch is tried again, with arguments that are made up.
     for is_provisional in [false, true] {
         judge.sample.makes_up_arguments(is_provisional);
@@ -86,7 +92,10 @@ pub(super) async fn all(
                 }
                 Some(tally) => tally.conclude(case.verdict, is_provisional),
                 None if case.verdict.space == Some(Space::Const) => case.verdict.grade = Grade::NotJudged,
-                None if may_make_up && !has_narrow_parameter(values, case.place.offset) => {
+                None if may_make_up
+                    && !case.verdict.missing.is_some_and(is_data)
+                    && !has_narrow_parameter(values, case.place.offset) =>
+                {
                     open.push(Case { first_missing: case.verdict.missing, ..case });
                 }
                 None => {}

@@ -103,7 +103,7 @@ impl<'a, 's> PatternFinder<'a, 's> {
     }
 
     fn find_in(&mut self, id: ExprId) -> Found {
-        if let Some(values) = self.known(id) {
+        if let Some(&values) = self.known(id) {
             return Ok(Pattern { values, shift: None });
         }
         if self.is_uniform(id) {
@@ -144,16 +144,15 @@ impl<'a, 's> PatternFinder<'a, 's> {
         }
     }
 
-    pub fn known(&mut self, id: ExprId) -> Option<LaneValues> {
+    pub fn known(&mut self, id: ExprId) -> Option<&LaneValues> {
         self.steps += 1;
         let found = self.sample.evaluate(id);
-        (found.known & self.lanes == self.lanes).then_some(found.values)
+        (found.known & self.lanes == self.lanes).then_some(&found.values)
     }
 
     pub fn common_value(&mut self, id: ExprId) -> Option<u64> {
-        let values = self.known(id)?;
-        Some(values[first_lane(self.lanes)])
-            .filter(|&first| each_lane(self.lanes).all(|lane| values[lane] == first))
+        let (lanes, values) = (self.lanes, self.known(id)?);
+        Some(values[first_lane(lanes)]).filter(|&first| each_lane(lanes).all(|lane| values[lane] == first))
     }
 
     /// The pattern of a value that all lanes take from one or the other, if those differ only by a shift.

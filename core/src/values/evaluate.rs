@@ -82,8 +82,14 @@ impl<'a> Evaluator<'a> {
             return known;
         }
         // All parts first, so that the recursion holds no lanes on the stack.
-        for part in self.arena.expr(id).parts() {
-            self.result(part, inputs);
+        let expr = self.arena.expr(id);
+        for part in expr.parts() {
+            let result = self.result(part, inputs);
+            // Only a choice can do without one of its parts.
+            if self.results[result].known == 0 && !matches!(expr, Expr::Select(..)) {
+                self.done.insert(id, result);
+                return result;
+            }
         }
         self.compute(id, inputs);
         self.done.insert(id, self.results.len() - 1);

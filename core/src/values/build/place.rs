@@ -12,6 +12,10 @@ impl<'a> Builder<'a> {
         for operand in resolved.operands().filter(|operand| !matches!(operand.operand, Operand::Constant(_)))
         {
             let Some(addressing) = resolved.addressing(&operand) else { continue };
+            // Without brackets, what could be in tensor memory is a descriptor.
+            if addressing == Addressing::TensorMemory && !matches!(operand.operand, Operand::Address(_)) {
+                continue;
+            }
             let space = if let Addressing::Space(space) = addressing { Some(space.base()) } else { None };
             let is_wide = addressing == Addressing::Generic || space == Some(StateSpace::Global);
             let Some(address) =

@@ -39,7 +39,7 @@ impl Writer<'_> {
         };
         let operands: Option<Vec<_>> =
             resolved.operands().filter(is_data).map(|it| self.operand(resolved, it)).collect();
-        let mut operands = operands?.into_iter();
+        let mut operands = operands.filter(|it| !it.is_empty())?.into_iter();
         let mut next = |binding| operands.next().map(|it| it.at_least(binding));
         let is_plain = ![Modifier::Sat, Modifier::Relu, Modifier::Hi].iter().any(|&it| resolved.has(it));
         let comparison = resolved.modifier_as(SlotName::CmpOp).and_then(symbol);

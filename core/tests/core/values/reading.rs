@@ -96,6 +96,14 @@ fn conditions_and_choices() {
 }
 
 #[test]
+fn a_descriptor_is_no_address() {
+    let text = "tcgen05.mma.cta_group::1.kind::f16 [%r1], %rd1, %rd2, %r2, %p1;";
+    let analysis = ptxplore_core::Analysis::new(ptxplore_core::Document::parse(text));
+    let facts = about_last(&analysis, |printer, last| printer.describe(last).facts);
+    assert_eq!(facts.iter().map(|fact| &fact.text).collect::<Vec<_>>(), ["[%r1]"]);
+}
+
+#[test]
 fn a_description_says_what_each_name_stands_for() {
     let analysis = kernel(
         "",

@@ -119,8 +119,8 @@ fn damaged_text_never_panics() {
         for _ in 0..trials(&text, 30) {
             let mut damaged = text.clone();
             for _ in 0..20 {
-                damaged =
-                    damaged.replacen(rng.choice(SWAPS).unwrap(), rng.choice(SWAPS).unwrap(), rng.usize(..4));
+                let [old, new] = [(); 2].map(|()| rng.choice(SWAPS).unwrap());
+                damaged = damaged.replacen(old, new, rng.usize(..4));
             }
             let (span, replacement) = random_edit(rng, &damaged);
             damaged.replace_range(span.range(), &replacement);
