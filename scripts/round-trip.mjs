@@ -62,22 +62,29 @@ const files = rest
   )
   .filter((path) => path.endsWith(".ptx") && (onlyCompiles || existsSync(path.replace(/ptx$/, "expected.json"))))
   .sort();
-let failures = 0;
+const knownMisses = new Set(readFileSync(new URL("../tests/known-misses/round-trip.txt", import.meta.url), "utf8").split("\n"));
+let [failures, surprises] = [0, 0];
 for (const file of files) {
   const folder = join(work, basename(dirname(file)));
   const [source, compiled] = [join(folder, basename(file).replace(/ptx$/, "cu")), join(folder, basename(file))];
   const [, number, suffix] = /\.target\s+sm_(\d+)([af]?)/.exec(readFileSync(file, "utf8")) ?? ["", oldest, ""];
   const target = `sm_${Math.max(Number(number), oldest)}${suffix}`;
+  const isKnownMiss = !onlyCompiles && knownMisses.has(`${basename(folder)}/${basename(file)}`);
   mkdirSync(folder, { recursive: true });
   try {
     writeFileSync(source, run(ptxplore, "lift", file));
     run("nvcc", "-ptx", "-arch", target, ...(onlyCompiles ? ["-rdc=true"] : []), source, "-o", compiled);
     if (onlyCompiles) run("ptxas", "-c", "-O0", "-arch", target, compiled, "-o", `${compiled}.o`);
     else compare(file.replace(/\.ptx$/, ""), compiled);
+    if (isKnownMiss) {
+      surprises += 1;
+      console.log(`${file}: it is listed as a known miss, but passes`);
+    }
   } catch (error) {
     failures += 1;
-    console.log(`${file}: ${error instanceof Error ? error.message : error}`);
+    surprises += isKnownMiss ? 0 : 1;
+    console.log(`${file}${isKnownMiss ? " (known miss)" : ""}: ${error instanceof Error ? error.message : error}`);
   }
 }
 console.log(`${files.length - failures} of ${files.length} ${onlyCompiles ? "compile" : "give the expected answers"}. The C++ is in ${work}.`);
-process.exitCode = failures > 0 || files.length === 0 ? 1 : 0;
+process.exitCode = surprises > 0 || files.length === 0 ? 1 : 0;
