@@ -13,12 +13,8 @@ const NEAREST_BRANCHES: usize = 32;
 
 /// The conditions on the way to a block that may differ between lanes, each with the truth that it must have.
 pub(super) fn conditions_before(values: &Values, block: usize) -> Vec<(ExprId, bool)> {
-    let flow = values.flow();
-    let above = core::iter::successors(Some(block), |&block| flow.blocks()[block].dominator);
-    let conditions = above.take(NEAREST_BRANCHES).filter_map(|to| {
-        let (branch, is_taken) = flow.guarded_edge(flow.only_entrance(to)?, to)?;
-        Some((values.condition(branch)?, is_taken))
-    });
+    let branches = values.flow().branches_before(block, NEAREST_BRANCHES);
+    let conditions = branches.filter_map(|(branch, is_taken)| Some((values.condition(branch)?, is_taken)));
     conditions
         .filter(|&(id, _)| values.dependence(id).has(Dependence::THREAD.with(Dependence::UNKNOWN)))
         .collect()

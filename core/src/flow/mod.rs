@@ -148,6 +148,18 @@ impl Flow {
         (jump.is_guarded && !jump.is_indexed && has_two_ways).then_some((last, to != from + 1))
     }
 
+    /// The loop whose header a block is.
+    pub(crate) fn loop_headed_by(&self, block: usize) -> Option<usize> {
+        self.graph.blocks[block].innermost_loop.filter(|&index| self.loops[index].header == block)
+    }
+
+    /// The [guarded edges](Self::guarded_edge) by which control must have entered a block and its nearest dominators,
+    /// `count` blocks in all.
+    pub(crate) fn branches_before(&self, block: usize, count: usize) -> impl Iterator<Item = (usize, bool)> {
+        let above = core::iter::successors(Some(block), |&block| self.graph.blocks[block].dominator);
+        above.take(count).filter_map(|to| self.guarded_edge(self.only_entrance(to)?, to))
+    }
+
     /// The loops around a block, innermost first.
     pub fn loops_around(&self, block: usize) -> impl Iterator<Item = usize> {
         core::iter::successors(self.graph.blocks[block].innermost_loop, |&index| self.loops[index].parent)

@@ -105,7 +105,7 @@ impl fmt::Display for Ty {
 
 /// The greatest unsigned number of so many bits, as far as 64 bits hold it.
 pub(super) fn mask(bits: u8) -> u64 {
-    u64::MAX >> (64 - bits.clamp(1, 64))
+    crate::lanes::low_bits(bits.max(1).into())
 }
 
 /// The low bits of a value, read as signed.

@@ -129,24 +129,10 @@ pub struct Place {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CountedLoop {
-    /// The phis that grow by the same amount in every round.
-    pub inductions: Vec<Induction>,
     /// What a test in every round asks for it to go on.
     pub condition: Option<ExprId>,
     /// How often it goes round.
     pub trips: Option<TripCount>,
-}
-
-/// A value that is `start + step·counter`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Induction {
-    /// Its phi in the loop's header.
-    pub value: ValueId,
-    /// What it is in the first round.
-    pub start: ExprId,
-    /// What each round adds.
-    pub step: ExprId,
 }
 
 /// How often a loop goes round, each time that it is entered.

@@ -50,7 +50,7 @@ impl<'a> Lowering<'_, 'a> {
 
     pub fn start_block(&mut self, origin: usize) {
         let block = &self.flow.blocks()[origin];
-        let is_header = block.innermost_loop.is_some_and(|index| self.flow.loops()[index].header == origin);
+        let is_header = self.flow.loop_headed_by(origin).is_some();
         if is_header {
             // A place for the loop's test, should that be moved to its start.
             self.body.blocks.push(Block { is_dropped: true, exit: Exit::Never, ..Block::default() });

@@ -27,7 +27,10 @@ impl Builder<'_> {
                 .find_map(|operand| self.exprs[operand.value.index()]);
             let is_new = self.exprs[phi.index()].is_none();
             let unknown = self.value(phi, first.map_or(32, |it| self.arena.bits(it)));
-            if is_new && self.loop_headed_by(block).is_some() && !self.is_clobbered[self.ssa.name_of(phi)] {
+            if is_new
+                && self.flow.loop_headed_by(block).is_some()
+                && !self.is_clobbered[self.ssa.name_of(phi)]
+            {
                 self.arena.mark_carried(unknown);
             }
         }
@@ -74,9 +77,7 @@ impl Builder<'_> {
 
     /// What the nearest branches before a block have found to be true.
     pub(super) fn guards_of(&mut self, block: usize) -> Vec<ExprId> {
-        let flow = self.flow;
-        let above = core::iter::successors(Some(block), |&block| flow.blocks()[block].dominator);
-        above.take(NEAREST_GUARDS).filter_map(|to| self.edge_condition(flow.only_entrance(to)?, to)).collect()
+        self.flow.branches_before(block, NEAREST_GUARDS).filter_map(|branch| self.outcome(branch)).collect()
     }
 
     /// Whether a value, read as signed, cannot be negative in a block.
@@ -96,7 +97,11 @@ impl Builder<'_> {
 
     /// What is true when control goes from a block that ends in a guarded `bra`, `ret` or `exit` to a successor.
     pub(super) fn edge_condition(&mut self, from: usize, to: usize) -> Option<ExprId> {
-        let (branch, is_taken) = self.flow.guarded_edge(from, to)?;
+        self.outcome(self.flow.guarded_edge(from, to)?)
+    }
+
+    /// What is true when a guarded branch is taken, or is not.
+    fn outcome(&mut self, (branch, is_taken): (usize, bool)) -> Option<ExprId> {
         let condition = self.conditions[branch]?;
         Some(if is_taken { condition } else { self.arena.not(condition) })
     }

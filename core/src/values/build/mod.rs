@@ -175,8 +175,8 @@ impl<'a> Builder<'a> {
         let mut closed = Substitution::new(Dependence::CARRIED);
         let mut loops = filled(super::CountedLoop::default(), flow.loops().len(), pace).await;
         for rank in 0..flow.blocks().len() {
-            if let Some(index) = self.loop_headed_by(self.order.blocks[rank]) {
-                loops[index].inductions = self.solve_loop(index, &mut closed, pace).await;
+            if let Some(index) = flow.loop_headed_by(self.order.blocks[rank]) {
+                self.solve_loop(index, &mut closed, pace).await;
             }
             pace.spend(1).await;
         }
@@ -227,9 +227,5 @@ impl<'a> Builder<'a> {
         };
         NamedParts::choose(&mut values, pace).await;
         values
-    }
-
-    fn loop_headed_by(&self, block: usize) -> Option<usize> {
-        self.flow.blocks()[block].innermost_loop.filter(|&index| self.flow.loops()[index].header == block)
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     flow::ValueId,
     task::Pace,
     values::{
-        Bounds, Cycle, Dependence, Evaluator, Expr, ExprId, Induction, Input, Lanes, Operator, Sign,
+        Bounds, Cycle, Dependence, Evaluator, Expr, ExprId, Input, Lanes, Operator, Sign,
         arena::{Birth, Substitution, fit_cycle},
     },
 };
@@ -29,7 +29,6 @@ const MOST_ROUNDS: u64 = 1 << 62;
 
 #[derive(Clone, Copy)]
 struct Recurrence {
-    value: ValueId,
     /// The unknown that has stood for it so far.
     phi: ExprId,
     start: ExprId,
@@ -50,14 +49,9 @@ impl Builder<'_> {
     }
 
     /// Adds the closed forms of a loop's phis to those of the loops before and around it.
-    pub(super) async fn solve_loop(
-        &mut self,
-        of_loop: usize,
-        closed: &mut Substitution,
-        pace: &Pace,
-    ) -> Vec<Induction> {
+    pub(super) async fn solve_loop(&mut self, of_loop: usize, closed: &mut Substitution, pace: &Pace) {
         let (header, birth) = (self.flow.loops()[of_loop].header, self.loop_birth(of_loop));
-        let (mut open, mut inductions, mut solved) = (Vec::new(), Vec::new(), HashSet::new());
+        let (mut open, mut solved) = (Vec::new(), HashSet::new());
         let operands = self.flow.predecessors(header).len();
         for phi in self.ssa.phis(header).take_while(|_| operands <= MOST_OPERANDS) {
             open.extend(self.recurrence(phi, header, closed));
@@ -65,7 +59,7 @@ impl Builder<'_> {
         }
         let by_phi: HashMap<_, _> = open.iter().map(|it| (it.phi, *it)).collect();
         for recurrence in &open {
-            let form = self.linear(recurrence, of_loop, closed, &mut inductions);
+            let form = self.linear(recurrence, of_loop, closed);
             let form = form.or_else(|| self.geometric(recurrence, of_loop));
             let (form, effort) =
                 form.map_or_else(|| self.periodic(recurrence, of_loop, &by_phi, closed), |it| (Some(it), 0));
@@ -86,7 +80,6 @@ impl Builder<'_> {
             }
             pace.spend(8).await;
         }
-        inductions
     }
 
     fn recurrence(&mut self, value: ValueId, header: usize, closed: &mut Substitution) -> Option<Recurrence> {
@@ -102,15 +95,14 @@ impl Builder<'_> {
             }
         }
         let start = ends[0].filter(|&start| self.arena.birth(start) < self.birth_in(header))?;
-        Some(Recurrence { value, phi, start: closed.apply(&mut self.arena, start)?, next: ends[1]? })
+        Some(Recurrence { phi, start: closed.apply(&mut self.arena, start)?, next: ends[1]? })
     }
 
     fn linear(
         &mut self,
-        &Recurrence { value, phi, start, next }: &Recurrence,
+        &Recurrence { phi, start, next }: &Recurrence,
         of_loop: usize,
         closed: &mut Substitution,
-        inductions: &mut Vec<Induction>,
     ) -> Option<ExprId> {
         if next == phi {
             return Some(start);
@@ -122,17 +114,12 @@ impl Builder<'_> {
         let (step, counter) = (closed.apply(&mut self.arena, step)?, self.counter(of_loop, bits));
         let is_counted = |part: &ExprId| self.arena.dependence(*part).has(Dependence::COUNTER);
         (self.arena.expr(start).parts().filter(is_counted).count() < MOST_COUNTERS).then_some(())?;
-        inductions.push(Induction { value, start, step });
         let moved = self.arena.binary(Operator::Mul, step, counter);
         Some(self.arena.add_multiple(start, 1, moved)).filter(|&it| self.arena.is_within_limit(it))
     }
 
     /// A value that each round shifts by one bit.
-    fn geometric(
-        &mut self,
-        &Recurrence { phi, start, next, .. }: &Recurrence,
-        of_loop: usize,
-    ) -> Option<ExprId> {
+    fn geometric(&mut self, &Recurrence { phi, start, next }: &Recurrence, of_loop: usize) -> Option<ExprId> {
         let applied = match self.arena.expr(next) {
             Expr::Binary(operator, a, b) if a == phi => Some((operator, self.arena.as_constant(b))),
             _ => None,

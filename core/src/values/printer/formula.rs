@@ -97,8 +97,7 @@ impl Writer<'_> {
         let instruction = match ssa.definition(value) {
             Definition::Entry => return ("not written before this".into(), None),
             Definition::Phi { block } => {
-                let is_header =
-                    flow.loops_around(block).next().is_some_and(|it| flow.loops()[it].header == block);
+                let is_header = flow.loop_headed_by(block).is_some();
                 let text =
                     if is_header { "handed on from round to round" } else { "depends on the path taken" };
                 return (text.into(), flow.blocks()[block].label);
