@@ -13,7 +13,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum PackedElement {
+pub(in crate::sim) enum PackedElement {
     Float(Format),
     /// `.e2m1p4`: a 4-bit float in the low half of a byte.
     Padded,

@@ -41,7 +41,7 @@ impl Float {
             F16 | F16x2 => Format::F16,
             Bf16 | Bf16x2 => Format::BF16,
             E5m2 | E5m2x2 | E5m2x4 => Format::new(5, 2, Specials::Ieee),
-            E4m3 | E4m3x2 | E4m3x4 => Format::new(4, 3, Specials::OneNan),
+            E4m3 | E4m3x2 | E4m3x4 => Format::E4M3,
             E3m2 | E3m2x2 | E3m2x4 => Format::new(3, 2, Specials::None),
             E2m3 | E2m3x2 | E2m3x4 => Format::new(2, 3, Specials::None),
             E2m1 | E2m1x2 | E2m1x4 => Format::E2M1,
@@ -68,6 +68,7 @@ impl Format {
     pub const TF32: Self = Self::new(8, 10, Specials::Ieee);
     pub const F16: Self = Self::new(5, 10, Specials::Ieee);
     pub const BF16: Self = Self::new(8, 7, Specials::Ieee);
+    pub const E4M3: Self = Self::new(4, 3, Specials::OneNan);
     pub const E2M1: Self = Self::new(2, 1, Specials::None);
 
     const fn new(exponent_bits: u32, fraction_bits: u32, specials: Specials) -> Self {
@@ -116,7 +117,11 @@ impl Format {
 
     /// The power of two that is the smallest subnormal.
     fn least_exponent(self) -> i32 {
-        2 - (1 << (self.exponent_bits - 1)) - self.fraction_bits as i32
+        i32::from(self.least_normal_exponent()) - self.fraction_bits as i32
+    }
+
+    pub fn least_normal_exponent(self) -> i16 {
+        2 - (1 << (self.exponent_bits - 1))
     }
 
     pub fn least_normal(self) -> u64 {
@@ -139,6 +144,7 @@ impl Format {
     }
 
     /// A NaN's payload is not to be relied on: native code and WebAssembly treat it differently.
+    #[inline]
     pub fn decode(self, bits: u64) -> f64 {
         let magnitude = match bits & (self.sign() - 1) {
             _ if self == Self::F64 => return f64::from_bits(bits),
@@ -197,6 +203,7 @@ impl Format {
 }
 
 /// The exponent must be that of a normal `f64`.
-pub(super) fn power_of_two(exponent: i32) -> f64 {
+#[inline]
+pub(in crate::sim) fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)
 }

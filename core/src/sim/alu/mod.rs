@@ -25,8 +25,9 @@ use alloc::vec::Vec;
 use self::slot_types::SlotTypes;
 pub(super) use self::{
     combine::{Combiner, combine},
+    element::PackedElement,
     float_modifiers::FloatModifiers,
-    format::{Float, Format},
+    format::{Float, Format, power_of_two},
     int::Int,
     operation::Operation,
     real::fma,

@@ -1,88 +1,79 @@
 //! Between a matrix and the registers that hold it.
 
-use alloc::vec::Vec;
+use alloc::{boxed::Box, vec, vec::Vec};
 
-use crate::sim::support::{MALFORMED, Refusal};
 use crate::{
-    isa::{
-        FragmentMap, Modifier, Opcode, OperandName, Resolved, SlotName, fragments::Pattern, typed::MatrixName,
-    },
+    isa::{FragmentMap, Modifier, Resolved, SlotName, typed::MatrixName},
     sim::lanes::{LaneValues, low_bits},
 };
 
-/// An A or B of `.f16` has this many registers in `wmma`, whatever its size. The spare ones repeat the first.
-const HALF_OPERAND_REGISTERS: u32 = 8;
-
-/// One matrix operand.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Fragment {
-    pub map: FragmentMap,
+/// Which element of a matrix is in each part of a warp's registers.
+#[derive(Clone, Debug)]
+pub(in crate::sim) struct Fragment {
+    /// The index of the element, for each register, lane and part.
+    indices: Box<[u16]>,
+    elements: usize,
+    parts: usize,
     /// The room of one element, with any padding.
     pub bits: u32,
     pub registers: usize,
 }
 
 impl Fragment {
-    pub fn new(map: FragmentMap, register_bits: u32) -> Self {
-        Self { map, bits: register_bits / map.parts(), registers: map.registers as usize }
+    /// The elements are counted row by row. The map is that of one warp, with 32-bit registers.
+    pub fn by_rows(map: FragmentMap) -> Self {
+        Self::of_map(map, |row, column| row * map.columns + column)
     }
 
-    /// The matrix `a`, `b`, `c` or `d` of an instruction.
-    pub fn of(resolved: &Resolved<'_>, matrix: MatrixName) -> Result<Self, Refusal> {
-        let (name, element) = (operand_name(matrix), element_type(resolved, matrix));
-        let register_bits = if element == Modifier::F64 { 64 } else { 32 };
-        if !matches!(resolved.opcode(), Opcode::WmmaLoad | Opcode::WmmaStore | Opcode::WmmaMma) {
-            let map = resolved.fragment_maps().into_iter().find(|map| map.operand_id == name);
-            return Ok(Self::new(map.ok_or(MALFORMED)?, register_bits));
+    /// The elements are counted column by column.
+    pub fn by_columns(map: FragmentMap) -> Self {
+        Self::of_map(map, |row, column| column * map.rows + row)
+    }
+
+    fn of_map(map: FragmentMap, index: impl Fn(u32, u32) -> u32) -> Self {
+        let (parts, elements) = (map.parts(), (map.rows * map.columns) as usize);
+        let mut indices = vec![0; elements].into_boxed_slice();
+        for (row, column) in (0..map.rows).flat_map(|row| (0..map.columns).map(move |column| (row, column))) {
+            let holder = map.holder(row, column);
+            let place = (holder.register * 32 + holder.thread) * parts + holder.part;
+            indices[place as usize] = index(row, column) as u16;
         }
-        // The manual leaves the layout of `wmma` open. This one is made of the tiles of `mma`.
-        let [m, n, k] = resolved.matrix_shape();
-        let (size, pattern) = match matrix {
-            MatrixName::A => ([m, k], Pattern::Left),
-            MatrixName::B => ([k, n], Pattern::Columns),
-            _ => ([m, n], Pattern::Accumulator),
-        };
-        let bits = element.info().as_type().ok_or(MALFORMED)?.bits();
-        let distinct = size[0] * size[1] * bits / (32 * register_bits);
-        let registers = if element == Modifier::F16 && pattern != Pattern::Accumulator {
-            HALF_OPERAND_REGISTERS
-        } else {
-            distinct
-        };
-        Ok(Self {
-            map: FragmentMap::of_warp(name, size, distinct, pattern),
-            bits,
-            registers: registers as usize,
-        })
+        Self { indices, elements, parts: parts as usize, bits: 32 / parts, registers: map.registers as usize }
     }
 
-    /// The bits of each element, row by row.
-    pub fn gather(&self, registers: &[&LaneValues]) -> Vec<u64> {
-        let element = |(row, column)| {
-            let holder = self.map.holder(row, column);
-            registers[holder.register as usize][holder.thread as usize] >> (holder.part * self.bits)
-                & low_bits(self.bits)
-        };
-        self.places().map(element).collect()
+    /// The same in 64-bit registers.
+    pub fn widened(self) -> Self {
+        Self { bits: 2 * self.bits, ..self }
     }
 
-    /// Fills the registers, from the bits of the element at each row and column.
-    pub fn scatter(&self, registers: &mut [LaneValues], element: impl Fn(usize, usize) -> u64) {
-        registers.fill([0; 32]);
-        for (row, column) in self.places() {
-            let holder = self.map.holder(row, column);
-            let bits =
-                (element(row as usize, column as usize) & low_bits(self.bits)) << (holder.part * self.bits);
-            for register in
-                registers.iter_mut().skip(holder.register as usize).step_by(self.map.registers as usize)
-            {
-                register[holder.thread as usize] |= bits;
+    /// The same, repeated to fill more registers.
+    pub fn repeated(self, registers: usize) -> Self {
+        let indices = self.indices.iter().copied().cycle().take(registers * 32 * self.parts).collect();
+        Self { indices, registers, ..self }
+    }
+
+    /// The bits of each element. One that is held twice comes from the earlier register.
+    pub fn gather<T: TryFrom<u64> + Default + Copy>(&self, registers: &[LaneValues]) -> Vec<T> {
+        let (mut elements, mask) = (vec![T::default(); self.elements], low_bits(self.bits));
+        let words = registers[..self.registers].as_flattened();
+        for (&word, indices) in words.iter().zip(self.indices.chunks_exact(self.parts)).rev() {
+            let mut word = word;
+            for &index in indices {
+                elements[usize::from(index)] = T::try_from(word & mask).unwrap_or_default();
+                word = word.wrapping_shr(self.bits);
             }
         }
+        elements
     }
 
-    fn places(&self) -> impl Iterator<Item = (u32, u32)> {
-        (0..self.map.rows).flat_map(|row| (0..self.map.columns).map(move |column| (row, column)))
+    /// Fills the registers from the bits of each element.
+    pub fn scatter<T: Into<u64> + Copy>(&self, elements: &[T], registers: &mut [LaneValues]) {
+        let (words, mask) = (registers.as_flattened_mut(), low_bits(self.bits));
+        for (word, indices) in words.iter_mut().zip(self.indices.chunks_exact(self.parts)) {
+            *word = indices.iter().rfold(0u64, |word, &index| {
+                word.wrapping_shl(self.bits) | elements[usize::from(index)].into() & mask
+            });
+        }
     }
 }
 
@@ -95,13 +86,4 @@ pub(super) fn element_type(resolved: &Resolved<'_>, matrix: MatrixName) -> Modif
         MatrixName::D => SlotName::Dtype,
     };
     resolved.modifier_in(slot).unwrap_or(Modifier::F16)
-}
-
-fn operand_name(matrix: MatrixName) -> OperandName {
-    match matrix {
-        MatrixName::A => OperandName::A,
-        MatrixName::B => OperandName::B,
-        MatrixName::C => OperandName::C,
-        MatrixName::D => OperandName::D,
-    }
 }

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::fragment::{Fragment, element_type};
+use super::old_fragment::{Fragment, element_type};
 use crate::sim::support::{MALFORMED, Refusal};
 use crate::{
     isa::{Modifier, Resolved, typed::MatrixName},

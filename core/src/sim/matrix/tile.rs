@@ -2,7 +2,7 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::fragment::Fragment;
+use super::old_fragment::Fragment;
 use crate::sim::support::{NARROW_TILES, Refusal};
 use crate::{
     isa::{
