@@ -85,8 +85,9 @@ fn cuda_launch(launch: &Launch) -> String {
     let name = demangle(&launch.kernel).map_or_else(|| launch.kernel.clone(), |name| name.short);
     let sizes = |sizes| coordinates(sizes, 1);
     let shared = if launch.shared_bytes == 0 { String::new() } else { format!(", {}", launch.shared_bytes) };
+    let cluster = launch.cluster.map_or(String::new(), |it| format!(" in clusters of {}", sizes(it)));
     format!(
-        "{name}<<<{}, {}{shared}>>>({})",
+        "{name}<<<{}, {}{shared}>>>({}){cluster}",
         sizes(launch.grid),
         sizes(launch.block),
         arguments(launch.args.iter())
@@ -108,6 +109,7 @@ fn argument(argument: &Argument) -> String {
         Argument::Buffer(buffer) => buffer.name.clone(),
         Argument::Pointer { buffer, byte_offset } => format!("{buffer} + {byte_offset} bytes"),
         Argument::Struct(members) => format!("{{{}}}", arguments(members.iter().map(|member| &member.value))),
+        Argument::TensorMap(map) => format!("tensor map of {}", self::argument(&map.memory)),
         _ => "…".into(),
     }
 }

@@ -26,12 +26,16 @@ pub enum LaunchPart {
     Grid,
     /// The threads of a block.
     Block,
+    /// The blocks of a cluster.
+    Cluster,
     /// The size of dynamic shared memory.
     SharedBytes,
     /// The index of an argument, and then of a member at each level. With no index, it is their number.
     Argument(Vec<usize>),
     /// The module variable with this index.
     Variable(usize),
+    /// The buffer with this index among those that no parameter names.
+    ExtraBuffer(usize),
 }
 
 impl LaunchError {

@@ -6,6 +6,9 @@ pub const MAX_RUN_INSTRUCTIONS: usize = 1_000_000;
 /// The most threads in a block, as on a GPU.
 pub const MAX_BLOCK_THREADS: u64 = 1024;
 
+/// The most blocks in a cluster, as on a GPU.
+pub const MAX_CLUSTER_BLOCKS: u64 = 16;
+
 /// The most threads in a launch.
 pub const MAX_LAUNCH_THREADS: u64 = 1 << 28;
 

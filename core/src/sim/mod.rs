@@ -34,6 +34,8 @@ mod program;
 mod run;
 mod setup;
 mod support;
+mod swizzle;
+mod tensor_map;
 mod unreached;
 mod view;
 
@@ -44,12 +46,14 @@ pub use self::{
     fault::{Fault, FaultKind, Site},
     guess::Guess,
     lanes::WarpId,
-    launch::{Argument, Buffer, Fill, Launch, Member},
+    launch::{Argument, Buffer, Fill, Launch, Member, TensorMap},
     lower::support,
     machine::{Machine, Status, Until},
     options::Options,
     run::Executed,
     support::Support,
+    swizzle::{SharedTile, Swizzle},
+    tensor_map::{Im2col, Im2colMode, TensorLayout, TensorType},
     unreached::Unreached,
     view::{LaneState, Region, RegisterView, WarpView},
 };

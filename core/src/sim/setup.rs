@@ -5,13 +5,14 @@ use alloc::{format, vec::Vec};
 use hashbrown::HashMap;
 
 use super::{
-    Argument, Fill, Launch, LaunchError, LaunchPart, Space,
+    Argument, Buffer, Fill, Launch, LaunchError, LaunchPart, Member, Space,
     address::Windows,
     lanes::to_bytes,
     launch::pointer_bytes,
     lower::{check_length, lower},
     memory::DeviceMemory,
     program::Program,
+    tensor_map::{Descriptor, TENSOR_MAP_BYTES},
 };
 use crate::{
     model::parameter_bytes,
@@ -54,7 +55,7 @@ pub(super) async fn prepare(
     }
     pass_arguments(kernel, launch, &mut memory);
     let program = lower(module, kernel, launch, windows, &mut memory, pace).await?;
-    set_variables(launch, &mut memory, pace).await;
+    set_variables(kernel, launch, &mut memory, pace).await;
     Ok((program, memory))
 }
 
@@ -72,42 +73,62 @@ pub(super) fn find_kernel<'a>(module: Module<'a>, name: &str) -> Result<Function
     })
 }
 
-/// Writes the arguments to the kernel's parameters. They must fit, and the buffers must be allocated.
+/// Writes the arguments to the kernel's parameters, and stored pointers and tensor maps to their buffers. They must
+/// fit, and the buffers must be allocated and filled.
 pub(super) fn pass_arguments(kernel: Function<'_>, launch: &Launch, memory: &mut DeviceMemory) {
-    let places = launch.buffers().into_iter().zip(&memory.segment(Space::Global).layout.extents);
-    let arguments = ArgumentWriter {
-        addresses: places.map(|(buffer, extent)| (buffer.name.as_str(), extent.address)).collect(),
-        pointer_bytes: pointer_bytes(kernel) as usize,
-    };
+    let writer = ArgumentWriter::new(kernel, launch, memory);
     for (index, argument) in launch.args.iter().enumerate() {
-        arguments.write(argument, memory.bytes_mut(Space::Param, index));
+        writer.write(argument, memory.bytes_mut(Space::Param, index));
+    }
+    for (index, buffer) in launch.buffers().into_iter().enumerate().filter(|(_, it)| !it.stored.is_empty()) {
+        writer.write_members(&buffer.stored, memory.bytes_mut(Space::Global, index));
     }
 }
 
 struct ArgumentWriter<'a> {
-    /// The address of each buffer, by name.
-    addresses: HashMap<&'a str, u64>,
+    /// Each buffer and its address, by name.
+    buffers: HashMap<&'a str, (&'a Buffer, u64)>,
     pointer_bytes: usize,
 }
 
-impl ArgumentWriter<'_> {
+impl<'a> ArgumentWriter<'a> {
+    fn new(kernel: Function<'_>, launch: &'a Launch, memory: &DeviceMemory) -> Self {
+        let places = launch.buffers().into_iter().zip(&memory.segment(Space::Global).layout.extents);
+        Self {
+            buffers: places
+                .map(|(buffer, extent)| (buffer.name.as_str(), (buffer, extent.address)))
+                .collect(),
+            pointer_bytes: pointer_bytes(kernel) as usize,
+        }
+    }
+
+    fn write_members(&self, members: &[Member], bytes: &mut [u8]) {
+        members.iter().for_each(|member| self.write(&member.value, &mut bytes[member.offset as usize..]));
+    }
+
     fn write(&self, argument: &Argument, bytes: &mut [u8]) {
         let (size, bits) = match argument {
             Argument::Scalar { element_type, bits } => (element_type.size(), *bits),
-            Argument::Buffer(buffer) => (self.pointer_bytes, self.addresses[buffer.name.as_str()]),
+            Argument::Buffer(buffer) => (self.pointer_bytes, self.buffers[buffer.name.as_str()].1),
             Argument::Pointer { buffer, byte_offset } => {
-                (self.pointer_bytes, self.addresses[buffer.as_str()].wrapping_add(*byte_offset))
+                (self.pointer_bytes, self.buffers[buffer.as_str()].1.wrapping_add(*byte_offset))
             }
-            Argument::Struct(members) => {
-                return members.iter().for_each(|it| self.write(&it.value, &mut bytes[it.offset as usize..]));
+            Argument::Struct(members) => return self.write_members(members, bytes),
+            Argument::TensorMap(map) => {
+                let Some((name, offset)) = map.start() else { return };
+                let (buffer, address) = self.buffers[name];
+                let element_type = map.element_type.unwrap_or(buffer.element_type.into());
+                let descriptor =
+                    Descriptor { address: address + offset, element_type, layout: map.layout.clone() };
+                return bytes[..TENSOR_MAP_BYTES].copy_from_slice(&descriptor.encode());
             }
         };
         to_bytes(&mut bytes[..size], bits);
     }
 }
 
-async fn set_variables(launch: &Launch, memory: &mut DeviceMemory, pace: &Pace) {
-    let buffers = launch.buffers().len();
+async fn set_variables(kernel: Function<'_>, launch: &Launch, memory: &mut DeviceMemory, pace: &Pace) {
+    let (buffers, writer) = (launch.buffers().len(), ArgumentWriter::new(kernel, launch, memory));
     for variable in &launch.variables {
         let find = |(space, skipped): (Space, usize)| {
             let mut extents = memory.segment(space).layout.extents.iter().enumerate().skip(skipped);
@@ -119,6 +140,7 @@ async fn set_variables(launch: &Launch, memory: &mut DeviceMemory, pace: &Pace) 
         };
         memory.segment_mut(space).layout.extents[index].element_type = Some(variable.element_type);
         variable.write_all(&mut memory.bytes_mut(space, index)[..variable.size() as usize], pace).await;
+        writer.write_members(&variable.stored, memory.bytes_mut(space, index));
         memory.reported.push((space, index));
     }
 }

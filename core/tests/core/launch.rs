@@ -246,7 +246,7 @@ fn a_mistake_is_named_with_its_place() {
         ),
         (&format!(r#"{byte}, {{"struct": [{byte}]}}"#), "`args[1].struct[0]`: the name `x` is used twice"),
         (&format!(r#"{byte}, {{"pointer": "x", "byte_offset": 2}}"#), "`args[1]`: the offset 2 is past"),
-        (r#"{"pointer": "x"}"#, "`args[0]`: no argument has a buffer named `x`"),
+        (r#"{"pointer": "x"}"#, "`args[0]`: the launch has no buffer named `x`"),
         (
             &format!(r#"{{"struct": [{byte}, {{"offset": 4, "pointer": "x"}}]}}"#),
             "`args[0]`: the members at offsets 0 and 4 overlap",

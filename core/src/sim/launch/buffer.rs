@@ -2,6 +2,7 @@
 
 use alloc::{string::String, vec, vec::Vec};
 
+use super::Member;
 use crate::{
     sim::{ElementType, effort::ELEMENTS_PER_EFFORT},
     task::Pace,
@@ -28,6 +29,9 @@ pub struct Buffer {
     pub len: u64,
     /// Their initial values.
     pub fill: Fill,
+    /// Pointers and tensor maps that replace some of those values, in the order of their offsets. A buffer that has
+    /// any is of `u64`, and a tensor map in it names its memory with a pointer.
+    pub stored: Vec<Member>,
 }
 
 /// The contents of a [`Buffer`] at the start. Stored launches rely on these values never changing.
@@ -50,7 +54,7 @@ pub enum Fill {
 impl Buffer {
     /// A buffer of `len` elements.
     pub fn new(name: impl Into<String>, element_type: ElementType, len: u64, fill: Fill) -> Self {
-        Self { name: name.into(), element_type, len, fill }
+        Self { name: name.into(), element_type, len, fill, stored: Vec::new() }
     }
 
     /// Its length in bytes, or `u64::MAX` if it is more than that.
@@ -58,7 +62,8 @@ impl Buffer {
         self.len.saturating_mul(self.element_type.size() as u64)
     }
 
-    /// Its contents at the start, little-endian. It allocates all [`size`](Self::size) bytes.
+    /// Its contents at the start, little-endian, without what is [`stored`](Self::stored). It allocates all
+    /// [`size`](Self::size) bytes.
     pub fn bytes(&self) -> Vec<u8> {
         let mut bytes = vec![0; self.size() as usize];
         if self.fill != Fill::Zeros {
@@ -83,7 +88,7 @@ impl Buffer {
         }
     }
 
-    fn element(&self, index: usize) -> u64 {
+    pub(super) fn element(&self, index: usize) -> u64 {
         let (element_type, counted) = (self.element_type, self.element_type.exact_integer_count());
         match self.fill {
             Fill::Zeros => 0,

@@ -35,6 +35,7 @@ impl Launch {
         self.check(MAX_GLOBAL_BYTES)?;
         self.check_block(kernel).map_err(|message| LaunchError::new(message).of(LaunchPart::Block))?;
         self.check_grid().map_err(|message| LaunchError::new(message).of(LaunchPart::Grid))?;
+        self.cluster_shape(kernel)?;
         check_shared_bytes(0, self.shared_bytes)?;
         self.check_arguments(kernel)?;
         self.check_variables(kernel)
@@ -140,6 +141,6 @@ pub(in crate::sim) fn check_shared_bytes(of_variables: u64, dynamic: u32) -> Res
     Err(if of_variables > MAX_SHARED_BYTES { error } else { error.of(LaunchPart::SharedBytes) })
 }
 
-fn product(sizes: [u64; 3]) -> u64 {
+pub(super) fn product(sizes: [u64; 3]) -> u64 {
     sizes.into_iter().fold(1, u64::saturating_mul)
 }

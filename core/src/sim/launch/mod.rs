@@ -1,17 +1,18 @@
 //! What the host gives a kernel: the sizes of grid and block, the arguments, and their memory.
 
 mod buffer;
+mod cluster;
 mod fit;
 #[cfg(feature = "serde")]
 mod json;
 mod setting;
 mod validate;
 
-use alloc::{string::String, vec::Vec};
+use alloc::{boxed::Box, string::String, vec::Vec};
 
 pub use self::buffer::{Buffer, Fill};
 pub(super) use self::{buffer::RANDOM_INTEGERS, fit::check_shared_bytes};
-use super::ElementType;
+use super::{ElementType, TensorLayout, TensorType, tensor_map::TENSOR_MAP_BYTES};
 use crate::syntax::ast::Function;
 
 /// The size of the address that a buffer or a pointer passes.
@@ -41,10 +42,14 @@ pub struct Launch {
     pub grid: [u32; 3],
     /// Threads in a block along x, y and z.
     pub block: [u32; 3],
+    /// Blocks in a cluster along x, y and z. [`cluster_shape`](Self::cluster_shape) also asks the kernel.
+    pub cluster: Option<[u32; 3]>,
     /// Dynamic shared memory for each block.
     pub shared_bytes: u32,
     /// One for each parameter.
     pub args: Vec<Argument>,
+    /// Buffers that no parameter names, for pointers to lead to. In JSON they are `buffers`.
+    pub extra_buffers: Vec<Buffer>,
     /// Module variables to report. The elements given replace the start of each, and there may be none.
     pub variables: Vec<Buffer>,
 }
@@ -62,7 +67,7 @@ pub enum Argument {
     },
     /// The address of new global memory.
     Buffer(Buffer),
-    /// An address in the buffer of another argument.
+    /// An address in one of the launch's buffers.
     Pointer {
         /// That buffer's name.
         buffer: String,
@@ -71,13 +76,27 @@ pub enum Argument {
     },
     /// A structure passed by value. Bytes that no member covers are zero.
     Struct(Vec<Member>),
+    /// A `CUtensorMap` passed by value.
+    TensorMap(Box<TensorMap>),
 }
 
-/// A part of an [`Argument::Struct`].
+/// What `cuTensorMapEncodeTiled` or one of its im2col relatives is given.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TensorMap {
+    /// Where the tensor starts: an [`Argument::Buffer`] or an [`Argument::Pointer`].
+    pub memory: Argument,
+    /// The type of its elements, if it is not that of the buffer.
+    pub element_type: Option<TensorType>,
+    /// The shapes of the tensor and the box.
+    pub layout: TensorLayout,
+}
+
+/// A part of an [`Argument::Struct`], or what is [stored](Buffer::stored) in a buffer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Member {
-    /// Bytes from the start of the structure that holds it.
+    /// Bytes from the start of the structure or buffer that holds it.
     pub offset: u32,
     /// What is there.
     pub value: Argument,
@@ -86,20 +105,31 @@ pub struct Member {
 impl Launch {
     /// A launch of one thread, with no arguments yet.
     pub fn new(kernel: impl Into<String>) -> Self {
-        let (args, variables) = (Vec::new(), Vec::new());
-        Self { kernel: kernel.into(), grid: [1; 3], block: [1; 3], shared_bytes: 0, args, variables }
+        let (args, extra_buffers, variables) = (Vec::new(), Vec::new(), Vec::new());
+        Self {
+            kernel: kernel.into(),
+            grid: [1; 3],
+            block: [1; 3],
+            cluster: None,
+            shared_bytes: 0,
+            args,
+            extra_buffers,
+            variables,
+        }
     }
 
-    /// The buffers of the arguments and their members, in order.
+    /// The buffers of the arguments and their members, in order, and then the extra ones.
     pub fn buffers(&self) -> Vec<&Buffer> {
         let (mut buffers, mut pending) = (Vec::new(), Vec::from_iter(self.args.iter().rev()));
         while let Some(argument) = pending.pop() {
             match argument {
                 Argument::Buffer(buffer) => buffers.push(buffer),
                 Argument::Struct(members) => pending.extend(members.iter().rev().map(|member| &member.value)),
+                Argument::TensorMap(map) => pending.push(&map.memory),
                 _ => {}
             }
         }
+        buffers.extend(&self.extra_buffers);
         buffers
     }
 
@@ -112,9 +142,11 @@ impl Launch {
                 Argument::Struct(members) => {
                     pending.extend(members.iter_mut().rev().map(|member| &mut member.value))
                 }
+                Argument::TensorMap(map) => pending.push(&mut map.memory),
                 _ => {}
             }
         }
+        buffers.extend(&mut self.extra_buffers);
         buffers
     }
 }
@@ -129,10 +161,27 @@ impl Argument {
         match self {
             Self::Scalar { element_type, .. } => element_type.size() as u64,
             Self::Buffer(_) | Self::Pointer { .. } => pointer_bytes,
+            Self::TensorMap(_) => TENSOR_MAP_BYTES as u64,
             Self::Struct(members) => {
                 let end = |member: &Member| u64::from(member.offset) + member.value.size_with(pointer_bytes);
                 members.iter().map(end).max().unwrap_or(0)
             }
+        }
+    }
+}
+
+impl TensorMap {
+    /// A map of a tensor whose elements have the type of its buffer.
+    pub fn new(memory: Argument, layout: TensorLayout) -> Self {
+        Self { memory, element_type: None, layout }
+    }
+
+    /// The name of the buffer that holds the tensor, and the tensor's offset in it.
+    pub fn start(&self) -> Option<(&str, u64)> {
+        match &self.memory {
+            Argument::Buffer(buffer) => Some((&buffer.name, 0)),
+            Argument::Pointer { buffer, byte_offset } => Some((buffer, *byte_offset)),
+            _ => None,
         }
     }
 }

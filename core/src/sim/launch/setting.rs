@@ -36,6 +36,8 @@ impl Launch {
                     &Argument::Pointer { byte_offset, .. } => {
                         (POINTER_BYTES, addresses.next().unwrap_or_default().wrapping_add(byte_offset))
                     }
+                    // No instruction may read its bytes.
+                    Argument::TensorMap(_) => continue,
                     Argument::Struct(members) => {
                         pending.extend(
                             members.iter().map(|member| (offset + u64::from(member.offset), &member.value)),

@@ -4,29 +4,35 @@ use alloc::{format, vec::Vec};
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{Argument, Buffer, Fill, Launch, Member};
+use super::{Argument, Buffer, Fill, Launch, Member, TensorMap};
 use crate::{
-    sim::{LaunchError, LaunchPart, limits::MAX_GLOBAL_BYTES},
+    sim::{ElementType, LaunchError, LaunchPart, limits::MAX_GLOBAL_BYTES, tensor_map::TENSOR_MAP_ALIGNMENT},
     words::{counted, quoted},
 };
 
 struct Validator<'a> {
-    sizes: HashMap<&'a str, u64>,
+    buffers: HashMap<&'a str, &'a Buffer>,
     seen: HashSet<&'a str>,
     /// The global memory that is left for the remaining buffers.
     remaining_bytes: u64,
 }
 
 impl Launch {
-    /// Finds a repeated name, a buffer over the limit, a pointer to no buffer, members that overlap, or buffers
-    /// that together take more than `remaining_bytes`.
+    /// Finds a repeated name, a buffer over the limit, a pointer to no buffer, a bad tensor map, members that
+    /// overlap, or buffers that together take more than `remaining_bytes`.
     ///
     /// Deserialising runs this check with no bound on the total.
     pub(super) fn check(&self, remaining_bytes: u64) -> Result<(), LaunchError> {
-        let sizes = self.buffers().into_iter().map(|buffer| (buffer.name.as_str(), buffer.size())).collect();
-        let mut validator = Validator { sizes, seen: HashSet::new(), remaining_bytes };
+        let buffers = self.buffers().into_iter().map(|buffer| (buffer.name.as_str(), buffer)).collect();
+        let mut validator = Validator { buffers, seen: HashSet::new(), remaining_bytes };
         for (index, argument) in self.args.iter().enumerate() {
             validator.argument(argument, &format!("args[{index}]"), &[index])?;
+        }
+        for (index, buffer) in self.extra_buffers.iter().enumerate() {
+            let placed = |error: LaunchError| {
+                error.within(&format!("buffers[{index}]")).of(LaunchPart::ExtraBuffer(index))
+            };
+            validator.buffer(buffer).and_then(|()| validator.reserve(buffer)).map_err(placed)?;
         }
         for (index, variable) in self.variables.iter().enumerate() {
             let placed = |error: LaunchError| {
@@ -44,6 +50,10 @@ impl<'a> Validator<'a> {
             Argument::Scalar { .. } => Ok(()),
             Argument::Buffer(buffer) => self.buffer(buffer).and_then(|()| self.reserve(buffer)),
             Argument::Pointer { buffer, byte_offset } => self.pointer(buffer, *byte_offset),
+            Argument::TensorMap(map) => {
+                self.argument(&map.memory, &format!("{place}.tensor_map.memory"), path)?;
+                self.tensor_map(map)
+            }
             Argument::Struct(members) => {
                 for (index, member) in members.iter().enumerate() {
                     let (place, path) = (format!("{place}.struct[{index}]"), [path, &[index]].concat());
@@ -79,14 +89,58 @@ impl<'a> Validator<'a> {
             Fill::Values(values) if values.len() as u64 > len => {
                 format!("{name} has {}, but its length is {len}", counted(values.len(), "value"))
             }
-            _ => return Ok(()),
+            _ => return self.stored(buffer),
         }))
     }
 
+    fn stored(&self, buffer: &Buffer) -> Result<(), LaunchError> {
+        let mut end = 0;
+        for member in &buffer.stored {
+            let offset = u64::from(member.offset);
+            let refuse = |message: &str| {
+                LaunchError::new(format!("at element {} of {}: {message}", offset / 8, quoted(&buffer.name)))
+            };
+            let is_in_order = offset >= end;
+            end = offset + member.value.size();
+            if buffer.element_type != ElementType::U64 {
+                return Err(refuse("only a buffer of `u64` can hold a pointer or a tensor map"));
+            } else if !is_in_order || end > buffer.size() || !offset.is_multiple_of(8) {
+                return Err(refuse("what is stored must take whole elements of its own, in order"));
+            }
+            self.stored_value(&member.value, offset).map_err(|error| refuse(&error.message))?;
+        }
+        Ok(())
+    }
+
+    fn stored_value(&self, value: &Argument, offset: u64) -> Result<(), LaunchError> {
+        Err(LaunchError::new(match value {
+            Argument::Pointer { buffer, byte_offset } => return self.pointer(buffer, *byte_offset),
+            Argument::TensorMap(_) if !offset.is_multiple_of(TENSOR_MAP_ALIGNMENT) => {
+                "a tensor map must start at a multiple of 8 elements"
+            }
+            Argument::TensorMap(map) => match &map.memory {
+                Argument::Pointer { buffer, byte_offset } => {
+                    return self.pointer(buffer, *byte_offset).and_then(|()| self.tensor_map(map));
+                }
+                _ => "the `memory` of a stored tensor map must be a pointer; put its buffer in `buffers`",
+            },
+            _ => "only a pointer or a tensor map can be stored",
+        }))
+    }
+
+    fn tensor_map(&self, map: &TensorMap) -> Result<(), LaunchError> {
+        let start = map.start().and_then(|(name, offset)| Some((self.buffers.get(name)?, offset)));
+        let (buffer, offset) =
+            start.ok_or_else(|| LaunchError::new("`memory` must be a buffer or a pointer"))?;
+        map.layout
+            .check(map.element_type.unwrap_or(buffer.element_type.into()), offset)
+            .map_err(LaunchError::new)
+    }
+
     fn pointer(&self, buffer: &str, byte_offset: u64) -> Result<(), LaunchError> {
-        Err(LaunchError::new(match self.sizes.get(buffer) {
-            None => format!("no argument has a buffer named {}", quoted(buffer)),
-            Some(&size) if byte_offset > size => {
+        Err(LaunchError::new(match self.buffers.get(buffer).map(|buffer| buffer.size()) {
+            None => format!("the launch has no buffer named {}", quoted(buffer)),
+            Some(size) if byte_offset > size => {
                 format!("the offset {byte_offset} is past the {size} bytes of {}", quoted(buffer))
             }
             Some(_) => return Ok(()),

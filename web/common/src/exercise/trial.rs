@@ -131,6 +131,7 @@ fn refilled(launch: &Launch) -> Launch {
                 seed += 1;
             }
             Argument::Struct(members) => pending.extend(members.iter_mut().map(|member| &mut member.value)),
+            Argument::TensorMap(map) => pending.push(&mut map.memory),
             _ => {}
         }
     }

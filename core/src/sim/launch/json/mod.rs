@@ -4,6 +4,7 @@
 //! give its path, lets the version be checked before any other field, and compiles once for all serde formats.
 
 mod read;
+mod tensor_map;
 mod write;
 
 use alloc::{string::String, vec::Vec};

@@ -6,17 +6,19 @@ use alloc::{
     vec::Vec,
 };
 
-use super::{Json, VERSION};
+use super::{Json, VERSION, tensor_map};
 use crate::{
-    sim::{Argument, Buffer, ElementType, Fill, Launch, LaunchError, Member},
+    sim::{
+        Argument, Buffer, ElementType, Fill, Launch, LaunchError, Member, tensor_map::TENSOR_MAP_ALIGNMENT,
+    },
     words::{list, nearest, quoted},
 };
 
-type ReadResult<T> = Result<T, LaunchError>;
+pub(super) type ReadResult<T> = Result<T, LaunchError>;
 
 /// A JSON value, with its path from the root.
 #[derive(Clone, Copy)]
-struct JsonCursor<'a> {
+pub(super) struct JsonCursor<'a> {
     json: &'a Json,
     parent: Option<(&'a JsonCursor<'a>, PathSegment<'a>)>,
 }
@@ -38,13 +40,20 @@ pub(super) fn launch(json: &Json) -> ReadResult<Launch> {
             return Err(root.error(&message));
         }
     }
-    root.allow_fields(&["version", "kernel", "grid", "block", "shared_bytes", "args", "variables"], false)?;
+    root.allow_fields(
+        &["version", "kernel", "grid", "block", "cluster", "shared_bytes", "args", "buffers", "variables"],
+        false,
+    )?;
     let launch = Launch {
         kernel: root.optional("kernel", JsonCursor::text)?.unwrap_or_default(),
         grid: root.optional("grid", sizes)?.unwrap_or([1; 3]),
         block: root.required("block", sizes)?,
+        cluster: root.optional("cluster", sizes)?,
         shared_bytes: root.optional("shared_bytes", JsonCursor::small_count)?.unwrap_or(0),
         args: root.optional("args", |args| args.each(|item| argument(item, false)))?.unwrap_or_default(),
+        extra_buffers: root
+            .optional("buffers", |all| all.each(|item| new_buffer(item, false)))?
+            .unwrap_or_default(),
         variables: root.optional("variables", |all| all.each(variable))?.unwrap_or_default(),
     };
     launch.check(u64::MAX).map(|()| launch)
@@ -63,13 +72,9 @@ fn sizes(cursor: &JsonCursor<'_>) -> ReadResult<[u32; 3]> {
     Ok(core::array::from_fn(|axis| given.get(axis).copied().unwrap_or(1)))
 }
 
-fn argument(cursor: &JsonCursor<'_>, is_member: bool) -> ReadResult<Argument> {
+pub(super) fn argument(cursor: &JsonCursor<'_>, is_member: bool) -> ReadResult<Argument> {
     if cursor.field("buffer").is_some() {
-        cursor.allow_fields(&["buffer", "type", "len", "data", "fill", "seed"], is_member)?;
-        if cursor.field("len").or(cursor.field("data")).is_none() {
-            return Err(cursor.error("a buffer needs `len` or `data`"));
-        }
-        buffer(cursor, "buffer").map(Argument::Buffer)
+        new_buffer(cursor, is_member).map(Argument::Buffer)
     } else if let Some(buffer) = cursor.optional("pointer", JsonCursor::text)? {
         cursor.allow_fields(&["pointer", "byte_offset"], is_member)?;
         Ok(Argument::Pointer {
@@ -79,12 +84,15 @@ fn argument(cursor: &JsonCursor<'_>, is_member: bool) -> ReadResult<Argument> {
     } else if let Some(members) = cursor.optional("struct", members)? {
         cursor.allow_fields(&["struct"], is_member)?;
         Ok(Argument::Struct(members))
+    } else if let Some(map) = cursor.optional("tensor_map", tensor_map::read)? {
+        cursor.allow_fields(&["tensor_map"], is_member)?;
+        Ok(Argument::TensorMap(map.into()))
     } else if let Some(value) = cursor.field("value") {
         cursor.allow_fields(&["type", "value"], is_member)?;
         let element_type = cursor.required("type", element_type)?;
         Ok(Argument::Scalar { element_type, bits: value.number(element_type)? })
     } else {
-        Err(cursor.error("expected an object with `value`, `buffer`, `pointer` or `struct`"))
+        Err(cursor.error("expected an object with `value`, `buffer`, `pointer`, `struct` or `tensor_map`"))
     }
 }
 
@@ -107,8 +115,17 @@ fn members(cursor: &JsonCursor<'_>) -> ReadResult<Vec<Member>> {
 fn alignment(value: &Argument) -> u64 {
     match value {
         Argument::Struct(members) => members.iter().map(|member| alignment(&member.value)).max().unwrap_or(1),
+        Argument::TensorMap(_) => TENSOR_MAP_ALIGNMENT,
         _ => value.size(),
     }
+}
+
+fn new_buffer(cursor: &JsonCursor<'_>, is_member: bool) -> ReadResult<Buffer> {
+    cursor.allow_fields(&["buffer", "type", "len", "data", "fill", "seed"], is_member)?;
+    if cursor.field("len").or(cursor.field("data")).is_none() {
+        return Err(cursor.error("a buffer needs `len` or `data`"));
+    }
+    buffer(cursor, "buffer")
 }
 
 fn variable(cursor: &JsonCursor<'_>) -> ReadResult<Buffer> {
@@ -119,7 +136,7 @@ fn variable(cursor: &JsonCursor<'_>) -> ReadResult<Buffer> {
 fn buffer(cursor: &JsonCursor<'_>, name_field: &str) -> ReadResult<Buffer> {
     let (name, element_type) =
         (cursor.required(name_field, JsonCursor::text)?, cursor.required("type", element_type)?);
-    let data = cursor.optional("data", |data| data.each(|item| item.number(element_type)))?;
+    let (data, stored) = cursor.optional("data", |items| data(items, element_type))?.unzip();
     let len = cursor.optional("len", JsonCursor::count)?.or(data.as_ref().map(|data| data.len() as u64));
     let seed = cursor.optional("seed", JsonCursor::small_count)?;
     let fill = match (data, cursor.optional("fill", JsonCursor::text)?.as_deref()) {
@@ -132,13 +149,30 @@ fn buffer(cursor: &JsonCursor<'_>, name_field: &str) -> ReadResult<Buffer> {
         (None, Some("ramp")) => Fill::Ramp,
         (None, Some(other)) => return Err(cursor.unknown("fill", other, &["zeros", "ramp", "random"])),
     };
-    Ok(Buffer { name, element_type, len: len.unwrap_or(0), fill })
+    Ok(Buffer { name, element_type, len: len.unwrap_or(0), fill, stored: stored.unwrap_or_default() })
+}
+
+/// The elements, with zeros in the place of each pointer and tensor map.
+fn data(cursor: &JsonCursor<'_>, element_type: ElementType) -> ReadResult<(Vec<u64>, Vec<Member>)> {
+    let (mut values, mut stored) = (Vec::new(), Vec::new());
+    cursor.each(|item| {
+        if item.field("pointer").or(item.field("tensor_map")).is_none() {
+            return item.number(element_type).map(|bits| values.push(bits));
+        } else if element_type != ElementType::U64 {
+            return Err(item.error("only a buffer of `u64` can hold a pointer or a tensor map"));
+        }
+        let offset =
+            u32::try_from(8 * values.len() as u64).map_err(|_| item.error("the buffer is too large"))?;
+        let value = argument(item, false)?;
+        values.resize(values.len() + value.size() as usize / 8, 0);
+        stored.push(Member { offset, value });
+        Ok(())
+    })?;
+    Ok((values, stored))
 }
 
 fn element_type(cursor: &JsonCursor<'_>) -> ReadResult<ElementType> {
-    let name = cursor.text()?;
-    let names = || Vec::from_iter(ElementType::ALL.iter().map(|known| known.name()));
-    ElementType::from_name(&name).ok_or_else(|| cursor.unknown("type", &name, &names()))
+    cursor.choice("type", ElementType::ALL, ElementType::name)
 }
 
 impl JsonCursor<'_> {
@@ -148,7 +182,7 @@ impl JsonCursor<'_> {
         Some(JsonCursor { json, parent: Some((self, PathSegment::Field(name))) })
     }
 
-    fn optional<'a, T>(
+    pub fn optional<'a, T>(
         &'a self,
         name: &'a str,
         read: impl Fn(&JsonCursor<'a>) -> ReadResult<T>,
@@ -156,7 +190,7 @@ impl JsonCursor<'_> {
         self.field(name).as_ref().map(read).transpose()
     }
 
-    fn required<'a, T>(
+    pub fn required<'a, T>(
         &'a self,
         name: &'a str,
         read: impl Fn(&JsonCursor<'a>) -> ReadResult<T>,
@@ -165,7 +199,7 @@ impl JsonCursor<'_> {
     }
 
     /// Requires an object that has no other fields, and none twice. A member may also have its offset.
-    fn allow_fields(&self, names: &[&str], is_member: bool) -> ReadResult<()> {
+    pub fn allow_fields(&self, names: &[&str], is_member: bool) -> ReadResult<()> {
         let Json::Object(fields) = self.json else { return Err(self.error("expected an object")) };
         let names = [names, if is_member { &["offset"] } else { &[] }].concat();
         for (index, (name, _)) in fields.iter().enumerate() {
@@ -179,7 +213,7 @@ impl JsonCursor<'_> {
         Ok(())
     }
 
-    fn each<T>(&self, mut read: impl FnMut(&JsonCursor<'_>) -> ReadResult<T>) -> ReadResult<Vec<T>> {
+    pub fn each<T>(&self, mut read: impl FnMut(&JsonCursor<'_>) -> ReadResult<T>) -> ReadResult<Vec<T>> {
         let Json::List(items) = self.json else { return Err(self.error("expected a list")) };
         let items = items.iter().enumerate();
         items
@@ -187,11 +221,19 @@ impl JsonCursor<'_> {
             .collect()
     }
 
-    fn text(&self) -> ReadResult<String> {
+    pub fn text(&self) -> ReadResult<String> {
         if let Json::Text(text) = self.json { Ok(text.clone()) } else { Err(self.error("expected a string")) }
     }
 
-    fn number(&self, element_type: ElementType) -> ReadResult<u64> {
+    /// One of some names, of which those that are numbers need no quotes.
+    pub fn choice<T: Copy>(&self, noun: &str, all: &[T], name: fn(T) -> &'static str) -> ReadResult<T> {
+        let given =
+            self.text().or_else(|error| self.count().map(|count| count.to_string()).or(Err(error)))?;
+        let found = all.iter().copied().find(|&known| name(known) == given);
+        found.ok_or_else(|| self.unknown(noun, &given, &Vec::from_iter(all.iter().copied().map(name))))
+    }
+
+    pub fn number(&self, element_type: ElementType) -> ReadResult<u64> {
         let text = match self.json {
             Json::Signed(value) => value.to_string(),
             Json::Unsigned(value) => value.to_string(),
@@ -203,15 +245,15 @@ impl JsonCursor<'_> {
         element_type.parse(&text).map_err(|error| self.error(&error.message))
     }
 
-    fn count(&self) -> ReadResult<u64> {
+    pub fn count(&self) -> ReadResult<u64> {
         self.number(ElementType::U64)
     }
 
-    fn small_count(&self) -> ReadResult<u32> {
+    pub fn small_count(&self) -> ReadResult<u32> {
         self.number(ElementType::U32).map(|count| count as u32)
     }
 
-    fn unknown(&self, noun: &str, name: &str, known: &[&str]) -> LaunchError {
+    pub fn unknown(&self, noun: &str, name: &str, known: &[&str]) -> LaunchError {
         let advice = match nearest(name, known.iter().copied()).filter(|_| noun == "field") {
             Some(meant) => format!("did you mean `{meant}`?"),
             None => format!("expected {}", list(known.iter().map(|name| quoted(name)), "or")),
@@ -219,7 +261,7 @@ impl JsonCursor<'_> {
         self.error(&format!("unknown {noun} {}; {advice}", quoted(name)))
     }
 
-    fn error(&self, message: &str) -> LaunchError {
+    pub fn error(&self, message: &str) -> LaunchError {
         let error = LaunchError::new(message);
         if self.parent.is_some() { error.within(self.path().trim_start_matches('.')) } else { error }
     }

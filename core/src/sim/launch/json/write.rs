@@ -2,21 +2,25 @@
 
 use alloc::{format, vec, vec::Vec};
 
-use super::{Json, VERSION};
-use crate::sim::{Argument, Buffer, ElementType, Fill, Launch};
+use super::{Json, VERSION, tensor_map};
+use crate::sim::{Argument, Buffer, ElementType, Fill, Launch, limits::MAX_GLOBAL_BYTES};
 
-type Fields = Vec<(&'static str, Json)>;
+pub(super) type Fields = Vec<(&'static str, Json)>;
 
 pub(super) fn launch(launch: &Launch) -> Json {
     let sizes = |sizes: [u32; 3]| Json::List(sizes.map(|size| Json::Unsigned(size.into())).into());
     let mut fields = vec![("version", Json::Unsigned(VERSION))];
     fields.extend((!launch.kernel.is_empty()).then(|| ("kernel", text(&launch.kernel))));
+    fields.extend([("grid", sizes(launch.grid)), ("block", sizes(launch.block))]);
+    fields.extend(launch.cluster.map(|cluster| ("cluster", sizes(cluster))));
     fields.extend([
-        ("grid", sizes(launch.grid)),
-        ("block", sizes(launch.block)),
         ("shared_bytes", Json::Unsigned(launch.shared_bytes.into())),
         ("args", Json::List(launch.args.iter().map(|value| object(argument(value))).collect())),
     ]);
+    if !launch.extra_buffers.is_empty() {
+        let buffers = launch.extra_buffers.iter().map(|extra| object(buffer("buffer", extra)));
+        fields.push(("buffers", Json::List(buffers.collect())));
+    }
     if !launch.variables.is_empty() {
         let variables = launch.variables.iter().map(|variable| object(buffer("name", variable)));
         fields.push(("variables", Json::List(variables.collect())));
@@ -41,7 +45,7 @@ fn exact(element_type: ElementType, bits: u64) -> Json {
     }
 }
 
-fn argument(value: &Argument) -> Fields {
+pub(super) fn argument(value: &Argument) -> Fields {
     match value {
         Argument::Scalar { element_type, bits } => {
             vec![("type", text(element_type.name())), ("value", exact(*element_type, *bits))]
@@ -50,6 +54,7 @@ fn argument(value: &Argument) -> Fields {
         Argument::Pointer { buffer, byte_offset } => {
             vec![("pointer", text(buffer)), ("byte_offset", Json::Unsigned(*byte_offset))]
         }
+        Argument::TensorMap(map) => vec![("tensor_map", tensor_map::write(map))],
         Argument::Struct(members) => {
             let members = members.iter().map(|member| {
                 let mut fields = argument(&member.value);
@@ -67,6 +72,7 @@ fn buffer(name_field: &'static str, buffer: &Buffer) -> Fields {
         fields.push(("len", Json::Unsigned(buffer.len)));
     }
     match &buffer.fill {
+        _ if !buffer.stored.is_empty() => fields.push(("data", data_with_stored(buffer))),
         Fill::Zeros => {}
         Fill::Ramp => fields.push(("fill", text("ramp"))),
         Fill::Random { seed } => {
@@ -82,10 +88,29 @@ fn buffer(name_field: &'static str, buffer: &Buffer) -> Fields {
     fields
 }
 
-fn text(text: &str) -> Json {
+/// Only `data` can hold a pointer, so any other fill is written out.
+fn data_with_stored(buffer: &Buffer) -> Json {
+    let filled = match &buffer.fill {
+        Fill::Zeros => 0,
+        Fill::Values(values) => values.len(),
+        _ => buffer.len.min(MAX_GLOBAL_BYTES / 8) as usize,
+    };
+    let number = |index| exact(buffer.element_type, buffer.element(index));
+    let (mut items, mut next) = (Vec::new(), 0);
+    for member in &buffer.stored {
+        let index = member.offset as usize / 8;
+        items.extend((next..index).map(number));
+        items.push(object(argument(&member.value)));
+        next = index + member.value.size() as usize / 8;
+    }
+    items.extend((next..filled).map(number));
+    Json::List(items)
+}
+
+pub(super) fn text(text: &str) -> Json {
     Json::Text(text.into())
 }
 
-fn object(fields: Fields) -> Json {
+pub(super) fn object(fields: Fields) -> Json {
     Json::Object(fields.into_iter().map(|(name, value)| (name.into(), value)).collect())
 }
