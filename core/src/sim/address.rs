@@ -22,6 +22,26 @@ pub(super) const FUNCTION_STEP: u64 = 16;
 /// The size of the generic window of each space other than global.
 pub(super) const WINDOW_BYTES: u64 = 1 << 24;
 
+/// A shared address has its block's rank in the cluster from this bit, as on a GPU.
+const RANK_SHIFT: u32 = 24;
+
+/// The ranks that the generic window of shared memory has room for.
+pub(super) const MAX_RANKS: usize = 32;
+
+pub(super) fn shared_address(rank: usize, offset: u64) -> u64 {
+    (rank as u64) << RANK_SHIFT | offset
+}
+
+/// The rank of the block that a shared address is in.
+pub(super) fn shared_rank(address: u64) -> usize {
+    usize::try_from(address >> RANK_SHIFT).unwrap_or(usize::MAX)
+}
+
+/// Where a shared address is in its block's memory.
+pub(super) fn shared_offset(address: u64) -> usize {
+    (address % WINDOW_BYTES) as usize
+}
+
 /// How generic addresses map to the spaces.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Windows {
@@ -29,14 +49,29 @@ pub(super) struct Windows {
 }
 
 impl Windows {
+    const SPACES: [Space; 4] = [Space::Shared, Space::Local, Space::Const, Space::Param];
+
     /// Wide addresses lie above 4 GB, so that a pointer cut to 32 bits faults as it would on a GPU.
     pub fn new(is_wide: bool) -> Self {
         Self { start: if is_wide { 0x7f00_0000_0000 } else { 0 } }
     }
 
+    pub fn is_wide(self) -> bool {
+        self.start != 0
+    }
+
     /// The offset that turns an address in `space` into a generic one.
     pub fn base(self, space: Space) -> u64 {
-        if space == Space::Global { 0 } else { self.start + space as u64 * WINDOW_BYTES }
+        match space {
+            Space::Global => 0,
+            // Only wide addresses have clusters, whose window is too large to lie among the others.
+            Space::Shared if self.is_wide() => self.start - (1 << 30),
+            _ => self.start + space as u64 * WINDOW_BYTES,
+        }
+    }
+
+    fn contains(self, space: Space, offset: u64) -> bool {
+        offset < WINDOW_BYTES * if space == Space::Shared && self.is_wide() { MAX_RANKS as u64 } else { 1 }
     }
 
     /// The addresses that global memory may take.
@@ -46,8 +81,26 @@ impl Windows {
 
     /// The space that a generic address points into.
     pub fn space_of(self, generic: u64) -> Space {
-        let window = usize::try_from(generic.wrapping_sub(self.start) / WINDOW_BYTES);
-        window.ok().and_then(|window| Space::ALL.get(window).copied()).unwrap_or(Space::Global)
+        let is_in = |&space: &Space| self.contains(space, generic.wrapping_sub(self.base(space)));
+        Self::SPACES.into_iter().find(is_in).unwrap_or(Space::Global)
+    }
+
+    /// The space of an instruction's address, and what must be subtracted to get the address there.
+    #[inline]
+    pub fn resolve(self, named: Option<Space>, address: u64) -> (Space, u64) {
+        match (named, self.space_of(address)) {
+            // Constants and parameters lie in global memory, so a pointer to them can be used as a global one.
+            (None, found) | (Some(Space::Global), found @ (Space::Const | Space::Param)) => {
+                (found, self.base(found))
+            }
+            (Some(space), _) => (space, 0),
+        }
+    }
+
+    /// Whether an address that is used in `space` is a generic one of another window, or the low half of one.
+    pub fn looks_generic(self, space: Space, address: u64) -> bool {
+        let mask = if space == Space::Global { u64::MAX } else { u32::MAX.into() };
+        Self::SPACES.into_iter().any(|it| self.contains(it, address.wrapping_sub(self.base(it) & mask)))
     }
 }
 

@@ -8,3 +8,6 @@ pub(super) const ELEMENTS_PER_EFFORT: usize = 16;
 
 /// The bytes that one unit of effort clears, copies or compares.
 pub(super) const BYTES_PER_EFFORT: usize = 1024;
+
+/// The scalar products of a matrix multiplication that one unit of effort computes.
+pub(super) const PRODUCTS_PER_EFFORT: usize = 16;

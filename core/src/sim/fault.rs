@@ -32,6 +32,8 @@ named_enum! {
         DivergentBarrier = "divergent-barrier",
         /// A warning: the value of local memory, or of a call's `.param` variable, that was never written mattered.
         UnwrittenLocal = "unwritten-local",
+        /// An mbarrier is used before it is initialised, or its counts leave their range.
+        Mbarrier = "mbarrier",
     }
 }
 

@@ -15,6 +15,7 @@ pub(super) struct History {
     /// In order, from step 0, each with the bytes that it does not share with the one before.
     checkpoints: Vec<(State, usize)>,
     interval: u64,
+    /// The steps and effort, together, at which the next is taken.
     due: u64,
 }
 
@@ -25,7 +26,8 @@ impl History {
 
     /// The run is the same every time, so checkpoints stay good after going back.
     pub fn record(&mut self, state: &State) {
-        if state.steps < self.due {
+        let now = state.steps + state.effort;
+        if now < self.due {
             return;
         }
         let bytes = state.unshared_bytes(self.latest(state.steps));
@@ -33,7 +35,7 @@ impl History {
         while self.checkpoints.len() > MAX_CHECKPOINTS || self.bytes() > MAX_HISTORY_BYTES {
             self.thin_out();
         }
-        self.due = state.steps + self.interval.max((bytes / BYTES_PER_STEP) as u64);
+        self.due = now + self.interval.max((bytes / BYTES_PER_STEP) as u64);
     }
 
     fn bytes(&self) -> usize {

@@ -38,3 +38,15 @@ pub const MAX_RUN_WARNINGS: usize = 100;
 
 /// The most memory kept for stepping back, besides a copy of the start.
 pub const MAX_HISTORY_BYTES: usize = 128 << 20;
+
+/// The most steps in a row in which no block ends, unless the options set a limit of their own.
+pub const MAX_STEPS_OF_A_BLOCK: u64 = 20_000_000;
+
+/// This much matrix work or copying counts as one of those steps.
+pub const EFFORT_PER_COUNTED_STEP: u64 = 16;
+
+/// The most asynchronous operations that a cluster has in flight. One more completes the oldest.
+pub const MAX_OPERATIONS_IN_FLIGHT: usize = 4096;
+
+/// How often all of a cluster's waits on mbarriers may time out, with no memory changed, before it is a deadlock.
+pub const MAX_VAIN_WAITS: u32 = 4096;

@@ -3,10 +3,10 @@
 use alloc::vec::Vec;
 
 use super::{
-    Fault, Launch, LaunchError, Options, WarpId,
+    Event, Fault, Launch, LaunchError, Options, WarpId,
     history::History,
     program::Program,
-    run::{OperandBuffers, State, Wait, block_start_effort},
+    run::{Scratch, State, Wait, block_start_effort},
     setup::{find_kernel, prepare},
 };
 use crate::{
@@ -73,7 +73,7 @@ pub struct Machine {
     pub(super) state: State,
     options: Options,
     history: History,
-    values: OperandBuffers,
+    scratch: Scratch,
 }
 
 impl Machine {
@@ -106,16 +106,10 @@ impl Machine {
         pace.spend(block_start_effort(&program)).await;
         let state = State::new(&program, memory, &options)?;
         pace.spend(block_start_effort(&program)).await;
-        Ok(Self {
-            history: History::new(&state),
-            values: OperandBuffers::new(&program),
-            program,
-            state,
-            options,
-        })
+        Ok(Self { history: History::new(&state), scratch: Scratch::new(&program), program, state, options })
     }
 
-    /// Goes forward by at most `budget` steps. Slices of any size give the very same run.
+    /// Goes forward by at most `budget` steps, and by fewer if they copy or multiply whole tiles. Slices of any size give the very same run.
     pub fn run(&mut self, until: Until<'_>, budget: u64) -> Status {
         match until {
             Until::AnyBreakpoint { instructions, since } if !instructions.is_sorted() => {
@@ -139,8 +133,9 @@ impl Machine {
             } else if budget == 0 {
                 return Status::Running;
             }
-            budget -= 1;
-            self.state.step(&self.program, &self.options, &mut self.values);
+            let effort = self.state.effort;
+            self.state.step(&self.program, &self.options, &mut self.scratch);
+            budget = budget.saturating_sub(1 + self.state.effort - effort);
             if self.options.keep_history {
                 self.history.record(&self.state);
             }
@@ -168,6 +163,12 @@ impl Machine {
         }
     }
 
+    /// What happened in the step that [`run`](Self::run) took last, in order. That includes the operations that
+    /// completed after it.
+    pub fn events(&self) -> &[Event] {
+        &self.scratch.events
+    }
+
     /// The warp that takes the next step, unless the run has ended.
     pub fn next_warp(&self) -> Option<WarpId> {
         self.state.next().map(|(warp, _)| warp)
@@ -183,6 +184,7 @@ impl Machine {
         let checkpoint = self.history.latest(step);
         if step < self.steps() || checkpoint.steps > self.steps() {
             self.state = checkpoint.clone();
+            self.scratch.events.clear();
         }
     }
 
@@ -209,6 +211,18 @@ impl Machine {
     /// The number of blocks in the grid.
     pub fn blocks(&self) -> u32 {
         self.program.blocks()
+    }
+
+    /// The number of blocks that have ended, with the rest of their clusters, or have been cancelled.
+    pub fn ended_blocks(&self) -> u32 {
+        self.state.ended()
+    }
+
+    /// The blocks of a block's cluster, by rank. Without clusters it is alone.
+    pub fn cluster(&self, block: u32) -> Vec<u32> {
+        let placement = self.program.placement();
+        let cluster = placement.cluster_and_rank(block % self.blocks()).0;
+        (0..placement.blocks_per_cluster()).map(|rank| placement.block(cluster, rank)).collect()
     }
 
     /// The number of warps in a block.

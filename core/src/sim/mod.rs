@@ -18,6 +18,7 @@ mod alu;
 mod effort;
 mod element;
 mod error;
+mod event;
 mod fault;
 mod guess;
 mod history;
@@ -29,7 +30,9 @@ mod machine;
 mod matrix;
 mod memory;
 mod number;
+mod operation;
 mod options;
+mod placement;
 mod program;
 mod run;
 mod setup;
@@ -43,12 +46,14 @@ pub use self::{
     access::{Access, Profile},
     element::{Element, ElementType},
     error::{LaunchError, LaunchPart},
+    event::{Event, EventKind, LaneAccess, SyncObject},
     fault::{Fault, FaultKind, Site},
     guess::Guess,
     lanes::WarpId,
     launch::{Argument, Buffer, Fill, Launch, Member, TensorMap},
     lower::support,
     machine::{Machine, Status, Until},
+    operation::{ByteRange, GroupKind, MbarrierView, Operation, OperationDetail, Signal},
     options::Options,
     run::Executed,
     support::Support,

@@ -10,7 +10,8 @@ pub struct Options {
     pub detect_races: bool,
     /// Whether to keep checkpoints, finished blocks and the latest accesses. It is off by default.
     pub keep_history: bool,
-    /// The steps after which the run is stopped, by default [`MAX_STEPS`].
+    /// The steps after which the run is stopped, by default [`MAX_STEPS`]. With that default it is also stopped
+    /// when no block has ended for 20 million steps.
     pub most_steps: u64,
 }
 

@@ -3,10 +3,11 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 
 use super::{
-    ElementType, Site, Space, WarpId,
+    ElementType, GroupKind, Site, Space, WarpId,
     address::{AddressMap, Windows},
     alu::{Combiner, Operation},
     matrix::{Product, Tile},
+    placement::{Placement, coordinates},
 };
 use crate::syntax::NodeId;
 
@@ -29,9 +30,17 @@ pub(super) struct Program {
     pub has_dynamic_shared: bool,
     pub grid: [u32; 3],
     pub block: [u32; 3],
+    /// The blocks of a cluster, if the launch has clusters.
+    pub cluster: Option<[u32; 3]>,
+    /// Whether the code finds the workspace of a cooperative launch, and so may need all blocks at once.
+    pub is_cooperative: bool,
 }
 
 impl Program {
+    pub fn placement(&self) -> Placement {
+        Placement { grid: self.grid, cluster: self.cluster.unwrap_or([1; 3]) }
+    }
+
     pub fn blocks(&self) -> u32 {
         self.grid.iter().product()
     }
@@ -70,11 +79,6 @@ impl Program {
     pub fn function_at(&self, pc: Pc) -> &LoweredFunction {
         self.functions.iter().find(|function| function.code.contains(&pc)).unwrap_or(&self.functions[0])
     }
-}
-
-/// The x, y and z of a linear index.
-pub(super) fn coordinates(index: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
-    [index % width, index / width % height, index / width / height]
 }
 
 #[derive(Debug, Default)]
@@ -193,6 +197,13 @@ pub(super) enum Special {
     Block(usize),
     BlockSize(usize),
     GridSize(usize),
+    Cluster(usize),
+    ClusterCount(usize),
+    BlockInCluster(usize),
+    ClusterSize(usize),
+    Rank,
+    RankCount,
+    HasClusters,
     Lane,
     Warp,
     /// The lanes below, at and above each lane, as chosen.
@@ -200,6 +211,8 @@ pub(super) enum Special {
     ActiveMask,
     /// The number of steps so far, shifted right.
     Clock(u32),
+    /// The address of this offset in the block's own shared memory.
+    SharedAddress(u64),
     DynamicSharedAddress,
     DynamicSharedSize,
 }
@@ -217,6 +230,15 @@ pub(super) enum Action {
     IsIn {
         space: Space,
         address_mask: u64,
+        /// Whether another block's shared memory counts.
+        may_be_remote: bool,
+    },
+    /// The inputs are an address and a rank. `window` is the base of shared memory if the address is generic.
+    MapToRank {
+        window: u64,
+    },
+    RankOf {
+        window: u64,
     },
     /// For this and the next three, the first input is the address.
     Load(LoadStore),
@@ -230,10 +252,21 @@ pub(super) enum Action {
         size: u32,
         may_ignore: bool,
     },
-    CommitCopies,
-    AwaitCopies {
-        commits: bool,
+    CommitGroup(GroupKind),
+    AwaitGroups {
+        kind: GroupKind,
         groups_left: u32,
+    },
+    AwaitAll(GroupKind),
+    StoreAsync(Box<AsyncStore>),
+    ZeroShared {
+        pointer: Pointer,
+        size_mask: u64,
+    },
+    /// The pointers are to the answer and to the mbarrier.
+    TryCancel {
+        pointers: [Pointer; 2],
+        is_multicast: bool,
     },
     Alloca {
         alignment: u64,
@@ -259,6 +292,8 @@ pub(super) enum Action {
         /// Whether the whole warp must run this very instruction.
         is_aligned: bool,
     },
+    ArriveInCluster,
+    WaitInCluster,
     Matrix(Box<Matrix>),
     Fence,
     Sleep,
@@ -285,6 +320,25 @@ pub(super) struct Pointer {
     pub space: Option<Space>,
     pub offset: u64,
     pub mask: u64,
+    /// Whether it may lead to the shared memory of another block.
+    pub may_be_remote: bool,
+}
+
+impl Pointer {
+    pub fn address(self, base: u64) -> u64 {
+        base.wrapping_add(self.offset) & self.mask
+    }
+}
+
+/// `st.async` or `red.async`.
+#[derive(Debug)]
+pub(super) struct AsyncStore {
+    pub pointer: Pointer,
+    /// The bytes of one value, and the number of values.
+    pub size: usize,
+    pub count: usize,
+    pub mbarrier: Option<Pointer>,
+    pub combiner: Option<Combiner>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -318,19 +372,30 @@ pub(super) enum Atomic {
     Combine(Combiner),
 }
 
+/// The inputs after the address are a count, token or parity, then bytes, and then a mask of blocks.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Mbarrier {
-    Init,
-    /// The inputs after the address are the arrivals and the expected transactions.
+    Init {
+        has_reports: bool,
+    },
+    Invalidate,
+    /// It also expects the bytes.
     Arrive {
         drops: bool,
+        may_complete: bool,
+        is_multicast: bool,
     },
-    CompleteTransactions,
+    CompleteTransactions {
+        is_multicast: bool,
+    },
     ArriveAfterCopies {
         counts: bool,
     },
     Test {
-        by_parity: bool,
+        may_sleep: bool,
+    },
+    CheckLayout {
+        has_reports: bool,
     },
 }
 

@@ -4,10 +4,10 @@ use alloc::{string::String, vec::Vec};
 
 use super::{
     Access, ElementType, Executed, Machine, Profile, Space, WarpId,
-    address::Extent,
+    address::{Extent, shared_address, shared_offset},
     lanes::{each_lane, has_lane, low_bits},
     program::{Action, ValueSource},
-    run::Wait,
+    run::{SharedMemory, Wait},
 };
 use crate::syntax::NodeId;
 
@@ -66,7 +66,7 @@ pub struct Region {
     pub name: String,
     /// Its state space.
     pub space: Space,
-    /// Its address in that space.
+    /// Its address in that space. A shared address has the block's rank in its cluster from bit 24.
     pub address: u64,
     /// Its size in bytes.
     pub size: u64,
@@ -149,7 +149,10 @@ impl Machine {
             for (index, extent) in layout.extents.iter().enumerate() {
                 let is_reported = memory.reported.contains(&(space, index));
                 if is_reported || extent.size > 0 && !memory.is_on_heap(space, extent.address) {
-                    let Extent { address, size, .. } = *extent;
+                    let Extent { mut address, size, .. } = *extent;
+                    if space == Space::Shared {
+                        address = shared_address(self.program.placement().cluster_and_rank(block).1, address);
+                    }
                     let element_type =
                         extent.element_type.unwrap_or_else(|| self.likely_type(space, extent, block, index));
                     regions.push(Region {
@@ -186,16 +189,20 @@ impl Machine {
         stored.into_iter().chain([ElementType::U32]).find(fits).unwrap_or(ElementType::U8)
     }
 
+    fn shared(&self, block: u32) -> Option<&SharedMemory> {
+        self.state.cluster_of(block).map(|(cluster, rank)| &cluster.memories[rank].shared)
+    }
+
     fn written(&self, space: Space, block: u32, index: usize) -> Option<&Access> {
         match space {
-            Space::Shared => self.state.block(block)?.shared.last_writes[index].as_deref(),
+            Space::Shared => self.shared(block)?.last_writes[index].as_deref(),
             _ => self.state.memory.segment(space).contents[index].last_write.as_deref(),
         }
     }
 
     fn index_of(&self, region: &Region) -> Option<usize> {
         match region.space {
-            Space::Shared => self.program.shared.find(region.address, region.size),
+            Space::Shared => self.program.shared.find(shared_offset(region.address) as u64, region.size),
             space => self.state.memory.segment(space).layout.find(region.address, region.size),
         }
     }
@@ -205,8 +212,7 @@ impl Machine {
     pub fn bytes(&self, region: &Region) -> &[u8] {
         let bytes = self.index_of(region).and_then(|index| match region.space {
             Space::Shared => Some(
-                &self.state.block(region.block)?.shared.bytes[region.address as usize..]
-                    [..region.size as usize],
+                &self.shared(region.block)?.bytes[shared_offset(region.address)..][..region.size as usize],
             ),
             space => Some(&self.state.memory.segment(space).contents[index].bytes[..]),
         });

@@ -170,6 +170,7 @@ fn describe_fault((kind, line): (FaultKind, u32)) -> String {
     let phrase = match kind {
         FaultKind::OutOfBounds => "went out of bounds",
         FaultKind::Misaligned => "used a misaligned address",
+        FaultKind::Mbarrier => "misused an mbarrier",
         FaultKind::Deadlock => "waited for ever",
         FaultKind::Trap => "trapped",
         FaultKind::Unsupported => "reached something that cannot be run",

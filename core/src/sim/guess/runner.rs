@@ -17,7 +17,7 @@ use crate::{
         limits::MAX_SHARED_BYTES,
         memory::DeviceMemory,
         program::{Action, Program},
-        run::{OperandBuffers, State, block_start_effort, step_effort},
+        run::{Scratch, State, block_start_effort, step_effort},
         setup::{find_kernel, pass_arguments, prepare},
     },
     syntax::{Module, ast::Function},
@@ -128,15 +128,16 @@ impl<'a> TrialRunner<'a> {
     /// Runs to the end, or until the trial has had its share of effort.
     async fn run(&mut self, state: &mut State) -> LoopCoverage {
         let (program, options) = (&self.program, Options::default());
-        let (mut coverage, mut values) = (LoopCoverage::new(program), OperandBuffers::new(program));
+        let (mut coverage, mut scratch) = (LoopCoverage::new(program), Scratch::new(program));
         let (mut spent, mut started, to_start) = (0, 0, block_start_effort(program));
         while let Some((warp, pc)) = state.next().map(|(warp, path)| (warp, path.pc))
             && spent < MAX_TRIAL_EFFORT
         {
-            let printed = state.log.printed.len();
+            let (printed, before) = (state.log.printed.len(), state.effort);
             coverage.note(warp, pc);
-            state.step(program, &options, &mut values);
+            state.step(program, &options, &mut scratch);
             let effort = step_effort(program, &program.ops[pc])
+                + (state.effort - before) as usize
                 + (state.log.printed.len() - printed)
                 + (state.started() - started) as usize * to_start;
             (spent, started) = (spent + effort, state.started());

@@ -26,7 +26,7 @@ pub fn support(opcode: Opcode) -> Support {
         (_, Opcode::Call) => Support::Partly(
             "functions of other modules, except `vprintf`, `__assertfail`, `malloc` and `free`",
         ),
-        (Some(OpcodeGroup::Mbarrier), _) => Support::Partly("clusters, `.layout::v1` and reports"),
+        (_, Opcode::MbarrierTestWait | Opcode::MbarrierTryWait) => Support::Partly("the value of a report"),
         (_, Opcode::Mma) => Support::Partly("`.block_scale`, and `.m8n8k4` on `.f16`"),
         (_, Opcode::Ldmatrix | Opcode::Stmatrix) => Support::Partly(NARROW_TILES),
         (Some(_), _) => Support::Whole,
@@ -41,6 +41,7 @@ enum OpcodeGroup {
     Memory,
     Copy,
     Mbarrier,
+    Cluster,
     Stack,
     Control,
     Collective,
@@ -66,7 +67,18 @@ impl OpcodeGroup {
             | MbarrierCompleteTx
             | MbarrierTestWait
             | MbarrierTryWait
+            | MbarrierPendingCount
+            | MbarrierCheckLayout
             | CpAsyncMbarrierArrive => Self::Mbarrier,
+            BarrierClusterArrive
+            | BarrierClusterWait
+            | Mapa
+            | Getctarank
+            | StAsync
+            | RedAsync
+            | StBulk
+            | ClusterlaunchcontrolTryCancel
+            | ClusterlaunchcontrolQueryCancel => Self::Cluster,
             Alloca | Stacksave | Stackrestore => Self::Stack,
             Bra | BrxIdx | Call | Ret | Exit | Trap | Nanosleep => Self::Control,
             Shfl | ShflSync | Vote | VoteSync | MatchSync | ReduxSync | ElectSync | BarWarpSync => {
@@ -103,6 +115,7 @@ impl<'a> Lowering<'_, 'a, '_> {
             Some(OpcodeGroup::Memory) => self.memory(resolved),
             Some(OpcodeGroup::Copy) => self.copy(resolved),
             Some(OpcodeGroup::Mbarrier) => self.mbarrier(resolved),
+            Some(OpcodeGroup::Cluster) => self.cluster(resolved),
             Some(OpcodeGroup::Stack) => self.stack(resolved),
             Some(OpcodeGroup::Control) => self.control(resolved),
             Some(OpcodeGroup::Collective) => self.collective(resolved),
@@ -155,10 +168,13 @@ impl<'a> Lowering<'_, 'a, '_> {
                     (self.source(operand, of)?, space_of(resolved).ok_or("it lacks a space")?);
                 if opcode == Opcode::Isspacep {
                     let address_mask = low_bits(source.row().map_or(64, |row| self.registers.bits(row)));
+                    let may_be_remote = resolved.has(Modifier::SharedCluster);
                     self.inputs.push(source);
-                    return self
-                        .write(resolved, OperandName::P)
-                        .map(|()| Action::IsIn { space, address_mask });
+                    return self.write(resolved, OperandName::P).map(|()| Action::IsIn {
+                        space,
+                        address_mask,
+                        may_be_remote,
+                    });
                 }
                 let base = self.linker.windows.base(space);
                 (

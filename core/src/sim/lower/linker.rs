@@ -41,7 +41,11 @@ pub(super) struct Variable {
 
 impl Variable {
     pub fn address(self) -> ValueSource {
-        self.address.map_or(ValueSource::Special(Special::DynamicSharedAddress), ValueSource::Constant)
+        match (self.space, self.address) {
+            (_, None) => ValueSource::Special(Special::DynamicSharedAddress),
+            (Space::Shared, Some(offset)) => ValueSource::Special(Special::SharedAddress(offset)),
+            (_, Some(address)) => ValueSource::Constant(address),
+        }
     }
 }
 
@@ -60,6 +64,8 @@ pub(super) struct Linker<'a, 'm> {
     pub variables: HashMap<SymbolKey, Variable>,
     pub uninitialized: Vec<(Symbol, Variable)>,
     pub shared: AddressMap,
+    /// The address of a cooperative launch's workspace, once the code has asked for it.
+    pub grid_workspace: Option<u64>,
     /// A number for each set of modifiers of a warp collective.
     pub warp_op_kinds: HashMap<Vec<&'a str>, usize>,
     /// The items that the run depends on.
@@ -88,6 +94,7 @@ impl<'a, 'm> Linker<'a, 'm> {
             variables: HashMap::new(),
             uninitialized: Vec::new(),
             shared: AddressMap::new(DYNAMIC_SHARED_ALIGNMENT, SHARED_SPACING),
+            grid_workspace: None,
             warp_op_kinds: HashMap::new(),
             used: HashSet::new(),
             failure: None,
@@ -146,7 +153,7 @@ impl<'a, 'm> Linker<'a, 'm> {
         if let Some(failure) = self.failure {
             return Err(failure);
         }
-        let Self { ops, functions, windows, mut shared, launch, .. } = self;
+        let Self { ops, functions, windows, mut shared, launch, grid_workspace, .. } = self;
         check_shared_bytes(shared.bytes(), launch.shared_bytes)?;
         shared.place("dynamic shared memory", launch.shared_bytes.into(), DYNAMIC_SHARED_ALIGNMENT, None);
         Ok(Program {
@@ -157,6 +164,8 @@ impl<'a, 'm> Linker<'a, 'm> {
             has_dynamic_shared,
             grid: launch.grid,
             block: launch.block,
+            cluster: None,
+            is_cooperative: grid_workspace.is_some(),
         })
     }
 }

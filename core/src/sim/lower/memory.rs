@@ -9,14 +9,14 @@ use super::{
 use crate::{
     isa::{Modifier, Opcode, OperandName, Resolved, SlotName, TypeKind, typed::Semantics},
     sim::{
-        Space, alu,
+        GroupKind, Space, alu,
         lanes::low_bits,
         program::{Action, Atomic, LoadStore, ValueSource},
     },
     syntax::ast::Operand,
 };
 
-fn number(resolved: &Resolved<'_>, name: OperandName) -> Option<u64> {
+pub(super) fn number(resolved: &Resolved<'_>, name: OperandName) -> Option<u64> {
     resolved.operand_in(name)?.node().value()?.as_u64()
 }
 
@@ -67,11 +67,11 @@ impl<'a> Lowering<'_, 'a, '_> {
 
     pub fn copy(&mut self, resolved: &Resolved<'a>) -> LowerResult<Action> {
         Ok(match resolved.opcode() {
-            Opcode::CpAsyncCommitGroup => Action::CommitCopies,
-            Opcode::CpAsyncWaitAll => Action::AwaitCopies { commits: true, groups_left: 0 },
+            Opcode::CpAsyncCommitGroup => Action::CommitGroup(GroupKind::Copy),
+            Opcode::CpAsyncWaitAll => Action::AwaitAll(GroupKind::Copy),
             Opcode::CpAsyncWaitGroup => {
                 let groups_left = number(resolved, OperandName::N).ok_or("it lacks a count")? as u32;
-                Action::AwaitCopies { commits: false, groups_left }
+                Action::AwaitGroups { kind: GroupKind::Copy, groups_left }
             }
             _ => {
                 let to = self.pointer(resolved, OperandName::Dst, Some(Space::Shared))?;

@@ -2,9 +2,9 @@
 
 use alloc::{boxed::Box, format, string::String, vec, vec::Vec};
 
-use super::{function::Lowering, linker::LowerResult, special::special_register, variables::encode};
+use super::{function::Lowering, linker::LowerResult, variables::encode};
 use crate::{
-    isa::{Opcode, OperandName, Resolved, SpecialRegister, Type, TypeKind},
+    isa::{Modifier, Opcode, OperandName, Resolved, SpecialRegister, Type, TypeKind},
     model::{Meaning, Origin, Storage},
     sim::{
         Space,
@@ -77,7 +77,7 @@ impl<'a> Lowering<'_, 'a, '_> {
             Some((_, Meaning::Function)) => ValueSource::Constant(self.linker.function_address(name)),
             None if SpecialRegister::from_name(name).is_some() => {
                 let axis = reference.selector().and_then(component).unwrap_or(element);
-                special_register(name, axis)?
+                self.linker.special_register(name, axis)?
             }
             // A name that nothing has written is more likely a variable whose declaration was left out.
             None if !name.starts_with('%') && !self.registers.has_undeclared(name) => {
@@ -244,7 +244,8 @@ impl<'a> Lowering<'_, 'a, '_> {
             _ => 64,
         };
         self.inputs.push(base);
-        Ok(Pointer { space, offset, mask: low_bits(bits) })
+        let may_be_remote = space.is_none() || resolved.has(Modifier::SharedCluster);
+        Ok(Pointer { space, offset, mask: low_bits(bits), may_be_remote })
     }
 
     /// Records the type that an instruction gives each of its registers.

@@ -13,6 +13,7 @@ use crate::{
         alu,
         lanes::low_bits,
         program::{Action, Barrier, Mbarrier, Shuffle, Special, ValueSource, WarpOp},
+        run::TOKEN_COUNT_SHIFT,
     },
 };
 
@@ -81,42 +82,46 @@ impl<'a> Lowering<'_, 'a, '_> {
     }
 
     pub fn mbarrier(&mut self, resolved: &Resolved<'a>) -> LowerResult<Action> {
-        let is_beyond =
-            [Modifier::LayoutV1, Modifier::PhaseTypeConditional].into_iter().any(|word| resolved.has(word))
-                || [OperandName::CtaMask, OperandName::ReportPredicate, OperandName::ReportValue]
-                    .into_iter()
-                    .any(|name| resolved.operand_in(name).is_some());
-        if is_beyond {
-            return Err("only an mbarrier of one block, in the first layout, is modelled".into());
+        let opcode = resolved.opcode();
+        if opcode == Opcode::MbarrierPendingCount {
+            self.read(resolved, OperandName::State)?;
+            self.outputs.push(None);
+            self.write(resolved, OperandName::Count)?;
+            return Ok(Action::Repack { from: 64, to: TOKEN_COUNT_SHIFT });
+        } else if resolved.operand_in(OperandName::ReportValue).is_some() {
+            return Err("it asks for the value of a report".into());
         }
-        let (opcode, pointer) =
-            (resolved.opcode(), self.pointer(resolved, OperandName::Addr, space_of(resolved))?);
+        let pointer = self.pointer(resolved, OperandName::Addr, space_of(resolved))?;
+        let (has_reports, is_multicast) =
+            (resolved.has(Modifier::LayoutV1), resolved.operand_in(OperandName::CtaMask).is_some());
         let operation = match opcode {
-            Opcode::MbarrierInval => return Ok(Action::Nothing),
-            Opcode::MbarrierInit => self.read(resolved, OperandName::Count).map(|()| Mbarrier::Init)?,
-            Opcode::MbarrierCompleteTx => {
-                self.read(resolved, OperandName::TxCount).map(|()| Mbarrier::CompleteTransactions)?
-            }
+            Opcode::MbarrierInit => Mbarrier::Init { has_reports },
+            Opcode::MbarrierInval => Mbarrier::Invalidate,
+            Opcode::MbarrierCheckLayout => Mbarrier::CheckLayout { has_reports },
+            Opcode::MbarrierCompleteTx => Mbarrier::CompleteTransactions { is_multicast },
             Opcode::CpAsyncMbarrierArrive => {
                 Mbarrier::ArriveAfterCopies { counts: resolved.has(Modifier::Noinc) }
             }
             Opcode::MbarrierTestWait | Opcode::MbarrierTryWait => {
-                let by_parity = resolved.has(Modifier::Parity);
-                self.read(resolved, if by_parity { OperandName::PhaseParity } else { OperandName::State })?;
-                self.write(resolved, OperandName::WaitComplete)?;
-                Mbarrier::Test { by_parity }
+                Mbarrier::Test { may_sleep: opcode == Opcode::MbarrierTryWait }
             }
-            _ => {
-                self.read_or(
-                    resolved,
-                    OperandName::Count,
-                    ValueSource::Constant((opcode != Opcode::MbarrierExpectTx).into()),
-                )?;
-                self.read_or(resolved, OperandName::TxCount, ValueSource::Constant(0))?;
-                self.write(resolved, OperandName::State)?;
-                Mbarrier::Arrive { drops: opcode == Opcode::MbarrierArriveDrop }
-            }
+            _ => Mbarrier::Arrive {
+                drops: opcode == Opcode::MbarrierArriveDrop,
+                may_complete: !resolved.has(Modifier::NoComplete),
+                is_multicast,
+            },
         };
+        let (first, results): (_, &[_]) = match operation {
+            Mbarrier::Test { .. } => (
+                if resolved.has(Modifier::Parity) { OperandName::PhaseParity } else { OperandName::State },
+                &[OperandName::WaitComplete, OperandName::ReportPredicate],
+            ),
+            _ => (OperandName::Count, &[OperandName::State, OperandName::P]),
+        };
+        self.read_or(resolved, first, ValueSource::Constant((opcode != Opcode::MbarrierExpectTx).into()))?;
+        self.read_or(resolved, OperandName::TxCount, ValueSource::Constant(0))?;
+        self.read_or(resolved, OperandName::CtaMask, ValueSource::Constant(0))?;
+        results.iter().try_for_each(|&name| self.write(resolved, name))?;
         Ok(Action::Mbarrier(pointer, operation))
     }
 }

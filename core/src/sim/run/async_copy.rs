@@ -1,18 +1,64 @@
-//! `cp.async`. The data arrives as late as PTX allows, at the wait, so that a missing wait shows.
+//! `cp.async`. The data is read at once and arrives at the wait, so that a missing wait shows.
 
-use alloc::{format, vec::Vec};
+use alloc::{format, sync::Arc, vec::Vec};
 
 use super::{
-    block::ByteState, copy_queue::PendingCopy, locate::AccessRequest, races::AccessKind, step::Step,
+    block::ByteState,
+    context::Context,
+    locate::AccessRequest,
+    queue::{Completion, Work},
+    step::Step,
 };
 use crate::sim::{
-    FaultKind, Space,
+    EventKind, FaultKind, GroupKind, LaneAccess, OperationDetail, Space,
+    address::shared_offset,
     fault::RunResult,
-    lanes::{LaneValues, each_lane, groups, has_lane},
+    lanes::{LaneValues, each_lane, groups},
     program::Pointer,
 };
 
-const WRITE: AccessKind = AccessKind { is_write: true, is_strong: false };
+/// The copies that the lanes of a warp started with one instruction.
+#[derive(Debug)]
+struct LaneCopies {
+    addresses: LaneValues,
+    size: usize,
+    data: [[u8; 16]; 32],
+}
+
+impl LaneCopies {
+    fn write_event(&self, unchanged: u32, is_remainder: bool) -> EventKind {
+        let (space, addresses, width) = (Space::Shared, self.addresses, self.size as u32);
+        let (is_write, is_strong) = (true, false);
+        EventKind::Accessed(LaneAccess {
+            space,
+            addresses,
+            width,
+            is_write,
+            is_strong,
+            unchanged,
+            is_remainder,
+        })
+    }
+}
+
+impl Work for LaneCopies {
+    fn complete(&self, context: &mut Context<'_>) -> RunResult {
+        let shared = &mut context.memories[context.origin.rank].shared;
+        for lane in each_lane(context.origin.lanes) {
+            let offset = shared_offset(self.addresses[lane]);
+            shared.bytes[offset..][..self.size].copy_from_slice(&self.data[lane][..self.size]);
+            shared.states[offset..][..self.size].fill(ByteState::Written);
+        }
+        // Earlier accesses were checked when the copy started. This event is for later ones.
+        context.emit(self.write_event(u32::MAX, true));
+        context.activity.writes = true;
+        Ok(())
+    }
+
+    fn detail(&self, lanes: u32) -> OperationDetail {
+        OperationDetail::Write(self.size as u64 * u64::from(lanes.count_ones()))
+    }
+}
 
 impl Step<'_> {
     pub fn start_copies(
@@ -28,64 +74,34 @@ impl Step<'_> {
             true => size,
             false => given as u32 as usize,
         });
-        if let Some(lane) = each_lane(self.lanes).find(|&lane| lengths[lane] > size) {
-            return Err(self.fault(
-                FaultKind::Undefined,
-                1 << lane,
-                &format!("reads {} bytes for a copy of {size}", lengths[lane]),
-            ));
+        let longest = each_lane(self.lanes).max_by_key(|&lane| lengths[lane]).unwrap_or_default();
+        if lengths[longest] > size {
+            let description = format!("reads {} bytes for a copy of {size}", lengths[longest]);
+            return Err(self.fault(FaultKind::Undefined, 1 << longest, &description));
         }
         let mut data = [[0; 16]; 32];
-        let sources = inputs[1].map(|base| base.wrapping_add(from.offset) & from.mask);
-        let mut whole = None;
         for (width, lanes) in groups(self.lanes, |lane| lengths[lane]).filter(|&(width, _)| width > 0) {
-            let request = AccessRequest { space: from.space, lanes, width, alignment: size, is_write: false };
-            let located = self.locate(request, sources)?;
+            let request = AccessRequest {
+                alignment: size,
+                is_remainder: width != lengths[longest],
+                ..AccessRequest::new(from, lanes, width, false)
+            };
+            let located = self.locate(request, inputs[1].map(|base| from.address(base)))?;
             self.read(&located, false, |lane, bytes| data[lane][..width].copy_from_slice(bytes));
-            self.record_high_water(&located);
-            whole = whole.filter(|_| width != size).or(Some(located));
         }
-        whole.iter().for_each(|located| self.profile_access(located));
         let targets = self.access(Pointer { space: Some(Space::Shared), ..to }, 0, inputs, size, true)?;
-        self.reserve(self.lanes.count_ones() as usize * size_of::<PendingCopy>())?;
+        let (copies, mut unchanged) = (LaneCopies { addresses: targets.addresses, size, data }, 0);
+        let shared = &mut self.context.memories[self.context.origin.rank].shared;
         for lane in each_lane(self.lanes) {
-            let (address, copies) = (targets.addresses[lane] as usize, &mut self.warp.copies);
-            copies.pending.push(PendingCopy {
-                lane,
-                group: copies.committed[lane],
-                address,
-                size,
-                bytes: data[lane],
-            });
+            let offset = shared_offset(copies.addresses[lane]);
             // Several threads may copy the same data. A pending copy has no bytes to compare with, so assume
             // that they agree.
-            let is_unchanged = self.shared.states[address] == ByteState::CopyPending
-                || self.shared.bytes[address..][..size] == data[lane][..size];
-            self.shared.states[address..][..size].fill(ByteState::CopyPending);
-            self.find_race(lane, address..address + size, WRITE, is_unchanged);
+            let is_unchanged = shared.states[offset] == ByteState::CopyPending
+                || shared.bytes[offset..][..size] == data[lane][..size];
+            unchanged |= u32::from(is_unchanged) << lane;
+            shared.states[offset..][..size].fill(ByteState::CopyPending);
         }
-        Ok(())
-    }
-
-    pub fn await_copies(&mut self, commits: bool, groups_left: u32) {
-        if commits {
-            self.warp.copies.commit(self.lanes);
-        }
-        let committed = self.warp.copies.committed;
-        self.finish_copies(|lane, group| group + u64::from(groups_left) < committed[lane]);
-    }
-
-    /// Completes those of the lanes' copies whose lane and group pass the test.
-    pub fn finish_copies(&mut self, is_due: impl Fn(usize, u64) -> bool) {
-        let is_due =
-            |copy: &mut PendingCopy| has_lane(self.lanes, copy.lane) && is_due(copy.lane, copy.group);
-        let due: Vec<_> = self.warp.copies.pending.extract_if(.., is_due).collect();
-        self.unreserve(size_of_val(&due[..]));
-        for PendingCopy { lane, address, size, bytes, .. } in due {
-            self.shared.bytes[address..][..size].copy_from_slice(&bytes[..size]);
-            self.shared.states[address..][..size].fill(ByteState::Written);
-            // Earlier accesses were checked when the copy started. Record the write again for later ones.
-            self.find_race(lane, address..address + size, WRITE, true);
-        }
+        self.context.emit(copies.write_event(unchanged, false));
+        self.issue(self.lanes, Completion::Group(GroupKind::Copy), Vec::new(), Arc::new(copies))
     }
 }

@@ -1,16 +1,17 @@
 //! A block's barriers, the release of waiting lanes, and deadlock reports.
 
-use alloc::{boxed::Box, format, string::String};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use super::{
     block::{Arrivals, Block},
+    context::Origin,
     step::Step,
     sync_operands::{BARRIER_KIND, SyncOperands},
     taint::Taint,
     warp::{Path, Wait},
 };
 use crate::sim::{
-    Fault, FaultKind, Site,
+    Event, EventKind, Fault, FaultKind, Site, SyncObject, WarpId,
     fault::RunResult,
     lanes::{LaneValues, each_lane, first_lane, groups, lanes_where},
     program::{Action, Barrier, Program, WarpOp},
@@ -44,14 +45,14 @@ impl Step<'_> {
         let Some(path) = self.warp.paths.iter().find(is_divergent) else { return };
         let other = self.program.site(path.pc, self.id.block, self.thread(first_lane(path.lanes)));
         let (kind, site) = (FaultKind::DivergentBarrier, self.site(first_lane(self.lanes)));
-        if self.log.is_new_warning(kind, site, Some(other)) {
+        if self.context.log.is_new_warning(kind, site, Some(other)) {
             let description = format!(
                 "reaches a barrier while thread {} of its warp waits at another, on line {}",
                 Site::coordinates(other.thread),
                 other.line
             );
             let help = "All lanes of a warp must run the same `bar` or `.aligned` instruction. Move it out of the branch, or use `barrier` without `.aligned`.";
-            self.log.warnings.push(*site.fault(kind, &description).with_help(help).with_other(other));
+            self.context.log.warnings.push(*site.fault(kind, &description).with_help(help).with_other(other));
         }
     }
 }
@@ -59,13 +60,14 @@ impl Step<'_> {
 impl Block {
     /// Completes every collective and barrier that no longer waits for a lane of this warp, because the last
     /// one has arrived or exited.
-    pub(super) fn complete_waits(&mut self, program: &Program, index: usize) {
+    pub(super) fn complete_waits(&mut self, program: &Program, last: Origin, events: &mut Vec<Event>) {
+        let index = last.warp.warp as usize;
         if let Some(sync_operands) = self.warps[index].sync_operands.take() {
             for (key, lanes) in
                 groups(self.warps[index].lanes_in_state(Wait::ForLanes), |lane| sync_operands.key(lane))
             {
                 if self.warps[index].awaited_lanes(key) & !lanes == 0 {
-                    self.complete(program, index, &sync_operands, lanes);
+                    self.complete(program, Origin { lanes, ..last }, &sync_operands, events);
                 }
             }
             self.warps[index].sync_operands = Some(sync_operands);
@@ -74,14 +76,25 @@ impl Block {
         if warp.paths.iter().any(|path| path.wait == Wait::ForWarp && path.lanes == warp.live) {
             warp.wake(Wait::ForWarp);
         }
-        (0..self.barriers.len()).for_each(|barrier| self.release_if_complete(program, barrier));
+        (0..self.barriers.len()).for_each(|barrier| self.release_if_complete(program, barrier, last, events));
     }
 
-    fn complete(&mut self, program: &Program, index: usize, sync_operands: &SyncOperands, lanes: u32) {
+    fn complete(
+        &mut self,
+        program: &Program,
+        origin: Origin,
+        sync_operands: &SyncOperands,
+        events: &mut Vec<Event>,
+    ) {
+        let (index, lanes) = (origin.warp.warp as usize, origin.lanes);
         let (warp, first) = (&mut self.warps[index], first_lane(lanes));
+        let origin = Origin { pc: sync_operands.pcs[first], ..origin };
         if let Action::Warp { op, .. } = &program.ops[sync_operands.pcs[first]].action {
-            if let (WarpOp::Sync, Some(races)) = (op, &mut self.shared.races) {
-                races.sync_lanes(index, lanes | !warp.live);
+            if matches!(op, WarpOp::Sync) {
+                // A lane that has ended counts as one of them.
+                events.push(
+                    Origin { lanes: lanes | !warp.live, ..origin }.event(program, EventKind::Converged),
+                );
             }
             return warp.release(program, lanes, &sync_operands.results(op, lanes, index));
         }
@@ -95,9 +108,8 @@ impl Block {
         arrivals.threads += lanes.count_ones();
         arrivals.true_predicates +=
             (lanes & lanes_where(|lane| sync_operands.inputs[2][lane] & 1 != 0)).count_ones();
-        if let Some(races) = &mut self.shared.races {
-            races.release(index, &mut arrivals.clock);
-        }
+        let object = SyncObject::Barrier { block: self.index, number: barrier as u8 };
+        events.push(origin.event(program, EventKind::Arrived(object)));
         for path in warp.take(lanes) {
             match program.ops[path.pc].action {
                 Action::Barrier { operation: Barrier::Arrive, .. } => {
@@ -115,28 +127,34 @@ impl Block {
         }
     }
 
-    fn release_if_complete(&mut self, program: &Program, barrier: usize) {
+    fn release_if_complete(
+        &mut self,
+        program: &Program,
+        barrier: usize,
+        last: Origin,
+        events: &mut Vec<Event>,
+    ) {
         let arrived = self.barriers[barrier].warps;
         if arrived == 0 || arrived < self.awaited_warps(barrier) {
             return;
         }
-        let Arrivals { threads, true_predicates, mut clock, .. } =
-            core::mem::take(&mut self.barriers[barrier]);
-        if let Some(races) = &mut self.shared.races {
-            let ended = (0..self.warps.len()).filter(|&index| self.warps[index].live == 0);
-            ended.for_each(|index| races.release(index, &mut clock));
-        }
+        let Arrivals { threads, true_predicates, .. } = core::mem::take(&mut self.barriers[barrier]);
+        let object = SyncObject::Barrier { block: self.index, number: barrier as u8 };
+        let origin =
+            |index: usize| Origin { warp: WarpId { warp: index as u32, ..last.warp }, lanes: 0, ..last };
+        let ended = (0..self.warps.len()).filter(|&index| self.warps[index].live == 0);
+        events.extend(ended.map(|index| origin(index).event(program, EventKind::Arrived(object))));
+        events.push(last.event(program, EventKind::Advanced(object)));
         let wait = Wait::ForBlock(barrier as u8);
         for (index, warp) in self.warps.iter_mut().enumerate() {
-            while let Some(&path) = warp.paths.iter().find(|path| path.wait == wait) {
+            while let Some(path) = warp.path_where(|own| own == wait) {
                 let result = match program.ops[path.pc].action {
                     Action::Barrier { operation: Barrier::All, .. } => (true_predicates == threads).into(),
                     Action::Barrier { operation: Barrier::Any, .. } => (true_predicates > 0).into(),
                     _ => true_predicates.into(),
                 };
-                warp.release(program, path.lanes, &[([result; 32], Taint::NONE)]);
-                warp.select_path();
-                self.shared.races.iter_mut().for_each(|races| races.acquire(index, &clock));
+                warp.resume(program, path, &[([result; 32], Taint::NONE)]);
+                events.push(origin(index).at(path).event(program, EventKind::Passed(object)));
             }
         }
     }

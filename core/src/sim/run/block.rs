@@ -1,14 +1,15 @@
-//! One block: its warps and its shared memory.
+//! One block: its warps and its memory.
 
-use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
+use alloc::{collections::BTreeMap, sync::Arc, vec, vec::Vec};
 
 use super::{
-    frame::CallFrame,
-    races::{RaceDetector, VectorClock},
-    taint::Taint,
+    frame::CallFrame, mbarrier_state::MbarrierState, observers::RaceDetector, queue::Queued, taint::Taint,
     warp::Warp,
 };
-use crate::sim::{Access, Options, program::Program};
+use crate::{
+    sim::{Access, program::Program},
+    syntax::NodeId,
+};
 
 /// Whether a byte of shared memory has been written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +20,8 @@ pub(super) enum ByteState {
     Tainted,
     /// A `cp.async` to it has not been waited for.
     CopyPending,
+    /// A write to it that reports to an mbarrier has not completed.
+    SignalPending,
 }
 
 #[derive(Clone, Debug)]
@@ -29,7 +32,32 @@ pub(in crate::sim) struct SharedMemory {
     pub(super) states: Vec<ByteState>,
     /// The origin of the latest [`ByteState::Tainted`] value.
     pub(super) taint: Taint,
-    pub(super) races: Option<Box<RaceDetector>>,
+}
+
+/// What of a block the other blocks of its cluster can reach.
+#[derive(Clone, Debug)]
+pub(in crate::sim) struct BlockMemory {
+    pub shared: SharedMemory,
+    /// By their offsets in shared memory.
+    pub mbarriers: BTreeMap<u32, MbarrierState>,
+}
+
+impl BlockMemory {
+    pub(super) fn new(program: &Program) -> Self {
+        let size = program.shared.end as usize;
+        let shared = SharedMemory {
+            bytes: vec![0; size],
+            last_writes: vec![None; program.shared.extents.len()],
+            states: vec![ByteState::Unwritten; size],
+            taint: Taint::NONE,
+        };
+        Self { shared, mbarriers: BTreeMap::new() }
+    }
+
+    /// About the memory that it takes.
+    pub(super) fn bytes(&self) -> usize {
+        2 * self.shared.bytes.len() + self.mbarriers.len() * size_of::<(u32, MbarrierState)>()
+    }
 }
 
 /// The arrivals at one barrier since it last released its warps.
@@ -40,49 +68,33 @@ pub(super) struct Arrivals {
     pub expected: u32,
     pub threads: u32,
     pub true_predicates: u32,
-    pub clock: VectorClock,
 }
 
 #[derive(Clone, Debug)]
 pub(in crate::sim) struct Block {
     pub index: u32,
     pub warps: Vec<Warp>,
-    pub shared: SharedMemory,
+    /// The operation that each instruction issued last, if history is kept.
+    pub latest_operations: BTreeMap<NodeId, Queued>,
     pub(super) barriers: Vec<Arrivals>,
-    /// The memory that counts against the limit.
-    pub(super) reserved: usize,
 }
 
 impl Block {
-    pub fn new(program: &Program, index: u32, options: &Options) -> Self {
-        let (size, warps) = (program.shared.end as usize, program.warps_per_block());
-        let has_races = options.detect_races && program.shared.bytes() > 0;
-        let shared = SharedMemory {
-            bytes: vec![0; size],
-            last_writes: vec![None; program.shared.extents.len()],
-            states: vec![ByteState::Unwritten; size],
-            taint: Taint::NONE,
-            races: has_races.then(|| Box::new(RaceDetector::new(warps))),
-        };
-        let warps = (0..warps).map(|warp| Warp::new(program, program.lanes_of(warp))).collect();
-        Self { index, warps, shared, barriers: Vec::new(), reserved: Self::initial_bytes(program) }
+    pub(super) fn new(program: &Program, index: u32) -> Self {
+        let warps = (0..program.warps_per_block()).map(|warp| Warp::new(program, program.lanes_of(warp)));
+        Self { index, warps: warps.collect(), latest_operations: BTreeMap::new(), barriers: Vec::new() }
     }
 
-    /// An upper bound on a block's memory before its first call, under any options.
-    pub fn initial_bytes(program: &Program) -> usize {
+    /// An upper bound on the memory of a block before its first call, under any options.
+    pub(super) fn initial_bytes(program: &Program) -> usize {
         let warp = size_of::<Warp>() + CallFrame::bytes(&program.functions[0]);
         let shared = program.shared.end as usize * (2 + RaceDetector::BYTES_PER_BYTE);
         program.warps_per_block().saturating_mul(warp).saturating_add(shared)
     }
 
-    pub fn is_done(&self) -> bool {
-        self.warps.iter().all(|warp| warp.live == 0)
-    }
-
     /// About the memory that it takes.
-    pub fn bytes(&self) -> usize {
-        let shared =
-            2 * self.shared.bytes.len() + self.shared.races.as_ref().map_or(0, |races| races.bytes());
-        size_of::<Self>() + shared + self.warps.iter().map(Warp::bytes).sum::<usize>()
+    pub(super) fn bytes(&self) -> usize {
+        let operations = self.latest_operations.len() * size_of::<Queued>();
+        size_of::<Self>() + operations + self.warps.iter().map(Warp::bytes).sum::<usize>()
     }
 }

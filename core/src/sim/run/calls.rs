@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     sim::{
-        FaultKind,
+        EventKind, FaultKind, GroupKind,
         address::{FUNCTION_STEP, FUNCTIONS_START, STACK_START},
         fault::RunResult,
         lanes::{LaneValues, each_lane, groups},
@@ -89,7 +89,7 @@ impl Step<'_> {
         Ok(())
     }
 
-    pub fn return_from_call(&mut self) {
+    pub fn return_from_call(&mut self) -> RunResult {
         let Some((frame, pc)) = self.frame().caller else { return self.exit() };
         let (program, lanes) = (self.program, self.lanes);
         if let Action::Call(call) = &program.ops[pc].action {
@@ -101,17 +101,22 @@ impl Step<'_> {
         let callee = self.split(lanes);
         self.leave_frame(callee.frame);
         self.warp.advance(program, Path { pc, frame, depth: callee.depth - 1, ..callee }, pc + 1);
+        Ok(())
     }
 
-    pub fn exit(&mut self) {
-        self.await_copies(true, 0);
+    pub fn exit(&mut self) -> RunResult {
+        if self.queue.len() > 0 {
+            self.await_all(GroupKind::Copy)?;
+        }
         let mut index = self.split(self.lanes).frame;
         while let Some((caller, _)) = self.warp.frames[index].caller {
             self.leave_frame(index);
             index = caller;
         }
         self.warp.live &= !self.lanes;
-        self.may_release_others = true;
+        self.context.emit(EventKind::Exited);
+        (self.may_release_others, self.may_release_cluster) = (true, true);
+        Ok(())
     }
 
     /// Removes the lanes from a frame and pops their stacks. The last lane to leave frees the registers.

@@ -1,13 +1,10 @@
 //! The effort of running an instruction or starting a block, for work that is done in slices.
 
-use super::{block::Block, frame::CallFrame, races::RaceDetector};
+use super::{block::Block, frame::CallFrame, observers::RaceDetector};
 use crate::sim::{
     effort::BYTES_PER_EFFORT,
-    program::{Action, Matrix, Op, Program},
+    program::{Action, Op, Program},
 };
-
-/// The scalar products of a matrix multiplication that one unit of effort computes.
-const PRODUCTS_PER_EFFORT: usize = 16;
 
 /// The effort to allocate a block. The race detector's memory is left out, since it grows on use.
 pub(in crate::sim) fn block_start_effort(program: &Program) -> usize {
@@ -15,24 +12,22 @@ pub(in crate::sim) fn block_start_effort(program: &Program) -> usize {
         / BYTES_PER_EFFORT
 }
 
-/// The effort of one step, not counting any text that it prints or block that it starts.
+/// The effort of one step, not counting any text that it prints, block that it starts or effort that it reports.
 pub(in crate::sim) fn step_effort(program: &Program, op: &Op) -> usize {
     match &op.action {
         Action::Compute(operation, _) => operation.effort(),
         Action::Load(transfer) | Action::Store(transfer) => 3 + transfer.count,
-        Action::Atomic(..) | Action::Mbarrier(..) | Action::CopyAsync { .. } | Action::AwaitCopies { .. } => {
-            8
-        }
+        Action::Atomic(..)
+        | Action::Mbarrier(..)
+        | Action::CopyAsync { .. }
+        | Action::AwaitGroups { .. }
+        | Action::AwaitAll(_) => 8,
         Action::Repack { .. } | Action::Warp { .. } | Action::Barrier { .. } => 2,
         Action::Call(call) => {
             let frame_bytes = |index: usize| CallFrame::bytes(&program.functions[index]);
             let largest = || (1..program.functions.len()).map(frame_bytes).max().unwrap_or(0);
             16 + call.callee.map_or_else(largest, frame_bytes) / BYTES_PER_EFFORT
         }
-        Action::Matrix(matrix) => match &**matrix {
-            Matrix::Multiply(product) => product.weight() / PRODUCTS_PER_EFFORT,
-            _ => 16 * (op.inputs.len() + op.outputs.len()),
-        },
         _ => 1,
     }
 }

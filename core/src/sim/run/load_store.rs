@@ -5,12 +5,12 @@ use alloc::sync::Arc;
 use super::{
     block::ByteState,
     locate::LocatedAccess,
-    races::AccessKind,
     step::Step,
     taint::{Taint, TaintCause},
 };
 use crate::sim::{
-    FaultKind, Space,
+    EventKind, FaultKind, Space,
+    address::{shared_offset, shared_rank},
     fault::RunResult,
     lanes::{LaneValues, each_lane, first_lane, from_bytes, has_lane, low_bits, to_bytes},
     program::{Atomic, LoadStore},
@@ -26,16 +26,23 @@ impl Step<'_> {
     ) -> Taint {
         for target in located.targets() {
             let (bytes, start) = match target.space {
-                Space::Shared => (Some(&self.shared.bytes[..]), 0),
+                Space::Shared => {
+                    let (rank, start) = target.block();
+                    (Some(&self.context.memories[rank].shared.bytes[..]), start)
+                }
                 Space::Local => (None, target.start),
-                space => (Some(&self.memory.segment(space).contents[target.extent].bytes[..]), target.start),
+                space => (
+                    Some(&self.context.device.segment(space).contents[target.extent].bytes[..]),
+                    target.start,
+                ),
             };
             for lane in each_lane(target.lanes) {
                 let bytes = bytes.unwrap_or_else(|| &self.warp.stacks[lane].bytes);
                 take(lane, &bytes[(located.addresses[lane] - start) as usize..][..located.request.width]);
             }
         }
-        self.find_races(located, AccessKind { is_write: false, is_strong }, 0);
+        self.context.activity.reads_global |= located.lanes_in(Space::Global) != 0;
+        self.emit_access(located, is_strong, 0);
         self.taint_in_shared(located).or(self.taint_in_local(located, 0..located.request.width))
     }
 
@@ -53,11 +60,14 @@ impl Step<'_> {
                 let offset = (located.addresses[lane] - start) as usize;
                 offset..offset + width
             };
+            self.context.activity.writes |= target.space != Space::Local;
             match target.space {
                 Space::Shared => {
+                    let (rank, start) = target.block();
+                    let shared = &mut self.context.memories[rank].shared;
                     for lane in each_lane(target.lanes) {
                         let (bytes, states) =
-                            (&mut self.shared.bytes[range(lane, 0)], &mut self.shared.states[range(lane, 0)]);
+                            (&mut shared.bytes[range(lane, start)], &mut shared.states[range(lane, start)]);
                         let mut before = [0; 32];
                         before[..width].copy_from_slice(bytes);
                         change(lane, bytes);
@@ -71,7 +81,7 @@ impl Step<'_> {
                             ByteState::Written
                         });
                     }
-                    self.shared.taint = taint.within(target.lanes).or(self.shared.taint);
+                    shared.taint = taint.within(target.lanes).or(shared.taint);
                 }
                 Space::Local => {
                     each_lane(target.lanes).for_each(|lane| {
@@ -80,30 +90,35 @@ impl Step<'_> {
                     self.set_local_taint(located, 0..width, taint);
                 }
                 space => {
-                    let bytes =
-                        Arc::make_mut(&mut self.memory.segment_mut(space).contents[target.extent].bytes);
+                    let bytes = Arc::make_mut(
+                        &mut self.context.device.segment_mut(space).contents[target.extent].bytes,
+                    );
                     each_lane(target.lanes)
                         .for_each(|lane| change(lane, &mut bytes[range(lane, target.start)]));
                     self.report_taint(taint.within(target.lanes), "is stored in global memory");
                 }
             }
         }
-        self.find_races(located, AccessKind { is_write: true, is_strong }, unchanged);
+        self.emit_access(located, is_strong, unchanged);
     }
 
     /// The taint of a shared read. A value with any written byte is clean, since the rest may be padding.
     fn taint_in_shared(&self, located: &LocatedAccess) -> Taint {
         let mut taint = Taint::NONE;
         for lane in each_lane(located.lanes_in(Space::Shared)) {
-            let address = located.addresses[lane] as usize;
-            let states = &self.shared.states[address..];
+            let address = located.addresses[lane];
+            let shared = &self.context.memories[shared_rank(address)].shared;
+            let states = &shared.states[shared_offset(address)..];
             if states[0] != ByteState::Written
                 && !states[..located.request.width].contains(&ByteState::Written)
             {
                 taint = taint.or(match states[0] {
-                    ByteState::Tainted => Taint { lanes: 1 << lane, ..self.shared.taint },
+                    ByteState::Tainted => Taint { lanes: 1 << lane, ..shared.taint },
                     ByteState::CopyPending => {
                         self.new_taint(1 << lane, TaintCause::PendingCopy(address as u32))
+                    }
+                    ByteState::SignalPending => {
+                        self.new_taint(1 << lane, TaintCause::PendingSignal(address as u32))
                     }
                     _ => self.new_taint(1 << lane, TaintCause::Shared(address as u32)),
                 });
@@ -122,7 +137,7 @@ impl Step<'_> {
         let located = self.access(pointer, 0, inputs, size * count, false)?;
         let outputs = &mut outputs[..count];
         if is_strong {
-            self.acquire();
+            self.context.emit(EventKind::Acquired);
         }
         let taint = match &mut *outputs {
             [only] => self.read(&located, is_strong, |lane, bytes| only[lane] = from_bytes(bytes)),
@@ -176,7 +191,7 @@ impl Step<'_> {
             }
         }
         if transfer.releases {
-            self.publish();
+            self.context.emit(EventKind::Released);
         }
         Ok(())
     }
@@ -202,7 +217,7 @@ impl Step<'_> {
         let (old_taint, operand_taint) = (self.taint_in_shared(&located), self.taint(&self.op.inputs[1]));
         let new_taint =
             if matches!(atomic, Atomic::Exchange) { operand_taint } else { old_taint.or(operand_taint) };
-        self.acquire();
+        self.context.emit(EventKind::Acquired);
         self.write(&located, true, new_taint, |lane, bytes| {
             outputs.iter_mut().zip(bytes.chunks(size)).for_each(|(old, bytes)| old[lane] = from_bytes(bytes));
             let is_expected =
@@ -219,7 +234,7 @@ impl Step<'_> {
             }
         });
         if transfer.releases {
-            self.publish();
+            self.context.emit(EventKind::Released);
         }
         if !self.op.outputs.is_empty() {
             self.note_polls(&located, outputs);
@@ -229,6 +244,7 @@ impl Step<'_> {
     }
 
     fn note_polls(&mut self, located: &LocatedAccess, values: &[LaneValues]) {
+        self.context.activity.polls_global |= located.lanes_in(Space::Global) != 0;
         values.iter().chain([&located.addresses]).for_each(|values| self.warp.note_poll(values, self.lanes));
     }
 }

@@ -4,15 +4,17 @@ use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
 use crate::sim::{Fault, FaultKind, Profile, Site, Space, limits::MAX_RUN_WARNINGS};
 
+/// How many bytes of each extent reach up to the last one accessed, by the extent's space and address.
+pub(in crate::sim) type HighWaterMarks = BTreeMap<(Space, u64), u64>;
+
 #[derive(Clone, Debug, Default)]
 pub(in crate::sim) struct Log {
     /// One for each instruction.
     pub profiles: Vec<Profile>,
     pub warnings: Vec<Fault>,
     pub printed: String,
-    /// For trial runs: how many bytes of each extent reach up to the last one accessed, by the extent's space
-    /// and address.
-    pub high_water_marks: Option<BTreeMap<(Space, u64), u64>>,
+    /// Only trial runs keep them.
+    pub high_water_marks: Option<HighWaterMarks>,
 }
 
 impl Log {

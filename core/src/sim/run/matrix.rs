@@ -8,7 +8,8 @@ use super::{
     taint::Taint,
 };
 use crate::sim::{
-    FaultKind,
+    EventKind, FaultKind,
+    effort::PRODUCTS_PER_EFFORT,
     fault::RunResult,
     lanes::{LaneValues, lanes_where, low_bits},
     matrix::{Tile, transpose},
@@ -37,7 +38,11 @@ impl Step<'_> {
         let rows: Vec<_> = inputs[..self.op.inputs.len()].iter().collect();
         let outputs = &mut outputs[..self.op.outputs.len()];
         let mut taint = self.taint_of_any_register(&self.op.inputs);
-        self.order_lanes();
+        self.context.spend(match matrix {
+            Matrix::Multiply(product) => product.weight() / PRODUCTS_PER_EFFORT,
+            _ => 16 * (rows.len() + outputs.len()),
+        });
+        self.context.emit(EventKind::Converged);
         match matrix {
             Matrix::Transpose => transpose(&rows, outputs),
             Matrix::Multiply(product) => product.apply(&rows, outputs),
@@ -68,7 +73,7 @@ impl Step<'_> {
                 }
             }
         }
-        self.order_lanes();
+        self.context.emit(EventKind::Converged);
         self.commit(outputs, taint);
         Ok(())
     }
@@ -83,14 +88,7 @@ impl Step<'_> {
             .unwrap_or(Taint::NONE)
     }
 
-    /// Synchronises the warp's lanes for the race detector, since they execute a matrix instruction together.
-    fn order_lanes(&mut self) {
-        if let Some(races) = &mut self.shared.races {
-            races.sync_lanes(self.id.warp as usize, u32::MAX);
-        }
-    }
-
-    /// Locates and profiles the accesses of a tile. In each one, a lane moves one piece.
+    /// Locates the accesses of a tile. In each one, a lane moves one piece.
     fn pieces(
         &mut self,
         tile: &Tile,
@@ -98,10 +96,8 @@ impl Step<'_> {
         inputs: &[LaneValues],
         is_write: bool,
     ) -> RunResult<Vec<LocatedAccess>> {
-        let (bases, strides) = (
-            inputs[0].map(|base| base.wrapping_add(pointer.offset) & pointer.mask),
-            inputs[1].map(|stride| stride as u32),
-        );
+        let (bases, strides) =
+            (inputs[0].map(|base| pointer.address(base)), inputs[1].map(|stride| stride as u32));
         let odd = lanes_where(|lane| (bases[lane], strides[lane]) != (bases[0], strides[0]));
         if tile.is_strided() && odd != 0 {
             return Err(self.fault(
@@ -116,11 +112,8 @@ impl Step<'_> {
         self.report_taint(self.taint(&self.op.inputs[0]).within(addressing_lanes), "is used as an address");
         let access = |addresses: &[u64]| {
             let lanes = low_bits(addresses.len() as u32) as u32;
-            let request = AccessRequest { space: pointer.space, lanes, width, alignment: width, is_write };
-            let located =
-                self.locate(request, core::array::from_fn(|lane| addresses[lane % addresses.len()]))?;
-            self.profile_access(&located);
-            Ok(located)
+            let request = AccessRequest::new(pointer, lanes, width, is_write);
+            self.locate(request, core::array::from_fn(|lane| addresses[lane % addresses.len()]))
         };
         addresses.chunks(32).map(access).collect()
     }

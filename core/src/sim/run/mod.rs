@@ -1,15 +1,19 @@
 //! The state of a run, and the execution of one instruction.
 //!
-//! `block`, `warp` and the types that they hold are plain state. `step` dispatches one instruction, and other
-//! modules extend `Step` with one family of instructions each. `schedule` chooses the next warp.
+//! `state` holds clusters, which hold blocks, which hold warps. `step` dispatches one instruction, and other
+//! modules extend `Step` with one family of instructions each. Work that outlasts its step goes in a cluster's
+//! `queue`. `schedule` chooses the next warp, and `observers` read the events that a step leaves.
 
 mod async_copy;
+mod async_store;
+mod bad_access;
 mod barrier;
 mod block;
 mod call_value;
 mod calls;
+mod cluster;
 mod collective;
-mod copy_queue;
+mod context;
 mod cost;
 mod frame;
 mod load_store;
@@ -17,12 +21,16 @@ mod locate;
 mod log;
 mod matrix;
 mod mbarrier;
+mod mbarrier_state;
+mod observers;
 mod printf;
-mod race_reports;
-mod races;
+mod queue;
+mod ranges;
 mod schedule;
 mod special;
 mod stack;
+mod stall;
+mod state;
 mod step;
 mod sync_operands;
 mod system_calls;
@@ -32,8 +40,10 @@ mod warp;
 
 pub use self::warp::Executed;
 pub(super) use self::{
+    block::SharedMemory,
     cost::{block_start_effort, step_effort},
-    schedule::State,
-    step::OperandBuffers,
+    mbarrier::TOKEN_COUNT_SHIFT,
+    state::State,
+    step::Scratch,
     warp::Wait,
 };

@@ -3,19 +3,19 @@
 use alloc::{boxed::Box, format, vec, vec::Vec};
 
 use super::{
-    block::SharedMemory,
+    context::Context,
     frame::{CallFrame, RegisterRow},
-    log::Log,
+    queue::Queue,
     taint::Taint,
     warp::{Path, Wait, Warp},
 };
 use crate::sim::{
-    Executed, Fault, FaultKind, Site, Space, WarpId,
+    Event, EventKind, Executed, Fault, FaultKind, Site, Space, WarpId,
+    address::{shared_address, shared_offset, shared_rank},
     fault::RunResult,
     lanes::{LaneValues, each_lane, first_lane, groups, lanes_where, low_bits},
     limits::MAX_RESIDENT_BYTES,
-    memory::DeviceMemory,
-    program::{Action, Op, Pc, Program, RowIndex, ValueSource},
+    program::{Action, Op, Pc, Program, RowIndex, TaintRule, ValueSource},
 };
 
 /// No arithmetic instruction has more inputs.
@@ -23,23 +23,30 @@ const MAX_ALU_INPUTS: usize = 8;
 
 /// Working memory for the operands of a step.
 #[derive(Debug)]
-pub(in crate::sim) struct OperandBuffers {
-    pub(super) inputs: Vec<LaneValues>,
-    pub(super) outputs: Vec<LaneValues>,
+pub(super) struct OperandBuffers {
+    inputs: Vec<LaneValues>,
+    outputs: Vec<LaneValues>,
 }
 
-impl OperandBuffers {
+/// What a step needs, and no later one reads.
+#[derive(Debug)]
+pub(in crate::sim) struct Scratch {
+    pub(super) operands: OperandBuffers,
+    /// What the latest step did.
+    pub events: Vec<Event>,
+}
+
+impl Scratch {
     pub fn new(program: &Program) -> Self {
         let most = program.ops.iter().map(|op| op.inputs.len().max(op.outputs.len()));
         let rows = vec![[0; 32]; most.fold(MAX_ALU_INPUTS, usize::max)];
-        Self { inputs: rows.clone(), outputs: rows }
+        Self { operands: OperandBuffers { inputs: rows.clone(), outputs: rows }, events: Vec::new() }
     }
 }
 
 pub(super) struct Step<'a> {
     pub program: &'a Program,
     pub op: &'a Op,
-    pub keeps_history: bool,
     /// The number of steps before this one.
     pub now: u64,
     pub id: WarpId,
@@ -48,14 +55,17 @@ pub(super) struct Step<'a> {
     pub path: Path,
     /// Those of its lanes whose guard is true.
     pub lanes: u32,
-    pub memory: &'a mut DeviceMemory,
-    pub log: &'a mut Log,
-    pub shared: &'a mut SharedMemory,
+    pub context: Context<'a>,
     pub warp: &'a mut Warp,
-    /// The memory reserved by all blocks, and by this one.
+    pub queue: &'a mut Queue,
+    /// The clusters of the grid that have started or been cancelled.
+    pub started_clusters: &'a mut u32,
+    /// The memory reserved by all clusters, and by this one.
     pub reserved: [&'a mut usize; 2],
     /// Whether lanes have started to wait or have exited, which may complete a collective or barrier.
     pub may_release_others: bool,
+    /// The same, for the cluster's barrier.
+    pub may_release_cluster: bool,
     pub ends_turn: bool,
 }
 
@@ -67,6 +77,7 @@ impl Step<'_> {
             self.fetch(guard, &mut values.inputs[0]);
             self.lanes &= lanes_where(|lane| values.inputs[0][lane] & 1 != 0);
         }
+        self.context.origin.lanes = self.lanes;
         self.record();
         let outcome = if self.lanes == 0 { Ok(()) } else { self.execute(values) };
         match outcome {
@@ -80,10 +91,8 @@ impl Step<'_> {
     fn record(&mut self) {
         let Some(instruction) = self.op.instruction() else { return };
         self.warp.last = Some(Executed { instruction, step: self.now, lanes: self.lanes });
-        let profile = &mut self.log.profiles[self.path.pc];
         let is_branch = matches!(self.op.action, Action::Branch(_));
-        profile.executions += 1;
-        profile.active_lanes += u64::from(if is_branch { self.path.lanes } else { self.lanes }.count_ones());
+        self.context.emit_for(if is_branch { self.path.lanes } else { self.lanes }, EventKind::Executed);
     }
 
     fn execute(&mut self, values: &mut OperandBuffers) -> RunResult {
@@ -102,10 +111,20 @@ impl Step<'_> {
                 repack(&inputs[..op.inputs.len()], from, &mut outputs[..op.outputs.len()], to);
                 self.commit(outputs, self.common_input_taint());
             }
-            &Action::IsIn { space, address_mask } => {
-                let found = inputs[0].map(|address| self.program.windows.space_of(address & address_mask));
-                let is_in = |found| found == space || (found, space) == (Space::Param, Space::Global);
-                self.commit(&[found.map(|found| is_in(found).into())], self.common_input_taint());
+            &Action::IsIn { space, address_mask, may_be_remote } => {
+                let found =
+                    inputs[0].map(|address| self.is_in(space, address & address_mask, may_be_remote).into());
+                self.commit(&[found], self.common_input_taint());
+            }
+            &Action::MapToRank { window } => {
+                let offset = |lane: usize| shared_offset(inputs[0][lane]) as u64;
+                let mapped =
+                    |lane: usize| window + shared_address(inputs[1][lane] as u8 as usize, offset(lane));
+                self.commit(&[core::array::from_fn(mapped)], self.propagate_taint(TaintRule::Any, inputs));
+            }
+            &Action::RankOf { window } => {
+                let rank = |address: u64| shared_rank((address.wrapping_sub(window) as u32).into()) as u64;
+                self.commit(&[inputs[0].map(rank)], self.common_input_taint());
             }
             Action::Load(transfer) => self.load(transfer, inputs, outputs)?,
             Action::Store(transfer) => self.store(transfer, inputs)?,
@@ -114,8 +133,14 @@ impl Step<'_> {
             &Action::CopyAsync { to, from, size, may_ignore } => {
                 self.start_copies([to, from], size, may_ignore, inputs)?
             }
-            Action::CommitCopies => self.warp.copies.commit(self.lanes),
-            &Action::AwaitCopies { commits, groups_left } => self.await_copies(commits, groups_left),
+            &Action::CommitGroup(kind) => self.commit_group(kind),
+            &Action::AwaitGroups { kind, groups_left } => self.await_groups(kind, groups_left)?,
+            &Action::AwaitAll(kind) => self.await_all(kind)?,
+            Action::StoreAsync(store) => self.store_async(store, inputs)?,
+            &Action::ZeroShared { pointer, size_mask } => self.zero_shared(pointer, size_mask, inputs)?,
+            &Action::TryCancel { pointers, is_multicast } => {
+                self.try_cancel(pointers, is_multicast, inputs)?
+            }
             &Action::Alloca { alignment, size_mask } => {
                 self.alloca(inputs[0].map(|size| size & size_mask), alignment)?
             }
@@ -124,12 +149,14 @@ impl Step<'_> {
             &Action::Branch(target) => self.jump(self.lanes, target),
             Action::BranchIndexed(targets) => self.jump_indexed(targets, &inputs[0])?,
             Action::Call(call) => self.call(call, &inputs[0])?,
-            Action::Return { .. } => self.return_from_call(),
-            Action::Exit => self.exit(),
+            Action::Return { .. } => self.return_from_call()?,
+            Action::Exit => self.exit()?,
             &Action::Warp { kind, .. } => self.reach_collective(kind, inputs)?,
             &Action::Barrier { is_aligned, .. } => self.reach_barrier(is_aligned, inputs)?,
+            Action::ArriveInCluster => self.arrive_in_cluster()?,
+            Action::WaitInCluster => self.wait_in_cluster(),
             Action::Matrix(matrix) => self.matrix(matrix, inputs, outputs)?,
-            Action::Fence => self.publish(),
+            Action::Fence => self.context.emit(EventKind::Released),
             Action::Sleep => self.ends_turn = true,
             Action::Nothing => {}
             Action::Trap => {
@@ -140,6 +167,12 @@ impl Step<'_> {
             }
         }
         Ok(())
+    }
+
+    fn is_in(&self, space: Space, generic: u64, may_be_remote: bool) -> bool {
+        let (found, window) = self.program.windows.resolve(None, generic);
+        let is_remote = found == Space::Shared && shared_rank(generic - window) != self.context.origin.rank;
+        found == space && (may_be_remote || !is_remote) || (found, space) == (Space::Param, Space::Global)
     }
 
     pub fn frame(&self) -> &CallFrame {

@@ -31,8 +31,15 @@ struct VarargsReader<'s, 'a> {
 
 impl VarargsReader<'_, '_> {
     fn read(&mut self, address: u64, width: usize) -> RunResult<u64> {
-        let request =
-            AccessRequest { space: None, lanes: 1 << self.lane, width, alignment: 1, is_write: false };
+        let request = AccessRequest {
+            space: None,
+            may_be_remote: true,
+            lanes: 1 << self.lane,
+            width,
+            alignment: 1,
+            is_write: false,
+            is_remainder: true,
+        };
         let (located, mut value) = (self.step.locate(request, [address; 32])?, 0);
         let taint = self.step.read(&located, false, |_, bytes| value = from_bytes(bytes));
         self.step.report_taint(taint, "is printed");
@@ -78,8 +85,8 @@ impl Step<'_> {
                 ("vprintf", [format, values]) => {
                     self.print(lane, number(format), number(values), format.size)?
                 }
-                ("malloc", [size]) => self.memory.malloc(number(size)),
-                ("free", [pointer]) if number(pointer) == 0 || self.memory.free(number(pointer)) => 0,
+                ("malloc", [size]) => self.context.device.malloc(number(size)),
+                ("free", [pointer]) if number(pointer) == 0 || self.context.device.free(number(pointer)) => 0,
                 ("free", [pointer]) => {
                     let description = format!(
                         "frees {:#x}, which `malloc` did not give or is already free",
@@ -115,14 +122,14 @@ impl Step<'_> {
         if format == 0 {
             return Ok(u64::MAX);
         }
-        if self.log.printed.len() >= MAX_PRINTED_BYTES {
+        if self.context.log.printed.len() >= MAX_PRINTED_BYTES {
             return Ok(0);
         }
         let mut reader =
             VarargsReader { step: self, lane, next: values, pointer_size: pointer_size.clamp(4, 8) };
         let format = reader.string(format, usize::MAX)?;
         let (text, count) = printf::format(&format, &mut reader)?;
-        self.log.printed += &text;
+        self.context.log.printed += &text;
         Ok(count)
     }
 }

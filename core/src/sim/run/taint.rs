@@ -7,6 +7,8 @@ pub(super) enum TaintCause {
     Shared(u32),
     /// A shared address to which a `cp.async` is under way.
     PendingCopy(u32),
+    /// A shared address to which a write that reports to an mbarrier is under way.
+    PendingSignal(u32),
     Local(u32),
     /// A `.param` variable that a call or return passed on.
     Param,

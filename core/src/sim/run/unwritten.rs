@@ -107,17 +107,17 @@ impl Step<'_> {
         let (pc, program) = (taint.pc as usize, self.program);
         let site = program.site(pc, self.id.block, taint.thread.into());
         let (kind, site) = match taint.cause {
-            TaintCause::Shared(address) | TaintCause::PendingCopy(address) => {
-                (FaultKind::UnwrittenShared, site.at(address.into()))
-            }
+            TaintCause::Shared(address)
+            | TaintCause::PendingCopy(address)
+            | TaintCause::PendingSignal(address) => (FaultKind::UnwrittenShared, site.at(address.into())),
             TaintCause::Local(address) => (FaultKind::UnwrittenLocal, site.at(address.into())),
             TaintCause::Param => (FaultKind::UnwrittenLocal, site),
             _ => (FaultKind::UnwrittenRegister, site),
         };
-        if !self.log.is_new_warning(kind, site, None) {
+        if !self.context.log.is_new_warning(kind, site, None) {
             return;
         }
-        let place = |address: u32| self.describe_shared(address.into());
+        let place = |address: u32| program.describe_shared(address.into());
         let (description, help) = match taint.cause {
             TaintCause::Register(row) => (
                 format!(
@@ -133,6 +133,10 @@ impl Step<'_> {
             TaintCause::PendingCopy(address) => (
                 format!("reads {} before the `cp.async` to it has been waited for", place(address)),
                 "The thread that copies must run `cp.async.wait_group` or `cp.async.wait_all`, and other threads need a barrier after that.",
+            ),
+            TaintCause::PendingSignal(address) => (
+                format!("reads {} before the asynchronous write to it has completed", place(address)),
+                "Wait on the mbarrier that the write reports to, for the right phase, and check that it expects all of the bytes.",
             ),
             TaintCause::Local(address) => (
                 format!("reads local address {address:#x}, to which no value has been written"),
@@ -150,7 +154,7 @@ impl Step<'_> {
         let user = self.site(first_lane(taint.lanes));
         let mut warning = site.fault(kind, &description).with_help(help).with_other(user);
         warning.message += &format!(" On line {} the value {role}.", user.line);
-        self.log.warnings.push(*warning);
+        self.context.log.warnings.push(*warning);
     }
 }
 

@@ -4,8 +4,8 @@ use alloc::{boxed::Box, collections::BTreeMap, sync::Arc, vec, vec::Vec};
 use core::cmp::Reverse;
 
 use super::{
-    copy_queue::CopyQueue,
     frame::CallFrame,
+    queue::CommittedGroups,
     stack::{ShadowByte, Stack, TaintOrigins},
     sync_operands::{BARRIER_KIND, SyncOperands},
     taint::Taint,
@@ -37,6 +37,13 @@ pub(in crate::sim) enum Wait {
     ForWarp,
     /// For the other warps, at this barrier.
     ForBlock(u8),
+    /// For the other threads of the cluster, at its barrier.
+    ForCluster,
+    /// For this phase of the mbarrier at this address to complete, or for the wait to time out.
+    ForMbarrier {
+        address: u32,
+        phase: u32,
+    },
 }
 
 /// Lanes that are at the same instruction of the same call.
@@ -79,7 +86,13 @@ pub(in crate::sim) struct Warp {
     /// How far `alloca` has taken each stack, which is memory that stays reserved.
     pub(super) longest_stacks: [usize; 32],
     pub(super) sync_operands: Option<Box<SyncOperands>>,
-    pub(super) copies: CopyQueue,
+    pub(super) committed: CommittedGroups,
+    /// The lanes that have arrived in the current phase of the cluster's barrier.
+    pub(super) cluster_arrived: u32,
+    /// The lanes whose phase of that barrier is complete, and that have not waited for it yet.
+    pub(super) cluster_passed: u32,
+    /// What the last `mbarrier.test_wait` that failed would have waited for.
+    pub(super) failed_test: Option<Wait>,
     /// Set when lanes have yielded.
     pub(super) is_spinning: bool,
     /// Hashes of what the current and the previous loop iteration polled, or 0 for nothing.
@@ -100,7 +113,10 @@ impl Warp {
             origins: TaintOrigins::default(),
             longest_stacks: [0; 32],
             sync_operands: None,
-            copies: CopyQueue::default(),
+            committed: CommittedGroups::default(),
+            cluster_arrived: 0,
+            cluster_passed: 0,
+            failed_test: None,
             is_spinning: false,
             polls: [0; 2],
             spin_count: 0,
@@ -153,6 +169,26 @@ impl Warp {
 
     pub(super) fn lanes_in_state(&self, wait: Wait) -> u32 {
         self.paths.iter().filter(|path| path.wait == wait).fold(0, |lanes, path| lanes | path.lanes)
+    }
+
+    pub(super) fn path_where(&self, test: impl Fn(Wait) -> bool) -> Option<Path> {
+        self.paths.iter().copied().find(|path| test(path.wait))
+    }
+
+    pub fn awaits_mbarrier(&self, wanted: u64) -> bool {
+        let is_on_it =
+            |wait| matches!(wait, Wait::ForMbarrier { address, .. } if u64::from(address) == wanted);
+        self.path_where(is_on_it).is_some()
+    }
+
+    /// Whether its lanes are at the same instructions as the other's, with the same registers and stacks.
+    pub(super) fn has_same_values(&self, other: &Self) -> bool {
+        fn registers(warp: &Warp) -> impl Iterator<Item = &LaneValues> {
+            warp.frames.iter().flat_map(|frame| &frame.rows).map(|row| &row.values)
+        }
+        self.paths == other.paths
+            && registers(self).eq(registers(other))
+            && self.stacks.iter().zip(&other.stacks).all(|(own, other)| own.bytes == other.bytes)
     }
 
     /// The lanes that must arrive to complete the collective or barrier with this key.
@@ -252,6 +288,12 @@ impl Warp {
             }
             self.advance(program, path, path.pc + 1);
         }
+    }
+
+    /// Releases a path that waited for something outside the warp.
+    pub(super) fn resume(&mut self, program: &Program, path: Path, results: &[(LaneValues, Taint)]) {
+        self.release(program, path.lanes, results);
+        self.select_path();
     }
 
     /// About the memory that it takes.

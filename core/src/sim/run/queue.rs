@@ -1,0 +1,205 @@
+//! A cluster's asynchronous operations, from their issue to their completion.
+//!
+//! An operation completes as late as it can, so that a missing wait shows. One in a group completes at the wait
+//! for that group. Any other completes when no warp can go on without it, in the order of issue.
+
+use alloc::{collections::VecDeque, sync::Arc, vec::Vec};
+use core::fmt::Debug;
+
+use super::{
+    context::{Context, Origin},
+    step::Step,
+};
+use crate::sim::{
+    EventKind, GroupKind, Operation, OperationDetail, Signal,
+    fault::RunResult,
+    lanes::{each_lane, groups, lanes_where},
+    limits::MAX_OPERATIONS_IN_FLIGHT,
+    program::Program,
+};
+
+/// What an operation does when it completes.
+pub(super) trait Work: Debug + Send + Sync {
+    /// The context's origin is the operation's, with the lanes for which it completes.
+    fn complete(&self, context: &mut Context<'_>) -> RunResult;
+
+    fn detail(&self, lanes: u32) -> OperationDetail;
+}
+
+/// The work of an operation that only reports to mbarriers.
+#[derive(Debug)]
+pub(super) struct Arrival;
+
+impl Work for Arrival {
+    fn complete(&self, _: &mut Context<'_>) -> RunResult {
+        Ok(())
+    }
+
+    fn detail(&self, _: u32) -> OperationDetail {
+        OperationDetail::Arrival
+    }
+}
+
+/// What makes an operation complete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Completion {
+    /// A wait for its group.
+    Group(GroupKind),
+    /// Nothing but time.
+    InOrder,
+    /// Time, but its threads' earlier operations of this kind complete first.
+    After(GroupKind),
+}
+
+#[derive(Clone, Debug)]
+pub(in crate::sim) struct Queued {
+    pub number: u64,
+    origin: Origin,
+    step: u64,
+    completion: Completion,
+    /// How many groups of its kind its threads had committed before it.
+    group: u64,
+    signals: Vec<Signal>,
+    work: Arc<dyn Work>,
+}
+
+impl Queued {
+    pub fn view(&self, program: &Program) -> Operation {
+        let Origin { warp, lanes, pc, .. } = self.origin;
+        Operation {
+            number: self.number,
+            instruction: program.ops[pc].node,
+            line: program.ops[pc].line,
+            step: self.step,
+            warp,
+            lanes,
+            group: if let Completion::Group(kind) = self.completion { Some(kind) } else { None },
+            signals: self.signals.clone(),
+            detail: self.work.detail(lanes),
+        }
+    }
+
+    fn complete(&self, lanes: u32, context: &mut Context<'_>) -> RunResult {
+        let before = core::mem::replace(&mut context.origin, Origin { lanes, ..self.origin });
+        context.emit(EventKind::Completed(self.number));
+        self.work.complete(context)?;
+        self.signals.iter().try_for_each(|&signal| context.signal(signal))?;
+        context.origin = before;
+        Ok(())
+    }
+}
+
+/// How many groups of each kind each lane of a warp has committed.
+#[derive(Clone, Debug, Default)]
+pub(super) struct CommittedGroups(Vec<[u64; 32]>);
+
+impl CommittedGroups {
+    fn of(&self, kind: GroupKind) -> [u64; 32] {
+        self.0.get(kind as usize).copied().unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(in crate::sim) struct Queue {
+    /// Oldest first.
+    operations: VecDeque<Queued>,
+    issued: u64,
+}
+
+impl Queue {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Queued> {
+        self.operations.iter()
+    }
+
+    pub fn len(&self) -> usize {
+        self.operations.len()
+    }
+
+    /// Completes the oldest operation that needs no wait. Returns whether there was one.
+    pub(super) fn complete_next(&mut self, context: &mut Context<'_>) -> RunResult<bool> {
+        let index = self.operations.iter().position(|it| !matches!(it.completion, Completion::Group(_)));
+        self.complete_at(index, context)
+    }
+
+    /// Completes the oldest operation of all. Returns whether there was one.
+    pub(super) fn complete_oldest(&mut self, context: &mut Context<'_>) -> RunResult<bool> {
+        self.complete_at(Some(0), context)
+    }
+
+    fn complete_at(&mut self, index: Option<usize>, context: &mut Context<'_>) -> RunResult<bool> {
+        let Some(operation) = index.and_then(|index| self.operations.remove(index)) else { return Ok(false) };
+        let origin = operation.origin;
+        if let Completion::After(kind) = operation.completion {
+            let due = |earlier: &Queued| if earlier.number < operation.number { origin.lanes } else { 0 };
+            self.complete_groups(origin, kind, due, context)?;
+        }
+        operation.complete(origin.lanes, context).map(|()| true)
+    }
+
+    /// Completes a warp's operations of one kind, each for the lanes that `due` gives.
+    fn complete_groups(
+        &mut self,
+        origin: Origin,
+        kind: GroupKind,
+        due: impl Fn(&Queued) -> u32,
+        context: &mut Context<'_>,
+    ) -> RunResult {
+        let is_own =
+            |it: &&mut Queued| it.origin.warp == origin.warp && it.completion == Completion::Group(kind);
+        let outcome = self.operations.iter_mut().filter(is_own).try_for_each(|operation| {
+            let lanes = operation.origin.lanes & due(operation);
+            operation.origin.lanes &= !lanes;
+            if lanes == 0 { Ok(()) } else { operation.complete(lanes, context) }
+        });
+        self.operations.retain(|operation| operation.origin.lanes != 0);
+        outcome
+    }
+}
+
+impl Step<'_> {
+    /// Starts an operation of some of the running lanes. Lanes that have committed different numbers of groups
+    /// get one each, so work for several lanes must do only the part of those for which it completes.
+    pub fn issue(
+        &mut self,
+        lanes: u32,
+        completion: Completion,
+        signals: Vec<Signal>,
+        work: Arc<dyn Work>,
+    ) -> RunResult {
+        let committed =
+            if let Completion::Group(kind) = completion { self.warp.committed.of(kind) } else { [0; 32] };
+        for (group, lanes) in groups(lanes, |lane| committed[lane]) {
+            if self.queue.len() == MAX_OPERATIONS_IN_FLIGHT {
+                self.queue.complete_oldest(&mut self.context)?;
+            }
+            let (number, origin) = (self.queue.issued, Origin { lanes, ..self.context.origin });
+            let (signals, work) = (signals.clone(), work.clone());
+            let operation = Queued { number, origin, step: self.now, completion, group, signals, work };
+            self.queue.operations.push_back(operation);
+            self.queue.issued += 1;
+            self.context.emit_for(lanes, EventKind::Issued(number));
+        }
+        self.context.activity.writes = true;
+        Ok(())
+    }
+
+    pub fn commit_group(&mut self, kind: GroupKind) {
+        let committed = &mut self.warp.committed.0;
+        committed.resize(committed.len().max(kind as usize + 1), [0; 32]);
+        each_lane(self.lanes).for_each(|lane| committed[kind as usize][lane] += 1);
+    }
+
+    /// Completes all but the latest `groups_left` of the groups that the lanes have committed.
+    pub fn await_groups(&mut self, kind: GroupKind, groups_left: u32) -> RunResult {
+        let (committed, lanes) = (self.warp.committed.of(kind), self.lanes);
+        let due =
+            |it: &Queued| lanes & lanes_where(|lane| it.group + u64::from(groups_left) < committed[lane]);
+        self.queue.complete_groups(self.context.origin, kind, due, &mut self.context)
+    }
+
+    /// Completes all of the lanes' operations of one kind, committed or not.
+    pub fn await_all(&mut self, kind: GroupKind) -> RunResult {
+        self.commit_group(kind);
+        self.await_groups(kind, 0)
+    }
+}

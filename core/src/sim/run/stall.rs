@@ -1,0 +1,176 @@
+//! Getting a cluster going again when its warps all wait, or finding that nothing can.
+
+use alloc::{boxed::Box, format, vec::Vec};
+
+use super::{
+    cluster::Cluster,
+    context::{Activity, Context, Origin},
+    log::Log,
+    queue::Queue,
+    taint::Taint,
+    warp::{Path, Wait, Warp},
+};
+use crate::{
+    sim::{
+        Event, Fault, FaultKind, Site, WarpId, address::shared_offset, fault::RunResult,
+        limits::MAX_VAIN_WAITS, memory::DeviceMemory, program::Program,
+    },
+    words::counted,
+};
+
+/// Only so many rounds of time-outs are compared, since that takes long. A loop with a counter never repeats.
+const COMPARED_ROUNDS: u32 = 4;
+
+/// How long a cluster has not changed any memory.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Stall {
+    /// How often its waits on mbarriers have timed out.
+    rounds: u32,
+    /// Its warps at the last of those rounds.
+    warps: Option<Vec<Warp>>,
+    /// The consecutive turns that ended with a spinning warp.
+    pub idle_turns: usize,
+}
+
+impl Stall {
+    pub fn end(&mut self) {
+        (self.rounds, self.warps) = (0, None);
+    }
+}
+
+/// What is outside a cluster, and its operations can change.
+pub(super) struct Surroundings<'a> {
+    pub program: &'a Program,
+    pub device: &'a mut DeviceMemory,
+    pub log: &'a mut Log,
+    pub events: &'a mut Vec<Event>,
+    pub activity: &'a mut Activity,
+}
+
+type Completer = fn(&mut Queue, &mut Context<'_>) -> RunResult<bool>;
+
+impl Cluster {
+    /// Makes sure that a warp can run, unless all have ended. `is_spinning` says that those that can only poll.
+    pub(super) fn go_on(&mut self, around: &mut Surroundings<'_>, is_spinning: bool) -> RunResult {
+        if self.is_done() {
+            while self.complete(around, Queue::complete_oldest)? {}
+            return Ok(());
+        } else if is_spinning
+            && !self.complete(around, Queue::complete_next)?
+            && !self.complete(around, Queue::complete_oldest)?
+        {
+            self.time_out(around.program);
+        }
+        while !self.warps().any(Warp::can_run) {
+            if !self.complete(around, Queue::complete_next)?
+                && (self.is_stuck() || !self.time_out(around.program))
+            {
+                return Err(self.deadlock(around.program));
+            }
+        }
+        Ok(())
+    }
+
+    fn complete(&mut self, around: &mut Surroundings<'_>, completer: Completer) -> RunResult<bool> {
+        let Surroundings { program, device, log, events, activity } = around;
+        // The operation puts its own origin in.
+        let origin = Origin { warp: WarpId::default(), rank: 0, lanes: 0, pc: 0 };
+        let memories = &mut self.memories;
+        let mut context = Context { program, origin, device, memories, log, events, activity };
+        let has_completed = completer(&mut self.queue, &mut context)?;
+        if has_completed {
+            self.stall.end();
+            self.wake_on_mbarriers(program, events);
+        }
+        Ok(has_completed)
+    }
+
+    /// Whether another time-out would be in vain: the last changed nothing, or there have been too many.
+    fn is_stuck(&mut self) -> bool {
+        let repeats = self.stall.warps.take().is_some_and(|before| {
+            before.iter().zip(self.warps()).all(|(before, now)| before.has_same_values(now))
+        });
+        if repeats || self.stall.rounds == MAX_VAIN_WAITS {
+            return true;
+        }
+        // Most time-outs lead somewhere, so the first copies nothing.
+        if (1..=COMPARED_ROUNDS).contains(&self.stall.rounds) {
+            self.stall.warps = Some(self.warps().cloned().collect());
+        }
+        self.stall.rounds += 1;
+        false
+    }
+
+    /// Ends every wait on an mbarrier with a false result. Returns whether there was any.
+    fn time_out(&mut self, program: &Program) -> bool {
+        let mut has_woken = false;
+        for (_, warp) in Self::warps_mut(&mut self.blocks) {
+            while let Some(path) = warp.path_where(|wait| matches!(wait, Wait::ForMbarrier { .. })) {
+                warp.resume(program, path, &[([0; 32], Taint::NONE); 2]);
+                has_woken = true;
+            }
+        }
+        has_woken
+    }
+
+    /// The fault of a cluster in which every thread waits.
+    #[cold]
+    fn deadlock(&mut self, program: &Program) -> Box<Fault> {
+        let mut waiting: Vec<(Origin, Path)> = Vec::new();
+        for (origin, warp) in Self::warps_mut(&mut self.blocks) {
+            waiting.extend(warp.paths.iter().map(|&path| (origin.at(path), path)));
+        }
+        // A wait on an mbarrier usually holds up the barriers, and those of a block hold up the cluster's.
+        let on_mbarriers = waiting.iter().filter_map(|&(origin, path)| match path.wait {
+            Wait::ForMbarrier { address, .. } => Some((origin, u64::from(address))),
+            _ => None,
+        });
+        if let Some(fault) = self.mbarrier_deadlock(program, &on_mbarriers.collect::<Vec<_>>()) {
+            return fault;
+        }
+        match waiting.iter().min_by_key(|(_, path)| path.wait == Wait::ForCluster) {
+            Some((origin, path)) if path.wait == Wait::ForCluster => {
+                let missing: u32 =
+                    self.warps().map(|warp| (warp.live & !warp.cluster_arrived).count_ones()).sum();
+                let description = format!(
+                    "waits for ever at the cluster's barrier, where {} did not arrive",
+                    counted(missing as usize, "thread")
+                );
+                let help = "Every thread of the cluster must run `barrier.cluster.arrive` before its `barrier.cluster.wait`.";
+                origin.site(program).fault(FaultKind::Deadlock, &description).with_help(help)
+            }
+            first => self.blocks[first.map_or(0, |(origin, _)| origin.rank)].deadlock(program),
+        }
+    }
+
+    fn mbarrier_deadlock(&self, program: &Program, waiting: &[(Origin, u64)]) -> Option<Box<Fault>> {
+        let state = |(origin, address): (Origin, u64)| {
+            self.memories[origin.rank].mbarriers.get(&(shared_offset(address) as u32))
+        };
+        // Nothing is in flight, so bytes that are still missing are the likeliest cause.
+        let (origin, address) =
+            *waiting.iter().min_by_key(|&&it| state(it).is_none_or(|it| it.bytes == 0))?;
+        let state = state((origin, address));
+        let how_long = if self.stall.rounds == MAX_VAIN_WAITS {
+            format!("has waited in vain {MAX_VAIN_WAITS} times")
+        } else {
+            "waits for ever".into()
+        };
+        let mut description = format!("{how_long} on the mbarrier at {}", program.describe_shared(address));
+        description.extend(state.map(|state| format!(", whose {}", state.awaited())));
+        let other =
+            waiting.iter().find(|&&(_, other)| other != address).map(|(it, at)| it.site(program).at(*at));
+        description.extend(other.map(|other| {
+            format!(", while thread {} waits on line {}", Site::coordinates(other.thread), other.line)
+        }));
+        let help = if state.is_some_and(|state| state.bytes != 0) {
+            "No copy is in flight. The bytes given to `expect_tx` must equal those that the copies of the phase deliver."
+        } else {
+            "Nobody is left to arrive. Check the count of `mbarrier.init`, and the parity that the wait names."
+        };
+        let mut fault =
+            origin.site(program).at(address).fault(FaultKind::Deadlock, &description).with_help(help);
+        fault.other = other;
+        Some(fault)
+    }
+}
