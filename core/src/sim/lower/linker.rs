@@ -141,7 +141,7 @@ impl<'a, 'm> Linker<'a, 'm> {
         Err(LaunchError::at(error.span, format!("the code has an error on line {line}: {}", error.message)))
     }
 
-    pub fn finish(mut self) -> Result<Program, LaunchError> {
+    pub fn finish(mut self, kernel: ast::Function<'a>) -> Result<Program, LaunchError> {
         let mut has_dynamic_shared = self.variables.values().any(|variable| variable.address.is_none());
         // Halide names no shared variable, and counts on its shared memory starting at address 0.
         if self.variables.values().all(|variable| variable.space != Space::Shared) {
@@ -164,7 +164,7 @@ impl<'a, 'm> Linker<'a, 'm> {
             has_dynamic_shared,
             grid: launch.grid,
             block: launch.block,
-            cluster: None,
+            cluster: launch.cluster_shape(kernel)?,
             is_cooperative: grid_workspace.is_some(),
         })
     }

@@ -43,7 +43,7 @@ pub(super) async fn lower<'a>(
     ModuleScope::keep(module, pace).await;
     linker.link(kernel, &pace.stage(0.0..0.7)).await?;
     linker.refuse_mistakes(&pace.stage(0.7..1.0)).await?;
-    linker.finish()
+    linker.finish(kernel)
 }
 
 impl<'a> Linker<'a, '_> {
