@@ -15,6 +15,7 @@
 mod access;
 mod address;
 mod alu;
+mod bulk;
 mod effort;
 mod element;
 mod error;
@@ -58,7 +59,7 @@ pub use self::{
     run::Executed,
     support::Support,
     swizzle::{SharedTile, Swizzle},
-    tensor_map::{Im2col, Im2colMode, TensorLayout, TensorType},
+    tensor_map::{BoxRow, Im2col, Im2colMode, TensorCopy, TensorLayout, TensorType},
     unreached::Unreached,
     view::{LaneState, Region, RegisterView, WarpView},
 };

@@ -1,8 +1,8 @@
 //! Inspecting the asynchronous operations of a run, and the mbarriers that they report to.
 
-use alloc::vec::Vec;
+use alloc::{boxed::Box, vec::Vec};
 
-use super::{Machine, Space, WarpId, address::shared_address};
+use super::{Machine, Space, TensorCopy, WarpId, address::shared_address};
 use crate::syntax::NodeId;
 
 /// Consecutive bytes of one state space.
@@ -53,6 +53,15 @@ pub enum OperationDetail {
     Arrival,
     /// It writes this many bytes.
     Write(u64),
+    /// A bulk copy or reduction.
+    Copy {
+        /// What it reads.
+        from: ByteRange,
+        /// What it writes. A multicast has one for each block.
+        to: Vec<ByteRange>,
+    },
+    /// A tensor copy or reduction.
+    TensorCopy(Box<TensorCopy>),
 }
 
 /// Work that an instruction started, and that its threads did not wait for.

@@ -6,6 +6,7 @@ use super::{
     ElementType, GroupKind, Site, Space, WarpId,
     address::{AddressMap, Windows},
     alu::{Combiner, Operation},
+    bulk::Bulk,
     matrix::{Product, Tile},
     placement::{Placement, coordinates},
 };
@@ -258,6 +259,7 @@ pub(super) enum Action {
         groups_left: u32,
     },
     AwaitAll(GroupKind),
+    Bulk(Box<Bulk>),
     StoreAsync(Box<AsyncStore>),
     ZeroShared {
         pointer: Pointer,

@@ -4,10 +4,10 @@ use alloc::sync::Arc;
 use core::fmt;
 
 use super::{
-    SlotTypes,
     float::{Extremum, double_nan},
     float_modifiers::FloatModifiers,
     format::{Float, Format},
+    int::Int,
 };
 use crate::isa::{Modifier, Resolved, SlotName, typed::Reduction};
 use crate::sim::support::{MALFORMED, Refusal};
@@ -31,14 +31,23 @@ impl fmt::Debug for Combiner {
 
 pub(in crate::sim) fn combine(resolved: &Resolved<'_>) -> Result<Combiner, Refusal> {
     let op: Reduction = resolved.modifier_as(SlotName::Op).ok_or(MALFORMED)?;
-    if let Ok(float) = resolved.float(SlotName::Type) {
+    combine_as(resolved, op, resolved.modifier_in(SlotName::Type).ok_or(MALFORMED)?)
+}
+
+/// For an instruction that has its operation in another slot, or its type in a tensor map.
+pub(in crate::sim) fn combine_as(
+    resolved: &Resolved<'_>,
+    op: Reduction,
+    of: Modifier,
+) -> Result<Combiner, Refusal> {
+    if let Some(float) = Float::of(of) {
         return Ok(if op == Reduction::Add {
             float_sum(resolved, float)
         } else {
             float_extremum(resolved, float, op)
         });
     }
-    let int = resolved.int(SlotName::Type)?;
+    let int = Int::of(of).ok_or(MALFORMED)?;
     let function: fn(i128, i128) -> i128 = match op {
         Reduction::And => |old, b| old & b,
         Reduction::Or => |old, b| old | b,

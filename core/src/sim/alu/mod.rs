@@ -24,7 +24,7 @@ use alloc::vec::Vec;
 
 use self::slot_types::SlotTypes;
 pub(super) use self::{
-    combine::{Combiner, combine},
+    combine::{Combiner, combine, combine_as},
     element::PackedElement,
     float_modifiers::FloatModifiers,
     format::{Float, Format, power_of_two},

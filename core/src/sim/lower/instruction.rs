@@ -23,6 +23,13 @@ use crate::{
 pub fn support(opcode: Opcode) -> Support {
     match (OpcodeGroup::of(opcode), opcode) {
         (_, Opcode::Mov) => Support::Partly("texture handles, and special registers such as `%envreg0`"),
+        (_, Opcode::CpAsyncBulk) => Support::Partly("reports on the data"),
+        (_, Opcode::CpAsyncBulkTensor) => Support::Partly(
+            "reports on the data, overridden sizes, a halo in `.im2col::w::128`, and maps with an interleave, a 96-byte or flipping swizzle, or rows narrower than their swizzle",
+        ),
+        (_, Opcode::CpReduceAsyncBulkTensor) => Support::Partly(
+            "overridden sizes, and maps with an interleave, a 96-byte or flipping swizzle, or rows narrower than their swizzle",
+        ),
         (_, Opcode::Call) => Support::Partly(
             "functions of other modules, except `vprintf`, `__assertfail`, `malloc` and `free`",
         ),
@@ -40,6 +47,7 @@ enum OpcodeGroup {
     Move,
     Memory,
     Copy,
+    Bulk,
     Mbarrier,
     Cluster,
     Stack,
@@ -59,6 +67,18 @@ impl OpcodeGroup {
             Mov | Cvta | Isspacep | Activemask | Createpolicy => Self::Move,
             Ld | LdGlobalNc | Ldu | St | Atom | Red => Self::Memory,
             CpAsync | CpAsyncCommitGroup | CpAsyncWaitGroup | CpAsyncWaitAll => Self::Copy,
+            CpAsyncBulk
+            | CpReduceAsyncBulk
+            | CpAsyncBulkTensor
+            | CpReduceAsyncBulkTensor
+            | CpAsyncBulkCommitGroup
+            | CpAsyncBulkWaitGroup
+            | TensormapReplace
+            | TensormapCpFenceproxy => Self::Bulk,
+            CpAsyncBulkPrefetch
+            | CpAsyncBulkPrefetchTensor
+            | ApplypriorityAsyncBulk
+            | ApplypriorityAsyncBulkTensor => Self::Hint,
             MbarrierInit
             | MbarrierInval
             | MbarrierArrive
@@ -113,6 +133,7 @@ impl<'a> Lowering<'_, 'a, '_> {
         let action = match OpcodeGroup::of(resolved.opcode()) {
             Some(OpcodeGroup::Move) => self.movement(resolved),
             Some(OpcodeGroup::Memory) => self.memory(resolved),
+            Some(OpcodeGroup::Bulk) => self.bulk(resolved),
             Some(OpcodeGroup::Copy) => self.copy(resolved),
             Some(OpcodeGroup::Mbarrier) => self.mbarrier(resolved),
             Some(OpcodeGroup::Cluster) => self.cluster(resolved),

@@ -1,5 +1,6 @@
 //! From the syntax tree to a [`Program`]. Only what the kernel can reach is lowered.
 
+mod bulk;
 mod cluster;
 mod control;
 mod display_types;

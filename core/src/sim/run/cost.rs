@@ -19,6 +19,7 @@ pub(in crate::sim) fn step_effort(program: &Program, op: &Op) -> usize {
         Action::Load(transfer) | Action::Store(transfer) => 3 + transfer.count,
         Action::Atomic(..)
         | Action::Mbarrier(..)
+        | Action::Bulk(_)
         | Action::CopyAsync { .. }
         | Action::AwaitGroups { .. }
         | Action::AwaitAll(_) => 8,

@@ -102,29 +102,27 @@ impl Step<'_> {
         self.emit_access(located, is_strong, unchanged);
     }
 
-    /// The taint of a shared read. A value with any written byte is clean, since the rest may be padding.
     fn taint_in_shared(&self, located: &LocatedAccess) -> Taint {
-        let mut taint = Taint::NONE;
-        for lane in each_lane(located.lanes_in(Space::Shared)) {
-            let address = located.addresses[lane];
-            let shared = &self.context.memories[shared_rank(address)].shared;
-            let states = &shared.states[shared_offset(address)..];
-            if states[0] != ByteState::Written
-                && !states[..located.request.width].contains(&ByteState::Written)
-            {
-                taint = taint.or(match states[0] {
-                    ByteState::Tainted => Taint { lanes: 1 << lane, ..shared.taint },
-                    ByteState::CopyPending => {
-                        self.new_taint(1 << lane, TaintCause::PendingCopy(address as u32))
-                    }
-                    ByteState::SignalPending => {
-                        self.new_taint(1 << lane, TaintCause::PendingSignal(address as u32))
-                    }
-                    _ => self.new_taint(1 << lane, TaintCause::Shared(address as u32)),
-                });
-            }
-        }
-        taint
+        let lanes = each_lane(located.lanes_in(Space::Shared));
+        let taints =
+            lanes.filter_map(|lane| self.taint_at(located.addresses[lane], located.request.width, 1 << lane));
+        taints.fold(Taint::NONE, Taint::or)
+    }
+
+    /// The taint of a shared read by some lanes. A value with any written byte is clean, since the rest may be padding.
+    #[inline]
+    pub fn taint_at(&self, address: u64, width: usize, lanes: u32) -> Option<Taint> {
+        let shared = &self.context.memories[shared_rank(address)].shared;
+        let states = &shared.states[shared_offset(address)..];
+        let cause = match states[0] {
+            ByteState::Written => return None,
+            _ if states[..width].contains(&ByteState::Written) => return None,
+            ByteState::Tainted => return Some(Taint { lanes, ..shared.taint }),
+            ByteState::CopyPending => TaintCause::PendingCopy,
+            ByteState::SignalPending => TaintCause::PendingSignal,
+            ByteState::Unwritten => TaintCause::Shared,
+        };
+        Some(self.new_taint(lanes, cause(address as u32)))
     }
 
     pub fn load(

@@ -9,6 +9,7 @@ mod async_store;
 mod bad_access;
 mod barrier;
 mod block;
+mod bulk;
 mod call_value;
 mod calls;
 mod cluster;

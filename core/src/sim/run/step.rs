@@ -136,6 +136,7 @@ impl Step<'_> {
             &Action::CommitGroup(kind) => self.commit_group(kind),
             &Action::AwaitGroups { kind, groups_left } => self.await_groups(kind, groups_left)?,
             &Action::AwaitAll(kind) => self.await_all(kind)?,
+            Action::Bulk(bulk) => self.bulk(bulk, inputs)?,
             Action::StoreAsync(store) => self.store_async(store, inputs)?,
             &Action::ZeroShared { pointer, size_mask } => self.zero_shared(pointer, size_mask, inputs)?,
             &Action::TryCancel { pointers, is_multicast } => {

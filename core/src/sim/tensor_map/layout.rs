@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use crate::sim::{ElementType, Swizzle};
 
-pub(super) const MAX_RANK: usize = 5;
+pub(in crate::sim) const MAX_RANK: usize = 5;
 
 named_enum! {
     /// The type of a tensor's elements. The order is that of the numbers of `tensormap.replace.elemtype`.
@@ -152,6 +152,13 @@ impl TensorLayout {
 
     pub(in crate::sim) fn element_stride(&self, dimension: usize) -> u32 {
         self.element_strides.get(dimension).copied().unwrap_or(1)
+    }
+}
+
+impl Im2colMode {
+    /// The axes of an image along which it walks, in a tensor of this rank.
+    pub(super) fn axes(self, rank: usize) -> usize {
+        if self == Self::Whd { rank.saturating_sub(2) } else { 1 }
     }
 }
 

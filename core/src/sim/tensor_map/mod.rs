@@ -1,8 +1,18 @@
-//! Tensor maps: what they say, and their 128 bytes.
+//! Tensor maps, and the geometry of the copies that use them. Nothing here touches a run's memory.
 
+mod contents;
 mod encoding;
 mod layout;
 mod rules;
+mod tensor_box;
+mod view;
 
-pub(super) use self::encoding::{Descriptor, TENSOR_MAP_ALIGNMENT, TENSOR_MAP_BYTES};
-pub use self::layout::{Im2col, Im2colMode, TensorLayout, TensorType};
+pub(super) use self::{
+    encoding::{BadMap, Descriptor, Field, TENSOR_MAP_ALIGNMENT, TENSOR_MAP_BYTES},
+    layout::MAX_RANK,
+    tensor_box::{BadBox, BoxRequest, Run, TensorBox, Walk},
+};
+pub use self::{
+    layout::{Im2col, Im2colMode, TensorLayout, TensorType},
+    view::{BoxRow, TensorCopy},
+};

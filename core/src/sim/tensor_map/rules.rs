@@ -12,7 +12,7 @@ const MAX_BOX_DIM: i64 = 256;
 const MAX_PIXELS: i64 = 1024;
 const MAX_ELEMENT_STRIDE: i64 = 8;
 /// The row of a box of a padded type, in elements.
-const PADDED_ROW: u32 = 128;
+pub(super) const PADDED_ROW: u32 = 128;
 
 type Checked = Result<(), String>;
 
@@ -119,7 +119,7 @@ impl TensorLayout {
             return Err("a wide im2col map needs the swizzle 64, 128 or `128_atom32`".into());
         }
         // The corners along all axes share 16 bits.
-        let axes = if is_wide { 1 } else { self.dims.len() - 2 };
+        let axes = im2col.mode.axes(self.dims.len());
         let bound = 1 << (16 / axes - 1);
         for (name, corner) in [("lower", &im2col.lower), ("upper", &im2col.upper)] {
             length(name, corner.len(), axes)?;
