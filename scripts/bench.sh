@@ -27,6 +27,7 @@ run_benchmarks() {
     run "$PTXPLORE_BENCH" values "$PTXPLORE_USUAL" "$PTXPLORE_LARGE" "$PTXPLORE_HUGE"
     run "$PTXPLORE_BENCH" layout
     run "$PTXPLORE_BENCH" run
+    run "$PTXPLORE_BENCH" modern "$PTXPLORE_SHARED/modern"
   fi
   if [ "$part" != native ]; then
     setup_browser

@@ -5,6 +5,7 @@ mod check;
 mod interpreter;
 mod keystroke;
 mod layout;
+mod modern;
 mod parse;
 mod support;
 mod values;
@@ -12,7 +13,7 @@ mod values;
 use std::{env, process::ExitCode};
 
 const USAGE: &str = "usage: ptxplore-bench (parse FILE | turn FILE | check PTXPLORE PTXAS FILE... \
-    | baseline PTXPLORE OTHER FILE... | keystroke FILE | values FILE... | layout | run)";
+    | baseline PTXPLORE OTHER FILE... | keystroke FILE | values FILE... | layout | run | modern FOLDER)";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -30,6 +31,7 @@ fn main() -> ExitCode {
         [command, files @ ..] if command == "values" => values::compare(files),
         [command] if command == "layout" => layout::measure(),
         [command] if command == "run" => interpreter::measure(),
+        [command, folder] if command == "modern" => modern::measure(folder),
         _ => Err(USAGE.into()),
     };
     outcome.map_or_else(

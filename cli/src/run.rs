@@ -2,6 +2,7 @@
 
 pub mod choose;
 pub mod launch;
+mod progress;
 mod text;
 
 use std::io::{self, Write};
@@ -9,7 +10,7 @@ use std::io::{self, Write};
 use ptxplore_core::{
     Severity,
     records::RunReport,
-    sim::{Fault, Launch, LaunchError, Machine, Options, Site, Until},
+    sim::{Fault, Launch, LaunchError, Machine, Options, Site},
     syntax::Module,
 };
 
@@ -53,7 +54,7 @@ pub fn run(args: &RunArgs) -> io::Result<Outcome> {
         Ok(machine) => machine,
         Err(error) => return report_launch_error(&input, module, &error),
     };
-    machine.run(Until::End, u64::MAX);
+    progress::run_to_end(&mut machine);
 
     let mut report = RunReport::new(input.analysis.document(), &launch, &machine, args.profile);
     if let Some(caveats) = &caveats {

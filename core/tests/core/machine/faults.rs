@@ -34,7 +34,7 @@ fn each_fault_has_its_kind_and_says_why() {
         ("trap;", Trap, "`trap`"),
         ("bar.warp.sync 1;", Undefined, "thread 1 of block 0 is lane 1"),
         ("shape: .callprototype _ (); call %out, shape;", Undefined, "where no function is"),
-        ("barrier.cluster.wait;", Unsupported, "`barrier.cluster.wait`, which cannot be run"),
+        ("txq.width.b32 %r0, [%out];", Unsupported, "`txq.width.b32`, which cannot be run"),
         ("mov.u32 %r0, %envreg3;", Unsupported, "`%envreg3`"),
         ("call elsewhere;", Unsupported, "`elsewhere`"),
         ("call again;", Limit, "1024 calls deep"),
@@ -48,7 +48,7 @@ fn each_fault_has_its_kind_and_says_why() {
 #[test]
 fn what_cannot_be_run_matters_only_when_reached() {
     assert_eq!(
-        kernel(1, "setp.ne.u32 %p1, %t, 0; @%p1 barrier.cluster.wait; mov.u32 %r0, 4;").results(),
+        kernel(1, "setp.ne.u32 %p1, %t, 0; @%p1 txq.width.b32 %r0, [%out]; mov.u32 %r0, 4;").results(),
         [4]
     );
 }

@@ -1,9 +1,12 @@
 //! The interpreter, on kernels written for each behaviour.
 
 mod calls;
+mod clusters;
 mod counts;
+mod events;
 mod faults;
 mod history;
+mod mbarriers;
 mod memory;
 mod registers;
 mod schedule;
@@ -29,6 +32,7 @@ struct Kernel<'a> {
     before: &'a str,
     body: &'a str,
     blocks: u32,
+    cluster: Option<[u32; 3]>,
     threads: u32,
     shared_bytes: u32,
     options: Options,
@@ -36,7 +40,16 @@ struct Kernel<'a> {
 
 fn kernel(threads: u32, body: &str) -> Kernel<'_> {
     let header = ".version 8.8 .target sm_90";
-    Kernel { header, before: "", body, blocks: 1, threads, shared_bytes: 0, options: Options::default() }
+    Kernel {
+        header,
+        before: "",
+        body,
+        blocks: 1,
+        cluster: None,
+        threads,
+        shared_bytes: 0,
+        options: Options::default(),
+    }
 }
 
 impl<'a> Kernel<'a> {
@@ -46,6 +59,14 @@ impl<'a> Kernel<'a> {
 
     fn blocks(self, blocks: u32) -> Self {
         Self { blocks, ..self }
+    }
+
+    fn in_clusters_of(self, blocks: u32) -> Self {
+        Self { cluster: Some([blocks, 1, 1]), ..self }
+    }
+
+    fn with_header(self, header: &'a str) -> Self {
+        Self { header, ..self }
     }
 
     fn with_shared_bytes(self, shared_bytes: u32) -> Self {
@@ -76,6 +97,7 @@ impl<'a> Kernel<'a> {
         let mut launch = Launch::new("k");
         (launch.grid[0], launch.block[0], launch.shared_bytes) =
             (self.blocks, self.threads, self.shared_bytes);
+        launch.cluster = self.cluster;
         let len = u64::from(self.blocks * self.threads);
         launch.args.push(Argument::Buffer(Buffer::new("out", ElementType::U32, len, Fill::Zeros)));
         Machine::new(self.document().module(0).unwrap(), &launch, self.options)

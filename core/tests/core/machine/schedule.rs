@@ -127,6 +127,15 @@ fn an_mbarrier_orders_warps_through_two_phases() {
 }
 
 #[test]
+fn blocks_that_only_work_run_one_at_a_time_however_long_they_take() {
+    let body =
+        "LOOP: add.u32 %r0, %r0, 1; st.global.u32 [%out], %r0; setp.lt.u32 %p1, %r0, 50000; @%p1 bra LOOP;";
+    let mut machine = kernel(1, body).blocks(2).start();
+    assert_eq!(machine.run(Until::Step(199_000), u64::MAX), Status::Reached);
+    assert_eq!((machine.warp(WarpId::new(1, 0)).last, machine.ended_blocks()), (None, 0));
+}
+
+#[test]
 fn a_view_tells_the_lanes_apart() {
     let body = "setp.eq.u32 %p1, %t, 0; @%p1 exit; setp.eq.u32 %p1, %t, 1; @%p1 bar.warp.sync -1;
         setp.eq.u32 %p1, %t, 2; @%p1 bra SKIP;
