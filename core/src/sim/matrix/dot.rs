@@ -60,25 +60,20 @@ pub(super) fn exact(terms: &[Term], strips: &[Strip]) -> Sums {
     sums
 }
 
-/// Adds the products to `sums`, which are and stay values of `result`.
-pub(super) fn rounded(
-    model: RoundingModel,
-    result: Format,
-    terms: &[Term],
-    strips: &[Strip],
-    sums: &mut Sums,
-) {
+/// Adds the products to `sums`, which are and stay values of `format`.
+pub(super) fn rounded(model: RoundingModel, format: Format, terms: &[Term], strips: &[Strip], mut sums: Sums) -> Sums {
     for batch in terms.chunks(model.batch) {
-        let largest = largest_exponents(model, batch, strips, sums);
+        let largest = largest_exponents(model, batch, strips, &sums);
         let units =
             largest.map(|exponent| power_of_two((exponent.min(MOST_EXPONENT) - model.fraction_bits).into()));
-        add_whole_units(&units, batch, strips, sums);
-        if result == Format::F16 {
-            *sums = sums.map(nearest_half);
+        add_whole_units(&units, batch, strips, &mut sums);
+        if format == Format::F16 {
+            sums = sums.map(nearest_half);
         } else {
-            cut_to_single(model.fraction_bits.min(23) as u32, sums);
+            cut_to_single(model.fraction_bits.min(23) as u32, &mut sums);
         }
     }
+    sums
 }
 
 /// A product is not normalised: its exponent is the sum of its factors'.

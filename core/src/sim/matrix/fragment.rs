@@ -4,7 +4,7 @@ use alloc::{boxed::Box, vec, vec::Vec};
 
 use crate::{
     isa::{FragmentMap, Modifier, Resolved, SlotName, typed::MatrixName},
-    sim::lanes::{LaneValues, low_bits},
+    sim::{lanes::{LaneValues, low_bits}, support::{MALFORMED, Refusal}},
 };
 
 /// Which element of a matrix is in each part of a warp's registers.
@@ -41,38 +41,65 @@ impl Fragment {
         Self { indices, elements, parts: parts as usize, bits: 32 / parts, registers: map.registers as usize }
     }
 
+    /// From the index of each element of each lane. Those of 64 bits have registers of that width.
+    pub(super) fn new(lane_elements: u32, bits: u32, index: impl Fn(u32, u32) -> u32) -> Self {
+        let parts = (32 / bits).max(1);
+        let index = |place: u32| index(place / parts % 32, place / parts / 32 * parts + place % parts) as u16;
+        let indices: Box<[_]> = (0..32 * lane_elements).map(index).collect();
+        let elements = indices.iter().max().map_or(0, |&last| usize::from(last) + 1);
+        Self { indices, elements, parts: parts as usize, bits, registers: (lane_elements / parts) as usize }
+    }
+
     /// The same in 64-bit registers.
-    pub fn widened(self) -> Self {
+    pub(super) fn widened(self) -> Self {
         Self { bits: 2 * self.bits, ..self }
     }
 
-    /// The same, repeated to fill more registers.
-    pub fn repeated(self, registers: usize) -> Self {
-        let indices = self.indices.iter().copied().cycle().take(registers * 32 * self.parts).collect();
-        Self { indices, registers, ..self }
+    /// The same with a whole register as one element, if each holds neighbours in order.
+    pub(super) fn coarsened(self) -> Self {
+        let parts = self.parts;
+        let is_run = |word: &[u16]| (0..).zip(word).all(|(part, &index)| index == word[0] / parts as u16 * parts as u16 + part);
+        if parts == 1 || !self.indices.chunks(parts).all(is_run) {
+            return self;
+        }
+        let indices = self.indices.iter().step_by(parts).map(|index| index / parts as u16).collect();
+        Self { indices, elements: self.elements / parts, parts: 1, bits: 32, ..self }
     }
 
     /// The bits of each element. One that is held twice comes from the earlier register.
     pub fn gather<T: TryFrom<u64> + Default + Copy>(&self, registers: &[LaneValues]) -> Vec<T> {
-        let (mut elements, mask) = (vec![T::default(); self.elements], low_bits(self.bits));
-        let words = registers[..self.registers].as_flattened();
-        for (&word, indices) in words.iter().zip(self.indices.chunks_exact(self.parts)).rev() {
-            let mut word = word;
-            for &index in indices {
-                elements[usize::from(index)] = T::try_from(word & mask).unwrap_or_default();
-                word = word.wrapping_shr(self.bits);
-            }
-        }
+        let mut elements = vec![T::default(); self.elements];
+        self.gather_with(registers, |index, bits| elements[index] = T::try_from(bits).unwrap_or_default());
         elements
     }
 
     /// Fills the registers from the bits of each element.
     pub fn scatter<T: Into<u64> + Copy>(&self, elements: &[T], registers: &mut [LaneValues]) {
+        self.scatter_with(registers, |index| elements[index].into());
+    }
+
+    #[inline]
+    pub(super) fn gather_with(&self, registers: &[LaneValues], mut take: impl FnMut(usize, u64)) {
+        let (words, mask) = (registers[..self.registers].as_flattened(), low_bits(self.bits));
+        if self.parts == 1 {
+            return words.iter().zip(&self.indices).rev().for_each(|(word, &index)| take(index.into(), word & mask));
+        }
+        for (mut word, indices) in words.iter().copied().zip(self.indices.chunks_exact(self.parts)).rev() {
+            for &index in indices {
+                take(index.into(), word & mask);
+                word >>= self.bits;
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn scatter_with(&self, registers: &mut [LaneValues], element: impl Fn(usize) -> u64) {
         let (words, mask) = (registers.as_flattened_mut(), low_bits(self.bits));
+        if self.parts == 1 {
+            return words.iter_mut().zip(&self.indices).for_each(|(word, &index)| *word = element(index.into()) & mask);
+        }
         for (word, indices) in words.iter_mut().zip(self.indices.chunks_exact(self.parts)) {
-            *word = indices.iter().rfold(0u64, |word, &index| {
-                word.wrapping_shl(self.bits) | elements[usize::from(index)].into() & mask
-            });
+            *word = indices.iter().rfold(0, |word, &index| word << self.bits | element(index.into()) & mask);
         }
     }
 }
@@ -86,4 +113,10 @@ pub(super) fn element_type(resolved: &Resolved<'_>, matrix: MatrixName) -> Modif
         MatrixName::D => SlotName::Dtype,
     };
     resolved.modifier_in(slot).unwrap_or(Modifier::F16)
+}
+
+/// The same, with its width.
+pub(super) fn sized_element_type(resolved: &Resolved<'_>, matrix: MatrixName) -> Result<(Modifier, u32), Refusal> {
+    let element = element_type(resolved, matrix);
+    Ok((element, element.info().as_type().ok_or(MALFORMED)?.bits()))
 }

@@ -4,7 +4,8 @@
 
 mod dot;
 mod fragment;
-mod old_fragment;
+mod layout;
+mod side_operands;
 mod product;
 mod rounding;
 mod sparse;

@@ -6,8 +6,8 @@ use crate::{isa::Architecture, sim::alu::Format};
 /// The family of instructions that asks for a product.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::sim) enum Unit {
-    /// `mma` and `wmma.mma`
-    Warp,
+    Mma,
+    Wmma,
     Wgmma,
     Tcgen05,
 }
@@ -28,25 +28,29 @@ pub(super) struct RoundingModel {
 }
 
 impl RoundingModel {
-    /// Code with no target is taken to be for Hopper.
-    pub fn of(target: Option<Architecture>, unit: Unit, factor: Format, result: Format) -> Self {
-        let number = target.map_or(90, |target| target.number);
-        let (batch, fraction_bits) = match (unit, number) {
-            (Unit::Warp, ..75) => (4, 23),
-            (Unit::Warp, ..90) => (8, 24),
+    pub fn of(target: Option<Architecture>, unit: Unit, factor: Format, sum: Format) -> Self {
+        use Unit::*;
+        let target = target_number(target);
+        let (batch, fraction_bits) = match (unit, target) {
+            (Mma | Wmma, ..75) => (4, 23),
+            (Mma | Wmma, ..90) => (8, 24),
             _ => (16, 25),
         };
-        let least_exponent = if result == Format::F16 { 4 } else { -108 } - fraction_bits;
+        let least_exponent = if sum == Format::F16 { 4 } else { -108 } - fraction_bits;
         let halves = Self { batch, fraction_bits, least_exponent, is_widened: false };
-        match (factor.stride(), unit, number) {
+        match (factor.stride(), unit, target) {
+            // `ptxas` makes it of instructions of this depth.
+            (32, Wmma, _) => Self { batch: 4, ..halves },
             (32, ..) => Self { batch: batch / 2, ..halves },
             (16, ..) => halves,
-            (_, Unit::Warp, ..90) | (_, Unit::Wgmma, _) => {
-                Self { batch: 2 * batch, fraction_bits: 13, ..halves }
-            }
-            (_, Unit::Warp, ..120) => Self { is_widened: true, ..halves },
-            // No instruction has more products than this.
-            _ => Self { batch: 128, ..halves },
+            (_, Mma, ..90) | (_, Wgmma, _) => Self { batch: 2 * batch, fraction_bits: 13, ..halves },
+            (_, Mma, ..120) => Self { is_widened: true, ..halves },
+            _ => Self { batch: usize::MAX, ..halves },
         }
     }
+}
+
+/// 80 for `sm_80`. Code with no target is taken to be for Hopper.
+pub(super) fn target_number(target: Option<Architecture>) -> u16 {
+    target.map_or(90, |target| target.number)
 }

@@ -12,11 +12,7 @@ pub(in crate::sim) fn sparse_positions(
     depth: usize,
     is_ordered: bool,
 ) -> Result<Vec<u16>, String> {
-    let chunk = match element_bits {
-        32 => 2,
-        4 => 8,
-        _ => 4,
-    };
+    let chunk = chunk_length(element_bits);
     let (mut positions, chunks) = (Vec::with_capacity(8 * depth), depth / chunk);
     for (index, nibble) in nibbles.into_iter().enumerate() {
         let (start, nibble) = ((index % chunks * chunk) as u16, u16::from(nibble & 15));
@@ -41,4 +37,13 @@ pub(in crate::sim) fn sparse_positions(
         }
     }
     Ok(positions)
+}
+
+/// The columns of a row that one nibble describes.
+pub(super) fn chunk_length(element_bits: u32) -> usize {
+    match element_bits {
+        32 => 2,
+        4 => 8,
+        _ => 4,
+    }
 }

@@ -29,7 +29,7 @@ pub(in crate::sim) struct TensorCore {
 
 #[derive(Clone, Copy, Debug)]
 enum Arithmetic {
-    Float { factors: [Format; 2], addend: Format, result: Format, model: RoundingModel },
+    Float { factors: [Format; 2], addend: Format, sum: Format, result: Format, model: RoundingModel },
     Integer { factors: [Int; 2] },
 }
 
@@ -65,8 +65,9 @@ impl TensorCore {
             Some(factors) if [c, d] == [Modifier::S32; 2] => Arithmetic::Integer { factors: factors.into() },
             None if [c, d].iter().all(|name| matches!(name, Modifier::F16 | Modifier::F32)) => {
                 let (factors, addend, result) = ([format(a)?, format(b)?], format(c)?, format(d)?);
-                let model = RoundingModel::of(target, unit, factors[0], result);
-                Arithmetic::Float { factors, addend, result, model }
+                let sum = if addend == result { result } else { Format::F32 };
+                let model = RoundingModel::of(target, unit, factors[0], sum);
+                Arithmetic::Float { factors, addend, sum, result, model }
             }
             _ => return Err(MALFORMED),
         };
@@ -138,7 +139,7 @@ impl TensorCore {
     }
 
     fn add_products(&self, terms: &[Term], strips: &[Strip], words: &mut [u32]) {
-        let Arithmetic::Float { addend, result, model, .. } = self.arithmetic else {
+        let Arithmetic::Float { addend, sum, result, model, .. } = self.arithmetic else {
             for (word, sum) in words.iter_mut().zip(dot::exact(terms, strips)) {
                 let sum = if self.is_xor { (terms.len() as i32 - sum as i32) / 2 } else { sum as i32 };
                 let add = if self.saturates { i32::saturating_add } else { i32::wrapping_add };
@@ -148,11 +149,13 @@ impl TensorCore {
         };
         let addends: Sums =
             from_fn(|column| words.get(column).map_or(0.0, |&word| addend.decode(word.into())));
-        let mut sums = if model.is_widened { [0.0; WIDTH] } else { addends };
-        dot::rounded(model, result, terms, strips, &mut sums);
-        if model.is_widened {
-            sums = from_fn(|column| sums[column] + addends[column]);
-        }
+        let mut sums = if model.is_widened {
+            let halves = RoundingModel { batch: terms.len().div_ceil(2), ..model };
+            let products = dot::rounded(halves, sum, terms, strips, [0.0; WIDTH]);
+            from_fn(|column| products[column] + addends[column])
+        } else {
+            dot::rounded(model, sum, terms, strips, addends)
+        };
         if self.saturates {
             let largest = result.decode(result.largest());
             sums = sums.map(|sum| if sum.is_nan() { 0.0 } else { sum.clamp(-largest, largest) });
