@@ -5,7 +5,8 @@ use alloc::vec::Vec;
 use super::{Direction, Grade, Space, Verdict};
 use crate::{
     isa::{
-        Addressing, Class, Effect, Opcode, OperandName, Resolved, ResolvedOperand, Resolver, SlotName,
+        Addressing, Class, Effect, Modifier, Opcode, OperandName, Resolved, ResolvedOperand, Resolver,
+        SlotName,
         typed::{MatrixShape, Typed},
     },
     lanes::low_bits,
@@ -108,8 +109,10 @@ fn unjudged(
 /// With the bytes for each lane.
 fn request(resolved: &Resolved<'_>) -> Option<(Request, u32)> {
     use Opcode::*;
+    // Only signed 4-bit elements have no padding after them.
+    let row_bytes = if resolved.has(Modifier::S4) { ROW_BYTES / 2 } else { ROW_BYTES };
     let rows =
-        |shape: MatrixShape, count: u32| (Request::Rows(count * (shape.m * shape.n / 16).max(8)), ROW_BYTES);
+        |shape: MatrixShape, count: u32| (Request::Rows(count * (shape.m * shape.n / 16).max(8)), row_bytes);
     Some(match resolved.typed() {
         Typed::Ldmatrix(load) => rows(load.shape(), load.num()),
         Typed::Stmatrix(store) => rows(store.shape(), store.num()),

@@ -131,9 +131,14 @@ impl AddressMap {
     /// Adds an extent, and returns its address.
     pub fn place(&mut self, name: &str, size: u64, alignment: u64, element_type: Option<ElementType>) -> u64 {
         let address = self.end.next_multiple_of(alignment.max(self.spacing));
+        self.place_at(name, address, size, element_type);
+        address
+    }
+
+    /// Adds an extent at an address that is past all the others.
+    pub fn place_at(&mut self, name: &str, address: u64, size: u64, element_type: Option<ElementType>) {
         self.extents.push(Extent { name: name.into(), address, size, element_type });
         self.end = address + size + self.spacing;
-        address
     }
 
     /// Gives the last extent another size.

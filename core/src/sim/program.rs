@@ -1,6 +1,6 @@
 //! The interpreter's IR: a kernel and the functions that it can call, lowered to a flat list of operations.
 
-use alloc::{boxed::Box, string::String, vec::Vec};
+use alloc::{boxed::Box, string::String, sync::Arc, vec::Vec};
 
 use super::{
     ElementType, GroupKind, Site, Space, WarpId,
@@ -27,6 +27,8 @@ pub(super) struct Program {
     pub windows: Windows,
     /// The shared variables, and last of all dynamic shared memory.
     pub shared: AddressMap,
+    /// The address in a block of each shared variable, by the number that lowering gave it.
+    pub shared_addresses: Vec<u64>,
     /// Whether the code uses shared memory whose size the launch gives.
     pub has_dynamic_shared: bool,
     pub grid: [u32; 3],
@@ -213,7 +215,7 @@ pub(super) enum Special {
     /// The number of steps so far, shifted right.
     Clock(u32),
     /// The address of this offset in the block's own shared memory.
-    SharedAddress(u64),
+    SharedAddress(usize),
     DynamicSharedAddress,
     DynamicSharedSize,
 }
@@ -361,9 +363,9 @@ pub(super) struct LoadStore {
 /// A load or store takes the address and the stride as its first inputs.
 #[derive(Debug)]
 pub(super) enum Matrix {
-    Load(Tile, Pointer),
-    Store(Tile, Pointer),
-    Multiply(Box<Product>),
+    Load(Arc<Tile>, Pointer),
+    Store(Arc<Tile>, Pointer),
+    Multiply(Arc<Product>),
     Transpose,
 }
 

@@ -17,4 +17,3 @@ pub(super) type Refusal = &'static str;
 
 pub(super) const MALFORMED: Refusal = "operands that do not fit the instruction";
 pub(super) const UNDEFINED: Refusal = "modifiers that the manual gives no meaning";
-pub(super) const NARROW_TILES: Refusal = "matrices of 8-bit or narrower elements";

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// `ptxas` starts dynamic shared memory at a multiple of this, whatever the array asks for.
-const LEAST_DYNAMIC_ALIGNMENT: u64 = 16;
+pub(crate) const LEAST_DYNAMIC_ALIGNMENT: u64 = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Allocation {

@@ -24,6 +24,8 @@ mod references;
 
 use alloc::{string::String, sync::Arc, vec::Vec};
 
+#[cfg(feature = "sim")]
+pub(crate) use self::allocation::LEAST_DYNAMIC_ALIGNMENT;
 pub(crate) use self::references::References;
 use self::{
     body::Body,

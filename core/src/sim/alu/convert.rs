@@ -8,7 +8,7 @@ use super::{
     element::PackedElement,
     float::single,
     float_modifiers::FloatModifiers,
-    format::{Float, Format},
+    format::{Float, Format, power_of_two},
     real,
 };
 use crate::isa::{Modifier, Resolved, SlotName, typed::Rounding};
@@ -114,19 +114,21 @@ fn pair(resolved: &Resolved<'_>, modifiers: FloatModifiers) -> Result<Operation,
     }))
 }
 
-/// The random bits are added to those that are cut off. Only for `.bf16` are there always as many of each.
+/// The random bits are added to the highest of those that are cut off. For a normal result there are as many of each.
 fn stochastic(resolved: &Resolved<'_>, modifiers: FloatModifiers) -> Result<Operation, Refusal> {
-    if !resolved.has(Modifier::Bf16x2) {
-        return Err("`.rs` to a format for which the manual does not fix every result");
-    }
-    let modifiers = FloatModifiers { rounding: Round::TowardZero, ..modifiers };
+    let Float { format, count: 2 } = resolved.float(SlotName::Dtype)? else {
+        return Err(
+            "`.rs` to four elements, which share their random bits in a way that the manual does not give",
+        );
+    };
+    let random_bits = if format == Format::F16 { 13 } else { 16 };
     let convert = move |bits: u64, random: u64| {
-        let sum = if single(bits).is_finite() {
-            ((bits & low_bits(32)) + (random & low_bits(16))) & !low_bits(16)
-        } else {
-            bits
-        };
-        modifiers.encode(Format::BF16, single(sum).into())
+        let value = f64::from(single(bits));
+        let whole = format.encode(value, Round::TowardZero);
+        let unit = format.last_place(whole);
+        let cut_off = ((value - format.decode(whole)).abs() / unit * power_of_two(random_bits as i32)) as u64;
+        let carries = cut_off.saturating_add(random & low_bits(random_bits)) >> random_bits != 0;
+        modifiers.encode(format, format.decode(whole + u64::from(carries)))
     };
     Ok(Operation::new(move |[a, b, random, ..]| convert(a, random >> 16) << 16 | convert(b, random)))
 }

@@ -143,6 +143,11 @@ impl Format {
         (magnitude - (binade << self.fraction_bits), self.least_exponent() + binade as i32)
     }
 
+    /// What the last bit of a finite value is worth.
+    pub fn last_place(self, bits: u64) -> f64 {
+        power_of_two(self.split(bits).1)
+    }
+
     /// A NaN's payload is not to be relied on: native code and WebAssembly treat it differently.
     #[inline]
     pub fn decode(self, bits: u64) -> f64 {

@@ -71,7 +71,7 @@ pub(super) fn support(opcode: Opcode) -> Option<Support> {
         Opcode::Add | Opcode::Sub => Support::Partly("`.f32x2` to a narrower type without `.rz`"),
         Opcode::Mul => Support::Partly("a product of `.f16x2` and `.bf16x2`"),
         Opcode::Fma => Support::Partly("`.oob`, and `.bf16` with any rounding but `.rn`"),
-        Opcode::Cvt => Support::Partly("`.ue5m3x2`, and `.rs` to anything but `.bf16x2`"),
+        Opcode::Cvt => Support::Partly("`.ue5m3x2`, and `.rs` to four elements"),
         Opcode::Rcp => Support::Partly("`.ftz.f64` without `.approx`"),
         Opcode::Testp => Support::Partly("the form that names no test"),
         _ => Support::Whole,

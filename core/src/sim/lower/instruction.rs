@@ -14,7 +14,6 @@ use crate::{
         alu::{self, Computation, Input, Output},
         lanes::low_bits,
         program::{Action, Special, TaintRule, ValueSource},
-        support::NARROW_TILES,
     },
     syntax::ast::Instruction,
 };
@@ -34,8 +33,6 @@ pub fn support(opcode: Opcode) -> Support {
             "functions of other modules, except `vprintf`, `__assertfail`, `malloc` and `free`",
         ),
         (_, Opcode::MbarrierTestWait | Opcode::MbarrierTryWait) => Support::Partly("the value of a report"),
-        (_, Opcode::Mma) => Support::Partly("`.block_scale`, and `.m8n8k4` on `.f16`"),
-        (_, Opcode::Ldmatrix | Opcode::Stmatrix) => Support::Partly(NARROW_TILES),
         (Some(_), _) => Support::Whole,
         (None, _) => alu::support(opcode).unwrap_or(Support::No),
     }
@@ -109,7 +106,7 @@ impl OpcodeGroup {
             Prefetch | Prefetchu | Applypriority | Discard | Pmevent | Setmaxnreg | Griddepcontrol => {
                 Self::Hint
             }
-            Mma | Ldmatrix | Stmatrix | Movmatrix | WmmaLoad | WmmaStore | WmmaMma => Self::Matrix,
+            Mma | MmaSp | Ldmatrix | Stmatrix | Movmatrix | WmmaLoad | WmmaStore | WmmaMma => Self::Matrix,
             _ => return None,
         })
     }

@@ -4,9 +4,10 @@ use alloc::{format, string::String, vec::Vec};
 
 use hashbrown::{HashMap, HashSet};
 
+use super::{matrix::MatrixTables, shared::SharedVariables};
 use crate::sim::{
     Launch, LaunchError, Space,
-    address::{AddressMap, Windows},
+    address::Windows,
     launch::check_shared_bytes,
     memory::DeviceMemory,
     program::{Action, LoweredFunction, Op, Program, Special, ValueSource},
@@ -23,28 +24,27 @@ use crate::{
     task::Pace,
 };
 
-/// Shared variables start at a multiple of this, and so in bank 0.
-const SHARED_SPACING: u64 = 128;
-/// Swizzled layouts count on this alignment of dynamic shared memory.
-const DYNAMIC_SHARED_ALIGNMENT: u64 = 1024;
-
 /// A part of an instruction, or why the instruction cannot be run.
 pub(super) type LowerResult<T> = Result<T, String>;
 
 /// A variable outside the stack.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Variable {
-    pub space: Space,
-    /// `None` for dynamic shared memory, which is placed last.
-    pub address: Option<u64>,
+pub(super) enum Variable {
+    Placed {
+        space: Space,
+        address: u64,
+    },
+    /// Its number among the [`SharedVariables`].
+    Shared(usize),
+    DynamicShared,
 }
 
 impl Variable {
-    pub fn address(self) -> ValueSource {
-        match (self.space, self.address) {
-            (_, None) => ValueSource::Special(Special::DynamicSharedAddress),
-            (Space::Shared, Some(offset)) => ValueSource::Special(Special::SharedAddress(offset)),
-            (_, Some(address)) => ValueSource::Constant(address),
+    pub fn address(self) -> (ValueSource, Space) {
+        match self {
+            Self::Placed { space, address } => (ValueSource::Constant(address), space),
+            Self::Shared(number) => (ValueSource::Special(Special::SharedAddress(number)), Space::Shared),
+            Self::DynamicShared => (ValueSource::Special(Special::DynamicSharedAddress), Space::Shared),
         }
     }
 }
@@ -63,7 +63,8 @@ pub(super) struct Linker<'a, 'm> {
     pub ops: Vec<Op>,
     pub variables: HashMap<SymbolKey, Variable>,
     pub uninitialized: Vec<(Symbol, Variable)>,
-    pub shared: AddressMap,
+    pub shared: SharedVariables<'a>,
+    pub matrix_tables: MatrixTables<'a>,
     /// The address of a cooperative launch's workspace, once the code has asked for it.
     pub grid_workspace: Option<u64>,
     /// A number for each set of modifiers of a warp collective.
@@ -93,7 +94,8 @@ impl<'a, 'm> Linker<'a, 'm> {
             ops: Vec::new(),
             variables: HashMap::new(),
             uninitialized: Vec::new(),
-            shared: AddressMap::new(DYNAMIC_SHARED_ALIGNMENT, SHARED_SPACING),
+            shared: SharedVariables::default(),
+            matrix_tables: MatrixTables::default(),
             grid_workspace: None,
             warp_op_kinds: HashMap::new(),
             used: HashSet::new(),
@@ -141,26 +143,22 @@ impl<'a, 'm> Linker<'a, 'm> {
         Err(LaunchError::at(error.span, format!("the code has an error on line {line}: {}", error.message)))
     }
 
-    pub fn finish(mut self, kernel: ast::Function<'a>) -> Result<Program, LaunchError> {
-        let mut has_dynamic_shared = self.variables.values().any(|variable| variable.address.is_none());
-        // Halide names no shared variable, and counts on its shared memory starting at address 0.
-        if self.variables.values().all(|variable| variable.space != Space::Shared) {
-            self.shared.end = 0;
-            has_dynamic_shared = self.ops.iter().any(
-                |op| matches!(op.action, Action::Store(transfer) if transfer.pointer.space == Some(Space::Shared)),
-            );
-        }
+    pub fn finish(self, kernel: ast::Function<'a>) -> Result<Program, LaunchError> {
+        let stores_shared = |op: &Op| matches!(op.action, Action::Store(transfer) if transfer.pointer.space == Some(Space::Shared));
+        let has_dynamic_shared =
+            self.shared.has_dynamic() || self.shared.is_empty() && self.ops.iter().any(stores_shared);
         if let Some(failure) = self.failure {
             return Err(failure);
         }
-        let Self { ops, functions, windows, mut shared, launch, grid_workspace, .. } = self;
-        check_shared_bytes(shared.bytes(), launch.shared_bytes)?;
-        shared.place("dynamic shared memory", launch.shared_bytes.into(), DYNAMIC_SHARED_ALIGNMENT, None);
+        let Self { ops, functions, windows, shared, module, launch, grid_workspace, .. } = self;
+        check_shared_bytes(shared.bytes, launch.shared_bytes)?;
+        let (shared, shared_addresses) = shared.lay_out(module, launch.shared_bytes.into());
         Ok(Program {
             ops,
             functions,
             windows,
             shared,
+            shared_addresses,
             has_dynamic_shared,
             grid: launch.grid,
             block: launch.block,

@@ -12,6 +12,7 @@ mod memory;
 mod operands;
 mod order;
 mod registers;
+mod shared;
 mod special;
 mod sync;
 mod variables;

@@ -2,7 +2,11 @@
 
 use alloc::{boxed::Box, format, string::String, vec, vec::Vec};
 
-use super::{function::Lowering, linker::LowerResult, variables::encode};
+use super::{
+    function::Lowering,
+    linker::{LowerResult, Variable},
+    variables::encode,
+};
 use crate::{
     isa::{Modifier, Opcode, OperandName, Resolved, SpecialRegister, Type, TypeKind},
     model::{Meaning, Origin, Storage},
@@ -71,7 +75,10 @@ impl<'a> Lowering<'_, 'a, '_> {
                 return if is_passed || storage.space == ".local" {
                     Ok((ValueSource::Frame(self.local(symbol, storage, name)?.0), Some(Space::Local)))
                 } else {
-                    self.linker.variable(symbol, storage, name).map(|it| (it.address(), Some(it.space)))
+                    self.linker
+                        .variable(symbol, storage, name)
+                        .map(Variable::address)
+                        .map(|(address, space)| (address, Some(space)))
                 };
             }
             Some((_, Meaning::Function)) => ValueSource::Constant(self.linker.function_address(name)),

@@ -5,6 +5,7 @@ use alloc::{format, string::String, vec::Vec};
 use super::{
     display_types::element_type,
     linker::{Linker, LowerResult, Variable},
+    shared::SizedVariable,
 };
 use crate::{
     isa::{Type, TypeKind},
@@ -52,24 +53,37 @@ impl<'a> Linker<'a, '_> {
         let (size, alignment) = (bytes(storage, declarator), storage.alignment());
         let shown_as = element_type(storage.value_type);
         let is_given = || self.launch.variables.iter().any(|buffer| buffer.name == name);
+        let at = |address| Variable::Placed { space, address };
         let placed = match space {
-            Space::Param => Ok(self.memory.segment(space).layout.extents.iter().find(|it| *it.name == *name))
-                .map(|extent| extent.map(|extent| extent.address)),
-            Space::Shared if storage.is_extern && size == 0 => Ok(None),
-            Space::Shared if size > MAX_SHARED_BYTES || self.shared.end + alignment > WINDOW_BYTES / 8 => {
+            Space::Param => {
+                let extent = self.memory.segment(space).layout.extents.iter().find(|it| *it.name == *name);
+                Ok(at(extent.ok_or_else(|| format!("{} has no argument", quoted(name)))?.address))
+            }
+            Space::Shared if storage.is_extern && size == 0 => {
+                self.shared.add_dynamic(declarator);
+                Ok(Variable::DynamicShared)
+            }
+            Space::Shared
+                if size.max(alignment) > MAX_SHARED_BYTES || self.shared.most_bytes > WINDOW_BYTES / 8 =>
+            {
                 Err(format!("shared memory is limited to {MAX_SHARED_BYTES} bytes"))
             }
-            Space::Shared => Ok(Some(self.shared.place(name, size, alignment, shown_as))),
+            Space::Shared => Ok(Variable::Shared(self.shared.add(SizedVariable {
+                name,
+                declarator,
+                size,
+                alignment,
+                element_type: shown_as,
+            }))),
             _ if storage.is_extern && !is_given() => {
                 return Err(format!("{} is defined in another module", quoted(name)));
             }
-            _ => self.memory.allocate(space, name, size, alignment, shown_as).map(Some),
+            _ => self.memory.allocate(space, name, size, alignment, shown_as).map(at),
         };
-        let address = placed.inspect_err(|limit: &String| {
+        let variable = placed.inspect_err(|limit: &String| {
             let error = || LaunchError::at(symbol.name, format!("{} does not fit: {limit}", quoted(name)));
             self.failure.get_or_insert_with(error);
         })?;
-        let variable = Variable { space, address };
         self.variables.insert(symbol.key(name), variable);
         if declarator.initializer().is_some() {
             self.uninitialized.push((symbol, variable));
@@ -98,15 +112,17 @@ impl<'a> Linker<'a, '_> {
     pub(super) fn initialize(&mut self, symbol: Symbol, variable: Variable) {
         let declarator = self.declaration(symbol).and_then(Declarator::cast);
         let (Some(declarator), Some(storage)) = (declarator, symbol.meaning.storage()) else { return };
-        let (Some(value), Some(address)) = (declarator.initializer(), variable.address) else { return };
-        if !matches!(variable.space, Space::Global | Space::Const) {
+        let (Some(value), Variable::Placed { space, address }) = (declarator.initializer(), variable) else {
+            return;
+        };
+        if !matches!(space, Space::Global | Space::Const) {
             return;
         }
         let mut bounds: Vec<_> = Storage::bounds(declarator).map(Option::unwrap_or_default).collect();
         bounds.extend((storage.lanes > 1).then_some(u64::from(storage.lanes)));
         let mut contents = alloc::vec![0; bytes(storage, declarator) as usize];
         match self.fill(&mut contents, value, &bounds, storage.value_type) {
-            Ok(()) => self.memory.set(variable.space, address, &contents),
+            Ok(()) => self.memory.set(space, address, &contents),
             Err(reason) => {
                 let message = format!("{} has no initial value: {reason}", quoted(declarator.name()));
                 self.failure.get_or_insert(LaunchError::at(symbol.name, message));
@@ -153,8 +169,13 @@ impl<'a> Linker<'a, '_> {
         let name = reference.name();
         match self.lookup(reference.name_node()).map(|symbol| (symbol, symbol.meaning)) {
             Some((symbol, Meaning::Variable(storage))) if storage.space != ".local" => {
-                let variable = self.variable(symbol, storage, name)?;
-                Ok((variable.space, variable.address.unwrap_or(0)))
+                match self.variable(symbol, storage, name)? {
+                    Variable::Placed { space, address } => Ok((space, address)),
+                    _ => Err(format!(
+                        "{} is in shared memory, which no initialiser can point to",
+                        quoted(name)
+                    )),
+                }
             }
             Some((_, Meaning::Function)) => Ok((Space::Global, self.function_address(name))),
             _ => Err(format!("{} is not declared", quoted(name))),

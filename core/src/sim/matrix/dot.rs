@@ -61,7 +61,13 @@ pub(super) fn exact(terms: &[Term], strips: &[Strip]) -> Sums {
 }
 
 /// Adds the products to `sums`, which are and stay values of `format`.
-pub(super) fn rounded(model: RoundingModel, format: Format, terms: &[Term], strips: &[Strip], mut sums: Sums) -> Sums {
+pub(super) fn rounded(
+    model: RoundingModel,
+    format: Format,
+    terms: &[Term],
+    strips: &[Strip],
+    mut sums: Sums,
+) -> Sums {
     for batch in terms.chunks(model.batch) {
         let largest = largest_exponents(model, batch, strips, &sums);
         let units =

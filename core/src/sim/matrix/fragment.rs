@@ -4,7 +4,10 @@ use alloc::{boxed::Box, vec, vec::Vec};
 
 use crate::{
     isa::{FragmentMap, Modifier, Resolved, SlotName, typed::MatrixName},
-    sim::{lanes::{LaneValues, low_bits}, support::{MALFORMED, Refusal}},
+    sim::{
+        lanes::{LaneValues, low_bits},
+        support::{MALFORMED, Refusal},
+    },
 };
 
 /// Which element of a matrix is in each part of a warp's registers.
@@ -58,7 +61,9 @@ impl Fragment {
     /// The same with a whole register as one element, if each holds neighbours in order.
     pub(super) fn coarsened(self) -> Self {
         let parts = self.parts;
-        let is_run = |word: &[u16]| (0..).zip(word).all(|(part, &index)| index == word[0] / parts as u16 * parts as u16 + part);
+        let is_run = |word: &[u16]| {
+            (0..).zip(word).all(|(part, &index)| index == word[0] / parts as u16 * parts as u16 + part)
+        };
         if parts == 1 || !self.indices.chunks(parts).all(is_run) {
             return self;
         }
@@ -82,7 +87,11 @@ impl Fragment {
     pub(super) fn gather_with(&self, registers: &[LaneValues], mut take: impl FnMut(usize, u64)) {
         let (words, mask) = (registers[..self.registers].as_flattened(), low_bits(self.bits));
         if self.parts == 1 {
-            return words.iter().zip(&self.indices).rev().for_each(|(word, &index)| take(index.into(), word & mask));
+            return words
+                .iter()
+                .zip(&self.indices)
+                .rev()
+                .for_each(|(word, &index)| take(index.into(), word & mask));
         }
         for (mut word, indices) in words.iter().copied().zip(self.indices.chunks_exact(self.parts)).rev() {
             for &index in indices {
@@ -96,7 +105,10 @@ impl Fragment {
     pub(super) fn scatter_with(&self, registers: &mut [LaneValues], element: impl Fn(usize) -> u64) {
         let (words, mask) = (registers.as_flattened_mut(), low_bits(self.bits));
         if self.parts == 1 {
-            return words.iter_mut().zip(&self.indices).for_each(|(word, &index)| *word = element(index.into()) & mask);
+            return words
+                .iter_mut()
+                .zip(&self.indices)
+                .for_each(|(word, &index)| *word = element(index.into()) & mask);
         }
         for (word, indices) in words.iter_mut().zip(self.indices.chunks_exact(self.parts)) {
             *word = indices.iter().rfold(0, |word, &index| word << self.bits | element(index.into()) & mask);
@@ -116,7 +128,10 @@ pub(super) fn element_type(resolved: &Resolved<'_>, matrix: MatrixName) -> Modif
 }
 
 /// The same, with its width.
-pub(super) fn sized_element_type(resolved: &Resolved<'_>, matrix: MatrixName) -> Result<(Modifier, u32), Refusal> {
+pub(super) fn sized_element_type(
+    resolved: &Resolved<'_>,
+    matrix: MatrixName,
+) -> Result<(Modifier, u32), Refusal> {
     let element = element_type(resolved, matrix);
     Ok((element, element.info().as_type().ok_or(MALFORMED)?.bits()))
 }

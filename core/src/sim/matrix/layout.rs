@@ -98,7 +98,11 @@ impl Layout {
             // A lane holds neighbours in memory.
             let [lanes, elements] = if is_column_major { [right, down] } else { [down, right] };
             let deeper = [4, 8].into_iter().filter(|&step| step < depth).map(along);
-            layout([lanes(1), lanes(2)], across(4), [elements(1), elements(2)].into_iter().chain(deeper).collect())
+            layout(
+                [lanes(1), lanes(2)],
+                across(4),
+                [elements(1), elements(2)].into_iter().chain(deeper).collect(),
+            )
         };
         match (matrix, element) {
             (MatrixName::A, _) => factor(down, right),

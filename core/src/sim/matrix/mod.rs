@@ -5,9 +5,9 @@
 mod dot;
 mod fragment;
 mod layout;
-mod side_operands;
 mod product;
 mod rounding;
+mod side_operands;
 mod sparse;
 mod tensor_core;
 mod tile;

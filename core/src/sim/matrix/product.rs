@@ -92,7 +92,8 @@ impl Product {
             shape: resolved.matrix_shape().map(|size| size as usize),
             count: if has_four { 4 } else { 1 },
             // An `.e2m1` that has a byte to itself is in the middle of it.
-            padding: [0, 1].map(|it| if (types[it], fragments[it].bits) == (Modifier::E2m1, 8) { 2 } else { 0 }),
+            padding: [0, 1]
+                .map(|it| if (types[it], fragments[it].bits) == (Modifier::E2m1, 8) { 2 } else { 0 }),
             fragments,
             arithmetic,
             sparsity: (resolved.opcode() == Opcode::MmaSp)
@@ -108,7 +109,9 @@ impl Product {
         use OperandName::*;
         let matrices = [A, B, C].into_iter().zip(self.fragments.iter().map(|fragment| fragment.registers));
         let metadata = self.sparsity.map(|_| [(E, 1), (F, 1)]);
-        let scales = self.scaling.map(|_| [(ScaleAData, 1), (ScaleASelector, 2), (ScaleBData, 1), (ScaleBSelector, 2)]);
+        let scales = self
+            .scaling
+            .map(|_| [(ScaleAData, 1), (ScaleASelector, 2), (ScaleBData, 1), (ScaleBSelector, 2)]);
         matrices.chain(metadata.into_iter().flatten()).chain(scales.into_iter().flatten())
     }
 
@@ -131,11 +134,17 @@ impl Product {
         match self.arithmetic {
             Arithmetic::TensorCore(core) => {
                 let mut sums = c.gather(c_inputs);
-                self.on_tensor_core(core, [a.gather(inputs), b.gather(b_inputs)], &c_inputs[c.registers..], &mut sums)?;
+                self.on_tensor_core(
+                    core,
+                    [a.gather(inputs), b.gather(b_inputs)],
+                    &c_inputs[c.registers..],
+                    &mut sums,
+                )?;
                 d.scatter(&sums, outputs);
             }
             Arithmetic::Scalar(scalar) => {
-                let [left, right, addends] = [a.gather::<u64>(inputs), b.gather(b_inputs), c.gather(c_inputs)];
+                let [left, right, addends] =
+                    [a.gather::<u64>(inputs), b.gather(b_inputs), c.gather(c_inputs)];
                 d.scatter_with(outputs, |index| {
                     let (row, column) = (index / n, index / (m * n) * n + index % n);
                     scalar.dot(left[row * k..][..k].iter().zip(&right[column * k..]), addends[index])
@@ -173,7 +182,8 @@ impl Product {
                 let scales = self.scaling.zip(bytes.as_ref());
                 Factor {
                     elements: &elements[which][index * length..][..length],
-                    scales: scales.map(|(Scaling { is_ue4m3, .. }, bytes)| Scales { bytes: &bytes[which], is_ue4m3 }),
+                    scales: scales
+                        .map(|(Scaling { is_ue4m3, .. }, bytes)| Scales { bytes: &bytes[which], is_ue4m3 }),
                     ..Factor::default()
                 }
             });
@@ -201,7 +211,12 @@ impl Scalar {
     }
 }
 
-fn fragment(resolved: &Resolved<'_>, matrix: MatrixName, target: u16, has_four: bool) -> Result<Fragment, Refusal> {
+fn fragment(
+    resolved: &Resolved<'_>,
+    matrix: MatrixName,
+    target: u16,
+    has_four: bool,
+) -> Result<Fragment, Refusal> {
     let (shape, (element, bits)) = (resolved.matrix_shape(), sized_element_type(resolved, matrix)?);
     if has_four || resolved.opcode() == Opcode::WmmaMma {
         let order = resolved.modifier_in(if matrix == A { SlotName::Alayout } else { SlotName::Blayout });

@@ -29,7 +29,11 @@ pub(super) fn positions(
 }
 
 /// The `count` scales of each of A's 16 rows or B's 8 columns, from the registers of the data and its two selectors.
-pub(super) fn scales([data, byte, thread]: &[LaneValues; 3], lines: usize, count: usize) -> Result<Vec<u8>, String> {
+pub(super) fn scales(
+    [data, byte, thread]: &[LaneValues; 3],
+    lines: usize,
+    count: usize,
+) -> Result<Vec<u8>, String> {
     let (first_byte, lanes) = (choice(byte, "byte selector", 4, count)?, lines / 8);
     let first_lane = lanes * choice(thread, "thread selector", 4 / lanes, 1)?;
     let scale = |index: usize| {

@@ -57,7 +57,11 @@ struct Packing {
 
 impl Tile {
     /// `space` is the one that the instruction names.
-    pub fn of(resolved: &Resolved<'_>, target: Option<Architecture>, space: Option<Space>) -> Result<Self, Refusal> {
+    pub fn of(
+        resolved: &Resolved<'_>,
+        target: Option<Architecture>,
+        space: Option<Space>,
+    ) -> Result<Self, Refusal> {
         match resolved.opcode() {
             Opcode::WmmaLoad | Opcode::WmmaStore => Self::of_wmma(resolved, target_number(target), space),
             _ => Self::of_rows(resolved),
@@ -77,10 +81,16 @@ impl Tile {
         };
         let is_signed = resolved.has(Modifier::S4);
         let packed = [(Modifier::B6x16P32, 6), (Modifier::B4x16P64, 4), (Modifier::S4, 4)];
-        let packing = packed.into_iter().find(|it| resolved.has(it.0)).map(|(_, bits)| Packing { bits, is_signed });
+        let packing =
+            packed.into_iter().find(|it| resolved.has(it.0)).map(|(_, bits)| Packing { bits, is_signed });
         // Only the signed elements have no padding after them.
         let piece_bytes = if is_signed { ROW_BYTES / 2 } else { ROW_BYTES } as usize;
-        Ok(Self { fragment: fragment.coarsened(), piece_bytes, addressing: Addressing::Rows(rows as usize), packing })
+        Ok(Self {
+            fragment: fragment.coarsened(),
+            piece_bytes,
+            addressing: Addressing::Rows(rows as usize),
+            packing,
+        })
     }
 
     /// The pieces are the accesses that `ptxas` makes of the instruction.
@@ -88,7 +98,8 @@ impl Tile {
         let matrix = resolved.modifier_as(SlotName::Matrix).unwrap_or(MatrixName::D);
         let is_column_major = resolved.modifier_as(SlotName::Layout) == Some(MatrixLayout::Col);
         let (element, bits) = sized_element_type(resolved, matrix)?;
-        let layout = Layout::of_wmma(target, matrix, resolved.matrix_shape(), (element, bits), is_column_major);
+        let layout =
+            Layout::of_wmma(target, matrix, resolved.matrix_shape(), (element, bits), is_column_major);
         // From here on a row is a line in memory.
         let layout = if is_column_major { layout.transposed() } else { layout };
         let [lines, line_length] = layout.place(31, layout.elements() - 1).map(|last| last + 1);
@@ -96,10 +107,15 @@ impl Tile {
 
         // Tiles of 8 lines by 16 bytes, in pieces of a width.
         let tiles = |width: u32| {
-            let places = |first_byte| (0..lines).flat_map(move |line| (0..ROW_BYTES / width).map(move |it| [line, first_byte + it * width]));
+            let places = |first_byte| {
+                (0..lines).flat_map(move |line| {
+                    (0..ROW_BYTES / width).map(move |it| [line, first_byte + it * width])
+                })
+            };
             (width, (0..line_bytes).step_by(ROW_BYTES as usize).flat_map(places).collect::<Vec<_>>())
         };
-        let fits_ldmatrix = matches!(matrix, MatrixName::A | MatrixName::B) && (bits == 16 || bits < 16 && run_bytes == 4);
+        let fits_ldmatrix =
+            matches!(matrix, MatrixName::A | MatrixName::B) && (bits == 16 || bits < 16 && run_bytes == 4);
         let (width, pieces) = match (target, space) {
             (75.., Some(Space::Shared)) if fits_ldmatrix => tiles(ROW_BYTES),
             // What needs transposing then goes through `movmatrix`.
@@ -108,14 +124,23 @@ impl Tile {
                 let width = run_bytes.min(ROW_BYTES);
                 let firsts = (0..layout.elements()).step_by((width * 8 / bits) as usize);
                 let places = firsts.flat_map(|element| (0..32).map(move |lane| (lane, element)));
-                (width, places.map(|(lane, element)| layout.place(lane, element)).map(|[line, along]| [line, along * bits / 8]).collect())
+                (
+                    width,
+                    places
+                        .map(|(lane, element)| layout.place(lane, element))
+                        .map(|[line, along]| [line, along * bits / 8])
+                        .collect(),
+                )
             }
         };
 
         let (piece_length, mut in_image) = (width * 8 / bits, vec![0; (lines * line_length) as usize]);
         for (index, &[line, byte]) in (0..).zip(&pieces) {
             let elements = &mut in_image[(line * line_length + byte * 8 / bits) as usize..];
-            elements.iter_mut().zip(0..piece_length).for_each(|(place, within)| *place = index * piece_length + within);
+            elements
+                .iter_mut()
+                .zip(0..piece_length)
+                .for_each(|(place, within)| *place = index * piece_length + within);
         }
         let fragment = Fragment::new(layout.elements(), bits, |lane, element| {
             let [line, along] = layout.place(lane, element);
@@ -166,13 +191,16 @@ impl Tile {
         match self.fragment.bits / 8 {
             4 => self.fragment.scatter_with(registers, |index| from_bytes(&image[index * 4..][..4])),
             2 => self.fragment.scatter_with(registers, |index| from_bytes(&image[index * 2..][..2])),
-            size => self.fragment.scatter_with(registers, |index| from_bytes(&image[index * size as usize..][..size as usize])),
+            size => self.fragment.scatter_with(registers, |index| {
+                from_bytes(&image[index * size as usize..][..size as usize])
+            }),
         }
     }
 
     pub fn store(&self, registers: &[LaneValues]) -> Vec<u8> {
         let (mut image, size) = (vec![0; self.image_bytes()], self.fragment.bits as usize / 8);
-        self.fragment.gather_with(registers, |index, bits| to_bytes(&mut image[index * size..][..size], bits));
+        self.fragment
+            .gather_with(registers, |index, bits| to_bytes(&mut image[index * size..][..size], bits));
         image
     }
 }
@@ -182,7 +210,9 @@ impl Packing {
         let sign = u8::from(self.is_signed) << (self.bits - 1);
         let elements = |row: &[u8]| {
             let row = row.iter().rfold(0, |row, &byte| row << 8 | u128::from(byte));
-            (0..16).map(move |index| (((row >> (index * self.bits)) as u8 & low_bits(self.bits) as u8) ^ sign).wrapping_sub(sign))
+            (0..16).map(move |index| {
+                (((row >> (index * self.bits)) as u8 & low_bits(self.bits) as u8) ^ sign).wrapping_sub(sign)
+            })
         };
         image.chunks(row_bytes).flat_map(elements).collect()
     }

@@ -35,17 +35,19 @@ impl Step<'_> {
                 "Each lane holds a part of the matrix. Launch whole warps, and let no thread end early.";
             return Err(self.fault(FaultKind::Undefined, self.lanes, &description).with_help(help));
         }
-        let rows: Vec<_> = inputs[..self.op.inputs.len()].iter().collect();
+        let inputs = &inputs[..self.op.inputs.len()];
         let outputs = &mut outputs[..self.op.outputs.len()];
         let mut taint = self.taint_of_any_register(&self.op.inputs);
         self.context.spend(match matrix {
             Matrix::Multiply(product) => product.weight() / PRODUCTS_PER_EFFORT,
-            _ => 16 * (rows.len() + outputs.len()),
+            _ => 16 * (inputs.len() + outputs.len()),
         });
         self.context.emit(EventKind::Converged);
         match matrix {
-            Matrix::Transpose => transpose(&rows, outputs),
-            Matrix::Multiply(product) => product.apply(&rows, outputs),
+            Matrix::Transpose => outputs[0] = transpose(&inputs[0]),
+            Matrix::Multiply(product) => product
+                .apply(inputs, outputs)
+                .map_err(|mistake| self.fault(FaultKind::Undefined, self.lanes, &mistake))?,
             Matrix::Load(tile, pointer) => {
                 let (mut image, width) = (vec![0; tile.image_bytes()], tile.piece_bytes());
                 for (located, part) in
@@ -63,7 +65,7 @@ impl Step<'_> {
                 tile.load(&image, outputs);
             }
             Matrix::Store(tile, pointer) => {
-                let (image, width) = (tile.store(&rows[2..]), tile.piece_bytes());
+                let (image, width) = (tile.store(&inputs[2..]), tile.piece_bytes());
                 for (located, part) in
                     self.pieces(tile, *pointer, inputs, true)?.iter().zip(image.chunks(32 * width))
                 {
@@ -96,25 +98,31 @@ impl Step<'_> {
         inputs: &[LaneValues],
         is_write: bool,
     ) -> RunResult<Vec<LocatedAccess>> {
-        let (bases, strides) =
-            (inputs[0].map(|base| pointer.address(base)), inputs[1].map(|stride| stride as u32));
-        let odd = lanes_where(|lane| (bases[lane], strides[lane]) != (bases[0], strides[0]));
-        if tile.is_strided() && odd != 0 {
+        let (bases, stride) = (inputs[0].map(|base| pointer.address(base)), inputs[1][0] as u32);
+        let (count, is_strided) = (tile.pieces(), tile.line_length().is_some());
+        let odd = if is_strided {
+            lanes_where(|lane| (bases[lane], inputs[1][lane] as u32) != (bases[0], stride))
+        } else {
+            0
+        };
+        if odd != 0 {
             return Err(self.fault(
                 FaultKind::Undefined,
                 odd,
                 "does not give the same address and stride as lane 0",
             ));
         }
-        let (addresses, width) = (tile.addresses(&bases, strides[0]), tile.piece_bytes());
-        let addressing_lanes =
-            if tile.is_strided() { u32::MAX } else { low_bits(addresses.len() as u32) as u32 };
+        let addressing_lanes = if is_strided { u32::MAX } else { low_bits(count as u32) as u32 };
         self.report_taint(self.taint(&self.op.inputs[0]).within(addressing_lanes), "is used as an address");
-        let access = |addresses: &[u64]| {
-            let lanes = low_bits(addresses.len() as u32) as u32;
-            let request = AccessRequest::new(pointer, lanes, width, is_write);
-            self.locate(request, core::array::from_fn(|lane| addresses[lane % addresses.len()]))
+        let access = |first: usize| {
+            let lanes = (count - first).min(32);
+            let request =
+                AccessRequest::new(pointer, low_bits(lanes as u32) as u32, tile.piece_bytes(), is_write);
+            self.locate(
+                request,
+                core::array::from_fn(|lane| tile.address(first + lane.min(lanes - 1), &bases, stride)),
+            )
         };
-        addresses.chunks(32).map(access).collect()
+        (0..count).step_by(32).map(access).collect()
     }
 }

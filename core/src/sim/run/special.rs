@@ -37,7 +37,7 @@ impl Step<'_> {
             Special::Warp => self.id.warp.into(),
             Special::ActiveMask => self.lanes.into(),
             Special::Clock(shift) => self.now >> shift,
-            Special::SharedAddress(offset) => shared_address(rank, offset),
+            Special::SharedAddress(number) => shared_address(rank, program.shared_addresses[number]),
             Special::DynamicSharedAddress => shared_address(rank, program.dynamic_shared().0),
             Special::DynamicSharedSize => program.dynamic_shared().1,
         };

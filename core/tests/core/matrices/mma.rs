@@ -1,13 +1,11 @@
 //! `mma`, with each fragment laid out by the manual's formulas.
 
-use ptxplore_core::sim::FaultKind;
-
-use super::{Kind, each_register, matrices, result, run};
+use super::{Kind, each_register, matrices, result, result_on, run};
 
 /// The row and column of element `i`, from the manual's `groupID` and `threadID_in_group`.
-type Place = fn(usize, usize, usize) -> (usize, usize);
+pub type Place = fn(usize, usize, usize) -> (usize, usize);
 
-fn place_in_a([m, _, k]: [usize; 3], bits: usize) -> Place {
+pub fn place_in_a([m, _, k]: [usize; 3], bits: usize) -> Place {
     match (m, k, bits) {
         (8, 4, 64) => |group, thread, _| (group, thread),
         (8, 16, 8) => |group, thread, i| (group, thread * 4 + i),
@@ -21,20 +19,20 @@ fn place_in_a([m, _, k]: [usize; 3], bits: usize) -> Place {
     }
 }
 
-fn place_in_b(bits: usize) -> Place {
+pub fn place_in_b(bits: usize) -> Place {
     match bits {
         32 | 64 => |group, thread, i| (thread + 4 * i, group),
-        16 => |group, thread, i| (thread * 2 + (i & 1) + 4 * (i & 2), group),
-        8 => |group, thread, i| (thread * 4 + (i & 3) + 4 * (i & 4), group),
-        4 => |group, thread, i| (thread * 8 + (i & 7) + 4 * (i & 8), group),
+        16 => |group, thread, i| (thread * 2 + (i & 1) + 4 * (i & 6), group),
+        8 => |group, thread, i| (thread * 4 + (i & 3) + 4 * (i & 12), group),
+        4 => |group, thread, i| (thread * 8 + (i & 7) + 4 * (i & 24), group),
         _ => |group, thread, i| (thread * 32 + (i & 31) + 4 * (i & 32), group),
     }
 }
 
-const PLACE_IN_C: Place = |group, thread, i| (group + 4 * (i & 2), thread * 2 + (i & 1));
+pub const PLACE_IN_C: Place = |group, thread, i| (group + 4 * (i & 2), thread * 2 + (i & 1));
 
 /// Each lane's elements, one lane after another.
-fn fragments(matrix: &[i64], columns: usize, kind: Kind, place: Place) -> Vec<u8> {
+pub fn fragments(matrix: &[i64], columns: usize, kind: Kind, place: Place) -> Vec<u8> {
     let each = matrix.len() / 32;
     kind.memory((0..matrix.len()).map(|index| {
         let (lane, i) = (index / each, index % each);
@@ -43,7 +41,7 @@ fn fragments(matrix: &[i64], columns: usize, kind: Kind, place: Place) -> Vec<u8
     }))
 }
 
-fn body([m, n, k]: [usize; 3], kinds: [Kind; 4], more: &str) -> String {
+pub fn body([m, n, k]: [usize; 3], kinds: [Kind; 4], more: &str) -> String {
     let counts = [m * k, k * n, m * n, m * n];
     let count = |index: usize| counts[index] * kinds[index].bits() / kinds[index].register_bits() / 32;
     let names = ["a", "b", "c", "d"];
@@ -111,10 +109,53 @@ fn a_product_needs_the_whole_warp() {
     assert!(machine.fault().unwrap().message.contains("32"), "{:?}", machine.fault());
 }
 
+/// Lanes 4p to 4p + 3, and the four that are 16 higher, make product p.
 #[test]
-fn the_four_products_of_volta_are_refused() {
-    let (a, c) = ("{%ra0, %ra1}", "{%rc0, %rc1, %rc2, %rc3}");
-    let machine =
-        run(&format!("mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16 {c}, {a}, {a}, {c};"), [&[]; 4]);
-    assert_eq!(machine.fault().unwrap().kind, FaultKind::Unsupported);
+fn volta_makes_four_products_at_once() {
+    let half = Kind("f16");
+    let rng = &mut fastrand::Rng::with_seed(3);
+    // As [product][row of A, or column of B][k], and [product][row][column].
+    let [a, b, c] = [128, 128, 256].map(|count| half.random(rng, count));
+    let d = (0..256)
+        .map(|at| c[at] + (0..4).map(|k| a[at / 8 * 4 + k] * b[at / 64 * 32 + at % 8 * 4 + k]).sum::<i64>());
+    let d: Vec<_> = d.collect();
+    let spread = |matrix: &[i64], kind: Kind, place: fn(usize, usize) -> (usize, usize)| {
+        let each = matrix.len() / 32;
+        kind.memory((0..matrix.len()).map(|index| {
+            let (lane, (line, along)) = (index / each, place(index / each % 4, index % each));
+            (index, matrix[(lane / 4 % 4 * 8 + lane / 16 * 4 + line) * each + along])
+        }))
+    };
+    let factor = |matrix, runs_along_k| {
+        spread(matrix, half, if runs_along_k { |lane, i| (lane, i) } else { |lane, i| (i, lane) })
+    };
+    let sums = |matrix, kind: Kind| match kind.0 {
+        "f16" => spread(matrix, kind, |lane, i| (lane, i)),
+        _ => spread(matrix, kind, |lane, i| ((lane & 1) + (i & 2), (i & 4) + (lane & 2) + (i & 1))),
+    };
+    for target in ["70", "80"] {
+        for orders in ["row.col", "row.row", "col.col", "col.row"] {
+            for [of_d, of_c] in [["f16", "f16"], ["f32", "f16"], ["f32", "f32"]].map(|names| names.map(Kind))
+            {
+                let operands = [
+                    ("d", of_d, of_d.bits() / 4),
+                    ("a", half, 2),
+                    ("b", half, 2),
+                    ("c", of_c, of_c.bits() / 4),
+                ];
+                let [store, loads @ ..] = operands.map(|(name, kind, count)| {
+                    each_register(if name == "d" { "st" } else { "ld" }, name, kind, count)
+                });
+                let registers = operands.map(|(name, kind, count)| kind.registers(name, count)).join(", ");
+                let body = format!(
+                    "{}mma.sync.aligned.m8n8k4.{orders}.{}.f16.f16.{} {registers};\n{store}",
+                    loads.concat(),
+                    of_d.0,
+                    of_c.0
+                );
+                let (a, b) = (factor(&a, orders.starts_with("row")), factor(&b, orders.ends_with("col")));
+                assert!(result_on(target, &body, [&a, &b, &sums(&c, of_c), &[]]) == sums(&d, of_d), "{body}");
+            }
+        }
+    }
 }

@@ -2,6 +2,8 @@
 
 mod mma;
 mod moves;
+mod rounding;
+mod sparse_and_scaled;
 mod wmma;
 
 use fastrand::Rng;
@@ -16,15 +18,20 @@ const MEMORY_BYTES: usize = 8192;
 
 /// Runs one warp on the buffers `%a`, `%b`, `%c` and `%d`, which start with these bytes.
 fn run(body: &str, buffers: [&[u8]; 4]) -> Machine {
+    run_on("120a", body, buffers)
+}
+
+fn run_on(target: &str, body: &str, buffers: [&[u8]; 4]) -> Machine {
+    let version = if matches!(target, "70" | "72") { "8.8" } else { "9.4" };
     let names = ["a", "b", "c", "d"];
     let loads: String = names.map(|name| format!("ld.param.u64 %{name}, [{name}];\n")).concat();
     let document = parse_valid(&format!(
-        ".version 8.8\n.target sm_120a\n.address_size 64
+        ".version {version}\n.target sm_{target}\n.address_size 64
         .entry k(.param .u64 a, .param .u64 b, .param .u64 c, .param .u64 d) {{
         .reg .b64 %a, %b, %c, %d, %at, %wa<8>, %wb<8>, %wc<8>, %wd<8>;
-        .reg .b32 %lane, %row, %ra<8>, %rb<8>, %rc<8>, %rd<8>;
+        .reg .b32 %lane, %row, %e, %sa, %sb, %ra<8>, %rb<8>, %rc<8>, %rd<8>;
         .reg .pred %p;
-        .shared .align 16 .b8 tile[1024];
+        .shared .align 16 .b8 tile[4096];
         {loads} mov.u32 %lane, %laneid;\n{body}\n}}"
     ));
     assert_eq!(check(&document).into_iter().find(|found| found.is_error()), None, "{body}");
@@ -41,7 +48,11 @@ fn run(body: &str, buffers: [&[u8]; 4]) -> Machine {
 
 /// What a clean run leaves in `%d`.
 fn result(body: &str, buffers: [&[u8]; 4]) -> Vec<u8> {
-    let machine = run(body, buffers);
+    result_on("120a", body, buffers)
+}
+
+fn result_on(target: &str, body: &str, buffers: [&[u8]; 4]) -> Vec<u8> {
+    let machine = run_on(target, body, buffers);
     assert_eq!((machine.fault(), machine.warnings()), (None, &[][..]), "{body}");
     machine.bytes(machine.regions(0).iter().find(|region| region.name == "d").unwrap()).to_vec()
 }
@@ -50,11 +61,18 @@ fn result(body: &str, buffers: [&[u8]; 4]) -> Vec<u8> {
 #[derive(Clone, Copy)]
 struct Kind(&'static str);
 
+/// `.e2m1`, two to a byte.
+const PACKED_E2M1: &str = "packed e2m1";
+
 impl Kind {
+    fn name(self) -> &'static str {
+        self.0.trim_start_matches("packed ")
+    }
+
     fn bits(self) -> usize {
         match self.0 {
             "b1" => 1,
-            "s4" | "u4" => 4,
+            "s4" | "u4" | PACKED_E2M1 => 4,
             "f16" | "bf16" => 16,
             "f32" | "tf32" | "s32" => 32,
             "f64" => 64,
@@ -107,6 +125,7 @@ impl Kind {
             "e3m2" => float(3, 2),
             "e2m3" => float(2, 3),
             "e2m1" => float(2, 1) << 2,
+            PACKED_E2M1 => float(2, 1),
             _ => value as u64,
         }
     }

@@ -85,3 +85,67 @@ fn rows_that_are_128_bytes_apart_conflict_eight_ways() {
         assert_eq!(machine.profiles().map(|(_, profile)| profile.worst_ways).max(), Some(ways));
     }
 }
+
+/// What each lane's registers get, as bytes, when lane i names the 16 bytes at 16 × i in `memory`.
+fn loaded_bytes(form: &str, registers: usize, memory: &[u8]) -> Vec<u8> {
+    let body = format!(
+        "{ROW_ADDRESS}{} st.shared.v4.b32 [%row], {}; bar.warp.sync -1; ldmatrix.sync.aligned.{form} {}, [%row];\n{}",
+        each_register("ld", "a", PAIRS, 4),
+        PAIRS.registers("a", 4),
+        PAIRS.registers("d", registers),
+        each_register("st", "d", PAIRS, registers)
+    );
+    result(&body, [memory, &[], &[], &[]])[..128 * registers].to_vec()
+}
+
+#[test]
+fn ldmatrix_gives_narrow_elements_a_byte_each() {
+    let rng = &mut fastrand::Rng::with_seed(5);
+    let memory: Vec<_> = (0..512).map(|_| rng.u8(..)).collect();
+    for (types, bits) in [("b8", 8), ("b8x16.b6x16_p32", 6), ("b8x16.b4x16_p64", 4), ("s8.s4", 4)] {
+        let element = |row: usize, column: usize| {
+            let line = u128::from_le_bytes(memory[16 * row..][..16].try_into().unwrap());
+            let high = ((line >> (column * bits)) as u8) << (8 - bits);
+            if types == "s8.s4" { (high as i8 >> 4) as u8 } else { high >> (8 - bits) }
+        };
+        let check = |form: String, registers: usize, place: fn(usize, usize, usize) -> (usize, usize)| {
+            let places = (0..128 * registers).map(|at| place(at / 4 / registers, at / 4 % registers, at % 4));
+            let expected: Vec<_> = places.map(|(row, column)| element(row, column)).collect();
+            assert_eq!(loaded_bytes(&form, registers, &memory), expected, "{form}");
+        };
+        for count in [1, 2, 4].into_iter().filter(|_| bits < 8) {
+            check(format!("m8n16.x{count}.shared.{types}"), count, |lane, register, byte| {
+                (8 * register + lane / 4, lane % 4 * 4 + byte)
+            });
+        }
+        for count in [1, 2].into_iter().filter(|_| types != "s8.s4") {
+            check(format!("m16n16.x{count}.trans.shared.{types}"), 2 * count, |lane, register, byte| {
+                (register / 2 * 16 + lane % 4 * 4 + byte, register % 2 * 8 + lane / 4)
+            });
+        }
+    }
+}
+
+/// A register has the four elements that an accumulator of `mma` has, and a column of it becomes a row in memory.
+#[test]
+fn stmatrix_transposes_bytes() {
+    for count in [1, 2, 4] {
+        let rng = &mut fastrand::Rng::with_seed(6);
+        let held: Vec<_> = (0..128 * count).map(|_| rng.u8(..)).collect();
+        let body = format!(
+            "{ROW_ADDRESS}{} stmatrix.sync.aligned.m16n8.x{count}.trans.shared.b8 [%row], {}; bar.warp.sync -1;
+            setp.ge.u32 %p, %lane, {}; @%p ret; ld.shared.v4.b32 {}, [%row];\n{}",
+            each_register("ld", "a", PAIRS, count),
+            PAIRS.registers("a", count),
+            8 * count,
+            PAIRS.registers("d", 4),
+            each_register("st", "d", PAIRS, 4)
+        );
+        let stored = result(&body, [&held, &[], &[], &[]]);
+        for (at, &byte) in held.iter().enumerate() {
+            let (lane, matrix) = (at / 4 / count, at / 4 % count);
+            let (row, column) = super::mma::PLACE_IN_C(lane / 4, lane % 4, at % 4);
+            assert_eq!(stored[(8 * matrix + column) * 16 + row], byte, "{body}");
+        }
+    }
+}

@@ -121,7 +121,7 @@ fn what_cannot_be_known_is_refused() {
         "add.bf16x2.f32x2.f32x2 d, a, c",
         "rcp.rn.ftz.f64 d, a",
         "testp.f32 p, a",
-        "cvt.rs.f16x2.f32 d, a, b, r",
+        "cvt.rs.satfinite.e4m3x4.f32 d, {a, b, e, f}, r",
         "cvt.rn.bf16x2.ue5m3x2 d, a",
         "add.s32 d, a",
     ] {
