@@ -1,5 +1,8 @@
-use super::{Attribute, Block, Instruction, Pragma, Variable};
-use crate::syntax::{Field, Node};
+use super::{Attribute, Block, Instruction, Pragma, Statement, Variable};
+use crate::syntax::{Field, Node, Version};
+
+/// Before this, a `.param` variable in a body is a parameter of the kernel, and not of a call.
+const CALL_PARAMETERS: Version = Version::new(2, 0);
 
 view! {
     /// An `.entry` or a `.func`, with a body or without.
@@ -30,6 +33,16 @@ impl<'a> Function<'a> {
     /// Its parameters and directives.
     pub fn signature(self) -> Signature<'a> {
         Signature(self.0)
+    }
+
+    /// The parameters of its signature, and then those that a kernel of PTX 1 declares in its body.
+    pub fn parameters(self) -> impl Iterator<Item = Variable<'a>> + Clone {
+        let is_old = self.is_entry() && self.0.module().version().is_some_and(|it| it < CALL_PARAMETERS);
+        let statements = self.body().filter(|_| is_old).into_iter().flat_map(Block::statements);
+        self.signature().parameters().chain(statements.filter_map(|statement| match statement {
+            Statement::Variable(variable) if variable.space() == Some(".param") => Some(variable),
+            _ => None,
+        }))
     }
 
     /// The body. A prototype has none.

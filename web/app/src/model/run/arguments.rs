@@ -1,129 +1,198 @@
-//! The arguments of a launch as the rows of a form.
+//! One argument of a launch as the fields of a row.
 
-use ptxplore_core::{
-    sim::{Argument, Buffer, ElementType, Fill, Launch},
-    syntax::ast::Function,
-};
+use std::{fmt::Display, str::FromStr};
 
-/// An argument's index, and then that of a member at each level of a struct.
-pub type Path = Vec<usize>;
+use ptxplore_core::sim::{Argument, Buffer, ElementType, Fill, Member, Swizzle, TensorMap};
+
+use super::places::{Place, is_map};
 
 /// What the first menu of a row offers.
-pub const KINDS: [&str; 5] = ["value", "zeros", "ramp", "random", "typed values"];
+const KINDS: [&str; 6] = [VALUE, "zeros", "ramp", "random", TYPED_VALUES, POINTER];
+const VALUE: &str = "value";
+const TYPED_VALUES: &str = "typed values";
+const POINTER: &str = "pointer";
+
+/// The names of a tensor map's lists, as in JSON.
+pub const SHAPE: [&str; 3] = ["dims", "strides", "box"];
 
 /// The length that a value gets on becoming a buffer.
-const FIRST_LENGTH: u64 = 256;
+pub const FIRST_LENGTH: u64 = 256;
 
-/// The path and label of each argument that is no struct.
-pub fn leaves(launch: &Launch, kernel: Function<'_>) -> Vec<(Path, String)> {
-    fn visit(argument: &Argument, path: Path, label: String, found: &mut Vec<(Path, String)>) {
-        let Argument::Struct(members) = argument else { return found.push((path, label)) };
-        for (index, member) in members.iter().enumerate() {
-            visit(&member.value, [&path[..], &[index]].concat(), format!("{label}+{}", member.offset), found);
-        }
+/// What an argument can be in a place.
+pub fn kinds(place: &Place) -> &'static [&'static str] {
+    match place {
+        Place::ExtraBuffer(_) => &KINDS[1..5],
+        Place::Memory(map) if matches!(**map, Place::StoredMap(..)) => &KINDS[5..],
+        Place::Memory(_) => &KINDS[1..],
+        _ => &KINDS,
     }
-    let names = kernel.signature().parameters().filter_map(|parameter| parameter.declarators().next());
-    let mut found = Vec::new();
-    for (index, (argument, declarator)) in launch.args.iter().zip(names).enumerate() {
-        let name = declarator.name();
-        let label = name.strip_prefix(kernel.name()).and_then(|rest| rest.strip_prefix('_')).unwrap_or(name);
-        visit(argument, vec![index], label.into(), &mut found);
-    }
-    found
-}
-
-pub fn leaf<'a>(launch: &'a mut Launch, path: &[usize]) -> Option<&'a mut Argument> {
-    path[1..].iter().try_fold(launch.args.get_mut(path[0])?, |argument, &index| match argument {
-        Argument::Struct(members) => Some(&mut members.get_mut(index)?.value),
-        _ => None,
-    })
 }
 
 /// The fields of one row, as text.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fields {
-    /// One of [`KINDS`], or empty for a pointer into another buffer.
+    /// One of its [`kinds`], or empty for the layout of a tensor map.
     pub kind: String,
     pub type_name: String,
     /// A value, or a buffer's length.
     pub number: String,
+    /// A stored pointer among them is `&name+offset`.
     pub values: String,
     pub buffer: String,
+    /// Where a pointer leads, as `name+offset`.
+    pub target: String,
+    /// The lists of [`SHAPE`].
+    pub shape: [String; 3],
+    pub swizzle: String,
 }
 
 impl Fields {
     pub fn of(argument: &Argument) -> Self {
         match argument {
             &Argument::Scalar { element_type, bits } => Self {
-                kind: KINDS[0].into(),
+                kind: VALUE.into(),
                 type_name: element_type.name().into(),
                 number: element_type.show(bits),
                 ..Self::default()
             },
             Argument::Buffer(buffer) => {
-                let (kind, values) = match &buffer.fill {
-                    Fill::Ramp => (KINDS[2], &[][..]),
-                    Fill::Random { .. } => (KINDS[3], &[][..]),
-                    Fill::Values(values) => (KINDS[4], &values[..]),
-                    _ => (KINDS[1], &[][..]),
+                let values = shown_values(buffer);
+                let kind = match &buffer.fill {
+                    Fill::Ramp => "ramp",
+                    Fill::Random { .. } => "random",
+                    Fill::Zeros if values.is_empty() => "zeros",
+                    _ => TYPED_VALUES,
                 };
                 Self {
                     kind: kind.into(),
                     type_name: buffer.element_type.name().into(),
                     number: buffer.len.to_string(),
-                    values: values
-                        .iter()
-                        .map(|&bits| buffer.element_type.show(bits))
-                        .collect::<Vec<_>>()
-                        .join(", "),
+                    values: values.join(", "),
                     buffer: buffer.name.clone(),
+                    ..Self::default()
                 }
             }
             Argument::Pointer { buffer, byte_offset } => {
-                Self { buffer: format!("{buffer}+{byte_offset}"), ..Self::default() }
+                Self { kind: POINTER.into(), target: shown_target(buffer, *byte_offset), ..Self::default() }
             }
+            Argument::TensorMap(map) => Self {
+                shape: [joined(&map.layout.dims), joined(&map.layout.strides), joined(&map.layout.box_dims)],
+                swizzle: map.layout.swizzle.name().into(),
+                ..Self::default()
+            },
             _ => Self::default(),
         }
     }
 
     pub fn is_buffer(&self) -> bool {
-        KINDS[1..].contains(&self.kind.as_str())
+        KINDS[1..5].contains(&self.kind.as_str())
+    }
+
+    pub fn is_pointer(&self) -> bool {
+        self.kind == POINTER
+    }
+
+    pub fn is_layout(&self) -> bool {
+        self.kind.is_empty()
     }
 
     pub fn has_values(&self) -> bool {
-        self.kind == KINDS[4]
+        self.kind == TYPED_VALUES
     }
 
     /// A value and a length mean different things, so neither is carried over to the other.
     pub fn set_kind(&mut self, kind: String) {
         let was_buffer = self.is_buffer();
         self.kind = kind;
-        match (was_buffer, self.is_buffer()) {
-            (false, true) => self.number = FIRST_LENGTH.to_string(),
-            (true, false) => (self.type_name, self.number) = (ElementType::U64.name().into(), "0".into()),
-            _ => {}
+        if self.kind == VALUE || self.type_name.is_empty() {
+            (self.type_name, self.number) = (ElementType::U64.name().into(), "0".into());
+        }
+        if self.is_buffer() && !was_buffer {
+            self.number = FIRST_LENGTH.to_string();
         }
     }
 
     /// The argument that these fields describe, in the place of `old`. A new buffer is named `label`.
     pub fn argument(&self, old: &Argument, label: &str) -> Result<Argument, String> {
-        let Some(element_type) = ElementType::from_name(&self.type_name) else { return Ok(old.clone()) };
+        match old {
+            // The fields may not say all, as of a buffer whose name has a space in it.
+            _ if *self == Self::of(old) => return Ok(old.clone()),
+            Argument::TensorMap(map) => return Ok(Argument::TensorMap(self.map(map)?.into())),
+            _ if self.is_pointer() => return pointer(&self.target),
+            _ => {}
+        }
+        let element_type = ElementType::from_name(&self.type_name).ok_or("it needs a type")?;
         let parse = |text: &str| element_type.parse(text.trim()).map_err(|error| error.to_string());
         let old_buffer = if let Argument::Buffer(buffer) = old { Some(buffer) } else { None };
-        let fill = match KINDS.iter().position(|&kind| kind == self.kind) {
-            Some(0) => return Ok(Argument::Scalar { element_type, bits: parse(&self.number)? }),
-            Some(1) => Fill::Zeros,
-            Some(2) => Fill::Ramp,
-            Some(3) => match old_buffer.map(|buffer| &buffer.fill) {
+        // Stored tensor maps have rows of their own.
+        let maps = old_buffer.iter().flat_map(|buffer| &buffer.stored).filter(|it| is_map(&it.value));
+        let mut stored: Vec<_> = maps.cloned().collect();
+        let fill = match self.kind.as_str() {
+            VALUE => return Ok(Argument::Scalar { element_type, bits: parse(&self.number)? }),
+            "zeros" => Fill::Zeros,
+            "ramp" => Fill::Ramp,
+            "random" => match old_buffer.map(|buffer| &buffer.fill) {
                 Some(fill @ Fill::Random { .. }) => fill.clone(),
                 // Two random buffers should differ.
                 _ => Fill::Random { seed: label.bytes().map(u32::from).sum() },
             },
-            _ => Fill::Values(listed(&self.values).into_iter().map(parse).collect::<Result<_, _>>()?),
+            _ => {
+                let value = |(offset, text): (u32, &str)| {
+                    let Some(target) = text.strip_prefix('&') else { return parse(text) };
+                    stored.push(Member::new(offset, pointer(target)?));
+                    Ok(0)
+                };
+                Fill::Values((0..).step_by(8).zip(listed(&self.values)).map(value).collect::<Result<_, _>>()?)
+            }
         };
         let len = self.number.trim().parse().map_err(|_| "a length is a whole number")?;
-        let name = old_buffer.map_or(label, |buffer| &buffer.name);
-        Ok(Argument::Buffer(Buffer::new(name, element_type, len, fill)))
+        let name = Some(self.buffer.as_str()).filter(|name| !name.is_empty()).unwrap_or(label);
+        let mut buffer = Buffer::new(name, element_type, len, fill);
+        stored.sort_by_key(|member| member.offset);
+        buffer.stored = stored;
+        Ok(Argument::Buffer(buffer))
+    }
+
+    fn map(&self, old: &TensorMap) -> Result<TensorMap, String> {
+        let mut map = old.clone();
+        (map.layout.dims, map.layout.strides, map.layout.box_dims) =
+            (self.counts(0)?, self.counts(1)?, self.counts(2)?);
+        map.layout.swizzle = Swizzle::from_name(&self.swizzle).unwrap_or(old.layout.swizzle);
+        Ok(map)
+    }
+
+    fn counts<T: FromStr>(&self, list: usize) -> Result<Vec<T>, String> {
+        let words = self.shape[list].split([' ', ',', '×', 'x']).filter(|word| !word.is_empty());
+        let counts = words.map(str::parse).collect::<Result<_, _>>();
+        counts.map_err(|_| format!("`{}` is a list of whole numbers", SHAPE[list]))
+    }
+}
+
+fn joined<T: Display>(counts: &[T]) -> String {
+    counts.iter().map(T::to_string).collect::<Vec<_>>().join(", ")
+}
+
+fn shown_values(buffer: &Buffer) -> Vec<String> {
+    let given = if let Fill::Values(values) = &buffer.fill { &values[..] } else { &[] };
+    let mut values: Vec<_> = given.iter().map(|&bits| buffer.element_type.show(bits)).collect();
+    for member in &buffer.stored {
+        let Argument::Pointer { buffer, byte_offset } = &member.value else { continue };
+        let index = member.offset as usize / 8;
+        values.resize(values.len().max(index + 1), "0".into());
+        values[index] = format!("&{}", shown_target(buffer, *byte_offset));
+    }
+    values
+}
+
+fn shown_target(buffer: &str, byte_offset: u64) -> String {
+    if byte_offset == 0 && !buffer.contains('+') { buffer.into() } else { format!("{buffer}+{byte_offset}") }
+}
+
+fn pointer(target: &str) -> Result<Argument, String> {
+    let (buffer, offset) = target.rsplit_once('+').unwrap_or((target, "0"));
+    match (buffer.trim().trim_start_matches('&'), offset.trim().parse()) {
+        ("", _) | (_, Err(_)) => Err("a pointer is a buffer's name and perhaps bytes, as in `x+16`".into()),
+        (buffer, Ok(byte_offset)) => Ok(Argument::Pointer { buffer: buffer.into(), byte_offset }),
     }
 }
 

@@ -1,14 +1,14 @@
 //! A launch as the text in the fields of a form, which may not all be right.
 
 use ptxplore_core::{
-    sim::{Launch, LaunchPart},
+    sim::{Buffer, ElementType, Fill, Launch, LaunchError, LaunchPart},
     syntax::ast::Function,
 };
 
-use super::arguments::{Fields, Path, leaf, leaves};
+use super::{arguments::{FIRST_LENGTH, Fields}, places::{Place, places}};
 
 /// The labels of the geometry's fields.
-pub const SIZES: [(FormPart, &str); 7] = [
+pub const SIZES: [(FormPart, &str); 10] = [
     (FormPart::Grid, "Grid x"),
     (FormPart::Grid, "Grid y"),
     (FormPart::Grid, "Grid z"),
@@ -16,13 +16,20 @@ pub const SIZES: [(FormPart, &str); 7] = [
     (FormPart::Block, "Threads y"),
     (FormPart::Block, "Threads z"),
     (FormPart::SharedBytes, "Dynamic shared bytes"),
+    (FormPart::Cluster, "Cluster x"),
+    (FormPart::Cluster, "Cluster y"),
+    (FormPart::Cluster, "Cluster z"),
 ];
+
+/// Where those of the cluster start. They are all empty if the launch gives none.
+const CLUSTER: usize = 7;
 
 /// Where in the form an error is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FormPart {
     Grid,
     Block,
+    Cluster,
     SharedBytes,
     /// The index of a row.
     Argument(usize),
@@ -33,7 +40,7 @@ pub type FormError = (FormPart, String);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FormRow {
-    pub path: Path,
+    pub place: Place,
     pub label: String,
     pub fields: Fields,
 }
@@ -52,18 +59,24 @@ fn size(launch: &mut Launch, index: usize) -> &mut u32 {
     match index {
         0..3 => &mut launch.grid[index],
         3..6 => &mut launch.block[index - 3],
-        _ => &mut launch.shared_bytes,
+        6 => &mut launch.shared_bytes,
+        _ => &mut launch.cluster.get_or_insert([1; 3])[index - CLUSTER],
     }
+}
+
+fn rows(launch: &Launch, kernel: Function<'_>) -> Vec<FormRow> {
+    let row = |(place, label): (Place, _)| Some(FormRow { fields: Fields::of(&place.get(launch)?), place, label });
+    places(launch, kernel).into_iter().filter_map(row).collect()
 }
 
 impl Form {
     pub fn of(mut launch: Launch, kernel: Function<'_>) -> Self {
         launch.kernel = kernel.name().into();
-        let rows = leaves(&launch, kernel).into_iter().filter_map(|(path, label)| {
-            Some(FormRow { fields: Fields::of(leaf(&mut launch, &path)?), path, label })
+        let rows = rows(&launch, kernel);
+        let sizes = std::array::from_fn(|index| match launch.cluster {
+            None if index >= CLUSTER => String::new(),
+            _ => size(&mut launch, index).to_string(),
         });
-        let rows = rows.collect();
-        let sizes = std::array::from_fn(|index| size(&mut launch, index).to_string());
         Self { base: Some(launch), sizes, rows, json: None }
     }
 
@@ -79,8 +92,38 @@ impl Form {
 
     /// Whether its rows are still those of the kernel's parameters.
     pub fn has_rows_of(&self, kernel: Function<'_>) -> bool {
-        let rows = self.rows.iter().map(|row| (row.path.clone(), row.label.clone()));
-        self.base.as_ref().is_none_or(|base| rows.eq(leaves(base, kernel)))
+        let rows = self.rows.iter().map(|row| (row.place.clone(), row.label.clone()));
+        self.base.as_ref().is_none_or(|base| rows.eq(places(base, kernel)))
+    }
+
+    /// Adds a buffer that no parameter names.
+    pub fn add_buffer(&mut self) {
+        let Some(base) = &mut self.base else { return };
+        let is_free = |name: &String| base.buffers().iter().all(|buffer| buffer.name != *name);
+        let name = (1..).map(|number| format!("buffer{number}")).find(is_free).unwrap_or_default();
+        let place = Place::ExtraBuffer(base.extra_buffers.len());
+        base.extra_buffers.push(Buffer::new(&name, ElementType::F32, FIRST_LENGTH, Fill::Zeros));
+        let fields = place.get(base).map(|buffer| Fields::of(&buffer)).unwrap_or_default();
+        self.rows.push(FormRow { place, label: name, fields });
+    }
+
+    /// Whether the launch would be right without one of its extra buffers, which it is unless something points there.
+    pub fn can_remove_buffer(&self, index: usize, kernel: Function<'_>) -> bool {
+        self.without_buffer(index).is_some_and(|launch| launch.check_fit(kernel).is_ok())
+    }
+
+    pub fn remove_buffer(&mut self, index: usize, kernel: Function<'_>) {
+        let Some(launch) = self.without_buffer(index) else { return };
+        // What is typed in the other rows stays, right or wrong.
+        self.rows.retain(|row| !row.place.is_in(&LaunchPart::ExtraBuffer(index)));
+        self.rows.iter_mut().zip(places(&launch, kernel)).for_each(|(row, (place, _))| row.place = place);
+        self.base = Some(launch);
+    }
+
+    fn without_buffer(&self, index: usize) -> Option<Launch> {
+        let mut launch = self.base.clone().filter(|base| index < base.extra_buffers.len())?;
+        launch.extra_buffers.remove(index);
+        Some(launch)
     }
 
     /// The fields follow JSON that can be read.
@@ -99,21 +142,32 @@ impl Form {
         loop {
             let launch = self.apply(base.clone(), &mut errors);
             let Err(error) = launch.check_fit(kernel) else { return (Some(launch), errors) };
-            let part = match error.part() {
-                Some(LaunchPart::Grid) => FormPart::Grid,
-                Some(LaunchPart::Block) => FormPart::Block,
-                Some(LaunchPart::SharedBytes) => FormPart::SharedBytes,
-                Some(LaunchPart::Argument(path)) if !path.is_empty() => self
-                    .rows
-                    .iter()
-                    .position(|row| row.path.starts_with(path))
-                    .map_or(FormPart::Json, FormPart::Argument),
-                _ => FormPart::Json,
-            };
+            let part = self.part_of(&error, base, &launch);
             if errors.iter().any(|(known, _)| *known == part) {
                 return (Some(launch), errors);
             }
             errors.push((part, error.to_string()));
+        }
+    }
+
+    /// Where to show an error of `launch`, which is `base` with the fields applied.
+    fn part_of(&self, error: &LaunchError, base: &Launch, launch: &Launch) -> FormPart {
+        match error.part() {
+            Some(LaunchPart::Grid) => FormPart::Grid,
+            Some(LaunchPart::Block) => FormPart::Block,
+            Some(LaunchPart::Cluster) => FormPart::Cluster,
+            Some(LaunchPart::SharedBytes) => FormPart::SharedBytes,
+            Some(part) => {
+                let Some(named) = self.rows.iter().position(|row| row.place.is_in(part)) else {
+                    return FormPart::Json;
+                };
+                // A row may break another, as by shortening the buffer that it points into.
+                let [old, new] = [base, launch].map(|it| move |row: &FormRow| Some(Fields::of(&row.place.get(it)?)));
+                let changed = || self.rows.iter().enumerate().filter(|(_, row)| old(row) != new(row));
+                let blamed = changed().find(|(_, row)| row.place.is_in(part)).or_else(|| changed().next());
+                FormPart::Argument(blamed.map_or(named, |(index, _)| index))
+            }
+            None => FormPart::Json,
         }
     }
 
@@ -126,18 +180,20 @@ impl Form {
         };
         for (index, (text, (part, label))) in self.sizes.iter().zip(SIZES).enumerate() {
             attempt(part, &mut || {
-                *size(&mut launch, index) =
-                    text.trim().parse().map_err(|_| format!("{label} must be a whole number"))?;
+                if part == FormPart::Cluster && self.sizes[CLUSTER..].iter().all(|it| it.trim().is_empty()) {
+                    launch.cluster = None;
+                    return Ok(());
+                }
+                let text = if part == FormPart::Cluster && text.trim().is_empty() { "1" } else { text.trim() };
+                *size(&mut launch, index) = text.parse().map_err(|_| format!("{label} must be a whole number"))?;
                 Ok(())
             });
         }
         for (index, row) in self.rows.iter().enumerate() {
             attempt(FormPart::Argument(index), &mut || {
-                let Some(argument) = leaf(&mut launch, &row.path) else { return Ok(()) };
-                *argument = row
-                    .fields
-                    .argument(argument, &row.label)
-                    .map_err(|why| format!("`{}`: {why}", row.label))?;
+                let Some(old) = row.place.get(&launch) else { return Ok(()) };
+                let new = row.fields.argument(&old, &row.label).map_err(|why| format!("`{}`: {why}", row.label))?;
+                row.place.set(&mut launch, new);
                 Ok(())
             });
         }

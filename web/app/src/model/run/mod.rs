@@ -2,6 +2,7 @@
 
 pub mod arguments;
 pub mod form;
+pub mod places;
 pub mod search;
 pub mod values;
 

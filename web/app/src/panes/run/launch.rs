@@ -1,15 +1,12 @@
 //! The launch form, made from the kernel's signature.
 
 use leptos::prelude::*;
-use ptxplore_core::{sim::ElementType, syntax::ast::Function};
+use ptxplore_core::syntax::ast::Function;
 use ptxplore_web::workspace::kernel_of;
 
-use super::launcher::Launcher;
+use super::{argument::argument_row, launcher::Launcher};
 use crate::{
-    model::run::{
-        arguments::{Fields, KINDS},
-        form::{FormPart, SIZES},
-    },
+    model::run::form::{FormPart, SIZES},
     state::Explorer,
     widgets::{activity::Waiting, prose::prose},
 };
@@ -75,19 +72,19 @@ fn stray(launcher: Launcher, json: String) -> impl IntoView {
 
 /// The error of one part of the form, and what ties its fields to it.
 #[derive(Clone, Copy)]
-struct ErrorLabel {
+pub struct ErrorLabel {
     part: FormPart,
-    message: Memo<Option<String>>,
+    pub message: Memo<Option<String>>,
 }
 
 impl ErrorLabel {
-    fn at(launcher: Launcher, part: FormPart) -> Self {
+    pub fn at(launcher: Launcher, part: FormPart) -> Self {
         let find =
             move || launcher.errors.read().iter().find(|(at, _)| *at == part).map(|(_, text)| text.clone());
         Self { part, message: Memo::new(move |_| find()) }
     }
 
-    fn id(self) -> String {
+    pub fn id(self) -> String {
         format!("complaint-{:?}", self.part)
     }
 
@@ -95,37 +92,47 @@ impl ErrorLabel {
         move || self.message.read().is_some().then_some("true")
     }
 
-    fn view(self) -> impl IntoView {
+    pub fn view(self) -> impl IntoView {
         move || self.message.get().map(|text| view! { <p class="complaint" id=self.id()>{prose(&text)}</p> })
     }
 }
 
 #[component]
 fn LaunchFields(launcher: Launcher) -> impl IntoView {
-    let labels = Memo::new(move |_| {
-        launcher
-            .form
-            .read()
-            .iter()
-            .flat_map(|form| &form.rows)
-            .map(|row| row.label.clone())
-            .collect::<Vec<_>>()
+    let rows = Memo::new(move |_| {
+        let form = launcher.form.read();
+        let rows = form.iter().flat_map(|form| &form.rows);
+        rows.map(|row| (row.place.clone(), row.label.clone())).collect::<Vec<_>>()
     });
     let groups = [
         (FormPart::Grid, "Grid"),
+        (FormPart::Cluster, "Cluster"),
         (FormPart::Block, "Threads"),
         (FormPart::SharedBytes, "Dynamic shared bytes"),
     ]
     .map(|(part, title)| (ErrorLabel::at(launcher, part), title));
     let group = move |(error, title): (ErrorLabel, &'static str)| {
         let own = (0..SIZES.len()).filter(|&index| SIZES[index].0 == error.part);
-        view! { <span class="sizes"><span>{title}</span>{own.map(|index| size(launcher, index, error)).collect_view()}</span> }
+        view! {
+            <span class="sizes" hidden=move || error.part == FormPart::Cluster && !launcher.may_have_cluster()>
+                <span>{title}</span>
+                {own.map(|index| size(launcher, index, error)).collect_view()}
+            </span>
+        }
     };
+    let add = move |_| {
+        launcher.change(|form, _| {
+            form.json = None;
+            form.add_buffer();
+        });
+    };
+    let row = move |(index, (place, label))| argument_row(launcher, index, place, label);
     view! {
         <div class="geometry">{groups.map(group)}{groups.map(|(error, _)| error.view())}</div>
-        <div class="arguments">
-            {move || labels.get().into_iter().enumerate().map(|(index, label)| argument(launcher, index, label)).collect_view()}
-        </div>
+        <div class="arguments">{move || rows.get().into_iter().enumerate().map(row).collect_view()}</div>
+        <button class="action add" title="Memory that no parameter names, for pointers to lead to" on:click=add>
+            "Add a buffer"
+        </button>
     }
 }
 
@@ -137,78 +144,13 @@ fn size(launcher: Launcher, index: usize, error: ErrorLabel) -> impl IntoView {
         <input
             type="text"
             inputmode="numeric"
+            placeholder=(error.part == FormPart::Cluster).then_some("–")
             aria-label=SIZES[index].1
             aria-invalid=error.aria_invalid()
             aria-describedby=error.id()
             prop:value=move || launcher.form.read().as_ref().map(|form| form.sizes[index].clone())
             on:input=change
         />
-    }
-}
-
-fn argument(launcher: Launcher, index: usize, label: String) -> impl IntoView {
-    let (label, error) = (StoredValue::new(label), ErrorLabel::at(launcher, FormPart::Argument(index)));
-    let fields = Memo::new(move |_| {
-        launcher
-            .form
-            .read()
-            .as_ref()
-            .and_then(|form| Some(form.rows.get(index)?.fields.clone()))
-            .unwrap_or_default()
-    });
-    let change = move |set: fn(&mut Fields, String)| {
-        move |event| {
-            launcher.change(|form, _| {
-                form.json = None;
-                if let Some(row) = form.rows.get_mut(index) {
-                    set(&mut row.fields, event_target_value(&event));
-                }
-            });
-        }
-    };
-    let named = move |part: &str| format!("{} {part}", label.read_value());
-    let menu = move |part, choices: Vec<&'static str>, get: fn(&Fields) -> &str, set| {
-        let option = move |choice: &'static str| view! { <option prop:selected=move || get(&fields.read()) == choice>{choice}</option> };
-        view! { <select aria-label=named(part) on:change=change(set)>{choices.into_iter().map(option).collect_view()}</select> }
-    };
-    let text =
-        move |class: &'static str, part: fn(&Fields) -> &'static str, get: fn(&Fields) -> &str, set| {
-            view! {
-                <input
-                    type="text"
-                    class=class
-                    placeholder=(class == "values").then_some("1, 2.5, 3")
-                    aria-label=move || named(part(&fields.read()))
-                    aria-invalid=error.aria_invalid()
-                    aria-describedby=error.id()
-                    prop:value=move || get(&fields.read()).to_owned()
-                    on:input=change(set)
-                />
-            }
-        };
-    let is_pointer = Memo::new(move |_| fields.read().kind.is_empty());
-    let has_values = Memo::new(move |_| fields.read().has_values());
-    let controls = move || {
-        let types = ElementType::ALL.iter().map(|element_type| element_type.name()).collect();
-        view! {
-            {menu("contents", KINDS.into(), |fields| &fields.kind, Fields::set_kind)}
-            {menu("type", types, |fields| &fields.type_name, |fields, text| fields.type_name = text)}
-            <span class="times">{move || if fields.read().is_buffer() { "×" } else { "=" }}</span>
-            {text("number", |fields| if fields.is_buffer() { "length" } else { "value" }, |fields| &fields.number, |fields, text| fields.number = text)}
-            {move || has_values.get().then(|| text("values", |_| "values", |fields| &fields.values, |fields, text| fields.values = text))}
-        }
-    };
-    let target = move || {
-        Some(fields.get().buffer)
-            .filter(|name| !name.is_empty() && *name != *label.read_value())
-            .map(|name| format!(" → {name}"))
-    };
-    view! {
-        <div class="argument">
-            <code title=label.get_value()>{label.get_value()}{target}</code>
-            <span class="fields">{move || (!is_pointer.get()).then(controls)}</span>
-            {error.view()}
-        </div>
     }
 }
 
@@ -225,7 +167,7 @@ fn LaunchText(launcher: Launcher) -> impl IntoView {
     Effect::new(move |_| error.aria_invalid()().map(|_| is_open.set(true)));
     view! {
         <details prop:open=move || is_open.get()>
-            <summary>"As JSON, with structs and module variables"</summary>
+            <summary>"As JSON, with all that the fields leave out"</summary>
             {error.view()}
             <textarea
                 aria-label="Launch as JSON"

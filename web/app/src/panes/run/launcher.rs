@@ -20,6 +20,8 @@ use crate::{
     state::{Explorer, KernelVersion, definitions},
 };
 
+const FIRST_CLUSTER_TARGET: u32 = 90;
+
 #[derive(Clone, Copy)]
 pub struct Launcher {
     session: Session,
@@ -135,6 +137,23 @@ impl Launcher {
     /// Whether the form has yet to get its guess.
     pub fn is_guessing(self) -> bool {
         self.own.read().is_none() && self.guess.read().is_none()
+    }
+
+    /// Whether the launch has a cluster, or the kernel's target allows one.
+    pub fn may_have_cluster(self) -> bool {
+        let is_recent = |kernel: Function<'_>| {
+            let target = kernel.node().document().module_at(kernel.node().span().start)?.target()?;
+            let number = target.trim_matches(|it: char| !it.is_ascii_digit()).parse::<u32>().ok()?;
+            Some(number >= FIRST_CLUSTER_TARGET)
+        };
+        self.launch.read().as_ref().is_some_and(|launch| launch.cluster.is_some())
+            || with_kernel(self.session.explorer, is_recent).flatten().unwrap_or(true)
+    }
+
+    /// Whether nothing points into one of the buffers that no parameter names.
+    pub fn can_remove_buffer(self, index: usize) -> bool {
+        let can = |kernel: Function<'_>| Some(self.form.read().as_ref()?.can_remove_buffer(index, kernel));
+        with_kernel(self.session.explorer, can).flatten().unwrap_or(false)
     }
 
     /// Whether the form has something typed that is wrong, and so is not stored.

@@ -1,6 +1,7 @@
 //! The Run pane: a kernel stepped warp by warp.
 
 mod accesses;
+mod argument;
 mod lanes;
 mod launch;
 mod launcher;
