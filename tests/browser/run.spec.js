@@ -252,6 +252,89 @@ test("a field that is wrong says so, keeps the rest of the form, and stops the r
   await expect(run.memory.first()).toHaveText(/^7(\.0)?$/);
 });
 
+const MAPPED = `.version 8.0
+.target sm_90
+.address_size 64
+.visible .entry mapped(.param .align 64 .b8 image[128], .param .u64 table) .reqntid 1
+{
+  .reg .pred %p1; .reg .b32 %r<3>; .reg .b64 %rd<4>;
+  .shared .align 128 .b8 tile[256];
+  .shared .align 8 .b64 full;
+  mov.b64 %rd1, image;
+  cvta.param.u64 %rd1, %rd1;
+  mov.u32 %r1, 0;
+  mbarrier.init.shared.b64 [full], 1;
+  mbarrier.arrive.expect_tx.shared.b64 _, [full], 256;
+  cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%rd1, {%r1, %r1}], [full];
+WAIT:
+  mbarrier.try_wait.parity.shared.b64 %p1, [full], 0;
+  @!%p1 bra WAIT;
+  ld.shared.u32 %r2, [tile+4];
+  ld.param.u64 %rd2, [table];
+  ld.global.u64 %rd3, [%rd2];
+  st.global.u32 [%rd3], %r2;
+}
+`;
+
+test("a cluster, a tensor map, stored pointers and extra buffers outlast an edit, a reload and a link", async ({ explorer, page, browser }) => {
+  const run = await RunPane.on(explorer, MAPPED);
+  const field = (name, pane = run.pane) => pane.getByRole("textbox", { name, exact: true });
+  await expect(field("image map box")).toHaveValue("32, 2");
+  await expect(field("table values")).toHaveValue("&out");
+  await expect(run.pane.getByRole("button", { name: "Remove out" })).toBeDisabled();
+
+  await run.press("Add a buffer");
+  await run.set("table values", "&buffer1+8");
+  await run.press("Remove out");
+  await run.set("Grid x", "2");
+  await run.set("Cluster x", "2");
+  await run.set("image map box", "16, 4");
+  await run.pane.getByRole("combobox", { name: "image map swizzle" }).selectOption("64");
+  const expectAll = async (pane) => {
+    await expect(field("Cluster x", pane)).toHaveValue("2");
+    await expect(field("image map box", pane)).toHaveValue("16, 4");
+    await expect(pane.getByRole("combobox", { name: "image map swizzle" })).toHaveValue("64");
+    await expect(field("table values", pane)).toHaveValue("&buffer1+8");
+    await expect(field("buffer1 length", pane)).toHaveValue("256");
+    await expect(field("out length", pane)).toHaveCount(0);
+  };
+  await page.reload();
+  await run.press("Run");
+  await expectAll(run.pane);
+
+  await run.press("Share");
+  const reader = new RunPane(new Explorer(await browser.newPage()));
+  await reader.explorer.page.goto(await page.getByRole("textbox", { name: "Share link" }).inputValue());
+  await expectAll(reader.pane);
+  await reader.press("Run kernel");
+  await expect(reader.progress).toContainText("Finished");
+  await reader.explorer.page.close();
+});
+
+test("a mistake in a cluster, a tensor map or a pointer is shown at its field, also on a phone", async ({ explorer, page }) => {
+  const run = await RunPane.on(explorer, MAPPED);
+  const field = (name) => run.pane.getByRole("textbox", { name, exact: true });
+  const invalid = run.pane.locator("input[aria-invalid]");
+  await run.set("image map strides", "100");
+  await expect(field("image map strides")).toHaveAccessibleDescription(/multiple of 16/);
+  await expect(invalid).toHaveCount(1);
+  await run.set("image map strides", "256");
+
+  await run.set("table values", "&nowhere");
+  await expect(field("table values")).toHaveAccessibleDescription(/no buffer named nowhere/);
+  await run.set("table values", "&out");
+  await run.set("Cluster y", "17");
+  await expect(field("Cluster y")).toHaveAccessibleDescription(/limit of 16/);
+  await run.set("Cluster y", "");
+  await expect(invalid).toHaveCount(0);
+
+  await page.setViewportSize({ width: 390, height: 800 });
+  const form = run.pane.getByRole("form", { name: "Launch" });
+  await expect(form).toBeVisible();
+  expect(await form.evaluate((it) => it.scrollWidth - it.clientWidth)).toBe(0);
+  expect(await seriousViolations(page)).toEqual([]);
+});
+
 test("each kernel has its own launch, and the form is that of the picker's kernel", async ({ explorer, page }) => {
   const run = await RunPane.on(explorer, SCALE, 3);
   const threads = run.pane.getByRole("textbox", { name: "Threads x" });
