@@ -5,7 +5,10 @@ use ptxplore_core::{
     syntax::ast::Function,
 };
 
-use super::{arguments::{FIRST_LENGTH, Fields}, places::{Place, places}};
+use super::{
+    arguments::{FIRST_LENGTH, Fields},
+    places::{Place, places},
+};
 
 /// The labels of the geometry's fields.
 pub const SIZES: [(FormPart, &str); 10] = [
@@ -65,7 +68,8 @@ fn size(launch: &mut Launch, index: usize) -> &mut u32 {
 }
 
 fn rows(launch: &Launch, kernel: Function<'_>) -> Vec<FormRow> {
-    let row = |(place, label): (Place, _)| Some(FormRow { fields: Fields::of(&place.get(launch)?), place, label });
+    let row =
+        |(place, label): (Place, _)| Some(FormRow { fields: Fields::of(&place.get(launch)?), place, label });
     places(launch, kernel).into_iter().filter_map(row).collect()
 }
 
@@ -162,7 +166,8 @@ impl Form {
                     return FormPart::Json;
                 };
                 // A row may break another, as by shortening the buffer that it points into.
-                let [old, new] = [base, launch].map(|it| move |row: &FormRow| Some(Fields::of(&row.place.get(it)?)));
+                let [old, new] =
+                    [base, launch].map(|it| move |row: &FormRow| Some(Fields::of(&row.place.get(it)?)));
                 let changed = || self.rows.iter().enumerate().filter(|(_, row)| old(row) != new(row));
                 let blamed = changed().find(|(_, row)| row.place.is_in(part)).or_else(|| changed().next());
                 FormPart::Argument(blamed.map_or(named, |(index, _)| index))
@@ -184,15 +189,18 @@ impl Form {
                     launch.cluster = None;
                     return Ok(());
                 }
-                let text = if part == FormPart::Cluster && text.trim().is_empty() { "1" } else { text.trim() };
-                *size(&mut launch, index) = text.parse().map_err(|_| format!("{label} must be a whole number"))?;
+                let text =
+                    if part == FormPart::Cluster && text.trim().is_empty() { "1" } else { text.trim() };
+                *size(&mut launch, index) =
+                    text.parse().map_err(|_| format!("{label} must be a whole number"))?;
                 Ok(())
             });
         }
         for (index, row) in self.rows.iter().enumerate() {
             attempt(FormPart::Argument(index), &mut || {
                 let Some(old) = row.place.get(&launch) else { return Ok(()) };
-                let new = row.fields.argument(&old, &row.label).map_err(|why| format!("`{}`: {why}", row.label))?;
+                let new =
+                    row.fields.argument(&old, &row.label).map_err(|why| format!("`{}`: {why}", row.label))?;
                 row.place.set(&mut launch, new);
                 Ok(())
             });

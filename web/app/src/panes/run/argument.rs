@@ -51,7 +51,8 @@ impl Row {
         let fields = self.fields;
         let is_pointer = Memo::new(move |_| fields.read().is_pointer());
         let has_values = Memo::new(move |_| fields.read().has_values());
-        let target = move || self.text("target", "x+16", |_| "target", |it| &it.target, |it, text| it.target = text);
+        let target =
+            move || self.text("target", "x+16", |_| "target", |it| &it.target, |it, text| it.target = text);
         let values = move || {
             self.text("values", "1, 2.5, &x+8", |_| "values", |it| &it.values, |it, text| it.values = text)
         };
