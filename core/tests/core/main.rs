@@ -5,6 +5,7 @@ mod analysis;
 mod check;
 mod conformance;
 mod constants;
+mod copies;
 mod corpus;
 mod data_flow;
 mod demangled;

@@ -30,8 +30,8 @@ impl<'a> Lowering<'_, 'a, '_> {
             }
             Opcode::TensormapReplace => self.replace(resolved)?,
             Opcode::TensormapCpFenceproxy => Bulk::Publish {
-                to: self.pointer(resolved, OperandName::Dst, Some(Space::Global))?,
-                from: self.own_shared(resolved, OperandName::Src)?,
+                to: self.pointer_in(resolved, OperandName::Dst, Some(Modifier::Global))?,
+                from: self.pointer_in(resolved, OperandName::Src, Some(Modifier::SharedCta))?,
             },
             Opcode::CpAsyncBulk | Opcode::CpReduceAsyncBulk => Bulk::Copy(self.bulk_copy(resolved)?),
             _ => Bulk::TensorCopy(self.tensor_copy(resolved)?),
@@ -39,20 +39,19 @@ impl<'a> Lowering<'_, 'a, '_> {
         Ok(Action::Bulk(Box::new(bulk)))
     }
 
-    fn own_shared(&mut self, resolved: &Resolved<'a>, name: OperandName) -> LowerResult<Pointer> {
-        Ok(Pointer { may_be_remote: false, ..self.pointer(resolved, name, Some(Space::Shared))? })
-    }
-
-    /// An address in the space that the modifier in this slot names.
+    /// An address in the space that a modifier names. These instructions name two, so each has its own reach.
     fn pointer_in(
         &mut self,
         resolved: &Resolved<'a>,
         name: OperandName,
-        slot: SlotName,
+        modifier: Option<Modifier>,
     ) -> LowerResult<Pointer> {
-        let modifier = resolved.modifier_in(slot).ok_or("it lacks a space")?;
-        let pointer = self.pointer(resolved, name, Space::from_word(modifier.name()))?;
-        Ok(Pointer { may_be_remote: modifier == Modifier::SharedCluster, ..pointer })
+        let space = modifier.and_then(|modifier| Space::from_word(modifier.name()));
+        let pointer = self.pointer(resolved, name, space)?;
+        if space.is_some() && pointer.space != space {
+            return Err("it names a variable of the wrong state space".into());
+        }
+        Ok(Pointer { may_be_remote: modifier == Some(Modifier::SharedCluster), ..pointer })
     }
 
     fn delivery(&mut self, resolved: &Resolved<'a>) -> LowerResult<Option<Delivery>> {
@@ -65,10 +64,7 @@ impl<'a> Lowering<'_, 'a, '_> {
             self.inputs.extend([ZERO, ZERO]);
             return Ok(None);
         }
-        let mbarrier = Pointer {
-            may_be_remote: true,
-            ..self.pointer(resolved, OperandName::Mbar, Some(Space::Shared))?
-        };
+        let mbarrier = self.pointer_in(resolved, OperandName::Mbar, Some(Modifier::SharedCluster))?;
         self.read_or(resolved, OperandName::CtaMask, ZERO)?;
         let mask_type =
             resolved.operand_in(OperandName::CtaMask).and(resolved.operand_type(OperandName::CtaMask));
@@ -78,8 +74,8 @@ impl<'a> Lowering<'_, 'a, '_> {
 
     fn bulk_copy(&mut self, resolved: &Resolved<'a>) -> LowerResult<BulkCopy> {
         let delivery = self.delivery(resolved)?;
-        let to = self.pointer_in(resolved, OperandName::DstMem, SlotName::Dst)?;
-        let from = self.pointer_in(resolved, OperandName::SrcMem, SlotName::Src)?;
+        let to = self.pointer_in(resolved, OperandName::DstMem, resolved.modifier_in(SlotName::Dst))?;
+        let from = self.pointer_in(resolved, OperandName::SrcMem, resolved.modifier_in(SlotName::Src))?;
         self.read(resolved, OperandName::Size)?;
         self.read_or(resolved, OperandName::ByteMask, ValueSource::Constant(u16::MAX.into()))?;
         self.read_or(resolved, OperandName::IgnoreBytesLeft, ZERO)?;
@@ -106,8 +102,8 @@ impl<'a> Lowering<'_, 'a, '_> {
         }
         let delivery = self.delivery(resolved)?;
         let tile = match delivery {
-            Some(_) => self.pointer_in(resolved, OperandName::DstMem, SlotName::Dst)?,
-            None => self.own_shared(resolved, OperandName::SrcMem)?,
+            Some(_) => self.pointer_in(resolved, OperandName::DstMem, resolved.modifier_in(SlotName::Dst))?,
+            None => self.pointer_in(resolved, OperandName::SrcMem, resolved.modifier_in(SlotName::Src))?,
         };
         let map = self.pointer(resolved, OperandName::TensorMap, None)?;
         self.read_or(resolved, OperandName::GAddrToOverride, ZERO)?;
@@ -125,8 +121,7 @@ impl<'a> Lowering<'_, 'a, '_> {
     }
 
     fn replace(&mut self, resolved: &Resolved<'a>) -> LowerResult<Bulk> {
-        let space = resolved.modifier_in(SlotName::Ss).and_then(|space| Space::from_word(space.name()));
-        let map = Pointer { may_be_remote: false, ..self.pointer(resolved, OperandName::Addr, space)? };
+        let map = self.pointer_in(resolved, OperandName::Addr, resolved.modifier_in(SlotName::Ss))?;
         self.read(resolved, OperandName::NewVal)?;
         let field = match resolved.modifier_in(SlotName::Field) {
             Some(Modifier::GlobalAddress) => Field::Address,

@@ -29,14 +29,14 @@ impl Work for RangeCopy {
     fn complete(&self, context: &mut Context<'_>) -> RunResult {
         let data = context.read_range(self.from)?.to_vec();
         for &target in &self.targets {
-            let bytes = context.write_range(target)?;
             if self.byte_mask == u16::MAX {
-                deliver(bytes, &data, self.reducer.as_ref());
+                deliver(context, target, &data, self.reducer.as_ref())?;
             } else {
+                let bytes = context.write_range(target)?;
                 let is_chosen = |index: &usize| has_lane(self.byte_mask.into(), index % UNIT as usize);
                 (0..data.len()).filter(is_chosen).for_each(|index| bytes[index] = data[index]);
             }
-            if (self.from.space, target.space) == (Space::Shared, Space::Shared) {
+            if self.from.space == target.space {
                 pass_on_unwritten(context, self.from, target);
             }
         }
@@ -50,11 +50,11 @@ impl Work for RangeCopy {
 
 /// What was not written in one block is not written in the other either.
 fn pass_on_unwritten(context: &mut Context<'_>, from: ByteRange, to: ByteRange) {
-    for index in 0..from.len {
-        let [from, to] = [from.address + index, to.address + index];
-        if context.memories[shared_rank(from)].shared.states[shared_offset(from)] != ByteState::Written {
-            context.memories[shared_rank(to)].shared.states[shared_offset(to)] = ByteState::Unwritten;
-        }
+    let states = &context.memories[shared_rank(from.address)].shared.states;
+    let sent = states[shared_offset(from.address)..][..from.len as usize].to_vec();
+    let states = &mut context.memories[shared_rank(to.address)].shared.states;
+    for (state, sent) in states[shared_offset(to.address)..].iter_mut().zip(sent) {
+        *state = if sent == ByteState::Written { sent } else { ByteState::Unwritten };
     }
 }
 
@@ -97,7 +97,7 @@ impl Step<'_> {
             self.context.set_states(*target, ByteState::Unwritten);
             *target = ByteRange { address: target.address + left, len, ..*target };
         }
-        if whole.space == Space::Global && from.space == Space::Shared {
+        if whole.space == Space::Global {
             let first = each_lane(byte_mask.into()).next().into_iter();
             let starts =
                 first.flat_map(|first| (0..len).step_by(UNIT as usize).map(move |start| (start, first)));

@@ -61,9 +61,7 @@ impl Step<'_> {
             self.context.origin.lanes = lanes;
             let from = self.context.range(from, from_base, MAP_BYTES, EDIT_ALIGNMENT, false)?;
             let to = self.context.range(to, to_base, MAP_BYTES, EDIT_ALIGNMENT, true)?;
-            if from.space == Space::Shared {
-                self.warn_if_unwritten((from.address..from.address + MAP_BYTES).map(|address| (address, 1)));
-            }
+            self.warn_if_unwritten((from.address..from.address + MAP_BYTES).map(|address| (address, 1)));
             let map = self.context.read_range(from)?.to_vec();
             self.context.write_range(to)?.copy_from_slice(&map);
         }

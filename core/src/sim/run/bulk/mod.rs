@@ -8,6 +8,7 @@ use alloc::{sync::Arc, vec, vec::Vec};
 
 use super::{
     block::ByteState,
+    context::Context,
     queue::{Completion, Work},
     step::Step,
 };
@@ -19,6 +20,9 @@ use crate::sim::{
     fault::RunResult,
     lanes::{LaneValues, each_lane, from_bytes, to_bytes},
 };
+
+/// The elements that can be combined in the time of one step.
+const REDUCTIONS_PER_EFFORT: usize = 4;
 
 /// Where a copy to shared memory goes, and the mbarriers that it reports to.
 struct Route {
@@ -116,9 +120,13 @@ impl Step<'_> {
 }
 
 /// Writes data to its destination, or combines the two.
-fn deliver(to: &mut [u8], from: &[u8], reducer: Option<&Reducer>) {
-    let Some(Reducer { combiner, size, flushes }) = reducer else { return to.copy_from_slice(from) };
-    for (to, from) in to.chunks_exact_mut(*size).zip(from.chunks_exact(*size)) {
+fn deliver(context: &mut Context<'_>, to: ByteRange, from: &[u8], reducer: Option<&Reducer>) -> RunResult {
+    let Some(Reducer { combiner, size, flushes }) = reducer else {
+        return context.write_range(to).map(|to| to.copy_from_slice(from));
+    };
+    context.spend(from.len() / size / REDUCTIONS_PER_EFFORT);
+    for (to, from) in context.write_range(to)?.chunks_exact_mut(*size).zip(from.chunks_exact(*size)) {
         to_bytes(to, combiner.apply(from_bytes(to), from_bytes(from), *flushes));
     }
+    Ok(())
 }

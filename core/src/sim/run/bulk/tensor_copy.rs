@@ -38,7 +38,7 @@ impl Work for BoxCopy {
         if tensor_box.request.is_store {
             let packed = tensor_box.collect(self.tiles[0].address as u32, context.read_range(self.tiles[0])?);
             for run in tensor_box.runs() {
-                deliver(context.write_range(global_range(&run))?, &packed[run.bytes], self.reducer.as_ref());
+                deliver(context, global_range(&run), &packed[run.bytes], self.reducer.as_ref())?;
             }
         } else {
             let mut packed = tensor_box.filled();
