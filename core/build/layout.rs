@@ -38,7 +38,16 @@ struct Property<'a> {
 impl Layouts {
     pub fn into_code(mut self) -> String {
         self.statics.table("LAYOUT_USES", "LayoutUse", &self.uses);
+        let fields = self.records.iter().flat_map(|record| &record.children);
+        let names = fields
+            .filter(|line| line.keyword() == "field")
+            .filter_map(|line| Some(line.rest().split_once(' ')?.1.split_once(": ")?.0));
+        let constant = |name: &str| {
+            format!("pub(crate) const {}: &str = {name:?};\n", name.to_uppercase().replace(' ', "_"))
+        };
+        let constants: String = names.collect::<BTreeSet<_>>().into_iter().map(constant).collect();
         self.statics.code
+            + &format!("/// The names of the fields.\npub(crate) mod field {{\n{constants}}}\n")
             + &format!("pub(crate) static TRUTH_TABLES: &str = {:?};\n", truth_table::formulas())
     }
 

@@ -8,6 +8,8 @@ use alloc::{
     vec::Vec,
 };
 
+#[cfg(feature = "sim")]
+pub(crate) use self::tables::field;
 use self::tables::{LAYOUT_USES, TRUTH_TABLES};
 use super::{
     Form,
@@ -112,6 +114,60 @@ impl Form {
     }
 }
 
+/// The layout of one operand of one instruction, for reading values of it.
+#[cfg(feature = "sim")]
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Decoder {
+    layout: &'static Layout,
+    facts: SlotValues,
+}
+
+#[cfg(feature = "sim")]
+impl Decoder {
+    /// `None` if the operand is left out or has no fields.
+    pub fn of(resolved: &super::Resolved<'_>, name: super::OperandName) -> Option<Self> {
+        let operand = resolved.operands().find(|operand| operand.slot.id == name)?;
+        let used = resolved.form().layout_of(operand.slot_index, resolved.facts())?;
+        Some(Self { layout: used.layout, facts: *resolved.facts() })
+    }
+
+    /// The first field that is invalid, as in `invalid M (5)`.
+    pub fn mistake(&self, operand: u64) -> Option<String> {
+        self.layout.fields.iter().find_map(|field| {
+            let bits = field.cut(operand);
+            let is_valid = match field.encoding.get(&self.facts) {
+                Encoding::Number { within: (least, most), .. } => (least..=most).contains(&bits),
+                Encoding::Named { names, otherwise: None } => names.iter().any(|(own, _)| *own == bits),
+                Encoding::Reserved(fixed) => bits == fixed,
+                _ => true,
+            };
+            (!is_valid).then(|| field.complaint(bits))
+        })
+    }
+
+    fn find(&self, name: &str, operand: u64) -> Option<(Encoding, u16)> {
+        let field = self.layout.fields.iter().find(|field| field.name == name)?;
+        Some((field.encoding.get(&self.facts), field.cut(operand)))
+    }
+
+    /// The value of a [field]: the number that it stands for, or else its bits. It is 0 if the layout lacks it.
+    pub fn number(&self, name: &str, operand: u64) -> u32 {
+        let Some((encoding, bits)) = self.find(name, operand) else { return 0 };
+        let plain = u32::from(bits);
+        match encoding {
+            Encoding::Number { times, plus, .. } => plain * u32::from(times) + u32::from(plus),
+            Encoding::Address { low, high } => plain << low & u32::MAX >> (31 - high),
+            _ => self.word(name, operand).and_then(|word| word.parse().ok()).unwrap_or(plain),
+        }
+    }
+
+    /// The name that the layout gives to the value of a [field].
+    pub fn word(&self, name: &str, operand: u64) -> Option<&'static str> {
+        let (Encoding::Named { names, .. }, bits) = self.find(name, operand)? else { return None };
+        names.iter().find(|(own, _)| *own == bits).map(|&(_, word)| word)
+    }
+}
+
 impl BitField {
     /// All but the pieces of a `reserved` line.
     const fn reserved(bits: u16) -> Self {
@@ -141,6 +197,15 @@ impl BitField {
         let run =
             |&(low, high): &(u8, u8)| if low == high { low.to_string() } else { format!("{low}–{high}") };
         self.pieces.iter().map(run).collect::<Vec<_>>().join(", ")
+    }
+
+    /// What is said of invalid bits.
+    fn complaint(&self, bits: u16) -> String {
+        match (self.encoding.otherwise, self.pieces) {
+            (Encoding::Reserved(0), [(low, high)]) if low == high => format!("reserved bit {low} is set"),
+            (Encoding::Reserved(fixed), _) => format!("reserved bits {} are not {fixed}", self.place()),
+            _ => format!("invalid {} ({bits})", self.name),
+        }
     }
 
     /// What these bits of it mean. `operand` gives the words for an operand that a value names.
@@ -186,11 +251,7 @@ impl Layout {
         }
         for (field, reading) in fields() {
             let Reading::Invalid(bits) = reading else { continue };
-            parts.push(match (field.encoding.otherwise, field.pieces) {
-                (Encoding::Reserved(0), [(low, high)]) if low == high => format!("reserved bit {low} is set"),
-                (Encoding::Reserved(fixed), _) => format!("reserved bits {} are not {fixed}", field.place()),
-                _ => format!("invalid {} ({bits})", field.name),
-            });
+            parts.push(field.complaint(*bits));
         }
         let unknown =
             fields().filter(|(field, reading)| **reading == Reading::Unknown && !field.is_reserved());

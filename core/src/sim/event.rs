@@ -1,6 +1,6 @@
 //! What happens in a step. Observers such as the race detector read it afterwards, and change no result.
 
-use super::{ByteRange, Space, WarpId, program::Pc};
+use super::{ByteRange, Space, TensorCells, WarpId, program::Pc};
 use crate::syntax::NodeId;
 
 /// One thing that some lanes did, or that an asynchronous operation of theirs did.
@@ -32,6 +32,15 @@ pub enum EventKind {
         /// The bytes.
         range: ByteRange,
         /// Whether they were written.
+        is_write: bool,
+    },
+    /// Cells of tensor memory were read or written.
+    TensorAccessed {
+        /// The linear index of the block whose memory it is.
+        block: u32,
+        /// The cells.
+        cells: TensorCells,
+        /// Whether they were written. A product may have read them too.
         is_write: bool,
     },
     /// The lanes arrived at a barrier, or their operation reported to it.

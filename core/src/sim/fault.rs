@@ -34,6 +34,10 @@ named_enum! {
         UnwrittenLocal = "unwritten-local",
         /// An mbarrier is used before it is initialised, or its counts leave their range.
         Mbarrier = "mbarrier",
+        /// A warning: the value of tensor memory that was never written mattered.
+        UnwrittenTensor = "unwritten-tensor",
+        /// A warning: a block ended with tensor memory still allocated.
+        Lifetime = "lifetime",
     }
 }
 

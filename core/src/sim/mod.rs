@@ -39,6 +39,7 @@ mod run;
 mod setup;
 mod support;
 mod swizzle;
+mod tensor;
 mod tensor_map;
 mod unreached;
 mod view;
@@ -59,6 +60,7 @@ pub use self::{
     run::Executed,
     support::Support,
     swizzle::{SharedTile, Swizzle},
+    tensor::{MatrixPart, MatrixPlace, MatrixRole, ProductView, TensorCells, TensorMemoryView},
     tensor_map::{BoxRow, Im2col, Im2colMode, TensorCopy, TensorLayout, TensorType},
     unreached::Unreached,
     view::{LaneState, Region, RegisterView, WarpView},

@@ -2,7 +2,7 @@
 
 use alloc::{boxed::Box, vec::Vec};
 
-use super::{Machine, Space, TensorCopy, WarpId, address::shared_address};
+use super::{Machine, MatrixPart, ProductView, Space, TensorCopy, WarpId, address::shared_address};
 use crate::syntax::NodeId;
 
 /// Consecutive bytes of one state space.
@@ -53,6 +53,10 @@ pub enum OperationDetail {
     Arrival,
     /// It writes this many bytes.
     Write(u64),
+    /// It is a product of `wgmma` or `tcgen05`.
+    Product(ProductView),
+    /// It loads, stores, copies to or shifts tensor memory. Its sources come before its destinations.
+    TensorMove(Vec<MatrixPart>),
     /// A bulk copy or reduction.
     Copy {
         /// What it reads.

@@ -9,6 +9,7 @@ use super::{
     bulk::Bulk,
     matrix::{Product, Tile},
     placement::{Placement, coordinates},
+    tensor::TensorAction,
 };
 use crate::syntax::NodeId;
 
@@ -299,6 +300,7 @@ pub(super) enum Action {
     ArriveInCluster,
     WaitInCluster,
     Matrix(Box<Matrix>),
+    Tensor(Box<TensorAction>),
     Fence,
     Sleep,
     Nothing,

@@ -30,7 +30,8 @@ impl fmt::Debug for Combiner {
 }
 
 pub(in crate::sim) fn combine(resolved: &Resolved<'_>) -> Result<Combiner, Refusal> {
-    let op: Reduction = resolved.modifier_as(SlotName::Op).ok_or(MALFORMED)?;
+    let op: Reduction =
+        resolved.modifier_as(SlotName::Op).or(resolved.modifier_as(SlotName::RedOp)).ok_or(MALFORMED)?;
     combine_as(resolved, op, resolved.modifier_in(SlotName::Type).ok_or(MALFORMED)?)
 }
 

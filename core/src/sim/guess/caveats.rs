@@ -176,11 +176,13 @@ fn describe_fault((kind, line): (FaultKind, u32)) -> String {
         FaultKind::Unsupported => "reached something that cannot be run",
         FaultKind::Undefined => "did something undefined",
         FaultKind::Limit => "passed a limit",
+        FaultKind::Lifetime => "left tensor memory allocated",
         FaultKind::Race => "found a race",
         FaultKind::DivergentBarrier => "found a divergent barrier",
-        FaultKind::UnwrittenRegister | FaultKind::UnwrittenShared | FaultKind::UnwrittenLocal => {
-            "read something unwritten"
-        }
+        FaultKind::UnwrittenRegister
+        | FaultKind::UnwrittenShared
+        | FaultKind::UnwrittenLocal
+        | FaultKind::UnwrittenTensor => "read something unwritten",
     };
     format!("{phrase} on line {line}")
 }

@@ -33,6 +33,7 @@ pub fn support(opcode: Opcode) -> Support {
             "functions of other modules, except `vprintf`, `__assertfail`, `malloc` and `free`",
         ),
         (_, Opcode::MbarrierTestWait | Opcode::MbarrierTryWait) => Support::Partly("the value of a report"),
+        (Some(OpcodeGroup::Tcgen05), _) => super::tcgen05::support(opcode),
         (Some(_), _) => Support::Whole,
         (None, _) => alu::support(opcode).unwrap_or(Support::No),
     }
@@ -52,6 +53,8 @@ enum OpcodeGroup {
     Collective,
     Barrier,
     Matrix,
+    Warpgroup,
+    Tcgen05,
     Fence,
     /// It changes only timing.
     Hint,
@@ -103,10 +106,26 @@ impl OpcodeGroup {
             }
             BarSync | BarArrive | BarRed | BarrierSync | BarrierArrive | BarrierRed => Self::Barrier,
             Membar | MembarProxy | Fence | FenceProxy => Self::Fence,
-            Prefetch | Prefetchu | Applypriority | Discard | Pmevent | Setmaxnreg | Griddepcontrol => {
-                Self::Hint
-            }
+            Prefetch | Prefetchu | Applypriority | Discard | Pmevent | Griddepcontrol => Self::Hint,
             Mma | MmaSp | Ldmatrix | Stmatrix | Movmatrix | WmmaLoad | WmmaStore | WmmaMma => Self::Matrix,
+            WgmmaMmaAsync | WgmmaMmaAsyncSp | WgmmaFence | WgmmaCommitGroup | WgmmaWaitGroup | Setmaxnreg => {
+                Self::Warpgroup
+            }
+            Tcgen05Alloc
+            | Tcgen05Dealloc
+            | Tcgen05RelinquishAllocPermit
+            | Tcgen05Ld
+            | Tcgen05LdRed
+            | Tcgen05St
+            | Tcgen05Wait
+            | Tcgen05Cp
+            | Tcgen05Shift
+            | Tcgen05Fence
+            | Tcgen05Commit
+            | Tcgen05Mma
+            | Tcgen05MmaSp
+            | Tcgen05MmaWs
+            | Tcgen05MmaWsSp => Self::Tcgen05,
             _ => return None,
         })
     }
@@ -140,6 +159,8 @@ impl<'a> Lowering<'_, 'a, '_> {
             Some(OpcodeGroup::Barrier) => self.barrier(resolved),
             Some(OpcodeGroup::Fence) => Ok(Action::Fence),
             Some(OpcodeGroup::Matrix) => self.matrix(resolved),
+            Some(OpcodeGroup::Warpgroup) => self.warpgroup(resolved),
+            Some(OpcodeGroup::Tcgen05) => self.tcgen05(resolved),
             Some(OpcodeGroup::Hint) => Ok(Action::Nothing),
             None => {
                 let computation = alu::lower(resolved).ok_or_else(String::new)?;

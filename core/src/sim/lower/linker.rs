@@ -71,6 +71,8 @@ pub(super) struct Linker<'a, 'm> {
     pub warp_op_kinds: HashMap<Vec<&'a str>, usize>,
     /// The items that the run depends on.
     pub used: HashSet<NodeId>,
+    /// The kernel's `.maxnreg`.
+    pub most_registers: Option<u32>,
     /// The first limit that a variable broke.
     pub failure: Option<LaunchError>,
 }
@@ -99,6 +101,7 @@ impl<'a, 'm> Linker<'a, 'm> {
             grid_workspace: None,
             warp_op_kinds: HashMap::new(),
             used: HashSet::new(),
+            most_registers: None,
             failure: None,
         }
     }

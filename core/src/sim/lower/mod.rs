@@ -15,7 +15,9 @@ mod registers;
 mod shared;
 mod special;
 mod sync;
+mod tcgen05;
 mod variables;
+mod wgmma;
 
 pub(super) use self::function::check_length;
 pub use self::instruction::support;
@@ -51,6 +53,8 @@ pub(super) async fn lower<'a>(
 impl<'a> Linker<'a, '_> {
     /// Lowers the kernel, and then each function and initialiser that has been named, until none is left.
     async fn link(&mut self, kernel: ast::Function<'a>, pace: &Pace) -> Result<(), LaunchError> {
+        let most_registers = kernel.signature().directives().find(|it| it.name() == ".maxnreg");
+        self.most_registers = most_registers.and_then(|it| it.numbers().next()?.try_into().ok());
         self.functions.push(LoweredFunction::default());
         self.functions[0] = self.function(kernel, pace).await?;
         self.place_launch_variables()?;

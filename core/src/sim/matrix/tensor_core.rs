@@ -25,6 +25,8 @@ pub(in crate::sim) struct TensorCore {
     pub saturates: bool,
     /// Single bits are combined with `xor` instead of `and`.
     pub is_xor: bool,
+    /// A float addend is first divided by 2 to this power, which is below 32.
+    pub addend_shift: u8,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +73,7 @@ impl TensorCore {
             }
             _ => return Err(MALFORMED),
         };
-        Ok(Self { arithmetic, saturates: false, is_xor: false })
+        Ok(Self { arithmetic, saturates: false, is_xor: false, addend_shift: 0 })
     }
 
     /// Adds A × B to `d`, which is M rows of N elements, one to a word. For no addend, fill it with zeros.
@@ -147,8 +149,9 @@ impl TensorCore {
             }
             return;
         };
+        let scale = 1.0 / f64::from(1u32 << self.addend_shift);
         let addends: Sums =
-            from_fn(|column| words.get(column).map_or(0.0, |&word| addend.decode(word.into())));
+            from_fn(|column| words.get(column).map_or(0.0, |&word| scale * addend.decode(word.into())));
         let mut sums = if model.is_widened {
             let halves = RoundingModel { batch: terms.len().div_ceil(2), ..model };
             let products = dot::rounded(halves, sum, terms, strips, [0.0; WIDTH]);

@@ -3,7 +3,12 @@
 use alloc::{collections::BTreeMap, sync::Arc, vec, vec::Vec};
 
 use super::{
-    frame::CallFrame, mbarrier_state::MbarrierState, observers::RaceDetector, queue::Queued, taint::Taint,
+    frame::CallFrame,
+    mbarrier_state::MbarrierState,
+    observers::RaceDetector,
+    queue::Queued,
+    taint::Taint,
+    tensor::{RegisterPool, TensorState},
     warp::Warp,
 };
 use crate::{
@@ -40,6 +45,8 @@ pub(in crate::sim) struct BlockMemory {
     pub shared: SharedMemory,
     /// By their offsets in shared memory.
     pub mbarriers: BTreeMap<u32, MbarrierState>,
+    pub tensor: TensorState,
+    pub(super) registers: RegisterPool,
 }
 
 impl BlockMemory {
@@ -51,12 +58,19 @@ impl BlockMemory {
             states: vec![ByteState::Unwritten; size],
             taint: Taint::NONE,
         };
-        Self { shared, mbarriers: BTreeMap::new() }
+        Self {
+            shared,
+            mbarriers: BTreeMap::new(),
+            tensor: TensorState::new(),
+            registers: RegisterPool::default(),
+        }
     }
 
     /// About the memory that it takes.
     pub(super) fn bytes(&self) -> usize {
-        2 * self.shared.bytes.len() + self.mbarriers.len() * size_of::<(u32, MbarrierState)>()
+        2 * self.shared.bytes.len()
+            + self.tensor.bytes()
+            + self.mbarriers.len() * size_of::<(u32, MbarrierState)>()
     }
 }
 

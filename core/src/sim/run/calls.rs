@@ -114,6 +114,9 @@ impl Step<'_> {
             index = caller;
         }
         self.warp.live &= !self.lanes;
+        if self.warp.live == 0 {
+            self.context.memories[self.context.origin.rank].registers.release(self.id.warp);
+        }
         self.context.emit(EventKind::Exited);
         (self.may_release_others, self.may_release_cluster) = (true, true);
         Ok(())

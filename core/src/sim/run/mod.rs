@@ -36,6 +36,7 @@ mod step;
 mod sync_operands;
 mod system_calls;
 mod taint;
+mod tensor;
 mod unwritten;
 mod warp;
 

@@ -54,6 +54,7 @@ impl Cluster {
     pub(super) fn go_on(&mut self, around: &mut Surroundings<'_>, is_spinning: bool) -> RunResult {
         if self.is_done() {
             while self.complete(around, Queue::complete_oldest)? {}
+            self.report_leaks(around.log);
             return Ok(());
         } else if is_spinning
             && !self.complete(around, Queue::complete_next)?
@@ -119,6 +120,11 @@ impl Cluster {
         let mut waiting: Vec<(Origin, Path)> = Vec::new();
         for (origin, warp) in Self::warps_mut(&mut self.blocks) {
             waiting.extend(warp.paths.iter().map(|&path| (origin.at(path), path)));
+        }
+        if let Some(fault) =
+            waiting.iter().find_map(|&(it, path)| Self::allocation_deadlock(program, it, path.wait))
+        {
+            return fault;
         }
         // A wait on an mbarrier usually holds up the barriers, and those of a block hold up the cluster's.
         let on_mbarriers = waiting.iter().filter_map(|&(origin, path)| match path.wait {

@@ -212,6 +212,7 @@ impl State {
         }
         if may_release_cluster {
             cluster.advance_barrier(program, origin, events);
+            cluster.retry_allocations();
         }
         if activity.advances_mbarrier {
             cluster.wake_on_mbarriers(program, events);

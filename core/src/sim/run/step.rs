@@ -64,7 +64,7 @@ pub(super) struct Step<'a> {
     pub reserved: [&'a mut usize; 2],
     /// Whether lanes have started to wait or have exited, which may complete a collective or barrier.
     pub may_release_others: bool,
-    /// The same, for the cluster's barrier.
+    /// The same, for the cluster's barrier and for warps that wait for columns or registers.
     pub may_release_cluster: bool,
     pub ends_turn: bool,
 }
@@ -157,6 +157,7 @@ impl Step<'_> {
             Action::ArriveInCluster => self.arrive_in_cluster()?,
             Action::WaitInCluster => self.wait_in_cluster(),
             Action::Matrix(matrix) => self.matrix(matrix, inputs, outputs)?,
+            Action::Tensor(action) => self.tensor(action, inputs, outputs)?,
             Action::Fence => self.context.emit(EventKind::Released),
             Action::Sleep => self.ends_turn = true,
             Action::Nothing => {}

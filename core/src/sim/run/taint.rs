@@ -10,6 +10,8 @@ pub(super) enum TaintCause {
     /// A shared address to which a write that reports to an mbarrier is under way.
     PendingSignal(u32),
     Local(u32),
+    /// An address in tensor memory.
+    Tensor(u32),
     /// A `.param` variable that a call or return passed on.
     Param,
     /// The lane that a shuffle read, which took no part.

@@ -19,6 +19,7 @@ use crate::{
         address::STACK_START,
         lanes::{LaneValues, each_lane, first_lane, has_lane, lanes_where},
         program::{TaintRule, ValueSource},
+        tensor::TensorAddress,
     },
     words::quoted,
 };
@@ -111,6 +112,7 @@ impl Step<'_> {
             | TaintCause::PendingCopy(address)
             | TaintCause::PendingSignal(address) => (FaultKind::UnwrittenShared, site.at(address.into())),
             TaintCause::Local(address) => (FaultKind::UnwrittenLocal, site.at(address.into())),
+            TaintCause::Tensor(_) => (FaultKind::UnwrittenTensor, site),
             TaintCause::Param => (FaultKind::UnwrittenLocal, site),
             _ => (FaultKind::UnwrittenRegister, site),
         };
@@ -141,6 +143,13 @@ impl Step<'_> {
             TaintCause::Local(address) => (
                 format!("reads local address {address:#x}, to which no value has been written"),
                 "Local memory does not start as zeros, and keeps nothing from an earlier call. Write it first, on every path.",
+            ),
+            TaintCause::Tensor(address) => (
+                format!(
+                    "reads {} of tensor memory, which nothing has written",
+                    TensorAddress::decode(address)
+                ),
+                "Tensor memory does not start as zeros, so the first product must not add to it. A product has written its result only once the mbarrier of its `tcgen05.commit` has been waited for.",
             ),
             TaintCause::Param => (
                 "passes on a `.param` variable that nothing has written".into(),

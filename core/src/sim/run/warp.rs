@@ -39,6 +39,10 @@ pub(in crate::sim) enum Wait {
     ForBlock(u8),
     /// For the other threads of the cluster, at its barrier.
     ForCluster,
+    /// For free columns of tensor memory.
+    ForColumns,
+    /// For other warps to give up registers.
+    ForRegisters,
     /// For this phase of the mbarrier at this address to complete, or for the wait to time out.
     ForMbarrier {
         address: u32,
