@@ -186,6 +186,10 @@ impl Block {
                 );
                 (description, paths().find(|(_, other)| other.wait != path.wait))
             }
+            (Wait::ForWarpgroup, _) => {
+                let other = paths().find(|&(other, it)| other / 4 == index / 4 && it.wait != path.wait);
+                ("waits for ever for the other warps of its warpgroup to commit their `wgmma`".into(), other)
+            }
             (wait, sync_operands) => {
                 let missing = match sync_operands.as_ref().filter(|_| wait == Wait::ForLanes) {
                     Some(sync_operands) => {
@@ -210,6 +214,7 @@ impl Block {
             Wait::ForBlock(barrier) if self.barriers[usize::from(barrier)].expected > 0 => {
                 "A barrier with a thread count waits for that many threads, even if some warps have ended."
             }
+            Wait::ForWarpgroup => "All four warps of a warpgroup must run the same `wgmma` instructions.",
             _ => {
                 "Every thread that a barrier or member mask counts must reach it, with the same number or mask, unless it has ended."
             }

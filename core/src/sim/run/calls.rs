@@ -118,6 +118,7 @@ impl Step<'_> {
             self.context.memories[self.context.origin.rank].registers.release(self.id.warp);
         }
         self.context.emit(EventKind::Exited);
+        self.may_release_warpgroup = true;
         (self.may_release_others, self.may_release_cluster) = (true, true);
         Ok(())
     }

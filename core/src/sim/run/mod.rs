@@ -39,6 +39,7 @@ mod taint;
 mod tensor;
 mod unwritten;
 mod warp;
+mod warpgroup_wait;
 
 pub use self::warp::Executed;
 pub(super) use self::{

@@ -9,9 +9,10 @@ use core::fmt::Debug;
 use super::{
     context::{Context, Origin},
     step::Step,
+    warp::Wait,
 };
 use crate::sim::{
-    EventKind, GroupKind, Operation, OperationDetail, Signal,
+    EventKind, GroupKind, Operation, OperationDetail, Signal, WarpId,
     fault::RunResult,
     lanes::{each_lane, groups, lanes_where},
     limits::MAX_OPERATIONS_IN_FLIGHT,
@@ -94,7 +95,7 @@ impl Queued {
 pub(super) struct CommittedGroups(Vec<[u64; 32]>);
 
 impl CommittedGroups {
-    fn of(&self, kind: GroupKind) -> [u64; 32] {
+    pub fn of(&self, kind: GroupKind) -> [u64; 32] {
         self.0.get(kind as usize).copied().unwrap_or_default()
     }
 }
@@ -131,21 +132,32 @@ impl Queue {
         let origin = operation.origin;
         if let Completion::After(kind) = operation.completion {
             let due = |earlier: &Queued| if earlier.number < operation.number { origin.lanes } else { 0 };
-            self.complete_groups(origin, kind, due, context)?;
+            self.complete_groups(origin.warp, kind, due, context)?;
         }
         operation.complete(origin.lanes, context).map(|()| true)
+    }
+
+    /// Completes the first so many groups of one kind, for those lanes of a warp that the context has.
+    pub(super) fn await_groups(
+        &mut self,
+        warp: WarpId,
+        kind: GroupKind,
+        counts: [u64; 32],
+        context: &mut Context<'_>,
+    ) -> RunResult {
+        let lanes = context.origin.lanes;
+        self.complete_groups(warp, kind, |it| lanes & lanes_where(|lane| it.group < counts[lane]), context)
     }
 
     /// Completes a warp's operations of one kind, each for the lanes that `due` gives.
     fn complete_groups(
         &mut self,
-        origin: Origin,
+        warp: WarpId,
         kind: GroupKind,
         due: impl Fn(&Queued) -> u32,
         context: &mut Context<'_>,
     ) -> RunResult {
-        let is_own =
-            |it: &&mut Queued| it.origin.warp == origin.warp && it.completion == Completion::Group(kind);
+        let is_own = |it: &&mut Queued| it.origin.warp == warp && it.completion == Completion::Group(kind);
         let outcome = self.operations.iter_mut().filter(is_own).try_for_each(|operation| {
             let lanes = operation.origin.lanes & due(operation);
             operation.origin.lanes &= !lanes;
@@ -187,14 +199,18 @@ impl Step<'_> {
         let committed = &mut self.warp.committed.0;
         committed.resize(committed.len().max(kind as usize + 1), [0; 32]);
         each_lane(self.lanes).for_each(|lane| committed[kind as usize][lane] += 1);
+        self.may_release_warpgroup |= kind == GroupKind::Wgmma;
     }
 
     /// Completes all but the latest `groups_left` of the groups that the lanes have committed.
     pub fn await_groups(&mut self, kind: GroupKind, groups_left: u32) -> RunResult {
-        let (committed, lanes) = (self.warp.committed.of(kind), self.lanes);
-        let due =
-            |it: &Queued| lanes & lanes_where(|lane| it.group + u64::from(groups_left) < committed[lane]);
-        self.queue.complete_groups(self.context.origin, kind, due, &mut self.context)
+        if kind == GroupKind::Wgmma {
+            self.suspend(Wait::ForWarpgroup);
+            self.may_release_warpgroup = true;
+            return Ok(());
+        }
+        let counts = self.warp.committed.of(kind).map(|count| count.saturating_sub(groups_left.into()));
+        self.queue.await_groups(self.id, kind, counts, &mut self.context)
     }
 
     /// Completes all of the lanes' operations of one kind, committed or not.

@@ -202,11 +202,17 @@ impl State {
             reserved: [&mut self.reserved, &mut cluster.reserved],
             may_release_others: false,
             may_release_cluster: false,
+            may_release_warpgroup: false,
             ends_turn: false,
         };
         self.steps += 1;
         step.run(operands)?;
         let Step { may_release_others, may_release_cluster, ends_turn, .. } = step;
+        if step.may_release_warpgroup {
+            let (device, memories, log) = (&mut self.memory, &mut cluster.memories, &mut self.log);
+            let mut context = Context { program, origin, device, memories, log, events, activity };
+            block.release_warpgroup(&mut cluster.queue, &mut context)?;
+        }
         if may_release_others {
             block.complete_waits(program, origin, events);
         }

@@ -66,6 +66,8 @@ pub(super) struct Step<'a> {
     pub may_release_others: bool,
     /// The same, for the cluster's barrier and for warps that wait for columns or registers.
     pub may_release_cluster: bool,
+    /// The same, for a wait of its warpgroup.
+    pub may_release_warpgroup: bool,
     pub ends_turn: bool,
 }
 

@@ -37,6 +37,8 @@ pub(in crate::sim) enum Wait {
     ForWarp,
     /// For the other warps, at this barrier.
     ForBlock(u8),
+    /// For the other warps of the warpgroup to commit their `wgmma`.
+    ForWarpgroup,
     /// For the other threads of the cluster, at its barrier.
     ForCluster,
     /// For free columns of tensor memory.
