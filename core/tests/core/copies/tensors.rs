@@ -82,15 +82,15 @@ fn random_im2col(rng: &mut Rng, rank: usize, mode: &'static str) -> Case {
         }
     };
     let (mut lower, mut upper, mut steps, mut places) = (vec![], vec![], vec![1; rank], vec![]);
-    for axis in 1..rank - 1 {
+    for (axis, step) in (1..).zip(&mut steps[1..rank - 1]) {
         if is_wide && axis > 1 {
             places.push(vec![rng.i64(..).rem_euclid(case.dims[axis])]);
             continue;
         }
         let (first, beyond) =
             (if is_store { 0 } else { rng.i64(-2..=0) }, rng.i64(-1..=i64::from(!is_store)));
-        steps[axis] = rng.usize(1..=2);
-        places.push((first..case.dims[axis] + beyond).step_by(steps[axis]).collect());
+        *step = rng.usize(1..=2);
+        places.push((first..case.dims[axis] + beyond).step_by(*step).collect());
         lower.push(first);
         upper.push(beyond);
     }
