@@ -156,12 +156,13 @@ impl Format {
             _ if self == Self::F32 => return f32::from_bits(bits as u32).into(),
             finite if finite <= self.largest() => {
                 let (significand, exponent) = self.split(finite);
-                significand as f64 * power_of_two(exponent)
+                significand as i64 as f64 * power_of_two(exponent)
             }
             special if special == self.infinity() => f64::INFINITY,
             _ => f64::NAN,
         };
-        if bits & self.sign() == 0 { magnitude } else { -magnitude }
+        // With no branch, since signs in a matrix are as good as random.
+        f64::from_bits(magnitude.to_bits() | bits >> (self.bits() - 1) << 63)
     }
 
     /// In a format with no infinity, what is too large becomes NaN.

@@ -8,8 +8,10 @@ mod faults;
 mod history;
 mod mbarriers;
 mod memory;
+mod narrow_floats;
 mod registers;
 mod schedule;
+mod shared_layout;
 mod warnings;
 
 use ptxplore_core::{
