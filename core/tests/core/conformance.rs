@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use ptxplore_core::{Diagnostic, Document, check::check, explain, isa};
+use ptxplore_core::{Diagnostic, Document, check::check, explain, isa, sim};
 
 use crate::known_misses::assert_known_misses;
 
@@ -104,4 +104,24 @@ fn every_fix_mends_its_diagnostic() {
         fixes += 1;
     }
     assert!(fixes > 1500, "{fixes}");
+}
+
+/// The operands are unwritten, so a run may well stop for an address or for its metadata.
+#[test]
+fn every_valid_matrix_instruction_of_a_warp_can_be_run() {
+    let families = ["mma.", "wmma.", "ldmatrix.", "stmatrix.", "movmatrix."];
+    let is_chosen = |case: &Case| case.is_valid && families.iter().any(|it| case.instruction.starts_with(it));
+    let chosen: Vec<_> = cases("cases.tsv").into_iter().filter(is_chosen).collect();
+    assert!(chosen.len() > 500);
+    for case in chosen {
+        let (before, after) = case.module.split_once("kern(").unwrap();
+        let document = Document::parse(format!("{before}kern({}", &after[after.find(')').unwrap()..]));
+        let module = document.module(0).unwrap();
+        let mut launch = sim::Launch::new("");
+        launch.block[0] = 32;
+        let mut machine = sim::Machine::new(module, &launch, sim::Options::default()).unwrap();
+        machine.run(sim::Until::End, u64::MAX);
+        let refusal = machine.fault().filter(|fault| fault.kind == sim::FaultKind::Unsupported);
+        assert_eq!(refusal, None, "{}", case.instruction);
+    }
 }

@@ -71,10 +71,9 @@ impl Tile {
     fn of_rows(resolved: &Resolved<'_>) -> Result<Self, Refusal> {
         let count: u32 = resolved.modifier_as(SlotName::Num).ok_or(MALFORMED)?;
         let rows = count * if resolved.has(Modifier::M16n16) { 16 } else { 8 };
-        let is_transposed = resolved.has(Modifier::Trans);
         let fragment = match resolved.fragment_maps().pop() {
             Some(map) => Fragment::by_rows(map),
-            None if is_transposed && rows <= 32 => {
+            None if resolved.matrix_shape()[0] == 16 => {
                 Layout::of_transposed_bytes(resolved.opcode() == Opcode::Ldmatrix, rows).fragment(8)
             }
             None => return Err(MALFORMED),

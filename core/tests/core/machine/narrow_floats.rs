@@ -9,7 +9,8 @@ const FORMATS: [(&str, u32, u32, u32); 5] =
     [("e4m3", 4, 3, 0x7e), ("e5m2", 5, 2, 0x7b), ("e3m2", 3, 2, 31), ("e2m3", 2, 3, 31), ("e2m1", 2, 1, 7)];
 
 fn value(code: u32, exponent_bits: u32, fraction_bits: u32) -> f32 {
-    let (exponent, fraction) = (code >> fraction_bits, (code % (1 << fraction_bits)) as f32 / (1 << fraction_bits) as f32);
+    let (exponent, fraction) =
+        (code >> fraction_bits, (code % (1 << fraction_bits)) as f32 / (1 << fraction_bits) as f32);
     (fraction + f32::from(exponent > 0)) * 2f32.powi(exponent.max(1) as i32 + 1 - (1 << (exponent_bits - 1)))
 }
 
@@ -31,11 +32,17 @@ fn widening_is_exact() {
         let narrow = if name == "e2m1" { "u8" } else { "u16" };
         for wide in ["f16", "bf16"] {
             let half = |index: usize| {
-                let body = format!("cvt.{narrow}.u32 %n, %r1; cvt.rn.{wide}x2.{name}x2 %r2, %n; mov.b32 {{%h0, %h1}}, %r2; cvt.f32.{wide} %r0, %h{index};");
+                let body = format!(
+                    "cvt.{narrow}.u32 %n, %r1; cvt.rn.{wide}x2.{name}x2 %r2, %n; mov.b32 {{%h0, %h1}}, %r2; cvt.f32.{wide} %r0, %h{index};"
+                );
                 convert(name, &inputs, &body)
             };
             let value = |code| value(code, exponent_bits, fraction_bits);
-            assert_eq!(half(0), each(largest + 1, |code| value(largest - code).to_bits()), "{name} to {wide}");
+            assert_eq!(
+                half(0),
+                each(largest + 1, |code| value(largest - code).to_bits()),
+                "{name} to {wide}"
+            );
             assert_eq!(half(1), each(largest + 1, |code| (-value(code)).to_bits()), "{name} to {wide}");
         }
     }
@@ -58,7 +65,8 @@ fn narrowing_goes_to_the_nearest_and_ties_to_even() {
                     "neg.f32 %r2, %r1; cvt.rn.f16x2.f32 %r3, %r2, %r1; cvt.rn.bf16x2.f32 %r4, %r2, %r1;
                     cvt.rn.satfinite{relu}.{name}x2.{source}; cvt.u32.{narrow} %r0, %n;"
                 );
-                let expected = each(4 * largest + 4, |at| ((nearest(at) | sign) & negative) << shift | nearest(at));
+                let expected =
+                    each(4 * largest + 4, |at| ((nearest(at) | sign) & negative) << shift | nearest(at));
                 assert_eq!(convert(name, &inputs, &body), expected, "{body}");
             }
         }
@@ -75,7 +83,11 @@ fn a_scale_is_a_power_of_two() {
             let body = format!(
                 "mul.f32 %r2, %r1, 1.5; cvt.rn.bf16x2.f32 %r3, %r2, %r1; cvt.{rounding}.satfinite.ue8m0x2.{source}; cvt.u32.u16 %r0, %n;"
             );
-            assert_eq!(convert("ue8m0", &powers, &body), each(255, |code| (code + up).min(254) << 8 | code), "{body}");
+            assert_eq!(
+                convert("ue8m0", &powers, &body),
+                each(255, |code| (code + up).min(254) << 8 | code),
+                "{body}"
+            );
         }
     }
 }

@@ -7,7 +7,10 @@ use super::kernel;
 /// The address of each variable, modulo 1024.
 fn offsets(before: &str, inside: &str, names: &[&str]) -> Vec<u32> {
     let choose = |(index, name)| format!("setp.eq.u32 %p1, %t, {index}; @%p1 mov.u32 %r0, {name};");
-    let body = format!("{inside}{} and.b32 %r0, %r0, 1023;", names.iter().enumerate().map(choose).collect::<String>());
+    let body = format!(
+        "{inside}{} and.b32 %r0, %r0, 1023;",
+        names.iter().enumerate().map(choose).collect::<String>()
+    );
     kernel(names.len() as u32, &body).after(before).results()
 }
 
@@ -15,7 +18,8 @@ fn offsets(before: &str, inside: &str, names: &[&str]) -> Vec<u32> {
 fn variables_are_packed_in_the_order_of_ptxas() {
     let own = ".shared .align 4 .b8 a[132]; .shared .align 16 .b8 b[1000]; .shared .b8 unnamed[7], c[3]; .shared .align 8 .b8 d[24];";
     assert_eq!(offsets("", own, &["d", "c", "b", "a"]), [0x80, 0x78, 0x90, 0]);
-    let module = ".shared .align 4 .b8 n[40]; .visible .shared .align 4 .b8 m[20]; .weak .shared .align 4 .b8 w[400];";
+    let module =
+        ".shared .align 4 .b8 n[40]; .visible .shared .align 4 .b8 m[20]; .weak .shared .align 4 .b8 w[400];";
     assert_eq!(offsets(module, own, &["a", "n", "m", "w"]), [0x1cc, 0x1a4, 0, 0x14]);
 }
 
@@ -31,7 +35,9 @@ fn dynamic_memory_follows_them_at_its_own_alignment() {
 #[test]
 fn a_variable_is_no_more_aligned_than_it_says_and_an_overrun_is_still_caught() {
     let fault = |access: &str| {
-        let body = format!(".shared .f32 odd[33], wide[256]; st.shared.b32 [odd], 1; st.shared.b32 [wide], 1; {access}");
+        let body = format!(
+            ".shared .f32 odd[33], wide[256]; st.shared.b32 [odd], 1; st.shared.b32 [wide], 1; {access}"
+        );
         kernel(1, &body).fault().kind
     };
     assert_eq!(fault("ld.shared.b64 %rd1, [wide];"), FaultKind::Misaligned);
