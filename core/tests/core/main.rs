@@ -41,6 +41,7 @@ mod slices;
 mod source;
 mod summary;
 mod support;
+mod tensor_cores;
 mod typed;
 mod values;
 mod views;
