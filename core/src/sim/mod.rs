@@ -26,9 +26,11 @@ mod history;
 mod lanes;
 mod launch;
 mod limits;
+mod location;
 mod lower;
 mod machine;
 mod matrix;
+mod mechanisms;
 mod memory;
 mod number;
 mod operation;
@@ -53,16 +55,20 @@ pub use self::{
     guess::Guess,
     lanes::WarpId,
     launch::{Argument, Buffer, Fill, Launch, Member, TensorMap},
+    location::Location,
     lower::support,
     machine::{Machine, Status, Until},
+    mechanisms::Mechanisms,
     operation::{ByteRange, GroupKind, MbarrierView, Operation, OperationDetail, Signal},
     options::Options,
     run::Executed,
     support::Support,
     swizzle::{SharedTile, Swizzle},
-    tensor::{MatrixPart, MatrixPlace, MatrixRole, ProductView, TensorCells, TensorMemoryView},
+    tensor::{
+        AccumulatorShare, MatrixPart, MatrixPlace, MatrixRole, ProductView, TensorCells, TensorMemoryView,
+    },
     tensor_map::{BoxRow, Im2col, Im2colMode, TensorCopy, TensorLayout, TensorType},
     unreached::Unreached,
-    view::{LaneState, Region, RegisterView, WarpView},
+    view::{Awaited, LaneState, Region, RegisterView, WarpView},
 };
 pub use crate::accesses::{BankConflicts, Space};

@@ -124,6 +124,34 @@ impl Machine {
         Some(cluster.blocks[rank].latest_operations.get(&instruction)?.view(&self.program))
     }
 
+    /// The numbers of the [`operations`](Self::operations). Unlike those, they cost little for thousands.
+    pub fn numbers_in_flight(&self, block: u32) -> Vec<u64> {
+        let queued = self.state.cluster_of(block).into_iter().flat_map(|(cluster, _)| cluster.queue.iter());
+        queued.map(|operation| operation.number).collect()
+    }
+
+    /// Each instruction that has issued an operation in a block's cluster, in text order, with the number of its
+    /// latest. That is the block's own, if it has one. It needs [history](super::Options::keep_history).
+    pub fn latest_numbers(&self, block: u32) -> Vec<(NodeId, u64)> {
+        let Some((cluster, rank)) = self.state.cluster_of(block) else { return Vec::new() };
+        let mut latest: Vec<(NodeId, u64)> = Vec::new();
+        for block in [&cluster.blocks[rank]].into_iter().chain(&cluster.blocks) {
+            for (&instruction, operation) in &block.latest_operations {
+                if let Err(index) = latest.binary_search_by_key(&instruction, |known| known.0) {
+                    latest.insert(index, (instruction, operation.number));
+                }
+            }
+        }
+        latest
+    }
+
+    /// An operation of a block's cluster by its number, if it is in flight or the latest of its instruction.
+    pub fn operation(&self, block: u32, number: u64) -> Option<Operation> {
+        let (cluster, _) = self.state.cluster_of(block)?;
+        let latest = cluster.blocks.iter().flat_map(|block| block.latest_operations.values());
+        Some(cluster.queue.iter().chain(latest).find(|it| it.number == number)?.view(&self.program))
+    }
+
     /// A block's mbarriers, by address.
     pub fn mbarriers(&self, block: u32) -> Vec<MbarrierView> {
         let Some((cluster, rank)) = self.state.cluster_of(block) else { return Vec::new() };

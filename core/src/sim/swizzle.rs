@@ -76,6 +76,11 @@ pub struct SharedTile {
 }
 
 impl SharedTile {
+    /// The size of a piece.
+    pub const PIECE_BYTES: u32 = PIECE_BYTES;
+    /// The bytes after which the banks repeat. No swizzle moves a piece out of its line.
+    pub const LINE_BYTES: u32 = 128;
+
     /// The addresses of each row's pieces.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = &[u32]> {
         self.pieces.chunks((self.row_bytes / PIECE_BYTES).max(1) as usize)

@@ -27,6 +27,43 @@ named_enum! {
     }
 }
 
+/// What keeps a warp from running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Awaited {
+    /// Its other lanes.
+    Lanes,
+    /// The other warps, at the block's barrier of this number.
+    Barrier(u32),
+    /// The other threads of the cluster, at its barrier.
+    Cluster,
+    /// Free columns of tensor memory.
+    Columns,
+    /// Registers that other warps have yet to give up.
+    Registers,
+    /// The end of an mbarrier's phase.
+    Mbarrier {
+        /// Its shared address.
+        address: u64,
+        /// The phase's number.
+        phase: u32,
+    },
+}
+
+impl Awaited {
+    fn of(wait: Wait) -> Option<Self> {
+        Some(match wait {
+            Wait::Ready | Wait::Yielded => return None,
+            Wait::ForLanes | Wait::ForWarp => Self::Lanes,
+            Wait::ForBlock(barrier) => Self::Barrier(barrier.into()),
+            Wait::ForCluster => Self::Cluster,
+            Wait::ForColumns => Self::Columns,
+            Wait::ForRegisters => Self::Registers,
+            Wait::ForMbarrier { address, phase } => Self::Mbarrier { address: address.into(), phase },
+        })
+    }
+}
+
 /// Where the lanes of a warp are.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -35,6 +72,8 @@ pub struct WarpView {
     pub lanes: [LaneState; 32],
     /// What its active lanes run next, or the barrier at which they wait.
     pub next: Option<NodeId>,
+    /// What the lanes at that instruction wait for, if none of its lanes can run.
+    pub awaited: Option<Awaited>,
     /// The instruction at which each lane stands.
     pub positions: [Option<NodeId>; 32],
     /// What it ran last.
@@ -81,8 +120,13 @@ pub struct Region {
 impl Machine {
     /// Where a warp's lanes are. A block that has not started is at its first instruction.
     pub fn warp(&self, id: WarpId) -> WarpView {
-        let mut view =
-            WarpView { lanes: [LaneState::Absent; 32], next: None, positions: [None; 32], last: None };
+        let mut view = WarpView {
+            lanes: [LaneState::Absent; 32],
+            next: None,
+            awaited: None,
+            positions: [None; 32],
+            last: None,
+        };
         let mut set = |lanes, state, position| {
             each_lane(lanes).for_each(|lane| (view.lanes[lane], view.positions[lane]) = (state, position));
         };
@@ -98,6 +142,7 @@ impl Machine {
                 set(path.lanes, state, self.program.ops[path.pc].instruction());
             }
             view.next = warp.current().and_then(|path| self.program.ops[path.pc].instruction());
+            view.awaited = warp.current().and_then(|path| Awaited::of(path.wait));
             view.last = warp.last;
         } else if present != 0 && !self.state.is_done(id) {
             let first = self.program.ops[0].instruction();
@@ -219,7 +264,7 @@ impl Machine {
         bytes.unwrap_or_default()
     }
 
-    /// The latest write to a region. It needs [history](super::Options::keep_history).
+    /// The latest write to a region. That of a bulk copy has no lanes. It needs [history](super::Options::keep_history).
     pub fn last_write(&self, region: &Region) -> Option<&Access> {
         self.written(region.space, region.block, self.index_of(region)?)
     }

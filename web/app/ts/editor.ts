@@ -20,10 +20,10 @@ import type { Host, Problem, Range } from "./host";
 import { colouring, marksInView, MovingMark, refreshMarks, SETTLE_MS } from "./marks";
 import { caughtUp, hasCaughtUp, Mirror, REWRITE } from "./mirror";
 import { readableNames } from "./readable-names";
-import "./style-sheets";
 
 export { readAsUtf8 } from "./files";
 export { watchForCrash } from "./crash";
+export { adoptRules } from "./style-sheets";
 
 /** Marks a caret move that the host asked for, and so need not hear of. */
 const fromHost = Annotation.define<boolean>();

@@ -33,7 +33,7 @@ pub(super) use self::{
 };
 pub use self::{
     memory::TensorCells,
-    view::{MatrixPart, MatrixPlace, MatrixRole, ProductView, TensorMemoryView},
+    view::{AccumulatorShare, MatrixPart, MatrixPlace, MatrixRole, ProductView, TensorMemoryView},
 };
 use super::FaultKind;
 

@@ -4,7 +4,7 @@ use alloc::{vec, vec::Vec};
 use core::ops::Range;
 
 use super::{
-    MatrixPart, MatrixRole, Misuse, ProductView,
+    AccumulatorShare, MatrixPart, MatrixRole, Misuse, ProductView,
     data_path::DataPath,
     instruction_descriptor::{InstructionDescriptor, ProductKind, ZeroColumns},
     memory::{CellState, TensorAddress, TensorCells, TensorMemory, WARP_LANES},
@@ -237,14 +237,22 @@ impl TensorProduct {
     /// `blocks` has the index and the rank of each block that takes part.
     pub fn view(&self, blocks: impl Iterator<Item = (u32, usize)>) -> ProductView {
         let InstructionDescriptor { m, n, k, types, .. } = self.descriptor;
-        let mut parts = Vec::new();
-        for (block, rank) in blocks {
+        let (mut parts, mut accumulator) = (Vec::new(), Vec::new());
+        for ((block, rank), first_row) in blocks.zip([0, m / 2]) {
+            accumulator.extend((0..4).map(|quarter| {
+                let (rows, columns) = (self.path.rows(quarter), self.path.columns(quarter));
+                let start = self.d.plus(quarter * WARP_LANES, 0);
+                AccumulatorShare { block, rows: first_row + rows.start..first_row + rows.end, columns, start }
+            }));
             parts.extend(self.shared_a().map(|a| MatrixPart::shared(MatrixRole::A, block, rank, a)));
             parts.push(MatrixPart::shared(MatrixRole::B, block, rank, &self.b));
             parts
                 .extend(self.cells().into_iter().map(|(role, cells)| MatrixPart::tensor(role, block, cells)));
         }
         parts.sort_by_key(|part| part.role);
-        ProductView::new([m, n, k], types, 0..m, self.kind.is_sparse, self.accumulates, parts)
+        ProductView {
+            accumulator,
+            ..ProductView::new([m, n, k], types, 0..m, self.kind.is_sparse, self.accumulates, parts)
+        }
     }
 }

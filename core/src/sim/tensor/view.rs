@@ -125,6 +125,31 @@ pub struct ProductView {
     pub accumulates: bool,
     /// What it reads and writes, in the order of their roles. With a pair of blocks each role has two.
     pub parts: Vec<MatrixPart>,
+    /// Which cells hold which elements of D. It is empty if D is in registers.
+    pub accumulator: Vec<AccumulatorShare>,
+}
+
+/// A rectangle of D in one block's tensor memory, with a row in each lane and an element in each cell.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AccumulatorShare {
+    /// The block's linear index.
+    pub block: u32,
+    /// Its rows of D.
+    pub rows: Range<u32>,
+    /// Its columns of D.
+    pub columns: Range<u32>,
+    pub(super) start: TensorAddress,
+}
+
+impl AccumulatorShare {
+    /// The lane and column of an element's cell, if it has the element.
+    pub fn cell(&self, row: u32, column: u32) -> Option<(u32, u32)> {
+        (self.rows.contains(&row) && self.columns.contains(&column)).then(|| {
+            let cell = self.start.plus(row - self.rows.start, column - self.columns.start);
+            (cell.lane, cell.column)
+        })
+    }
 }
 
 impl ProductView {
@@ -136,6 +161,14 @@ impl ProductView {
         accumulates: bool,
         parts: Vec<MatrixPart>,
     ) -> Self {
-        Self { shape, types: types.map(|name| &name.name()[1..]), rows, is_sparse, accumulates, parts }
+        Self {
+            shape,
+            types: types.map(|name| &name.name()[1..]),
+            rows,
+            is_sparse,
+            accumulates,
+            parts,
+            accumulator: Vec::new(),
+        }
     }
 }

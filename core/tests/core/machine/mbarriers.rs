@@ -1,6 +1,8 @@
 //! Mbarriers: their counts, the waits on them, and their faults.
 
-use ptxplore_core::sim::{FaultKind, GroupKind, LaneState, OperationDetail, Status, Until, WarpId};
+use ptxplore_core::sim::{
+    Awaited, FaultKind, GroupKind, LaneState, OperationDetail, Space, Status, Until, WarpId,
+};
 
 use super::{each, kernel};
 
@@ -139,6 +141,11 @@ fn copies_stay_in_flight_until_every_warp_waits_for_them() {
         (Some(GroupKind::Copy), &OperationDetail::Write(128))
     );
     assert_eq!(operations[1].signals[0].mbarrier, gates[0].address);
+    let (address, numbers) = (gates[0].address, machine.numbers_in_flight(0));
+    assert_eq!(machine.warp(gates[0].waiting[0]).awaited, Some(Awaited::Mbarrier { address, phase: 0 }));
+    let location = machine.location(Space::Shared, address + 4).unwrap();
+    assert_eq!((location.name, location.offset, location.rank), ("gate", 4, Some(0)));
+    assert_eq!(Vec::from_iter(numbers.iter().flat_map(|&number| machine.operation(0, number))), operations);
 
     machine.run(Until::End, u64::MAX);
     assert_eq!((machine.operations(0), machine.mbarriers(0)[0].phase), (vec![], 1));

@@ -4,6 +4,9 @@ use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(raw_module = "./editor.js")]
 extern "C" {
+    #[wasm_bindgen(js_name = adoptRules)]
+    pub fn adopt_rules(element: &web_sys::Element, rules: &str);
+
     #[derive(Clone)]
     pub type Editor;
 

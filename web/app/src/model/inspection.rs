@@ -141,7 +141,7 @@ pub fn role_word(role: Role) -> &'static str {
     }
 }
 
-fn fragments(resolved: &Resolved<'_>) -> Vec<Fragment> {
+pub fn fragments(resolved: &Resolved<'_>) -> Vec<Fragment> {
     let fragment = |map: FragmentMap| {
         let registers =
             resolved.operand_in(map.operand_id).into_iter().flat_map(|operand| operand.node().children());

@@ -25,13 +25,28 @@ pub(super) fn record(
             let kept = Arc::new(Access { instruction, step, warp, space, is_write, width, addresses });
             cluster.blocks[rank].warps[warp.warp as usize].accesses.insert(instruction, kept.clone());
             let writers = if is_write { lanes } else { 0 };
-            (space, touched_extents(program, device, space, &access.addresses, writers).collect(), Some(kept))
+            (space, touched_extents(program, device, space, &access.addresses, writers).collect(), kept)
         }
         // A transfer has no lanes to show, but the write before it is no longer the latest.
         &EventKind::Transferred { range, is_write: true } => {
             let found = layout_and_offset(program, device, range.space, range.address);
             let extent = found.and_then(|(layout, offset)| layout.find(offset, range.len));
-            (range.space, Vec::from_iter(extent.map(|extent| (extent, range.address))), None)
+            let Some(extent) = extent else { return };
+            let latest = last_write(cluster, device, range.space, extent, range.address);
+            // A tile has a transfer for each row.
+            if latest.as_ref().is_none_or(|it| (it.step, it.instruction) != (step, instruction)) {
+                let (space, addresses) = (range.space, [None; 32]);
+                *latest = Some(Arc::new(Access {
+                    instruction,
+                    step,
+                    warp,
+                    space,
+                    is_write: true,
+                    width: 1,
+                    addresses,
+                }));
+            }
+            return;
         }
         &EventKind::Issued(number) => {
             let operation = cluster.queue.iter().rfind(|operation| operation.number == number);
@@ -41,10 +56,19 @@ pub(super) fn record(
         _ => return,
     };
     for (extent, address) in written {
-        let latest = match space {
-            Space::Shared => &mut cluster.memories[shared_rank(address)].shared.last_writes[extent],
-            _ => &mut device.segment_mut(space).contents[extent].last_write,
-        };
-        latest.clone_from(&access);
+        *last_write(cluster, device, space, extent, address) = Some(access.clone());
+    }
+}
+
+fn last_write<'a>(
+    cluster: &'a mut Cluster,
+    device: &'a mut DeviceMemory,
+    space: Space,
+    extent: usize,
+    address: u64,
+) -> &'a mut Option<Arc<Access>> {
+    match space {
+        Space::Shared => &mut cluster.memories[shared_rank(address)].shared.last_writes[extent],
+        _ => &mut device.segment_mut(space).contents[extent].last_write,
     }
 }

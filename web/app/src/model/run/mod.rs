@@ -2,8 +2,12 @@
 
 pub mod arguments;
 pub mod form;
+pub mod operation;
 pub mod places;
 pub mod search;
+pub mod tensor_box;
+pub mod tensor_memory;
+pub mod tile;
 pub mod values;
 
 use ptxplore_core::{is_known_as, sim::Launch, syntax::ast::Function};

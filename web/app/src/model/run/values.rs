@@ -87,7 +87,7 @@ fn short_name(region: &Region) -> String {
     region.name.chars().take(12).collect()
 }
 
-fn shortened(text: &str) -> String {
+pub fn shortened(text: &str) -> String {
     match text.parse::<f64>() {
         Ok(number) if text.len() > LONGEST_FLOAT && text.contains(['.', 'e']) => match number.abs() {
             0.01..10.0 => format!("{number:.4}…"),

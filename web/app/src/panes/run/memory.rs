@@ -48,8 +48,11 @@ pub fn MemorySheet(runner: Runner) -> impl IntoView {
         let (machine, region) = (runner.machine.read(), region.get()?);
         let machine = machine.as_ref()?;
         let written = machine.last_write(&region).filter(|_| !machine.is_finished());
-        let offset =
-            written.and_then(|write| write.addresses.iter().flatten().next()?.checked_sub(region.address));
+        // Other lanes may have written elsewhere, even in another block.
+        let addresses = written.into_iter().flat_map(|write| write.addresses.iter().flatten());
+        let offset = addresses
+            .map(|address| address.wrapping_sub(region.address))
+            .find(|&offset| offset < region.size);
         viewport.reveal(offset.unwrap_or(0) as usize / shown_as.get().size() / ELEMENTS_PER_ROW);
         Some(())
     });

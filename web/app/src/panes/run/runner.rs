@@ -3,8 +3,8 @@
 use gloo::timers::future::TimeoutFuture;
 use leptos::{html, prelude::*, task::spawn_local};
 use ptxplore_core::{
-    sim::{Launch, Machine, Options, Status, Until, WarpId, WarpView},
-    syntax::NodeId,
+    sim::{Launch, Machine, Mechanisms, Options, Space, Status, Until, WarpId, WarpView},
+    syntax::{NodeId, ast::Function},
 };
 use wasm_bindgen::JsCast;
 
@@ -39,13 +39,34 @@ pub enum Sheet {
     Launch,
     Registers,
     Memory,
+    Operations,
+    TensorMemory,
     Accesses,
     Output,
 }
 
 impl Sheet {
+    pub const ALL: [Self; 7] = [
+        Self::Launch,
+        Self::Registers,
+        Self::Memory,
+        Self::Operations,
+        Self::TensorMemory,
+        Self::Accesses,
+        Self::Output,
+    ];
+
+    /// Whether a kernel can have something to show in it.
+    pub fn suits(self, mechanisms: Mechanisms) -> bool {
+        match self {
+            Self::Operations => mechanisms.operations || mechanisms.warp_products,
+            Self::TensorMemory => mechanisms.tensor_memory,
+            _ => true,
+        }
+    }
+
     pub fn label(self) -> &'static str {
-        ["Launch", "Registers", "Memory", "Accesses", "Output"][self as usize]
+        ["Launch", "Registers", "Memory", "Operations", "Tensor memory", "Accesses", "Output"][self as usize]
     }
 }
 
@@ -60,6 +81,11 @@ pub struct Runner {
     origin: StoredValue<Option<(KernelVersion, Launch, Job<()>)>>,
     pub warp: RwSignal<WarpId>,
     pub view: Memo<Option<WarpView>>,
+    /// The watched warp's.
+    pub block: Memo<u32>,
+    pub mechanisms: Memo<Mechanisms>,
+    /// The instruction and number of the operation that was clicked since the run last moved.
+    pub clicked: RwSignal<Option<(NodeId, u64)>>,
     /// Why no machine could be made.
     pub refusal: RwSignal<Option<String>>,
     /// Set when a run was asked for while the form had a mistake.
@@ -85,6 +111,13 @@ impl Runner {
             origin: StoredValue::new(None),
             warp,
             view: Memo::new(move |_| Some(machine.read().as_ref()?.warp(warp.get()))),
+            block: Memo::new(move |_| warp.get().block),
+            mechanisms: Memo::new(move |_| {
+                let document = explorer.document.read();
+                let kernel = explorer.kernel.get().and_then(|id| Function::cast(document.node(id)?));
+                kernel.map(Mechanisms::of).unwrap_or_default()
+            }),
+            clicked: RwSignal::default(),
             refusal: RwSignal::default(),
             is_refused: RwSignal::default(),
             sheet: RwSignal::new(Sheet::Launch),
@@ -110,6 +143,23 @@ impl Runner {
     /// How many blocks there are, and how many warps in each.
     pub fn extent(self) -> Option<(u32, u32)> {
         self.machine.read().as_ref().map(|machine| (machine.blocks(), machine.warps_per_block()))
+    }
+
+    /// An address as `tile+64`, with its rank if it is in another block than the watched one.
+    pub fn name_of(self, space: Space, address: u64) -> String {
+        // A name holds for the whole run.
+        let (machine, block) = (self.machine.read_untracked(), self.block.get());
+        let named = machine.as_ref().and_then(|machine| {
+            let location = machine.location(space, address)?;
+            let mut name = self.explorer.queries.read_value().readable(location.name).short;
+            if location.offset > 0 {
+                name += &format!("+{}", location.offset);
+            }
+            let rank =
+                location.rank.filter(|&rank| machine.cluster(block).get(rank as usize) != Some(&block));
+            Some(name + &rank.map_or(String::new(), |rank| format!(" of rank {rank}")))
+        });
+        named.unwrap_or_else(|| format!("{address:#x}"))
     }
 
     /// Watches the nearest warp that the machine has.
@@ -349,6 +399,7 @@ impl Runner {
                 .next)
         });
         self.explorer.running.current.set(current);
+        self.clicked.set(None);
         if current.is_some() {
             self.explorer.select(current, Pane::Details);
         }
