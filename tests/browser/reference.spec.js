@@ -119,8 +119,12 @@ test("the index and each page say what can be run", async ({ page }) => {
   await page.reload();
   await expect(listed(page, "shfl.sync")).toBeVisible();
   await expect(listed(page, "tex")).toHaveCount(0);
-  await listed(page, "mma").getByRole("link").click();
-  await expect(page.locator("main > .facts").first()).toContainText("Left out: .block_scale");
+  await listed(page, "fma").getByRole("link").click();
+  await expect(page.locator("main > .facts").first()).toContainText("Left out: .oob");
+  await expect(page.locator(".form").first()).toContainText(/Can be run$/);
+  await expect(page.locator(".form").nth(1)).toContainText("Can be run, unless it has .oob");
+  await page.goto("reference/instructions/mad.html");
+  await expect(page.locator(".form", { hasText: "be run" })).toHaveCount(0);
 });
 
 test("an example opens in the explorer, at its instruction", async ({ explorer, page }) => {

@@ -87,7 +87,7 @@ impl Condition {
     }
 
     /// Whether it holds whatever is in the operands, and in the slots outside the bits `known`.
-    #[cfg(feature = "explain")]
+    #[cfg(any(feature = "explain", feature = "sim"))]
     pub fn given(&self, facts: &SlotValues, known: u16) -> Option<bool> {
         let combined = |parts: &[Self], decisive: bool| {
             let mut outcome = Some(!decisive);

@@ -30,6 +30,8 @@ mod form;
 pub(crate) mod fragments;
 pub(crate) mod gate;
 mod implicit;
+#[cfg(feature = "sim")]
+pub(crate) mod instances;
 pub(crate) mod layout;
 mod modifier;
 mod names;

@@ -56,7 +56,7 @@ pub use self::{
     lanes::WarpId,
     launch::{Argument, Buffer, Fill, Launch, Member, TensorMap},
     location::Location,
-    lower::support,
+    lower::{FormSupport, RefusedUse, form_support, support},
     machine::{Machine, Status, Until},
     mechanisms::Mechanisms,
     operation::{ByteRange, GroupKind, MbarrierView, Operation, OperationDetail, Signal},

@@ -73,19 +73,7 @@ impl<'a> Linker<'a, '_> {
             return Err(LaunchError::at(node.span(), format!("{} has no body", quoted(name))));
         };
         self.used.insert(node.id());
-        let mut lowering = Lowering {
-            linker: self,
-            registers: Registers::default(),
-            inputs: Vec::new(),
-            outputs: Vec::new(),
-            flow: &flow,
-            start,
-            locals: AddressMap::new(0, LOCAL_SPACING),
-            frame_alignment: LOCAL_SPACING,
-            offsets: HashMap::new(),
-            vacant: HashMap::new(),
-            body_parameters: Vec::new(),
-        };
+        let mut lowering = Lowering::new(self, &flow);
         let results = lowering.slots(function.signature().returns());
         let parameters = lowering.slots(function.signature().parameters().filter(|_| !function.is_entry()));
         lowering.body(body, pace).await;
@@ -106,7 +94,24 @@ impl<'a> Linker<'a, '_> {
     }
 }
 
-impl<'a> Lowering<'_, 'a, '_> {
+impl<'l, 'a, 'm> Lowering<'l, 'a, 'm> {
+    /// Starts on the function that has this flow.
+    pub fn new(linker: &'l mut Linker<'a, 'm>, flow: &'l Flow) -> Self {
+        Self {
+            start: linker.ops.len(),
+            linker,
+            registers: Registers::default(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            flow,
+            locals: AddressMap::new(0, LOCAL_SPACING),
+            frame_alignment: LOCAL_SPACING,
+            offsets: HashMap::new(),
+            vacant: HashMap::new(),
+            body_parameters: Vec::new(),
+        }
+    }
+
     /// Where a device function finds its parameters, or leaves its results.
     fn slots(&mut self, list: impl Iterator<Item = ast::Variable<'a>>) -> Vec<CallSlot> {
         let names = list.filter_map(|parameter| parameter.declarators().next()?.node().child(Field::Name));

@@ -21,7 +21,9 @@ use crate::{
 /// How much of an instruction the interpreter can run.
 pub fn support(opcode: Opcode) -> Support {
     match (OpcodeGroup::of(opcode), opcode) {
-        (_, Opcode::Mov) => Support::Partly("texture handles, and special registers such as `%envreg0`"),
+        (_, Opcode::Mov) => Support::Partly(
+            "a vector from a single value, texture handles, and special registers such as `%envreg0`",
+        ),
         (_, Opcode::CpAsyncBulk) => Support::Partly("reports on the data"),
         (_, Opcode::CpAsyncBulkTensor) => Support::Partly(
             "reports on the data, overridden sizes, a halo in `.im2col::w::128`, and maps with an interleave, a 96-byte or flipping swizzle, or rows narrower than their swizzle",
@@ -231,6 +233,9 @@ impl<'a> Lowering<'_, 'a, '_> {
             .operand_in(OperandName::D)
             .zip(resolved.operand_in(OperandName::A))
             .ok_or("it lacks an operand")?;
+        if resolved.modifier_in(SlotName::Vec).is_some() && self.length(from) == 1 {
+            return Err("it makes a vector of a single value".into());
+        }
         let whole = type_of(resolved)?;
         let part = |length: usize| match resolved.modifier_in(SlotName::Vec) {
             None if length > 1 => Type::of(TypeKind::Bits, whole.bits / length.min(256) as u16),

@@ -4,6 +4,7 @@ mod bulk;
 mod cluster;
 mod control;
 mod display_types;
+mod form_support;
 mod function;
 mod instruction;
 mod linker;
@@ -20,8 +21,11 @@ mod variables;
 mod wgmma;
 
 pub(super) use self::function::check_length;
-pub use self::instruction::support;
 use self::linker::Linker;
+pub use self::{
+    form_support::{FormSupport, RefusedUse, form_support},
+    instruction::support,
+};
 use super::{
     Launch, LaunchError,
     address::Windows,

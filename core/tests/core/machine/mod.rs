@@ -5,6 +5,7 @@ mod clusters;
 mod counts;
 mod events;
 mod faults;
+mod forms;
 mod history;
 mod mbarriers;
 mod memory;

@@ -104,12 +104,27 @@ fn figure(
     })
 }
 
-/// A launch with which the module's first kernel runs to its end.
+/// A launch with which the module's first kernel runs to its end, and if possible with no warning.
 fn working_launch(module: &ExampleModule) -> Option<Launch> {
     let module = module.document.modules().next()?;
-    let launch = Launch::guess(module.functions().find(|function| function.is_entry())?);
-    let mut machine = Machine::new(module, &launch, Options::default()).ok()?;
-    (machine.run(Until::End, MAX_STEPS) == Status::Finished).then_some(launch)
+    let guess = Launch::guess(module.functions().find(|function| function.is_entry())?);
+    // An example of what one warp or one thread does leaves out the test that chooses it.
+    let narrowed = [32, 1].map(|threads| {
+        let mut launch = guess.clone();
+        (launch.grid, launch.block) = ([1; 3], [threads, 1, 1]);
+        launch
+    });
+    let mut with_warnings = None;
+    for launch in [guess].into_iter().chain(narrowed) {
+        let Ok(mut machine) = Machine::new(module, &launch, Options::default()) else { continue };
+        if machine.run(Until::End, MAX_STEPS) == Status::Finished {
+            if machine.warnings().is_empty() {
+                return Some(launch);
+            }
+            with_warnings.get_or_insert(launch);
+        }
+    }
+    with_warnings
 }
 
 fn step(page: &Page, instruction: Instruction<'_>, subject: Opcode) -> Markup {

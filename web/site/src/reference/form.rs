@@ -44,11 +44,13 @@ fn only_modifier<'a>(mut modifiers: impl Iterator<Item = &'a str>) -> Option<&'a
     modifiers.next().filter(|_| modifiers.next().is_none())
 }
 
-pub fn section(page: &Page, form_doc: &FormDoc) -> Markup {
+/// `support` says whether it can be run, where that needs saying.
+pub fn section(page: &Page, form_doc: &FormDoc, support: Option<Markup>) -> Markup {
     html! {
         .form {
             (syntax(form_doc.form))
             p.muted { (form_doc.needs) }
+            @if let Some(support) = support { p.muted { (support) } }
         }
         p {
             @if !form_doc.slots.is_empty() { "As " code { (breakable(&form_doc.instance)) } ": " }

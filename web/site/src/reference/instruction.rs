@@ -1,10 +1,12 @@
 //! The page of an instruction.
 
+use std::mem::discriminant;
+
 use anyhow::{Result, ensure};
 use maud::{Markup, html};
 use ptxplore_core::{
     isa::{Class, Effect, Opcode},
-    sim::{self, Support},
+    sim::{self, FormSupport, Support},
 };
 use ptxplore_web::pages;
 
@@ -14,7 +16,10 @@ use super::{
     layout,
     parts::{self, INDEX, card, fact, heading, linked_prose},
 };
-use crate::{Site, code::prose};
+use crate::{
+    Site,
+    code::{breakable, prose},
+};
 
 pub fn build(site: &mut Site, instruction: &InstructionDoc, all: &[InstructionDoc]) -> Result<()> {
     let InstructionDoc { opcode, form_docs, needs } = instruction;
@@ -36,6 +41,10 @@ pub fn build(site: &mut Site, instruction: &InstructionDoc, all: &[InstructionDo
         notes.see.contains(&other.opcode) || other.opcode.notes().see.contains(opcode)
     };
     let related: Vec<_> = all.iter().filter(is_related).collect();
+
+    // The fact at the top speaks for forms that all agree.
+    let supports: Vec<_> = opcode.forms().iter().map(sim::form_support).collect();
+    let is_mixed = supports.iter().any(|support| discriminant(support) != discriminant(&supports[0]));
 
     let mut sections = vec![("examples".to_owned(), "Examples".to_owned())];
     for (index, form_doc) in form_docs.iter().enumerate() {
@@ -74,7 +83,7 @@ pub fn build(site: &mut Site, instruction: &InstructionDoc, all: &[InstructionDo
         (examples)
         @for (index, form_doc) in form_docs.iter().enumerate() {
             (heading(&form::id(index), &if form_docs.len() == 1 { "Syntax".into() } else { format!("Form {}", index + 1) }))
-            (form::section(&page, form_doc))
+            (form::section(&page, form_doc, is_mixed.then(|| form_support(&supports[index]))))
         }
         @if has_layouts {
             (heading("bit-fields", "Bit fields"))
@@ -96,5 +105,19 @@ fn support(opcode: Opcode) -> Markup {
             html! { "Yes, in the explorer's Run tab. Left out: " (prose(left_out)) "." }
         }
         _ => html! { "No: a run stops when it gets here" },
+    }
+}
+
+fn form_support(support: &FormSupport) -> Markup {
+    match support {
+        FormSupport::Whole => html! { "Can be run" },
+        FormSupport::Partly(refused) => html! {
+            "Can be run, unless "
+            @for (index, each) in refused.iter().enumerate() {
+                @if index > 0 { ", or " }
+                (prose(&each.reason)) " (as in " code { (breakable(&each.mnemonic)) } ")"
+            }
+        },
+        _ => html! { "Cannot be run" },
     }
 }
