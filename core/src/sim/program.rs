@@ -96,8 +96,6 @@ pub(super) struct LoweredFunction {
     pub frame_alignment: u64,
     pub parameters: Vec<CallSlot>,
     pub results: Vec<CallSlot>,
-    /// The offset and size of the parameters that an old kernel declares in its body. No launch sets them.
-    pub body_parameters: Vec<(u64, u64)>,
 }
 
 #[derive(Debug)]

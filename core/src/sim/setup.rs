@@ -42,7 +42,7 @@ pub(super) async fn prepare(
             buffer.write_all(memory.bytes_mut(Space::Global, index), pace).await;
         }
     }
-    for parameter in kernel.signature().parameters() {
+    for parameter in kernel.parameters() {
         let name = parameter.declarators().next().map_or("", |it| it.name());
         let placed = memory.allocate(
             Space::Param,
@@ -123,6 +123,8 @@ impl<'a> ArgumentWriter<'a> {
                 return bytes[..TENSOR_MAP_BYTES].copy_from_slice(&descriptor.encode());
             }
         };
+        // An address fits a parameter of 32 bits if the module does not ask for wider ones.
+        let size = size.min(bytes.len());
         to_bytes(&mut bytes[..size], bits);
     }
 }

@@ -1,9 +1,12 @@
 //! Cutting the expression of a packed operand into its fields.
 
-use alloc::boxed::Box;
+use alloc::{boxed::Box, string::String};
 
 use crate::{
-    isa::layout::{BitField, Encoding, Layout, LayoutUse},
+    isa::{
+        Resolved,
+        layout::{BitField, Encoding, Layout, LayoutUse, Reading},
+    },
     values::{
         Expr, ExprId, Operator, Sign, Values,
         arena::{Arena, Linear},
@@ -64,6 +67,38 @@ impl Packed {
 }
 
 impl Values {
+    /// The expression of a field that varies, in an instruction's packed operand with this label.
+    pub(crate) fn packed_expr(&self, instruction: usize, label: &str, field: &str) -> Option<ExprId> {
+        let (_, Cut::Value(expr)) = self.packed_field(instruction, label, field)? else { return None };
+        Some(expr)
+    }
+
+    /// The words for the value of one that is constant and valid.
+    pub(crate) fn packed_words(
+        &self,
+        instruction: usize,
+        resolved: &Resolved<'_>,
+        label: &str,
+        field: &str,
+    ) -> Option<String> {
+        let (field, Cut::Bits(bits)) = self.packed_field(instruction, label, field)? else { return None };
+        match field.read(bits, resolved.facts(), &|name| name.into()) {
+            Reading::Usual(words) | Reading::Notable(words) => Some(words),
+            Reading::Invalid(_) | Reading::Unknown => None,
+        }
+    }
+
+    fn packed_field(&self, instruction: usize, label: &str, name: &str) -> Option<(&BitField, Cut)> {
+        let packed = self.packed_in(instruction).iter().find(|packed| packed.used.label == label)?;
+        packed
+            .used
+            .layout
+            .fields
+            .iter()
+            .zip(packed.fields.iter().copied())
+            .find(|(field, _)| field.name == name)
+    }
+
     /// The packed operands of an instruction, in the order written.
     pub(super) fn packed_in(&self, instruction: usize) -> &[Packed] {
         let rest = &self.packed[self.packed.partition_point(|packed| packed.instruction < instruction)..];

@@ -97,6 +97,8 @@ pub struct Variable {
     pub alignment: u64,
     /// Its place among the function's parameters, if it is one.
     pub parameter: Option<usize>,
+    /// Its size, if it is declared with one.
+    pub bytes: Option<u64>,
     /// Whether it has no stated size, as dynamic shared memory has none.
     pub is_unsized: bool,
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ptxplore_core::{
     Document,
-    sim::{Argument, FaultKind, Guess, Launch, Machine, Options, Until},
+    sim::{Argument, FaultKind, Guess, Launch, Machine, Options, TensorMap, Until},
     syntax::ast::Function,
 };
 
@@ -43,6 +43,12 @@ fn finished(document: &Document, launch: &Launch) -> Machine {
     let mut machine = Machine::new(document.module(0).unwrap(), launch, Options::default()).unwrap();
     machine.run(Until::End, u64::MAX);
     machine
+}
+
+fn words(machine: &Machine, buffer: &str) -> Vec<u32> {
+    let regions = machine.regions(0);
+    let bytes = machine.bytes(regions.iter().find(|region| &*region.name == buffer).unwrap());
+    bytes.chunks(4).map(|word| u32::from_le_bytes(word.try_into().unwrap())).collect()
 }
 
 fn has_race(machine: &Machine) -> bool {
@@ -234,14 +240,159 @@ fn an_endless_kernel_is_given_up_with_a_caveat() {
 }
 
 #[test]
-fn the_parameters_in_an_old_kernels_body_are_a_caveat_and_no_warning() {
+fn the_parameters_in_an_old_kernels_body_are_guessed_and_may_be_left_out() {
     let document = parse_valid(
-        ".version 1.3 .target sm_10 .entry k { .reg .u32 %r; .reg .pred %p; .param .u32 n;
-         ld.param.u32 %r, [n]; setp.eq.u32 %p, %r, 0; @%p exit; }",
+        ".version 1.3 .target sm_10 .entry k { .reg .u32 %r<3>; .reg .pred %p; .param .u32 out; .param .u32 n;
+         ld.param.u32 %r1, [out]; ld.param.u32 %r2, [n]; setp.eq.u32 %p, %r2, 0; @%p exit;
+         st.global.u32 [%r1+4], %r2; }",
     );
+    let mut launch = Launch::guess(kernel_of(&document));
+    assert_eq!(described(&launch), "[1, 1, 1] [32, 1, 1] 0 (out: u32[2] Zeros, 8u32)");
+    assert_eq!(words(&finished(&document, &launch), "out"), [0, 8]);
+    launch.args.clear();
+    let machine = finished(&document, &launch);
+    assert_eq!((machine.fault(), machine.warnings()), (None, &[][..]));
+}
+
+#[test]
+fn pointers_in_a_buffer_lead_to_memory_and_a_list_ends() {
+    // Each thread counts the nodes of its list.
+    let body = "ld.param.u64 %rd1, [heads]; mad.wide.u32 %rd1, %t, 8, %rd1; ld.global.u64 %node, [%rd1];
+        mov.u32 %n, 0;
+        L: setp.eq.u64 %p, %node, 0; @%p bra END; add.u32 %n, %n, 1; ld.u64 %node, [%node+8]; bra L;
+        END: st.global.u32 [%own], %n;";
+    let (guess, machine) = tried(", .param .u64 heads", 1, body);
+    assert_eq!((machine.fault(), words(&machine, "out")), (None, vec![2; 64]));
+    assert_eq!((guess.launch.buffers()[1].stored.len(), guess.launch.extra_buffers.len()), (64, 2));
+}
+
+#[test]
+fn a_pointer_that_counts_down_starts_inside_its_buffer() {
+    let body = "ld.param.u64 %rd1, [end]; mul.wide.u32 %rd2, %t, 4; sub.s64 %rd1, %rd1, %rd2;
+        ld.global.u32 %r1, [%rd1+-4]; st.global.u32 [%own], %r1;";
+    let (guess, machine) = tried(", .param .u64 end", 1, body);
+    assert!(matches!(guess.launch.args[1], Argument::Pointer { byte_offset: 4096, .. }));
+    assert_eq!(words(&machine, "out"), Vec::from_iter((960..1024).rev()));
+}
+
+#[test]
+fn roles_are_followed_through_the_stack_and_into_functions() {
+    let kernel = ".version 8.0 .target sm_80 .address_size 64
+        .func put(.param .b64 base, .param .b64 stride) {
+            ld.param.u64 %rd1, [base]; ld.param.u64 %rd2, [stride]; mov.u32 %r1, %tid.x; cvt.u64.u32 %rd3, %r1;
+            mul.lo.u64 %rd3, %rd3, %rd2; add.u64 %rd1, %rd3, %rd1; add.f32 %f1, 1.0, 1.0; st.f32 [%rd1], %f1;
+        }
+        .entry k(.param .u64 step, .param .u64 y, .param .u64 .ptr .global unread) .reqntid 4 {
+            .local .align 16 .b8 frame[16];
+            ld.param.u64 %rd1, [step]; ld.param.u64 %rd2, [y]; st.local.v2.u64 [frame], {%rd1, %rd2};
+            ld.local.u64 %rd3, [frame]; ld.local.u64 %rd4, [frame+8];
+            { .param .b64 a; .param .b64 b; st.param.b64 [a], %rd4; st.param.b64 [b], %rd3; call put, (a, b); }
+        }";
+    assert_eq!(guess(kernel), "[1, 1, 1] [4, 1, 1] 0 (4u64, y: f32[4] Zeros, 0u64)");
+}
+
+#[test]
+fn an_offset_is_zero_a_divisor_is_not_and_a_bound_covers_two_tiles() {
+    let body = "ld.param.u32 %first, [first]; ld.param.u32 %d, [d]; ld.param.u32 %k, [k];
+        add.u32 %i, %t, %first; setp.ge.u32 %p, %i, 64; @%p ret; rem.u32 %r1, %t, %d; mad.wide.u32 %own, %i, 4, %own; mov.u32 %j, 0;
+        L: red.global.add.u32 [%own], %r1; add.u32 %j, %j, 64; setp.lt.s32 %p, %j, %k; @%p bra L;";
+    let (guess, _) = tried(", .param .u32 first, .param .u32 d, .param .u32 k", 1, body);
+    assert_eq!(guess.launch.args[1..].iter().map(argument).collect::<Vec<_>>(), ["0u32", "128u32", "128s32"]);
+}
+
+#[test]
+fn a_size_that_is_passed_through_a_pointer_is_put_there() {
+    let body = "ld.param.u64 %rd1, [n]; ld.global.u32 %n, [%rd1+4]; setp.ge.u32 %p, %t, %n; @%p ret;
+        st.global.u32 [%own], %n;";
+    assert_eq!(words(&tried(", .param .u64 n", 1, body).1, "out"), [64; 64]);
+}
+
+/// The type, box and swizzle of each tensor map among the arguments.
+fn maps(launch: &Launch) -> Vec<String> {
+    let describe = |map: &TensorMap| {
+        let buffer = launch.buffers().into_iter().find(|it| it.name == map.start().unwrap().0).unwrap();
+        format!("{} {:?} {}", buffer.element_type, map.layout.box_dims, map.layout.swizzle)
+    };
+    let stored = launch.buffers().into_iter().flat_map(|buffer| &buffer.stored).map(|member| &member.value);
+    let members = launch.args.iter().flat_map(|argument| match argument {
+        Argument::Struct(members) => members.iter().map(|member| &member.value).collect(),
+        other => vec![other],
+    });
+    let all = members.chain(stored);
+    all.filter_map(|it| if let Argument::TensorMap(map) = it { Some(describe(map)) } else { None }).collect()
+}
+
+/// A kernel for 128 threads, of which the first expects some bytes and starts the copies. All wait for them.
+fn loading(parameters: &str, bytes: u32, copies: &str, then: &str) -> (Guess, Machine) {
+    let copy = "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes";
+    let document = parse_valid(&format!(
+        ".version 8.0 .target sm_90a .address_size 64 .extern .shared .align 1024 .b8 tiles[];
+         .entry k(.param .u64 out, {parameters}) .reqntid 128 {{
+            .shared .align 8 .b64 full; mov.u32 %t, %tid.x; mov.u32 %s, tiles; mov.u32 %z, 0;
+            ld.param.u64 %own, [out]; mad.wide.u32 %own, %t, 4, %own; setp.ne.u32 %p, %t, 0; @%p bra READY;
+            mbarrier.init.shared.b64 [full], 1; fence.mbarrier_init.release.cluster;
+            READY: barrier.cluster.arrive; barrier.cluster.wait; @%p bra WAIT;
+            mbarrier.arrive.expect_tx.shared.b64 _, [full], {bytes}; {}
+            WAIT: mbarrier.try_wait.parity.shared.b64 %p, [full], 0; @!%p bra WAIT; {then}
+            barrier.cluster.arrive; barrier.cluster.wait; }}",
+        copies.replace("COPY", copy)
+    ));
     let guess = Launch::guessing(kernel_of(&document)).finish();
-    assert!(guess.caveats[0].contains("declares in its body"), "{:?}", guess.caveats);
-    assert_eq!(finished(&document, &guess.launch).warnings(), []);
+    let machine = finished(&document, &guess.launch);
+    assert_eq!((machine.fault(), machine.warnings()), (None, &[][..]), "{:?}", maps(&guess.launch));
+    (guess, machine)
+}
+
+#[test]
+fn a_box_fills_what_its_mbarrier_expects_in_the_rows_that_threads_read() {
+    let copy = "ld.param.u64 %map, [map]; COPY [%s], [%map, {%z, %z}], [full];";
+    let read = "and.b32 %r1, %t, 7; mad.lo.u32 %r1, %r1, 48, %s; ld.shared.s32 %r2, [%r1];
+        abs.s32 %r2, %r2; st.global.u32 [%own], %r2;";
+    let (guess, machine) = loading(".param .u64 map", 384, copy, read);
+    assert_eq!(maps(&guess.launch), ["s32 [12, 8] 0"]);
+    assert!(
+        matches!(&guess.caveats[..], [only] if only.contains("tensor map is a guess")),
+        "{:?}",
+        guess.caveats
+    );
+    assert!(words(&machine, "out").iter().any(|&word| word != 0));
+}
+
+#[test]
+fn maps_in_a_struct_share_the_bytes_and_a_multicast_box_is_split_over_the_cluster() {
+    let copies =
+        "mov.b64 %a, both; cvta.param.u64 %a, %a; add.u64 %b, %a, 128; COPY [%s], [%a, {%z, %z}], [full];
+        mov.u32 %r1, %cluster_ctarank; mad.lo.u32 %r1, %r1, 512, %s; mov.b16 %m, 15;
+        COPY.multicast::cluster [%r1+4096], [%b, {%z, %z}], [full], %m;";
+    let read = "ld.shared.f32 %f1, [%s+6140]; add.f32 %f1, %f1, 1.0; st.global.f32 [%own], %f1;";
+    let (guess, _) = loading(".param .align 64 .b8 both[256]", 4096 + 4 * 512, copies, read);
+    assert_eq!(
+        (maps(&guess.launch), guess.launch.cluster),
+        (vec!["f32 [32, 32] 0".into(), "f32 [32, 4] 0".into()], Some([4, 1, 1]))
+    );
+    assert_eq!(guess.launch.shared_bytes, 6144);
+}
+
+#[test]
+fn modern_kernels_do_real_work_with_the_maps_that_they_were_written_for() {
+    let Some(shared) = roots().get(1).map(|root| root.join("modern")) else { return };
+    let (mut misses, mut count) = (Vec::new(), 0);
+    for path in files_in(&shared).into_iter().filter(|path| path.extension().is_some_and(|it| it == "ptx")) {
+        let (document, name) = (Document::parse(read(&path)), sample_name(&path));
+        let real: Launch = serde_json::from_str(&read(&path.with_extension("launch.json"))).unwrap();
+        let guess = Launch::guessing(kernel_of(&document)).finish();
+        let machine = finished(&document, &guess.launch);
+        let stop = machine.fault().or(machine.warnings().first()).map(|it| it.message.clone());
+        let idle = guess.caveats.iter().find(|it| it.starts_with("No trial")).cloned();
+        // Only a product says how a tile is swizzled.
+        let has_product = ["wgmma.mma", "tcgen05.mma"].iter().any(|it| document.text().contains(it));
+        let (guessed, real) = (maps(&guess.launch), maps(&real));
+        let wrong = (guessed.len() != real.len() || has_product && guessed != real)
+            .then(|| format!("{guessed:?}, not {real:?}"));
+        misses.extend(stop.or(idle).or(wrong).map(|why| format!("{name}: {why}")));
+        count += 1;
+    }
+    assert!(count > 0 && misses.is_empty(), "{} of {count}:\n{}", misses.len(), misses.join("\n"));
 }
 
 #[test]

@@ -13,12 +13,15 @@ use super::{
     trial::{TrialOutcome, TrialResult, WarningClass},
 };
 use crate::{
-    sim::{FaultKind, Launch},
+    sim::{Argument, FaultKind, Launch},
     words::{counted, list},
 };
 
 pub(super) const NOT_TRIED: &str =
     "The kernel could not be tried out, so nothing in this launch is measured.";
+
+const GUESSED_MAPS: &str = "The shape of each tensor map is a guess, and so are its type, box and swizzle, so the \
+                            results may differ from those of the real launch.";
 
 /// A launch that was guessed from a kernel's code.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,7 +43,6 @@ pub(super) struct SearchLog {
     /// The first trial that found a hazard but was not kept, with the change that produced it.
     rejected_hazard: Option<(PlanChange, TrialResult)>,
     pub is_out_of_budget: bool,
-    pub has_body_parameters: bool,
 }
 
 impl SearchLog {
@@ -65,11 +67,8 @@ impl SearchLog {
 
     pub fn finish(self, best: TrialResult) -> Guess {
         let (mut caveats, mut reported) = (Vec::new(), Vec::new());
-        if self.has_body_parameters {
-            caveats.push(
-                "A launch cannot set the parameters that this kernel declares in its body, so they are 0."
-                    .into(),
-            );
+        if has_tensor_map(&best.launch) {
+            caveats.push(GUESSED_MAPS.into());
         }
         for &(change, ref trial) in &self.abandoned {
             let is_smaller = best.plan.amount(change) < trial.plan.amount(change);
@@ -96,7 +95,7 @@ impl SearchLog {
             TrialOutcome::TooLong => {
                 Some("No trial was short enough to end, so the buffers may be too small.".into())
             }
-            TrialOutcome::Faults(_) => {
+            TrialOutcome::Faults(..) => {
                 Some("No trial ran to its end, so the guess may be to blame for a fault.".into())
             }
             TrialOutcome::ChangesNothing => {
@@ -122,6 +121,18 @@ impl SearchLog {
     }
 }
 
+fn has_tensor_map(launch: &Launch) -> bool {
+    fn is_or_has(argument: &Argument) -> bool {
+        match argument {
+            Argument::TensorMap(_) => true,
+            Argument::Struct(members) => members.iter().any(|member| is_or_has(&member.value)),
+            _ => false,
+        }
+    }
+    let stored = launch.buffers().into_iter().flat_map(|buffer| &buffer.stored).map(|member| &member.value);
+    launch.args.iter().chain(stored).any(is_or_has)
+}
+
 fn may_be_ill_suited(trial: &TrialResult) -> bool {
     trial.warning_class == WarningClass::WriteCollision
         || matches!(trial.warning, Some((FaultKind::UnwrittenShared, _)))
@@ -140,6 +151,15 @@ fn describe_setting(plan: &LaunchPlan, change: PlanChange) -> String {
         (PlanChange::Block(_), [x, 1, 1]) => format!("a block of {}", counted(x as usize, "thread")),
         (PlanChange::Block(_), [x, y, 1]) => format!("a block of {x} × {y} threads"),
         (PlanChange::Block(_), [x, y, z]) => format!("a block of {x} × {y} × {z} threads"),
+        (PlanChange::Cluster(_), _) => {
+            format!("a cluster of {}", counted(plan.amount(change) as usize, "block"))
+        }
+        (PlanChange::StartInside, _) if plan.starts_inside => {
+            "pointers that start inside their buffers".into()
+        }
+        (PlanChange::StartInside, _) => "pointers to the start of their buffers".into(),
+        (PlanChange::OtherSenders, _) if plan.has_one_sender => "boxes that one block loads".into(),
+        (PlanChange::OtherSenders, _) => "boxes of which each block loads a part".into(),
         (PlanChange::OneBlock, _) => counted(plan.amount(change) as usize, "block"),
         (PlanChange::Size(_), _) => format!("a size of {}", plan.size()),
         (PlanChange::Data(_), _) => match plan.data {

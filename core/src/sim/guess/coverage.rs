@@ -6,9 +6,12 @@ use hashbrown::HashSet;
 
 use crate::sim::{
     Profile, WarpId,
-    program::{Action, Pc, Program},
+    program::{Action, Mbarrier, Pc, Program},
     unreached::unreached,
 };
+
+/// A loop that tests an mbarrier and has no more instructions only waits, so a second round shows nothing new.
+const LONGEST_WAIT: usize = 6;
 
 /// The code that a trial did not cover. Less is better, and instructions compare first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +40,12 @@ impl LoopCoverage {
             };
             let goes_back = |&next: &Pc| program.ops[next].starts_loop() && program.ops[next].rank <= op.rank;
             pending_header[pc] = target.into_iter().chain(falls_through.then_some(pc + 1)).find(goes_back);
+            let only_waits = |&mut header: &mut Pc| {
+                let body =
+                    program.ops.get(header..pc).filter(|body| body.len() <= LONGEST_WAIT).unwrap_or_default();
+                body.iter().any(|op| matches!(op.action, Action::Mbarrier(_, Mbarrier::Test { .. })))
+            };
+            pending_header[pc].take_if(only_waits);
         }
         Self { pending_header, run_once: HashSet::new() }
     }

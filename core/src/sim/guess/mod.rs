@@ -1,17 +1,25 @@
 //! Guessing a launch from a kernel's code, so that pasted code runs at once.
 //!
-//! `usage` infers what each parameter is for. `search` then makes short trial runs to choose among a few plans
+//! `trace` infers from the kernel's values what each parameter is for. `search` then makes short trial runs to choose among a few plans
 //! and to measure the buffers.
 
 mod arguments;
+mod box_bytes;
 mod caveats;
 mod coverage;
+mod inputs;
+mod memory;
+mod origins;
 mod plan;
+mod rounds;
 mod runner;
 mod search;
+mod shape;
+mod tensor_maps;
+mod tiles;
+mod trace;
 mod trial;
 mod usage;
-mod value;
 
 use alloc::vec;
 
@@ -45,7 +53,7 @@ impl Launch {
             let Some(module) = module.filter(|_| check_length(kernel.instruction_count()).is_ok()) else {
                 return Guess { launch: Self::new(kernel.name()), caveats: vec![NOT_TRIED.into()] };
             };
-            let usage = Usage::of(kernel, &pace.stage(0.0..0.2)).await;
+            let usage = Usage::of(module, kernel, &pace.stage(0.0..0.2)).await;
             search(module, kernel, &usage, &pace.stage(0.2..1.0)).await
         })
     }

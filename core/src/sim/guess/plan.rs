@@ -1,28 +1,36 @@
 //! The settings of a launch that the code does not determine, and the alternatives to try for each.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
-use super::usage::Usage;
-use crate::{sim::limits::MAX_BLOCK_THREADS, syntax::ast::Function};
-
-const MAX_THREADS: u32 = MAX_BLOCK_THREADS as u32;
+use super::{box_bytes::BoxBytes, rounds::LEAST_BOUND, usage::Usage};
+use crate::syntax::ast::Function;
 
 /// The blocks along each grid axis that the kernel reads, so that there is more than one to inspect.
 const BLOCKS: u32 = 2;
 
-/// The initial value of an integer that only bounds a loop or selects a case.
-const DEFAULT_TRIP_COUNT: u64 = 8;
+/// The least size for a kernel that works in tiles, which no product's tile exceeds.
+const TILED_SIZE: u64 = 256;
+
+/// The least extent of a tensor map's matrix.
+const TENSOR_SIZE: u64 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct LaunchPlan {
     pub grid: [u32; 3],
     pub block: [u32; 3],
+    pub cluster: Option<[u32; 3]>,
     size: ProblemSize,
+    /// The extent of a tensor map's matrix.
+    pub tensor_size: u64,
     pub data: InputData,
     /// The value of the integers that only bound a loop or pick a case.
     pub trip_count: u64,
     /// A value for all the integers that are not sizes.
     pub other_integers: Option<u64>,
+    /// Whether the pointers from which the kernel counts down start inside their buffers.
+    pub starts_inside: bool,
+    /// Whether a box that is multicast, or loaded for a pair of blocks, comes from one block and not from each.
+    pub has_one_sender: bool,
 }
 
 /// The one value that every length, bound and stride gets, so that they agree with each other.
@@ -47,15 +55,21 @@ pub(super) enum InputData {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum PlanChange {
     Block([u32; 3]),
+    Cluster([u32; 3]),
+    /// Or one cluster.
     OneBlock,
     Size(ProblemSize),
     Data(InputData),
     TripCount(u64),
     OtherIntegers(u64),
+    StartInside,
+    OtherSenders,
 }
 
 /// The changes to try when a plan fails, after the other block shapes, likeliest first.
-pub(super) const REPAIRS: [PlanChange; 10] = [
+pub(super) const REPAIRS: [PlanChange; 13] = [
+    PlanChange::StartInside,
+    PlanChange::OtherSenders,
     PlanChange::Size(ProblemSize::Fixed(32)),
     PlanChange::Data(InputData::Random),
     PlanChange::Data(InputData::ZeroIntegers),
@@ -66,6 +80,19 @@ pub(super) const REPAIRS: [PlanChange; 10] = [
     PlanChange::Size(ProblemSize::Fixed(1024)),
     PlanChange::OneBlock,
     PlanChange::Size(ProblemSize::Fixed(1)),
+    PlanChange::Block([4, 1, 1]),
+];
+
+/// The same for a kernel that works in tiles, whose sizes must be whole tiles.
+pub(super) const TILED_REPAIRS: [PlanChange; 8] = [
+    PlanChange::OtherSenders,
+    PlanChange::Size(ProblemSize::Fixed(128)),
+    PlanChange::Size(ProblemSize::Fixed(64)),
+    PlanChange::TripCount(4),
+    PlanChange::OtherIntegers(1),
+    PlanChange::OtherIntegers(64),
+    PlanChange::Data(InputData::ZeroIntegers),
+    PlanChange::OtherIntegers(0),
 ];
 
 /// The changes to try when a plan works but leaves code uncovered, cheapest first.
@@ -83,21 +110,47 @@ pub(super) const WIDENINGS: [PlanChange; 9] = [
     PlanChange::TripCount(67),
 ];
 
+pub(super) const TILED_WIDENINGS: [PlanChange; 2] =
+    [PlanChange::TripCount(TILED_SIZE), PlanChange::Size(ProblemSize::Fixed(2 * TILED_SIZE))];
+
 impl LaunchPlan {
-    /// The likeliest plan, and the other shapes of block, likeliest first.
+    /// The likeliest plan, and the other shapes of block and cluster, likeliest first.
     pub fn first(kernel: Function<'_>, usage: &Usage) -> (Self, Vec<PlanChange>) {
-        let grid = core::array::from_fn(|axis| if usage.axes.blocks >> axis & 1 == 1 { BLOCKS } else { 1 });
-        let blocks = blocks(kernel, usage);
-        let (size, data) = (ProblemSize::GridWidth, InputData::Ramps);
-        let plan =
-            Self { grid, block: blocks[0], size, data, trip_count: DEFAULT_TRIP_COUNT, other_integers: None };
-        (plan, blocks[1..].iter().copied().map(PlanChange::Block).collect())
+        let (needs, is_tiled) = (&usage.needs, usage.is_tiled());
+        let (blocks, clusters) = (needs.blocks(kernel), needs.clusters(kernel, usage.tiles.named_blocks));
+        let is_read = |axis: usize| needs.block_axes >> axis & 1 == 1 && !is_tiled;
+        let tiled_size = usage.loop_bound.max(TILED_SIZE);
+        let mut plan = Self {
+            grid: core::array::from_fn(|axis| if is_read(axis) { BLOCKS } else { 1 }),
+            block: blocks[0],
+            cluster: None,
+            size: if is_tiled { ProblemSize::Fixed(tiled_size) } else { ProblemSize::GridWidth },
+            tensor_size: if is_tiled { tiled_size } else { usage.loop_bound.max(TENSOR_SIZE) },
+            data: if is_tiled { InputData::Random } else { InputData::Ramps },
+            trip_count: usage.loop_bound.max(LEAST_BOUND),
+            other_integers: None,
+            starts_inside: false,
+            has_one_sender: false,
+        };
+        if let Some(&cluster) = clusters.first() {
+            plan = plan.with(PlanChange::Cluster(cluster));
+        }
+        let is_exact = |senders| BoxBytes::of(&usage.tiles, senders).is_exact;
+        plan.has_one_sender = !is_exact(plan.senders()) && is_exact(None);
+        let other_blocks = blocks.into_iter().skip(1).map(PlanChange::Block);
+        (plan, other_blocks.chain(clusters.into_iter().skip(1).map(PlanChange::Cluster)).collect())
     }
 
     pub fn with(self, change: PlanChange) -> Self {
         match change {
             PlanChange::Block(block) => Self { block, ..self },
-            PlanChange::OneBlock => Self { grid: [1; 3], ..self },
+            PlanChange::Cluster(cluster) => {
+                let blocks = |axis: usize| self.grid[axis].min(BLOCKS).next_multiple_of(cluster[axis]);
+                Self { cluster: Some(cluster), grid: core::array::from_fn(blocks), ..self }
+            }
+            PlanChange::OneBlock => Self { grid: self.cluster.unwrap_or([1; 3]), ..self },
+            PlanChange::StartInside => Self { starts_inside: true, ..self },
+            PlanChange::OtherSenders => Self { has_one_sender: !self.has_one_sender, ..self },
             PlanChange::Size(size) => Self { size, ..self },
             PlanChange::Data(data) => Self { data, ..self },
             PlanChange::TripCount(trip_count) => Self { trip_count, ..self },
@@ -111,6 +164,11 @@ impl LaunchPlan {
             ProblemSize::Blocks(blocks, more) => blocks * u64::from(self.block[0]) + more,
             ProblemSize::Fixed(size) => size,
         }
+    }
+
+    /// The blocks that each send their part of a multicast box, unless one sends it all.
+    pub fn senders(&self) -> Option<u32> {
+        (!self.has_one_sender).then(|| self.cluster.map_or(1, |cluster| cluster.iter().product()))
     }
 
     /// The threads of a block.
@@ -127,6 +185,10 @@ impl LaunchPlan {
         match change {
             PlanChange::Block(_) => self.threads().into(),
             PlanChange::OneBlock => self.grid.iter().product::<u32>().into(),
+            PlanChange::Cluster(_) => {
+                self.cluster.map_or(1, |cluster| cluster.iter().product::<u32>()).into()
+            }
+            PlanChange::StartInside | PlanChange::OtherSenders => 0,
             PlanChange::Size(_) => self.size(),
             PlanChange::Data(_) => (self.data != InputData::ZeroIntegers).into(),
             PlanChange::TripCount(_) | PlanChange::OtherIntegers(_) => {
@@ -139,35 +201,4 @@ impl LaunchPlan {
     pub fn shrinks_by(&self, change: PlanChange) -> bool {
         self.with(change).amount(change) < self.amount(change)
     }
-}
-
-/// At least one shape for a block, likeliest first.
-fn blocks(kernel: Function<'_>, usage: &Usage) -> Vec<[u32; 3]> {
-    let bound = |name: &str| {
-        let mut sizes = kernel.signature().directives().find(|bound| bound.name() == name)?.numbers();
-        Some([(); 3].map(|()| sizes.next().unwrap_or(1).clamp(1, MAX_THREADS.into()) as u32))
-    };
-    if let Some(required) = bound(".reqntid") {
-        return vec![required];
-    }
-    let threads = |block: &[u32; 3]| block.iter().product::<u32>();
-    let mut shapes = match usage.axes.threads {
-        0b000 => vec![[32, 1, 1], [1, 1, 1]],
-        0b001 if usage.uses_matrices => vec![[32, 1, 1], [128, 1, 1], [256, 1, 1]],
-        0b001 => vec![[64, 1, 1], [256, 1, 1], [128, 1, 1], [32, 1, 1], [1024, 1, 1]],
-        0b010 | 0b011 => vec![[16, 16, 1], [32, 8, 1], [32, 32, 1], [8, 8, 1], [32, 4, 1], [32, 2, 1]],
-        // Library code reads all three axes just to number the threads of a flat block.
-        _ => vec![[4, 4, 4], [128, 1, 1], [8, 8, 4], [32, 2, 2], [256, 1, 1]],
-    };
-    if let Some(most) = bound(".maxntid") {
-        // A kernel with a bound was most likely written for just that many threads.
-        let limit = threads(&most).min(MAX_THREADS);
-        shapes.retain(|shape| threads(shape) <= limit);
-        shapes.sort_by_key(|shape| threads(shape) != limit);
-        let has_its_own_shape = most[0] < threads(&most) && threads(&most) == limit;
-        if has_its_own_shape || shapes.first().is_none_or(|shape| threads(shape) < limit && shape[1] == 1) {
-            shapes.insert(0, if has_its_own_shape { most } else { [limit, 1, 1] });
-        }
-    }
-    shapes
 }

@@ -1,6 +1,6 @@
 //! Running trial launches with oversized buffers, to see how they end and how much memory they touch.
 //!
-//! The kernel is lowered once, since plans differ only in sizes, numbers and the buffers' contents.
+//! The kernel is lowered again only if the buffers move, since most plans differ only in numbers and contents.
 
 use alloc::{collections::BTreeMap, vec::Vec};
 
@@ -11,8 +11,8 @@ use super::{
 };
 use crate::{
     sim::{
-        Fault, FaultKind, Fill, Launch, Options, Space,
-        effort::BYTES_PER_EFFORT,
+        Argument, Buffer, Fault, FaultKind, Fill, Launch, Options, Space,
+        effort::{BYTES_PER_EFFORT, EFFORT_TO_LOWER},
         launch::RANDOM_INTEGERS,
         limits::MAX_SHARED_BYTES,
         memory::DeviceMemory,
@@ -28,8 +28,10 @@ use crate::{
 const SPARE_ELEMENTS: u64 = 1 << 19;
 const MIN_SPARE_ELEMENTS: u64 = 1 << 12;
 
-/// The length of a buffer when the trial did not finish, so that its use is unknown.
+/// The length of a buffer when the trial did not finish, so that its use is unknown: after a fault,
+/// and after too much effort.
 const DEFAULT_LEN: u64 = 1024;
+const MOST_UNMEASURED: u64 = 1 << 16;
 
 /// A trial is stopped after this much effort.
 const MAX_TRIAL_EFFORT: usize = 400_000;
@@ -38,27 +40,28 @@ const MAX_TRIAL_EFFORT: usize = 400_000;
 const INSTRUCTIONS_PER_EFFORT: usize = 16;
 
 pub(super) struct TrialRunner<'a> {
+    module: Module<'a>,
     kernel: Function<'a>,
     program: Program,
     /// The memory at the start of a trial.
     memory: DeviceMemory,
-    /// The fill that each buffer in `memory` has.
-    fills: Vec<Fill>,
+    /// Those that `memory` has.
+    buffers: Vec<Buffer>,
     pace: Pace,
     /// The effort of all trials so far.
     pub spent: usize,
 }
 
 impl<'a> TrialRunner<'a> {
-    /// A runner for launches with the same parameters and buffers as this one, or `None` if it cannot start.
+    /// A runner for launches of the same kernel as this one, or `None` if it cannot start.
     pub async fn new(module: Module<'a>, launch: &Launch, pace: &Pace) -> Option<Self> {
-        let (kernel, launch) = (find_kernel(module, &launch.kernel).ok()?, with_spare_memory(launch.clone()));
+        let (kernel, launch) = (find_kernel(module, &launch.kernel).ok()?, with_spare_memory(launch));
         let (mut program, memory) = prepare(module, kernel, &launch, pace).await.ok()?;
         if program.has_dynamic_shared {
             program.shared.resize_last(MAX_SHARED_BYTES - program.shared.bytes());
         }
-        let fills = launch.buffers().into_iter().map(|buffer| buffer.fill.clone()).collect();
-        Some(Self { kernel, program, memory, fills, pace: pace.clone(), spent: 0 })
+        let buffers = launch.buffers().into_iter().cloned().collect();
+        Some(Self { module, kernel, program, memory, buffers, pace: pace.clone(), spent: 0 })
     }
 
     /// Whether the code has a block-level barrier.
@@ -66,13 +69,10 @@ impl<'a> TrialRunner<'a> {
         self.program.ops.iter().any(|op| matches!(op.action, Action::Barrier { .. }))
     }
 
-    pub fn has_body_parameters(&self) -> bool {
-        !self.program.functions[0].body_parameters.is_empty()
-    }
-
-    pub async fn trial(&mut self, plan: LaunchPlan, launch: Launch) -> TrialResult {
-        let mut launch = with_spare_memory(launch);
-        self.load(&launch).await;
+    pub async fn trial(&mut self, plan: LaunchPlan, mut launch: Launch) -> TrialResult {
+        if self.load(&launch).await.is_none() {
+            return untried(plan, launch);
+        }
         let Ok(mut state) = State::new(&self.program, self.memory.clone(), &Options::default()) else {
             return untried(plan, launch);
         };
@@ -86,7 +86,10 @@ impl<'a> TrialRunner<'a> {
         let outcome = match fault.map(|fault| fault.kind) {
             Some(FaultKind::Limit) => TrialOutcome::TooLong,
             Some(FaultKind::Unsupported) => TrialOutcome::Unsupported,
-            Some(_) => TrialOutcome::Faults(state.steps),
+            Some(_) => {
+                let reached = state.log.profiles.iter().filter(|profile| profile.executions > 0).count();
+                TrialOutcome::Faults(reached, state.steps / u64::from(plan.threads().div_ceil(32)))
+            }
             None if !state.is_finished() => TrialOutcome::TooLong,
             None if has_effect || warning_class.is_sync_hazard() => TrialOutcome::Finishes,
             None => TrialOutcome::ChangesNothing,
@@ -109,20 +112,32 @@ impl<'a> TrialRunner<'a> {
         }
     }
 
-    async fn load(&mut self, launch: &Launch) {
-        (self.program.grid, self.program.block) = (launch.grid, launch.block);
-        pass_arguments(self.kernel, launch, &mut self.memory);
-        // A trial copies each buffer that it writes.
-        let mut effort = self.program.ops.len() / INSTRUCTIONS_PER_EFFORT;
-        for (index, (buffer, fill)) in launch.buffers().into_iter().zip(&mut self.fills).enumerate() {
-            if *fill != buffer.fill {
-                buffer.write_all(self.memory.bytes_mut(Space::Global, index), &self.pace).await;
-                *fill = buffer.fill.clone();
-            }
-            effort += buffer.size() as usize / BYTES_PER_EFFORT;
+    async fn load(&mut self, least: &Launch) -> Option<()> {
+        let launch = with_spare_memory(least);
+        let (buffers, mut effort) = (launch.buffers(), self.program.ops.len() / INSTRUCTIONS_PER_EFFORT);
+        if !buffers
+            .iter()
+            .map(|it| (&it.name, it.size()))
+            .eq(self.buffers.iter().map(|it| (&it.name, it.size())))
+        {
+            let spent = self.spent + self.program.ops.len() * EFFORT_TO_LOWER;
+            *self = Self { spent, ..Self::new(self.module, least, &self.pace).await? };
         }
+        launch.check_fit(self.kernel).ok()?;
+        self.program.cluster = launch.cluster_shape(self.kernel).ok()?;
+        (self.program.grid, self.program.block) = (launch.grid, launch.block);
+        for (index, (buffer, loaded)) in buffers.into_iter().zip(&mut self.buffers).enumerate() {
+            if loaded != buffer {
+                buffer.write_all(self.memory.bytes_mut(Space::Global, index), &self.pace).await;
+                loaded.clone_from(buffer);
+            }
+            // A trial copies each buffer that it writes.
+            effort += buffer.size() as usize / BYTES_PER_EFFORT + buffer.stored.len();
+        }
+        pass_arguments(self.kernel, &launch, &mut self.memory);
         self.spent += effort;
         self.pace.spend(effort).await;
+        Some(())
     }
 
     /// Runs to the end, or until the trial has had its share of effort.
@@ -155,16 +170,21 @@ impl<'a> TrialRunner<'a> {
         let (is_whole, mut has_changed) = (state.is_finished() && state.fault.is_none(), false);
         for (index, buffer) in launch.buffers_mut().into_iter().enumerate() {
             let least = match buffer.fill {
+                // The real run goes on where the trial had to stop.
+                _ if !state.is_finished() && state.fault.is_none() => {
+                    self.buffers[index].len.min(MOST_UNMEASURED)
+                }
                 _ if !is_whole => DEFAULT_LEN,
                 // Random integers depend on the length, up to this bound.
                 Fill::Random { .. } if !buffer.element_type.is_float() => RANDOM_INTEGERS,
                 _ => 1,
             };
             let touched = reach((Space::Global, before.layout.extents[index].address));
-            buffer.len = touched.div_ceil(buffer.element_type.size() as u64).max(least);
+            buffer.len = touched.div_ceil(buffer.element_type.size() as u64).max(least).max(buffer.len);
             let [old, new] = [before, after].map(|memory| &memory.contents[index].bytes[..touched as usize]);
             has_changed = has_changed || old != new;
         }
+        cut_contents(launch);
         let (address, spare) = self.program.dynamic_shared();
         launch.shared_bytes = if is_whole { reach((Space::Shared, address)) } else { spare } as u32;
         has_changed
@@ -172,12 +192,36 @@ impl<'a> TrialRunner<'a> {
 }
 
 pub(super) fn untried(plan: LaunchPlan, mut launch: Launch) -> TrialResult {
-    launch.buffers_mut().into_iter().for_each(|buffer| buffer.len = DEFAULT_LEN);
+    launch.buffers_mut().into_iter().for_each(|buffer| buffer.len = buffer.len.max(DEFAULT_LEN));
+    cut_contents(&mut launch);
     TrialResult::unstarted(plan, launch)
 }
 
-fn with_spare_memory(mut launch: Launch) -> Launch {
+fn with_spare_memory(launch: &Launch) -> Launch {
     let spare = (SPARE_ELEMENTS / (launch.buffers().len() as u64).max(4)).max(MIN_SPARE_ELEMENTS);
-    launch.buffers_mut().into_iter().for_each(|buffer| buffer.len = spare);
+    let mut launch = launch.clone();
+    launch.buffers_mut().into_iter().for_each(|buffer| buffer.len = buffer.len.max(spare));
     launch
+}
+
+/// Drops the values and pointers that lie past their buffers' ends, and lets each buffer reach the pointers into it.
+fn cut_contents(launch: &mut Launch) {
+    let mut reached = BTreeMap::new();
+    for buffer in launch.buffers_mut() {
+        let (len, size) = (buffer.len as usize, buffer.size());
+        buffer.stored.retain(|member| u64::from(member.offset) + member.value.size() <= size);
+        if let Fill::Values(values) = &mut buffer.fill {
+            values.truncate(len);
+        }
+        for member in &buffer.stored {
+            if let Argument::Pointer { buffer, byte_offset } = &member.value {
+                let furthest = reached.entry(buffer.clone()).or_insert(0);
+                *furthest = *byte_offset.max(furthest);
+            }
+        }
+    }
+    for buffer in launch.buffers_mut() {
+        let furthest = reached.get(&buffer.name).copied().unwrap_or(0);
+        buffer.len = buffer.len.max(furthest.div_ceil(buffer.element_type.size() as u64));
+    }
 }

@@ -3,9 +3,9 @@
 use alloc::{vec, vec::Vec};
 
 use super::{
-    arguments::arguments,
+    arguments::launch,
     caveats::{Guess, SearchLog},
-    plan::{LaunchPlan, PlanChange, REPAIRS, WIDENINGS},
+    plan::{LaunchPlan, PlanChange, REPAIRS, TILED_REPAIRS, TILED_WIDENINGS, WIDENINGS},
     runner::{TrialRunner, untried},
     trial::{TrialOutcome, TrialResult},
     usage::Usage,
@@ -40,18 +40,13 @@ pub(super) async fn search(module: Module<'_>, kernel: Function<'_>, usage: &Usa
     let mut search = LaunchSearch { kernel, usage, runner, pace, tried: vec![first], best, log };
     search.repair(&shapes).await;
     search.widen(&shapes).await;
-    search.log.has_body_parameters = search.runner.has_body_parameters();
     search.log.finish(search.best)
-}
-
-fn launch(kernel: Function<'_>, usage: &Usage, plan: &LaunchPlan) -> Launch {
-    let args = arguments(kernel, usage, plan);
-    Launch { grid: plan.grid, block: plan.block, args, ..Launch::new(kernel.name()) }
 }
 
 impl LaunchSearch<'_> {
     async fn repair(&mut self, shapes: &[PlanChange]) {
-        let (mut changes, has_barrier) = ([shapes, &REPAIRS].concat(), self.runner.has_barrier());
+        let repairs = if self.usage.is_tiled() { &TILED_REPAIRS[..] } else { &REPAIRS };
+        let (mut changes, has_barrier) = ([shapes, repairs].concat(), self.runner.has_barrier());
         if self.best.outcome == TrialOutcome::TooLong {
             // The budget allows few trials this long, so try smaller sizes first.
             let plan = self.best.plan;
@@ -60,8 +55,10 @@ impl LaunchSearch<'_> {
             };
             changes.sort_by_key(|&change| !shortens_run(change));
         }
-        for change in changes {
-            if !self.best.needs_repair() {
+        // A change that did not help may do so after a later one.
+        for (turn, &change) in changes.iter().chain(&changes).enumerate() {
+            let is_faulting = matches!(self.best.outcome, TrialOutcome::Faults(..));
+            if !self.best.needs_repair() || turn >= changes.len() && !is_faulting {
                 break;
             }
             let Some(trial) = self.attempt(change).await else { continue };
@@ -75,7 +72,8 @@ impl LaunchSearch<'_> {
 
     async fn widen(&mut self, shapes: &[PlanChange]) {
         let mut too_large = self.log.smallest_abandoned_size().unwrap_or(u64::MAX);
-        for &change in WIDENINGS.iter().chain(shapes) {
+        let widenings = if self.usage.is_tiled() { &TILED_WIDENINGS[..] } else { &WIDENINGS };
+        for &change in widenings.iter().chain(shapes) {
             if !self.best.can_widen() {
                 break;
             }

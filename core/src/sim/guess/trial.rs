@@ -13,8 +13,8 @@ use crate::sim::{Fault, FaultKind, Launch};
 pub(super) enum TrialOutcome {
     CannotStart,
     TooLong,
-    /// It faulted after this many steps.
-    Faults(u64),
+    /// It faulted, having reached this many instructions and then taken this many steps for each warp of a block.
+    Faults(usize, u64),
     ChangesNothing,
     /// It reached an instruction that cannot be run, which no other launch would avoid.
     Unsupported,
@@ -104,10 +104,10 @@ impl TrialResult {
         let (is_shape, shrinks) = (matches!(change, PlanChange::Block(_)), old.plan.shrinks_by(change));
         let hides_problem = match (old.warning_class, old.outcome) {
             // The real run may take more steps than a trial, so a slow launch is better than one that faults.
-            (_, TrialOutcome::TooLong) if matches!(self.outcome, TrialOutcome::Faults(_)) => true,
+            (_, TrialOutcome::TooLong) if matches!(self.outcome, TrialOutcome::Faults(..)) => true,
             _ if self.warning_class.is_sync_hazard() => false,
             // A fault suggests a wrong block shape, so only a new shape may drop the hazard.
-            (WarningClass::Hazard, TrialOutcome::Faults(_)) => !is_shape,
+            (WarningClass::Hazard, TrialOutcome::Faults(..)) => !is_shape,
             (WarningClass::Hazard, _) => true,
             // A kernel with a barrier of the whole block was written for several warps.
             (WarningClass::WriteCollision, TrialOutcome::Finishes) if is_shape => {
@@ -134,6 +134,7 @@ impl TrialResult {
         match change {
             // Threads that share nothing do the same in a block of any size.
             PlanChange::Block(_) => grows && shares && (leaves_code_out || self.plan.has_one_warp()),
+            PlanChange::Cluster(_) => false,
             // With a ramp for indices, each thread may keep to its own part of shared memory.
             PlanChange::Data(_) => leaves_code_out || shares,
             _ => grows && leaves_code_out,

@@ -2,7 +2,7 @@
 
 use alloc::{format, string::String, vec};
 
-use super::{Argument, Launch, pointer_bytes};
+use super::{Argument, Launch, has_narrow_addresses, pointer_bytes};
 use crate::{
     model::{ModuleScope, parameter_bytes},
     sim::{
@@ -88,15 +88,21 @@ impl Launch {
         let refuse = |path, message| {
             Err(LaunchError::at(kernel.signature().node().span(), message).of(LaunchPart::Argument(path)))
         };
-        let (parameters, pointer_bytes) = (kernel.signature().parameters(), pointer_bytes(kernel));
+        let (parameters, pointer_bytes) = (kernel.parameters(), pointer_bytes(kernel));
         let (wanted, given) = (parameters.clone().count(), self.args.len());
-        if wanted != given {
+        // The parameters that an old kernel declares in its body may be left out, and are then zero.
+        if wanted != given && kernel.signature().parameters().count() != given {
             let wanted = counted(wanted, "argument");
             return refuse(vec![], format!("the kernel takes {wanted}, but the launch gives {given}"));
         }
         for (index, (parameter, argument)) in parameters.zip(&self.args).enumerate() {
             let (size, given) = (parameter_bytes(parameter), argument.size_with(pointer_bytes));
-            if given > size || given < size && !matches!(argument, Argument::Struct(_)) {
+            let fits = match argument {
+                Argument::Struct(_) => given <= size,
+                Argument::Buffer(_) | Argument::Pointer { .. } if size == 4 => has_narrow_addresses(kernel),
+                _ => given == size,
+            };
+            if !fits {
                 let name = quoted(parameter.declarators().next().map_or("", |it| it.name()));
                 let size = counted(size.try_into().unwrap_or(usize::MAX), "byte");
                 return refuse(

@@ -197,3 +197,8 @@ pub(super) fn pointer_bytes(kernel: Function<'_>) -> u64 {
     let module = kernel.node().document().module_at(kernel.node().span().start);
     if module.and_then(|module| module.address_size()) == Some(32) { 4 } else { POINTER_BYTES }
 }
+
+/// Whether every address of the kernel's module fits in 32 bits.
+pub(super) fn has_narrow_addresses(kernel: Function<'_>) -> bool {
+    kernel.node().module().address_size() != Some(64)
+}

@@ -2,7 +2,7 @@
 
 use alloc::{format, vec::Vec};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::{
     linker::{Linker, LowerResult},
@@ -21,7 +21,7 @@ use crate::{
         program::{Action, CallSlot, LoweredFunction, Op, Pc, RowIndex, ValueSource},
     },
     syntax::{
-        Field, Kind, Node, Version,
+        Field, Kind, Node, NodeId,
         ast::{self, Block, Declarator, Instruction, Statement, Visit},
     },
     task::Pace,
@@ -29,9 +29,6 @@ use crate::{
 };
 
 const LOCAL_SPACING: u64 = 16;
-
-/// Before this, a `.param` variable in a body is a parameter of the kernel, and not of a call.
-const CALL_PARAMETERS: Version = Version::new(2, 0);
 
 pub(super) struct Lowering<'l, 'a, 'm> {
     pub linker: &'l mut Linker<'a, 'm>,
@@ -47,7 +44,8 @@ pub(super) struct Lowering<'l, 'a, 'm> {
     offsets: HashMap<SymbolKey, (u64, u64)>,
     /// By size, the places of `.param` variables whose blocks have ended. Each call has such a block.
     vacant: HashMap<u64, Vec<u64>>,
-    body_parameters: Vec<(u64, u64)>,
+    /// The declarations of the parameters that a launch sets, if the function is the kernel.
+    pub kernel_parameters: HashSet<NodeId>,
 }
 
 pub(in crate::sim) fn check_length(instructions: usize) -> Result<(), LaunchError> {
@@ -74,11 +72,14 @@ impl<'a> Linker<'a, '_> {
         };
         self.used.insert(node.id());
         let mut lowering = Lowering::new(self, &flow);
+        lowering.kernel_parameters = (function.parameters().filter(|_| function.is_entry()))
+            .filter_map(|parameter| Some(parameter.declarators().next()?.node().id()))
+            .collect();
         let results = lowering.slots(function.signature().returns());
         let parameters = lowering.slots(function.signature().parameters().filter(|_| !function.is_entry()));
         lowering.body(body, pace).await;
         lowering.push(Action::Return { is_implicit: true }, None, node, node.span().end);
-        let Lowering { registers, locals, frame_alignment, body_parameters, .. } = lowering;
+        let Lowering { registers, locals, frame_alignment, .. } = lowering;
         order::rank(&flow, &mut self.ops[start..]);
         let (code, registers) = (start..self.ops.len(), registers.finish(&self.ops[start..]));
         Ok(LoweredFunction {
@@ -89,7 +90,6 @@ impl<'a> Linker<'a, '_> {
             frame_alignment,
             parameters,
             results,
-            body_parameters,
         })
     }
 }
@@ -108,7 +108,7 @@ impl<'l, 'a, 'm> Lowering<'l, 'a, 'm> {
             frame_alignment: LOCAL_SPACING,
             offsets: HashMap::new(),
             vacant: HashMap::new(),
-            body_parameters: Vec::new(),
+            kernel_parameters: HashSet::new(),
         }
     }
 
@@ -215,9 +215,6 @@ impl<'l, 'a, 'm> Lowering<'l, 'a, 'm> {
         let offset =
             vacant.and_then(Vec::pop).unwrap_or_else(|| self.locals.place(name, size, alignment, None));
         self.offsets.insert(symbol.key(name), (offset, size));
-        if storage.space == ".param" && self.linker.module.version().is_some_and(|it| it < CALL_PARAMETERS) {
-            self.body_parameters.push((offset, size));
-        }
         Ok((offset, size))
     }
 }

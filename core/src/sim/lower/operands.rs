@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     isa::{Modifier, Opcode, OperandName, Resolved, SpecialRegister, Type, TypeKind},
-    model::{Meaning, Origin, Storage},
+    model::{Meaning, Storage},
     sim::{
         Space,
         lanes::low_bits,
@@ -71,7 +71,8 @@ impl<'a> Lowering<'_, 'a, '_> {
         let name = reference.name();
         let source = match self.linker.lookup(reference.name_node()).map(|symbol| (symbol, symbol.meaning)) {
             Some((symbol, Meaning::Variable(storage))) => {
-                let is_passed = storage.space == ".param" && storage.origin != Origin::KernelParameter;
+                let is_passed =
+                    storage.space == ".param" && !self.kernel_parameters.contains(&symbol.declaration);
                 return if is_passed || storage.space == ".local" {
                     Ok((ValueSource::Frame(self.local(symbol, storage, name)?.0), Some(Space::Local)))
                 } else {

@@ -6,7 +6,7 @@ use core::cmp::Reverse;
 use super::{
     frame::CallFrame,
     queue::CommittedGroups,
-    stack::{ShadowByte, Stack, TaintOrigins},
+    stack::{Stack, TaintOrigins},
     sync_operands::{BARRIER_KIND, SyncOperands},
     taint::Taint,
 };
@@ -128,11 +128,6 @@ impl Warp {
             spin_count: 0,
         };
         warp.enter(program, 0, None, lanes);
-        for &(offset, size) in &program.functions[0].body_parameters {
-            let bytes = offset as usize..(offset + size) as usize;
-            each_lane(lanes)
-                .for_each(|lane| warp.stacks[lane].shadow_mut(bytes.clone()).fill(ShadowByte::WRITTEN));
-        }
         warp
     }
 

@@ -9,13 +9,16 @@ use crate::{
         typed::{FromModifier, StateSpace},
     },
     model::{split_number, unmangled},
-    syntax::{Field, Node, ast::Declarator},
+    syntax::{
+        Field, Node,
+        ast::{Declarator, Function},
+    },
     values::{Bounds, Expr, ExprId, Input, Variable, low_bits},
 };
 
 impl<'a> Builder<'a> {
     pub(super) fn note_parameters(&mut self) {
-        let parameters = self.function.into_iter().flat_map(|function| function.signature().parameters());
+        let parameters = self.function.into_iter().flat_map(Function::parameters);
         for (position, parameter) in parameters.enumerate() {
             let name =
                 parameter.declarators().next().and_then(|declarator| declarator.node().child(Field::Name));
@@ -42,6 +45,7 @@ impl<'a> Builder<'a> {
                     .and_then(|storage| StateSpace::from_modifier(Modifier::from_name(storage.space)?)),
                 alignment: storage.map_or(1, |storage| storage.alignment()),
                 parameter: self.parameters.get(&declared_at).copied(),
+                bytes: storage.zip(declarator).and_then(|(storage, it)| storage.bytes(it)),
                 is_unsized: storage.zip(declarator).is_some_and(|(storage, it)| storage.bytes(it).is_none()),
             });
         }
