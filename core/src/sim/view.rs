@@ -35,6 +35,8 @@ pub enum Awaited {
     Lanes,
     /// The other warps, at the block's barrier of this number.
     Barrier(u32),
+    /// The other warps of its warpgroup, to commit their `wgmma`.
+    Warpgroup,
     /// The other threads of the cluster, at its barrier.
     Cluster,
     /// Free columns of tensor memory.
@@ -56,6 +58,7 @@ impl Awaited {
             Wait::Ready | Wait::Yielded => return None,
             Wait::ForLanes | Wait::ForWarp => Self::Lanes,
             Wait::ForBlock(barrier) => Self::Barrier(barrier.into()),
+            Wait::ForWarpgroup => Self::Warpgroup,
             Wait::ForCluster => Self::Cluster,
             Wait::ForColumns => Self::Columns,
             Wait::ForRegisters => Self::Registers,

@@ -76,6 +76,7 @@ fn in_words(runner: Runner, awaited: Awaited) -> String {
     match awaited {
         Awaited::Lanes => "its other lanes".into(),
         Awaited::Barrier(number) => format!("barrier {number}"),
+        Awaited::Warpgroup => "the rest of its warpgroup".into(),
         Awaited::Cluster => "the cluster's barrier".into(),
         Awaited::Columns => "free tensor memory".into(),
         Awaited::Registers => "free registers".into(),
