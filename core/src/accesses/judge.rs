@@ -106,7 +106,7 @@ pub(super) async fn all(
     }
 }
 
-/// Each warp in another block and round, then the first warp in further rounds, and then each in the first round.
+/// Each warp in another block and round, then the first warp in further blocks and rounds, and then each in the first round.
 fn moments(block: [u32; 3]) -> Vec<Moment> {
     let warps = block.iter().product::<u32>().div_ceil(WARP_SIZE as u32).min(MOST_WARPS);
     let spread = (0..warps.max(USUAL_TRIALS)).map(|index| Moment {
@@ -114,10 +114,11 @@ fn moments(block: [u32; 3]) -> Vec<Moment> {
         block: index % USUAL_TRIALS,
         round: (index % USUAL_TRIALS).into(),
     });
+    let later_blocks = [1, 3].map(|block| Moment { block, ..Moment::default() });
     let later_rounds =
         (1..=ROUNDS).chain([Moment::LAST_ROUND]).map(|round| Moment { round, ..Moment::default() });
     let first_rounds = (1..warps).map(|warp| Moment { warp, ..Moment::default() });
-    spread.chain(later_rounds).chain(first_rounds).collect()
+    spread.chain(later_blocks).chain(later_rounds).chain(first_rounds).collect()
 }
 
 impl Judge<'_> {

@@ -34,7 +34,7 @@ const DEFAULT_LEN: u64 = 1024;
 const MOST_UNMEASURED: u64 = 1 << 16;
 
 /// A trial is stopped after this much effort.
-const MAX_TRIAL_EFFORT: usize = 400_000;
+const MAX_TRIAL_EFFORT: usize = 600_000;
 
 /// The instructions whose counters one unit of effort sets up and sums.
 const INSTRUCTIONS_PER_EFFORT: usize = 16;
@@ -83,12 +83,12 @@ impl<'a> TrialRunner<'a> {
             (state.fault.as_deref(), WarningClass::of(&state.log.warnings));
         let changes_buffers = self.fit_memory(&mut launch, &state);
         let has_effect = changes_buffers || !state.log.printed.is_empty() || launch.buffers().is_empty();
-        let outcome = match fault.map(|fault| fault.kind) {
-            Some(FaultKind::Limit) => TrialOutcome::TooLong,
-            Some(FaultKind::Unsupported) => TrialOutcome::Unsupported,
-            Some(_) => {
+        let outcome = match fault {
+            Some(Fault { kind: FaultKind::Limit, .. }) => TrialOutcome::TooLong,
+            Some(Fault { kind: FaultKind::Unsupported, .. }) => TrialOutcome::Unsupported,
+            Some(fault) => {
                 let reached = state.log.profiles.iter().filter(|profile| profile.executions > 0).count();
-                TrialOutcome::Faults(reached, state.steps / u64::from(plan.threads().div_ceil(32)))
+                TrialOutcome::Faults(reached, state.warp(fault.site.warp).map_or(0, |warp| warp.steps))
             }
             None if !state.is_finished() => TrialOutcome::TooLong,
             None if has_effect || warning_class.is_sync_hazard() => TrialOutcome::Finishes,

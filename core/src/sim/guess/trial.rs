@@ -13,7 +13,7 @@ use crate::sim::{Fault, FaultKind, Launch};
 pub(super) enum TrialOutcome {
     CannotStart,
     TooLong,
-    /// It faulted, having reached this many instructions and then taken this many steps for each warp of a block.
+    /// It faulted, having reached this many instructions and in a warp that had taken this many steps.
     Faults(usize, u64),
     ChangesNothing,
     /// It reached an instruction that cannot be run, which no other launch would avoid.

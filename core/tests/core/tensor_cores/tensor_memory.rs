@@ -176,6 +176,7 @@ fn a_copy_is_seen_in_flight_takes_effect_later_and_is_undone_by_stepping_back() 
     let issued = machine.steps();
     finish(&mut machine, first);
     assert_eq!(seen(&machine), (vec![], Some(0x0909_0909), None));
+    machine.rewind(issued);
     machine.run(Until::Step(issued), u64::MAX);
     assert_eq!(seen(&machine), (vec![256], Some(0), None));
 }

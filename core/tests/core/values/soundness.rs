@@ -41,7 +41,8 @@ struct Follower<'a> {
     launch: &'a Launch,
     /// The bytes of each parameter, with room to read eight at any offset.
     parameters: Vec<Vec<u8>>,
-    addresses: HashMap<String, u64>,
+    /// By block, since a shared address has the block's rank.
+    addresses: Vec<HashMap<String, u64>>,
     checks_trips: bool,
     counts: Counts,
 }
@@ -64,7 +65,8 @@ fn encode(argument: &Argument, addresses: &HashMap<String, u64>, bytes: &mut [u8
                 .iter()
                 .for_each(|it| encode(&it.value, addresses, &mut bytes[it.offset as usize..]));
         }
-        _ => unreachable!(),
+        // Only copies read a tensor map.
+        _ => return,
     };
     bytes[..argument.size() as usize].copy_from_slice(&word.to_le_bytes()[..argument.size() as usize]);
 }
@@ -76,6 +78,7 @@ fn coordinates(index: u32, [x, y, _]: [u32; 3]) -> [u32; 3] {
 impl Follower<'_> {
     fn evaluate(&self, evaluator: &mut Evaluator<'_>, expr: ExprId, id: WarpId, warp: &Warp) -> Lanes {
         let (launch, uniform) = (self.launch, |value: u32| Lanes::uniform(value.into()));
+        let addresses = &self.addresses[id.block as usize];
         *evaluator.evaluate(expr, &mut |input| match input {
             Input::ThreadIndex(axis) => Lanes::from_fn(|lane| {
                 Some(coordinates(32 * id.warp + lane as u32, launch.block)[axis as usize].into())
@@ -92,9 +95,9 @@ impl Follower<'_> {
                 })
             }
             Input::Variable(index)
-                if self.addresses.contains_key(&self.values.variables()[index as usize].name) =>
+                if addresses.contains_key(&self.values.variables()[index as usize].name) =>
             {
-                Lanes::uniform(self.addresses[&self.values.variables()[index as usize].name])
+                Lanes::uniform(addresses[&self.values.variables()[index as usize].name])
             }
             _ => warp.inputs.get(&input).copied().unwrap_or(Lanes::UNKNOWN),
         })
@@ -253,10 +256,11 @@ fn follow(
         return Counts::default();
     };
     let values = analysis.values(kernel.node()).finish().unwrap();
-    let addresses: HashMap<_, _> = machine.regions(0).into_iter().map(|it| (it.name, it.address)).collect();
+    let addresses_in = |block| machine.regions(block).into_iter().map(|it| (it.name, it.address)).collect();
+    let addresses: Vec<HashMap<_, _>> = (0..machine.blocks().min(4)).map(addresses_in).collect();
     let bytes = |argument: &Argument| {
         let mut bytes = vec![0; argument.size() as usize + 8];
-        encode(argument, &addresses, &mut bytes);
+        encode(argument, &addresses[0], &mut bytes);
         bytes
     };
     let parameters = launch.args.iter().map(bytes).collect();
