@@ -1,6 +1,6 @@
-//! The speed of the interpreter on a tiled matrix multiplication.
+//! The speed of the interpreter on a tiled matrix multiplication, beside plain loops in C.
 
-use std::time::Duration;
+use std::{process::Command, time::Duration};
 
 use ptxplore_core::{
     Document,
@@ -12,11 +12,12 @@ use crate::support::{Outcome, ROUNDS, fastest};
 const KERNEL: &str = include_str!("../../tests/fixtures/execution/kernels/matmul_tiled.ptx");
 const LAUNCH: &str = include_str!("../matmul.launch.json");
 
-/// A name, whether races are detected, and whether history is kept.
+/// A name, whether hazards are looked for, and whether history is kept.
 const MODES: [(&str, bool, bool); 3] =
-    [("races off", false, false), ("races on", true, false), ("races and history on", true, true)];
+    [("checks off", false, false), ("checks on", true, false), ("checks and history on", true, true)];
 
-pub fn measure() -> Outcome {
+/// `peer` is `matmul.c`, compiled.
+pub fn measure(peer: &str) -> Outcome {
     let (document, launch) = (Document::parse(KERNEL), serde_json::from_str::<Launch>(LAUNCH)?);
     let module = document.module(0).ok_or("the kernel is missing")?;
     let run = |(_, detect_races, keep_history)| -> Outcome<Machine> {
@@ -28,19 +29,18 @@ pub fn measure() -> Outcome {
             status => Err(format!("the run ended as {status:?}").into()),
         }
     };
-    let instructions: u64 = run(MODES[0])?.profiles().map(|(_, profile)| profile.active_lanes).sum();
-    let mut times = [Duration::MAX; MODES.len()];
+    let instructions: u64 = run(MODES[1])?.profiles().map(|(_, profile)| profile.active_lanes).sum();
+    let (mut times, mut plain) = ([Duration::MAX; MODES.len()], f64::MAX);
     for _ in 0..ROUNDS {
         times.iter_mut().zip(MODES).for_each(|(time, mode)| *time = fastest(|| run(mode)).min(*time));
+        let output = Command::new(peer).arg((launch.grid[0] * launch.block[0]).to_string()).output()?;
+        plain = plain.min(str::from_utf8(&output.stdout)?.trim().parse()?);
     }
-    println!("{instructions} thread-instructions");
+    println!("{instructions} thread-instructions, and {:.1} ms in C", plain * 1e3);
     for ((name, ..), time) in MODES.into_iter().zip(times) {
         let seconds = time.as_secs_f64();
-        println!(
-            "{name:<20} {:>7.1} million/s {:>8.1} ms",
-            instructions as f64 / 1e6 / seconds,
-            seconds * 1e3
-        );
+        let (speed, ratio) = (instructions as f64 / 1e6 / seconds, seconds / plain);
+        println!("{name:<22} {speed:>7.1} million/s {ratio:>5.1} times C {:>8.1} ms", seconds * 1e3);
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ mod values;
 use std::{env, process::ExitCode};
 
 const USAGE: &str = "usage: ptxplore-bench (parse FILE | turn FILE | check PTXPLORE PTXAS FILE... \
-    | baseline PTXPLORE OTHER FILE... | keystroke FILE | values FILE... | layout | run | modern FOLDER)";
+    | baseline PTXPLORE OTHER FILE... | keystroke FILE | values FILE... | layout | run PEER | modern FOLDER)";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -30,7 +30,7 @@ fn main() -> ExitCode {
         [command, path] if command == "keystroke" => keystroke::measure(path),
         [command, files @ ..] if command == "values" => values::compare(files),
         [command] if command == "layout" => layout::measure(),
-        [command] if command == "run" => interpreter::measure(),
+        [command, peer] if command == "run" => interpreter::measure(peer),
         [command, folder] if command == "modern" => modern::measure(folder),
         _ => Err(USAGE.into()),
     };

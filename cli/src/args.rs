@@ -1,6 +1,6 @@
 //! The command line.
 
-use std::{env, num::NonZeroUsize, path::PathBuf};
+use std::{env, num::NonZeroUsize, path::PathBuf, str::FromStr};
 
 use clap::{Parser, Subcommand, ValueEnum};
 use ptxplore_core::sim::Options;
@@ -12,7 +12,7 @@ use crate::output::printable_line;
 #[command(
     version,
     bin_name = "ptxplore",
-    after_help = "Exit status: 0 on success, 1 if the input has errors or a run faults, 2 for bad usage or an unreadable file."
+    after_help = "Exit status: 0 on success, 1 if the input has errors or a run finds a fault, 2 for bad usage or an unreadable file."
 )]
 pub struct Args {
     #[command(subcommand)]
@@ -219,7 +219,7 @@ pub struct RunArgs {
     #[arg(long, value_name = "NAME")]
     pub kernel: Option<String>,
     /// Print the launch as JSON to edit, and do not run it
-    #[arg(long, conflicts_with_all = ["profile", "all"])]
+    #[arg(long, conflicts_with_all = ["profile", "all", "save", "stop"])]
     pub print_launch: bool,
     /// Add counts for each instruction: executions, lanes, sectors and bank conflicts
     #[arg(long)]
@@ -230,7 +230,25 @@ pub struct RunArgs {
     /// Stop with a fault after this many steps, each one instruction of one warp
     #[arg(long, value_name = "N", default_value_t = Options::default().most_steps)]
     pub max_steps: u64,
-    /// Do not look for races in shared memory, which is faster
+    /// Start a buffer with the array in a `.npy` file
+    #[arg(long, value_name = "NAME=X.npy")]
+    pub load: Vec<NamedFile>,
+    /// Compare a buffer with such an array in the end
+    #[arg(long, value_name = "NAME=X.npy")]
+    pub expect: Vec<NamedFile>,
+    /// How far an element may be from the expected one, as a share of that
+    #[arg(long, value_name = "R")]
+    pub rtol: Option<f64>,
+    /// How much further it may be
+    #[arg(long, value_name = "A")]
+    pub atol: Option<f64>,
+    /// Write a buffer to a `.npy` file in the end
+    #[arg(long, value_name = "NAME=X.npy")]
+    pub save: Vec<NamedFile>,
+    /// Stop at `nan`, at a write such as `out[3]`, or when a condition such as `%r1 > 63` holds
+    #[arg(long, value_name = "WHAT")]
+    pub stop: Option<String>,
+    /// Do not look for races and the other hazards, which is faster
     #[arg(long)]
     pub no_races: bool,
     /// `json` prints one object
@@ -240,4 +258,21 @@ pub struct RunArgs {
     pub choice: ModuleChoice,
     /// A PTX file, or `-` for standard input
     pub file: PathBuf,
+}
+
+/// A buffer's name and a file, as `x=x.npy`.
+#[derive(Clone, Debug)]
+pub struct NamedFile {
+    pub name: String,
+    pub path: PathBuf,
+}
+
+impl FromStr for NamedFile {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts = text.split_once('=').filter(|(name, path)| !name.is_empty() && !path.is_empty());
+        let (name, path) = parts.ok_or("give a buffer's name and a file, as in `x=x.npy`")?;
+        Ok(Self { name: name.into(), path: path.into() })
+    }
 }

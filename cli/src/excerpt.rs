@@ -23,6 +23,7 @@ pub struct Excerpt<'a> {
     pub shows_line: bool,
     pub label: Option<&'a str>,
     pub related: Option<(Span, &'a str)>,
+    pub notes: &'a [&'a str],
     pub help: Option<&'a str>,
 }
 
@@ -40,6 +41,7 @@ impl<'a> Excerpt<'a> {
             shows_line: !matches!(diagnostic.code, Code::NotPtx | Code::TooMany),
             label: None,
             related: diagnostic.related.as_ref().map(|related| (related.span, &*related.message)),
+            notes: &[],
             help: diagnostic.help.as_deref(),
         }
     }
@@ -67,6 +69,7 @@ impl<'a> Excerpt<'a> {
         {
             group = group.element(line.snippet(AnnotationKind::Context, Some(label)).path(&*path));
         }
+        group = group.elements(self.notes.iter().map(|note| Level::NOTE.message(printable(note))));
         if let Some(help) = self.help {
             group = group.element(Level::HELP.message(printable(help)));
         }

@@ -1,5 +1,6 @@
 //! `ptxplore run`
 
+mod arrays;
 pub mod choose;
 pub mod launch;
 mod progress;
@@ -14,6 +15,7 @@ use ptxplore_core::{
     syntax::Module,
 };
 
+use self::arrays::Verdict;
 use crate::{
     args::{Format, RunArgs},
     check::report_errors,
@@ -44,6 +46,7 @@ pub fn run(args: &RunArgs) -> io::Result<Outcome> {
         }
     };
     launch.kernel = kernel.name().into();
+    arrays::load(args, &mut launch)?;
     if args.print_launch {
         return to_stdout(|out| launch::write(out, &launch)).map(|()| Outcome::Clean);
     }
@@ -54,21 +57,34 @@ pub fn run(args: &RunArgs) -> io::Result<Outcome> {
         Ok(machine) => machine,
         Err(error) => return report_launch_error(&input, module, &error),
     };
+    machine.set_stop(
+        args.stop.as_deref().map(|text| machine.parse_stop(text)).transpose().map_err(io::Error::other)?,
+    );
     progress::run_to_end(&mut machine);
+    let verdicts = arrays::compare(module, &launch, &machine);
 
     let mut report = RunReport::new(input.analysis.document(), &launch, &machine, args.profile);
     if let Some(caveats) = &caveats {
         report = report.with_guess(caveats, &machine);
     }
+    for Verdict { buffer, comparison, last_write, .. } in &verdicts {
+        report.add_comparison(input.analysis.document(), buffer, comparison, last_write.as_ref());
+    }
     to_stdout(|out| match args.format {
         Format::Json => write_json(out, &report, false),
         Format::Text => {
-            text::write(out, args, input.analysis.document(), &launch, caveats.as_deref(), &machine, &report)
+            text::write_results(out, args, input.analysis.document(), &launch, &machine, &report)?;
+            text::write_summary(out, &machine, &verdicts, caveats.as_deref())
         }
     })?;
     // The exit status still tells of a fault if it cannot be shown.
     let _ = write_faults(&mut anstream::stderr().lock(), &input, &machine);
-    Ok(if machine.fault().is_some() { Outcome::InputHasErrors } else { Outcome::Clean })
+    arrays::save(&args.save, &machine)?;
+    let is_clean = machine.is_finished()
+        && machine.hit().is_none()
+        && !machine.has_hazard()
+        && verdicts.iter().all(|it| it.comparison.mismatches == 0);
+    Ok(if is_clean { Outcome::Clean } else { Outcome::InputHasErrors })
 }
 
 /// Reports a launch that cannot start. That is a usage error, unless the PTX itself has the error.
@@ -87,6 +103,7 @@ fn report_launch_error(input: &Input, module: Module<'_>, error: &LaunchError) -
         shows_line: true,
         label: None,
         related: None,
+        notes: &[],
         help: None,
     }
     .write(&mut anstream::stderr().lock(), input)?;
@@ -94,14 +111,26 @@ fn report_launch_error(input: &Input, module: Module<'_>, error: &LaunchError) -
 }
 
 fn write_faults(out: &mut dyn Write, input: &Input, machine: &Machine) -> io::Result<()> {
-    machine.warnings().iter().try_for_each(|warning| write_fault(out, input, warning, Severity::Warning))?;
+    for warning in machine.warnings() {
+        write_fault(
+            out,
+            input,
+            warning,
+            if warning.kind.is_hazard() { Severity::Error } else { Severity::Warning },
+        )?;
+    }
     machine.fault().map_or(Ok(()), |fault| write_fault(out, input, fault, Severity::Error))
 }
 
 fn write_fault(out: &mut dyn Write, input: &Input, fault: &Fault, severity: Severity) -> io::Result<()> {
     let span =
         |site: &Site| input.analysis.node(site.instruction).map(|node| node.span()).unwrap_or_default();
-    let label = |site: &Site| format!("thread {}", text::coordinates(site.thread, 0));
+    let has_two_blocks = fault.other.is_some_and(|other| other.block != fault.site.block);
+    let label = |site: &Site| {
+        let block = has_two_blocks.then(|| format!(" of block {}", text::coordinates(site.block, 0)));
+        format!("thread {}{}", text::coordinates(site.thread, 0), block.unwrap_or_default())
+    };
+    let notes: Vec<_> = fault.notes.iter().map(|note| note.text.as_str()).collect();
     let labels = fault.other.as_ref().map(|other| (label(&fault.site), label(other)));
     let excerpt = Excerpt {
         severity,
@@ -111,6 +140,7 @@ fn write_fault(out: &mut dyn Write, input: &Input, fault: &Fault, severity: Seve
         shows_line: true,
         label: labels.as_ref().map(|(own, _)| own.as_str()),
         related: fault.other.as_ref().map(span).zip(labels.as_ref().map(|(_, other)| other.as_str())),
+        notes: &notes,
         help: fault.help.as_deref(),
     };
     excerpt.write(out, input)

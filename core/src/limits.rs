@@ -16,7 +16,7 @@ pub const MAX_REPEATS: u32 = 256;
 pub const MAX_DIAGNOSTICS: usize = 1000;
 
 /// The most steps of a run, unless its options say otherwise. A step is one instruction of one warp.
-pub const MAX_STEPS: u64 = 10_000_000_000;
+pub const MAX_STEPS: u64 = 4_000_000_000;
 
 /// The most leaves and operators in the expression of a value. A larger one becomes a named unknown.
 pub const MAX_VALUE_SIZE: usize = 256;

@@ -8,6 +8,7 @@ use ptxplore_core::{
     sim::{Argument, Launch, Machine, Unreached},
 };
 
+use super::arrays::Verdict;
 use crate::{
     args::RunArgs,
     output::{counted, printable},
@@ -24,18 +25,17 @@ const MAX_INSTRUCTION_LENGTH: usize = 60;
 /// The runs of instructions that are listed as not reached.
 const MAX_UNREACHED: usize = 12;
 
-/// Writes the result of a run. `caveats` is `Some` if the launch was guessed.
-pub fn write(
+/// Writes the launch, what the kernel printed, and the buffers.
+pub fn write_results(
     out: &mut dyn Write,
     args: &RunArgs,
     document: &Document,
     launch: &Launch,
-    caveats: Option<&[String]>,
     machine: &Machine,
     report: &RunReport<'_>,
 ) -> io::Result<()> {
     writeln!(out, "{}", printable(&cuda_launch(launch)))?;
-    if caveats.is_some() {
+    if args.launch.is_none() {
         writeln!(
             out,
             "This launch is a guess. `--print-launch` writes it out, to edit and give to `--launch`."
@@ -53,12 +53,33 @@ pub fn write(
     if args.profile {
         write_profile(out, document, machine)?;
     }
-    let ending = if machine.fault().is_some() { "Stopped by a fault after" } else { "Finished in" };
-    let warnings = match machine.warnings().len() {
-        0 => String::new(),
-        count => format!(", with {}", counted(count, "warning")),
+    Ok(())
+}
+
+/// Writes how the run ended, and what it did not check. `caveats` is `Some` if the launch was guessed.
+pub fn write_summary(
+    out: &mut dyn Write,
+    machine: &Machine,
+    verdicts: &[Verdict<'_>],
+    caveats: Option<&[String]>,
+) -> io::Result<()> {
+    let ending = match machine.hit() {
+        _ if machine.fault().is_some() => "Stopped by a fault after",
+        Some(_) => "Stopped after",
+        None => "Finished in",
     };
-    writeln!(out, "\n{ending} {}{warnings}.", counted(machine.steps() as usize, "step"))?;
+    let hazards = machine.warnings().iter().filter(|warning| warning.kind.is_hazard()).count();
+    let counts = [(hazards, "hazard"), (machine.warnings().len() - hazards, "warning")];
+    let counts: Vec<_> =
+        counts.into_iter().filter(|it| it.0 > 0).map(|(count, noun)| counted(count, noun)).collect();
+    let with = if counts.is_empty() { String::new() } else { format!(", with {}", counts.join(" and ")) };
+    writeln!(out, "\n{ending} {}{with}.", counted(machine.steps() as usize, "step"))?;
+    for sentences in
+        machine.hit().map(|hit| &hit.message).into_iter().chain(verdicts.iter().map(|it| &it.sentences))
+    {
+        writeln!(out, "{}", printable(sentences))?;
+    }
+    machine.unchecked().iter().try_for_each(|unchecked| writeln!(out, "{unchecked}"))?;
     caveats.map_or(Ok(()), |caveats| write_guess_caveats(out, caveats, &machine.unreached()))
 }
 

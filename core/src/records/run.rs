@@ -1,12 +1,18 @@
 //! The result of running a kernel.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{
+    string::{String, ToString},
+    vec::Vec,
+};
 
 use serde::{Serialize, Serializer};
 
 use crate::{
     Document,
-    sim::{Buffer, ElementType, Fault, FaultKind, Launch, Machine, Profile, Site, Unreached},
+    sim::{
+        Buffer, Comparison, Element, ElementType, Fault, FaultKind, Hit, Launch, Machine, Mismatch, Profile,
+        Site, Unreached,
+    },
     syntax::NodeId,
 };
 
@@ -22,6 +28,11 @@ pub struct RunReport<'a> {
     printed: &'a str,
     warnings: Vec<FaultRecord<'a>>,
     fault: Option<FaultRecord<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stop: Option<HitRecord>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    comparisons: Vec<ComparisonRecord<'a>>,
+    unchecked: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     profile: Option<Vec<ProfileRecord<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -60,9 +71,45 @@ struct FaultRecord<'a> {
     message: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     help: Option<&'a str>,
+    step: u64,
     site: SiteRecord,
     #[serde(skip_serializing_if = "Option::is_none")]
     other: Option<SiteRecord>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<NoteRecord<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+struct NoteRecord<'a> {
+    text: &'a str,
+    site: Option<SiteRecord>,
+}
+
+#[derive(Debug, Serialize)]
+struct HitRecord {
+    message: String,
+    site: SiteRecord,
+    step: u64,
+}
+
+/// How a buffer agrees with its expected values.
+#[derive(Debug, Serialize)]
+struct ComparisonRecord<'a> {
+    buffer: &'a str,
+    elements: usize,
+    mismatches: usize,
+    rtol: f64,
+    atol: f64,
+    first: Option<MismatchRecord>,
+    worst: Option<MismatchRecord>,
+    last_write: Option<HitRecord>,
+}
+
+#[derive(Debug, Serialize)]
+struct MismatchRecord {
+    index: usize,
+    found: Element,
+    expected: Element,
 }
 
 #[derive(Debug, Serialize)]
@@ -103,7 +150,10 @@ impl<'a> RunReport<'a> {
             printed: machine.printed(),
             warnings: machine.warnings().iter().map(located).collect(),
             fault: machine.fault().map(located),
+            unchecked: machine.unchecked().iter().map(ToString::to_string).collect(),
             profile: has_profile.then(|| profile(document, machine)),
+            stop: machine.hit().map(|hit| HitRecord::new(document, hit)),
+            comparisons: Vec::new(),
             guess: None,
         }
     }
@@ -117,6 +167,27 @@ impl<'a> RunReport<'a> {
         };
         let unreached = machine.unreached().into_iter().map(lines).collect();
         Self { guess: Some(GuessRecord { caveats, unreached }), ..self }
+    }
+
+    /// Adds how a buffer agrees with its expected values, and the last write to the first element that does not.
+    pub fn add_comparison(
+        &mut self,
+        document: &Document,
+        buffer: &'a str,
+        comparison: &Comparison,
+        last_write: Option<&Hit>,
+    ) {
+        let record = |Mismatch { index, found, expected, .. }| MismatchRecord { index, found, expected };
+        self.comparisons.push(ComparisonRecord {
+            buffer,
+            elements: comparison.len,
+            mismatches: comparison.mismatches,
+            rtol: comparison.tolerance.relative,
+            atol: comparison.tolerance.absolute,
+            first: comparison.first.map(record),
+            worst: comparison.worst.map(record),
+            last_write: last_write.map(|hit| HitRecord::new(document, hit)),
+        });
     }
 
     /// The launch's buffers, and then its variables.
@@ -133,20 +204,38 @@ impl Serialize for Contents<'_> {
 
 impl<'a> FaultRecord<'a> {
     fn new(document: &Document, fault: &'a Fault) -> Self {
-        let located = |site: &Site| SiteRecord {
+        let located = |site| SiteRecord::new(document, site);
+        Self {
+            kind: fault.kind,
+            message: &fault.message,
+            help: fault.help.as_deref(),
+            step: fault.step,
+            site: located(&fault.site),
+            other: fault.other.as_ref().map(located),
+            notes: fault
+                .notes
+                .iter()
+                .map(|it| NoteRecord { text: &it.text, site: it.site.as_ref().map(located) })
+                .collect(),
+        }
+    }
+}
+
+impl SiteRecord {
+    fn new(document: &Document, site: &Site) -> Self {
+        Self {
             line: site.line,
             column: column(document, site.instruction),
             block: site.block,
             thread: site.thread,
             address: site.address,
-        };
-        Self {
-            kind: fault.kind,
-            message: &fault.message,
-            help: fault.help.as_deref(),
-            site: located(&fault.site),
-            other: fault.other.as_ref().map(located),
         }
+    }
+}
+
+impl HitRecord {
+    fn new(document: &Document, hit: &Hit) -> Self {
+        Self { message: hit.message.clone(), site: SiteRecord::new(document, &hit.site), step: hit.step }
     }
 }
 

@@ -1,8 +1,13 @@
 //! The accesses to memory that a run has made, and each instruction's counts.
 
-use alloc::vec::Vec;
+use alloc::{boxed::Box, vec::Vec};
 
-use super::{BankConflicts, Space, WarpId, lanes::lanes_where};
+use once_cell::race::OnceBox;
+
+use super::{
+    BankConflicts, Event, EventKind, Space, WarpId,
+    lanes::{has_lane, lanes_where},
+};
 use crate::{accesses::WarpAccess, syntax::NodeId};
 
 /// What one instruction of one warp read or wrote.
@@ -64,6 +69,36 @@ impl Access {
     /// See [`WarpAccess::bank`].
     pub fn bank(address: u64) -> u32 {
         WarpAccess::bank(address)
+    }
+}
+
+/// An access as its event gave it. Few are ever looked at, so it becomes an [`Access`] only then.
+#[derive(Clone, Debug)]
+pub(super) struct KeptAccess {
+    event: Event,
+    access: OnceBox<Access>,
+}
+
+impl KeptAccess {
+    /// The event is an access of lanes, or a transfer that writes.
+    #[inline]
+    pub fn new(event: &Event) -> Self {
+        Self { event: event.clone(), access: OnceBox::new() }
+    }
+
+    pub fn get(&self) -> &Access {
+        let Event { instruction, warp, lanes, step, .. } = self.event;
+        self.access.get_or_init(|| {
+            let (space, is_write, width, addresses) = match &self.event.kind {
+                EventKind::Accessed(it) => {
+                    let address = |lane| has_lane(lanes, lane).then(|| it.address(lane));
+                    (it.space, it.is_write, it.width(), core::array::from_fn(address))
+                }
+                EventKind::Transferred { range, .. } => (range.space, true, 1, [None; 32]),
+                _ => (Space::Global, false, 0, [None; 32]),
+            };
+            Box::new(Access { instruction, step, warp, space, is_write, width, addresses })
+        })
     }
 }
 

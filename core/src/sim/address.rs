@@ -42,6 +42,11 @@ pub(super) fn shared_offset(address: u64) -> usize {
     (address % WINDOW_BYTES) as usize
 }
 
+/// An address, and in brackets what it is near.
+pub(super) fn describe_address(space: Space, address: u64, near: Option<String>) -> String {
+    format!("{space} address {address:#x}{}", near.map(|near| format!(" ({near})")).unwrap_or_default())
+}
+
 /// How generic addresses map to the spaces.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Windows {
@@ -158,6 +163,14 @@ impl AddressMap {
         let index = self.extents.partition_point(|extent| extent.address <= address).checked_sub(1)?;
         let extent = &self.extents[index];
         (address - extent.address <= extent.size.checked_sub(width)?).then_some(index)
+    }
+
+    /// An address as `` `tile+64` ``, if an extent holds it.
+    pub fn name(&self, address: u64) -> Option<String> {
+        let extent = &self.extents[self.find(address, 1)?];
+        let offset =
+            if address == extent.address { String::new() } else { format!("+{}", address - extent.address) };
+        Some(quoted(&format!("{}{offset}", extent.name)))
     }
 
     /// Where an address lies, as in ``at byte 256 of `out`, which has 256 bytes``, if anything is near.

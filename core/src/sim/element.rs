@@ -59,6 +59,17 @@ pub struct Element {
     pub bits: u64,
 }
 
+impl Element {
+    /// Its value, which is rounded only for an integer of more than 53 bits.
+    pub fn to_f64(self) -> f64 {
+        match self.element_type {
+            ElementType::F32 => f32::from_bits(self.bits as u32).into(),
+            float if float.is_float() => float.to_f64(self.bits),
+            integer => integer.to_integer(self.bits) as f64,
+        }
+    }
+}
+
 impl core::fmt::Display for Element {
     fn fmt(&self, formatter: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         formatter.pad(&self.element_type.show(self.bits))
@@ -104,6 +115,13 @@ impl ElementType {
     /// The unsigned integer of this many bytes.
     pub(super) fn unsigned(size: usize) -> Option<Self> {
         [Self::U8, Self::U16, Self::U32, Self::U64].into_iter().find(|it| it.size() == size)
+    }
+
+    /// The signed integer of its size, if it is an unsigned one.
+    pub(super) fn signed(self) -> Self {
+        let of_size =
+            [Self::S8, Self::S16, Self::S32, Self::S64].into_iter().find(|it| it.size() == self.size());
+        of_size.filter(|_| !self.is_float()).unwrap_or(self)
     }
 
     /// The bits of the nearest float, or of a whole number that the type holds.

@@ -1,6 +1,8 @@
-//! What happens in a step. Observers such as the race detector read it afterwards, and change no result.
+//! What happens in a step. Observers such as the hazard checker read it afterwards, and change no result.
 
-use super::{ByteRange, Space, TensorCells, WarpId, program::Pc};
+use alloc::boxed::Box;
+
+use super::{ByteRange, GroupKind, Space, TensorCells, WarpId, footprint::Addresses, program::Pc};
 use crate::syntax::NodeId;
 
 /// One thing that some lanes did, or that an asynchronous operation of theirs did.
@@ -13,6 +15,10 @@ pub struct Event {
     pub lanes: u32,
     /// The instruction. For an asynchronous operation, it is the one that issued it.
     pub instruction: NodeId,
+    /// The [number](super::Operation::number) of the asynchronous operation whose completion did it, if any.
+    pub operation: Option<u64>,
+    /// The number of steps before the one in which it happened.
+    pub step: u64,
     /// What happened.
     pub kind: EventKind,
     pub(super) pc: Pc,
@@ -21,7 +27,6 @@ pub struct Event {
 /// What an [`Event`] tells.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[expect(clippy::large_enum_variant, reason = "accesses are too frequent to allocate")]
 pub enum EventKind {
     /// The lanes ran the instruction. Lanes with a false guard count only for a branch.
     Executed,
@@ -39,7 +44,7 @@ pub enum EventKind {
         /// The linear index of the block whose memory it is.
         block: u32,
         /// The cells.
-        cells: TensorCells,
+        cells: Box<TensorCells>,
         /// Whether they were written. A product may have read them too.
         is_write: bool,
     },
@@ -51,14 +56,28 @@ pub enum EventKind {
     Passed(SyncObject),
     /// The lanes synchronised with each other.
     Converged,
-    /// A fence, or an access with release semantics.
-    Released,
-    /// An atomic, volatile or ordered read.
-    Acquired,
-    /// The asynchronous operation with this [number](super::Operation::number) started.
-    Issued(u64),
-    /// That operation completed for these lanes. What it read and wrote follows.
+    /// The lanes ran a fence.
+    Fenced,
+    /// An asynchronous operation started.
+    Issued {
+        /// Its [number](super::Operation::number).
+        number: u64,
+        /// Its family, if a wait for its group completes it.
+        group: Option<GroupKind>,
+    },
+    /// The operation with this number completed for these lanes. What it read and wrote follows.
     Completed(u64),
+    /// The lanes have waited for groups of operations.
+    Awaited {
+        /// Their family.
+        group: GroupKind,
+        /// The warp of the block that issued them. It is another only in a warpgroup.
+        of: u32,
+        /// All that were issued before this step are complete.
+        until: u64,
+        /// Whether they are known to have written too, and not only to have read.
+        has_written: bool,
+    },
     /// The lanes' threads ended.
     Exited,
 }
@@ -69,18 +88,25 @@ pub enum EventKind {
 pub struct LaneAccess {
     /// The space, also when the addresses were generic.
     pub space: Space,
-    /// The address in that space for each of the event's lanes.
-    pub addresses: [u64; 32],
-    /// The bytes for each lane.
-    pub width: u32,
+    pub(super) addresses: Addresses,
     /// Whether it wrote, as an atomic does.
     pub is_write: bool,
-    /// Whether it is atomic, volatile or ordered.
-    pub is_strong: bool,
-    /// The lanes that wrote to shared memory what was there already.
+    /// The lanes that wrote what was there already.
     pub unchanged: u32,
     /// Whether it is only a further part of an access that another event stands for.
     pub is_remainder: bool,
+}
+
+impl LaneAccess {
+    /// The address in that space of one of the event's lanes.
+    pub fn address(&self, lane: usize) -> u64 {
+        self.addresses.of(lane)
+    }
+
+    /// The bytes for each lane.
+    pub fn width(&self) -> u32 {
+        self.addresses.footprint.width
+    }
 }
 
 /// Something at which threads arrive and wait.

@@ -32,7 +32,16 @@ pub(super) fn groups<K: PartialEq>(
     })
 }
 
+/// The lanes in which a predicate is true.
+#[inline]
+pub(super) fn true_lanes(values: &LaneValues) -> u32 {
+    let (any, all) = values.iter().fold((0, 1), |(any, all), value| (any | value, all & value));
+    // Most predicates are the same in all lanes, which vector instructions tell quickly.
+    if any & 1 == all { (all as u32).wrapping_neg() } else { lanes_where(|lane| values[lane] & 1 != 0) }
+}
+
 /// Copies the values of some lanes.
+#[inline]
 pub(super) fn blend(to: &mut LaneValues, from: &LaneValues, mask: u32) {
     if mask == u32::MAX {
         *to = *from;

@@ -50,3 +50,12 @@ pub const MAX_OPERATIONS_IN_FLIGHT: usize = 4096;
 
 /// How often all of a cluster's waits on mbarriers may time out, with no memory changed, before it is a deadlock.
 pub const MAX_VAIN_WAITS: u32 = 4096;
+
+/// The most memory that the hazard checker takes for its records of global memory.
+pub const MAX_SHADOW_BYTES: usize = 768 << 20;
+
+/// The most reads, or atomics, of 128 bytes of global memory that the checker keeps apart.
+pub const MAX_GLOBAL_RECORDS: usize = 64;
+
+/// The same for shared and tensor memory.
+pub const MAX_SHARED_RECORDS: usize = 256;

@@ -1,9 +1,10 @@
 //! Running a kernel forward, and rewinding it.
 
-use alloc::vec::Vec;
+use alloc::{string::String, vec::Vec};
 
 use super::{
-    Event, Fault, Launch, LaunchError, Options, WarpId,
+    Event, Fault, Hit, Launch, LaunchError, Options, Stop, Unchecked, WarpId,
+    hazards::Checker,
     history::History,
     program::Program,
     run::{Scratch, State, Wait, block_start_effort},
@@ -62,6 +63,8 @@ pub enum Status {
     Finished,
     /// A [fault](Machine::fault) stopped the run.
     Faulted,
+    /// The [stop](Machine::set_stop) was [met](Machine::hit).
+    Stopped,
 }
 
 /// A run of one kernel. It borrows nothing.
@@ -71,8 +74,13 @@ pub enum Status {
 pub struct Machine {
     pub(super) program: Program,
     pub(super) state: State,
+    /// The dimensions of the launch's buffers and variables, by name.
+    pub(super) shapes: Vec<(String, Vec<u64>)>,
+    stop: Option<Stop>,
+    hit: Option<Hit>,
     options: Options,
     history: History,
+    checker: Checker,
     scratch: Scratch,
 }
 
@@ -104,9 +112,20 @@ impl Machine {
     ) -> Result<Self, LaunchError> {
         let (program, memory) = prepare(module, find_kernel(module, &launch.kernel)?, launch, &pace).await?;
         pace.spend(block_start_effort(&program)).await;
-        let state = State::new(&program, memory, &options)?;
+        let state = State::new(&program, memory)?;
         pace.spend(block_start_effort(&program)).await;
-        Ok(Self { history: History::new(&state), scratch: Scratch::new(&program), program, state, options })
+        let named = launch.buffers().into_iter().chain(&launch.variables);
+        Ok(Self {
+            shapes: named.map(|it| (it.name.clone(), it.dimensions().into())).collect(),
+            stop: None,
+            hit: None,
+            history: History::new(&state),
+            checker: Checker::default(),
+            scratch: Scratch::new(&program),
+            program,
+            state,
+            options,
+        })
     }
 
     /// Goes forward by at most `budget` steps, and by fewer if they copy or multiply whole tiles. Slices of any size give the very same run.
@@ -115,17 +134,41 @@ impl Machine {
             Until::AnyBreakpoint { instructions, since } if !instructions.is_sorted() => {
                 let mut sorted = Vec::from(instructions);
                 sorted.sort_unstable();
-                self.run_sorted(Until::AnyBreakpoint { instructions: &sorted, since }, budget)
+                self.run_watching(
+                    Until::AnyBreakpoint { instructions: &sorted, since },
+                    budget,
+                    &mut |_, _| {},
+                )
             }
-            _ => self.run_sorted(until, budget),
+            _ => self.run_watching(until, budget, &mut |_, _| {}),
         }
     }
 
-    /// The instructions of [`Until::AnyBreakpoint`] must be sorted, so that many of them cost a step little.
-    fn run_sorted(&mut self, until: Until<'_>, mut budget: u64) -> Status {
+    /// Sets what else stops a run to its end or to a breakpoint. The run stops just after the step that meets it.
+    pub fn set_stop(&mut self, stop: Option<Stop>) {
+        self.stop = stop;
+    }
+
+    /// How the stop was met, if [`run`](Self::run) has just returned for that.
+    pub fn hit(&self) -> Option<&Hit> {
+        self.hit.as_ref()
+    }
+
+    /// `watch` sees all events. The instructions of [`Until::AnyBreakpoint`] must be sorted, so that many of them cost
+    /// a step little.
+    pub(super) fn run_watching(
+        &mut self,
+        until: Until<'_>,
+        mut budget: u64,
+        watch: &mut dyn FnMut(&Self, &[Event]),
+    ) -> Status {
+        let heeds_stop = self.stop.is_some() && !matches!(until, Until::Step(_) | Until::WarpSteps { .. });
+        self.hit = None;
         loop {
             if self.state.fault.is_some() {
                 return Status::Faulted;
+            } else if self.hit.is_some() {
+                return Status::Stopped;
             } else if self.is_finished() {
                 return Status::Finished;
             } else if self.has_reached(until) {
@@ -133,12 +176,36 @@ impl Machine {
             } else if budget == 0 {
                 return Status::Running;
             }
-            let effort = self.state.effort;
+            let (start, effort) = (self.steps(), self.state.effort);
+            // The last step is taken alone, so that its events are whole.
+            let stretch = match until {
+                Until::End if !heeds_stop => budget - 1,
+                Until::Step(step) => budget.min(step - start) - 1,
+                _ => 0,
+            };
+            self.state.run_stretch(&self.program, &self.options, &mut self.scratch, stretch);
+            self.check(start);
+            watch(self, &self.scratch.events);
+            let last = self.steps();
+            let upcoming = self.stop.as_ref().filter(|_| heeds_stop).and_then(|stop| self.upcoming(stop));
             self.state.step(&self.program, &self.options, &mut self.scratch);
-            budget = budget.saturating_sub(1 + self.state.effort - effort);
+            self.check(last);
+            watch(self, &self.scratch.events);
+            if let Some((stop, taken)) = self.stop.as_ref().zip(upcoming) {
+                self.hit = self.meets(stop, taken, &self.scratch.events);
+            }
+            budget = budget.saturating_sub(self.steps() - start + self.state.effort - effort);
             if self.options.keep_history {
                 self.history.record(&self.state);
             }
+        }
+    }
+
+    /// Shows the checker the steps from `first` on.
+    #[inline]
+    fn check(&mut self, first: u64) {
+        if self.options.detect_races && first < self.steps() {
+            self.checker.observe(&self.program, &mut self.state, first, &self.scratch.events);
         }
     }
 
@@ -181,11 +248,14 @@ impl Machine {
 
     /// Goes to the latest known state at or before `step`. [`Until::Step`] covers the rest of the way.
     pub fn rewind(&mut self, step: u64) {
-        let checkpoint = self.history.latest(step);
-        if step < self.steps() || checkpoint.steps > self.steps() {
-            self.state = checkpoint.clone();
-            self.scratch.events.clear();
+        if step < self.steps() || self.history.latest(step).steps > self.steps() {
+            self.return_to_checkpoint(step);
         }
+    }
+
+    pub(super) fn return_to_checkpoint(&mut self, step: u64) {
+        (self.state, self.hit) = (self.history.latest(step).clone(), None);
+        self.scratch.events.clear();
     }
 
     /// Whether every thread has ended, with no fault.
@@ -201,6 +271,17 @@ impl Machine {
     /// The warnings so far: one for each kind and instruction, or each pair for a race or a barrier.
     pub fn warnings(&self) -> &[Fault] {
         &self.state.log.warnings
+    }
+
+    /// Whether any of the warnings is a [hazard](super::FaultKind::is_hazard).
+    pub fn has_hazard(&self) -> bool {
+        self.warnings().iter().any(|warning| warning.kind.is_hazard())
+    }
+
+    /// The kinds of hazard that the steps so far may have had without a warning.
+    pub fn unchecked(&self) -> Vec<Unchecked> {
+        let all = (!self.options.detect_races).then_some(Unchecked::Everything);
+        all.into_iter().chain(self.checker.unchecked(self.steps())).collect()
     }
 
     /// What `vprintf` has printed.

@@ -3,8 +3,9 @@
 use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
 
 use super::{
-    Access, ElementType, Space,
-    address::{AddressMap, STACK_START, WINDOW_BYTES, Windows},
+    ElementType, Space,
+    access::KeptAccess,
+    address::{AddressMap, STACK_START, WINDOW_BYTES, Windows, describe_address},
     limits::{MAX_GLOBAL_BYTES, MAX_HEAP_BYTES},
 };
 
@@ -19,7 +20,7 @@ const SMALL_SPACING: u64 = 64;
 pub(super) struct ExtentData {
     /// Shared with checkpoints until it is written.
     pub bytes: Arc<Vec<u8>>,
-    pub last_write: Option<Arc<Access>>,
+    pub last_write: Option<KeptAccess>,
 }
 
 /// The allocations of one state space.
@@ -144,6 +145,11 @@ impl DeviceMemory {
 
     pub fn is_on_heap(&self, space: Space, address: u64) -> bool {
         space == Space::Global && address >= self.heap_start
+    }
+
+    /// ``global address 0x7f0010000040 (at byte 64 of `out`, which has 256 bytes)``
+    pub fn describe_global(&self, address: u64) -> String {
+        describe_address(Space::Global, address, self.segment(Space::Global).layout.describe(address))
     }
 
     /// Estimates the memory that a clone takes, leaving out the buffers that it shares with `other`.

@@ -15,13 +15,16 @@
 mod access;
 mod address;
 mod alu;
+mod array;
 mod bulk;
 mod effort;
 mod element;
 mod error;
 mod event;
 mod fault;
+mod footprint;
 mod guess;
+mod hazards;
 mod history;
 mod lanes;
 mod launch;
@@ -32,6 +35,7 @@ mod machine;
 mod matrix;
 mod mechanisms;
 mod memory;
+mod memory_order;
 mod number;
 mod operation;
 mod options;
@@ -39,6 +43,7 @@ mod placement;
 mod program;
 mod run;
 mod setup;
+mod stop;
 mod support;
 mod swizzle;
 mod tensor;
@@ -48,11 +53,13 @@ mod view;
 
 pub use self::{
     access::{Access, Profile},
+    array::{Array, ArrayFile, Cell, Comparison, Expected, HeatMap, Mismatch, Tolerance},
     element::{Element, ElementType},
     error::{LaunchError, LaunchPart},
     event::{Event, EventKind, LaneAccess, SyncObject},
-    fault::{Fault, FaultKind, Site},
+    fault::{Fault, FaultKind, Note, Site},
     guess::Guess,
+    hazards::Unchecked,
     lanes::WarpId,
     launch::{Argument, Buffer, Fill, Launch, Member, TensorMap},
     location::Location,
@@ -62,6 +69,7 @@ pub use self::{
     operation::{ByteRange, GroupKind, MbarrierView, Operation, OperationDetail, Signal},
     options::Options,
     run::Executed,
+    stop::{Hit, Stop, WriteSearch},
     support::Support,
     swizzle::{SharedTile, Swizzle},
     tensor::{

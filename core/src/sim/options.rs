@@ -6,7 +6,7 @@ use crate::limits::MAX_STEPS;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
-    /// Whether to warn of races in shared memory. It is on by default.
+    /// Whether to look for races and the other hazards. It is on by default.
     pub detect_races: bool,
     /// Whether to keep checkpoints, finished blocks and the latest accesses. It is off by default.
     pub keep_history: bool,

@@ -3,13 +3,16 @@
 use alloc::{boxed::Box, string::String, sync::Arc, vec::Vec};
 
 use super::{
-    ElementType, GroupKind, Site, Space, WarpId,
+    ElementType, Event, GroupKind, Site, Space, WarpId,
     address::{AddressMap, Windows},
     alu::{Combiner, Operation},
     bulk::Bulk,
+    lanes::LaneValues,
     matrix::{Product, Tile},
+    memory_order::MemoryOrder,
     placement::{Placement, coordinates},
-    tensor::TensorAction,
+    stop::FloatTypes,
+    tensor::{TensorAction, WarpgroupForm},
 };
 use crate::syntax::NodeId;
 
@@ -38,6 +41,8 @@ pub(super) struct Program {
     pub cluster: Option<[u32; 3]>,
     /// Whether the code finds the workspace of a cooperative launch, and so may need all blocks at once.
     pub is_cooperative: bool,
+    /// Whether it has a `wgmma`, whose registers other instructions must leave alone.
+    pub has_warpgroup_products: bool,
 }
 
 impl Program {
@@ -77,7 +82,19 @@ impl Program {
             block: coordinates(block, self.grid),
             thread: coordinates(thread as u32, self.block),
             address: None,
+            step: None,
         }
+    }
+
+    /// One lane of an event.
+    pub fn site_of(&self, event: &Event, lane: usize) -> Site {
+        self.site(event.pc, event.warp.block, 32 * event.warp.warp as usize + lane)
+    }
+
+    /// The rank of lanes that go from one instruction to another.
+    pub fn rank_after(&self, from: Pc, to: Pc) -> u32 {
+        let op = &self.ops[to];
+        if op.rank <= self.ops[from].rank { op.back_edge_rank } else { op.rank }
     }
 
     pub fn function_at(&self, pc: Pc) -> &LoweredFunction {
@@ -128,6 +145,8 @@ pub(super) enum CallSlot {
 pub(super) struct Op {
     pub action: Action,
     pub guard: Option<ValueSource>,
+    pub order: MemoryOrder,
+    pub floats: Option<FloatTypes>,
     pub inputs: Box<[ValueSource]>,
     /// `None` for `_`.
     pub outputs: Box<[Option<RowIndex>]>,
@@ -258,6 +277,8 @@ pub(super) enum Action {
     AwaitGroups {
         kind: GroupKind,
         groups_left: u32,
+        /// Whether it waits only until they have read their sources.
+        is_for_reads: bool,
     },
     AwaitAll(GroupKind),
     Bulk(Box<Bulk>),
@@ -307,6 +328,14 @@ pub(super) enum Action {
     Refuse(Box<str>),
 }
 
+impl Action {
+    /// The form of a `wgmma`.
+    pub fn warpgroup_form(&self) -> Option<&WarpgroupForm> {
+        let Self::Tensor(action) = self else { return None };
+        if let TensorAction::WarpgroupProduct { form, .. } = &**action { Some(form) } else { None }
+    }
+}
+
 /// When an input that derives from unwritten data taints the result.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum TaintRule {
@@ -332,6 +361,13 @@ impl Pointer {
     pub fn address(self, base: u64) -> u64 {
         base.wrapping_add(self.offset) & self.mask
     }
+
+    #[inline]
+    pub fn addresses(self, bases: &LaneValues) -> LaneValues {
+        let mut addresses = [0; 32];
+        addresses.iter_mut().zip(bases).for_each(|(address, &base)| *address = self.address(base));
+        addresses
+    }
 }
 
 /// `st.async` or `red.async`.
@@ -352,9 +388,6 @@ pub(super) struct LoadStore {
     pub size: usize,
     pub count: usize,
     pub is_signed: bool,
-    /// Whether it is atomic, volatile or ordered, so that threads may communicate through it.
-    pub is_strong: bool,
-    pub releases: bool,
     /// The values that a store skips, as a mask.
     pub skipped: u8,
     pub element_type: Option<ElementType>,

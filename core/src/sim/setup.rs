@@ -31,6 +31,13 @@ pub(super) async fn prepare(
 ) -> Result<(Program, DeviceMemory), LaunchError> {
     check_length(kernel.instruction_count())?;
     launch.check_fit(kernel)?;
+    let mut files = launch.buffers().into_iter().chain(&launch.variables).flat_map(Buffer::files);
+    if let Some(file) = files.find(|file| file.array.is_none()) {
+        return Err(LaunchError::new(format!(
+            "the launch needs {}, which has not been loaded",
+            quoted(&file.name)
+        )));
+    }
     let windows = Windows::new(module.address_size() == Some(64));
     let mut memory = DeviceMemory::new(windows);
     for (index, buffer) in launch.buffers().into_iter().enumerate() {

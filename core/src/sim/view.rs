@@ -1,10 +1,12 @@
 //! Inspecting a machine: its warps, registers, memory and profile.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{string::String, sync::Arc, vec::Vec};
 
 use super::{
-    Access, ElementType, Executed, Machine, Profile, Space, WarpId,
+    Access, Array, ElementType, Executed, Machine, Profile, Space, WarpId,
+    access::KeptAccess,
     address::{Extent, shared_address, shared_offset},
+    array::element_count,
     lanes::{each_lane, has_lane, low_bits},
     program::{Action, ValueSource},
     run::{SharedMemory, Wait},
@@ -116,8 +118,10 @@ pub struct Region {
     pub element_type: ElementType,
     /// Whether the launch names it.
     pub is_reported: bool,
+    /// The extent of its elements along each dimension, outermost first.
+    pub shape: Vec<u64>,
     /// The block whose shared memory it is in.
-    block: u32,
+    pub(super) block: u32,
 }
 
 impl Machine {
@@ -203,7 +207,11 @@ impl Machine {
                     }
                     let element_type =
                         extent.element_type.unwrap_or_else(|| self.likely_type(space, extent, block, index));
+                    let len = size / element_type.size() as u64;
+                    let given = self.shapes.iter().find(|it| is_reported && it.0 == *extent.name);
+                    let shape = given.map(|it| &it.1[..]).filter(|it| element_count(it) == Some(len));
                     regions.push(Region {
+                        shape: shape.unwrap_or(&[len]).into(),
                         name: (*extent.name).into(),
                         space,
                         address,
@@ -243,8 +251,8 @@ impl Machine {
 
     fn written(&self, space: Space, block: u32, index: usize) -> Option<&Access> {
         match space {
-            Space::Shared => self.shared(block)?.last_writes[index].as_deref(),
-            _ => self.state.memory.segment(space).contents[index].last_write.as_deref(),
+            Space::Shared => self.shared(block)?.last_writes[index].as_ref().map(KeptAccess::get),
+            _ => self.state.memory.segment(space).contents[index].last_write.as_ref().map(KeptAccess::get),
         }
     }
 
@@ -267,6 +275,13 @@ impl Machine {
         bytes.unwrap_or_default()
     }
 
+    /// A region's current contents, as elements of some type. That of a buffer is not copied.
+    pub fn array(&self, region: &Region, element_type: ElementType) -> Array {
+        let index = self.index_of(region).filter(|_| region.space != Space::Shared);
+        let shared = index.map(|index| self.state.memory.segment(region.space).contents[index].bytes.clone());
+        Array::new(element_type, &region.shape, shared.unwrap_or_else(|| Arc::new(self.bytes(region).into())))
+    }
+
     /// The latest write to a region. That of a bulk copy has no lanes. It needs [history](super::Options::keep_history).
     pub fn last_write(&self, region: &Region) -> Option<&Access> {
         self.written(region.space, region.block, self.index_of(region)?)
@@ -274,7 +289,7 @@ impl Machine {
 
     /// A warp's latest access by an instruction. It needs [history](super::Options::keep_history).
     pub fn latest_access(&self, warp: WarpId, instruction: NodeId) -> Option<&Access> {
-        self.state.warp(warp)?.accesses.get(&instruction).map(|access| &**access)
+        self.state.warp(warp)?.accesses.get(&instruction).map(KeptAccess::get)
     }
 
     /// The counts of each instruction that has run, in text order.

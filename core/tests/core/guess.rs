@@ -52,7 +52,7 @@ fn words(machine: &Machine, buffer: &str) -> Vec<u32> {
 }
 
 fn has_race(machine: &Machine) -> bool {
-    machine.warnings().iter().any(|warning| warning.kind == FaultKind::Race)
+    machine.warnings().iter().any(|warning| matches!(warning.kind, FaultKind::Race | FaultKind::AsyncRace))
 }
 
 /// The guess for a kernel with these parameters, and its run. The body starts on line 2, with `%t` as the
@@ -233,7 +233,7 @@ fn a_trial_counts_costly_steps_for_more() {
 
 #[test]
 fn an_endless_kernel_is_given_up_with_a_caveat() {
-    let document = parse_valid(".entry k() { L: bra L; }");
+    let document = parse_valid(".entry k() { mov.u32 %r, 0; L: add.u32 %r, %r, 1; bra L; }");
     let (guess, slices) = in_slices(Launch::guessing(kernel_of(&document)));
     assert_eq!(guess.caveats, ["No trial was short enough to end, so the buffers may be too small."]);
     assert!((100..1000).contains(&slices), "{slices}");

@@ -1,6 +1,7 @@
 //! The core through its public interface. One binary, because each one costs a link.
 
 mod accesses;
+mod arrays;
 mod analysis;
 mod check;
 mod conformance;
@@ -18,6 +19,7 @@ mod flow;
 mod folds;
 mod fragments;
 mod guess;
+mod hazards;
 mod invariants;
 mod isa;
 mod known_misses;

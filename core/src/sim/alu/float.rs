@@ -1,7 +1,7 @@
 //! Float arithmetic, in every format and mix of formats.
 
 use alloc::vec::Vec;
-use core::array;
+use core::{array, ops::Range};
 
 use rustc_apfloat::Round;
 
@@ -27,9 +27,7 @@ pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
         Opcode::Add if is_plain_f32 => Operation::fast(|[a, b]| canonical(single(a) + single(b))),
         Opcode::Sub if is_plain_f32 => Operation::fast(|[a, b]| canonical(single(a) - single(b))),
         Opcode::Mul if is_plain_f32 => Operation::fast(|[a, b]| canonical(single(a) * single(b))),
-        Opcode::Fma | Opcode::Mad if is_plain_f32 => Operation::fast(|[a, b, c]| {
-            canonical(real::fma_for_narrowing(single(a).into(), single(b).into(), single(c).into()) as f32)
-        }),
+        Opcode::Fma | Opcode::Mad if is_plain_f32 => single_fma(),
         Opcode::Copysign => Operation::new(move |[a, b, ..]| a & format.sign() | b & (format.sign() - 1)),
         Opcode::Min | Opcode::Max => {
             let (extremum, count) = (Extremum::of(resolved, opcode == Opcode::Max), sources.len());
@@ -40,6 +38,21 @@ pub(super) fn lower(resolved: &Resolved<'_>) -> Result<Operation, Refusal> {
         }
         _ => elementwise(function(resolved, format), result, sources, modifiers),
     })
+}
+
+/// Rounding first to `f64` gives the right `f32`, unless that lands on a tie or among the subnormal numbers.
+fn single_fma() -> Operation {
+    /// The high words of the positive `f64` that are neither NaN nor too small for a normal `f32`.
+    const NORMAL: Range<u32> = (1023 - 126) << 20..0x7ff << 20;
+    let wide = |word| f64::from(single(word));
+    let twice_rounded = move |[a, b, c]: [u64; 3]| {
+        let sum = wide(a) * wide(b) + wide(c);
+        let (low, high) = (sum.to_bits() as u32, (sum.to_bits() >> 32) as u32 & u32::MAX >> 1);
+        ((sum as f32).to_bits().into(), (low << 3 == 1 << 31) | !NORMAL.contains(&high) & (high != 0))
+    };
+    let exact =
+        move |[a, b, c]: [u64; 3]| canonical(real::fma_for_narrowing(wide(a), wide(b), wide(c)) as f32);
+    Operation::fast_unless(twice_rounded, Operation::fast(exact))
 }
 
 fn operand_types(resolved: &Resolved<'_>) -> Result<(Float, Vec<PackedElement>), Refusal> {

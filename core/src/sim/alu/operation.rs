@@ -50,6 +50,25 @@ impl Operation {
         Self { function, effort: 1 }
     }
 
+    /// The same for a function that is nearly always right, and says when it may not be. `exact` then stands in.
+    pub(super) fn fast_unless<const N: usize>(
+        function: impl Fn([u64; N]) -> (u64, bool) + Send + Sync + 'static,
+        exact: Self,
+    ) -> Self {
+        let function: Arc<OverWarp> = Arc::new(move |given, outputs, mask| {
+            let inputs: [&LaneValues; N] = array::from_fn(|index| input(given, index));
+            let (Some(output), mut doubts) = (outputs.first_mut(), 0) else { return };
+            for (lane, result) in output.iter_mut().enumerate() {
+                let (value, is_doubtful) = function(array::from_fn(|index| inputs[index][lane]));
+                (*result, doubts) = (value, doubts | u32::from(is_doubtful));
+            }
+            if doubts != 0 {
+                exact.apply(given, outputs, mask);
+            }
+        });
+        Self { function, effort: 1 }
+    }
+
     /// For the rest, which share one loop over the active lanes.
     pub(super) fn new(function: impl Fn([u64; MOST_INPUTS]) -> u64 + Send + Sync + 'static) -> Self {
         Self::with_two_results(move |values| [function(values), 0])

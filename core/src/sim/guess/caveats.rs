@@ -196,8 +196,8 @@ fn describe_fault((kind, line): (FaultKind, u32)) -> String {
         FaultKind::Unsupported => "reached something that cannot be run",
         FaultKind::Undefined => "did something undefined",
         FaultKind::Limit => "passed a limit",
-        FaultKind::Lifetime => "left tensor memory allocated",
-        FaultKind::Race => "found a race",
+        FaultKind::Lifetime => "kept memory too long or not long enough",
+        FaultKind::Race | FaultKind::AsyncRace => "found a race",
         FaultKind::DivergentBarrier => "found a divergent barrier",
         FaultKind::UnwrittenRegister
         | FaultKind::UnwrittenShared

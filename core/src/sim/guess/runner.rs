@@ -13,6 +13,7 @@ use crate::{
     sim::{
         Argument, Buffer, Fault, FaultKind, Fill, Launch, Options, Space,
         effort::{BYTES_PER_EFFORT, EFFORT_TO_LOWER},
+        hazards::Checker,
         launch::RANDOM_INTEGERS,
         limits::MAX_SHARED_BYTES,
         memory::DeviceMemory,
@@ -73,7 +74,7 @@ impl<'a> TrialRunner<'a> {
         if self.load(&launch).await.is_none() {
             return untried(plan, launch);
         }
-        let Ok(mut state) = State::new(&self.program, self.memory.clone(), &Options::default()) else {
+        let Ok(mut state) = State::new(&self.program, self.memory.clone()) else {
             return untried(plan, launch);
         };
         state.log.high_water_marks = Some(BTreeMap::new());
@@ -142,7 +143,7 @@ impl<'a> TrialRunner<'a> {
 
     /// Runs to the end, or until the trial has had its share of effort.
     async fn run(&mut self, state: &mut State) -> LoopCoverage {
-        let (program, options) = (&self.program, Options::default());
+        let (program, options, mut checker) = (&self.program, Options::default(), Checker::default());
         let (mut coverage, mut scratch) = (LoopCoverage::new(program), Scratch::new(program));
         let (mut spent, mut started, to_start) = (0, 0, block_start_effort(program));
         while let Some((warp, pc)) = state.next().map(|(warp, path)| (warp, path.pc))
@@ -151,6 +152,7 @@ impl<'a> TrialRunner<'a> {
             let (printed, before) = (state.log.printed.len(), state.effort);
             coverage.note(warp, pc);
             state.step(program, &options, &mut scratch);
+            checker.observe(program, state, state.steps - 1, &scratch.events);
             let effort = step_effort(program, &program.ops[pc])
                 + (state.effort - before) as usize
                 + (state.log.printed.len() - printed)

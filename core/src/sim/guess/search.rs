@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// No trial starts once this much effort is spent, since the user is waiting.
-const BUDGET: usize = 1_200_000;
+const BUDGET: usize = 1_800_000;
 
 struct LaunchSearch<'a> {
     kernel: Function<'a>,

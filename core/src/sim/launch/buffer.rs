@@ -1,10 +1,10 @@
 //! Global memory that a launch provides, and what it starts with.
 
-use alloc::{string::String, vec, vec::Vec};
+use alloc::{boxed::Box, string::String, vec, vec::Vec};
 
 use super::Member;
 use crate::{
-    sim::{ElementType, effort::ELEMENTS_PER_EFFORT},
+    sim::{ArrayFile, ElementType, Expected, effort::ELEMENTS_PER_EFFORT},
     task::Pace,
 };
 
@@ -32,6 +32,10 @@ pub struct Buffer {
     /// Pointers and tensor maps that replace some of those values, in the order of their offsets. A buffer that has
     /// any is of `u64`, and a tensor map in it names its memory with a pointer.
     pub stored: Vec<Member>,
+    /// The extent along each dimension, outermost first, or none. It only says how elements are named and drawn.
+    pub shape: Vec<u64>,
+    /// What it should hold in the end.
+    pub expected: Option<Box<Expected>>,
 }
 
 /// The contents of a [`Buffer`] at the start. Stored launches rely on these values never changing.
@@ -49,12 +53,22 @@ pub enum Fill {
     },
     /// The bits of the first elements. The rest are zero.
     Values(Vec<u64>),
+    /// The elements of an array, which gives the buffer its length.
+    File(ArrayFile),
 }
 
 impl Buffer {
     /// A buffer of `len` elements.
     pub fn new(name: impl Into<String>, element_type: ElementType, len: u64, fill: Fill) -> Self {
-        Self { name: name.into(), element_type, len, fill, stored: Vec::new() }
+        Self {
+            name: name.into(),
+            element_type,
+            len,
+            fill,
+            stored: Vec::new(),
+            shape: Vec::new(),
+            expected: None,
+        }
     }
 
     /// Its length in bytes, or `u64::MAX` if it is more than that.
@@ -99,6 +113,7 @@ impl Buffer {
             }
             Fill::Random { seed } => random(seed, index) % self.len.min(counted).min(RANDOM_INTEGERS),
             Fill::Values(ref values) => values.get(index).copied().unwrap_or(0),
+            Fill::File(ref file) => file.array.as_ref().and_then(|it| it.get(index)).map_or(0, |it| it.bits),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod buffer;
 mod cluster;
+mod files;
 mod fit;
 #[cfg(feature = "serde")]
 mod json;

@@ -89,7 +89,7 @@ impl<'a> Validator<'a> {
             Fill::Values(values) if values.len() as u64 > len => {
                 format!("{name} has {}, but its length is {len}", counted(values.len(), "value"))
             }
-            _ => return self.stored(buffer),
+            _ => return buffer.check_arrays().map_err(LaunchError::new).and_then(|()| self.stored(buffer)),
         }))
     }
 
@@ -138,13 +138,15 @@ impl<'a> Validator<'a> {
     }
 
     fn pointer(&self, buffer: &str, byte_offset: u64) -> Result<(), LaunchError> {
-        Err(LaunchError::new(match self.buffers.get(buffer).map(|buffer| buffer.size()) {
-            None => format!("the launch has no buffer named {}", quoted(buffer)),
-            Some(size) if byte_offset > size => {
-                format!("the offset {byte_offset} is past the {size} bytes of {}", quoted(buffer))
-            }
-            Some(_) => return Ok(()),
-        }))
+        Err(LaunchError::new(
+            match self.buffers.get(buffer).map(|it| if it.is_unread() { u64::MAX } else { it.size() }) {
+                None => format!("the launch has no buffer named {}", quoted(buffer)),
+                Some(size) if byte_offset > size => {
+                    format!("the offset {byte_offset} is past the {size} bytes of {}", quoted(buffer))
+                }
+                Some(_) => return Ok(()),
+            },
+        ))
     }
 }
 

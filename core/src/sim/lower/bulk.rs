@@ -26,7 +26,11 @@ impl<'a> Lowering<'_, 'a, '_> {
             // A copy reads and writes in one go, so `.read` changes nothing.
             Opcode::CpAsyncBulkWaitGroup => {
                 let groups_left = number(resolved, OperandName::N).ok_or("it lacks a count")? as u32;
-                return Ok(Action::AwaitGroups { kind: GroupKind::BulkCopy, groups_left });
+                return Ok(Action::AwaitGroups {
+                    kind: GroupKind::BulkCopy,
+                    groups_left,
+                    is_for_reads: resolved.has(Modifier::Read),
+                });
             }
             Opcode::TensormapReplace => self.replace(resolved)?,
             Opcode::TensormapCpFenceproxy => Bulk::Publish {

@@ -18,7 +18,9 @@ use crate::{
         address::AddressMap,
         effort::EFFORT_TO_LOWER,
         limits::{MAX_RUN_INSTRUCTIONS, MAX_STACK_BYTES},
+        memory_order::MemoryOrder,
         program::{Action, CallSlot, LoweredFunction, Op, Pc, RowIndex, ValueSource},
+        stop::FloatTypes,
     },
     syntax::{
         Field, Kind, Node, NodeId,
@@ -36,6 +38,8 @@ pub(super) struct Lowering<'l, 'a, 'm> {
     /// The operands of the instruction at hand.
     pub inputs: Vec<ValueSource>,
     pub outputs: Vec<Option<RowIndex>>,
+    pub order: MemoryOrder,
+    pub floats: Option<FloatTypes>,
     flow: &'l Flow,
     start: Pc,
     locals: AddressMap,
@@ -103,6 +107,8 @@ impl<'l, 'a, 'm> Lowering<'l, 'a, 'm> {
             registers: Registers::default(),
             inputs: Vec::new(),
             outputs: Vec::new(),
+            order: MemoryOrder::default(),
+            floats: None,
             flow,
             locals: AddressMap::new(0, LOCAL_SPACING),
             frame_alignment: LOCAL_SPACING,
@@ -172,6 +178,8 @@ impl<'l, 'a, 'm> Lowering<'l, 'a, 'm> {
         self.linker.ops.push(Op {
             action,
             guard,
+            order: core::mem::take(&mut self.order),
+            floats: self.floats.take(),
             inputs: self.inputs.drain(..).collect(),
             outputs: self.outputs.drain(..).collect(),
             rank: u32::MAX,

@@ -13,7 +13,9 @@ use crate::{
         Space, Support,
         alu::{self, Computation, Input, Output},
         lanes::low_bits,
+        memory_order::MemoryOrder,
         program::{Action, Special, TaintRule, ValueSource},
+        stop::FloatTypes,
     },
     syntax::ast::Instruction,
 };
@@ -170,6 +172,7 @@ impl<'a> Lowering<'_, 'a, '_> {
             }
         }?;
         self.note_types(resolved);
+        (self.order, self.floats) = (MemoryOrder::of(resolved), FloatTypes::of(resolved, &action));
         Ok(action)
     }
 

@@ -156,6 +156,7 @@ impl<'a, 'm> Linker<'a, 'm> {
         let Self { ops, functions, windows, shared, module, launch, grid_workspace, .. } = self;
         check_shared_bytes(shared.bytes, launch.shared_bytes)?;
         let (shared, shared_addresses) = shared.lay_out(module, launch.shared_bytes.into());
+        let has_warpgroup_products = ops.iter().any(|op| op.action.warpgroup_form().is_some());
         Ok(Program {
             ops,
             functions,
@@ -167,6 +168,7 @@ impl<'a, 'm> Linker<'a, 'm> {
             block: launch.block,
             cluster: launch.cluster_shape(kernel)?,
             is_cooperative: grid_workspace.is_some(),
+            has_warpgroup_products,
         })
     }
 }

@@ -7,7 +7,7 @@ use super::{
     linker::LowerResult,
 };
 use crate::{
-    isa::{Modifier, Opcode, OperandName, Resolved, SlotName, TypeKind, typed::Semantics},
+    isa::{Modifier, Opcode, OperandName, Resolved, SlotName, TypeKind},
     sim::{
         GroupKind, Space, alu,
         lanes::low_bits,
@@ -25,15 +25,12 @@ impl<'a> Lowering<'_, 'a, '_> {
         let (opcode, of) = (resolved.opcode(), type_of(resolved)?);
         let is_atomic = matches!(opcode, Opcode::Atom | Opcode::Red);
         let elements = resolved.modifier_as(SlotName::Vec).unwrap_or(1u32) as usize;
-        let order = resolved.modifier_as(SlotName::Sem).filter(|&order: &Semantics| order != Semantics::Weak);
         let space = space_of(resolved).or((opcode == Opcode::Ldu).then_some(Space::Global));
         let mut transfer = LoadStore {
             pointer: self.pointer(resolved, OperandName::A, space)?,
             size: of.bits().min(64) as usize / 8,
             count: elements * of.bits().div_ceil(64) as usize,
             is_signed: of.holds == TypeKind::Signed,
-            is_strong: is_atomic || order.is_some(),
-            releases: matches!(order, Some(Semantics::Release | Semantics::AcqRel)),
             skipped: 0,
             element_type: element_type(of),
         };
@@ -71,7 +68,7 @@ impl<'a> Lowering<'_, 'a, '_> {
             Opcode::CpAsyncWaitAll => Action::AwaitAll(GroupKind::Copy),
             Opcode::CpAsyncWaitGroup => {
                 let groups_left = number(resolved, OperandName::N).ok_or("it lacks a count")? as u32;
-                Action::AwaitGroups { kind: GroupKind::Copy, groups_left }
+                Action::AwaitGroups { kind: GroupKind::Copy, groups_left, is_for_reads: false }
             }
             _ => {
                 let to = self.pointer(resolved, OperandName::Dst, Some(Space::Shared))?;

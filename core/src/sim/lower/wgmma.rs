@@ -35,12 +35,11 @@ pub(super) fn register_names(resolved: &Resolved<'_>, name: OperandName) -> Regi
 impl<'a> Lowering<'_, 'a, '_> {
     pub fn warpgroup(&mut self, resolved: &Resolved<'a>) -> LowerResult<Action> {
         let action = match resolved.opcode() {
-            // A product uses its registers when it is issued, so they need no fence.
-            Opcode::WgmmaFence => return Ok(Action::Nothing),
+            Opcode::WgmmaFence => return Ok(Action::Fence),
             Opcode::WgmmaCommitGroup => return Ok(Action::CommitGroup(GroupKind::Wgmma)),
             Opcode::WgmmaWaitGroup => {
                 let groups_left = self.immediate(resolved, OperandName::N)?.unwrap_or(0);
-                return Ok(Action::AwaitGroups { kind: GroupKind::Wgmma, groups_left });
+                return Ok(Action::AwaitGroups { kind: GroupKind::Wgmma, groups_left, is_for_reads: false });
             }
             Opcode::Setmaxnreg => TensorAction::SetRegisters {
                 count: self.immediate(resolved, OperandName::ImmRegCount)?.unwrap_or(0),

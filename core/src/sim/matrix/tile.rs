@@ -33,6 +33,8 @@ pub(in crate::sim) struct Tile {
     piece_bytes: usize,
     addressing: Addressing,
     packing: Option<Packing>,
+    /// Whether even the lanes that name no row must have valid addresses.
+    pub needs_every_address: bool,
 }
 
 #[derive(Debug)]
@@ -64,11 +66,11 @@ impl Tile {
     ) -> Result<Self, Refusal> {
         match resolved.opcode() {
             Opcode::WmmaLoad | Opcode::WmmaStore => Self::of_wmma(resolved, target_number(target), space),
-            _ => Self::of_rows(resolved),
+            _ => Self::of_rows(resolved, target_number(target)),
         }
     }
 
-    fn of_rows(resolved: &Resolved<'_>) -> Result<Self, Refusal> {
+    fn of_rows(resolved: &Resolved<'_>, target: u16) -> Result<Self, Refusal> {
         let count: u32 = resolved.modifier_as(SlotName::Num).ok_or(MALFORMED)?;
         let rows = count * if resolved.has(Modifier::M16n16) { 16 } else { 8 };
         let fragment = match resolved.fragment_maps().pop() {
@@ -89,6 +91,7 @@ impl Tile {
             piece_bytes,
             addressing: Addressing::Rows(rows as usize),
             packing,
+            needs_every_address: target <= 75,
         })
     }
 
@@ -146,7 +149,13 @@ impl Tile {
             in_image[(line * line_length + along) as usize]
         });
         let addressing = Addressing::Strided { element_bits: bits, line_length, pieces };
-        Ok(Self { fragment: fragment.coarsened(), piece_bytes: width as usize, addressing, packing: None })
+        Ok(Self {
+            fragment: fragment.coarsened(),
+            piece_bytes: width as usize,
+            addressing,
+            packing: None,
+            needs_every_address: false,
+        })
     }
 
     pub fn registers(&self) -> usize {

@@ -13,6 +13,7 @@ use crate::sim::{
     EventKind, FaultKind, GroupKind, LaneAccess, OperationDetail, Space,
     address::shared_offset,
     fault::RunResult,
+    footprint::Addresses,
     lanes::{LaneValues, each_lane, groups},
     program::Pointer,
 };
@@ -20,24 +21,15 @@ use crate::sim::{
 /// The copies that the lanes of a warp started with one instruction.
 #[derive(Debug)]
 struct LaneCopies {
-    addresses: LaneValues,
+    addresses: Addresses,
     size: usize,
     data: [[u8; 16]; 32],
 }
 
 impl LaneCopies {
     fn write_event(&self, unchanged: u32, is_remainder: bool) -> EventKind {
-        let (space, addresses, width) = (Space::Shared, self.addresses, self.size as u32);
-        let (is_write, is_strong) = (true, false);
-        EventKind::Accessed(LaneAccess {
-            space,
-            addresses,
-            width,
-            is_write,
-            is_strong,
-            unchanged,
-            is_remainder,
-        })
+        let (space, addresses) = (Space::Shared, self.addresses.clone());
+        EventKind::Accessed(LaneAccess { space, addresses, is_write: true, unchanged, is_remainder })
     }
 }
 
@@ -45,11 +37,11 @@ impl Work for LaneCopies {
     fn complete(&self, context: &mut Context<'_>) -> RunResult {
         let shared = &mut context.memories[context.origin.rank].shared;
         for lane in each_lane(context.origin.lanes) {
-            let offset = shared_offset(self.addresses[lane]);
+            let offset = shared_offset(self.addresses.of(lane));
             shared.bytes[offset..][..self.size].copy_from_slice(&self.data[lane][..self.size]);
             shared.states[offset..][..self.size].fill(ByteState::Written);
         }
-        // Earlier accesses were checked when the copy started. This event is for later ones.
+        // The copy was counted and checked when it started.
         context.emit(self.write_event(u32::MAX, true));
         context.activity.writes = true;
         Ok(())
@@ -86,19 +78,20 @@ impl Step<'_> {
                 is_remainder: width != lengths[longest],
                 ..AccessRequest::new(from, lanes, width, false)
             };
-            let located = self.locate(request, inputs[1].map(|base| from.address(base)))?;
-            self.read(&located, false, |lane, bytes| data[lane][..width].copy_from_slice(bytes));
+            let located = self.locate(request, &from.addresses(&inputs[1]))?;
+            self.read(&located, |lane, bytes| data[lane][..width].copy_from_slice(bytes));
         }
         let targets = self.access(Pointer { space: Some(Space::Shared), ..to }, 0, inputs, size, true)?;
         let (copies, mut unchanged) = (LaneCopies { addresses: targets.addresses, size, data }, 0);
         let shared = &mut self.context.memories[self.context.origin.rank].shared;
+        shared.pending.resize(shared.bytes.len(), 0);
         for lane in each_lane(self.lanes) {
-            let offset = shared_offset(copies.addresses[lane]);
-            // Several threads may copy the same data. A pending copy has no bytes to compare with, so assume
-            // that they agree.
-            let is_unchanged = shared.states[offset] == ByteState::CopyPending
-                || shared.bytes[offset..][..size] == data[lane][..size];
-            unchanged |= u32::from(is_unchanged) << lane;
+            let (offset, data) = (shared_offset(copies.addresses.of(lane)), &data[lane][..size]);
+            // Several threads may copy the same data.
+            let is_pending = shared.states[offset] == ByteState::CopyPending;
+            let old = if is_pending { &shared.pending } else { &shared.bytes };
+            unchanged |= u32::from(old[offset..][..size] == *data) << lane;
+            shared.pending[offset..][..size].copy_from_slice(data);
             shared.states[offset..][..size].fill(ByteState::CopyPending);
         }
         self.context.emit(copies.write_event(unchanged, false));

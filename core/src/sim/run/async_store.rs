@@ -9,7 +9,7 @@ use super::{
     step::Step,
 };
 use crate::sim::{
-    ByteRange, EventKind, FaultKind, OperationDetail, Signal, Space,
+    ByteRange, FaultKind, OperationDetail, Signal, Space,
     address::shared_rank,
     alu::Combiner,
     fault::RunResult,
@@ -56,9 +56,6 @@ impl Step<'_> {
         let &AsyncStore { pointer, size, count, mbarrier, ref combiner } = store;
         self.warn_if_tainted(&self.op.inputs[0], "is used as an address");
         let len = (size * count) as u64;
-        if mbarrier.is_none() {
-            self.context.emit(EventKind::Released);
-        }
         for lane in each_lane(self.lanes) {
             self.context.origin.lanes = 1 << lane;
             let target = self.context.range(pointer, inputs[0][lane], len, len, true)?;

@@ -6,7 +6,7 @@ use super::context::Context;
 use crate::{
     sim::{
         ByteRange, Fault, FaultKind, Site, Space,
-        address::{AddressMap, MAX_RANKS, shared_offset, shared_rank},
+        address::{AddressMap, MAX_RANKS, describe_address, shared_offset, shared_rank},
         program::Program,
     },
     words::counted,
@@ -27,10 +27,6 @@ pub(super) struct BadAccess {
     pub problem: Problem,
 }
 
-fn describe(space: Space, address: u64, near: Option<String>) -> String {
-    format!("{space} address {address:#x}{}", near.map(|near| format!(" ({near})")).unwrap_or_default())
-}
-
 impl Program {
     /// ``shared address 0x480 (at byte 128 of `tile`, which has 256 bytes)``
     pub(in crate::sim) fn describe_shared(&self, address: u64) -> String {
@@ -42,7 +38,7 @@ impl Program {
             }
             _ => None,
         };
-        describe(Space::Shared, address, near)
+        describe_address(Space::Shared, address, near)
     }
 }
 
@@ -55,9 +51,9 @@ impl Context<'_> {
             Space::Shared => self.program.describe_shared(address),
             Space::Local => {
                 let near = frame.and_then(|(locals, base)| locals.describe(address.checked_sub(base)?));
-                describe(space, address, near)
+                describe_address(space, address, near)
             }
-            _ => describe(space, address, self.layout(space).describe(address)),
+            _ => describe_address(space, address, self.layout(space).describe(address)),
         };
         let (kind, why, help) = match problem {
             Problem::Misaligned(alignment) => (

@@ -13,13 +13,40 @@ use super::{
 use crate::sim::{
     Event, EventKind, Fault, FaultKind, Site, SyncObject, WarpId,
     fault::RunResult,
-    lanes::{LaneValues, each_lane, first_lane, groups, lanes_where},
-    program::{Action, Barrier, Program, WarpOp},
+    lanes::{LaneValues, each_lane, first_lane, groups, lanes_where, true_lanes},
+    program::{Action, Barrier, Program, ValueSource, WarpOp},
 };
 
 const BARRIERS: usize = 16;
 
+/// What a warp brings to a barrier.
+#[derive(Clone, Copy)]
+pub(super) struct Arrival {
+    barrier: usize,
+    /// The threads that the barrier is to wait for, or 0 for all.
+    threads: u32,
+    true_lanes: u32,
+}
+
 impl Step<'_> {
+    /// The usual case: the whole warp is here, with valid constants. Returns whether it is.
+    #[inline]
+    pub fn reach_barrier_whole(&mut self) -> bool {
+        let constant = |input: usize| match self.op.inputs.get(input) {
+            Some(&ValueSource::Constant(value)) => Some(value as u32),
+            other => other.is_none().then_some(0),
+        };
+        if let (Some(barrier), Some(threads), Some(0)) = (constant(0), constant(1), constant(2))
+            && (barrier as usize) < BARRIERS
+            && threads % 32 == 0
+            && self.lanes == self.warp.live
+        {
+            self.whole_arrival = Some(Arrival { barrier: barrier as usize, threads, true_lanes: 0 });
+            self.suspend(Wait::ForLanes);
+        }
+        self.whole_arrival.is_some()
+    }
+
     pub fn reach_barrier(&mut self, is_aligned: bool, inputs: &[LaneValues]) -> RunResult {
         for lane in each_lane(self.lanes) {
             let (barrier, threads) = (inputs[0][lane] as u32, inputs[1][lane] as u32);
@@ -98,16 +125,29 @@ impl Block {
             }
             return warp.release(program, lanes, &sync_operands.results(op, lanes, index));
         }
-        let barrier = sync_operands.key(first).1 as usize;
+        let [barrier, threads] = [0, 1].map(|input| sync_operands.inputs[input][first] as u32);
+        let true_lanes = true_lanes(&sync_operands.inputs[2]);
+        self.arrive(program, origin, Arrival { barrier: barrier as usize, threads, true_lanes }, events);
+    }
+
+    /// Counts a warp whose lanes have all come to a barrier.
+    pub(super) fn arrive(
+        &mut self,
+        program: &Program,
+        origin: Origin,
+        arrival: Arrival,
+        events: &mut Vec<Event>,
+    ) {
+        let (warp, lanes, barrier) =
+            (&mut self.warps[origin.warp.warp as usize], origin.lanes, arrival.barrier);
         if self.barriers.len() <= barrier {
             self.barriers.resize(barrier + 1, Arrivals::default());
         }
         let arrivals = &mut self.barriers[barrier];
         arrivals.warps += 1;
-        arrivals.expected = sync_operands.inputs[1][first] as u32 / 32;
+        arrivals.expected = arrival.threads / 32;
         arrivals.threads += lanes.count_ones();
-        arrivals.true_predicates +=
-            (lanes & lanes_where(|lane| sync_operands.inputs[2][lane] & 1 != 0)).count_ones();
+        arrivals.true_predicates += (lanes & arrival.true_lanes).count_ones();
         let object = SyncObject::Barrier { block: self.index, number: barrier as u8 };
         events.push(origin.event(program, EventKind::Arrived(object)));
         for path in warp.take(lanes) {
@@ -142,8 +182,6 @@ impl Block {
         let object = SyncObject::Barrier { block: self.index, number: barrier as u8 };
         let origin =
             |index: usize| Origin { warp: WarpId { warp: index as u32, ..last.warp }, lanes: 0, ..last };
-        let ended = (0..self.warps.len()).filter(|&index| self.warps[index].live == 0);
-        events.extend(ended.map(|index| origin(index).event(program, EventKind::Arrived(object))));
         events.push(last.event(program, EventKind::Advanced(object)));
         let wait = Wait::ForBlock(barrier as u8);
         for (index, warp) in self.warps.iter_mut().enumerate() {
@@ -153,7 +191,11 @@ impl Block {
                     Action::Barrier { operation: Barrier::Any, .. } => (true_predicates > 0).into(),
                     _ => true_predicates.into(),
                 };
-                warp.resume(program, path, &[([result; 32], Taint::NONE)]);
+                if program.ops[path.pc].outputs.is_empty() {
+                    warp.resume(program, path, &[]);
+                } else {
+                    warp.resume(program, path, &[([result; 32], Taint::NONE)]);
+                }
                 events.push(origin(index).at(path).event(program, EventKind::Passed(object)));
             }
         }

@@ -1,20 +1,22 @@
 //! One block: its warps and its memory.
 
-use alloc::{collections::BTreeMap, sync::Arc, vec, vec::Vec};
+use alloc::{collections::BTreeMap, vec, vec::Vec};
 
 use super::{
     frame::CallFrame,
-    mbarrier_state::MbarrierState,
-    observers::RaceDetector,
+    mbarrier_state::{MbarrierState, Supply, SupplyKey},
     queue::Queued,
     taint::Taint,
     tensor::{RegisterPool, TensorState},
     warp::Warp,
 };
 use crate::{
-    sim::{Access, program::Program},
+    sim::{access::KeptAccess, address::shared_offset, program::Program},
     syntax::NodeId,
 };
+
+/// It is quicker to look at each lane of an access that is spread wider.
+const LONGEST_SCAN: u64 = 1024;
 
 /// Whether a byte of shared memory has been written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,10 +35,22 @@ pub(super) enum ByteState {
 pub(in crate::sim) struct SharedMemory {
     pub bytes: Vec<u8>,
     /// One for each extent.
-    pub last_writes: Vec<Option<Arc<Access>>>,
+    pub last_writes: Vec<Option<KeptAccess>>,
     pub(super) states: Vec<ByteState>,
+    /// What the latest `cp.async` to each byte brings. It is empty before the first.
+    pub(super) pending: Vec<u8>,
     /// The origin of the latest [`ByteState::Tainted`] value.
     pub(super) taint: Taint,
+}
+
+impl SharedMemory {
+    /// Whether it is quick to tell that some bytes have all been written with clean values, and they have.
+    #[inline]
+    pub(super) fn is_plainly_written(&self, address: u64, len: u64) -> bool {
+        let states = &self.states[shared_offset(address)..][..len as usize];
+        len <= LONGEST_SCAN
+            && states.iter().fold(0, |all, &state| all | state as u8) == ByteState::Written as u8
+    }
 }
 
 /// What of a block the other blocks of its cluster can reach.
@@ -45,6 +59,8 @@ pub(in crate::sim) struct BlockMemory {
     pub shared: SharedMemory,
     /// By their offsets in shared memory.
     pub mbarriers: BTreeMap<u32, MbarrierState>,
+    /// What each warp last gave to each of them, for explaining a deadlock.
+    pub(super) supplies: BTreeMap<SupplyKey, Supply>,
     pub tensor: TensorState,
     pub(super) registers: RegisterPool,
 }
@@ -56,11 +72,13 @@ impl BlockMemory {
             bytes: vec![0; size],
             last_writes: vec![None; program.shared.extents.len()],
             states: vec![ByteState::Unwritten; size],
+            pending: Vec::new(),
             taint: Taint::NONE,
         };
         Self {
             shared,
             mbarriers: BTreeMap::new(),
+            supplies: BTreeMap::new(),
             tensor: TensorState::new(),
             registers: RegisterPool::default(),
         }
@@ -69,8 +87,10 @@ impl BlockMemory {
     /// About the memory that it takes.
     pub(super) fn bytes(&self) -> usize {
         2 * self.shared.bytes.len()
+            + self.shared.pending.len()
             + self.tensor.bytes()
             + self.mbarriers.len() * size_of::<(u32, MbarrierState)>()
+            + self.supplies.len() * size_of::<(SupplyKey, Supply)>()
     }
 }
 
@@ -102,7 +122,7 @@ impl Block {
     /// An upper bound on the memory of a block before its first call, under any options.
     pub(super) fn initial_bytes(program: &Program) -> usize {
         let warp = size_of::<Warp>() + CallFrame::bytes(&program.functions[0]);
-        let shared = program.shared.end as usize * (2 + RaceDetector::BYTES_PER_BYTE);
+        let shared = 2 * program.shared.end as usize;
         program.warps_per_block().saturating_mul(warp).saturating_add(shared)
     }
 

@@ -1,11 +1,10 @@
 //! The blocks that run together and reach each other's shared memory, and the barrier that they share.
 
-use alloc::{boxed::Box, vec::Vec};
+use alloc::vec::Vec;
 
 use super::{
     block::{Block, BlockMemory},
     context::Origin,
-    observers::RaceDetector,
     queue::{Queue, Queued},
     stall::Stall,
     step::Step,
@@ -13,7 +12,7 @@ use super::{
     warp::{Wait, Warp},
 };
 use crate::sim::{
-    Event, EventKind, FaultKind, Options, SyncObject, WarpId, address::shared_offset, fault::RunResult,
+    Event, EventKind, FaultKind, SyncObject, WarpId, address::shared_offset, fault::RunResult,
     program::Program,
 };
 
@@ -28,23 +27,20 @@ pub(in crate::sim) struct Cluster {
     /// By rank.
     pub memories: Vec<BlockMemory>,
     pub queue: Queue,
-    pub(super) races: Option<Box<RaceDetector>>,
     pub(super) stall: Stall,
     /// The memory that counts against the limit.
     pub(super) reserved: usize,
 }
 
 impl Cluster {
-    pub(super) fn new(program: &Program, index: u32, options: &Options) -> Self {
+    pub(super) fn new(program: &Program, index: u32) -> Self {
         let placement = program.placement();
-        let (blocks, has_races) =
-            (placement.blocks_per_cluster(), options.detect_races && program.shared.bytes() > 0);
+        let blocks = placement.blocks_per_cluster();
         Self {
             index,
             blocks: (0..blocks).map(|rank| Block::new(program, placement.block(index, rank))).collect(),
             memories: (0..blocks).map(|_| BlockMemory::new(program)).collect(),
             queue: Queue::default(),
-            races: has_races.then(|| Box::new(RaceDetector::new(blocks, program.warps_per_block()))),
             stall: Stall::default(),
             reserved: Self::initial_bytes(program),
         }
@@ -58,8 +54,7 @@ impl Cluster {
     /// About the memory that it takes.
     pub(super) fn bytes(&self) -> usize {
         let blocks = self.blocks.iter().map(Block::bytes).chain(self.memories.iter().map(BlockMemory::bytes));
-        let races = self.races.as_ref().map_or(0, |races| races.bytes());
-        blocks.sum::<usize>() + races + self.queue.len() * OPERATION_BYTES
+        blocks.sum::<usize>() + self.queue.len() * OPERATION_BYTES
     }
 
     pub(super) fn warps(&self) -> impl Iterator<Item = &Warp> {
@@ -70,7 +65,8 @@ impl Cluster {
     pub(super) fn warps_mut(blocks: &mut [Block]) -> impl Iterator<Item = (Origin, &mut Warp)> {
         blocks.iter_mut().enumerate().flat_map(|(rank, block)| {
             let index = block.index;
-            let origin = move |warp| Origin { warp: WarpId::new(index, warp), rank, lanes: 0, pc: 0 };
+            let origin =
+                move |warp| Origin { warp: WarpId::new(index, warp), rank, lanes: 0, pc: 0, operation: None };
             (0..).map(origin).zip(&mut block.warps)
         })
     }
@@ -91,9 +87,6 @@ impl Cluster {
             return;
         }
         let object = SyncObject::ClusterBarrier;
-        for (origin, _) in Self::warps_mut(&mut self.blocks).filter(|(_, warp)| warp.live == 0) {
-            events.push(Origin { pc: last.pc, ..origin }.event(program, EventKind::Arrived(object)));
-        }
         events.push(last.event(program, EventKind::Advanced(object)));
         for (origin, warp) in Self::warps_mut(&mut self.blocks) {
             warp.cluster_passed |= core::mem::take(&mut warp.cluster_arrived);

@@ -4,7 +4,8 @@ use alloc::{boxed::Box, vec::Vec};
 
 use super::{block::BlockMemory, log::Log, warp::Path};
 use crate::sim::{
-    Event, EventKind, Fault, FaultKind, Site, WarpId,
+    Event, EventKind, Fault, FaultKind, LaneAccess, Site, Space, WarpId,
+    footprint::Addresses,
     lanes::first_lane,
     memory::DeviceMemory,
     program::{Pc, Program},
@@ -18,6 +19,8 @@ pub(super) struct Origin {
     pub rank: usize,
     pub lanes: u32,
     pub pc: Pc,
+    /// The number of their operation that is completing, if any.
+    pub operation: Option<u64>,
 }
 
 impl Origin {
@@ -31,10 +34,11 @@ impl Origin {
         Self { lanes: path.lanes, pc: path.pc, ..self }
     }
 
-    #[inline]
+    /// Its step is filled in later.
+    #[inline(always)]
     pub fn event(self, program: &Program, kind: EventKind) -> Event {
-        let Self { warp, lanes, pc, .. } = self;
-        Event { warp, lanes, instruction: program.ops[pc].node, kind, pc }
+        let Self { warp, lanes, pc, operation, .. } = self;
+        Event { warp, lanes, instruction: program.ops[pc].node, operation, step: 0, kind, pc }
     }
 }
 
@@ -43,6 +47,8 @@ impl Origin {
 pub(super) struct Activity {
     /// It changed global or shared memory, or issued an operation.
     pub writes: bool,
+    /// It was a store or atomic that left every byte as it was.
+    pub repeats: bool,
     pub reads_global: bool,
     /// It read global memory in a way that is meant to see another block's writes.
     pub polls_global: bool,
@@ -72,6 +78,17 @@ impl Context<'_> {
     #[inline]
     pub fn emit_for(&mut self, lanes: u32, kind: EventKind) {
         self.events.push(Origin { lanes, ..self.origin }.event(self.program, kind));
+    }
+
+    /// Emits an access of all lanes that act. It is so frequent that it is built where it is to stay.
+    #[inline(always)]
+    pub fn emit_access(&mut self, space: Space, addresses: &Addresses, is_write: bool, unchanged: u32) {
+        let (origin, program) = (self.origin, self.program);
+        self.events.extend(core::iter::once_with(|| {
+            let access =
+                LaneAccess { space, addresses: addresses.clone(), is_write, unchanged, is_remainder: false };
+            origin.event(program, EventKind::Accessed(access))
+        }));
     }
 
     /// Counts work that takes much longer than a plain step, so that slices and limits allow for it.

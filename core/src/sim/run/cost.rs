@@ -1,15 +1,14 @@
 //! The effort of running an instruction or starting a block, for work that is done in slices.
 
-use super::{block::Block, frame::CallFrame, observers::RaceDetector};
+use super::{block::Block, frame::CallFrame};
 use crate::sim::{
     effort::BYTES_PER_EFFORT,
     program::{Action, Op, Program},
 };
 
-/// The effort to allocate a block. The race detector's memory is left out, since it grows on use.
+/// The effort to allocate a block.
 pub(in crate::sim) fn block_start_effort(program: &Program) -> usize {
-    (Block::initial_bytes(program) - program.shared.end as usize * RaceDetector::BYTES_PER_BYTE)
-        / BYTES_PER_EFFORT
+    Block::initial_bytes(program) / BYTES_PER_EFFORT
 }
 
 /// The effort of one step, not counting any text that it prints, block that it starts or effort that it reports.

@@ -10,6 +10,8 @@ use crate::sim::{
 
 /// One register in all lanes of a warp.
 #[derive(Clone, Debug)]
+// No vector of values then straddles two cache lines.
+#[repr(C, align(64))]
 pub(in crate::sim) struct RegisterRow {
     pub values: LaneValues,
     pub written: u32,
@@ -21,8 +23,20 @@ pub(in crate::sim) struct RegisterRow {
 }
 
 impl RegisterRow {
+    /// The lanes that have been written, with values that are not tainted.
+    #[inline]
+    pub fn clean_lanes(&self) -> u32 {
+        self.written & !self.taint.lanes
+    }
+
+    #[inline]
     pub(super) fn write(&mut self, values: &LaneValues, lanes: u32, taint: Taint, now: u64) {
         blend(&mut self.values, values, lanes);
+        self.note_write(lanes, taint, now);
+    }
+
+    #[inline]
+    pub(super) fn note_write(&mut self, lanes: u32, taint: Taint, now: u64) {
         self.written |= lanes;
         self.changed = if self.changed_at == now { self.changed | lanes } else { lanes };
         self.changed_at = now;

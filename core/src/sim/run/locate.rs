@@ -1,17 +1,18 @@
 //! Resolving a warp's addresses to buffers and variables, with the bounds and alignment checks.
 
-use alloc::{boxed::Box, vec::Vec};
+use alloc::{boxed::Box, vec, vec::Vec};
 
 use super::{
     bad_access::{BadAccess, Problem},
     step::Step,
 };
 use crate::sim::{
-    ByteRange, EventKind, Fault, LaneAccess, Space,
+    ByteRange, EventKind, Fault, LaneAccess, Space, WarpId,
     address::{AddressMap, STACK_START, shared_address, shared_rank},
     fault::RunResult,
+    footprint::Addresses,
     lanes::{LaneValues, each_lane, first_lane, has_lane},
-    program::Pointer,
+    program::{Pc, Pointer, ValueSource},
 };
 
 /// A warp's memory access, before its addresses are checked.
@@ -39,6 +40,7 @@ impl AccessRequest {
 }
 
 /// The memory that some of the lanes access: one buffer or variable, or each lane's own stack.
+#[derive(Clone, Copy, Debug)]
 pub(super) struct MemoryTarget {
     pub space: Space,
     pub lanes: u32,
@@ -52,10 +54,32 @@ pub(super) struct MemoryTarget {
 pub(super) struct LocatedAccess {
     pub request: AccessRequest,
     /// Each lane's address in its own state space, never a generic one.
-    pub addresses: LaneValues,
+    pub addresses: Addresses,
     first: MemoryTarget,
     /// Nearly always empty.
     others: Vec<MemoryTarget>,
+}
+
+/// An instruction of a warp, its lanes and frame, and the warp's step at which its address register was last written.
+type LocationKey = (Pc, WarpId, u32, usize, u64);
+
+/// Where recent loads and stores of shared memory went. One that repeats with the same register need not be located again.
+#[derive(Debug)]
+pub(super) struct Locations(Vec<Option<(LocationKey, Addresses, MemoryTarget)>>);
+
+const LOCATION_SLOTS: usize = 1024;
+
+impl Locations {
+    #[inline(always)]
+    pub fn get(&self, (slot, key): (usize, LocationKey)) -> Option<(&Addresses, &MemoryTarget)> {
+        self.0[slot].as_ref().filter(|it| it.0 == key).map(|(_, addresses, target)| (addresses, target))
+    }
+}
+
+impl Default for Locations {
+    fn default() -> Self {
+        Self(vec![None; LOCATION_SLOTS])
+    }
 }
 
 impl MemoryTarget {
@@ -70,6 +94,12 @@ impl LocatedAccess {
         core::iter::once(&self.first).chain(&self.others)
     }
 
+    /// Its target, if all lanes have the same and that is not their stacks.
+    #[inline]
+    pub fn sole_target(&self) -> Option<&MemoryTarget> {
+        (self.others.is_empty() && self.first.space != Space::Local).then_some(&self.first)
+    }
+
     pub fn lanes_in(&self, space: Space) -> u32 {
         self.targets().filter(|target| target.space == space).fold(0, |lanes, target| lanes | target.lanes)
     }
@@ -78,6 +108,7 @@ impl LocatedAccess {
 impl Step<'_> {
     /// Locates an access whose address is the input with this index. It must be aligned to its
     /// width.
+    #[inline]
     pub fn access(
         &mut self,
         pointer: Pointer,
@@ -88,11 +119,91 @@ impl Step<'_> {
     ) -> RunResult<LocatedAccess> {
         self.warn_if_tainted(&self.op.inputs[input], "is used as an address");
         let request = AccessRequest::new(pointer, self.lanes, width, is_write);
-        self.locate(request, inputs[input].map(|base| pointer.address(base)))
+        self.locate(request, &pointer.addresses(&inputs[input]))
+    }
+
+    /// Where [`Locations`] may have this access, if its address is in a register.
+    #[inline(always)]
+    pub fn location_key(&self) -> Option<(usize, LocationKey)> {
+        let ValueSource::Register(row) = self.op.inputs[0] else { return None };
+        let slot = (self.path.pc * self.program.warps_per_block() + self.id.warp as usize) % LOCATION_SLOTS;
+        Some((slot, (self.path.pc, self.id, self.lanes, self.path.frame, self.row(row).changed_at)))
+    }
+
+    /// Locates an access whose address is the first input, which need not have been fetched.
+    #[inline]
+    pub fn access_first(
+        &mut self,
+        pointer: Pointer,
+        width: usize,
+        is_write: bool,
+        buffer: &mut LaneValues,
+    ) -> RunResult<LocatedAccess> {
+        let (source, request) =
+            (&self.op.inputs[0], AccessRequest::new(pointer, self.lanes, width, is_write));
+        self.warn_if_tainted(source, "is used as an address");
+        let addresses = pointer.addresses(self.values_of(source, buffer));
+        let located = self.locate(request, &addresses)?;
+        // Global memory may be freed.
+        if let Some(&target) = located.sole_target().filter(|target| target.space == Space::Shared)
+            && let Some((slot, key)) = self.location_key()
+        {
+            self.locations.0[slot] = Some((key, located.addresses.clone(), target));
+        }
+        Ok(located)
     }
 
     /// Checks each lane's address and finds its target. The request must have at least one lane.
-    pub fn locate(&self, request: AccessRequest, mut addresses: LaneValues) -> RunResult<LocatedAccess> {
+    #[inline]
+    pub fn locate(&mut self, request: AccessRequest, given: &LaneValues) -> RunResult<LocatedAccess> {
+        let (space, window) = self.program.windows.resolve(request.space, given[first_lane(request.lanes)]);
+        let mut addresses = self.find_footprint(space, request.lanes, request.width, given);
+        addresses.base -= window;
+        match self.target_of_all(request, space, &addresses) {
+            Some(first) => Ok(LocatedAccess { request, addresses, first, others: Vec::new() }),
+            None => self.locate_each(request, *given),
+        }
+    }
+
+    #[inline]
+    fn find_footprint(
+        &mut self,
+        space: Space,
+        lanes: u32,
+        width: usize,
+        addresses: &LaneValues,
+    ) -> Addresses {
+        let key = 32 * self.path.pc as u64 + u64::from(self.id.warp);
+        self.footprints.find(key, space, lanes, width as u32, addresses)
+    }
+
+    /// The usual case: one buffer or variable holds what all lanes access, and nothing is wrong.
+    #[inline]
+    fn target_of_all(
+        &self,
+        request: AccessRequest,
+        space: Space,
+        addresses: &Addresses,
+    ) -> Option<MemoryTarget> {
+        let block = match space {
+            Space::Global => 0,
+            Space::Shared => shared_address(self.context.origin.rank, 0),
+            Space::Const | Space::Param if !request.is_write => 0,
+            _ => return None,
+        };
+        let (layout, footprint) = (self.context.layout(space), &*addresses.footprint);
+        let extent = layout.find(addresses.lowest().checked_sub(block)?, footprint.span)?;
+        let start = block + layout.extents[extent].address;
+        (footprint.bits & (request.alignment as u64 - 1) == 0).then_some(MemoryTarget {
+            space,
+            lanes: request.lanes,
+            extent,
+            start,
+        })
+    }
+
+    #[inline(never)]
+    fn locate_each(&mut self, request: AccessRequest, mut addresses: LaneValues) -> RunResult<LocatedAccess> {
         let first = self.target(request, request.lanes, &mut addresses)?;
         let (mut left, mut others) = (request.lanes & !first.lanes, Vec::new());
         while left != 0 {
@@ -101,7 +212,8 @@ impl Step<'_> {
             others.push(target);
         }
         let is_misaligned = |address: u64| address & (request.alignment as u64 - 1) != 0;
-        let located = LocatedAccess { request, addresses, first, others };
+        let found = self.find_footprint(first.space, request.lanes, request.width, &addresses);
+        let located = LocatedAccess { request, addresses: found, first, others };
         if is_misaligned(addresses.iter().fold(0, |all, address| all | address)) {
             for target in located.targets() {
                 if let Some(lane) = each_lane(target.lanes).find(|&lane| is_misaligned(addresses[lane])) {
@@ -172,15 +284,18 @@ impl Step<'_> {
     }
 
     /// Tells the observers of an access. `unchanged` has the lanes that wrote what was there already.
-    pub fn emit_access(&mut self, located: &LocatedAccess, is_strong: bool, unchanged: u32) {
+    pub fn emit_access(&mut self, located: &LocatedAccess, unchanged: u32) {
         let AccessRequest { width, is_write, is_remainder, .. } = located.request;
         let mut left = located.request.lanes;
         for &MemoryTarget { space, .. } in located.targets() {
             let lanes = located.lanes_in(space) & left;
             if lanes != 0 {
-                let (addresses, width) = (located.addresses, width as u32);
-                let access =
-                    LaneAccess { space, addresses, width, is_write, is_strong, unchanged, is_remainder };
+                let addresses = if lanes == located.request.lanes {
+                    located.addresses.clone()
+                } else {
+                    self.find_footprint(space, lanes, width, &located.addresses.each())
+                };
+                let access = LaneAccess { space, addresses, is_write, unchanged, is_remainder };
                 self.context.emit_for(lanes, EventKind::Accessed(access));
                 left &= !lanes;
             }

@@ -20,14 +20,7 @@ pub(in crate::sim) struct Log {
 impl Log {
     /// Whether a warning is neither a duplicate nor over the limit. Ask before building its message.
     pub(super) fn is_new_warning(&self, kind: FaultKind, site: Site, other: Option<Site>) -> bool {
-        let is_same = |known: &Fault| {
-            let pair = [Some(known.site), known.other].map(|site| site.map(|site| site.instruction));
-            known.kind == kind
-                && other.map_or(known.site.instruction == site.instruction, |other| {
-                    let (a, b) = (Some(site.instruction), Some(other.instruction));
-                    pair == [a, b] || pair == [b, a]
-                })
-        };
-        self.warnings.len() < MAX_RUN_WARNINGS && !self.warnings.iter().any(is_same)
+        self.warnings.len() < MAX_RUN_WARNINGS
+            && !self.warnings.iter().any(|known| known.is_about(kind, site, other))
     }
 }

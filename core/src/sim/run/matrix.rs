@@ -8,7 +8,7 @@ use super::{
     taint::Taint,
 };
 use crate::sim::{
-    EventKind, FaultKind,
+    EventKind, FaultKind, Space,
     effort::PRODUCTS_PER_EFFORT,
     fault::RunResult,
     lanes::{LaneValues, lanes_where, low_bits},
@@ -53,9 +53,8 @@ impl Step<'_> {
                 for (located, part) in
                     self.pieces(tile, *pointer, inputs, false)?.iter().zip(image.chunks_mut(32 * width))
                 {
-                    let own = self.read(located, false, |lane, bytes| {
-                        part[lane * width..][..width].copy_from_slice(bytes)
-                    });
+                    let own = self
+                        .read(located, |lane, bytes| part[lane * width..][..width].copy_from_slice(bytes));
                     taint = if own.lanes == located.request.lanes {
                         Taint { lanes: u32::MAX, ..own }
                     } else {
@@ -69,10 +68,12 @@ impl Step<'_> {
                 for (located, part) in
                     self.pieces(tile, *pointer, inputs, true)?.iter().zip(image.chunks(32 * width))
                 {
-                    self.write(located, false, taint, |lane, bytes| {
+                    self.write(located, taint, |lane, bytes| {
                         bytes.copy_from_slice(&part[lane * width..][..width])
                     });
                 }
+                // That is known only of the last piece.
+                self.context.activity.repeats = false;
             }
         }
         self.context.emit(EventKind::Converged);
@@ -114,15 +115,32 @@ impl Step<'_> {
         }
         let addressing_lanes = if is_strided { u32::MAX } else { low_bits(count as u32) as u32 };
         self.report_taint(self.taint(&self.op.inputs[0]).within(addressing_lanes), "is used as an address");
+        if tile.needs_every_address {
+            self.check_unused_addresses(pointer, &bases, !addressing_lanes)?;
+        }
         let access = |first: usize| {
             let lanes = (count - first).min(32);
             let request =
                 AccessRequest::new(pointer, low_bits(lanes as u32) as u32, tile.piece_bytes(), is_write);
             self.locate(
                 request,
-                core::array::from_fn(|lane| tile.address(first + lane.min(lanes - 1), &bases, stride)),
+                &core::array::from_fn(|lane| tile.address(first + lane.min(lanes - 1), &bases, stride)),
             )
         };
         (0..count).step_by(32).map(access).collect()
+    }
+
+    /// Nothing is read there, so a gap between two variables will do.
+    fn check_unused_addresses(&mut self, pointer: Pointer, addresses: &LaneValues, lanes: u32) -> RunResult {
+        let is_outside = |lane: usize| {
+            let (space, window) = self.program.windows.resolve(pointer.space, addresses[lane]);
+            space != Space::Shared || addresses[lane] - window >= self.program.shared.end
+        };
+        match lanes & lanes_where(is_outside) {
+            0 => Ok(()),
+            outside => self.locate(AccessRequest::new(pointer, outside, 16, false), addresses).map(drop).map_err(|fault| {
+                fault.with_help("On `sm_75` every lane of an `ldmatrix` needs a valid address, even one that names no row. Give the upper lanes the addresses of the lower ones.")
+            }),
+        }
     }
 }

@@ -24,12 +24,14 @@ impl Step<'_> {
     pub fn mbarrier(&mut self, pointer: Pointer, operation: Mbarrier, inputs: &[LaneValues]) -> RunResult {
         let is_write = !matches!(operation, Mbarrier::Test { .. } | Mbarrier::CheckLayout { .. });
         let located = self.access(pointer, 0, inputs, 8, is_write)?;
-        let (addresses, elsewhere) = (&located.addresses, self.lanes & !located.lanes_in(Space::Shared));
+        let (addresses, elsewhere) =
+            (&located.addresses.each(), self.lanes & !located.lanes_in(Space::Shared));
         if elsewhere != 0 {
             let site = self.site(first_lane(elsewhere)).at(addresses[first_lane(elsewhere)]);
             return Err(site.fault(FaultKind::Undefined, "uses an mbarrier that is not in shared memory"));
         }
-        self.emit_access(&located, true, 0);
+        // Several threads may initialise an mbarrier alike.
+        self.emit_access(&located, if matches!(operation, Mbarrier::Init { .. }) { u32::MAX } else { 0 });
         let mut results = [0; 32];
         // Lanes with the same operands act as one, unless each counts.
         let counts_each = !matches!(operation, Mbarrier::Test { .. } | Mbarrier::Invalidate);

@@ -2,12 +2,16 @@
 
 use alloc::{boxed::Box, format, string::String};
 
-use super::{block::ByteState, context::Context};
+use super::{
+    block::ByteState,
+    context::{Context, Origin},
+};
 use crate::{
     sim::{
         ByteRange, EventKind, Fault, FaultKind, Signal, Space, SyncObject,
         address::{shared_offset, shared_rank},
         fault::RunResult,
+        program::Pc,
     },
     words::counted,
 };
@@ -39,6 +43,18 @@ pub(super) struct Update {
     pub bytes: i64,
     /// Whether later phases expect fewer arrivals too.
     pub drops: bool,
+}
+
+/// An mbarrier's offset, an instruction, and the rank and number of a warp.
+pub(super) type SupplyKey = (u32, Pc, usize, u32);
+
+/// What that warp's instruction gave to the mbarrier, in the last phase in which it gave anything.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Supply {
+    pub phase: u32,
+    pub arrivals: i64,
+    /// Negative for bytes that were delivered.
+    pub bytes: i64,
 }
 
 impl MbarrierState {
@@ -93,6 +109,7 @@ impl Context<'_> {
         }
         let memory = &mut self.memories[shared_rank(address)];
         memory.mbarriers.insert(shared_offset(address) as u32, state);
+        memory.supplies.retain(|key, _| key.0 != shared_offset(address) as u32);
         memory.shared.bytes[shared_offset(address)..][..MARK.len()].copy_from_slice(&MARK);
         self.set_states(ByteRange { space: Space::Shared, address, len: 8 }, ByteState::Written);
         self.activity.writes = true;
@@ -123,10 +140,16 @@ impl Context<'_> {
     /// Returns whether that completed a phase.
     pub fn update_mbarrier(&mut self, address: u64, update: Update) -> RunResult<bool> {
         let mut state = self.mbarrier(address)?;
+        let phase = state.phase;
         let is_complete = state
             .apply(update)
             .map_err(|(what, help)| self.mbarrier_fault(address, &format!("{what}, at"), "", help))?;
-        self.memories[shared_rank(address)].mbarriers.insert(shared_offset(address) as u32, state);
+        let (memory, offset) = (&mut self.memories[shared_rank(address)], shared_offset(address) as u32);
+        memory.mbarriers.insert(offset, state);
+        let Origin { pc, rank, warp, .. } = self.origin;
+        let supply = memory.supplies.entry((offset, pc, rank, warp.warp)).or_default();
+        let old = if supply.phase == phase { *supply } else { Supply::default() };
+        *supply = Supply { phase, arrivals: old.arrivals + update.arrivals, bytes: old.bytes + update.bytes };
         let object = SyncObject::Mbarrier(address);
         if update.arrivals > 0 || update.bytes < 0 {
             self.emit(EventKind::Arrived(object));

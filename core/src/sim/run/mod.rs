@@ -14,9 +14,13 @@ mod call_value;
 mod calls;
 mod cluster;
 mod collective;
+mod compute;
 mod context;
 mod cost;
+mod deadlock;
 mod frame;
+mod lane_bytes;
+mod livelock;
 mod load_store;
 mod locate;
 mod log;
@@ -33,6 +37,7 @@ mod stack;
 mod stall;
 mod state;
 mod step;
+mod stretch;
 mod sync_operands;
 mod system_calls;
 mod taint;
@@ -45,6 +50,7 @@ pub use self::warp::Executed;
 pub(super) use self::{
     block::SharedMemory,
     cost::{block_start_effort, step_effort},
+    frame::CallFrame,
     mbarrier::TOKEN_COUNT_SHIFT,
     state::State,
     step::Scratch,

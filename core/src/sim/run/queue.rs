@@ -52,6 +52,12 @@ pub(super) enum Completion {
     After(GroupKind),
 }
 
+impl Completion {
+    fn group(self) -> Option<GroupKind> {
+        if let Self::Group(kind) = self { Some(kind) } else { None }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(in crate::sim) struct Queued {
     pub number: u64,
@@ -74,14 +80,17 @@ impl Queued {
             step: self.step,
             warp,
             lanes,
-            group: if let Completion::Group(kind) = self.completion { Some(kind) } else { None },
+            group: self.completion.group(),
             signals: self.signals.clone(),
             detail: self.work.detail(lanes),
         }
     }
 
     fn complete(&self, lanes: u32, context: &mut Context<'_>) -> RunResult {
-        let before = core::mem::replace(&mut context.origin, Origin { lanes, ..self.origin });
+        let before = core::mem::replace(
+            &mut context.origin,
+            Origin { lanes, operation: Some(self.number), ..self.origin },
+        );
         context.emit(EventKind::Completed(self.number));
         self.work.complete(context)?;
         self.signals.iter().try_for_each(|&signal| context.signal(signal))?;
@@ -105,6 +114,8 @@ pub(in crate::sim) struct Queue {
     /// Oldest first.
     operations: VecDeque<Queued>,
     issued: u64,
+    /// The step of the latest issue.
+    latest_step: u64,
 }
 
 impl Queue {
@@ -143,10 +154,27 @@ impl Queue {
         warp: WarpId,
         kind: GroupKind,
         counts: [u64; 32],
+        has_written: bool,
         context: &mut Context<'_>,
     ) -> RunResult {
         let lanes = context.origin.lanes;
-        self.complete_groups(warp, kind, |it| lanes & lanes_where(|lane| it.group < counts[lane]), context)
+        self.complete_groups(warp, kind, |it| lanes & lanes_where(|lane| it.group < counts[lane]), context)?;
+        // What is known complete is what was issued before each lane's oldest operation that is left.
+        let mut left = lanes;
+        let remaining =
+            self.iter().filter(|it| it.origin.warp == warp && it.completion == Completion::Group(kind));
+        for (lanes, until) in
+            remaining.map(|it| (it.origin.lanes, it.step)).chain([(u32::MAX, self.latest_step + 1)])
+        {
+            if lanes & left != 0 {
+                context.emit_for(
+                    lanes & left,
+                    EventKind::Awaited { group: kind, of: warp.warp, until, has_written },
+                );
+                left &= !lanes;
+            }
+        }
+        Ok(())
     }
 
     /// Completes a warp's operations of one kind, each for the lanes that `due` gives.
@@ -188,8 +216,8 @@ impl Step<'_> {
             let (signals, work) = (signals.clone(), work.clone());
             let operation = Queued { number, origin, step: self.now, completion, group, signals, work };
             self.queue.operations.push_back(operation);
-            self.queue.issued += 1;
-            self.context.emit_for(lanes, EventKind::Issued(number));
+            (self.queue.issued, self.queue.latest_step) = (number + 1, self.now);
+            self.context.emit_for(lanes, EventKind::Issued { number, group: completion.group() });
         }
         self.context.activity.writes = true;
         Ok(())
@@ -203,19 +231,19 @@ impl Step<'_> {
     }
 
     /// Completes all but the latest `groups_left` of the groups that the lanes have committed.
-    pub fn await_groups(&mut self, kind: GroupKind, groups_left: u32) -> RunResult {
+    pub fn await_groups(&mut self, kind: GroupKind, groups_left: u32, is_for_reads: bool) -> RunResult {
         if kind == GroupKind::Wgmma {
             self.suspend(Wait::ForWarpgroup);
             self.may_release_warpgroup = true;
             return Ok(());
         }
         let counts = self.warp.committed.of(kind).map(|count| count.saturating_sub(groups_left.into()));
-        self.queue.await_groups(self.id, kind, counts, &mut self.context)
+        self.queue.await_groups(self.id, kind, counts, !is_for_reads, &mut self.context)
     }
 
     /// Completes all of the lanes' operations of one kind, committed or not.
     pub fn await_all(&mut self, kind: GroupKind) -> RunResult {
         self.commit_group(kind);
-        self.await_groups(kind, 0)
+        self.await_groups(kind, 0, false)
     }
 }

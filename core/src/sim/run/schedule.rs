@@ -8,6 +8,7 @@ use alloc::{format, sync::Arc};
 use super::{
     cluster::Cluster,
     context::Activity,
+    livelock::LoopWatch,
     stall::Surroundings,
     state::{State, Turn},
     step::Scratch,
@@ -54,12 +55,14 @@ pub(super) struct Progress {
     hurry: u64,
     /// The counted steps at the last end of a cluster.
     end: u64,
+    pub loops: LoopWatch,
 }
 
 impl Progress {
     pub fn note(&mut self, activity: Activity, now: u64) {
         if activity.writes {
             self.write = now;
+            self.loops.change = if activity.repeats { self.loops.change } else { now };
         }
         if activity.polls_global {
             self.poll = now;
@@ -75,6 +78,11 @@ impl State {
         scratch: &mut Scratch,
         end: TurnEnd,
     ) -> RunResult {
+        // A cluster that has not started may yet change memory.
+        let is_stuck = self.is_livelocked(program);
+        if is_stuck && !self.start_cluster(program) && self.started == self.placement.cluster_count() {
+            return Err(self.livelock(program));
+        }
         let Turn { cluster: position, rank, warp, .. } = self.turn;
         let (cluster, warps) = (&mut self.running[position], program.warps_per_block());
         for idle_turns in [&mut self.progress.idle_turns, &mut cluster.stall.idle_turns] {
@@ -93,7 +101,7 @@ impl State {
         let outcome = cluster
             .go_on(&mut Surroundings { program, device, log, events, activity: &mut activity }, is_spinning);
         self.effort += activity.effort as u64;
-        self.observe(program, options, &scratch.events[seen..]);
+        self.observe_step(program, options, &mut scratch.events[seen..]);
         outcome?;
 
         let mut first = rank * warps + warp + 1;
@@ -102,7 +110,7 @@ impl State {
             first = 0;
         }
         if self.running.is_empty() || self.awaits_another_cluster(program) {
-            while self.start_cluster(program, options) && program.is_cooperative {}
+            while self.start_cluster(program) && program.is_cooperative {}
         }
         // Every running cluster has a warp that can run.
         let mut position = position;
@@ -129,32 +137,32 @@ impl State {
     }
 
     /// Starts the next cluster, if there is one and it fits beside those that run.
-    pub(super) fn start_cluster(&mut self, program: &Program, options: &Options) -> bool {
+    pub(super) fn start_cluster(&mut self, program: &Program) -> bool {
         let has_room = self.running.is_empty()
             || self.reserved + Cluster::initial_bytes(program) <= MAX_RESIDENT_BYTES / 2;
         if self.started == self.placement.cluster_count() || !has_room {
             return false;
         }
-        let cluster = Cluster::new(program, self.started, options);
+        let cluster = Cluster::new(program, self.started);
         self.reserved += cluster.reserved;
         self.running.push(cluster);
         self.started += 1;
         (self.progress.idle_turns, self.progress.start_or_end, self.progress.write) =
             (0, self.steps, self.steps);
+        self.progress.loops.change = self.steps;
         true
     }
 
     /// Notes that a cluster has ended, or that a running one has taken its work.
     pub(super) fn note_end(&mut self) {
         (self.progress.start_or_end, self.progress.write) = (self.steps, self.steps);
-        self.progress.end = self.counted_steps();
+        (self.progress.end, self.progress.loops.change) = (self.counted_steps(), self.steps);
     }
 
     fn retire(&mut self, position: usize, options: &Options) {
-        let mut cluster = self.running.remove(position);
+        let cluster = self.running.remove(position);
         self.reserved -= cluster.reserved;
         self.note_end();
-        cluster.races = None;
         if self.finished_bytes > KEPT_CLUSTERS_BYTES || !options.keep_history {
             self.finished_bytes -= self.finished.pop().map_or(0, |latest| latest.bytes());
         }
@@ -166,11 +174,17 @@ impl State {
         self.steps + self.effort / EFFORT_PER_COUNTED_STEP
     }
 
+    /// The steps until a limit is reached.
+    #[inline]
+    pub(super) fn steps_left(&self, options: &Options) -> u64 {
+        let of_block = MAX_STEPS_OF_A_BLOCK.saturating_sub(self.counted_steps() - self.progress.end);
+        let of_run = options.most_steps.saturating_sub(self.steps);
+        if options.most_steps == MAX_STEPS { of_run.min(of_block) } else { of_run }
+    }
+
     #[inline]
     pub(super) fn check_steps(&self, program: &Program, options: &Options) -> RunResult {
-        let is_endless = options.most_steps == MAX_STEPS
-            && self.counted_steps() - self.progress.end >= MAX_STEPS_OF_A_BLOCK;
-        if self.steps >= options.most_steps || is_endless { self.check_finished(program) } else { Ok(()) }
+        if self.steps_left(options) == 0 { self.check_finished(program) } else { Ok(()) }
     }
 
     #[cold]

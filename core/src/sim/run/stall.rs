@@ -1,6 +1,6 @@
 //! Getting a cluster going again when its warps all wait, or finding that nothing can.
 
-use alloc::{boxed::Box, format, vec::Vec};
+use alloc::{format, vec::Vec};
 
 use super::{
     cluster::Cluster,
@@ -8,14 +8,10 @@ use super::{
     log::Log,
     queue::Queue,
     taint::Taint,
-    warp::{Path, Wait, Warp},
+    warp::{Wait, Warp},
 };
-use crate::{
-    sim::{
-        Event, Fault, FaultKind, Site, WarpId, address::shared_offset, fault::RunResult,
-        limits::MAX_VAIN_WAITS, memory::DeviceMemory, program::Program,
-    },
-    words::counted,
+use crate::sim::{
+    Event, WarpId, fault::RunResult, limits::MAX_VAIN_WAITS, memory::DeviceMemory, program::Program,
 };
 
 /// Only so many rounds of time-outs are compared, since that takes long. A loop with a counter never repeats.
@@ -66,7 +62,9 @@ impl Cluster {
             if !self.complete(around, Queue::complete_next)?
                 && (self.is_stuck() || !self.time_out(around.program))
             {
-                return Err(self.deadlock(around.program));
+                let in_vain = format!("has waited in vain {MAX_VAIN_WAITS} times");
+                let how_long = if self.stall.rounds == MAX_VAIN_WAITS { &in_vain } else { "waits for ever" };
+                return Err(self.deadlock(around.program, how_long));
             }
         }
         Ok(())
@@ -75,7 +73,7 @@ impl Cluster {
     fn complete(&mut self, around: &mut Surroundings<'_>, completer: Completer) -> RunResult<bool> {
         let Surroundings { program, device, log, events, activity } = around;
         // The operation puts its own origin in.
-        let origin = Origin { warp: WarpId::default(), rank: 0, lanes: 0, pc: 0 };
+        let origin = Origin { warp: WarpId::default(), rank: 0, lanes: 0, pc: 0, operation: None };
         let memories = &mut self.memories;
         let mut context = Context { program, origin, device, memories, log, events, activity };
         let has_completed = completer(&mut self.queue, &mut context)?;
@@ -112,71 +110,5 @@ impl Cluster {
             }
         }
         has_woken
-    }
-
-    /// The fault of a cluster in which every thread waits.
-    #[cold]
-    fn deadlock(&mut self, program: &Program) -> Box<Fault> {
-        let mut waiting: Vec<(Origin, Path)> = Vec::new();
-        for (origin, warp) in Self::warps_mut(&mut self.blocks) {
-            waiting.extend(warp.paths.iter().map(|&path| (origin.at(path), path)));
-        }
-        if let Some(fault) =
-            waiting.iter().find_map(|&(it, path)| Self::allocation_deadlock(program, it, path.wait))
-        {
-            return fault;
-        }
-        // A wait on an mbarrier usually holds up the barriers, and those of a block hold up the cluster's.
-        let on_mbarriers = waiting.iter().filter_map(|&(origin, path)| match path.wait {
-            Wait::ForMbarrier { address, .. } => Some((origin, u64::from(address))),
-            _ => None,
-        });
-        if let Some(fault) = self.mbarrier_deadlock(program, &on_mbarriers.collect::<Vec<_>>()) {
-            return fault;
-        }
-        match waiting.iter().min_by_key(|(_, path)| path.wait == Wait::ForCluster) {
-            Some((origin, path)) if path.wait == Wait::ForCluster => {
-                let missing: u32 =
-                    self.warps().map(|warp| (warp.live & !warp.cluster_arrived).count_ones()).sum();
-                let description = format!(
-                    "waits for ever at the cluster's barrier, where {} did not arrive",
-                    counted(missing as usize, "thread")
-                );
-                let help = "Every thread of the cluster must run `barrier.cluster.arrive` before its `barrier.cluster.wait`.";
-                origin.site(program).fault(FaultKind::Deadlock, &description).with_help(help)
-            }
-            first => self.blocks[first.map_or(0, |(origin, _)| origin.rank)].deadlock(program),
-        }
-    }
-
-    fn mbarrier_deadlock(&self, program: &Program, waiting: &[(Origin, u64)]) -> Option<Box<Fault>> {
-        let state = |(origin, address): (Origin, u64)| {
-            self.memories[origin.rank].mbarriers.get(&(shared_offset(address) as u32))
-        };
-        // Nothing is in flight, so bytes that are still missing are the likeliest cause.
-        let (origin, address) =
-            *waiting.iter().min_by_key(|&&it| state(it).is_none_or(|it| it.bytes == 0))?;
-        let state = state((origin, address));
-        let how_long = if self.stall.rounds == MAX_VAIN_WAITS {
-            format!("has waited in vain {MAX_VAIN_WAITS} times")
-        } else {
-            "waits for ever".into()
-        };
-        let mut description = format!("{how_long} on the mbarrier at {}", program.describe_shared(address));
-        description.extend(state.map(|state| format!(", whose {}", state.awaited())));
-        let other =
-            waiting.iter().find(|&&(_, other)| other != address).map(|(it, at)| it.site(program).at(*at));
-        description.extend(other.map(|other| {
-            format!(", while thread {} waits on line {}", Site::coordinates(other.thread), other.line)
-        }));
-        let help = if state.is_some_and(|state| state.bytes != 0) {
-            "No copy is in flight. The bytes given to `expect_tx` must equal those that the copies of the phase deliver."
-        } else {
-            "Nobody is left to arrive. Check the count of `mbarrier.init`, and the parity that the wait names."
-        };
-        let mut fault =
-            origin.site(program).at(address).fault(FaultKind::Deadlock, &description).with_help(help);
-        fault.other = other;
-        Some(fault)
     }
 }

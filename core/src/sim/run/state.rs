@@ -7,7 +7,7 @@ use super::{
     context::{Activity, Context, Origin},
     log::Log,
     schedule::{Progress, TURN_STEPS, TurnEnd},
-    step::{Scratch, Step},
+    step::{OperandBuffers, Scratch, Step},
     warp::{Path, Wait, Warp},
 };
 use crate::sim::{
@@ -50,7 +50,7 @@ pub(in crate::sim) struct State {
 }
 
 impl State {
-    pub fn new(program: &Program, memory: DeviceMemory, options: &Options) -> Result<Self, LaunchError> {
+    pub fn new(program: &Program, memory: DeviceMemory) -> Result<Self, LaunchError> {
         if Cluster::initial_bytes(program) > MAX_RESIDENT_BYTES {
             let whose = if program.placement().blocks_per_cluster() > 1 { "cluster" } else { "block" };
             return Err(LaunchError::new(format!(
@@ -72,7 +72,7 @@ impl State {
             turn: Turn::default(),
             progress: Progress::default(),
         };
-        state.start_cluster(program, options);
+        state.start_cluster(program);
         Ok(state)
     }
 
@@ -128,15 +128,20 @@ impl State {
     /// Runs one instruction of the warp whose turn it is.
     pub fn step(&mut self, program: &Program, options: &Options, scratch: &mut Scratch) {
         scratch.events.clear();
+        let (step, warnings) = (self.steps, self.log.warnings.len());
         if let Err(fault) = self.try_step(program, options, scratch) {
             self.fault = Some(fault);
         }
+        self.log.warnings[warnings..]
+            .iter_mut()
+            .chain(self.fault.as_deref_mut())
+            .for_each(|it| it.step = step);
     }
 
     fn try_step(&mut self, program: &Program, options: &Options, scratch: &mut Scratch) -> RunResult {
         let (started, mut activity) = (self.started, Activity::default());
         let outcome = self.execute(program, scratch, &mut activity);
-        self.observe(program, options, &scratch.events);
+        self.observe_step(program, options, &mut scratch.events);
         self.effort += activity.effort as u64;
         self.progress.note(activity, self.steps);
         if self.started != started {
@@ -165,6 +170,44 @@ impl State {
         self.check_steps(program, options)
     }
 
+    /// Takes the path that runs next out of its warp.
+    #[inline]
+    pub(super) fn begin_step<'a>(
+        &'a mut self,
+        program: &'a Program,
+        scratch: &'a mut Scratch,
+        activity: &'a mut Activity,
+    ) -> Option<(Step<'a>, &'a mut OperandBuffers, &'a mut Progress)> {
+        let Turn { rank, warp, .. } = self.turn;
+        let cluster = &mut self.running[self.turn.cluster];
+        let block = &mut cluster.blocks[rank];
+        let (path, id) = (block.warps[warp].paths.pop()?, WarpId::new(block.index, warp as u32));
+        let origin = Origin { warp: id, rank, lanes: path.lanes, pc: path.pc, operation: None };
+        let Scratch { operands, footprints, locations, events } = scratch;
+        let (device, memories, log) = (&mut self.memory, &mut cluster.memories, &mut self.log);
+        let step = Step {
+            program,
+            op: &program.ops[path.pc],
+            now: self.steps,
+            id,
+            path,
+            lanes: path.lanes,
+            context: Context { program, origin, device, memories, log, events, activity },
+            warp: &mut block.warps[warp],
+            queue: &mut cluster.queue,
+            footprints,
+            locations,
+            started_clusters: &mut self.started,
+            reserved: [&mut self.reserved, &mut cluster.reserved],
+            may_release_others: false,
+            may_release_cluster: false,
+            may_release_warpgroup: false,
+            whole_arrival: None,
+            ends_turn: false,
+        };
+        Some((step, operands, &mut self.progress))
+    }
+
     /// Runs the instruction, and releases whoever waited for it. Returns whether the warp gives up its turn.
     #[inline]
     fn execute(
@@ -173,45 +216,22 @@ impl State {
         scratch: &mut Scratch,
         activity: &mut Activity,
     ) -> RunResult<bool> {
-        let Turn { rank, warp, .. } = self.turn;
-        let cluster = &mut self.running[self.turn.cluster];
-        let block = &mut cluster.blocks[rank];
-        let Some(path) = block.warps[warp].paths.pop() else { return Ok(false) };
-        let origin =
-            Origin { warp: WarpId::new(block.index, warp as u32), rank, lanes: path.lanes, pc: path.pc };
-        let Scratch { operands, events } = scratch;
-        let mut step = Step {
-            program,
-            op: &program.ops[path.pc],
-            now: self.steps,
-            id: origin.warp,
-            path,
-            lanes: path.lanes,
-            context: Context {
-                program,
-                origin,
-                device: &mut self.memory,
-                memories: &mut cluster.memories,
-                log: &mut self.log,
-                events,
-                activity,
-            },
-            warp: &mut block.warps[warp],
-            queue: &mut cluster.queue,
-            started_clusters: &mut self.started,
-            reserved: [&mut self.reserved, &mut cluster.reserved],
-            may_release_others: false,
-            may_release_cluster: false,
-            may_release_warpgroup: false,
-            ends_turn: false,
+        let Some((mut step, operands, _)) = self.begin_step(program, scratch, activity) else {
+            return Ok(false);
         };
+        let (origin, outcome, whole_arrival) = (step.context.origin, step.run(operands), step.whole_arrival);
+        let Step { may_release_others, may_release_cluster, may_release_warpgroup, ends_turn, .. } = step;
         self.steps += 1;
-        step.run(operands)?;
-        let Step { may_release_others, may_release_cluster, ends_turn, .. } = step;
-        if step.may_release_warpgroup {
+        outcome?;
+        let (cluster, events) = (&mut self.running[self.turn.cluster], &mut scratch.events);
+        let block = &mut cluster.blocks[origin.rank];
+        if may_release_warpgroup {
             let (device, memories, log) = (&mut self.memory, &mut cluster.memories, &mut self.log);
             let mut context = Context { program, origin, device, memories, log, events, activity };
             block.release_warpgroup(&mut cluster.queue, &mut context)?;
+        }
+        if let Some(arrival) = whole_arrival {
+            block.arrive(program, origin, arrival, events);
         }
         if may_release_others {
             block.complete_waits(program, origin, events);

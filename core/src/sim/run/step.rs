@@ -3,8 +3,10 @@
 use alloc::{boxed::Box, format, vec, vec::Vec};
 
 use super::{
+    barrier::Arrival,
     context::Context,
     frame::{CallFrame, RegisterRow},
+    locate::Locations,
     queue::Queue,
     taint::Taint,
     warp::{Path, Wait, Warp},
@@ -13,25 +15,28 @@ use crate::sim::{
     Event, EventKind, Executed, Fault, FaultKind, Site, Space, WarpId,
     address::{shared_address, shared_offset, shared_rank},
     fault::RunResult,
-    lanes::{LaneValues, each_lane, first_lane, groups, lanes_where, low_bits},
+    footprint::Footprints,
+    lanes::{LaneValues, each_lane, first_lane, groups, low_bits, true_lanes},
     limits::MAX_RESIDENT_BYTES,
     program::{Action, Op, Pc, Program, RowIndex, TaintRule, ValueSource},
 };
 
 /// No arithmetic instruction has more inputs.
-const MAX_ALU_INPUTS: usize = 8;
+pub(super) const MAX_ALU_INPUTS: usize = 5;
 
 /// Working memory for the operands of a step.
 #[derive(Debug)]
 pub(super) struct OperandBuffers {
-    inputs: Vec<LaneValues>,
-    outputs: Vec<LaneValues>,
+    pub inputs: Vec<LaneValues>,
+    pub outputs: Vec<LaneValues>,
 }
 
 /// What a step needs, and no later one reads.
 #[derive(Debug)]
 pub(in crate::sim) struct Scratch {
     pub(super) operands: OperandBuffers,
+    pub(super) footprints: Footprints,
+    pub(super) locations: Locations,
     /// What the latest step did.
     pub events: Vec<Event>,
 }
@@ -40,7 +45,13 @@ impl Scratch {
     pub fn new(program: &Program) -> Self {
         let most = program.ops.iter().map(|op| op.inputs.len().max(op.outputs.len()));
         let rows = vec![[0; 32]; most.fold(MAX_ALU_INPUTS, usize::max)];
-        Self { operands: OperandBuffers { inputs: rows.clone(), outputs: rows }, events: Vec::new() }
+        let operands = OperandBuffers { inputs: rows.clone(), outputs: rows };
+        Self {
+            operands,
+            footprints: Footprints::default(),
+            locations: Locations::default(),
+            events: Vec::new(),
+        }
     }
 }
 
@@ -58,6 +69,8 @@ pub(super) struct Step<'a> {
     pub context: Context<'a>,
     pub warp: &'a mut Warp,
     pub queue: &'a mut Queue,
+    pub footprints: &'a mut Footprints,
+    pub locations: &'a mut Locations,
     /// The clusters of the grid that have started or been cancelled.
     pub started_clusters: &'a mut u32,
     /// The memory reserved by all clusters, and by this one.
@@ -68,6 +81,8 @@ pub(super) struct Step<'a> {
     pub may_release_cluster: bool,
     /// The same, for a wait of its warpgroup.
     pub may_release_warpgroup: bool,
+    /// Set if the whole warp has come to a barrier.
+    pub whole_arrival: Option<Arrival>,
     pub ends_turn: bool,
 }
 
@@ -76,12 +91,25 @@ impl Step<'_> {
         self.warp.steps += 1;
         if let Some(guard) = &self.op.guard {
             self.warn_if_tainted(guard, "decides whether an instruction runs");
-            self.fetch(guard, &mut values.inputs[0]);
-            self.lanes &= lanes_where(|lane| values.inputs[0][lane] & 1 != 0);
+            self.lanes &= true_lanes(self.values_of(guard, &mut values.inputs[0]));
         }
         self.context.origin.lanes = self.lanes;
         self.record();
-        let outcome = if self.lanes == 0 { Ok(()) } else { self.execute(values) };
+        let outcome = match &self.op.action {
+            _ if self.lanes == 0 => Ok(()),
+            Action::Compute(operation, spread) => {
+                self.compute(operation, *spread, values);
+                Ok(())
+            }
+            Action::Move => {
+                self.copy(values);
+                Ok(())
+            }
+            Action::Load(transfer) => self.load(transfer, values),
+            Action::Store(transfer) => self.store(transfer, values),
+            Action::Barrier { .. } if self.reach_barrier_whole() => Ok(()),
+            _ => self.execute(values),
+        };
         match outcome {
             Ok(()) if self.path.lanes == 0 => {}
             Ok(()) => self.warp.advance(self.program, self.path, self.path.pc + 1),
@@ -97,18 +125,12 @@ impl Step<'_> {
         self.context.emit_for(if is_branch { self.path.lanes } else { self.lanes }, EventKind::Executed);
     }
 
+    /// Runs one of the other instructions, which get copies of their inputs.
     fn execute(&mut self, values: &mut OperandBuffers) -> RunResult {
         let op = self.op;
         op.inputs.iter().zip(&mut values.inputs).for_each(|(source, value)| self.fetch(source, value));
         let (inputs, outputs) = (&values.inputs[..], &mut values.outputs[..]);
         match &op.action {
-            Action::Compute(operation, spread) => {
-                let rows: [_; MAX_ALU_INPUTS] = core::array::from_fn(|index| &inputs[index]);
-                let rows = &rows[..op.inputs.len().min(MAX_ALU_INPUTS)];
-                operation.apply(rows, &mut outputs[..op.outputs.len()], self.lanes);
-                self.commit(outputs, self.propagate_taint(*spread, inputs));
-            }
-            Action::Move => self.commit(inputs, self.common_input_taint()),
             &Action::Repack { from, to } => {
                 repack(&inputs[..op.inputs.len()], from, &mut outputs[..op.outputs.len()], to);
                 self.commit(outputs, self.common_input_taint());
@@ -122,21 +144,24 @@ impl Step<'_> {
                 let offset = |lane: usize| shared_offset(inputs[0][lane]) as u64;
                 let mapped =
                     |lane: usize| window + shared_address(inputs[1][lane] as u8 as usize, offset(lane));
-                self.commit(&[core::array::from_fn(mapped)], self.propagate_taint(TaintRule::Any, inputs));
+                self.commit(
+                    &[core::array::from_fn(mapped)],
+                    self.propagate_taint(TaintRule::Any, &inputs[2]),
+                );
             }
             &Action::RankOf { window } => {
                 let rank = |address: u64| shared_rank((address.wrapping_sub(window) as u32).into()) as u64;
                 self.commit(&[inputs[0].map(rank)], self.common_input_taint());
             }
-            Action::Load(transfer) => self.load(transfer, inputs, outputs)?,
-            Action::Store(transfer) => self.store(transfer, inputs)?,
             Action::Atomic(transfer, atomic) => self.atomic(transfer, atomic, inputs, outputs)?,
             &Action::Mbarrier(pointer, operation) => self.mbarrier(pointer, operation, inputs)?,
             &Action::CopyAsync { to, from, size, may_ignore } => {
                 self.start_copies([to, from], size, may_ignore, inputs)?
             }
             &Action::CommitGroup(kind) => self.commit_group(kind),
-            &Action::AwaitGroups { kind, groups_left } => self.await_groups(kind, groups_left)?,
+            &Action::AwaitGroups { kind, groups_left, is_for_reads } => {
+                self.await_groups(kind, groups_left, is_for_reads)?
+            }
             &Action::AwaitAll(kind) => self.await_all(kind)?,
             Action::Bulk(bulk) => self.bulk(bulk, inputs)?,
             Action::StoreAsync(store) => self.store_async(store, inputs)?,
@@ -160,9 +185,9 @@ impl Step<'_> {
             Action::WaitInCluster => self.wait_in_cluster(),
             Action::Matrix(matrix) => self.matrix(matrix, inputs, outputs)?,
             Action::Tensor(action) => self.tensor(action, inputs, outputs)?,
-            Action::Fence => self.context.emit(EventKind::Released),
+            Action::Fence => self.context.emit(EventKind::Fenced),
             Action::Sleep => self.ends_turn = true,
-            Action::Nothing => {}
+            Action::Nothing | Action::Compute(..) | Action::Move | Action::Load(_) | Action::Store(_) => {}
             Action::Trap => {
                 return Err(self.fault(FaultKind::Trap, self.lanes, "runs `trap`, which aborts the kernel"));
             }
@@ -179,12 +204,24 @@ impl Step<'_> {
         found == space && (may_be_remote || !is_remote) || (found, space) == (Space::Param, Space::Global)
     }
 
+    #[inline]
     pub fn frame(&self) -> &CallFrame {
         &self.warp.frames[self.path.frame]
     }
 
+    #[inline]
     pub fn row(&self, row: RowIndex) -> &RegisterRow {
         &self.frame().rows[row]
+    }
+
+    /// The values of a source, for which a register needs no buffer.
+    #[inline]
+    pub fn values_of<'s>(&'s self, source: &ValueSource, buffer: &'s mut LaneValues) -> &'s LaneValues {
+        if let &ValueSource::Register(row) = source {
+            return &self.row(row).values;
+        }
+        self.fetch(source, buffer);
+        buffer
     }
 
     pub fn fetch(&self, source: &ValueSource, value: &mut LaneValues) {
@@ -206,6 +243,7 @@ impl Step<'_> {
     }
 
     /// Writes the instruction's results.
+    #[inline]
     pub fn commit(&mut self, results: &[LaneValues], taint: Taint) {
         let rows = &mut self.warp.frames[self.path.frame].rows;
         for (&row, values) in self.op.outputs.iter().zip(results) {

@@ -40,8 +40,8 @@ impl VarargsReader<'_, '_> {
             is_write: false,
             is_remainder: true,
         };
-        let (located, mut value) = (self.step.locate(request, [address; 32])?, 0);
-        let taint = self.step.read(&located, false, |_, bytes| value = from_bytes(bytes));
+        let (located, mut value) = (self.step.locate(request, &[address; 32])?, 0);
+        let taint = self.step.read(&located, |_, bytes| value = from_bytes(bytes));
         self.step.report_taint(taint, "is printed");
         Ok(value)
     }

@@ -17,7 +17,7 @@ use crate::{
     sim::{
         FaultKind, Space,
         address::STACK_START,
-        lanes::{LaneValues, each_lane, first_lane, has_lane, lanes_where},
+        lanes::{LaneValues, each_lane, first_lane, has_lane, true_lanes},
         program::{TaintRule, ValueSource},
         tensor::TensorAddress,
     },
@@ -30,8 +30,16 @@ impl Step<'_> {
         Taint { lanes, pc: self.path.pc as u32, thread: self.thread(first_lane(lanes)) as u16, cause }
     }
 
+    #[inline]
+    pub fn tainted_lanes(&self, source: &ValueSource) -> u32 {
+        source.row().map_or(0, |index| self.lanes & !self.row(index).clean_lanes())
+    }
+
+    #[inline]
     pub fn taint(&self, source: &ValueSource) -> Taint {
-        let Some(index) = source.row() else { return Taint::NONE };
+        let Some(index) = source.row().filter(|_| self.tainted_lanes(source) != 0) else {
+            return Taint::NONE;
+        };
         let row = self.row(index);
         match self.lanes & !row.written {
             0 => row.taint.within(self.lanes),
@@ -51,13 +59,14 @@ impl Step<'_> {
         self.common_taint(self.op.inputs.iter())
     }
 
-    pub fn propagate_taint(&self, spread: TaintRule, values: &[LaneValues]) -> Taint {
+    /// `third` has the values of the third input.
+    pub fn propagate_taint(&self, spread: TaintRule, third: &LaneValues) -> Taint {
         let inputs = &self.op.inputs;
         let any = inputs.iter().fold(Taint::NONE, |taint, source| taint.or(self.taint(source)));
         match (spread, &inputs[..]) {
             _ if any.lanes == 0 => any,
             (TaintRule::Chosen, [first, second, choice]) => {
-                let takes_first = lanes_where(|lane| values[2][lane] & 1 != 0);
+                let takes_first = true_lanes(third);
                 self.taint(first)
                     .within(takes_first)
                     .or(self.taint(second).within(!takes_first))
@@ -74,7 +83,7 @@ impl Step<'_> {
         for lane in each_lane(located.lanes_in(Space::Local)) {
             let mark = ShadowByte::of_all(self.warp.stacks[lane].shadow(on_stack(located, lane, &part)));
             if mark != ShadowByte::WRITTEN {
-                let cause = TaintCause::Local(located.addresses[lane] as u32 + part.start as u32);
+                let cause = TaintCause::Local(located.addresses.of(lane) as u32 + part.start as u32);
                 taint =
                     taint.or(self.warp.origins.taint(mark, lane).unwrap_or(self.new_taint(1 << lane, cause)));
             }
@@ -92,8 +101,11 @@ impl Step<'_> {
     }
 
     /// Warns if a source is tainted. `role` says how the instruction uses the value.
+    #[inline]
     pub fn warn_if_tainted(&mut self, source: &ValueSource, role: &str) {
-        self.report_taint(self.taint(source), role);
+        if self.tainted_lanes(source) != 0 {
+            self.warn_of_taint(self.taint(source), role);
+        }
     }
 
     #[inline]
@@ -168,6 +180,6 @@ impl Step<'_> {
 }
 
 fn on_stack(located: &LocatedAccess, lane: usize, part: &Range<usize>) -> Range<usize> {
-    let start = (located.addresses[lane] - STACK_START) as usize;
+    let start = (located.addresses.of(lane) - STACK_START) as usize;
     start + part.start..start + part.end
 }

@@ -1,10 +1,13 @@
 //! One warp: the paths that its lanes have taken, and which of them runs next.
 
-use alloc::{boxed::Box, collections::BTreeMap, sync::Arc, vec, vec::Vec};
+use alloc::{boxed::Box, vec, vec::Vec};
 use core::cmp::Reverse;
+
+use hashbrown::HashMap;
 
 use super::{
     frame::CallFrame,
+    livelock::Poll,
     queue::CommittedGroups,
     stack::{Stack, TaintOrigins},
     sync_operands::{BARRIER_KIND, SyncOperands},
@@ -12,7 +15,7 @@ use super::{
 };
 use crate::{
     sim::{
-        Access,
+        access::KeptAccess,
         address::STACK_START,
         lanes::{LaneValues, each_lane},
         program::{Pc, Program},
@@ -85,7 +88,7 @@ pub(in crate::sim) struct Warp {
     pub live: u32,
     pub steps: u64,
     pub last: Option<Executed>,
-    pub accesses: BTreeMap<NodeId, Arc<Access>>,
+    pub accesses: HashMap<NodeId, KeptAccess>,
     /// Each lane's local memory, from [`STACK_START`] on.
     pub(super) stacks: [Stack; 32],
     pub(super) origins: TaintOrigins,
@@ -99,6 +102,7 @@ pub(in crate::sim) struct Warp {
     pub(super) cluster_passed: u32,
     /// What the last `mbarrier.test_wait` that failed would have waited for.
     pub(super) failed_test: Option<Wait>,
+    pub(super) poll: Option<Poll>,
     /// Set when lanes have yielded.
     pub(super) is_spinning: bool,
     /// Hashes of what the current and the previous loop iteration polled, or 0 for nothing.
@@ -114,7 +118,7 @@ impl Warp {
             live: lanes,
             steps: 0,
             last: None,
-            accesses: BTreeMap::new(),
+            accesses: HashMap::new(),
             stacks: Default::default(),
             origins: TaintOrigins::default(),
             longest_stacks: [0; 32],
@@ -123,6 +127,7 @@ impl Warp {
             cluster_arrived: 0,
             cluster_passed: 0,
             failed_test: None,
+            poll: None,
             is_spinning: false,
             polls: [0; 2],
             spin_count: 0,
@@ -192,6 +197,11 @@ impl Warp {
             && self.stacks.iter().zip(&other.stacks).all(|(own, other)| own.bytes == other.bytes)
     }
 
+    /// Whether it also is as far from letting its other lanes run.
+    pub(super) fn will_do_the_same_as(&self, other: &Self) -> bool {
+        (self.spin_count, self.polls) == (other.spin_count, other.polls) && self.has_same_values(other)
+    }
+
     /// The lanes that must arrive to complete the collective or barrier with this key.
     pub(super) fn awaited_lanes(&self, (kind, members): (usize, u32)) -> u32 {
         if kind == BARRIER_KIND { self.live } else { self.live & members }
@@ -220,11 +230,15 @@ impl Warp {
         if path.lanes == 0 {
             return;
         }
-        let op = &program.ops[target];
-        let is_back_edge = op.rank <= program.ops[path.pc].rank;
-        let rank = if is_back_edge { op.back_edge_rank } else { op.rank };
+        let is_back_edge = program.ops[target].rank <= program.ops[path.pc].rank;
+        let rank = program.rank_after(path.pc, target);
         let wait = if is_back_edge && self.detect_spin(path.lanes) { Wait::Yielded } else { Wait::Ready };
         self.add_path(Path { pc: target, rank, wait, ..path });
+    }
+
+    /// Whether all of its lanes can take a back edge with nothing to note.
+    pub(super) fn loops_plainly(&self) -> bool {
+        self.polls[0] == 0 && self.spin_count == 0
     }
 
     /// Whether lanes that take a back edge seem to spin: they polled the same values as in the last iteration,
@@ -269,14 +283,17 @@ impl Warp {
     }
 
     /// Takes these lanes out of their paths.
-    pub(super) fn take(&mut self, lanes: u32) -> Vec<Path> {
+    pub(super) fn take(&mut self, lanes: u32) -> impl Iterator<Item = Path> + use<> {
+        if matches!(self.paths[..], [only] if only.lanes == lanes) {
+            return self.paths.pop().into_iter().chain(Vec::new());
+        }
         let parts = self.paths.iter().map(|&path| Path { lanes: path.lanes & lanes, ..path });
-        let taken = parts.filter(|part| part.lanes != 0).collect();
+        let taken: Vec<_> = parts.filter(|part| part.lanes != 0).collect();
         self.paths.retain_mut(|path| {
             path.lanes &= !lanes;
             path.lanes != 0
         });
-        taken
+        None.into_iter().chain(taken)
     }
 
     /// Gives waiting lanes the results of their own instructions, and sends them on.
@@ -301,6 +318,6 @@ impl Warp {
     pub(super) fn bytes(&self) -> usize {
         let rows = self.frames.iter().map(|frame| size_of::<CallFrame>() + size_of_val(&frame.rows[..]));
         let stacks = self.stacks.iter().map(Stack::size);
-        size_of::<Self>() + rows.chain(stacks).sum::<usize>() + self.accesses.len() * size_of::<Access>()
+        size_of::<Self>() + rows.chain(stacks).sum::<usize>() + self.accesses.len() * size_of::<KeptAccess>()
     }
 }

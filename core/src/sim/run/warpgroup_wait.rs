@@ -31,7 +31,7 @@ impl Block {
             if self.warps[members.clone()].iter().all(|warp| warp.live == 0 || committed(warp) >= groups) {
                 context.origin = origin(index).at(path);
                 for member in members.clone() {
-                    queue.await_groups(origin(member).warp, GroupKind::Wgmma, [groups; 32], context)?;
+                    queue.await_groups(origin(member).warp, GroupKind::Wgmma, [groups; 32], true, context)?;
                 }
                 self.warps[index].resume(program, path, &[]);
             }

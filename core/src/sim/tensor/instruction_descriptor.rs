@@ -126,7 +126,10 @@ impl InstructionDescriptor {
             "the sparsity selector must be 0 for this kind"
         } else if kind.scale_block == Some(16) && k != 96 && self.scale_bytes != [0; 2] {
             "four scale factors fill a column, so they must start at byte 0"
-        } else if kind.room() == 4 && (k, kind.scale_block) != (96, Some(32)) && (self.scale_bytes[0] | self.scale_bytes[1]) % 2 == 1 {
+        } else if kind.room() == 4
+            && (k, kind.scale_block) != (96, Some(32))
+            && (self.scale_bytes[0] | self.scale_bytes[1]) % 2 == 1
+        {
             "an even number of scale factors must start at byte 0 or 2"
         } else {
             return None;

@@ -11,7 +11,7 @@ const FIRST_OF_EACH: u64 = 0x4444_4444_4444_4444;
 /// The metadata of a row of 16- or 32-bit elements. Rows `r` and `r + 8` share two words: the first has the first
 /// half of each, and the second the rest.
 pub(super) fn interleaved_metadata(words: [u32; 2], row: u32) -> u64 {
-    let [low, high] = words.map(|word| word >> (row & 8) * 2 & 0xffff);
+    let [low, high] = words.map(|word| word >> ((row & 8) * 2) & 0xffff);
     (high << 16 | low).into()
 }
 

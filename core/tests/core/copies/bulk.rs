@@ -9,7 +9,8 @@ use super::{
 
 fn only_warning(kernel: &Kernel) -> String {
     let machine = kernel.finish();
-    let [warning] = machine.warnings() else { panic!("{:?}", machine.warnings()) };
+    let warnings: Vec<_> = machine.warnings().iter().filter(|it| it.kind != FaultKind::AsyncRace).collect();
+    let [warning] = warnings[..] else { panic!("{warnings:?}") };
     assert_eq!(warning.kind, FaultKind::UnwrittenShared);
     warning.message.clone()
 }

@@ -68,13 +68,26 @@ fn a_zeroed_map_can_be_filled_in_field_by_field() {
     assert_loads_as_a_parameter_does(&making(&[]));
 }
 
+const FENCES: &str =
+    "fence.proxy.tensormap::generic.release.gpu; fence.proxy.tensormap::generic.acquire.gpu [%rd1], 128;";
+
+#[test]
+fn a_changed_map_needs_both_halves_of_its_fence() {
+    for fences in FENCES.split_inclusive(';') {
+        let change = replace(".global", "%rd1", &FIELDS[1..2]);
+        let mut kernel = kernel(format!("ld.param.u64 %rd1, [map]; {change} {fences} {}", load_with("%rd1")));
+        kernel.launch["args"][0] = json!({"struct": [{"buffer": "maps", "type": "u64", "data": [{"tensor_map": map()}]}]});
+        assert!(kernel.finish().warnings()[0].message.ends_with("with no proxy fence in between."), "{fences}");
+    }
+}
+
 #[test]
 fn a_map_may_be_stored_in_a_buffer_and_changed_there() {
     let mut other = map();
     (other["memory"], other["dims"][0]) = (json!({"pointer": "out"}), json!(7));
     for space in [".global", ""] {
         let changes = replace(space, "%rd1", &FIELDS[..3]);
-        let mut kernel = kernel(format!("ld.param.u64 %rd1, [map]; ld.global.u64 %rd1, [%rd1]; {changes} {}", load_with("%rd1")))
+        let mut kernel = kernel(format!("ld.param.u64 %rd1, [map]; ld.global.u64 %rd1, [%rd1]; {changes} {FENCES} {}", load_with("%rd1")))
             .with("buffers", json!([{"buffer": "maps", "type": "u64", "data": [0, 0, 0, 0, 0, 0, 0, 0, {"tensor_map": other}]}]));
         kernel.launch["args"][0] = json!({"struct": [{"buffer": "list", "type": "u64", "data": [{"pointer": "maps", "byte_offset": 64}]}]});
         assert_loads_as_a_parameter_does(&kernel);

@@ -85,7 +85,8 @@ fn a_blocks_barrier_does_not_order_another_block() {
     let body = ".shared .u32 word; mov.u32 %r1, %ctaid.x; st.shared.u32 [word], %r1; bar.sync 0;
         mov.u32 %r2, word; mapa.shared::cluster.u32 %r2, %r2, 0; ld.shared::cluster.u32 %r0, [%r2];";
     let machine = kernel(1, body).blocks(2).in_clusters_of(2).finish();
-    let [warning] = machine.warnings() else { panic!("{:?}", machine.warnings()) };
+    let [warning, second] = machine.warnings() else { panic!("{:?}", machine.warnings()) };
+    assert_eq!(second.kind, FaultKind::Lifetime);
     assert_eq!(
         (warning.kind, warning.site.block[0], warning.other.unwrap().block[0]),
         (FaultKind::Race, 1, 0)

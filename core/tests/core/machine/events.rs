@@ -21,6 +21,8 @@ fn events_tell_of_accesses_barriers_and_operations_in_order() {
                 EventKind::Arrived(SyncObject::Barrier { number, .. }) => format!("arrives {number}"),
                 EventKind::Advanced(SyncObject::Barrier { number, .. }) => format!("advances {number}"),
                 EventKind::Passed(SyncObject::Barrier { number, .. }) => format!("passes {number}"),
+                EventKind::Issued { number, .. } => format!("issues {number}"),
+                EventKind::Awaited { .. } => "awaits".into(),
                 other => format!("{other:?}"),
             };
             told.push(format!("{} {what}", event.warp.warp));
@@ -28,7 +30,7 @@ fn events_tell_of_accesses_barriers_and_operations_in_order() {
     }
     assert_eq!(
         told.join(", "),
-        "0 reads param, 0 arrives 2, 1 reads param, 1 reads global, 1 writes shared, 1 Issued(0), 1 Completed(0), \
-         1 lands, 1 arrives 2, 1 advances 2, 0 passes 2, 1 passes 2, 1 Exited, 0 Exited"
+        "0 reads param, 0 arrives 2, 1 reads param, 1 reads global, 1 writes shared, 1 issues 0, 1 Completed(0), \
+         1 lands, 1 awaits, 1 arrives 2, 1 advances 2, 0 passes 2, 1 passes 2, 1 Exited, 0 Exited"
     );
 }

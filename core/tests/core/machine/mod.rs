@@ -3,9 +3,11 @@
 mod calls;
 mod clusters;
 mod counts;
+mod deadlocks;
 mod events;
 mod faults;
 mod forms;
+mod hazards;
 mod history;
 mod mbarriers;
 mod memory;
@@ -13,6 +15,7 @@ mod narrow_floats;
 mod registers;
 mod schedule;
 mod shared_layout;
+mod stops;
 mod warnings;
 
 use ptxplore_core::{

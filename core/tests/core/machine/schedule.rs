@@ -38,9 +38,9 @@ fn an_early_return_does_not_keep_the_other_lanes_apart() {
 
 #[test]
 fn a_spin_lock_ends_within_a_warp_and_across_warps() {
-    let body = "SPIN: atom.global.cas.b32 %r1, [lock], 0, 1; setp.ne.u32 %p1, %r1, 0; @%p1 bra SPIN;
+    let body = "SPIN: atom.acquire.global.cas.b32 %r1, [lock], 0, 1; setp.ne.u32 %p1, %r1, 0; @%p1 bra SPIN;
         ld.global.u32 %r0, [total]; add.u32 %r2, %r0, 1; st.global.u32 [total], %r2;
-        atom.global.exch.b32 %r1, [lock], 0;";
+        atom.release.global.exch.b32 %r1, [lock], 0;";
     let mut tickets = kernel(96, body).blocks(3).after(".global .u32 lock, total;").results();
     tickets.sort_unstable();
     assert_eq!(tickets, each(288, |t| t));
@@ -51,7 +51,8 @@ fn lanes_that_spin_on_a_plain_load_let_the_writer_run() {
     let body = "setp.eq.u32 %p1, %t, 31; @%p1 bra SET;
         SPIN: ld.global.u32 %r0, [flag]; setp.eq.u32 %p2, %r0, 0; @%p2 bra SPIN; bra END;
         SET: st.global.u32 [flag], 9; mov.u32 %r0, 9;";
-    assert_eq!(kernel(32, body).after(".global .u32 flag;").results(), [9; 32]);
+    let machine = kernel(32, body).after(".global .u32 flag;").finish();
+    assert_eq!((super::words(&machine), machine.has_hazard()), (vec![9; 32], true));
 }
 
 #[test]

@@ -116,8 +116,8 @@ fn unwritten_and_awaited_shared_memory_and_absent_lanes_are_told_apart() {
             .contains("`tile`, which has 256 bytes), which nothing has written")
     );
     assert!(
-        warnings(0, "cp.async.ca.shared.global [%r8], [%out], 4; ld.shared.u32 %r0, [%r8];")[0]
-            .contains("`cp.async`")
+        warnings(0, "cp.async.ca.shared.global [%r8], [%out], 4; ld.shared.u32 %r0, [%r8];")[1]
+            .contains("before the `cp.async`")
     );
     let shuffle = "setp.eq.u32 %p1, %t, 3; @%p1 exit; shfl.sync.idx.b32 %r0, %t, 3, 31, -1;";
     assert!(warnings(0, shuffle)[0].contains("shuffles from lane 3"));
@@ -151,18 +151,18 @@ fn neighbouring_bytes_equal_values_and_atomics_do_not_race() {
 #[test]
 fn a_lock_with_fences_orders_what_it_guards() {
     let body = "st.shared.u32 [%r8], 0; bar.sync 0;
-        SPIN: atom.shared.cas.b32 %r1, [tile], 0, 1; setp.ne.u32 %p1, %r1, 0; @%p1 bra SPIN;
+        SPIN: atom.shared.cas.b32 %r1, [tile], 0, 1; setp.ne.u32 %p1, %r1, 0; @%p1 bra SPIN; membar.cta;
         ld.shared.u32 %r0, [tile + 4]; add.u32 %r0, %r0, 1; st.shared.u32 [tile + 4], %r0;
         membar.cta; atom.shared.exch.b32 %r1, [tile], 0;";
     assert_eq!(warnings(0, body), [""; 0]);
+    assert_eq!(races(0, &body.replacen("membar.cta;", "", 1)), 2);
 }
 
 #[test]
 fn copies_of_the_same_bytes_to_one_place_do_not_race() {
     let copy = "cp.async.ca.shared.global [tile], [%out], 4; cp.async.wait_all;";
     assert_eq!(warnings(0, copy), [""; 0]);
-    // The second warp's copy meets what the first has left there.
-    assert_eq!(races(0, &format!("st.global.u32 [%out], %t; {copy}")), 1);
+    assert!(warnings(0, &format!("st.global.u32 [%out], %t; {copy}"))[0].starts_with("async-race"));
 }
 
 #[test]

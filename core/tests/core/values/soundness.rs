@@ -228,7 +228,7 @@ impl Follower<'_> {
             let Expr::Input(input @ (Input::Window(_) | Input::Variable(_))) = self.values.expr(part) else {
                 continue;
             };
-            if warp.inputs.contains_key(&input) || self.values.bits(part) < 64 {
+            if warp.inputs.contains_key(&input) || self.values.bits(part) < 64 && part != expr {
                 continue;
             }
             let [at_zero, at_page] = [0, 4096].map(|address| {

@@ -3,6 +3,7 @@
 //! Serde reads and writes a generic JSON tree, which `read` and `write` convert by hand. This lets an error
 //! give its path, lets the version be checked before any other field, and compiles once for all serde formats.
 
+mod arrays;
 mod read;
 mod tensor_map;
 mod write;

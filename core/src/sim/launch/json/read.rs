@@ -6,15 +6,19 @@ use alloc::{
     vec::Vec,
 };
 
-use super::{Json, VERSION, tensor_map};
+use super::{Json, VERSION, arrays, tensor_map};
 use crate::{
     sim::{
-        Argument, Buffer, ElementType, Fill, Launch, LaunchError, Member, tensor_map::TENSOR_MAP_ALIGNMENT,
+        Argument, Buffer, ElementType, Fill, Launch, LaunchError, Member, array::element_count,
+        tensor_map::TENSOR_MAP_ALIGNMENT,
     },
     words::{list, nearest, quoted},
 };
 
 pub(super) type ReadResult<T> = Result<T, LaunchError>;
+
+/// The fields of a buffer or variable, besides its name.
+const CONTENTS: [&str; 8] = ["type", "len", "data", "fill", "seed", "shape", "file", "expected"];
 
 /// A JSON value, with its path from the root.
 #[derive(Clone, Copy)]
@@ -121,15 +125,15 @@ fn alignment(value: &Argument) -> u64 {
 }
 
 fn new_buffer(cursor: &JsonCursor<'_>, is_member: bool) -> ReadResult<Buffer> {
-    cursor.allow_fields(&["buffer", "type", "len", "data", "fill", "seed"], is_member)?;
-    if cursor.field("len").or(cursor.field("data")).is_none() {
-        return Err(cursor.error("a buffer needs `len` or `data`"));
+    cursor.allow_fields(&[&["buffer"], &CONTENTS[..]].concat(), is_member)?;
+    if ["len", "data", "shape", "file"].iter().all(|name| cursor.field(name).is_none()) {
+        return Err(cursor.error("a buffer needs `len`, `shape`, `data` or `file`"));
     }
     buffer(cursor, "buffer")
 }
 
 fn variable(cursor: &JsonCursor<'_>) -> ReadResult<Buffer> {
-    cursor.allow_fields(&["name", "type", "len", "data", "fill", "seed"], false)?;
+    cursor.allow_fields(&[&["name"], &CONTENTS[..]].concat(), false)?;
     buffer(cursor, "name")
 }
 
@@ -137,7 +141,21 @@ fn buffer(cursor: &JsonCursor<'_>, name_field: &str) -> ReadResult<Buffer> {
     let (name, element_type) =
         (cursor.required(name_field, JsonCursor::text)?, cursor.required("type", element_type)?);
     let (data, stored) = cursor.optional("data", |items| data(items, element_type))?.unzip();
-    let len = cursor.optional("len", JsonCursor::count)?.or(data.as_ref().map(|data| data.len() as u64));
+    let shape = cursor.optional("shape", |shape| shape.each(|extent| extent.count()))?.unwrap_or_default();
+    let expected = cursor.optional("expected", |it| arrays::read_expected(it, element_type))?.map(Into::into);
+    if let Some(file) = cursor.optional("file", arrays::read_file)? {
+        if let Some(other) =
+            ["len", "data", "fill", "seed"].into_iter().find(|name| cursor.field(name).is_some())
+        {
+            return Err(cursor.error(&format!("give `file` or `{other}`, not both")));
+        }
+        return Ok(Buffer { shape, expected, ..Buffer::new(name, element_type, 0, Fill::File(file)) });
+    }
+    let of_shape = (!shape.is_empty()).then(|| element_count(&shape).unwrap_or(u64::MAX));
+    let len = cursor
+        .optional("len", JsonCursor::count)?
+        .or(of_shape)
+        .or(data.as_ref().map(|data| data.len() as u64));
     let seed = cursor.optional("seed", JsonCursor::small_count)?;
     let fill = match (data, cursor.optional("fill", JsonCursor::text)?.as_deref()) {
         (Some(_), Some(_)) => return Err(cursor.error("give `data` or `fill`, not both")),
@@ -149,7 +167,15 @@ fn buffer(cursor: &JsonCursor<'_>, name_field: &str) -> ReadResult<Buffer> {
         (None, Some("ramp")) => Fill::Ramp,
         (None, Some(other)) => return Err(cursor.unknown("fill", other, &["zeros", "ramp", "random"])),
     };
-    Ok(Buffer { name, element_type, len: len.unwrap_or(0), fill, stored: stored.unwrap_or_default() })
+    Ok(Buffer {
+        name,
+        element_type,
+        len: len.unwrap_or(0),
+        fill,
+        stored: stored.unwrap_or_default(),
+        shape,
+        expected,
+    })
 }
 
 /// The elements, with zeros in the place of each pointer and tensor map.

@@ -2,7 +2,7 @@
 
 use alloc::{format, vec, vec::Vec};
 
-use super::{Json, VERSION, tensor_map};
+use super::{Json, VERSION, arrays, tensor_map};
 use crate::sim::{Argument, Buffer, ElementType, Fill, Launch, limits::MAX_GLOBAL_BYTES};
 
 pub(super) type Fields = Vec<(&'static str, Json)>;
@@ -38,7 +38,7 @@ pub(super) fn element(element_type: ElementType, bits: u64) -> Json {
 }
 
 /// An element that reads back with the same bits, even if it is an unusual NaN.
-fn exact(element_type: ElementType, bits: u64) -> Json {
+pub(super) fn exact(element_type: ElementType, bits: u64) -> Json {
     match element(element_type, bits) {
         Json::Text(name) if element_type.parse(&name) != Ok(bits) => Json::Text(format!("{bits:#x}")),
         plain => plain,
@@ -68,10 +68,15 @@ pub(super) fn argument(value: &Argument) -> Fields {
 
 fn buffer(name_field: &'static str, buffer: &Buffer) -> Fields {
     let mut fields = vec![(name_field, text(&buffer.name)), ("type", text(buffer.element_type.name()))];
-    if !matches!(&buffer.fill, Fill::Values(values) if values.len() as u64 == buffer.len) {
+    let is_listed = matches!(&buffer.fill, Fill::Values(values) if values.len() as u64 == buffer.len);
+    if !is_listed && !matches!(buffer.fill, Fill::File(_)) {
         fields.push(("len", Json::Unsigned(buffer.len)));
     }
+    if !buffer.shape.is_empty() {
+        fields.push(("shape", Json::List(buffer.shape.iter().copied().map(Json::Unsigned).collect())));
+    }
     match &buffer.fill {
+        Fill::File(file) => fields.push(("file", text(&file.name))),
         _ if !buffer.stored.is_empty() => fields.push(("data", data_with_stored(buffer))),
         Fill::Zeros => {}
         Fill::Ramp => fields.push(("fill", text("ramp"))),
@@ -85,6 +90,7 @@ fn buffer(name_field: &'static str, buffer: &Buffer) -> Fields {
             ));
         }
     }
+    fields.extend(buffer.expected.as_ref().map(|it| ("expected", arrays::write_expected(it))));
     fields
 }
 

@@ -66,7 +66,7 @@ impl Step<'_> {
             self.context.write_range(to)?.copy_from_slice(&map);
         }
         self.context.origin.lanes = self.lanes;
-        self.context.emit(EventKind::Released);
+        self.context.emit(EventKind::Fenced);
         Ok(())
     }
 

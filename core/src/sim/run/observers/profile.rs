@@ -1,28 +1,28 @@
 //! Counting what each instruction does, and how far each buffer is used.
 
-use super::{layout_and_offset, touched_extents};
-use crate::{
-    accesses::count_sectors,
-    sim::{
-        BankConflicts, Event, EventKind, Profile, Space, memory::DeviceMemory, program::Program,
-        run::log::HighWaterMarks,
-    },
+use super::{layout_and_offset, next_extent};
+use crate::sim::{
+    Event, EventKind, Profile, Space, memory::DeviceMemory, program::Program, run::log::HighWaterMarks,
 };
+
+#[inline]
+pub(in crate::sim::run) fn count_execution(profile: &mut Profile, lanes: u32) {
+    profile.executions += 1;
+    // Not every processor has an instruction that counts bits.
+    profile.active_lanes += if lanes == u32::MAX { 32 } else { lanes.count_ones().into() };
+}
 
 #[inline]
 pub(super) fn count(profile: &mut Profile, event: &Event) {
     match &event.kind {
-        EventKind::Executed => {
-            profile.executions += 1;
-            profile.active_lanes += u64::from(event.lanes.count_ones());
-        }
+        EventKind::Executed => count_execution(profile, event.lanes),
         EventKind::Accessed(access) if access.is_remainder => {}
         EventKind::Accessed(access) if access.space == Space::Global => {
             profile.global_accesses += 1;
-            profile.sectors += count_sectors(&access.addresses, event.lanes);
+            profile.sectors += access.addresses.footprint.sectors;
         }
         EventKind::Accessed(access) if access.space == Space::Shared => {
-            let conflicts = BankConflicts::of(&access.addresses, event.lanes, access.width);
+            let Some(conflicts) = access.addresses.footprint.conflicts else { return };
             profile.shared_accesses += 1;
             profile.conflicts += u64::from(conflicts.passes - conflicts.least_passes);
             profile.worst_ways = profile.worst_ways.max(conflicts.ways);
@@ -46,9 +46,9 @@ pub(super) fn raise_marks(
     };
     match &event.kind {
         EventKind::Accessed(access) => {
-            for (_, highest) in touched_extents(program, device, access.space, &access.addresses, event.lanes)
-            {
-                raise(access.space, highest, access.width.into());
+            let mut left = event.lanes;
+            while let Some((_, highest)) = next_extent(program, device, access, &mut left) {
+                raise(access.space, highest, access.width().into());
             }
         }
         EventKind::Transferred { range, .. } => _ = raise(range.space, range.address, range.len),

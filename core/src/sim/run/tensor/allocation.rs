@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::reach::Member;
 use crate::sim::{
-    Fault, FaultKind, Space,
+    Fault, FaultKind, Space, TensorCells,
     fault::RunResult,
     lanes::LaneValues,
     program::{Pointer, Program},
@@ -52,7 +52,7 @@ impl Step<'_> {
     ) -> RunResult {
         let count = self.column_count(inputs, is_exclusive)?;
         let base = self.common_input(inputs, 0, to.mask.count_ones(), "address")?;
-        let located = self.locate(AccessRequest::new(to, 1, 4, true), [to.address(base); 32])?;
+        let located = self.locate(AccessRequest::new(to, 1, 4, true), &[to.address(base); 32])?;
         if located.lanes_in(Space::Shared) == 0 {
             let description = "has the address of its allocation written outside shared memory";
             return Err(self.context.fault(FaultKind::Undefined, description));
@@ -74,7 +74,7 @@ impl Step<'_> {
         };
         match columns {
             Some(columns) => {
-                self.write(&located, false, Taint::NONE, |_, bytes| {
+                self.write(&located, Taint::NONE, |_, bytes| {
                     bytes.copy_from_slice(&columns.start.to_le_bytes())
                 });
             }
@@ -131,7 +131,9 @@ impl Step<'_> {
             let help = "Free each allocation once, with the address that `tcgen05.alloc` wrote, the same number of columns, and `.exclusive` if it had that.";
             return Err(self.context.fault(FaultKind::Undefined, &description).with_help(help));
         }
-        (self.may_release_cluster, self.context.activity.writes) = (true, true);
+        let cells = TensorCells { lanes: u128::MAX, columns: start..start + count };
+        self.context.report_cells(self.context.own_block(), cells, true);
+        self.may_release_cluster = true;
         Ok(())
     }
 

@@ -93,7 +93,7 @@ impl Context<'_> {
     }
 
     pub(super) fn report_cells(&mut self, member: Member, cells: TensorCells, is_write: bool) {
-        self.emit(EventKind::TensorAccessed { block: member.block, cells, is_write });
+        self.emit(EventKind::TensorAccessed { block: member.block, cells: cells.into(), is_write });
         self.activity.writes |= is_write;
     }
 

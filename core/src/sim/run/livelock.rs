@@ -1,0 +1,109 @@
+//! Finding that the running warps only go round loops for ever.
+//!
+//! While no memory changes, a warp that comes back to the same instructions with the same registers will do so again.
+
+use alloc::{boxed::Box, format, sync::Arc, vec, vec::Vec};
+
+use super::{state::State, warp::{Wait, Warp}};
+use crate::sim::{Fault, FaultKind, Space, address::describe_address, lanes::first_lane, program::Program};
+
+/// The warps are first copied after this many steps that changed no memory, and again whenever that has doubled.
+const QUIET_STEPS: u64 = 1 << 14;
+
+/// A warp's latest read through which another thread could have told it something.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Poll {
+    pub pc: usize,
+    pub lane: usize,
+    pub space: Space,
+    pub address: u64,
+    pub value: u64,
+    pub step: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct LoopWatch {
+    /// The step at which memory last changed, or a cluster started or ended.
+    pub change: u64,
+    /// The running warps at some step since, and whether each has come back to that state.
+    copy: Option<(u64, Arc<[Warp]>, Vec<bool>)>,
+}
+
+impl State {
+    fn running_warps(&self) -> impl Iterator<Item = &Warp> {
+        self.running.iter().flat_map(|cluster| cluster.warps())
+    }
+
+    /// Looks at the warp whose turn has ended. Returns whether no warp will ever do anything new.
+    #[inline]
+    pub(super) fn is_livelocked(&mut self, program: &Program) -> bool {
+        self.steps - self.progress.loops.change >= QUIET_STEPS && self.compare_warps(program)
+    }
+
+    fn compare_warps(&mut self, program: &Program) -> bool {
+        let (change, turn) = (self.progress.loops.change, self.turn);
+        if self.running.iter().any(|cluster| cluster.queue.len() > 0) {
+            self.progress.loops.change = self.steps;
+            return false;
+        }
+        let is_recent =
+            |&(step, ..): &(u64, _, _)| step > change && self.steps - change < 2 * (step - change);
+        let Some((step, copies, mut has_returned)) = self.progress.loops.copy.take().filter(is_recent) else {
+            let copies: Arc<[Warp]> = self.running_warps().cloned().collect();
+            self.progress.loops.copy = Some((self.steps, copies.clone(), vec![false; copies.len()]));
+            return false;
+        };
+        let block = turn.cluster * self.placement.blocks_per_cluster() + turn.rank;
+        let index = block * program.warps_per_block() + turn.warp;
+        let is_back = !has_returned[index]
+            && copies[index].will_do_the_same_as(&self.running[turn.cluster].blocks[turn.rank].warps[turn.warp]);
+        has_returned[index] |= is_back;
+        let is_settled = |((warp, copy), &has_returned): ((&Warp, &Warp), &bool)| {
+            // A wait on an mbarrier may yet time out.
+            let may_wake = || warp.path_where(|wait| matches!(wait, Wait::ForMbarrier { .. })).is_some();
+            has_returned || warp.steps == copy.steps && !warp.can_run() && !may_wake()
+        };
+        let is_stuck = is_back && self.running_warps().zip(&*copies).zip(&has_returned).all(is_settled);
+        self.progress.loops.copy = Some((step, copies, has_returned));
+        is_stuck
+    }
+
+    /// The fault of warps that are [livelocked](Self::is_livelocked).
+    #[cold]
+    pub(super) fn livelock(&self, program: &Program) -> Box<Fault> {
+        let since = self.progress.loops.copy.as_ref().map_or(0, |copy| copy.0);
+        let blocks =
+            self.running.iter().flat_map(|cluster| cluster.blocks.iter().map(move |block| (cluster, block)));
+        let mut polls = blocks.flat_map(|(cluster, block)| {
+            let own = block.warps.iter().enumerate().filter_map(|(index, warp)| Some((index, warp.poll?)));
+            own.filter(|(_, poll)| poll.step >= since)
+                .map(move |(index, poll)| (cluster, block.index, index, poll))
+        });
+        let (cluster, mut fault) = if let Some((cluster, block, warp, poll)) = polls.next() {
+            let place = match poll.space {
+                Space::Shared => program.describe_shared(poll.address),
+                space => describe_address(
+                    space,
+                    poll.address,
+                    self.memory.segment(space).layout.describe(poll.address),
+                ),
+            };
+            let description = format!(
+                "spins for ever on {place}, which holds {} and which no thread is left to change",
+                poll.value
+            );
+            let help = "Check the value that the loop waits for against what the other threads write, and that every path releases a lock or raises the flag.";
+            let site = program.site(poll.pc, block, 32 * warp + poll.lane).at(poll.address);
+            (cluster, site.fault(FaultKind::Deadlock, &description).with_help(help))
+        } else {
+            let (cluster, warp) = (&self.running[self.turn.cluster], self.turn.warp);
+            let block = &cluster.blocks[self.turn.rank];
+            let (pc, lanes) = block.warps[warp].current().map_or((0, 1), |path| (path.pc, path.lanes));
+            let site = program.site(pc, block.index, 32 * warp + first_lane(lanes));
+            let help = "Each round leaves the registers and memory as they were. Check the loop's counter and its test.";
+            (cluster, site.fault(FaultKind::Deadlock, "goes round a loop for ever").with_help(help))
+        };
+        fault.notes = cluster.whereabouts(program);
+        fault
+    }
+}
