@@ -79,7 +79,7 @@ test("parsing the usual module", async ({ page }) => {
 
 test("the matrix multiplication in the Run pane", async ({ page }) => {
   const file = (name: string, path: string): { name: string; mimeType: string; buffer: Buffer } => ({ name, mimeType: "text/plain", buffer: read(path) });
-  const [, instructions, peer] = /^(\d+) thread-instructions[^]*history on.* ([\d.]+) ms/.exec(native("run")) ?? [];
+  const [, instructions, peer] = /^(\d+) thread-instructions[^]*history on.* ([\d.]+) ms/.exec(native("run", given("MATMUL"))) ?? [];
   await explorer.visit(page);
   await page
     .locator("input[type=file]")

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod check;
+mod hazards;
 mod interpreter;
 mod keystroke;
 mod layout;
@@ -13,7 +14,8 @@ mod values;
 use std::{env, process::ExitCode};
 
 const USAGE: &str = "usage: ptxplore-bench (parse FILE | turn FILE | check PTXPLORE PTXAS FILE... \
-    | baseline PTXPLORE OTHER FILE... | keystroke FILE | values FILE... | layout | run PEER | modern FOLDER)";
+    | baseline PTXPLORE OTHER FILE... | keystroke FILE | values FILE... | layout | run PEER | modern FOLDER \
+    | hazards PTXPLORE PEER FOLDER)";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -32,6 +34,7 @@ fn main() -> ExitCode {
         [command] if command == "layout" => layout::measure(),
         [command, peer] if command == "run" => interpreter::measure(peer),
         [command, folder] if command == "modern" => modern::measure(folder),
+        [command, ptxplore, peer, folder] if command == "hazards" => hazards::measure(ptxplore, peer, folder),
         _ => Err(USAGE.into()),
     };
     outcome.map_or_else(

@@ -10,7 +10,7 @@ use std::{
 use ptxplore_core::{
     sim::{
         Array, ArrayFile, Buffer, Comparison, Expected, Fill, Hit, Launch, Machine, Options, Region,
-        Tolerance, Until, WriteSearch,
+        Tolerance, WriteSearch,
     },
     syntax::Module,
 };
@@ -125,10 +125,8 @@ fn replay_of(module: Module<'_>, launch: &Launch, steps: u64) -> Option<Machine>
 }
 
 fn last_write(replay: &mut Machine, end: u64, region: &Region, index: u64) -> Option<Hit> {
-    replay.rewind(end);
-    replay.run(Until::Step(end), u64::MAX);
     let size = region.element_type.size() as u64;
-    let mut search = WriteSearch::new(replay, region, index * size..(index + 1) * size);
+    let mut search = WriteSearch::new(region, index * size..(index + 1) * size, end);
     loop {
         if let ControlFlow::Break(found) = search.advance(replay, u64::MAX) {
             return found;

@@ -4,6 +4,7 @@ mod accesses;
 mod ast;
 mod cfg;
 mod check;
+mod debugging;
 mod diff;
 mod examples;
 mod execution;

@@ -97,20 +97,22 @@ fn a_fault_shows_its_line_and_keeps_what_was_written() {
 }
 
 #[test]
-fn a_race_is_a_warning_that_shows_both_accesses() {
+fn a_race_fails_the_run_and_shows_both_accesses() {
     let body =
         ".reg .pred %p; setp.eq.u32 %p, %r1, 0;\n@%p st.shared.u32 [cell], 1;\nld.shared.u32 %r2, [cell];";
     let result = launched(body, with_threads(64), &[]);
-    assert_eq!(result.status, 0);
-    for part in ["warning[race]", "11 | @%p st.shared", "12 | ld.shared", "- thread "] {
+    assert!(result.status == 1 && result.stdout.contains("out: u32[64]"), "{result:?}");
+    for part in ["error[race]", "11 | @%p st.shared", "12 | ld.shared", "- thread "] {
         assert!(result.stderr.contains(part), "{}", result.stderr);
     }
-    assert_eq!(launched(body, with_threads(64), &["--no-races"]).stderr, "");
+    let unchecked = launched(body, with_threads(64), &["--no-races", "--format", "json"]);
+    assert_eq!((unchecked.status, unchecked.stderr.as_str()), (0, ""));
+    assert_eq!(unchecked.json()["unchecked"], json!(["Races and the other hazards were not looked for."]));
 }
 
 #[test]
 fn an_endless_loop_stops_at_the_limit() {
-    let result = launched("L: bra L;", with_threads(1), &["--max-steps", "100", "--format", "json"]);
+    let result = launched("L: add.u32 %r1, %r1, 1; bra L;", with_threads(1), &["--max-steps", "100", "--format", "json"]);
     assert_eq!(
         (result.status, &result.json()["fault"]["kind"], &result.json()["steps"]),
         (1, &json!("limit"), &json!(100))

@@ -42,6 +42,15 @@ pub(super) fn shared_offset(address: u64) -> usize {
     (address % WINDOW_BYTES) as usize
 }
 
+/// A variable's name as its source has it, if names can be demangled.
+pub(super) fn short_name(name: &str) -> String {
+    #[cfg(feature = "demangle")]
+    if let Some(demangled) = crate::demangle(name) {
+        return demangled.short;
+    }
+    name.into()
+}
+
 /// An address, and in brackets what it is near.
 pub(super) fn describe_address(space: Space, address: u64, near: Option<String>) -> String {
     format!("{space} address {address:#x}{}", near.map(|near| format!(" ({near})")).unwrap_or_default())
@@ -170,7 +179,7 @@ impl AddressMap {
         let extent = &self.extents[self.find(address, 1)?];
         let offset =
             if address == extent.address { String::new() } else { format!("+{}", address - extent.address) };
-        Some(quoted(&format!("{}{offset}", extent.name)))
+        Some(quoted(&format!("{}{offset}", short_name(&extent.name))))
     }
 
     /// Where an address lies, as in ``at byte 256 of `out`, which has 256 bytes``, if anything is near.
@@ -179,7 +188,7 @@ impl AddressMap {
             extent.address.saturating_sub(address).max(address.saturating_sub(extent.address + extent.size))
         };
         let nearest = self.extents.iter().min_by_key(distance).filter(|near| distance(near) < 1 << 27)?;
-        let (name, size) = (quoted(&nearest.name), nearest.size);
+        let (name, size) = (quoted(&short_name(&nearest.name)), nearest.size);
         let bytes = |count: u64| counted(count as usize, "byte");
         Some(match address.checked_sub(nearest.address) {
             None => format!("{} before the start of {name}", bytes(nearest.address - address)),

@@ -111,7 +111,10 @@ impl Footprint {
     fn fits(&self, addresses: &LaneValues, base: u64) -> bool {
         let mut differences = 0;
         if self.lanes == u32::MAX {
-            addresses.iter().zip(&self.offsets).for_each(|(address, offset)| differences |= address.wrapping_sub(base) ^ offset);
+            addresses
+                .iter()
+                .zip(&self.offsets)
+                .for_each(|(address, offset)| differences |= address.wrapping_sub(base) ^ offset);
             return differences == 0;
         }
         for ((address, offset), mask) in addresses.iter().zip(&self.offsets).zip(&self.masks) {

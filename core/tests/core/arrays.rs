@@ -74,22 +74,45 @@ fn a_damaged_huge_or_mistyped_file_is_refused_with_its_cause() {
 fn a_launch_names_its_files_and_checks_them() {
     let document = parse_valid(".entry k(.param .u64 x) { ret; }");
     let check = |buffer: serde_json::Value| {
-        let given = json!({"version": 1, "grid": [1, 1, 1], "block": [1, 1, 1], "shared_bytes": 0, "args": [buffer]});
+        let given =
+            json!({"version": 1, "grid": [1, 1, 1], "block": [1, 1, 1], "shared_bytes": 0, "args": [buffer]});
         let mut launch: Launch = serde_json::from_value(given.clone()).map_err(|error| error.to_string())?;
-        launch.attach(read).and_then(|()| launch.check_fit(launched_kernel(&document, &launch))).map_err(|it| it.message)?;
+        launch
+            .attach(read)
+            .and_then(|()| launch.check_fit(launched_kernel(&document, &launch)))
+            .map_err(|it| it.message)?;
         assert_eq!(serde_json::to_value(&launch).unwrap(), given);
         Ok::<_, String>((launch.buffers()[0].dimensions().to_vec(), launch.buffers()[0].bytes()))
     };
-    let loaded = check(json!({"buffer": "x", "type": "f32", "file": "ramp.npy", "expected": {"file": "big-endian.npy", "rtol": 0.5, "atol": 0.0}}));
+    let loaded = check(
+        json!({"buffer": "x", "type": "f32", "file": "ramp.npy", "expected": {"file": "big-endian.npy", "rtol": 0.5, "atol": 0.0}}),
+    );
     assert_eq!(loaded, Ok((vec![2, 3, 4], file("ramp.npy")[128..].to_vec())));
-    assert_eq!(check(json!({"buffer": "x", "type": "u8", "len": 2, "shape": [2, 1], "expected": {"data": [1, 2]}})).unwrap().0, [2, 1]);
+    assert_eq!(
+        check(json!({"buffer": "x", "type": "u8", "len": 2, "shape": [2, 1], "expected": {"data": [1, 2]}}))
+            .unwrap()
+            .0,
+        [2, 1]
+    );
     for (buffer, words) in [
-        (json!({"buffer": "x", "type": "f16", "file": "ramp.npy"}), "`ramp.npy` holds `f32`, but `x` is of `f16`"),
+        (
+            json!({"buffer": "x", "type": "f16", "file": "ramp.npy"}),
+            "`ramp.npy` holds `f32`, but `x` is of `f16`",
+        ),
         (json!({"buffer": "x", "type": "f32", "file": "ramp.npy", "shape": [5, 5]}), "not a shape of 5 × 5"),
         (json!({"buffer": "x", "type": "f32", "file": "ramp.npy", "len": 24}), "not both"),
-        (json!({"buffer": "x", "type": "f32", "len": 5, "expected": {"file": "ramp.npy"}}), "5 elements, but 24 are expected"),
-        (json!({"buffer": "x", "type": "f32", "shape": [4, 6], "expected": {"file": "ramp.npy"}}), "have 2 × 3 × 4"),
-        (json!({"buffer": "x", "type": "f32", "len": 1, "expected": {"data": [0], "atol": "nan"}}), "a tolerance is"),
+        (
+            json!({"buffer": "x", "type": "f32", "len": 5, "expected": {"file": "ramp.npy"}}),
+            "5 elements, but 24 are expected",
+        ),
+        (
+            json!({"buffer": "x", "type": "f32", "shape": [4, 6], "expected": {"file": "ramp.npy"}}),
+            "have 2 × 3 × 4",
+        ),
+        (
+            json!({"buffer": "x", "type": "f32", "len": 1, "expected": {"data": [0], "atol": "nan"}}),
+            "a tolerance is",
+        ),
     ] {
         let message = check(buffer).unwrap_err();
         assert!(message.contains(words), "{message}");
@@ -104,7 +127,10 @@ fn a_comparison_allows_the_tolerance_and_no_nan() {
         let found = floats(&[2, 3], values);
         expected.comparing(found.clone()).unwrap().finish().describe("y", &found)
     };
-    assert_eq!(told(&[101.5, -0.5, -f32::NAN, f32::INFINITY, 1.0, f32::INFINITY]), "`y` is as expected, in 6 elements (rtol 1e-2, atol 5e-1).");
+    assert_eq!(
+        told(&[101.5, -0.5, -f32::NAN, f32::INFINITY, 1.0, f32::INFINITY]),
+        "`y` is as expected, in 6 elements (rtol 1e-2, atol 5e-1)."
+    );
     assert_eq!(
         told(&[101.75, 0.0, f32::NAN, f32::INFINITY, f32::NAN, 7.0]),
         "`y` is wrong in 3 of 6 elements (rtol 1e-2, atol 5e-1). The first is `y[0, 0]`, which is 101.75 and should be 100. \
@@ -119,9 +145,13 @@ fn a_large_heat_map_keeps_its_one_wrong_element() {
     let right = Vec::from_iter((0..600 * 500).map(|index| index as f32));
     let mut values = right.clone();
     values[3 * 500 + 7] += 1.0;
-    let (map, slices) = in_slices(HeatMap::drawing(floats(&[600, 500], &values), Some(&expecting(floats(&[], &right)))));
+    let (map, slices) =
+        in_slices(HeatMap::drawing(floats(&[600, 500], &values), Some(&expecting(floats(&[], &right)))));
     assert_eq!((map.elements, map.size, map.range), ([600, 500], [200, 250], [0.0, 1.0]));
-    let wrong: Vec<_> = (0..).zip(&map.cells).filter_map(|(place, cell)| Some((place, cell.filter(|it| it.is_wrong)?.index))).collect();
+    let wrong: Vec<_> = (0..)
+        .zip(&map.cells)
+        .filter_map(|(place, cell)| Some((place, cell.filter(|it| it.is_wrong)?.index)))
+        .collect();
     assert!(wrong == [(250 + 3, 1507)] && slices > 5, "{wrong:?}");
     let wrapped = HeatMap::drawing(floats(&[], &right[..40]), None).finish();
     assert_eq!((wrapped.size, wrapped.range, wrapped.cells[40]), ([2, 32], [0.0, 39.0], None));

@@ -1,8 +1,8 @@
 //! The core through its public interface. One binary, because each one costs a link.
 
 mod accesses;
-mod arrays;
 mod analysis;
+mod arrays;
 mod check;
 mod conformance;
 mod constants;

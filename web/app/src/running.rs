@@ -52,6 +52,8 @@ pub struct Running {
     pub is_busy: RwSignal<bool>,
     /// The instruction that the watched warp runs next.
     pub current: RwSignal<Option<NodeId>>,
+    /// The instructions of the run's fault and hazards, in text order.
+    pub blamed: RwSignal<Vec<NodeId>>,
 }
 
 impl Running {
@@ -65,5 +67,6 @@ impl Running {
             flag.maybe_update(std::mem::take);
         }
         self.current.maybe_update(|current| current.take().is_some());
+        self.blamed.maybe_update(|blamed| !std::mem::take(blamed).is_empty());
     }
 }

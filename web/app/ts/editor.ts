@@ -23,6 +23,7 @@ import { readableNames } from "./readable-names";
 
 export { readAsUtf8 } from "./files";
 export { watchForCrash } from "./crash";
+export { nextTurn } from "./turns";
 export { adoptRules } from "./style-sheets";
 
 /** Marks a caret move that the host asked for, and so need not hear of. */
@@ -38,6 +39,7 @@ export class Editor {
   readonly #linked = new MovingMark("data-linked", "exact");
   readonly #selected = new MovingMark("data-selected", "exact");
   readonly #current = new MovingMark("data-current", "");
+  readonly #blamed = new MovingMark("data-blamed", "");
   readonly #currentLine = new GutterMark("current");
   readonly #breakpoints = new GutterMark("breakpoint");
   /** The latest change to each kind of mark. A dispatch lays the page out, so they go together. */
@@ -83,7 +85,7 @@ export class Editor {
       completion(host, mirror),
       [marksInView(host, mirror, "read"), marksInView(host, mirror, "written")],
       [this.#linked.extension, this.#selected.extension, marksInView(host, mirror, "traced")],
-      [this.#current, this.#currentLine, this.#breakpoints].map((mark) => mark.extension),
+      [this.#current, this.#blamed, this.#currentLine, this.#breakpoints].map((mark) => mark.extension),
       // CodeMirror would only log a trap.
       EditorView.exceptionSink.of((error) => reportError(error)),
       EditorState.readOnly.of(isReadOnly),
@@ -244,6 +246,10 @@ export class Editor {
   showCurrent(ranges: Range[]): void {
     this.#move(this.#current, ranges);
     this.#moveInGutter(this.#currentLine, ranges.map(({ from }) => from));
+  }
+
+  showBlamed(ranges: Range[]): void {
+    this.#move(this.#blamed, ranges);
   }
 
   showBreakpoints(positions: Uint32Array): void {

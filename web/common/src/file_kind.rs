@@ -25,6 +25,11 @@ pub enum FileKind {
     Log,
 }
 
+/// Whether a file is meant to hold an array, and so is no text. An archive counts, so that it is refused as one.
+pub fn is_array(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, extension)| ["npy", "npz"].iter().any(|it| extension.eq_ignore_ascii_case(it)))
+}
+
 /// Classifies a file by its extension, or returns `None`. The extension comes first, since a source may hold
 /// PTX in a string.
 pub fn by_name(name: &str, text: &str) -> Option<Result<FileKind, String>> {

@@ -4,6 +4,7 @@ use std::{borrow::Cow, sync::Arc};
 
 use ptxplore_core::Span;
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 /// The format version of a stored draft. Version 1 was a [`DraftV1`].
 pub const VERSION: u32 = 2;
@@ -39,6 +40,21 @@ pub struct Attachments {
     pub log: Option<Log>,
     /// The build to compare with.
     pub other: Option<File>,
+    /// The `.npy` files that launches may name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub arrays: Vec<BinaryFile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BinaryFile {
+    pub name: String,
+    pub bytes: Arc<ByteBuf>,
+}
+
+impl BinaryFile {
+    pub fn new(name: String, bytes: Vec<u8>) -> Self {
+        Self { name, bytes: Arc::new(bytes.into()) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,12 +90,21 @@ impl Attachments {
         replaces
     }
 
+    /// The same for an array.
+    pub fn set_array(&mut self, file: BinaryFile) -> bool {
+        let old: Vec<_> = self.arrays.extract_if(.., |old| old.name == file.name).collect();
+        let replaces = old.iter().any(|old| *old != file);
+        self.arrays.push(file);
+        replaces
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &File> {
         self.sources.iter().chain(&self.other)
     }
 
     pub fn bytes(&self) -> usize {
-        self.files().map(|file| file.text.len()).chain(self.log.iter().map(|log| log.text.len())).sum()
+        let texts = self.files().map(|file| file.text.len()).chain(self.log.iter().map(|log| log.text.len()));
+        texts.chain(self.arrays.iter().map(|file| file.bytes.len())).sum()
     }
 }
 

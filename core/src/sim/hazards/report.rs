@@ -35,7 +35,9 @@ impl Check<'_> {
             let site = self.program.site(pc as Pc, warp.block, 32 * warp.warp as usize + lanes[index]);
             Site { address, step: Some(time.into()), ..site }
         });
-        if self.grid.reports.iter().any(|known| known.is_about(kind, site, Some(other))) {
+        // A tile is used by many unrolled instructions, which would all say the same.
+        let pair = Some(other).filter(|_| kind != FaultKind::AsyncRace);
+        if self.grid.reports.iter().any(|known| known.is_about(kind, site, pair)) {
             return;
         } else if self.grid.reports.len() == MAX_RUN_WARNINGS {
             return self.grid.leave_unchecked(self.now.into(), Unchecked::FurtherHazards);

@@ -201,6 +201,12 @@ impl Block {
         }
     }
 
+    pub(super) fn describe_barrier(&self, barrier: u8) -> String {
+        let (arrived, awaited) =
+            (self.barriers[usize::from(barrier)].warps, self.awaited_warps(barrier.into()));
+        format!("at barrier {barrier}, which {arrived} of the {awaited} warps that it needs have reached")
+    }
+
     /// The fault of a block in which every thread waits.
     #[cold]
     pub(super) fn deadlock(&self, program: &Program) -> Box<Fault> {
@@ -221,11 +227,7 @@ impl Block {
         let warp = &self.warps[index];
         let (description, absent) = match (path.wait, &warp.sync_operands) {
             (Wait::ForBlock(barrier), _) => {
-                let (arrived, awaited) =
-                    (self.barriers[usize::from(barrier)].warps, self.awaited_warps(barrier.into()));
-                let description = format!(
-                    "waits for ever at barrier {barrier}, which {arrived} of the {awaited} warps that it needs have reached"
-                );
+                let description = format!("waits for ever {}", self.describe_barrier(barrier));
                 (description, paths().find(|(_, other)| other.wait != path.wait))
             }
             (Wait::ForWarpgroup, _) => {

@@ -192,7 +192,7 @@ impl Cluster {
             let mut text = match party.place.zip(site) {
                 Some(((_, wait), site)) => {
                     let verb = if is_one { "waits" } else { "wait" };
-                    format!("{who} {verb} on line {} {}.", site.line, self.awaited(program, wait))
+                    format!("{who} {verb} on line {} {}.", site.line, self.awaited(program, party.rank, wait))
                 }
                 None => format!("{who} {} ended.", if is_one { "has" } else { "have" }),
             };
@@ -246,11 +246,11 @@ impl Cluster {
         format!("{} {}{block}", if warps.len() == 1 { "warp" } else { "warps" }, list(runs, "and"))
     }
 
-    fn awaited(&self, program: &Program, wait: Wait) -> String {
+    fn awaited(&self, program: &Program, rank: usize, wait: Wait) -> String {
         match wait {
             Wait::Ready | Wait::Yielded => "in a loop".into(),
             Wait::ForLanes | Wait::ForWarp => "for other lanes".into(),
-            Wait::ForBlock(barrier) => format!("at barrier {barrier}"),
+            Wait::ForBlock(barrier) => self.blocks[rank].describe_barrier(barrier),
             Wait::ForWarpgroup => "for the rest of the warpgroup".into(),
             Wait::ForCluster => "at the cluster's barrier".into(),
             Wait::ForColumns => "for free tensor memory".into(),

@@ -4,7 +4,10 @@
 
 use alloc::{boxed::Box, format, sync::Arc, vec, vec::Vec};
 
-use super::{state::State, warp::{Wait, Warp}};
+use super::{
+    state::State,
+    warp::{Wait, Warp},
+};
 use crate::sim::{Fault, FaultKind, Space, address::describe_address, lanes::first_lane, program::Program};
 
 /// The warps are first copied after this many steps that changed no memory, and again whenever that has doubled.
@@ -25,8 +28,10 @@ pub(super) struct Poll {
 pub(super) struct LoopWatch {
     /// The step at which memory last changed, or a cluster started or ended.
     pub change: u64,
-    /// The running warps at some step since, and whether each has come back to that state.
-    copy: Option<(u64, Arc<[Warp]>, Vec<bool>)>,
+    /// The step since which `copies` has been gathered.
+    start: u64,
+    /// Each running warp at the end of its first turn since, and whether it has come back to that state.
+    copies: Vec<Option<(Arc<Warp>, bool)>>,
 }
 
 impl State {
@@ -46,32 +51,32 @@ impl State {
             self.progress.loops.change = self.steps;
             return false;
         }
-        let is_recent =
-            |&(step, ..): &(u64, _, _)| step > change && self.steps - change < 2 * (step - change);
-        let Some((step, copies, mut has_returned)) = self.progress.loops.copy.take().filter(is_recent) else {
-            let copies: Arc<[Warp]> = self.running_warps().cloned().collect();
-            self.progress.loops.copy = Some((self.steps, copies.clone(), vec![false; copies.len()]));
-            return false;
-        };
-        let block = turn.cluster * self.placement.blocks_per_cluster() + turn.rank;
-        let index = block * program.warps_per_block() + turn.warp;
-        let is_back = !has_returned[index]
-            && copies[index].will_do_the_same_as(&self.running[turn.cluster].blocks[turn.rank].warps[turn.warp]);
-        has_returned[index] |= is_back;
-        let is_settled = |((warp, copy), &has_returned): ((&Warp, &Warp), &bool)| {
+        let (warps, watch) = (program.warps_per_block(), &mut self.progress.loops);
+        let per_cluster = self.placement.blocks_per_cluster() * warps;
+        if watch.start <= change || self.steps - change >= 2 * (watch.start - change) {
+            (watch.start, watch.copies) = (self.steps, vec![None; self.running.len() * per_cluster]);
+        }
+        let warp = &self.running[turn.cluster].blocks[turn.rank].warps[turn.warp];
+        match &mut watch.copies[turn.cluster * per_cluster + turn.rank * warps + turn.warp] {
+            Some((copy, has_returned @ false)) if copy.will_do_the_same_as(warp) => *has_returned = true,
+            Some(_) => return false,
+            none => {
+                *none = Some((Arc::new(warp.clone()), false));
+                return false;
+            }
+        }
+        let is_settled = |(warp, copy): (&Warp, &Option<(_, bool)>)| {
             // A wait on an mbarrier may yet time out.
             let may_wake = || warp.path_where(|wait| matches!(wait, Wait::ForMbarrier { .. })).is_some();
-            has_returned || warp.steps == copy.steps && !warp.can_run() && !may_wake()
+            copy.as_ref().map_or_else(|| !warp.can_run() && !may_wake(), |it| it.1)
         };
-        let is_stuck = is_back && self.running_warps().zip(&*copies).zip(&has_returned).all(is_settled);
-        self.progress.loops.copy = Some((step, copies, has_returned));
-        is_stuck
+        self.running_warps().zip(&self.progress.loops.copies).all(is_settled)
     }
 
     /// The fault of warps that are [livelocked](Self::is_livelocked).
     #[cold]
     pub(super) fn livelock(&self, program: &Program) -> Box<Fault> {
-        let since = self.progress.loops.copy.as_ref().map_or(0, |copy| copy.0);
+        let since = self.progress.loops.start;
         let blocks =
             self.running.iter().flat_map(|cluster| cluster.blocks.iter().map(move |block| (cluster, block)));
         let mut polls = blocks.flat_map(|(cluster, block)| {

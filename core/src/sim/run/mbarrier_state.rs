@@ -91,6 +91,9 @@ impl MbarrierState {
         let bytes = counted(self.bytes.unsigned_abs() as usize, "byte");
         let bytes = match self.bytes {
             0 => String::new(),
+            1.. if self.pending == 0 => {
+                return format!("phase {} has all its arrivals but lacks {bytes}", self.phase);
+            }
             1.. => format!(" and {bytes}"),
             _ => format!(" and has got {bytes} more than were announced"),
         };

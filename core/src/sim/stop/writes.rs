@@ -7,7 +7,7 @@ use super::Hit;
 use crate::{
     sim::{
         ElementType, Event, EventKind, Machine, Region, Space, Status, Until,
-        address::{shared_offset, shared_rank},
+        address::{shared_offset, shared_rank, short_name},
         array::{element_count, shape_in_words, subscript},
         lanes::{each_lane, first_lane},
         program::Action,
@@ -92,15 +92,6 @@ impl Watched {
     }
 }
 
-/// A variable's name as its source has it, if names can be demangled.
-fn short_name(name: &str) -> String {
-    #[cfg(feature = "demangle")]
-    if let Some(demangled) = crate::demangle(name) {
-        return demangled.short;
-    }
-    name.into()
-}
-
 /// The index in row-major order that `3, 5]` or `197]` names.
 fn flat_index(text: &str, shape: &[u64]) -> Option<u64> {
     let parts =
@@ -128,7 +119,7 @@ impl Machine {
     }
 }
 
-/// The search for the last write to some bytes, before the step at which a machine stands.
+/// The search for the last write to some bytes.
 ///
 /// It replays the run backward from checkpoint to checkpoint, so a run keeps nothing for it.
 #[derive(Clone, Debug)]
@@ -141,10 +132,10 @@ pub struct WriteSearch {
 }
 
 impl WriteSearch {
-    /// A search for some bytes of a region, by their offsets in it.
-    pub fn new(machine: &Machine, region: &Region, bytes: Range<u64>) -> Self {
+    /// A search for some bytes of a region, by their offsets in it, among the first `end` steps.
+    pub fn new(region: &Region, bytes: Range<u64>, end: u64) -> Self {
         let block = (region.space == Space::Shared).then_some(region.block);
-        Self { watched: Watched::new(region, bytes, block), steps: None, end: machine.steps(), latest: None }
+        Self { watched: Watched::new(region, bytes, block), steps: None, end, latest: None }
     }
 
     /// Replays at most `budget` steps. In the end it gives the write, or `None` if the bytes are as the launch gave them.

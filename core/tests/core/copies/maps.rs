@@ -58,7 +58,7 @@ const PUBLISH: &str = "add.u64 %rd1, %out, 1024;
 pub fn making(changes: &[(&str, &str)]) -> Kernel {
     let fields = replace(".shared::cta", "tile", &[&FIELDS, changes].concat());
     kernel(format!(
-        "mov.u32 %r1, tile; st.bulk.weak.shared::cta [%r1], 128, 0; {fields} {PUBLISH} {}",
+        "mov.u32 %r1, tile; st.bulk.weak.shared::cta [%r1], 128, 0; {fields} {PUBLISH} fence.proxy.async; {}",
         load_with("%rd1")
     ))
 }
@@ -76,8 +76,12 @@ fn a_changed_map_needs_both_halves_of_its_fence() {
     for fences in FENCES.split_inclusive(';') {
         let change = replace(".global", "%rd1", &FIELDS[1..2]);
         let mut kernel = kernel(format!("ld.param.u64 %rd1, [map]; {change} {fences} {}", load_with("%rd1")));
-        kernel.launch["args"][0] = json!({"struct": [{"buffer": "maps", "type": "u64", "data": [{"tensor_map": map()}]}]});
-        assert!(kernel.finish().warnings()[0].message.ends_with("with no proxy fence in between."), "{fences}");
+        kernel.launch["args"][0] =
+            json!({"struct": [{"buffer": "maps", "type": "u64", "data": [{"tensor_map": map()}]}]});
+        assert!(
+            kernel.finish().warnings()[0].message.ends_with("with no proxy fence in between."),
+            "{fences}"
+        );
     }
 }
 

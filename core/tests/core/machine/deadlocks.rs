@@ -34,7 +34,9 @@ fn a_cycle_names_the_arrival_that_is_held_up() {
         mbarrier.arrive.shared.b64 _, [gates];";
     let fault = kernel(64, body).fault();
     assert_eq!(notes(&fault)[0], "Nothing has arrived in this phase.");
-    assert!(notes(&fault)[2].ends_with("32 of 32 arrivals. That keeps the arrival on line 6 from being reached."));
+    assert!(
+        notes(&fault)[2].ends_with("32 of 32 arrivals. That keeps the arrival on line 6 from being reached.")
+    );
 }
 
 #[test]
@@ -43,14 +45,19 @@ fn a_spin_that_nobody_can_end_is_a_deadlock() {
         SPIN: atom.global.cas.b32 %r1, [arrived], 4, 0; setp.ne.u32 %p2, %r1, 4; @%p2 bra SPIN;
         WAIT: bar.sync 0;";
     let fault = kernel(64, body).blocks(3).after(".global .u32 arrived;").fault();
-    assert!(fault.message.ends_with("of `arrived`, which has 4 bytes), which holds 3 and which no thread is left to change."));
+    assert!(
+        fault.message.ends_with(
+            "of `arrived`, which has 4 bytes), which holds 3 and which no thread is left to change."
+        )
+    );
     assert_eq!(fault.site.line, 3);
-    assert!(notes(&fault).contains(&"Warp 1 of block 0 waits on line 4 at barrier 0."), "{:?}", notes(&fault));
+    assert!(notes(&fault).contains(&"Warp 1 of block 0 waits on line 4 at barrier 0, which 1 of the 2 warps that it needs have reached."), "{:?}", notes(&fault));
 }
 
 #[test]
 fn a_loop_is_endless_only_if_it_repeats_itself() {
-    let counting = |step| format!("L: bar.sync 0; add.u32 %r0, %r0, {step}; setp.lt.u32 %p1, %r0, 30000; @%p1 bra L;");
+    let counting =
+        |step| format!("L: bar.sync 0; add.u32 %r0, %r0, {step}; setp.lt.u32 %p1, %r0, 30000; @%p1 bra L;");
     assert!(kernel(64, &counting(0)).fault().message.ends_with("goes round a loop for ever."));
     assert_eq!(kernel(64, &counting(1)).results(), [30000; 64]);
 }

@@ -39,7 +39,11 @@ fn a_message_needs_a_release_and_an_acquire_that_reach_both_blocks() {
         ("st.release.cta.u32 [flag], 1;", "ld.acquire.cta.u32 %r2, [flag];", "", false),
     ] {
         let body = message(raise, poll, then);
-        assert_eq!(hazards(kernel(1, &body).blocks(2)), if is_right { &[][..] } else { &[FaultKind::Race] }, "{body}");
+        assert_eq!(
+            hazards(kernel(1, &body).blocks(2)),
+            if is_right { &[][..] } else { &[FaultKind::Race] },
+            "{body}"
+        );
     }
 }
 
@@ -52,7 +56,11 @@ fn a_missing_acquire_is_named() {
 
 #[test]
 fn the_last_ticket_may_reset_the_counter_and_no_other() {
-    let reset = |ticket| format!("atom.global.add.u32 %r1, [flag], 1; setp.eq.u32 %p1, %r1, {ticket}; @%p1 st.global.u32 [flag], 0;");
+    let reset = |ticket| {
+        format!(
+            "atom.global.add.u32 %r1, [flag], 1; setp.eq.u32 %p1, %r1, {ticket}; @%p1 st.global.u32 [flag], 0;"
+        )
+    };
     assert_eq!(hazards(kernel(1, &reset(199)).blocks(200)), []);
     assert_eq!(hazards(kernel(32, &reset(63)).blocks(2)), []);
     assert_eq!(hazards(kernel(1, &reset(2)).blocks(4)), [FaultKind::Race]);
@@ -61,7 +69,11 @@ fn the_last_ticket_may_reset_the_counter_and_no_other() {
 
 #[test]
 fn a_write_races_with_a_read_by_any_earlier_block() {
-    let body = |writer| format!("ld.global.u32 %r0, [data]; mov.u32 %r1, %ctaid.x; setp.eq.u32 %p1, %r1, {writer}; @%p1 st.global.u32 [data], 1;");
+    let body = |writer| {
+        format!(
+            "ld.global.u32 %r0, [data]; mov.u32 %r1, %ctaid.x; setp.eq.u32 %p1, %r1, {writer}; @%p1 st.global.u32 [data], 1;"
+        )
+    };
     for writer in [0, 1, 299] {
         assert_eq!(hazards(kernel(1, &body(writer)).blocks(300)), [FaultKind::Race], "{writer}");
     }
@@ -79,7 +91,10 @@ fn an_arrival_without_a_wait_and_a_fence_with_an_unrelated_atomic_order_nothing(
         hazards(kernel(64, &body))
     };
     let arrive = "mbarrier.arrive.shared.b64 %rd1, [gate];";
-    assert_eq!(exchange(&format!("{arrive} L: mbarrier.try_wait.shared.b64 %p2, [gate], %rd1; @!%p2 bra L;")), []);
+    assert_eq!(
+        exchange(&format!("{arrive} L: mbarrier.try_wait.shared.b64 %p2, [gate], %rd1; @!%p2 bra L;")),
+        []
+    );
     assert_eq!(exchange(arrive), [FaultKind::Race]);
     assert_eq!(exchange("membar.cta; atom.global.add.u32 %r3, [%out], 1;"), [FaultKind::Race]);
 }
@@ -96,7 +111,9 @@ fn a_bulk_copy_needs_a_proxy_fence_after_an_ordinary_write_and_a_wait_before_the
     };
     let wait = "cp.async.bulk.wait_group.read 0;";
     assert_eq!(store("fence.proxy.async.shared::cta;", wait), []);
-    for (fence, wait) in [("", wait), ("fence.proxy.async.global;", wait), ("membar.gl;", wait), ("fence.proxy.async;", "")] {
+    for (fence, wait) in
+        [("", wait), ("fence.proxy.async.global;", wait), ("membar.gl;", wait), ("fence.proxy.async;", "")]
+    {
         assert_eq!(store(fence, wait), [FaultKind::AsyncRace], "{fence} {wait}");
     }
 }
@@ -106,7 +123,10 @@ fn the_registers_of_a_wgmma_need_its_fence_and_its_wait() {
     let product = "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r1, %r2, %r3, %r4}, {%r5, %r5, %r5, %r5}, %rd1, 1, 1, 1, 0;
         wgmma.commit_group.sync.aligned;";
     let run = |steps: &str| {
-        let steps = steps.replace('P', product).replace('F', "wgmma.fence.sync.aligned;").replace('W', "wgmma.wait_group.sync.aligned 0;");
+        let steps = steps
+            .replace('P', product)
+            .replace('F', "wgmma.fence.sync.aligned;")
+            .replace('W', "wgmma.wait_group.sync.aligned 0;");
         let body = format!(
             ".shared .align 128 .b8 tile[1024]; mov.u32 %r1, tile; shr.u32 %r1, %r1, 4; cvt.u64.u32 %rd1, %r1;
              mov.b32 %r1, 0; mov.b32 %r2, 0; mov.b32 %r3, 0; mov.b32 %r4, 0; mov.b32 %r5, 0; {steps}"
@@ -114,23 +134,39 @@ fn the_registers_of_a_wgmma_need_its_fence_and_its_wait() {
         hazards(kernel(128, &body).with_header(".version 8.8 .target sm_90a"))
     };
     let scale = "add.f32 %r1, %r1, 1.0;";
-    for right in ["F P W".into(), "F P P W P W".into(), format!("F P W {scale} F P W"), "F P add.u32 %r6, %r5, 1; W".into()] {
+    for right in [
+        "F P W".into(),
+        "F P P W P W".into(),
+        format!("F P W {scale} F P W"),
+        "F P add.u32 %r6, %r5, 1; W".into(),
+    ] {
         assert_eq!(run(&right), [], "{right}");
     }
-    for wrong in ["P W".into(), format!("F P {scale} W"), format!("F P W {scale} P W"), "F P add.u32 %r5, %t, 1; W".into()] {
+    for wrong in [
+        "P W".into(),
+        format!("F P {scale} W"),
+        format!("F P W {scale} P W"),
+        "F P add.u32 %r5, %t, 1; W".into(),
+    ] {
         assert_eq!(run(&wrong), [FaultKind::AsyncRace], "{wrong}");
     }
 }
 
 #[test]
 fn hazards_come_and_go_with_their_steps_and_do_not_depend_on_slices() {
-    let racy = kernel(64, "L: ld.global.u32 %r1, [data]; add.u32 %r1, %r1, %t; st.global.u32 [data], %r1; add.u32 %r0, %r0, 1;
-        setp.lt.u32 %p1, %r0, 300; @%p1 bra L;").after(GLOBALS).with_history();
+    let racy = kernel(
+        64,
+        "L: ld.global.u32 %r1, [data]; add.u32 %r1, %r1, %t; st.global.u32 [data], %r1; add.u32 %r0, %r0, 1;
+        setp.lt.u32 %p1, %r0, 300; @%p1 bra L;",
+    )
+    .after(GLOBALS)
+    .with_history();
     let (mut whole, mut sliced) = (racy.finish(), racy.start());
     while !sliced.is_finished() {
         sliced.run(Until::End, 1 + sliced.steps() % 3);
     }
-    let told = |machine: &Machine| Vec::from_iter(machine.warnings().iter().map(|it| (it.step, it.message.clone())));
+    let told =
+        |machine: &Machine| Vec::from_iter(machine.warnings().iter().map(|it| (it.step, it.message.clone())));
     let all = told(&whole);
     assert!(all.len() == 2 && told(&sliced) == all, "{all:?}");
     for (step, count) in [(all[0].0, 0), (all[0].0 + 1, 2), (0, 0), (sliced.steps(), 2)] {

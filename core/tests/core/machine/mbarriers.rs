@@ -66,7 +66,7 @@ fn misuse_is_a_fault_that_says_what_is_wrong() {
         (format!("{init} mbarrier.arrive.noComplete.shared.b64 %rd1, [gate], 1;"), "completes a phase"),
         (
             format!("{init} mbarrier.arrive.expect_tx.shared.b64 _, [gate], 4; {arrive}"),
-            "makes 1 arrival where phase 0 waits for 0 of 1 arrival and 4 bytes",
+            "makes 1 arrival where phase 0 has all its arrivals but lacks 4 bytes",
         ),
         (format!("{init} mbarrier.expect_tx.relaxed.cta.shared.b64 [gate], 1048576;"), "1048576 bytes"),
     ] {

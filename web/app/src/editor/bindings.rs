@@ -7,6 +7,9 @@ extern "C" {
     #[wasm_bindgen(js_name = adoptRules)]
     pub fn adopt_rules(element: &web_sys::Element, rules: &str);
 
+    #[wasm_bindgen(js_name = nextTurn)]
+    pub async fn next_turn();
+
     #[derive(Clone)]
     pub type Editor;
 
@@ -31,6 +34,8 @@ extern "C" {
     pub fn refresh_hints(this: &Editor);
     #[wasm_bindgen(method, js_name = showCurrent)]
     pub fn show_current(this: &Editor, ranges: JsValue);
+    #[wasm_bindgen(method, js_name = showBlamed)]
+    pub fn show_blamed(this: &Editor, ranges: JsValue);
     #[wasm_bindgen(method, js_name = showBreakpoints)]
     pub fn show_breakpoints(this: &Editor, positions: Vec<u32>);
     #[wasm_bindgen(method)]

@@ -8,7 +8,7 @@ use ptxplore_core::{Span, syntax::NodeId};
 use wasm_bindgen::JsValue;
 
 pub use self::{
-    bindings::{Editor, adopt_rules},
+    bindings::{Editor, adopt_rules, next_turn},
     range::{Range, to_js},
 };
 use crate::{layout::View, state::Explorer};

@@ -4,10 +4,10 @@ use std::pin::Pin;
 
 use gloo::timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
-use ptxplore_core::Document;
+use ptxplore_core::{Document, sim::Array};
 use ptxplore_web::{
     file_kind::{self, FileKind},
-    workspace::{File, Log, Setup},
+    workspace::{BinaryFile, File, Log, Setup},
 };
 
 use super::{
@@ -19,6 +19,9 @@ use crate::{layout::View, lazy::lazy, model::lines::source_names};
 
 /// How often files that wait for their turn look whether it has come.
 const WAITING_MS: u32 = 20;
+
+/// Every save of a draft copies its arrays. The allowance is for a header.
+const MAX_ARRAY_BYTES: u64 = (64 << 20) + 4096;
 
 type Router = fn(Session, Vec<gloo::file::File>, Target, Request) -> Pin<Box<dyn Future<Output = ()>>>;
 
@@ -37,6 +40,7 @@ struct Batch {
     ptx: Option<(String, Document)>,
     /// With the purpose of each, or why it seems to have none.
     rest: Vec<(File, Result<FileKind, String>)>,
+    arrays: Vec<BinaryFile>,
     messages: Vec<String>,
 }
 
@@ -45,6 +49,13 @@ impl Batch {
         let mut batch = Self::default();
         for file in files {
             let name = file.name();
+            if file_kind::is_array(&name) {
+                match read_array(file).await {
+                    Ok(bytes) => batch.arrays.push(BinaryFile::new(name, bytes)),
+                    Err(reason) => batch.refuse(&name, &reason),
+                }
+                continue;
+            }
             let text = match read_file(file).await {
                 Ok(text) => text,
                 Err(reason) => {
@@ -68,6 +79,14 @@ impl Batch {
     fn refuse(&mut self, name: &str, reason: &str) {
         self.messages.push(format!("Could not open {name}: {reason}."));
     }
+}
+
+async fn read_array(file: &gloo::file::File) -> Result<Vec<u8>, String> {
+    if file.size() > MAX_ARRAY_BYTES {
+        return Err(format!("the page keeps arrays of up to {} MiB, and `ptxplore run` takes larger ones", MAX_ARRAY_BYTES >> 20));
+    }
+    let bytes = gloo::file::futures::read_as_bytes(file).await.map_err(|error| error.to_string())?;
+    Array::from_npy(&bytes).map(|_| bytes).map_err(|error| error.message)
 }
 
 impl Session {
@@ -153,6 +172,15 @@ impl Session {
                 self.explorer.is_comparing.set(false);
                 self.explorer.layout.show(view);
             }
+        }
+        for file in std::mem::take(&mut batch.arrays) {
+            let name = file.name.clone();
+            replaced.extend(self.change_attachments(|attachments| attachments.set_array(file)).then(|| name.clone()));
+            if !self.explorer.setup.read_untracked().launches.iter().any(|json| json.contains(&name)) {
+                batch.messages.push(format!("Attached {name}. Choose it in the launch, as a buffer's contents or as what is expected."));
+            }
+            self.explorer.is_comparing.set(false);
+            self.explorer.layout.show(View::Run);
         }
         (!replaced.is_empty()).then(|| format!("Replaced {}.", replaced.join(", ")))
     }

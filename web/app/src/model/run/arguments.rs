@@ -2,15 +2,20 @@
 
 use std::{fmt::Display, str::FromStr};
 
-use ptxplore_core::sim::{Argument, Buffer, ElementType, Fill, Member, Swizzle, TensorMap};
+use ptxplore_core::sim::{Argument, ArrayFile, Buffer, ElementType, Expected, Fill, Member, Swizzle, TensorMap, Tolerance};
 
 use super::places::{Place, is_map};
 
 /// What the first menu of a row offers.
-const KINDS: [&str; 6] = [VALUE, "zeros", "ramp", "random", TYPED_VALUES, POINTER];
+const KINDS: [&str; 7] = [VALUE, "zeros", "ramp", "random", TYPED_VALUES, FILE, POINTER];
+pub const FILE: &str = "array file";
 const VALUE: &str = "value";
 const TYPED_VALUES: &str = "typed values";
 const POINTER: &str = "pointer";
+
+/// What the menu of expected values offers besides the files.
+pub const NOTHING: &str = "nothing";
+pub const LISTED: &str = "the listed values";
 
 /// The names of a tensor map's lists, as in JSON.
 pub const SHAPE: [&str; 3] = ["dims", "strides", "box"];
@@ -21,8 +26,8 @@ pub const FIRST_LENGTH: u64 = 256;
 /// What an argument can be in a place.
 pub fn kinds(place: &Place) -> &'static [&'static str] {
     match place {
-        Place::ExtraBuffer(_) => &KINDS[1..5],
-        Place::Memory(map) if matches!(**map, Place::StoredMap(..)) => &KINDS[5..],
+        Place::ExtraBuffer(_) => &KINDS[1..6],
+        Place::Memory(map) if matches!(**map, Place::StoredMap(..)) => &KINDS[6..],
         Place::Memory(_) => &KINDS[1..],
         _ => &KINDS,
     }
@@ -39,6 +44,13 @@ pub struct Fields {
     /// A stored pointer among them is `&name+offset`.
     pub values: String,
     pub buffer: String,
+    pub file: String,
+    /// A buffer's extents.
+    pub dimensions: String,
+    /// The name of a file, [`LISTED`] or [`NOTHING`].
+    pub expected: String,
+    /// Relative and absolute. An empty one is the usual one.
+    pub tolerance: [String; 2],
     /// Where a pointer leads, as `name+offset`.
     pub target: String,
     /// The lists of [`SHAPE`].
@@ -58,15 +70,23 @@ impl Fields {
             Argument::Buffer(buffer) => {
                 let values = shown_values(buffer);
                 let kind = match &buffer.fill {
+                    Fill::File(_) => FILE,
                     Fill::Ramp => "ramp",
                     Fill::Random { .. } => "random",
                     Fill::Zeros if values.is_empty() => "zeros",
                     _ => TYPED_VALUES,
                 };
+                let file = if let Fill::File(file) = &buffer.fill { Some(file.name.clone()) } else { None };
+                let expected = buffer.expected.as_ref();
+                let tolerance = expected.and_then(|it| it.tolerance).map(|it| [it.relative, it.absolute]);
                 Self {
                     kind: kind.into(),
                     type_name: buffer.element_type.name().into(),
-                    number: buffer.len.to_string(),
+                    number: if file.is_some() { FIRST_LENGTH } else { buffer.len }.to_string(),
+                    file: file.unwrap_or_default(),
+                    dimensions: joined(&buffer.shape),
+                    expected: expected.map_or(NOTHING, |it| if it.values.name.is_empty() { LISTED } else { &it.values.name }).into(),
+                    tolerance: tolerance.map(|it| it.map(|bound| format!("{bound:e}"))).unwrap_or_default(),
                     values: values.join(", "),
                     buffer: buffer.name.clone(),
                     ..Self::default()
@@ -85,7 +105,7 @@ impl Fields {
     }
 
     pub fn is_buffer(&self) -> bool {
-        KINDS[1..5].contains(&self.kind.as_str())
+        KINDS[1..6].contains(&self.kind.as_str())
     }
 
     pub fn is_pointer(&self) -> bool {
@@ -94,6 +114,14 @@ impl Fields {
 
     pub fn is_layout(&self) -> bool {
         self.kind.is_empty()
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.kind == FILE
+    }
+
+    pub fn expects(&self) -> bool {
+        !["", NOTHING].contains(&self.expected.as_str())
     }
 
     pub fn has_values(&self) -> bool {
@@ -131,6 +159,8 @@ impl Fields {
             VALUE => return Ok(Argument::Scalar { element_type, bits: parse(&self.number)? }),
             "zeros" => Fill::Zeros,
             "ramp" => Fill::Ramp,
+            FILE if self.file.is_empty() => return Err("choose a file".into()),
+            FILE => Fill::File(ArrayFile::new(&self.file)),
             "random" => match old_buffer.map(|buffer| &buffer.fill) {
                 Some(fill @ Fill::Random { .. }) => fill.clone(),
                 // Two random buffers should differ.
@@ -150,7 +180,24 @@ impl Fields {
         let mut buffer = Buffer::new(name, element_type, len, fill);
         stored.sort_by_key(|member| member.offset);
         buffer.stored = stored;
+        buffer.shape = counts(&self.dimensions, "shape")?;
+        buffer.expected = self.expects().then(|| self.expectation(old_buffer, element_type)).transpose()?.map(Box::new);
         Ok(Argument::Buffer(buffer))
+    }
+
+    fn expectation(&self, old: Option<&Buffer>, element_type: ElementType) -> Result<Expected, String> {
+        let listed = old.and_then(|it| it.expected.as_ref()).filter(|_| self.expected == LISTED);
+        let mut expected = Expected::new(listed.map_or_else(|| ArrayFile::new(&self.expected), |it| it.values.clone()));
+        let usual = Tolerance::usual(element_type);
+        let bound = |text: &str, usual: f64| match text.trim() {
+            "" => Ok(usual),
+            text => ElementType::F64.parse(text).map(f64::from_bits).map_err(|error| error.to_string()),
+        };
+        if self.tolerance.iter().any(|text| !text.trim().is_empty()) {
+            let (relative, absolute) = (bound(&self.tolerance[0], usual.relative)?, bound(&self.tolerance[1], usual.absolute)?);
+            expected.tolerance = Some(Tolerance { relative, absolute });
+        }
+        Ok(expected)
     }
 
     fn map(&self, old: &TensorMap) -> Result<TensorMap, String> {
@@ -162,10 +209,13 @@ impl Fields {
     }
 
     fn counts<T: FromStr>(&self, list: usize) -> Result<Vec<T>, String> {
-        let words = self.shape[list].split([' ', ',', '×', 'x']).filter(|word| !word.is_empty());
-        let counts = words.map(str::parse).collect::<Result<_, _>>();
-        counts.map_err(|_| format!("`{}` is a list of whole numbers", SHAPE[list]))
+        counts(&self.shape[list], SHAPE[list])
     }
+}
+
+fn counts<T: FromStr>(text: &str, name: &str) -> Result<Vec<T>, String> {
+    let words = text.split([' ', ',', '×', 'x']).filter(|word| !word.is_empty());
+    words.map(str::parse).collect::<Result<_, _>>().map_err(|_| format!("`{name}` is a list of whole numbers"))
 }
 
 fn joined<T: Display>(counts: &[T]) -> String {

@@ -1,12 +1,13 @@
 //! A launch as the text in the fields of a form, which may not all be right.
 
 use ptxplore_core::{
-    sim::{Buffer, ElementType, Fill, Launch, LaunchError, LaunchPart},
+    sim::{Argument, Buffer, ElementType, Fill, Launch, LaunchError, LaunchPart},
     syntax::ast::Function,
 };
 
 use super::{
     arguments::{FIRST_LENGTH, Fields},
+    arrays::Arrays,
     places::{Place, places},
 };
 
@@ -139,19 +140,31 @@ impl Form {
     }
 
     /// The launch with every field that is right, and what is wrong with the others. Only with no error may it run.
-    pub fn read(&self, kernel: Function<'_>) -> (Option<Launch>, Vec<FormError>) {
+    pub fn read(&self, kernel: Function<'_>, arrays: &Arrays) -> (Option<Launch>, Vec<FormError>) {
         let unread = self.json.as_ref().and_then(|json| read_json(json, kernel).err());
         let mut errors = Vec::from_iter(unread.map(|message| (FormPart::Json, message)));
         let Some(base) = &self.base else { return (None, errors) };
         loop {
-            let launch = self.apply(base.clone(), &mut errors);
-            let Err(error) = launch.check_fit(kernel) else { return (Some(launch), errors) };
-            let part = self.part_of(&error, base, &launch);
+            let mut launch = self.apply(base.clone(), &mut errors);
+            let (part, error) = match launch.attach(|name| arrays.get(name)) {
+                Err(error) => (self.part_without_file(&launch), error),
+                Ok(()) => match launch.check_fit(kernel) {
+                    Err(error) => (self.part_of(&error, base, &launch), error),
+                    Ok(()) => return (Some(launch), errors),
+                },
+            };
             if errors.iter().any(|(known, _)| *known == part) {
                 return (Some(launch), errors);
             }
             errors.push((part, error.to_string()));
         }
+    }
+
+    fn part_without_file(&self, launch: &Launch) -> FormPart {
+        let lacks_file = |row: &FormRow| {
+            matches!(row.place.get(launch), Some(Argument::Buffer(it)) if it.files().any(|file| file.array.is_none()))
+        };
+        self.rows.iter().position(lacks_file).map_or(FormPart::Json, FormPart::Argument)
     }
 
     /// Where to show an error of `launch`, which is `base` with the fields applied.

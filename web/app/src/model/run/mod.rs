@@ -1,7 +1,9 @@
 //! A run's values and launch, as plain data.
 
 pub mod arguments;
+pub mod arrays;
 pub mod form;
+pub mod heat;
 pub mod operation;
 pub mod places;
 pub mod search;

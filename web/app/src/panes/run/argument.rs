@@ -5,7 +5,7 @@ use ptxplore_core::sim::{ElementType, Swizzle};
 
 use super::{launch::ErrorLabel, launcher::Launcher};
 use crate::model::run::{
-    arguments::{Fields, SHAPE, kinds},
+    arguments::{FILE, Fields, LISTED, NOTHING, SHAPE, kinds},
     form::FormPart,
     places::Place,
 };
@@ -34,6 +34,11 @@ pub fn argument_row(launcher: Launcher, index: usize, place: Place, label: Strin
         (!name.is_empty() && name != *row.label.read_value()).then(|| format!(" → {name}"))
     };
     let (is_layout, kinds) = (Memo::new(move |_| fields.read().is_layout()), kinds(&place));
+    // A student's launch has no use for them.
+    let has_checks = Memo::new(move |before: Option<&bool>| {
+        let fields = fields.read();
+        fields.is_buffer() && (before == Some(&true) || row.has_files() || fields.expects() || !fields.dimensions.is_empty())
+    });
     view! {
         <div class="argument">
             <code title=label.clone()>{label.clone()}{buffer}</code>
@@ -41,6 +46,7 @@ pub fn argument_row(launcher: Launcher, index: usize, place: Place, label: Strin
                 {move || if is_layout.get() { row.layout().into_any() } else { row.contents(kinds).into_any() }}
                 {if let Place::ExtraBuffer(extra) = place { Some(row.remover(extra)) } else { None }}
             </span>
+            {move || has_checks.get().then(|| row.checks())}
             {error.view()}
         </div>
     }
@@ -51,24 +57,73 @@ impl Row {
         let fields = self.fields;
         let is_pointer = Memo::new(move |_| fields.read().is_pointer());
         let has_values = Memo::new(move |_| fields.read().has_values());
+        let is_file = Memo::new(move |_| fields.read().is_file());
+        let kinds = move || kinds.iter().filter(|&&kind| kind != FILE || is_file.get() || self.has_files()).map(ToString::to_string).collect();
         let target =
             move || self.text("target", "x+16", |_| "target", |it| &it.target, |it, text| it.target = text);
         let values = move || {
             self.text("values", "1, 2.5, &x+8", |_| "values", |it| &it.values, |it, text| it.values = text)
         };
         let elements = move || {
-            let types = ElementType::ALL.iter().map(|element_type| element_type.name()).collect();
+            let types = || ElementType::ALL.iter().map(ToString::to_string).collect();
             let part = |it: &Fields| if it.is_buffer() { "length" } else { "value" };
             view! {
                 {self.menu("type", types, |it| &it.type_name, |it, text| it.type_name = text)}
-                <span class="times">{move || if fields.read().is_buffer() { "×" } else { "=" }}</span>
-                {self.text("number", "", part, |it| &it.number, |it, text| it.number = text)}
+                {move || if is_file.get() { self.file().into_any() } else { view! {
+                    <span class="times">{move || if fields.read().is_buffer() { "×" } else { "=" }}</span>
+                    {self.text("number", "", part, |it| &it.number, |it, text| it.number = text)}
+                }.into_any() }}
                 {move || has_values.get().then(values)}
             }
         };
         view! {
-            {self.menu("contents", kinds.into(), |it| &it.kind, Fields::set_kind)}
+            {self.menu("contents", kinds, |it| &it.kind, Fields::set_kind)}
             {move || if is_pointer.get() { target().into_any() } else { elements().into_any() }}
+        }
+    }
+
+    fn has_files(self) -> bool {
+        self.launcher.arrays.read().names().next().is_some()
+    }
+
+    /// The attached files after `first`, and the chosen one even if it is not attached.
+    fn files(self, first: &[&str], get: Getter) -> Vec<String> {
+        let arrays = self.launcher.arrays.read();
+        let mut names: Vec<_> = first.iter().map(ToString::to_string).chain(arrays.names().cloned()).collect();
+        let chosen = get(&self.fields.read()).to_owned();
+        names.extend((!names.contains(&chosen) && (first.is_empty() || !chosen.is_empty())).then_some(chosen));
+        names
+    }
+
+    fn file(self) -> impl IntoView {
+        let choose = move |fields: &mut Fields, name: String| {
+            // Code often moves floats as plain bits, so an integer type says little.
+            let is_float = ElementType::from_name(&fields.type_name).is_some_and(ElementType::is_float);
+            if let (false, Ok(array)) = (is_float, self.launcher.arrays.read().get(&name)) {
+                fields.type_name = array.element_type.to_string();
+            }
+            fields.file = name;
+        };
+        self.menu("file", move || self.files(&[], |it| &it.file), |it| &it.file, choose)
+    }
+
+    /// A buffer's shape, and what it should hold in the end.
+    fn checks(self) -> impl IntoView {
+        let expects = Memo::new(move |_| self.fields.read().expects());
+        let choices = move || {
+            let is_listed = self.fields.read().expected == LISTED;
+            self.files(if is_listed { &[NOTHING, LISTED] } else { &[NOTHING] }, |it| &it.expected)
+        };
+        let tolerance = move || view! {
+            <label><span>"rtol"</span>{self.text("bound", "usual", |_| "rtol", |it| &it.tolerance[0], |it, text| it.tolerance[0] = text)}</label>
+            <label><span>"atol"</span>{self.text("bound", "usual", |_| "atol", |it| &it.tolerance[1], |it, text| it.tolerance[1] = text)}</label>
+        };
+        view! {
+            <span class="fields checks">
+                <label><span>"shape"</span>{self.text("shape", "", |_| "shape", |it| &it.dimensions, |it, text| it.dimensions = text)}</label>
+                <label><span>"expect"</span>{self.menu("expected", choices, |it| &it.expected, |it, text| it.expected = text)}</label>
+                {move || expects.get().then(tolerance)}
+            </span>
         }
     }
 
@@ -79,7 +134,7 @@ impl Row {
             self.text("list", "", |_| SHAPE[2], |it| &it.shape[2], |it, text| it.shape[2] = text),
         ];
         let labelled = |(name, list)| view! { <label><span>{name}</span>{list}</label> };
-        let swizzles = Swizzle::ALL.iter().map(|swizzle| swizzle.name()).collect();
+        let swizzles = || Swizzle::ALL.iter().map(ToString::to_string).collect();
         view! {
             {SHAPE.into_iter().zip(lists).map(labelled).collect_view()}
             <label>
@@ -110,7 +165,7 @@ impl Row {
         }
     }
 
-    fn change(self, set: Setter, text: String) {
+    fn change(self, set: impl Fn(&mut Fields, String), text: String) {
         self.launcher.change(|form, _| {
             form.json = None;
             if let Some(row) = form.rows.get_mut(self.index) {
@@ -123,13 +178,21 @@ impl Row {
         format!("{} {part}", self.label.read_value())
     }
 
-    fn menu(self, part: &'static str, choices: Vec<&'static str>, get: Getter, set: Setter) -> impl IntoView {
-        let option = move |choice: &'static str| {
-            view! { <option prop:selected=move || get(&self.fields.read()) == choice>{choice}</option> }
+    fn menu(
+        self,
+        part: &'static str,
+        choices: impl Fn() -> Vec<String> + Send + Sync + 'static,
+        get: Getter,
+        set: impl Fn(&mut Fields, String) + Copy + 'static,
+    ) -> impl IntoView {
+        let choices = Memo::new(move |_| choices());
+        let option = move |choice: String| {
+            let (value, label) = (choice.clone(), choice.clone());
+            view! { <option value=value prop:selected=move || get(&self.fields.read()) == choice>{label}</option> }
         };
         view! {
-            <select aria-label=self.name_of(part) on:change=move |event| self.change(set, event_target_value(&event))>
-                {choices.into_iter().map(option).collect_view()}
+            <select class=part aria-label=self.name_of(part) on:change=move |event| self.change(set, event_target_value(&event))>
+                {move || choices.get().into_iter().map(option).collect_view()}
             </select>
         }
     }

@@ -12,6 +12,7 @@ use ptxplore_web::workspace::kernel_of;
 use crate::{
     layout::View,
     model::run::{
+        arrays::Arrays,
         form::{Form, FormError},
         is_for,
     },
@@ -34,6 +35,7 @@ pub struct Launcher {
     pub guess: Memo<Option<Arc<Guess>>>,
     /// By kernel, each with the launch that was stored when it was last typed in.
     typed: RwSignal<HashMap<String, (Option<String>, Form)>>,
+    pub arrays: Memo<Arrays>,
     pub form: Memo<Option<Form>>,
     /// What the form gives. It runs only if there is no error.
     pub launch: Memo<Option<Launch>>,
@@ -118,8 +120,10 @@ impl Launcher {
             };
             with_kernel(explorer, of).flatten()
         });
+        let files = Memo::new(move |_| explorer.attachments.read().arrays.clone());
+        let arrays = Memo::new(move |_| Arrays::of(&files.read()));
         let reading = Memo::new(move |_| {
-            with_kernel(explorer, |kernel| Some(form.read().as_ref()?.read(kernel))).flatten()
+            with_kernel(explorer, |kernel| Some(form.read().as_ref()?.read(kernel, &arrays.read()))).flatten()
         });
         Self {
             session,
@@ -128,6 +132,7 @@ impl Launcher {
             strays,
             guess,
             typed,
+            arrays,
             form,
             launch: Memo::new(move |_| reading.read().as_ref()?.0.clone()),
             errors: Memo::new(move |_| reading.get().map(|(_, errors)| errors).unwrap_or_default()),
@@ -168,7 +173,7 @@ impl Launcher {
         let before = form.base.clone();
         let read = |kernel: Function<'_>| {
             change(&mut form, kernel);
-            form.read(kernel)
+            form.read(kernel, &self.arrays.read())
         };
         let Some((launch, errors)) = untrack(|| with_kernel(self.session.explorer, read)) else { return };
         let mut stored = self.own.get_untracked();

@@ -2,6 +2,8 @@
 
 mod accesses;
 mod argument;
+mod goal;
+mod heat_map;
 mod lanes;
 mod launch;
 mod launcher;
@@ -11,6 +13,7 @@ mod operations;
 mod position;
 mod registers;
 mod runner;
+mod verdicts;
 
 use leptos::prelude::*;
 use ptxplore_web::words::grouped_count;
@@ -35,7 +38,10 @@ use crate::{
 };
 
 /// They come with this pane's code, and so cost the first download nothing.
-const RULES: &str = include_str!("../../../../../public/styles/operations.css");
+const RULES: &str = concat!(
+    include_str!("../../../../../public/styles/operations.css"),
+    include_str!("../../../../../public/styles/debugging.css")
+);
 
 /// It stays while hidden, so that a run goes on while the table or the graph is in front.
 #[component]

@@ -5,6 +5,7 @@ use ptxplore_core::sim::{Awaited, Machine, Space};
 use ptxplore_web::words::{grouped, grouped_count};
 
 use super::runner::Runner;
+use crate::running::Command;
 
 #[component]
 pub fn Position(runner: Runner) -> impl IntoView {
@@ -65,6 +66,17 @@ pub fn Position(runner: Runner) -> impl IntoView {
         <div class="position">
             <span class="progress" role="status" aria-busy=move || is_busy.get().to_string()>{progress}</span>
             <progress aria-label="Blocks done" hidden=move || !has_bar() value=ended_share></progress>
+            <label class="stop" title="Stop at a NaN, at a write to an element, or when a comparison holds">
+                "Stop at"
+                <input
+                    type="text"
+                    spellcheck="false"
+                    placeholder="nan, out[3], %r1 > 5"
+                    aria-invalid=move || runner.stop_error.read().is_some().then_some("true")
+                    bind:value=runner.stop
+                    on:keydown=move |event| if event.key() == "Enter" { runner.explorer.running.commands.write().push(Command::RunOrPause) }
+                />
+            </label>
             {chooser("Block", "Keys: < and >", true)}
             {rank}
             {chooser("Warp", "Keys: , and .", false)}

@@ -1,36 +1,31 @@
-//! Driving the interpreter in slices, for one watched warp.
+//! The state of the Run pane, and the commands that change it.
 
-use gloo::timers::future::TimeoutFuture;
-use leptos::{html, prelude::*, task::spawn_local};
+use leptos::{html, prelude::*};
 use ptxplore_core::{
-    sim::{Launch, Machine, Mechanisms, Options, Space, Status, Until, WarpId, WarpView},
+    sim::{Expected, Fault, Hit, Launch, Machine, Mechanisms, Options, Region, Site, Space, Status, WarpId, WarpView},
     syntax::{NodeId, ast::Function},
 };
 use wasm_bindgen::JsCast;
 
-use super::launcher::Launcher;
+use super::{goal::Goal, launcher::Launcher, memory::MemoryChoice};
 use crate::{
     jobs::{Job, SLICE_MS},
     layout::{Pane, View},
-    model::run::search::{Outcome, Search},
+    model::run::search::Search,
     problems::Problems,
     running::Command,
     session::Session,
     state::{Explorer, KernelVersion},
 };
 
-/// The clock is read after this many steps. A matrix product is a hundred times as slow as most.
-const STEPS_PER_BURST: u64 = 64;
-/// Milliseconds between two redraws.
-const REDRAW_MS: f64 = 250.0;
-
-/// Where a run is headed.
-enum Goal {
-    /// The watched warp's, counting from a step.
-    NextInstruction(u64),
-    Step(u64),
-    Breakpoint(Search),
-    End,
+/// Why the run stands where it does. It is shown until the run goes on.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Finding {
+    /// With what was looked for.
+    Hit(&'static str, Hit),
+    /// A report whose moment was stepped to, at which the machine does not have it yet.
+    Fault(Box<Fault>),
+    Nothing(String),
 }
 
 /// The lower part of the pane.
@@ -92,10 +87,15 @@ pub struct Runner {
     pub is_refused: RwSignal<bool>,
     pub sheet: RwSignal<Sheet>,
     pub is_hex: RwSignal<bool>,
+    pub memory: MemoryChoice,
+    /// What to stop at, as typed, and what is wrong with it.
+    pub stop: RwSignal<String>,
+    pub stop_error: RwSignal<Option<String>>,
+    pub finding: RwSignal<Option<Finding>>,
     /// The breakpoints that have stopped this run.
-    stops: StoredValue<Vec<NodeId>>,
+    pub stops: StoredValue<Vec<NodeId>>,
     /// Counts the goals that were set, so that a run towards an old one stops.
-    goal_number: StoredValue<u32>,
+    pub goal_number: StoredValue<u32>,
 }
 
 impl Runner {
@@ -122,6 +122,10 @@ impl Runner {
             is_refused: RwSignal::default(),
             sheet: RwSignal::new(Sheet::Launch),
             is_hex: RwSignal::default(),
+            memory: MemoryChoice::default(),
+            stop: RwSignal::default(),
+            stop_error: RwSignal::default(),
+            finding: RwSignal::default(),
             stops: StoredValue::default(),
             goal_number: StoredValue::new(0),
         };
@@ -264,6 +268,12 @@ impl Runner {
     fn execute(self, command: Command) {
         let (running, watched) = (self.explorer.running, self.warp.get());
         let steps = self.machine.read().as_ref().map_or(0, Machine::steps);
+        if matches!(command, Command::RunOrPause | Command::Step | Command::StepBack) && !running.is_busy.get() {
+            // A report stays while the user steps around its moment.
+            let stays = |it: &Finding| matches!(it, Finding::Fault(_)) && command != Command::RunOrPause;
+            self.finding.update(|finding| _ = finding.take_if(|it| !stays(it)));
+            self.memory.moment.set(None);
+        }
         match command {
             Command::Restart => self.restart(),
             Command::ToggleBreakpoint => {
@@ -281,6 +291,7 @@ impl Runner {
             }
             Command::RunOrPause if running.is_busy.get() => self.arrive(Status::Reached),
             _ if running.is_busy.get() => {}
+            Command::RunOrPause if !self.set_stop() => {}
             Command::RunOrPause if self.explorer.breakpoints.read().is_empty() => self.run_to(Goal::End),
             Command::RunOrPause => {
                 let start = running.current.read().is_some().then_some(steps);
@@ -304,76 +315,49 @@ impl Runner {
         self.stops.write_value().clear();
         self.machine.set(None);
         self.refusal.set(None);
+        self.stop_error.set(None);
+        self.finding.set(None);
+        self.memory.moment.set(None);
         self.explorer.queries.read_value().profiles.maybe_update(|profiles| profiles.take().is_some());
         self.sheet.set(Sheet::Launch);
     }
 
-    /// Goes some steps towards the goal.
-    fn burst(self, machine: &mut Machine, goal: &mut Goal, warp: WarpId) -> Status {
-        let until = match goal {
-            Goal::NextInstruction(since) => Until::WarpSteps { warp, since: *since },
-            Goal::Step(step) => Until::Step(*step),
-            Goal::End => Until::End,
-            Goal::Breakpoint(search) => match search.advance(machine, STEPS_PER_BURST) {
-                Outcome::Other(status) => return status,
-                Outcome::Found(stop) => {
-                    self.stops.write_value().push(stop.instruction);
-                    self.warp.set(stop.warp);
-                    machine.rewind(stop.step);
-                    *goal = Goal::Step(stop.step);
-                    Until::Step(stop.step)
-                }
-            },
-        };
-        machine.run(until, STEPS_PER_BURST)
+    /// Gives the machine what is typed as the stop, and tells whether that is right.
+    fn set_stop(self) -> bool {
+        let (text, mut machine) = (self.stop.get(), self.machine.write_untracked());
+        let Some(machine) = machine.as_mut() else { return false };
+        let stop = (!text.trim().is_empty()).then(|| machine.parse_stop(&text)).transpose();
+        self.stop_error.set(stop.as_ref().err().map(|error| format!("The run {error}.")));
+        stop.map(|stop| machine.set_stop(stop)).is_ok()
     }
 
-    fn run_to(self, mut goal: Goal) {
-        let (warp, is_busy) = (self.warp.get(), self.explorer.running.is_busy);
-        let mut slice = move || {
-            let (mut machine, deadline) = (self.machine.write_untracked(), js_sys::Date::now() + SLICE_MS);
-            loop {
-                let status =
-                    machine.as_mut().map_or(Status::Reached, |machine| self.burst(machine, &mut goal, warp));
-                if status != Status::Running || js_sys::Date::now() >= deadline {
-                    return status;
-                }
-            }
-        };
-        let first = slice();
-        if first != Status::Running {
-            return self.arrive(first);
-        }
-        is_busy.set(true);
-        *self.goal_number.write_value() += 1;
-        let goal_number = self.goal_number.get_value();
-        spawn_local(async move {
-            let mut drawn = 0.0;
-            loop {
-                TimeoutFuture::new(0).await;
-                if self.goal_number.try_get_value() != Some(goal_number) || !is_busy.get_untracked() {
-                    return;
-                }
-                match slice() {
-                    Status::Running if js_sys::Date::now() < drawn + REDRAW_MS => {}
-                    Status::Running => {
-                        self.machine.notify();
-                        drawn = js_sys::Date::now();
-                    }
-                    status => return untrack(|| self.arrive(status)),
-                }
-            }
-        });
+    /// Goes to just before one of the instructions of a report.
+    pub fn step_to(self, fault: Fault, site: Site) {
+        let step = site.step.unwrap_or(fault.step);
+        self.machine.write_untracked().iter_mut().for_each(|machine| machine.rewind(step));
+        self.warp.set(site.warp);
+        self.memory.moment.set(None);
+        self.finding.set(Some(Finding::Fault(fault.into())));
+        untrack(|| self.run_to(Goal::Step(step)));
     }
 
-    fn arrive(self, status: Status) {
+    /// What the launch expects of a region.
+    pub fn expected(self, region: &Region) -> Option<Expected> {
+        let launch = self.launcher.launch.read();
+        launch.as_ref().filter(|_| region.is_reported)?.buffer(&region.name)?.expected.as_deref().cloned()
+    }
+
+    pub fn arrive(self, status: Status) {
         self.explorer.running.is_busy.set(false);
         self.machine.notify();
         let (faulting, has_output, profiles) = {
             let machine = self.machine.read();
             let Some(machine) = machine.as_ref() else { return };
             let has_output = !machine.printed().is_empty() || !machine.warnings().is_empty();
-            (machine.fault().map(|fault| fault.site.warp), has_output, machine.profiles().collect())
+            let hit = machine.hit().filter(|_| status == Status::Stopped);
+            hit.inspect(|&hit| self.finding.set(Some(Finding::Hit("stop", hit.clone()))));
+            self.blame(machine);
+            (machine.fault().map(|fault| fault.site.warp).or(hit.map(|hit| hit.site.warp)), has_output, machine.profiles().collect())
         };
         self.explorer.queries.read_value().profiles.set(Some(profiles));
         if let Some(warp) = faulting {
@@ -386,6 +370,20 @@ impl Runner {
             _ => {}
         }
         self.show_position();
+        if let Some(Finding::Hit(_, hit)) = self.finding.get() {
+            self.explorer.select(Some(hit.site.instruction), Pane::Details);
+        }
+    }
+
+    /// Lights the instructions of the fault and the hazards.
+    fn blame(self, machine: &Machine) {
+        let finding = self.finding.read();
+        let stepped_to = if let Some(Finding::Fault(fault)) = &*finding { Some(&**fault) } else { None };
+        let faults = machine.warnings().iter().filter(|it| it.kind.is_hazard()).chain(machine.fault()).chain(stepped_to);
+        let mut blamed: Vec<_> = faults.flat_map(|it| [Some(it.site), it.other]).flatten().map(|it| it.instruction).collect();
+        blamed.sort_unstable();
+        blamed.dedup();
+        self.explorer.running.blamed.set(blamed);
     }
 
     /// Lights and selects the watched warp's instruction, so that every pane scrolls to it and the Inspector explains it.

@@ -13,7 +13,7 @@ use crate::{
 #[component]
 pub fn AttachedMenu() -> impl IntoView {
     let attachments = expect_context::<Explorer>().attachments;
-    let count = Memo::new(move |_| attachments.with(|all| all.files().count() + all.log.iter().count()));
+    let count = Memo::new(move |_| attachments.with(|all| all.files().count() + all.log.iter().count() + all.arrays.len()));
     let label = Signal::derive(move || format!("Files ({})", count.get()));
     view! { <div class="attached" hidden=move || count.get() == 0><Popup label>{lazy_view(attached_list())}</Popup></div> }
 }
@@ -39,14 +39,17 @@ fn list() -> AnyView {
         }
     };
     let rows = move || {
-        let Attachments { sources, log, other } = attachments.get();
+        let Attachments { sources, log, other, arrays } = attachments.get();
         let sources = sources.into_iter().map(|file| {
             row(file.name, "Source, shown in Lines", |all, name| all.sources.retain(|file| file.name != name))
         });
         let log = log.map(|_| row("the log of ptxas".into(), "Read in Summary", |all, _| all.log = None));
         let other =
             other.map(|file| row(file.name, "The other build, in Compare", |all, _| all.other = None));
-        sources.chain(log).chain(other).collect_view()
+        let arrays = arrays.into_iter().map(|file| {
+            row(file.name, "An array, for launches", |all, name| all.arrays.retain(|file| file.name != name))
+        });
+        sources.chain(log).chain(other).chain(arrays).collect_view()
     };
     rows.into_any()
 }

@@ -68,6 +68,7 @@ pub fn SourcePane() -> impl IntoView {
         editor.refresh_marks();
     });
     handle.sync(move |editor| editor.show_current(handle.ranges(explorer.running.current.read().as_slice())));
+    handle.sync(move |editor| editor.show_blamed(handle.ranges(&explorer.running.blamed.read())));
     handle.sync(move |editor| {
         let (breakpoints, document) = (explorer.breakpoints.read(), explorer.document.read());
         let start = |&id| Some(handle.range(document.node(id)?.span()).from);

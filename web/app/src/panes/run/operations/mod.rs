@@ -73,7 +73,7 @@ fn with_resolved<T>(runner: Runner, id: NodeId, read: impl FnOnce(&Resolved<'_>)
 }
 
 /// The row and column under the pointer, in a picture of so many.
-fn pointed_cell(event: &MouseEvent, [rows, columns]: [u32; 2]) -> [u32; 2] {
+pub fn pointed_cell(event: &MouseEvent, [rows, columns]: [u32; 2]) -> [u32; 2] {
     let frame = event_target::<web_sys::Element>(event).get_bounding_client_rect();
     let down = (f64::from(event.client_y()) - frame.top()) / frame.height();
     let across = (f64::from(event.client_x()) - frame.left()) / frame.width();
