@@ -77,8 +77,9 @@ fn peer_input(launch: &Value) -> Value {
     for (index, argument) in launch["args"].as_array().into_iter().flatten().enumerate() {
         let parameter = format!("{kernel}_param_{index}");
         if let Some(buffer) = argument.get("buffer") {
-            declarations
-                .push(json!({"parameter": parameter, "type": "pointer", "space": "global", "object": buffer}));
+            declarations.push(
+                json!({"parameter": parameter, "type": "pointer", "space": "global", "object": buffer}),
+            );
         } else if let Some((value, name)) = argument.get("value").zip(argument["type"].as_str()) {
             arguments.push(json!({"parameter": parameter, "type": name.replace('s', "u"), "value": value}));
         }
@@ -108,7 +109,8 @@ fn grow(ptxplore: &str, scratch: &str) -> Outcome {
         ]);
         fs::write(scratch, json!({"grid": blocks, "block": THREADS, "args": args}).to_string())?;
         let command = [ptxplore, "run", KERNEL, "--launch", scratch, "--no-races"];
-        let [touched, off, on] = [4 * blocks * THREADS, peak_bytes(&command)?, peak_bytes(&command[..5])?].map(megabytes);
+        let [touched, off, on] =
+            [4 * blocks * THREADS, peak_bytes(&command)?, peak_bytes(&command[..5])?].map(megabytes);
         println!("{blocks:>8}{rounds:>8}{touched:>7.2} MB{off:>10.1} MB{on:>9.1} MB");
     }
     Ok(())

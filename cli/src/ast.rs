@@ -13,7 +13,7 @@ use crate::{
     check::report_syntax_errors,
     input::Input,
     outcome::Outcome,
-    output::{printable, to_stdout, with_path, write_json},
+    output::{printable, refuse_overwriting, to_stdout, with_path, write_json},
 };
 
 const PREVIEW_LENGTH: usize = 72;
@@ -27,17 +27,13 @@ pub fn run(args: &AstArgs) -> io::Result<Outcome> {
         TreeFormat::Tree => write_tree(out, &input, args.compact),
     };
     match args.output.as_deref().filter(|path| path.as_os_str() != "-") {
-        Some(path)
-            if path
-                .canonicalize()
-                .is_ok_and(|output| args.file.canonicalize().is_ok_and(|file| file == output)) =>
-        {
-            return Err(with_path(path)(io::Error::other("the output would overwrite the input")));
+        Some(path) => {
+            refuse_overwriting(path, &args.file)?;
+            File::create(path)
+                .map(BufWriter::new)
+                .and_then(|mut file| write(&mut file).and_then(|()| file.flush()))
+                .map_err(with_path(path))?;
         }
-        Some(path) => File::create(path)
-            .map(BufWriter::new)
-            .and_then(|mut file| write(&mut file).and_then(|()| file.flush()))
-            .map_err(with_path(path))?,
         None => to_stdout(write)?,
     }
     Ok(report_syntax_errors(&input))

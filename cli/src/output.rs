@@ -20,6 +20,14 @@ pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Re
     }
 }
 
+/// Fails if the output is the input's file.
+pub fn refuse_overwriting(output: &Path, input: &Path) -> io::Result<()> {
+    if output.canonicalize().is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output)) {
+        return Err(with_path(output)(io::Error::other("the output would overwrite the input")));
+    }
+    Ok(())
+}
+
 /// Writes `value` as JSON, and ends the line.
 pub fn write_json(out: &mut dyn Write, value: &impl Serialize, is_indented: bool) -> io::Result<()> {
     let escaping = EscapeControls(out);

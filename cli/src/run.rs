@@ -74,7 +74,9 @@ pub fn run(args: &RunArgs) -> io::Result<Outcome> {
         Format::Json => write_json(out, &report, false),
         Format::Text => {
             text::write_results(out, args, input.analysis.document(), &launch, &machine, &report)?;
-            text::write_summary(out, &machine, &verdicts, caveats.as_deref())
+            text::write_summary(out, &machine, &verdicts, caveats.as_deref())?;
+            let is_unmet = args.stop.is_some() && machine.hit().is_none();
+            if is_unmet { writeln!(out, "The stop was never met.") } else { Ok(()) }
         }
     })?;
     // The exit status still tells of a fault if it cannot be shown.

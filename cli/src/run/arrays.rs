@@ -4,7 +4,7 @@ use std::{
     fs::File,
     io::{self, Read, Write},
     ops::ControlFlow,
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use ptxplore_core::{
@@ -17,7 +17,7 @@ use ptxplore_core::{
 
 use crate::{
     args::{NamedFile, RunArgs},
-    output::with_path,
+    output::{counted, refuse_overwriting, with_path},
 };
 
 /// How a buffer agrees with its expected values.
@@ -54,6 +54,12 @@ fn find<'a>(launch: &'a mut Launch, name: &str) -> io::Result<&'a mut Buffer> {
 
 /// Reads the files that the launch names, from its folder, and then those of the options.
 pub fn load(args: &RunArgs, launch: &mut Launch) -> io::Result<()> {
+    for (option, files) in [("--load", &args.load), ("--expect", &args.expect)] {
+        if let Some(file) = repeated(files, |it| &it.name) {
+            return Err(io::Error::other(format!("`{option}` names `{}` twice", file.name)));
+        }
+    }
+    let guessed = (args.launch.is_none() && !args.print_launch).then(|| launch.clone());
     for file in &args.load {
         find(launch, &file.name)?.fill = Fill::Zeros;
     }
@@ -61,6 +67,8 @@ pub fn load(args: &RunArgs, launch: &mut Launch) -> io::Result<()> {
         find(launch, &file.name)?.expected.iter_mut().for_each(|it| it.values = ArrayFile::new(""));
     }
     let folder = args.launch.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
+    let mut references: Vec<_> = args.expect.iter().map(|it| it.path.clone()).collect();
+    references.extend(with_expected(launch).map(|(_, expected)| folder.join(&expected.values.name)));
     launch.attach(|name| read(&folder.join(name))).map_err(io::Error::other)?;
     for file in &args.load {
         find(launch, &file.name)?.load(read_named(file)?, args.launch.is_none());
@@ -72,7 +80,51 @@ pub fn load(args: &RunArgs, launch: &mut Launch) -> io::Result<()> {
     if args.rtol.or(args.atol).is_some() {
         set_tolerance(args, launch)?;
     }
-    args.save.iter().try_for_each(|file| find(launch, &file.name).map(drop))
+    guessed.map_or(Ok(()), |guessed| check_sizes(&guessed, launch))?;
+    args.save.iter().try_for_each(|file| find(launch, &file.name).map(drop))?;
+    let inputs = references.iter().chain([&args.file]).chain(&args.launch);
+    check_outputs(&args.save, &inputs.collect::<Vec<_>>())
+}
+
+fn repeated<'a, K: PartialEq>(
+    files: &'a [NamedFile],
+    key: impl Fn(&'a NamedFile) -> K,
+) -> Option<&'a NamedFile> {
+    (0..files.len())
+        .find(|&index| files[..index].iter().any(|it| key(it) == key(&files[index])))
+        .map(|index| &files[index])
+}
+
+/// A guess's grid and sizes suit its own buffers, and would leave part of a larger array out in silence.
+fn check_sizes(guessed: &Launch, launch: &Launch) -> io::Result<()> {
+    let bytes = |buffer: &Buffer| buffer.len * buffer.element_type.size() as u64;
+    match guessed.buffers().into_iter().zip(launch.buffers()).find(|(old, new)| bytes(old) != bytes(new)) {
+        Some((old, new)) => Err(io::Error::other(format!(
+            "the guessed launch has {} of `{}` in `{}`, and the array has {}; add `--print-launch`, set the grid and the sizes in what that prints, and pass it with `--launch`",
+            counted(old.len as usize, "element"),
+            old.element_type,
+            old.name,
+            new.len
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Refuses, before the run, to save where that would fail or lose something.
+fn check_outputs(files: &[NamedFile], inputs: &[&PathBuf]) -> io::Result<()> {
+    let place = |path: &Path| {
+        let path = std::path::absolute(path)?;
+        let folder = path.parent().unwrap_or(&path).canonicalize()?;
+        io::Result::Ok(folder.join(path.file_name().unwrap_or_default()))
+    };
+    for NamedFile { path, .. } in files {
+        place(path).map_err(with_path(path))?;
+        inputs.iter().try_for_each(|input| refuse_overwriting(path, input))?;
+    }
+    match repeated(files, |it| place(&it.path).ok()) {
+        Some(file) => Err(with_path(&file.path)(io::Error::other("two buffers would be saved there"))),
+        None => Ok(()),
+    }
 }
 
 fn set_tolerance(args: &RunArgs, launch: &mut Launch) -> io::Result<()> {
@@ -134,8 +186,9 @@ fn last_write(replay: &mut Machine, end: u64, region: &Region, index: u64) -> Op
     }
 }
 
+/// What a fault leaves is no result, and must not replace one.
 pub fn save(files: &[NamedFile], machine: &Machine) -> io::Result<()> {
-    for NamedFile { name, path } in files {
+    for NamedFile { name, path } in files.iter().filter(|_| machine.fault().is_none()) {
         let Some(array) = region(machine, name).map(|region| machine.array(&region, region.element_type))
         else {
             continue;

@@ -39,7 +39,13 @@ fn a_wrong_element_fails_the_run_and_names_its_last_write() {
 
 #[test]
 fn a_stop_names_its_line_and_thread() {
-    for (stop, line, thread) in [("nan", 18, 14), ("y[0, 1, 2]", 19, 6), ("%f == 4", 16, 4)] {
+    for (stop, line, thread) in [
+        ("nan", 18, 14),
+        ("y[0, 1, 2]", 19, 6),
+        ("%f == 4", 16, 4),
+        ("%f == 0x40000000", 16, 2),
+        ("line == 18", 18, 0),
+    ] {
         let result = launched(&["--stop", stop, "--format", "json"]);
         let site = &result.json()["stop"]["site"];
         assert_eq!((result.status, &site["line"], &site["thread"][0]), (1, &json!(line), &json!(thread)));
@@ -55,11 +61,33 @@ fn what_cannot_be_loaded_or_stopped_at_is_bad_usage() {
         (["--load", "z=arrays/ramp.npy"], "no buffer `z`; it has `x`, `y`"),
         (["--expect", "y=arrays/bfloat16.npy"], "24"),
         (["--rtol", "nan"], "tolerance"),
+        (["--stop", "line == 2"], "no instruction of the kernel starts on line 2"),
+        (["--save", "y=missing/y.npy"], "missing/y.npy"),
+        (["--expect=y=arrays/ramp.npy", "--expect=y=arrays/ramp.npy"], "names `y` twice"),
         (["--stop", "y[2, 0, 0]"], "no element of `y`"),
     ] {
         let result = launched(&arguments);
         assert!(result.status == 2 && result.stderr.contains(words), "{result:?}");
     }
+}
+
+#[test]
+fn saving_loses_no_reference_and_no_other_buffer() {
+    let folder = tempfile::tempdir().unwrap();
+    let [x, y] = ["x", "y"].map(|name| format!("{name}={}", folder.path().join("one.npy").display()));
+    assert!(launched(&["--save", &x, "--save", &y]).stderr.contains("two buffers"));
+    launched(&["--save", &x]);
+    let before = fs::read(&x[2..]).unwrap();
+    assert!(launched(&["--expect", &y, "--save", &y]).stderr.contains("would overwrite"));
+    launched(&["--max-steps", "1", "--save", &y]);
+    assert_eq!(fs::read(&x[2..]).unwrap(), before);
+}
+
+#[test]
+fn an_array_that_the_guess_would_not_cover_is_refused() {
+    let arguments = ["run", "arrays/copy.ptx", "--load", "x=arrays/ramp.npy", "--print-launch"];
+    assert!(run(&arguments[..4]).stderr.contains("and the array has 24; add `--print-launch`"));
+    assert!(run(&arguments).stdout.contains("ramp.npy"));
 }
 
 #[test]

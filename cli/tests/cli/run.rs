@@ -112,7 +112,11 @@ fn a_race_fails_the_run_and_shows_both_accesses() {
 
 #[test]
 fn an_endless_loop_stops_at_the_limit() {
-    let result = launched("L: add.u32 %r1, %r1, 1; bra L;", with_threads(1), &["--max-steps", "100", "--format", "json"]);
+    let result = launched(
+        "L: add.u32 %r1, %r1, 1; bra L;",
+        with_threads(1),
+        &["--max-steps", "100", "--format", "json"],
+    );
     assert_eq!(
         (result.status, &result.json()["fault"]["kind"], &result.json()["steps"]),
         (1, &json!("limit"), &json!(100))

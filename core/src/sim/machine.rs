@@ -115,7 +115,7 @@ impl Machine {
         let state = State::new(&program, memory)?;
         pace.spend(block_start_effort(&program)).await;
         let named = launch.buffers().into_iter().chain(&launch.variables);
-        Ok(Self {
+        let machine = Self {
             shapes: named.map(|it| (it.name.clone(), it.dimensions().into())).collect(),
             stop: None,
             hit: None,
@@ -125,7 +125,12 @@ impl Machine {
             program,
             state,
             options,
-        })
+        };
+        for region in machine.regions(0).iter().filter(|region| region.is_reported) {
+            let len = region.size / region.element_type.size() as u64;
+            launch.buffer(&region.name).map_or(Ok(()), |it| it.check_expected_len(len))?;
+        }
+        Ok(machine)
     }
 
     /// Goes forward by at most `budget` steps, and by fewer if they copy or multiply whole tiles. Slices of any size give the very same run.

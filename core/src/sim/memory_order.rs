@@ -23,10 +23,12 @@ pub(super) enum Proxy {
     /// The half of the fence for tensor maps that the writer runs, and the half that the user does.
     MapRelease,
     MapAcquire,
+    /// No proxy, but its fence also covers only one kind of write.
+    MbarrierInit,
 }
 
 impl Proxy {
-    pub const COUNT: usize = 4;
+    pub const COUNT: usize = 5;
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,6 +46,11 @@ pub(super) struct MemoryOrder {
 }
 
 impl MemoryOrder {
+    /// Whether it is a fence that releases only tensor maps, or only new mbarriers.
+    pub fn is_restricted(self) -> bool {
+        [Proxy::MapRelease, Proxy::MbarrierInit].iter().any(|&it| self.fences_proxy[it as usize])
+    }
+
     pub fn of(resolved: &Resolved<'_>) -> Self {
         use {Modifier::*, Opcode as O};
         let has = |words: &[Modifier]| words.iter().any(|&word| resolved.has(word));
@@ -74,13 +81,19 @@ impl MemoryOrder {
                     resolved.first_space().is_none() || has(&[Global]),
                     false,
                     false,
+                    false,
                 ],
                 ..plain
             },
             O::FenceProxy | O::TensormapCpFenceproxy if has(&[TensormapGeneric]) => {
-                Self { fences_proxy: [false, false, plain.releases, plain.acquires], ..plain }
+                Self { fences_proxy: [false, false, plain.releases, plain.acquires, false], ..plain }
             }
-            O::FenceProxy => Self { fences_proxy: [has(&[AsyncGeneric]), false, false, false], ..plain },
+            O::FenceProxy => {
+                Self { fences_proxy: [has(&[AsyncGeneric]), false, false, false, false], ..plain }
+            }
+            O::Fence if has(&[MbarrierInit]) => {
+                Self { fences_proxy: [false, false, false, false, true], ..plain }
+            }
             O::WgmmaFence => Self { fences_registers: true, ..Self::default() },
             O::Ld | O::St | O::Membar | O::Fence => plain,
             O::StAsync if plain.releases => plain,

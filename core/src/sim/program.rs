@@ -43,6 +43,10 @@ pub(super) struct Program {
     pub is_cooperative: bool,
     /// Whether it has a `wgmma`, whose registers other instructions must leave alone.
     pub has_warpgroup_products: bool,
+    /// Whether it reads a clock, so that a loop may end although its registers repeat.
+    pub reads_clock: bool,
+    /// What the code calls dynamic shared memory.
+    pub dynamic_names: Vec<String>,
 }
 
 impl Program {

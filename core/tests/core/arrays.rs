@@ -156,3 +156,26 @@ fn a_large_heat_map_keeps_its_one_wrong_element() {
     let wrapped = HeatMap::drawing(floats(&[], &right[..40]), None).finish();
     assert_eq!((wrapped.size, wrapped.range, wrapped.cells[40]), ([2, 32], [0.0, 39.0], None));
 }
+
+#[test]
+fn a_variable_is_compared_whole_and_bfloat16_may_be_expected_as_integers() {
+    let document =
+        ptxplore_core::Document::parse(".global .b16 v[2] = {0x3f80, 0x4000}; .entry k() { ret; }");
+    let start = |bytes: &[u8]| {
+        let mut launch: Launch =
+            serde_json::from_value(json!({"block": 1, "variables": [{"name": "v", "type": "bf16"}]}))
+                .unwrap();
+        let expected = expecting(Array::new(ElementType::U16, &[], Arc::new(bytes.into())));
+        launch.variables[0].expected = Some(expected.clone().into());
+        let machine =
+            ptxplore_core::sim::Machine::new(document.module(0).unwrap(), &launch, Default::default())
+                .map_err(|it| it.message)?;
+        Ok(expected
+            .comparing(machine.array(&machine.regions(0)[0], ElementType::Bf16))
+            .unwrap()
+            .finish()
+            .mismatches)
+    };
+    assert_eq!(start(&[0x80, 0x3f, 0, 0x40]), Ok(0));
+    assert_eq!(start(&[]), Err(String::from("`v` has 2 elements, but 0 are expected")));
+}

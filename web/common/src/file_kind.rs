@@ -27,7 +27,8 @@ pub enum FileKind {
 
 /// Whether a file is meant to hold an array, and so is no text. An archive counts, so that it is refused as one.
 pub fn is_array(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, extension)| ["npy", "npz"].iter().any(|it| extension.eq_ignore_ascii_case(it)))
+    name.rsplit_once('.')
+        .is_some_and(|(_, extension)| ["npy", "npz"].iter().any(|it| extension.eq_ignore_ascii_case(it)))
 }
 
 /// Classifies a file by its extension, or returns `None`. The extension comes first, since a source may hold

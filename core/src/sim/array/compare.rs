@@ -102,9 +102,16 @@ impl Expected {
         self.tolerance.unwrap_or(Tolerance::usual(element_type))
     }
 
+    /// The values for a buffer of this type, if they are known.
+    pub fn values_for(&self, element_type: ElementType) -> Option<Array> {
+        let array = self.values.array.clone()?;
+        Some(if array.holds(element_type) { Array { element_type, ..array } } else { array })
+    }
+
     /// Compares an array with the values, if they are known.
     pub fn comparing(&self, found: Array) -> Option<Task<'static, Comparison>> {
-        let (expected, tolerance) = (self.values.array.clone()?, self.tolerance_for(found.element_type));
+        let (expected, tolerance) =
+            (self.values_for(found.element_type)?, self.tolerance_for(found.element_type));
         Some(Task::new(move |pace| async move {
             let len = found.len().min(expected.len());
             let mut all = Comparison { len, mismatches: 0, first: None, worst: None, tolerance };

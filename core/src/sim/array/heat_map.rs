@@ -37,8 +37,8 @@ pub struct HeatMap {
 impl HeatMap {
     /// Draws an array, or with `expected` its difference from those values.
     pub fn drawing(array: Array, expected: Option<&Expected>) -> Task<'static, Self> {
-        let reference =
-            expected.and_then(|it| Some((it.values.array.clone()?, it.tolerance_for(array.element_type))));
+        let reference = expected
+            .and_then(|it| Some((it.values_for(array.element_type)?, it.tolerance_for(array.element_type))));
         Task::new(move |pace| async move {
             let columns = match array.shape[..] {
                 [_, .., last] => last as usize,

@@ -54,6 +54,13 @@ impl Array {
         Self { element_type, shape: if fits { shape.into() } else { [len].into() }, bytes }
     }
 
+    /// Whether its bits are those of this type. NumPy has no `bfloat16`, so that is often saved as integers.
+    pub(super) fn holds(&self, element_type: ElementType) -> bool {
+        self.element_type == element_type
+            || element_type == ElementType::Bf16
+                && matches!(self.element_type, ElementType::U16 | ElementType::S16)
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.bytes.len() / self.element_type.size()

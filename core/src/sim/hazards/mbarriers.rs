@@ -28,7 +28,7 @@ pub(super) struct PhaseWatch {
 }
 
 impl Check<'_> {
-    fn own_record(&self, event: &Event) -> Record {
+    pub(super) fn own_record(&self, event: &Event) -> Record {
         let time =
             self.completing.as_ref().filter(|_| event.operation.is_some()).map_or(self.now, |it| it.time);
         Record::new(Agent::new(event.warp, Channel::Thread), event.warp, event.lanes, event.pc, time)
@@ -71,7 +71,6 @@ impl Check<'_> {
             let mut page = Some(address / PAGE_BYTES);
             self.access_pages(event, manner, &mut arrival.clone(), |_| page.take());
         }
-        let rank = self.cluster.rank(event.warp.block);
         let Some(watch) = self.cluster.mbarriers.get_mut(&address) else { return };
         watch.is_used = true;
         // Bytes may be delivered before their phase starts.
@@ -81,28 +80,27 @@ impl Check<'_> {
                 | Action::Mbarrier(_, Mbarrier::Arrive { .. } | Mbarrier::ArriveAfterCopies { .. })
         );
         let Some(completer) = watch.completer.clone().filter(|_| is_arrival) else { return };
-        let (own, lane) = (
-            &self.cluster.blocks[rank].warps[event.warp.warp as usize].threads.groups,
-            first_lane(event.lanes),
-        );
-        let groups =
-            self.completing.as_ref().filter(|_| event.operation.is_some()).map_or(&own[..], |it| &it.past);
-        let follows = |pass: &Record| {
-            let orders = groups
-                .iter()
-                .filter(|group| has_lane(group.lanes, lane))
-                .map(|it| pass.order_before(&arrival, &it.past));
-            orders
-                .into_iter()
-                .any(|order| order.unknown != pass.lanes || order.knows_own && has_lane(pass.lanes, lane))
-        };
-        if !watch.passes.iter().any(follows) {
+        if !self.follows_any(event, &arrival, &self.cluster.mbarriers[&address].passes) {
             let place = self.program.describe_shared(address);
-            self.report(FaultKind::Mbarrier, [&arrival, &completer], [lane, first_lane(completer.lanes)], Some(address), |who, line| {
+            self.report(FaultKind::Mbarrier, [&arrival, &completer], [event.lanes, completer.lanes].map(first_lane), Some(address), |who, line| {
                 let what = format!("arrives at the mbarrier at {place}, although nobody may have seen the phase that {who} completed on line {line}");
                 (what, "A wait must succeed in each phase before anything arrives for the next, or a waiter can miss it. Check the count of `mbarrier.init` against the threads that arrive, and hold them back with a second mbarrier.")
             });
         }
+    }
+
+    /// Whether the first lane of an arrival follows one of some waits.
+    pub(super) fn follows_any(&self, event: &Event, arrival: &Record, passes: &[Record]) -> bool {
+        let (block, lane) =
+            (&self.cluster.blocks[self.cluster.rank(event.warp.block)], first_lane(event.lanes));
+        let issue = self.completing.as_ref().filter(|_| event.operation.is_some());
+        let groups = issue.map_or(&block.warps[event.warp.warp as usize].threads.groups[..], |it| &it.past);
+        groups.iter().filter(|group| has_lane(group.lanes, lane)).any(|group| {
+            passes.iter().any(|pass| {
+                let order = pass.order_before(arrival, &group.past);
+                order.unknown != pass.lanes || order.knows_own && has_lane(pass.lanes, lane)
+            })
+        })
     }
 
     pub(super) fn note_phase(&mut self, event: &Event, address: u64) {

@@ -8,6 +8,7 @@ mod accesses;
 mod clock;
 mod lifetime;
 mod mbarriers;
+mod named_barriers;
 mod ordering;
 mod page;
 mod record;
@@ -25,6 +26,7 @@ pub use self::unchecked::Unchecked;
 use self::{
     lifetime::Lifetime,
     mbarriers::PhaseWatch,
+    named_barriers::Departure,
     ordering::{Barrier, Issue, Location},
     page::Conflict,
     registers::ProductRegisters,
@@ -59,6 +61,8 @@ struct ClusterState {
     shared: Vec<BlockShadow>,
     tensor: Vec<BlockShadow>,
     barriers: BTreeMap<SyncObject, Barrier>,
+    /// By barrier and warp.
+    departures: BTreeMap<(SyncObject, u32), Departure>,
     /// By address.
     mbarriers: BTreeMap<u64, PhaseWatch>,
     /// The operations in flight, by number.

@@ -12,7 +12,7 @@ use crate::sim::{
     address::{shared_offset, shared_rank},
     lanes::groups,
     memory_order::Scope,
-    program::{Action, Mbarrier},
+    program::{Action, Mbarrier, ValueSource},
 };
 
 #[derive(Default)]
@@ -38,13 +38,19 @@ pub(super) struct Issue {
 impl Check<'_> {
     pub(super) fn arrive(&mut self, event: &Event, object: SyncObject) {
         let (&Event { warp, lanes, .. }, op) = (event, &self.program.ops[event.pc]);
-        if let SyncObject::Mbarrier(address) = object {
-            self.check_arrival(event, address);
+        match object {
+            SyncObject::Mbarrier(address) => self.check_arrival(event, address),
+            SyncObject::Barrier { .. } => self.check_return(event, object),
+            SyncObject::ClusterBarrier => {}
         }
+        let scope = if object == SyncObject::ClusterBarrier { Scope::Cluster } else { Scope::Block };
         let mut arriving = core::mem::take(&mut self.cluster.barriers.entry(object).or_default().arriving);
         match (self.completing.as_ref().filter(|_| event.operation.is_some()), object) {
             (Some(issue), SyncObject::Mbarrier(address)) => {
-                issue.past[0].past.release(&mut arriving, warp, lanes, issue.time + 1);
+                // A copy vouches for its own data, and not for what its thread did before.
+                if !matches!(op.action, Action::Bulk(_) | Action::Mbarrier(..)) {
+                    issue.past[0].past.release(&mut arriving, warp, lanes, issue.time + 1);
+                }
                 let (agent, lanes) = match op.action {
                     Action::Mbarrier(_, Mbarrier::ArriveAfterCopies { .. }) => {
                         (Agent::new(warp, Channel::Copy), lanes)
@@ -55,7 +61,7 @@ impl Check<'_> {
                 arriving.seen.raise(agent, lanes, issue.time + 1);
             }
             _ if op.order.releases => self.cluster.threads(warp).release(&mut arriving, lanes, self.now),
-            _ => self.cluster.threads(warp).release_fenced(&mut arriving, lanes, Scope::Block),
+            _ => self.cluster.threads(warp).release_fenced(&mut arriving, lanes, scope),
         }
         self.cluster.barriers.entry(object).or_default().arriving = arriving;
     }
@@ -72,15 +78,20 @@ impl Check<'_> {
             return self.note_phase(event, address);
         }
         barrier.complete = core::mem::take(&mut barrier.arriving);
-        // A thread that has ended counts as having arrived.
+        // A thread that has ended counts as having arrived, unless the barrier has a count of its own.
+        let op = &self.program.ops[event.pc];
+        if matches!(op.action, Action::Barrier { .. }) && !matches!(op.inputs[1], ValueSource::Constant(0)) {
+            return;
+        }
         let is_in = |index: u32| object == SyncObject::ClusterBarrier || index == event.warp.block;
         let blocks = self.cluster.blocks.iter().filter(|block| is_in(block.index));
         blocks.for_each(|block| barrier.complete.merge(&block.lifetime.exited));
     }
 
     pub(super) fn pass(&mut self, event: &Event, object: SyncObject) {
-        if let SyncObject::Mbarrier(address) = object {
-            self.note_pass(event, address);
+        match object {
+            SyncObject::Mbarrier(address) => self.note_pass(event, address),
+            _ => self.note_barrier_pass(event, object),
         }
         let rank = self.cluster.rank(event.warp.block);
         let threads = &mut self.cluster.blocks[rank].warps[event.warp.warp as usize].threads;

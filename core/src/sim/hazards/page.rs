@@ -15,7 +15,7 @@ use crate::sim::{
     WarpId,
     lanes::{each_lane, has_lane},
     memory_order::{Proxy, Scope},
-    program::{Action, Program},
+    program::{Action, Mbarrier, Program},
 };
 
 /// A new record may continue one of this many latest ones.
@@ -71,6 +71,8 @@ pub(super) struct Page {
     lists: [Vec<Record>; 4],
     /// The bytes to which several threads wrote the same value. A read needs to follow only one of them.
     twins: u128,
+    /// The bytes whose last writer had just read them. Another write races with that read, whatever its value.
+    updated: u128,
     /// The bytes with a read that every later write races with. They need no other.
     settled: u128,
     /// A warp of which every lane follows every write. It saves looking at them again.
@@ -110,6 +112,22 @@ impl Probe<'_> {
             Scope::Block => earlier.warp.block == later.warp.block,
             Scope::Cluster => cluster(earlier) == cluster(later),
         }
+    }
+
+    /// The lanes of an earlier access that no fence of a special kind has passed on to a group.
+    fn unknown_through_fence(&self, earlier: &Record, group: &LaneGroup) -> u32 {
+        let is_init = matches!(
+            self.program.ops[earlier.pc as usize].action,
+            Action::Mbarrier(_, Mbarrier::Init { .. })
+        );
+        let proxy = if is_init {
+            Some(Proxy::MbarrierInit)
+        } else {
+            self.proxy.filter(|&it| it == Proxy::MapAcquire)
+        };
+        proxy.map_or(u32::MAX, |proxy| {
+            earlier.order_through(&group.past.knowledge.fenced[proxy as usize]).unknown
+        })
     }
 
     fn groups(&self, lanes: u32) -> impl Iterator<Item = &LaneGroup> {
@@ -158,6 +176,9 @@ impl Page {
         if probe.is_write && probe.scope.is_none() {
             let replaced = record.bytes & !twins;
             self.settled &= !replaced;
+            let is_own = |it: &&Record| it.agent == record.agent && it.time >= probe.unreleased;
+            let read = self.lists[WEAK_READS].iter().filter(is_own).fold(0, |bytes, it| bytes | it.bytes);
+            self.updated = self.updated & !replaced | read & replaced;
             for list in &mut self.lists {
                 list.retain_mut(|earlier| {
                     earlier.bytes &= !replaced;
@@ -194,7 +215,10 @@ impl Page {
             }
             for earlier in records.iter().filter(|earlier| earlier.bytes & later.bytes != 0) {
                 for group in probe.groups(later.lanes) {
-                    let order = earlier.order_before(later, &group.past);
+                    let mut order = earlier.order_before(later, &group.past);
+                    if order.unknown != 0 {
+                        order.unknown &= probe.unknown_through_fence(earlier, group);
+                    }
                     if order.unknown != 0 || probe.proxy.is_some() {
                         let pair = Pair { earlier, later, is_earlier_write: is_write(list), group, order };
                         found
@@ -212,7 +236,7 @@ impl Page {
         let is_plain_write = is_earlier_write && !probe.program.ops[earlier.pc as usize].order.is_atomic;
         earlier.clashes(order, later, later.lanes & group.lanes).find_map(|(lane, mut bytes)| {
             if has_lane(probe.unchanged, lane) {
-                *twins |= if is_plain_write { bytes } else { 0 };
+                *twins |= if is_plain_write { bytes & !self.updated } else { 0 };
                 bytes &= !*twins;
             } else if is_plain_write && bytes & self.twins != 0 && (!probe.is_write || probe.scope.is_some())
             {

@@ -90,9 +90,10 @@ impl Record {
             [Channel::Thread, _] => true,
             // Operations that go through one pipeline keep the order of their instructions.
             [Channel::TensorCore, Channel::TensorCore] => true,
-            [Channel::TensorLoad | Channel::TensorStore, Channel::TensorLoad | Channel::TensorStore] => {
-                is_own_warp
-            }
+            // Kernels store what they have loaded with no wait between, and the registers keep that order.
+            [Channel::TensorLoad, Channel::TensorStore] => is_own_warp && self.time < later.time,
+            [Channel::TensorStore, Channel::TensorLoad] => is_own_warp && self.time > later.time,
+            [Channel::TensorStore, Channel::TensorStore] => is_own_warp,
             _ => false,
         };
         if !is_in_program_order {
@@ -100,7 +101,9 @@ impl Record {
                 unknown,
                 knows_own: is_own_warp && channels[0] == Channel::Copy && self.time < past.copies,
             };
-        } else if is_own_warp && self.time < past.converged {
+        } else if is_own_warp
+            && (self.time < past.converged || channels == [Channel::TensorStore, Channel::TensorLoad])
+        {
             return Order { unknown: 0, knows_own: true };
         }
         let unknown = seen.unknown(Agent::new(self.warp, Channel::Thread), unknown, self.time);

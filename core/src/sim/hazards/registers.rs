@@ -127,7 +127,11 @@ impl Check<'_> {
             || op.inputs.iter().filter_map(ValueSource::row).map(|row| (row, all.get(program, row, now.pc)));
         let read = inputs().find_map(|(row, it)| Some((row, it.owner.filter(|it| it.1 != Part::Factor)?.0)));
         let rows = op.outputs.iter().flatten().copied();
-        if matches!(op.action, Action::Move | Action::Repack { .. }) {
+        let is_overwritten =
+            |row| matches!(all.get(program, row, now.pc).owner, Some((_, Part::Accumulator)));
+        if matches!(op.action, Action::Move | Action::Repack { .. })
+            && (inputs().next().is_some() || !rows.clone().any(is_overwritten))
+        {
             let writer = inputs().next().map_or(Some(now), |(_, source)| source.writer);
             let owner = read.map(|(_, product)| (product, Part::CopyOfAccumulator));
             return rows.for_each(|row| all.set(row, Register { owner, writer }));

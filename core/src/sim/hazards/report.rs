@@ -60,6 +60,17 @@ impl Check<'_> {
             let line = program.ops[later.pc as Pc].line;
             return self.grid.leave_unchecked(self.now.into(), Unchecked::CrowdedAccess { line });
         }
+        // Operations complete in any order, and the one that was issued first lacks its wait.
+        if earlier.time > later.time && later.agent.channel() == Channel::TensorStore {
+            let lanes = [conflict.lanes[1], conflict.lanes[0]];
+            let swapped =
+                Conflict { earlier: later.clone(), is_earlier_write: manner.is_write, lanes, ..*conflict };
+            return self.report_conflict(
+                &swapped,
+                earlier,
+                Manner { is_write: conflict.is_earlier_write, ..manner },
+            );
+        }
         let either = |test: fn(&Action) -> bool| test(action(earlier)) || test(action(later));
         let channels = [earlier.agent.channel(), later.agent.channel()];
         let (kind, help) = match conflict.cause {
@@ -201,7 +212,7 @@ fn advise_on_operation(channels: [Channel; 2]) -> &'static str {
             "Run `tcgen05.wait::ld` before telling other threads that the columns are free."
         }
         [Channel::TensorStore, _] => {
-            "Run `tcgen05.wait::st` before telling other threads that the columns are ready."
+            "Run `tcgen05.wait::st` before loading the columns, or telling other threads that they are ready."
         }
         [Channel::TensorCore, _] => {
             "Follow the operation with `tcgen05.commit`, and wait on its mbarrier first."

@@ -187,7 +187,13 @@ impl Threads {
                 let fenced = group.past.knowledge.fenced.iter_mut().zip(order.fences_proxy);
                 fenced.filter(|&(_, is_fenced)| is_fenced).for_each(|(clock, _)| clock.merge(&all.seen));
             }
-            if order.releases {
+            if order.releases && order.is_restricted() {
+                let fenced =
+                    Knowledge { seen: Clock::default(), fenced: group.past.knowledge.fenced.clone() };
+                for released in &mut group.fences_mut().released[..scopes] {
+                    released.get_or_insert_default().0.knowledge.merge(&fenced);
+                }
+            } else if order.releases {
                 let past = group.past.clone();
                 group.fences_mut().released[..scopes].fill(Some((past, now + 1)));
             }

@@ -5,7 +5,7 @@ use alloc::{format, string::String, vec::Vec};
 use super::{Buffer, Fill, Launch};
 use crate::{
     sim::{
-        Array, ArrayFile, ElementType, Expected, LaunchError,
+        Array, ArrayFile, Expected, LaunchError,
         array::{element_count, shape_in_words},
     },
     words::{counted, quoted},
@@ -102,13 +102,8 @@ impl Buffer {
     /// Finds a shape, a file or expected values that do not suit it.
     pub(super) fn check_arrays(&self) -> Result<(), String> {
         let (name, own_type) = (quoted(&self.name), self.element_type);
-        // NumPy has no `bfloat16`, so its bits are often saved as integers.
-        let suits = |it| {
-            it == own_type
-                || own_type == ElementType::Bf16 && matches!(it, ElementType::U16 | ElementType::S16)
-        };
         if let Some(ArrayFile { name: file, array: Some(array) }) = self.file()
-            && !suits(array.element_type)
+            && !array.holds(own_type)
         {
             let (file, held) = (quoted(file), array.element_type);
             return Err(format!(
@@ -121,9 +116,13 @@ impl Buffer {
         if !self.shape.is_empty() && element_count(&self.shape) != Some(self.len) {
             return Err(format!("{name} has {len}, which is not a shape of {}", shape_in_words(&self.shape)));
         }
+        let is_another_shape = |it: &Array| it.shape.len() > 1 && shape.len() > 1 && it.shape != shape;
+        if let Some(array) = self.file().and_then(|it| it.array.as_ref()).filter(|it| is_another_shape(it)) {
+            let [own, loaded] = [shape, &array.shape].map(shape_in_words);
+            return Err(format!("{name} has the shape {own}, but its file has {loaded}"));
+        }
         let Some(expected) = &self.expected else { return Ok(()) };
         let (tolerance, array) = (expected.tolerance_for(own_type), expected.values.array.as_ref());
-        let is_another_shape = |it: &Array| it.shape.len() > 1 && shape.len() > 1 && it.shape != shape;
         match array {
             _ if ![tolerance.relative, tolerance.absolute]
                 .iter()
@@ -131,14 +130,22 @@ impl Buffer {
             {
                 Err("a tolerance is a finite number from 0".into())
             }
-            Some(array) if array.len() as u64 != self.len => {
-                Err(format!("{name} has {len}, but {} are expected", array.len()))
-            }
             Some(array) if is_another_shape(array) => Err(format!(
                 "{name} has the shape {}, but its expected values have {}",
                 shape_in_words(shape),
                 shape_in_words(&array.shape)
             )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Finds more or fewer expected values than it has elements. A variable may have more than the launch sets.
+    pub(in crate::sim) fn check_expected_len(&self, len: u64) -> Result<(), LaunchError> {
+        match self.expected.as_ref().and_then(|it| it.values.array.as_ref()) {
+            Some(array) if array.len() as u64 != len && !self.is_unread() => {
+                let (name, len) = (quoted(&self.name), counted(len as usize, "element"));
+                Err(LaunchError::new(format!("{name} has {len}, but {} are expected", array.len())))
+            }
             _ => Ok(()),
         }
     }

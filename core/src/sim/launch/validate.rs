@@ -66,6 +66,7 @@ impl<'a> Validator<'a> {
     }
 
     fn reserve(&mut self, buffer: &Buffer) -> Result<(), LaunchError> {
+        buffer.check_expected_len(buffer.len)?;
         self.remaining_bytes = self.remaining_bytes.checked_sub(buffer.size()).ok_or_else(|| {
             let name = quoted(&buffer.name);
             LaunchError::new(format!(

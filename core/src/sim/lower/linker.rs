@@ -155,6 +155,9 @@ impl<'a, 'm> Linker<'a, 'm> {
         }
         let Self { ops, functions, windows, shared, module, launch, grid_workspace, .. } = self;
         check_shared_bytes(shared.bytes, launch.shared_bytes)?;
+        let dynamic_names = shared.dynamic_names.iter().map(|&name| name.into()).collect();
+        let is_clock = |input: &ValueSource| matches!(input, ValueSource::Special(Special::Clock(_)));
+        let reads_clock = ops.iter().any(|op| op.inputs.iter().any(is_clock));
         let (shared, shared_addresses) = shared.lay_out(module, launch.shared_bytes.into());
         let has_warpgroup_products = ops.iter().any(|op| op.action.warpgroup_form().is_some());
         Ok(Program {
@@ -164,6 +167,8 @@ impl<'a, 'm> Linker<'a, 'm> {
             shared,
             shared_addresses,
             has_dynamic_shared,
+            dynamic_names,
+            reads_clock,
             grid: launch.grid,
             block: launch.block,
             cluster: launch.cluster_shape(kernel)?,

@@ -26,6 +26,7 @@ pub(super) struct SharedVariables<'a> {
     sized: Vec<SizedVariable<'a>>,
     /// Where the last declaration of dynamic shared memory that is named starts in the text.
     last_dynamic: Option<u32>,
+    pub dynamic_names: Vec<&'a str>,
     /// The sum of the sizes.
     pub bytes: u64,
     /// The same with the most padding that their alignments can cause.
@@ -50,6 +51,7 @@ impl<'a> SharedVariables<'a> {
     }
 
     pub fn add_dynamic(&mut self, declarator: Declarator<'a>) {
+        self.dynamic_names.push(declarator.name());
         self.last_dynamic = self.last_dynamic.max(Some(declarator.node().span().start));
     }
 

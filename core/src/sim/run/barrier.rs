@@ -117,7 +117,8 @@ impl Block {
         let (warp, first) = (&mut self.warps[index], first_lane(lanes));
         let origin = Origin { pc: sync_operands.pcs[first], ..origin };
         if let Action::Warp { op, .. } = &program.ops[sync_operands.pcs[first]].action {
-            if matches!(op, WarpOp::Sync) {
+            // libcu++ lets the lane that `match` picks act for the others, as in the destructor of a pipeline.
+            if matches!(op, WarpOp::Sync | WarpOp::MatchAny { .. } | WarpOp::MatchAll { .. }) {
                 // A lane that has ended counts as one of them.
                 events.push(
                     Origin { lanes: lanes | !warp.live, ..origin }.event(program, EventKind::Converged),
@@ -204,7 +205,7 @@ impl Block {
     pub(super) fn describe_barrier(&self, barrier: u8) -> String {
         let (arrived, awaited) =
             (self.barriers[usize::from(barrier)].warps, self.awaited_warps(barrier.into()));
-        format!("at barrier {barrier}, which {arrived} of the {awaited} warps that it needs have reached")
+        format!("at barrier {barrier}, which has {arrived} of the {awaited} warps that it needs")
     }
 
     /// The fault of a block in which every thread waits.

@@ -42,7 +42,9 @@ impl State {
     /// Looks at the warp whose turn has ended. Returns whether no warp will ever do anything new.
     #[inline]
     pub(super) fn is_livelocked(&mut self, program: &Program) -> bool {
-        self.steps - self.progress.loops.change >= QUIET_STEPS && self.compare_warps(program)
+        self.steps - self.progress.loops.change >= QUIET_STEPS
+            && !program.reads_clock
+            && self.compare_warps(program)
     }
 
     fn compare_warps(&mut self, program: &Program) -> bool {

@@ -191,8 +191,9 @@ impl State {
     fn check_finished(&self, program: &Program) -> RunResult {
         let Some((id, path)) = self.next() else { return Ok(()) };
         let site = program.site(path.pc, id.block, 32 * id.warp as usize + first_lane(path.lanes));
-        let fault =
+        let mut fault =
             site.fault(FaultKind::Limit, &format!("is still running after {} steps, the limit", self.steps));
+        fault.notes = self.running[self.turn.cluster].whereabouts(program);
         Err(fault.with_help("A loop may never end, or the launch may be too large to interpret."))
     }
 }

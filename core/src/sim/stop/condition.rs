@@ -30,6 +30,8 @@ const RELATIONS: [(&str, Relation); 6] = [
 #[derive(Clone, Debug)]
 enum Term {
     Number(Element),
+    /// A number in hexadecimal, which beside a float is its encoding.
+    Bits(u64),
     /// Each register of that name: its function and its row.
     Register(Vec<(usize, RowIndex)>),
     Thread(usize),
@@ -69,6 +71,7 @@ impl Term {
         let rows: Vec<_> = rows.collect();
         let term = match text {
             _ if !rows.is_empty() => Some(Self::Register(rows)),
+            _ if text.starts_with("0x") => number(ElementType::U64).map(|it| Self::Bits(it.bits)),
             "line" => Some(Self::Line),
             "%laneid" => Some(Self::Lane),
             _ => (axis("%tid.").map(Self::Thread).or(axis("%ctaid.").map(Self::Block))).or([
@@ -94,6 +97,7 @@ impl Term {
             || at.program.site(at.taken.pc, at.taken.warp.block, 32 * at.taken.warp.warp as usize + at.lane);
         let count = match self {
             &Self::Number(number) => return Some(number),
+            &Self::Bits(bits) => return Some(Element { element_type: ElementType::U64, bits }),
             Self::Register(rows) => {
                 let own = rows.iter().filter(|it| it.0 == at.frame.function).map(|it| it.1);
                 let written = own.filter(|&row| has_lane(at.frame.rows[row].written, at.lane));
@@ -126,9 +130,12 @@ fn order(terms: &[Term; 2], values: [Element; 2]) -> Option<Ordering> {
         (Term::Number(number), element_type) if element_type.is_float() => {
             Element { element_type, bits: element_type.encode(number.to_f64()) }.to_f64()
         }
+        (&Term::Bits(bits), element_type) => Element { element_type, bits }.to_f64(),
         _ => values[side].to_f64(),
     });
-    left.partial_cmp(&right)
+    // `== nan` asks whether it is one.
+    let are_nans = left.is_nan() && right.is_nan() && terms.iter().any(|it| matches!(it, Term::Number(_)));
+    left.partial_cmp(&right).or(are_nans.then_some(Ordering::Equal))
 }
 
 impl Condition {
@@ -139,7 +146,14 @@ impl Condition {
             let ((left, right), relation) = split.ok_or_else(|| {
                 format!("{} needs one of `==`, `!=`, `<`, `<=`, `>` and `>=`", quoted(part.trim()))
             })?;
-            Ok(([Term::parse(left.trim(), program)?, Term::parse(right.trim(), program)?], relation))
+            let terms = [Term::parse(left.trim(), program)?, Term::parse(right.trim(), program)?];
+            if let ([Term::Line, Term::Number(line)] | [Term::Number(line), Term::Line], "==") =
+                (&terms, RELATIONS[relation].0)
+                && !program.ops.iter().any(|op| u64::from(op.line) == line.bits)
+            {
+                return Err(format!("no instruction of the kernel starts on line {line}"));
+            }
+            Ok((terms, relation))
         };
         Ok(Self {
             text: text.into(),
@@ -167,13 +181,12 @@ impl Condition {
         let is_written = |&(function, row): &(usize, RowIndex)| {
             function == frame.function && program.ops[taken.pc].outputs.contains(&Some(row))
         };
-        if registers.peek().is_some()
-            && !registers.flatten().any(is_written)
-            && !self.terms().any(|it| matches!(it, Term::Line))
-        {
+        let has_line = self.terms().any(|it| matches!(it, Term::Line));
+        if registers.peek().is_some() && !registers.flatten().any(is_written) && !has_line {
             return None;
         }
-        each_lane(lanes).find_map(|lane| {
+        // A thread gets to a line whatever its guard says.
+        each_lane(if has_line { taken.lanes } else { lanes }).find_map(|lane| {
             let (at, mut shown) = (Moment { program, taken, frame, lane }, None);
             for (terms @ [left, right], relation) in &self.comparisons {
                 let values = [left.value(&at, right)?, right.value(&at, left)?];

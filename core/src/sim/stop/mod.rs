@@ -49,6 +49,7 @@ pub(super) struct Upcoming {
     warp: WarpId,
     pc: Pc,
     frame: usize,
+    lanes: u32,
     /// The lanes with an infinite input, which the step may overwrite.
     infinite: u32,
 }
@@ -73,7 +74,7 @@ impl Machine {
 
     pub(super) fn upcoming(&self, stop: &Stop) -> Option<Upcoming> {
         let (warp, path) = self.state.next()?;
-        let mut upcoming = Upcoming { warp, pc: path.pc, frame: path.frame, infinite: 0 };
+        let mut upcoming = Upcoming { warp, pc: path.pc, frame: path.frame, lanes: path.lanes, infinite: 0 };
         if matches!(stop.0, Trigger::NonFinite) {
             upcoming.infinite = floats::infinite_inputs(&self.program.ops[path.pc], self.frame_of(upcoming)?);
         }

@@ -42,7 +42,12 @@ impl Watched {
         }
         let (name, indices) =
             text.split_once('[').map_or((text, None), |(name, rest)| (name.trim(), Some(rest)));
-        let is_named = |it: &&Region| it.name == name || short_name(&it.name) == name;
+        let is_named = |it: &&Region| {
+            let is_dynamic = it.space == Space::Shared && it.address == machine.program.dynamic_shared().0;
+            it.name == name
+                || short_name(&it.name) == name
+                || is_dynamic && machine.program.dynamic_names.iter().any(|it| it == name)
+        };
         let Some(region) = regions.iter().find(is_named) else {
             let names = list(regions.iter().take(8).map(|it| quoted(&short_name(&it.name))), "or");
             let names = if names.is_empty() { names } else { format!(", an element of {names}") };

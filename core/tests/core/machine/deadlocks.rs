@@ -51,7 +51,13 @@ fn a_spin_that_nobody_can_end_is_a_deadlock() {
         )
     );
     assert_eq!(fault.site.line, 3);
-    assert!(notes(&fault).contains(&"Warp 1 of block 0 waits on line 4 at barrier 0, which 1 of the 2 warps that it needs have reached."), "{:?}", notes(&fault));
+    assert!(
+        notes(&fault).contains(
+            &"Warp 1 of block 0 waits on line 4 at barrier 0, which has 1 of the 2 warps that it needs."
+        ),
+        "{:?}",
+        notes(&fault)
+    );
 }
 
 #[test]
@@ -60,4 +66,10 @@ fn a_loop_is_endless_only_if_it_repeats_itself() {
         |step| format!("L: bar.sync 0; add.u32 %r0, %r0, {step}; setp.lt.u32 %p1, %r0, 30000; @%p1 bra L;");
     assert!(kernel(64, &counting(0)).fault().message.ends_with("goes round a loop for ever."));
     assert_eq!(kernel(64, &counting(1)).results(), [30000; 64]);
+}
+
+#[test]
+fn a_loop_that_waits_for_the_clock_is_no_deadlock() {
+    let body = "L: mov.u64 %rd1, %clock64; shr.u64 %rd1, %rd1, 17; setp.eq.u64 %p1, %rd1, 0; @%p1 bra L;";
+    assert!(kernel(32, body).finish().steps() > 1 << 17);
 }

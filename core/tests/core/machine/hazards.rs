@@ -192,3 +192,103 @@ fn every_lane_of_ldmatrix_needs_an_address_only_on_turing() {
     let fault = kernel(32, body).with_header(".version 8.8 .target sm_75").fault();
     assert_eq!((fault.kind, fault.site.thread[0]), (FaultKind::OutOfBounds, 8));
 }
+
+const ROLES: &str = ".shared .align 16 .b32 tile[4]; .shared .b32 cell; .shared .b64 full;
+    setp.eq.u32 %p1, %t, 0; setp.eq.u32 %p2, %t, 32; setp.lt.u32 %p3, %t, 32;";
+
+fn has_race(kernel: Kernel<'_>) -> bool {
+    hazards(kernel) == [FaultKind::Race]
+}
+
+#[test]
+fn a_warp_that_has_ended_is_ordered_only_by_a_barrier_of_the_whole_block() {
+    let body = |barrier| {
+        format!("{ROLES} @%p1 st.shared.u32 [cell], 7; @%p3 ret; {barrier}; ld.shared.u32 %r0, [cell];")
+    };
+    assert_eq!(["bar.sync 1", "bar.sync 1, 64"].map(|it| has_race(kernel(96, &body(it)))), [false, true]);
+}
+
+#[test]
+fn a_copy_does_not_pass_on_the_stores_of_its_thread() {
+    let body = format!(
+        "{ROLES} @%p1 mbarrier.init.shared.b64 [full], 1; bar.sync 0;
+         @%p1 mbarrier.arrive.expect_tx.shared.b64 _, [full], 16; @%p1 st.shared.u32 [cell], 7;
+         @%p1 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [source], 16, [full];
+         W: mbarrier.try_wait.parity.shared.b64 %p4, [full], 0; @!%p4 bra W; @%p2 ld.shared.u32 %r0, [cell];"
+    );
+    assert!(has_race(kernel(64, &body)));
+}
+
+#[test]
+fn writing_the_same_value_does_not_excuse_a_read() {
+    let body = |read| format!("{ROLES} {read} @%p1 st.global.u32 [data], 3; @%p2 st.global.u32 [data], 3;");
+    assert_eq!(
+        ["", "@%p1 ld.global.u32 %r0, [data];"].map(|it| has_race(kernel(64, &body(it)))),
+        [false, true]
+    );
+}
+
+#[test]
+fn a_relaxed_arrival_in_a_cluster_passes_on_only_what_its_fence_covers() {
+    let (store, load) = (
+        "st.shared.u32 [cell], 7",
+        "mapa.shared::cluster.u32 %r2, cell, %r1; ld.shared::cluster.u32 %r0, [%r2]",
+    );
+    let (init, arrive) = (
+        "mbarrier.init.shared.b64 [full], 1",
+        "mapa.shared::cluster.u32 %r2, full, %r1; mbarrier.arrive.shared::cluster.b64 _, [%r2]",
+    );
+    for (first, fence, then, is_right) in [
+        (store, "fence.acq_rel.cluster", load, true),
+        (store, "fence.acq_rel.cta", load, false),
+        (store, "fence.mbarrier_init.release.cluster", load, false),
+        (init, "fence.mbarrier_init.release.cluster", arrive, true),
+        (init, "fence.acq_rel.cta", arrive, false),
+    ] {
+        let body = format!(
+            "{ROLES} mov.u32 %r1, %ctaid.x; xor.b32 %r1, %r1, 1; {first}; {fence};
+             barrier.cluster.arrive.relaxed; barrier.cluster.wait; {then}; barrier.cluster.arrive; barrier.cluster.wait;"
+        );
+        assert_eq!(hazards(kernel(1, &body).blocks(2).in_clusters_of(2)).is_empty(), is_right, "{body}");
+    }
+}
+
+#[test]
+fn a_warp_must_be_held_back_between_two_arrivals_at_a_barrier() {
+    let body = |wait, release| {
+        format!(
+            "{ROLES} @%p3 bra C; bar.arrive 1, 64; {wait} bar.arrive 1, 64; ret; C: bar.sync 1, 64; {release} bar.sync 1, 64;"
+        )
+    };
+    assert!(hazards(kernel(64, &body("bar.sync 2, 64;", "bar.arrive 2, 64;"))).is_empty());
+    assert!(has_race(kernel(64, &body("nanosleep.u32 9;", ""))));
+}
+
+#[test]
+fn the_lane_that_match_picks_may_act_for_the_others() {
+    let body = format!(
+        "{ROLES} setp.eq.u32 %p4, %t, 5; @%p4 st.shared.u32 [cell], 7; match.any.sync.b32 %r1, %r0, -1; ld.shared.u32 %r0, [cell];"
+    );
+    assert_eq!(hazards(kernel(32, &body)), []);
+}
+
+#[test]
+fn a_load_of_tensor_memory_needs_the_wait_for_the_store_before_it() {
+    let (store, load) = ("tcgen05.wait::st.sync.aligned;", "tcgen05.wait::ld.sync.aligned;");
+    for (between, after, count) in
+        [(store, load.into(), 0), ("", format!("{store}{load}"), 1), ("", format!("{load}{store}"), 1)]
+    {
+        let body = format!(
+            "{ROLES} tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [cell], 32; bar.sync 0; ld.shared.u32 %r1, [cell];
+             tcgen05.st.sync.aligned.32x32b.x1.b32 [%r1], {{%t}}; {between} tcgen05.ld.sync.aligned.32x32b.x1.b32 {{%r2}}, [%r1]; {after}
+             tcgen05.dealloc.cta_group::1.sync.aligned.b32 %r1, 32;"
+        );
+        let machine = kernel(32, &body).with_header(".version 8.6 .target sm_100a").finish();
+        let helps: Vec<_> = machine
+            .warnings()
+            .iter()
+            .filter_map(|it| it.help.as_deref().filter(|_| it.kind.is_hazard()))
+            .collect();
+        assert!(helps.len() == count && helps.iter().all(|it| it.contains("wait::st")), "{helps:?}");
+    }
+}

@@ -51,6 +51,6 @@ fn the_most_memory_of_a_block_stays_within_reach_of_a_descriptor() {
         let (body, bytes) = (names + "mov.u32 %r0, rest;", 226 * 1024 - 4 * count);
         let run = kernel(1, &body).after(".extern .shared .align 1024 .b8 rest[];").with_shared_bytes(bytes);
         let start = run.results()[0];
-        assert!(start % 1024 == 0 && start + bytes <= 256 * 1024, "{start}");
+        assert!(start.is_multiple_of(1024) && start + bytes <= 256 * 1024, "{start}");
     }
 }

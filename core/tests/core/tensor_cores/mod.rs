@@ -239,7 +239,7 @@ impl Arrangement {
                 bytes.copy_from_slice(&(old | u128::from(kind.encode(value)) << shift).to_le_bytes());
             }
         }
-        (start / 16 | (leading / t) << 16 | (stride / t) << 32 | base_offset << 49) as u64
+        ((start / 16) | (leading / t) << 16 | (stride / t) << 32 | base_offset << 49) as u64
     }
 
     /// The bits of a descriptor of `tcgen05` that [`Self::write`] leaves out.

@@ -83,7 +83,10 @@ impl Batch {
 
 async fn read_array(file: &gloo::file::File) -> Result<Vec<u8>, String> {
     if file.size() > MAX_ARRAY_BYTES {
-        return Err(format!("the page keeps arrays of up to {} MiB, and `ptxplore run` takes larger ones", MAX_ARRAY_BYTES >> 20));
+        return Err(format!(
+            "the page keeps arrays of up to {} MiB, and `ptxplore run` takes larger ones",
+            MAX_ARRAY_BYTES >> 20
+        ));
     }
     let bytes = gloo::file::futures::read_as_bytes(file).await.map_err(|error| error.to_string())?;
     Array::from_npy(&bytes).map(|_| bytes).map_err(|error| error.message)
@@ -175,9 +178,13 @@ impl Session {
         }
         for file in std::mem::take(&mut batch.arrays) {
             let name = file.name.clone();
-            replaced.extend(self.change_attachments(|attachments| attachments.set_array(file)).then(|| name.clone()));
+            replaced.extend(
+                self.change_attachments(|attachments| attachments.set_array(file)).then(|| name.clone()),
+            );
             if !self.explorer.setup.read_untracked().launches.iter().any(|json| json.contains(&name)) {
-                batch.messages.push(format!("Attached {name}. Choose it in the launch, as a buffer's contents or as what is expected."));
+                batch.messages.push(format!(
+                    "Attached {name}. Choose it in the launch, as a buffer's contents or as what is expected."
+                ));
             }
             self.explorer.is_comparing.set(false);
             self.explorer.layout.show(View::Run);

@@ -2,7 +2,9 @@
 
 use std::{fmt::Display, str::FromStr};
 
-use ptxplore_core::sim::{Argument, ArrayFile, Buffer, ElementType, Expected, Fill, Member, Swizzle, TensorMap, Tolerance};
+use ptxplore_core::sim::{
+    Argument, ArrayFile, Buffer, ElementType, Expected, Fill, Member, Swizzle, TensorMap, Tolerance,
+};
 
 use super::places::{Place, is_map};
 
@@ -85,7 +87,12 @@ impl Fields {
                     number: if file.is_some() { FIRST_LENGTH } else { buffer.len }.to_string(),
                     file: file.unwrap_or_default(),
                     dimensions: joined(&buffer.shape),
-                    expected: expected.map_or(NOTHING, |it| if it.values.name.is_empty() { LISTED } else { &it.values.name }).into(),
+                    expected: expected
+                        .map_or(
+                            NOTHING,
+                            |it| if it.values.name.is_empty() { LISTED } else { &it.values.name },
+                        )
+                        .into(),
                     tolerance: tolerance.map(|it| it.map(|bound| format!("{bound:e}"))).unwrap_or_default(),
                     values: values.join(", "),
                     buffer: buffer.name.clone(),
@@ -181,20 +188,23 @@ impl Fields {
         stored.sort_by_key(|member| member.offset);
         buffer.stored = stored;
         buffer.shape = counts(&self.dimensions, "shape")?;
-        buffer.expected = self.expects().then(|| self.expectation(old_buffer, element_type)).transpose()?.map(Box::new);
+        buffer.expected =
+            self.expects().then(|| self.expectation(old_buffer, element_type)).transpose()?.map(Box::new);
         Ok(Argument::Buffer(buffer))
     }
 
     fn expectation(&self, old: Option<&Buffer>, element_type: ElementType) -> Result<Expected, String> {
         let listed = old.and_then(|it| it.expected.as_ref()).filter(|_| self.expected == LISTED);
-        let mut expected = Expected::new(listed.map_or_else(|| ArrayFile::new(&self.expected), |it| it.values.clone()));
+        let mut expected =
+            Expected::new(listed.map_or_else(|| ArrayFile::new(&self.expected), |it| it.values.clone()));
         let usual = Tolerance::usual(element_type);
         let bound = |text: &str, usual: f64| match text.trim() {
             "" => Ok(usual),
             text => ElementType::F64.parse(text).map(f64::from_bits).map_err(|error| error.to_string()),
         };
         if self.tolerance.iter().any(|text| !text.trim().is_empty()) {
-            let (relative, absolute) = (bound(&self.tolerance[0], usual.relative)?, bound(&self.tolerance[1], usual.absolute)?);
+            let (relative, absolute) =
+                (bound(&self.tolerance[0], usual.relative)?, bound(&self.tolerance[1], usual.absolute)?);
             expected.tolerance = Some(Tolerance { relative, absolute });
         }
         Ok(expected)
@@ -215,7 +225,10 @@ impl Fields {
 
 fn counts<T: FromStr>(text: &str, name: &str) -> Result<Vec<T>, String> {
     let words = text.split([' ', ',', '×', 'x']).filter(|word| !word.is_empty());
-    words.map(str::parse).collect::<Result<_, _>>().map_err(|_| format!("`{name}` is a list of whole numbers"))
+    words
+        .map(str::parse)
+        .collect::<Result<_, _>>()
+        .map_err(|_| format!("`{name}` is a list of whole numbers"))
 }
 
 fn joined<T: Display>(counts: &[T]) -> String {

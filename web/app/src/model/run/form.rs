@@ -161,9 +161,7 @@ impl Form {
     }
 
     fn part_without_file(&self, launch: &Launch) -> FormPart {
-        let lacks_file = |row: &FormRow| {
-            matches!(row.place.get(launch), Some(Argument::Buffer(it)) if it.files().any(|file| file.array.is_none()))
-        };
+        let lacks_file = |row: &FormRow| matches!(row.place.get(launch), Some(Argument::Buffer(it)) if it.files().any(|file| file.array.is_none()));
         self.rows.iter().position(lacks_file).map_or(FormPart::Json, FormPart::Argument)
     }
 

@@ -16,7 +16,11 @@ pub fn pixels(map: &HeatMap, is_difference: bool) -> Vec<u8> {
     let [least, most] = map.range;
     let furthest = least.abs().max(most.abs());
     // Values of one sign are spread over their own range, so that small differences among large numbers show.
-    let nearest = if is_difference || least < 0.0 && most > 0.0 || least == most { 0.0 } else { least.abs().min(most.abs()) };
+    let nearest = if is_difference || least < 0.0 && most > 0.0 || least == most {
+        0.0
+    } else {
+        least.abs().min(most.abs())
+    };
     let colour = |&Cell { value, is_wrong, .. }: &Cell| {
         let share = if furthest > nearest { (value.abs() - nearest) / (furthest - nearest) } else { 0.0 };
         let ([red, green, blue], opacity) = match () {

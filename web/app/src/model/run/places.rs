@@ -64,9 +64,9 @@ pub fn is_map(argument: &Argument) -> bool {
 
 impl Place {
     pub fn get(&self, launch: &Launch) -> Option<Argument> {
-        match self {
-            &Self::Argument(index) => launch.args.get(index).cloned(),
-            &Self::ExtraBuffer(index) => launch.extra_buffers.get(index).cloned().map(Argument::Buffer),
+        match *self {
+            Self::Argument(index) => launch.args.get(index).cloned(),
+            Self::ExtraBuffer(index) => launch.extra_buffers.get(index).cloned().map(Argument::Buffer),
             _ => self.within(&mut self.outer()?.get(launch)?).cloned(),
         }
     }

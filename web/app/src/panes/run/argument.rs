@@ -37,7 +37,8 @@ pub fn argument_row(launcher: Launcher, index: usize, place: Place, label: Strin
     // A student's launch has no use for them.
     let has_checks = Memo::new(move |before: Option<&bool>| {
         let fields = fields.read();
-        fields.is_buffer() && (before == Some(&true) || row.has_files() || fields.expects() || !fields.dimensions.is_empty())
+        fields.is_buffer()
+            && (before == Some(&true) || row.has_files() || fields.expects() || !fields.dimensions.is_empty())
     });
     view! {
         <div class="argument">
@@ -58,7 +59,13 @@ impl Row {
         let is_pointer = Memo::new(move |_| fields.read().is_pointer());
         let has_values = Memo::new(move |_| fields.read().has_values());
         let is_file = Memo::new(move |_| fields.read().is_file());
-        let kinds = move || kinds.iter().filter(|&&kind| kind != FILE || is_file.get() || self.has_files()).map(ToString::to_string).collect();
+        let kinds = move || {
+            kinds
+                .iter()
+                .filter(|&&kind| kind != FILE || is_file.get() || self.has_files())
+                .map(ToString::to_string)
+                .collect()
+        };
         let target =
             move || self.text("target", "x+16", |_| "target", |it| &it.target, |it, text| it.target = text);
         let values = move || {
@@ -89,9 +96,11 @@ impl Row {
     /// The attached files after `first`, and the chosen one even if it is not attached.
     fn files(self, first: &[&str], get: Getter) -> Vec<String> {
         let arrays = self.launcher.arrays.read();
-        let mut names: Vec<_> = first.iter().map(ToString::to_string).chain(arrays.names().cloned()).collect();
+        let mut names: Vec<_> =
+            first.iter().map(ToString::to_string).chain(arrays.names().cloned()).collect();
         let chosen = get(&self.fields.read()).to_owned();
-        names.extend((!names.contains(&chosen) && (first.is_empty() || !chosen.is_empty())).then_some(chosen));
+        names
+            .extend((!names.contains(&chosen) && (first.is_empty() || !chosen.is_empty())).then_some(chosen));
         names
     }
 
@@ -114,9 +123,11 @@ impl Row {
             let is_listed = self.fields.read().expected == LISTED;
             self.files(if is_listed { &[NOTHING, LISTED] } else { &[NOTHING] }, |it| &it.expected)
         };
-        let tolerance = move || view! {
-            <label><span>"rtol"</span>{self.text("bound", "usual", |_| "rtol", |it| &it.tolerance[0], |it, text| it.tolerance[0] = text)}</label>
-            <label><span>"atol"</span>{self.text("bound", "usual", |_| "atol", |it| &it.tolerance[1], |it, text| it.tolerance[1] = text)}</label>
+        let tolerance = move || {
+            view! {
+                <label><span>"rtol"</span>{self.text("bound", "usual", |_| "rtol", |it| &it.tolerance[0], |it, text| it.tolerance[0] = text)}</label>
+                <label><span>"atol"</span>{self.text("bound", "usual", |_| "atol", |it| &it.tolerance[1], |it, text| it.tolerance[1] = text)}</label>
+            }
         };
         view! {
             <span class="fields checks">

@@ -32,7 +32,9 @@ impl Runner {
     /// Goes some steps towards the goal.
     fn burst(self, machine: &mut Machine, goal: &mut Goal, warp: WarpId) -> Status {
         let step = match goal {
-            Goal::NextInstruction(since) => return machine.run(Until::WarpSteps { warp, since: *since }, STEPS_PER_BURST),
+            Goal::NextInstruction(since) => {
+                return machine.run(Until::WarpSteps { warp, since: *since }, STEPS_PER_BURST);
+            }
             Goal::Step(step) => return machine.run(Until::Step(*step), STEPS_PER_BURST),
             Goal::End => return machine.run(Until::End, STEPS_PER_BURST),
             Goal::Breakpoint(search) => match search.advance(machine, STEPS_PER_BURST) {
@@ -68,7 +70,8 @@ impl Runner {
         let mut slice = move || {
             let (mut machine, deadline) = (self.machine.write_untracked(), js_sys::Date::now() + SLICE_MS);
             loop {
-                let status = machine.as_mut().map_or(Status::Reached, |machine| self.burst(machine, &mut goal, warp));
+                let status =
+                    machine.as_mut().map_or(Status::Reached, |machine| self.burst(machine, &mut goal, warp));
                 if status != Status::Running || js_sys::Date::now() >= deadline {
                     return status;
                 }

@@ -25,7 +25,11 @@ pub struct Picture {
 }
 
 #[component]
-pub fn HeatMapView(runner: Runner, picture: Memo<Option<Picture>>, choose: impl Fn(usize) + Copy + Send + 'static) -> impl IntoView {
+pub fn HeatMapView(
+    runner: Runner,
+    picture: Memo<Option<Picture>>,
+    choose: impl Fn(usize) + Copy + Send + 'static,
+) -> impl IntoView {
     let jobs = runner.explorer.jobs;
     let drawn = jobs.memo(move || {
         let Picture { array, expected, is_difference, .. } = picture.get()?;
@@ -36,19 +40,28 @@ pub fn HeatMapView(runner: Runner, picture: Memo<Option<Picture>>, choose: impl 
     let map = Memo::new(move |before: Option<&Option<_>>| drawn.get().or_else(|| before?.clone()));
     let size = Memo::new(move |_| map.read().as_ref().map_or([1; 2], |map| map.size));
     let (canvas, pointed) = (NodeRef::<html::Canvas>::new(), RwSignal::new(None::<[usize; 2]>));
-    Effect::new(move || {
+    Effect::new(move |_| {
         let (canvas, map) = (canvas.get()?, map.get()?);
-        let ([rows, columns], is_difference) = (map.size.map(|count| count as u32), picture.read_untracked().as_ref()?.is_difference);
+        let ([rows, columns], is_difference) =
+            (map.size.map(|count| count as u32), picture.read_untracked().as_ref()?.is_difference);
         canvas.set_width(columns);
         canvas.set_height(rows);
-        let image = ImageData::new_with_u8_clamped_array(Clamped(&pixels(&map, is_difference)), columns).ok()?;
-        canvas.get_context("2d").ok()??.unchecked_into::<CanvasRenderingContext2d>().put_image_data(&image, 0.0, 0.0).ok()
+        let image =
+            ImageData::new_with_u8_clamped_array(Clamped(&pixels(&map, is_difference)), columns).ok()?;
+        canvas
+            .get_context("2d")
+            .ok()??
+            .unchecked_into::<CanvasRenderingContext2d>()
+            .put_image_data(&image, 0.0, 0.0)
+            .ok()
     });
     let index_at = move |[row, column]: [usize; 2]| {
         let map = map.get().filter(|map| column < map.size[1])?;
         Some((*map.cells.get(row * map.size[1] + column)?)?.index)
     };
-    let point = move |event| pointed.set(Some(pointed_cell(&event, size.get().map(|count| count as u32)).map(|at| at as usize)));
+    let point = move |event| {
+        pointed.set(Some(pointed_cell(&event, size.get().map(|count| count as u32)).map(|at| at as usize)))
+    };
     let activate = move || _ = pointed.get().and_then(index_at).map(choose);
     let on_key = move |event: KeyboardEvent| {
         let moves = [("ArrowUp", 0, -1), ("ArrowDown", 0, 1), ("ArrowLeft", 1, -1), ("ArrowRight", 1, 1)];
@@ -63,15 +76,23 @@ pub fn HeatMapView(runner: Runner, picture: Memo<Option<Picture>>, choose: impl 
     };
     let reading = move || {
         let (picture, index) = (picture.get()?, index_at(pointed.get()?)?);
-        let expected = picture.expected.and_then(|it| it.values.array?.get(index));
+        let expected = picture.expected.and_then(|it| it.values_for(picture.array.element_type)?.get(index));
         let expected = expected.map(|it: Element| format!(", and should be {it}")).unwrap_or_default();
-        Some(format!("{}{} is {}{expected}.", picture.name, picture.array.subscript(index), picture.array.get(index)?))
+        Some(format!(
+            "{}{} is {}{expected}.",
+            picture.name,
+            picture.array.subscript(index),
+            picture.array.get(index)?
+        ))
     };
     let legend = move || {
         let (map, is_difference) = (map.get()?, picture.read().as_ref()?.is_difference);
         let [least, most] = map.range.map(|value| shortened(&format!("{value:?}")));
-        let ([rows, columns], what) = (map.elements.map(grouped), if is_difference { "Off by" } else { "From" });
-        let key = |kind: &'static str, is_there: bool| is_there.then(|| view! { <span><i class="key" data-key=kind></i>{kind}</span> });
+        let ([rows, columns], what) =
+            (map.elements.map(grouped), if is_difference { "Off by" } else { "From" });
+        let key = |kind: &'static str, is_there: bool| {
+            is_there.then(|| view! { <span><i class="key" data-key=kind></i>{kind}</span> })
+        };
         Some(view! {
             <span>{format!("{rows} × {columns}. {what} {least} to {most}.")}</span>
             {key("negative", !is_difference && map.range[0] < 0.0)}
@@ -82,10 +103,13 @@ pub fn HeatMapView(runner: Runner, picture: Memo<Option<Picture>>, choose: impl 
         })
     };
     let extent = move |axis: usize| format!("{}px", size.get()[axis] * LARGEST_CELL);
-    let share = move |axis: usize, count: usize| format!("{}%", 100.0 * count as f64 / size.get()[axis] as f64);
+    let share =
+        move |axis: usize, count: usize| format!("{}%", 100.0 * count as f64 / size.get()[axis] as f64);
     let cursor = move || {
         let [row, column] = pointed.get()?;
-        Some(view! { <div class="cursor" style:top=share(0, row) style:left=share(1, column) style:height=share(0, 1) style:width=share(1, 1)></div> })
+        Some(
+            view! { <div class="cursor" style:top=share(0, row) style:left=share(1, column) style:height=share(0, 1) style:width=share(1, 1)></div> },
+        )
     };
     view! {
         <div class="heat">

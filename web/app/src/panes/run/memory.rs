@@ -1,6 +1,9 @@
 //! The contents of a buffer, or of the watched block's shared memory.
 
-use leptos::{ev::{MouseEvent, click, on}, prelude::*};
+use leptos::{
+    ev::{MouseEvent, click, on},
+    prelude::*,
+};
 use ptxplore_core::sim::{Array, ElementType, Region, WriteSearch};
 use ptxplore_web::words::grouped_count;
 
@@ -30,8 +33,11 @@ pub enum Presentation {
     Difference,
 }
 
-const PRESENTATIONS: [(Presentation, &str); 3] =
-    [(Presentation::Numbers, "numbers"), (Presentation::HeatMap, "heat map"), (Presentation::Difference, "difference")];
+const PRESENTATIONS: [(Presentation, &str); 3] = [
+    (Presentation::Numbers, "numbers"),
+    (Presentation::HeatMap, "heat map"),
+    (Presentation::Difference, "difference"),
+];
 
 /// What the sheet shows.
 #[derive(Clone, Copy, Default)]
@@ -61,7 +67,11 @@ pub fn MemorySheet(runner: Runner) -> impl IntoView {
     let index = Memo::new(move |_| {
         let (machine, regions) = (runner.machine.read(), regions.read());
         let written = |&index: &usize| machine.as_ref()?.last_write(&regions[index]).map(|write| write.step);
-        chosen.get().filter(|&index| index < regions.len()).or_else(|| (0..regions.len()).rev().max_by_key(written)).unwrap_or(0)
+        chosen
+            .get()
+            .filter(|&index| index < regions.len())
+            .or_else(|| (0..regions.len()).rev().max_by_key(written))
+            .unwrap_or(0)
     });
     let region = Memo::new(move |_| regions.read().get(index.get()).cloned());
     let shown_as = Memo::new(move |_| {
@@ -79,24 +89,33 @@ pub fn MemorySheet(runner: Runner) -> impl IntoView {
             .map_or(0, |(machine, region)| machine.bytes(region).len());
         bytes / shown_as.get().size()
     });
-    let expected = Memo::new(move |_| runner.expected(&region.get().filter(|it| it.element_type == shown_as.get())?));
+    let expected =
+        Memo::new(move |_| runner.expected(&region.get().filter(|it| it.element_type == shown_as.get())?));
     let presentation = Memo::new(move |_| match runner.memory.presentation.get() {
         Presentation::Difference if expected.read().is_none() => Presentation::HeatMap,
         chosen => chosen,
     });
     let name = move || Some(runner.explorer.queries.read_value().readable(&region.get()?.name).short.clone());
     let contents = move || Some(runner.machine.read().as_ref()?.array(&region.get()?, shown_as.get()));
-    let is_picture = Memo::new(move |_| presentation.get() != Presentation::Numbers && (length.get() > 0 || moment.read().is_some()));
+    let is_picture = Memo::new(move |_| {
+        presentation.get() != Presentation::Numbers && (length.get() > 0 || moment.read().is_some())
+    });
     let picture = Memo::new(move |before: Option<&Option<Picture>>| {
         // Holding on to a buffer makes the next write copy it, so a picture waits for a pause.
         if runner.explorer.running.is_busy.get() || presentation.get() == Presentation::Numbers {
             return before?.clone();
         }
         let array = moment.get().map(|(_, array)| array).or_else(contents)?;
-        Some(Picture { name: name()?, array, expected: expected.get(), is_difference: presentation.get() == Presentation::Difference })
+        Some(Picture {
+            name: name()?,
+            array,
+            expected: expected.get(),
+            is_difference: presentation.get() == Presentation::Difference,
+        })
     });
     let go_to_write = move |element: usize| {
-        let (region, size, is_picture) = (region.get()?, shown_as.get().size(), presentation.get() != Presentation::Numbers);
+        let (region, size, is_picture) =
+            (region.get()?, shown_as.get().size(), presentation.get() != Presentation::Numbers);
         let now = (runner.machine.read().as_ref()?.steps(), contents()?);
         let (end, array) = moment.get().filter(|_| is_picture).unwrap_or(now);
         let search = WriteSearch::new(&region, (element * size) as u64..((element + 1) * size) as u64, end);
@@ -109,7 +128,9 @@ pub fn MemorySheet(runner: Runner) -> impl IntoView {
     let session = expect_context::<Session>();
     let save = move |_: MouseEvent| {
         let Some((name, array)) = name().zip(moment.get().map(|it| it.1).or_else(contents)) else { return };
-        download(session, &format!("{name}.npy"), |out, _| out.write_all(&array.npy_header()).and_then(|()| out.write_all(&array.bytes)));
+        download(session, &format!("{name}.npy"), |out, _| {
+            out.write_all(&array.npy_header()).and_then(|()| out.write_all(&array.bytes))
+        });
     };
     let viewport = Viewport::new(move || length.get().div_ceil(ELEMENTS_PER_ROW));
     Effect::new(move |_| {
@@ -138,7 +159,8 @@ pub fn MemorySheet(runner: Runner) -> impl IntoView {
                     runner.is_hex.get(),
                 )
             };
-            let cell = |index| Some(cell(value(index)?).add_any_attr(on(click, move |_| _ = go_to_write(index))));
+            let cell =
+                |index| Some(cell(value(index)?).add_any_attr(on(click, move |_| _ = go_to_write(index))));
             Some((row * ELEMENTS_PER_ROW..).take(ELEMENTS_PER_ROW).filter_map(cell).collect_view())
         });
         view! { <div class="row" role="row"><span role="rowheader">{format!("[{}]", row * ELEMENTS_PER_ROW)}</span>{cells}</div> }.into_any()
@@ -164,7 +186,10 @@ pub fn MemorySheet(runner: Runner) -> impl IntoView {
     };
     let about = move || match moment.read().as_ref() {
         Some((step, _)) => Some(format!("as it was after {}", grouped_count(*step as usize, "step"))),
-        None => region.read().as_ref().map(|region| format!("{} at {:#x}", grouped_count(length.get(), "element"), region.address)),
+        None => region
+            .read()
+            .as_ref()
+            .map(|region| format!("{} at {:#x}", grouped_count(length.get(), "element"), region.address)),
     };
     let why_empty = move || match (runner.machine.read().is_some(), region.read().is_some()) {
         _ if length.get() > 0 || is_picture.get() => None,

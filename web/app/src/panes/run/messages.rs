@@ -68,7 +68,9 @@ pub fn Alerts(runner: Runner) -> impl IntoView {
     let first = Memo::new(move |_| {
         let machine = runner.machine.read();
         let is_wanted = runner.sheet.get() != Sheet::Output && runner.finding.read().is_none();
-        let warning = || machine.as_ref()?.warnings().iter().min_by_key(|it| !it.kind.is_hazard()).filter(|_| is_wanted);
+        let warning = || {
+            machine.as_ref()?.warnings().iter().min_by_key(|it| !it.kind.is_hazard()).filter(|_| is_wanted)
+        };
         let fault = machine.as_ref()?.fault().map(|fault| (fault.clone(), true));
         fault.or_else(|| Some((warning()?.clone(), false)))
     });
@@ -90,7 +92,10 @@ pub fn Alerts(runner: Runner) -> impl IntoView {
 pub fn Unreached(runner: Runner) -> impl IntoView {
     let stretches = Memo::new(move |_| {
         let machine = runner.machine.read();
-        machine.as_ref().filter(|machine| machine.is_finished()).map(|machine| (machine.unreached(), machine.unchecked()))
+        machine
+            .as_ref()
+            .filter(|machine| machine.is_finished())
+            .map(|machine| (machine.unreached(), machine.unchecked()))
     });
     let link = move |stretch: &sim::Unreached| {
         let sim::Unreached { first, first_line, last_line, .. } = *stretch;
@@ -115,7 +120,8 @@ pub fn Unreached(runner: Runner) -> impl IntoView {
         let caveats = caveats
             .filter(|_| runner.sheet.get() != Sheet::Launch)
             .map(|text| view! { <p>{prose(&text)}</p> });
-        let unchecked: Vec<_> = unchecked.iter().map(|it| view! { <p>{prose(&it.to_string())}</p> }).collect();
+        let unchecked: Vec<_> =
+            unchecked.iter().map(|it| view! { <p>{prose(&it.to_string())}</p> }).collect();
         (unreached.is_some() || caveats.is_some() || !unchecked.is_empty())
             .then(|| view! { <div class="unreached" role="note">{caveats}{unchecked}{unreached}</div> })
     }

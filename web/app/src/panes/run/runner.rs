@@ -2,7 +2,10 @@
 
 use leptos::{html, prelude::*};
 use ptxplore_core::{
-    sim::{Expected, Fault, Hit, Launch, Machine, Mechanisms, Options, Region, Site, Space, Status, WarpId, WarpView},
+    sim::{
+        Expected, Fault, Hit, Launch, Machine, Mechanisms, Options, Region, Site, Space, Status, WarpId,
+        WarpView,
+    },
     syntax::{NodeId, ast::Function},
 };
 use wasm_bindgen::JsCast;
@@ -268,7 +271,9 @@ impl Runner {
     fn execute(self, command: Command) {
         let (running, watched) = (self.explorer.running, self.warp.get());
         let steps = self.machine.read().as_ref().map_or(0, Machine::steps);
-        if matches!(command, Command::RunOrPause | Command::Step | Command::StepBack) && !running.is_busy.get() {
+        if matches!(command, Command::RunOrPause | Command::Step | Command::StepBack)
+            && !running.is_busy.get()
+        {
             // A report stays while the user steps around its moment.
             let stays = |it: &Finding| matches!(it, Finding::Fault(_)) && command != Command::RunOrPause;
             self.finding.update(|finding| _ = finding.take_if(|it| !stays(it)));
@@ -357,7 +362,11 @@ impl Runner {
             let hit = machine.hit().filter(|_| status == Status::Stopped);
             hit.inspect(|&hit| self.finding.set(Some(Finding::Hit("stop", hit.clone()))));
             self.blame(machine);
-            (machine.fault().map(|fault| fault.site.warp).or(hit.map(|hit| hit.site.warp)), has_output, machine.profiles().collect())
+            (
+                machine.fault().map(|fault| fault.site.warp).or(hit.map(|hit| hit.site.warp)),
+                has_output,
+                machine.profiles().collect(),
+            )
         };
         self.explorer.queries.read_value().profiles.set(Some(profiles));
         if let Some(warp) = faulting {
@@ -379,8 +388,14 @@ impl Runner {
     fn blame(self, machine: &Machine) {
         let finding = self.finding.read();
         let stepped_to = if let Some(Finding::Fault(fault)) = &*finding { Some(&**fault) } else { None };
-        let faults = machine.warnings().iter().filter(|it| it.kind.is_hazard()).chain(machine.fault()).chain(stepped_to);
-        let mut blamed: Vec<_> = faults.flat_map(|it| [Some(it.site), it.other]).flatten().map(|it| it.instruction).collect();
+        let faults = machine
+            .warnings()
+            .iter()
+            .filter(|it| it.kind.is_hazard())
+            .chain(machine.fault())
+            .chain(stepped_to);
+        let mut blamed: Vec<_> =
+            faults.flat_map(|it| [Some(it.site), it.other]).flatten().map(|it| it.instruction).collect();
         blamed.sort_unstable();
         blamed.dedup();
         self.explorer.running.blamed.set(blamed);

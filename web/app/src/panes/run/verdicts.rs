@@ -17,7 +17,8 @@ pub fn Verdicts(runner: Runner) -> impl IntoView {
             let expected = runner.expected(&region)?;
             Some((index, machine.array(&region, region.element_type), region.name, expected))
         };
-        Some(machine.regions(0).into_iter().enumerate().filter_map(subject).collect::<Vec<_>>()).filter(|all| !all.is_empty())
+        Some(machine.regions(0).into_iter().enumerate().filter_map(subject).collect::<Vec<_>>())
+            .filter(|all| !all.is_empty())
     });
     let jobs = runner.explorer.jobs;
     let verdicts = jobs.memo(move || {

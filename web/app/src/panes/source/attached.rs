@@ -13,7 +13,9 @@ use crate::{
 #[component]
 pub fn AttachedMenu() -> impl IntoView {
     let attachments = expect_context::<Explorer>().attachments;
-    let count = Memo::new(move |_| attachments.with(|all| all.files().count() + all.log.iter().count() + all.arrays.len()));
+    let count = Memo::new(move |_| {
+        attachments.with(|all| all.files().count() + all.log.iter().count() + all.arrays.len())
+    });
     let label = Signal::derive(move || format!("Files ({})", count.get()));
     view! { <div class="attached" hidden=move || count.get() == 0><Popup label>{lazy_view(attached_list())}</Popup></div> }
 }
