@@ -23,8 +23,8 @@ pub(super) enum Proxy {
     /// The half of the fence for tensor maps that the writer runs, and the half that the user does.
     MapRelease,
     MapAcquire,
-    /// No proxy, but its fence also covers only one kind of write.
-    MbarrierInit,
+    /// No proxy, but `fence.mbarrier_init` and the report of a copy pass on only what was done to mbarriers.
+    Mbarriers,
 }
 
 impl Proxy {
@@ -48,7 +48,7 @@ pub(super) struct MemoryOrder {
 impl MemoryOrder {
     /// Whether it is a fence that releases only tensor maps, or only new mbarriers.
     pub fn is_restricted(self) -> bool {
-        [Proxy::MapRelease, Proxy::MbarrierInit].iter().any(|&it| self.fences_proxy[it as usize])
+        [Proxy::MapRelease, Proxy::Mbarriers].iter().any(|&it| self.fences_proxy[it as usize])
     }
 
     pub fn of(resolved: &Resolved<'_>) -> Self {

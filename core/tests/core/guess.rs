@@ -247,7 +247,7 @@ fn the_parameters_in_an_old_kernels_body_are_guessed_and_may_be_left_out() {
          st.global.u32 [%r1+4], %r2; }",
     );
     let mut launch = Launch::guess(kernel_of(&document));
-    assert_eq!(described(&launch), "[1, 1, 1] [32, 1, 1] 0 (out: u32[2] Zeros, 8u32)");
+    assert_eq!(described(&launch), "[1, 1, 1] [1, 1, 1] 0 (out: u32[2] Zeros, 8u32)");
     assert_eq!(words(&finished(&document, &launch), "out"), [0, 8]);
     launch.args.clear();
     let machine = finished(&document, &launch);

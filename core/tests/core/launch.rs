@@ -231,7 +231,7 @@ fn a_mistake_is_named_with_its_place() {
         (r#"{"type": "f16", "value": 65520}"#, "`args[0].value`: `65520` is too large for `f16`"),
         (r#"{"type": "f32", "value": null}"#, "`args[0].value`: expected a number"),
         (r#"{"type": "float", "value": 1}"#, "`args[0].type`: unknown type `float`; expected `u8`, "),
-        (r#"{"buffer": "x", "type": "u8"}"#, "`args[0]`: a buffer needs `len` or `data`"),
+        (r#"{"buffer": "x", "type": "u8"}"#, "`args[0]`: a buffer needs `len`, `shape`, `data` or `file`"),
         (
             r#"{"buffer": "x", "type": "u8", "len": 1, "data": [1, 2]}"#,
             "`args[0]`: `x` has 2 values, but its length is 1",

@@ -21,6 +21,8 @@ pub(super) struct Needs {
     /// Its `.reqntid` asks for several warps.
     pub has_fixed_warps: bool,
     uses_clusters: bool,
+    /// It has something other than `%tid` by which threads can differ or work together.
+    uses_lanes: bool,
 }
 
 impl Needs {
@@ -36,6 +38,8 @@ impl Needs {
         use Opcode::*;
         let opcode = resolved.opcode();
         self.uses_matrices |= resolved.form().class() == Class::Tensor;
+        self.uses_lanes |=
+            matches!(resolved.form().class(), Class::Tensor | Class::Warp | Class::Atomic | Class::Sync);
         self.uses_warpgroups |= matches!(opcode, WgmmaMmaAsync | WgmmaMmaAsyncSp | Tcgen05Alloc | Setmaxnreg);
         self.uses_clusters |= matches!(opcode, Mapa | BarrierClusterArrive)
             || resolved.modifier_as(SlotName::CtaGroup) == Some(2u32)
@@ -48,7 +52,7 @@ impl Needs {
             match name.name() {
                 "%tid" => self.thread_axes |= bit,
                 "%ctaid" | "%clusterid" => self.block_axes |= bit,
-                _ => {}
+                name => self.uses_lanes |= name.starts_with("%lane"),
             }
         }
     }
@@ -60,7 +64,9 @@ impl Needs {
         }
         let mut shapes = match self.thread_axes {
             _ if self.uses_warpgroups => vec![[128, 1, 1], [256, 1, 1], [384, 1, 1]],
-            0b000 => vec![[32, 1, 1], [1, 1, 1]],
+            0b000 if self.uses_lanes => vec![[32, 1, 1], [1, 1, 1]],
+            // More threads would all do the same, and race with each other.
+            0b000 => vec![[1, 1, 1]],
             0b001 if self.uses_matrices => vec![[32, 1, 1], [128, 1, 1], [256, 1, 1]],
             0b001 => vec![[64, 1, 1], [256, 1, 1], [128, 1, 1], [32, 1, 1], [1024, 1, 1]],
             0b010 | 0b011 => {

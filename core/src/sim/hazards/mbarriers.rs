@@ -12,7 +12,7 @@ use crate::sim::{
     Event, FaultKind, LaneAccess, SyncObject,
     footprint::{PAGE_BYTES, byte_mask},
     lanes::{first_lane, groups, has_lane},
-    memory_order::Scope,
+    memory_order::{Proxy, Scope},
     program::{Action, Mbarrier},
 };
 
@@ -98,7 +98,9 @@ impl Check<'_> {
         groups.iter().filter(|group| has_lane(group.lanes, lane)).any(|group| {
             passes.iter().any(|pass| {
                 let order = pass.order_before(arrival, &group.past);
-                order.unknown != pass.lanes || order.knows_own && has_lane(pass.lanes, lane)
+                let unknown =
+                    pass.order_through(&group.past.knowledge.fenced[Proxy::Mbarriers as usize]).unknown;
+                order.unknown & unknown != pass.lanes || order.knows_own && has_lane(pass.lanes, lane)
             })
         })
     }

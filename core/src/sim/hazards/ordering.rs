@@ -11,7 +11,7 @@ use crate::sim::{
     Event, EventKind, GroupKind, LaneAccess, Space, SyncObject, WarpId,
     address::{shared_offset, shared_rank},
     lanes::groups,
-    memory_order::Scope,
+    memory_order::{Proxy, Scope},
     program::{Action, Mbarrier, ValueSource},
 };
 
@@ -47,9 +47,16 @@ impl Check<'_> {
         let mut arriving = core::mem::take(&mut self.cluster.barriers.entry(object).or_default().arriving);
         match (self.completing.as_ref().filter(|_| event.operation.is_some()), object) {
             (Some(issue), SyncObject::Mbarrier(address)) => {
-                // A copy vouches for its own data, and not for what its thread did before.
-                if !matches!(op.action, Action::Bulk(_) | Action::Mbarrier(..)) {
-                    issue.past[0].past.release(&mut arriving, warp, lanes, issue.time + 1);
+                let mut before = Knowledge::default();
+                issue.past[0].past.release(&mut before, warp, lanes, issue.time + 1);
+                // A copy vouches for its own data, and not for what its thread wrote before.
+                if matches!(op.action, Action::Bulk(_) | Action::Mbarrier(..)) {
+                    let of_mbarriers = &mut arriving.fenced[Proxy::Mbarriers as usize];
+                    [&before.seen, &before.fenced[Proxy::Mbarriers as usize]]
+                        .into_iter()
+                        .for_each(|it| of_mbarriers.merge(it));
+                } else {
+                    arriving.merge(&before);
                 }
                 let (agent, lanes) = match op.action {
                     Action::Mbarrier(_, Mbarrier::ArriveAfterCopies { .. }) => {

@@ -120,11 +120,8 @@ impl Probe<'_> {
             self.program.ops[earlier.pc as usize].action,
             Action::Mbarrier(_, Mbarrier::Init { .. })
         );
-        let proxy = if is_init {
-            Some(Proxy::MbarrierInit)
-        } else {
-            self.proxy.filter(|&it| it == Proxy::MapAcquire)
-        };
+        let proxy =
+            if is_init { Some(Proxy::Mbarriers) } else { self.proxy.filter(|&it| it == Proxy::MapAcquire) };
         proxy.map_or(u32::MAX, |proxy| {
             earlier.order_through(&group.past.knowledge.fenced[proxy as usize]).unknown
         })

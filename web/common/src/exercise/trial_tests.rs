@@ -51,7 +51,7 @@ fn any_route_to_the_values_passes() {
 fn a_failure_says_what_happened() {
     for (old, new, message) in [
         ("mul.f32", "add.f32", "`out[0]` is -3, but should be -0. 63 more elements are wrong."),
-        ("ret;", "st.f32 [%rd0+12], 7.0;", "`in[3]` is 7, but should be 3."),
+        ("ret;", "bar.sync 0; st.f32 [%rd0+12], 7.0;", "`in[3]` is 7, but should be 3."),
         ("%f2, %f0;", "%f2, -3.0;", "With `a` = 5, it goes wrong. `out[1]` is -3, but should be 5."),
         ("ld.f32 %f1, [%rd2]", "cvt.rn.f32.u32 %f1, %r0", "With other values in the buffers, it goes wrong."),
         ("ret;", "L: bra L;", "The kernel has not ended after 20000 steps."),
