@@ -39,6 +39,8 @@ pub enum Command {
     Stats(StatsArgs),
     /// Judge each memory access without running: its address, and its sectors or bank conflicts
     Accesses(AccessesArgs),
+    /// Say which warps of a kernel do what, what lies where in shared memory, and who waits for whom
+    Anatomy(AccessesArgs),
     /// Print the syntax tree with spans
     Ast(AstArgs),
     /// Print each function's control-flow graph

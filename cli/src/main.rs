@@ -1,6 +1,7 @@
 //! `ptxplore`: arguments, files and terminal output around `ptxplore-core`.
 
 mod accesses;
+mod anatomy;
 mod args;
 mod ast;
 mod cfg;
@@ -29,6 +30,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Stats(args) => stats::run(&args),
         Command::Accesses(args) => accesses::run(&args),
+        Command::Anatomy(args) => anatomy::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Fmt(args) => fmt::run(&args),
         Command::Cfg(args) => cfg::run(&args),

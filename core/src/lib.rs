@@ -41,6 +41,8 @@ mod macros;
 
 pub mod accesses;
 mod analysis;
+#[cfg(feature = "sim")]
+pub mod anatomy;
 pub mod check;
 #[cfg(feature = "demangle")]
 mod demangle;

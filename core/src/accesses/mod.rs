@@ -37,6 +37,8 @@ use core::cmp::Reverse;
 
 use self::request::Request;
 #[cfg(feature = "sim")]
+pub(crate) use self::request::lane_request;
+#[cfg(feature = "sim")]
 pub(crate) use self::warp::count_sectors;
 pub use self::{
     setting::{KnownArgument, Setting},

@@ -106,6 +106,12 @@ fn unjudged(
     })
 }
 
+/// The lanes that give an instruction addresses of their own, and the bytes at each.
+#[cfg(feature = "sim")]
+pub(crate) fn lane_request(resolved: &Resolved<'_>) -> Option<(u32, u32)> {
+    request(resolved).filter(|&(_, width)| width > 0).map(|(request, width)| (request.lanes(), width))
+}
+
 /// With the bytes for each lane.
 fn request(resolved: &Resolved<'_>) -> Option<(Request, u32)> {
     use Opcode::*;

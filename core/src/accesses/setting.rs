@@ -20,6 +20,8 @@ pub struct Setting {
     pub block: Option<[u32; 3]>,
     /// Blocks along x, y and z.
     pub grid: Option<[u32; 3]>,
+    /// Blocks in a cluster.
+    pub cluster: Option<u32>,
     /// By parameter: the numbers and addresses in it. Its other bytes are zero. Without any, it is not known.
     pub arguments: Vec<Vec<KnownArgument>>,
     /// By parameter: what to call it.
@@ -45,7 +47,7 @@ impl Setting {
         (index as u64 + 1) << 28
     }
 
-    pub(super) fn block_for(&self, values: &Values) -> [u32; 3] {
+    pub(crate) fn block_for(&self, values: &Values) -> [u32; 3] {
         let (shape, axes) = (values.block_shape(), values.thread_axes());
         let is_valid = |sizes: &[u32; 3]| {
             sizes.iter().try_fold(1u32, |all, &size| all.checked_mul(size)).is_some_and(|all| all > 0)
@@ -60,7 +62,7 @@ impl Setting {
     }
 
     /// An [`argument`](Self::argument) that is no address.
-    pub(super) fn number(&self, values: &Values, input: Input) -> Option<u64> {
+    pub(crate) fn number(&self, values: &Values, input: Input) -> Option<u64> {
         let Input::Parameter { variable, offset } = input else { return None };
         let mut parts = self.arguments.get(values.variables()[variable as usize].parameter?)?.iter();
         self.argument(values, input)

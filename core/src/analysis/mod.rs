@@ -163,6 +163,22 @@ impl Analysis {
         if is_default { kept(&self.answers(item).accesses, work).await.clone() } else { work.await }
     }
 
+    /// The anatomy of a function or snippet, unless it is [too large](crate::anatomy::MAX_ANATOMY_INSTRUCTIONS). It is not kept.
+    #[cfg(feature = "sim")]
+    pub fn anatomy<'a>(
+        &'a self,
+        item: Node<'a>,
+        setting: Setting,
+    ) -> Task<'a, Option<crate::anatomy::Anatomy>> {
+        use crate::anatomy::{Anatomy, MAX_ANATOMY_INSTRUCTIONS};
+        Task::new(async move |pace| {
+            let flow = self.flow_paced(item.item(), &pace.stage(0.0..0.1)).await.clone();
+            let flow = flow.filter(|flow| flow.instructions().len() <= MAX_ANATOMY_INSTRUCTIONS)?;
+            let values = self.values_paced(item.item(), &pace.stage(0.1..0.3)).await.as_ref()?;
+            Some(Anatomy::of_paced(item.item(), flow, values, &setting, &pace.stage(0.3..1.0)).await)
+        })
+    }
+
     /// The source line of each instruction of an item.
     pub fn source_map<'a>(&'a self, item: Node<'a>) -> Task<'a, Arc<SourceMap>> {
         Task::new(async move |pace| {

@@ -148,6 +148,17 @@ impl Flow {
         (jump.is_guarded && !jump.is_indexed && has_two_ways).then_some((last, to != from + 1))
     }
 
+    /// Where the `brx.idx` that ends a block goes for an index.
+    pub fn indexed_target(&self, from: usize, index: u64) -> Option<usize> {
+        let last = self.graph.blocks[from].instructions.clone().next_back()?;
+        let jump =
+            &self.code.jumps[self.code.jumps.binary_search_by_key(&last, |jump| jump.instruction).ok()?];
+        let label = self.code.targets[jump.targets.clone()]
+            .get(usize::try_from(index).ok()?)
+            .filter(|_| jump.is_indexed)?;
+        Some(self.block_of(self.code.after(*label)))
+    }
+
     /// The loop whose header a block is.
     pub(crate) fn loop_headed_by(&self, block: usize) -> Option<usize> {
         self.graph.blocks[block].innermost_loop.filter(|&index| self.loops[index].header == block)

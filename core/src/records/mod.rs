@@ -12,17 +12,22 @@
 //! ```
 
 mod accesses;
+#[cfg(feature = "sim")]
+mod anatomy;
 mod diagnostic;
 mod graph;
 #[cfg(feature = "sim")]
 mod run;
 mod stats;
 
-#[cfg(feature = "sim")]
-pub use self::run::{Contents, RunReport};
 pub use self::{
     accesses::{AccessReport, FunctionAccesses, JudgedAccess},
     diagnostic::Located,
     graph::{Graph, Graphs},
     stats::{Report, StatsWithReports},
+};
+#[cfg(feature = "sim")]
+pub use self::{
+    anatomy::AnatomyReport,
+    run::{Contents, RunReport},
 };

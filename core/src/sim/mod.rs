@@ -51,6 +51,7 @@ mod tensor_map;
 mod unreached;
 mod view;
 
+pub(crate) use self::lower::{placement_rank, tensor_extents};
 pub use self::{
     access::{Access, Profile},
     array::{Array, ArrayFile, Cell, Comparison, Expected, HeatMap, Mismatch, Tolerance},

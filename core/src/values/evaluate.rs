@@ -68,6 +68,12 @@ impl<'a> Evaluator<'a> {
         self.results.clear();
     }
 
+    /// Gives an expression a value until the next [`clear`](Self::clear), whatever its parts are.
+    pub fn assume(&mut self, id: ExprId, lanes: Lanes) {
+        self.done.insert(id, self.results.len());
+        self.results.push(lanes.map(|word| word & low_bits(self.arena.bits(id))));
+    }
+
     /// The value in each lane. It is not known where it needs an input that is not, or divides by zero.
     ///
     /// `inputs` must give the same until the next [`clear`](Self::clear). Its numbers are cut to the input's width.

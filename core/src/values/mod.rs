@@ -91,6 +91,8 @@ pub struct Variable {
     pub name: String,
     /// What a person would call it: `param0` for `saxpy_param_0`, and `tile` for `_ZZ6kernelE4tile`.
     pub label: String,
+    /// Its declarator, unless it is not declared. An edit to another item may end that id.
+    pub declaration: Option<NodeId>,
     /// Its state space, unless it is not declared.
     pub space: Option<StateSpace>,
     /// Its address is a multiple of this.

@@ -53,6 +53,7 @@ impl Launch {
         Ok(Setting {
             block: Some(self.block),
             grid: Some(self.grid),
+            cluster: self.cluster.and_then(|sizes| sizes.into_iter().try_fold(1, u32::checked_mul)),
             arguments: self.args.iter().map(&mut parts).collect(),
             parameter_names: self.args.iter().map(name).collect(),
         })

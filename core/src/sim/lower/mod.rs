@@ -4,6 +4,7 @@ mod bulk;
 mod cluster;
 mod control;
 mod display_types;
+mod extents;
 mod form_support;
 mod function;
 mod instruction;
@@ -22,6 +23,7 @@ mod wgmma;
 
 pub(super) use self::function::check_length;
 use self::linker::Linker;
+pub(crate) use self::{extents::tensor_extents, shared::placement_rank};
 pub use self::{
     form_support::{FormSupport, RefusedUse, form_support},
     instruction::support,

@@ -7,7 +7,7 @@ use crate::{
     sim::{ElementType, address::AddressMap, limits::MAX_SHARED_BYTES},
     summary::LEAST_DYNAMIC_ALIGNMENT,
     syntax::{
-        Module,
+        Module, Node,
         ast::{Declarator, Function, Variable},
     },
 };
@@ -66,7 +66,7 @@ impl<'a> SharedVariables<'a> {
     /// The map, which ends with dynamic shared memory, and the address of each variable by its number.
     pub fn lay_out(&self, module: Module<'a>, dynamic_bytes: u64) -> (AddressMap, Vec<u64>) {
         let mut order: Vec<_> = self.sized.iter().enumerate().collect();
-        order.sort_by_cached_key(|(_, variable)| variable.rank());
+        order.sort_by_cached_key(|(_, variable)| placement_rank(variable.declarator.node()));
         let gap = if self.sized.len() as u64 * PERIOD <= MOST_GAP_BYTES { PERIOD } else { SMALL_GAP };
         // Halide names no shared variable, and counts on its shared memory starting at address 0.
         let start = if self.is_empty() { 0 } else { PERIOD };
@@ -104,12 +104,10 @@ impl<'a> SharedVariables<'a> {
     }
 }
 
-impl SizedVariable<'_> {
-    /// What other modules can see comes first. Then variables of the module come before those of functions.
-    fn rank(&self) -> (bool, bool, u32) {
-        let (node, item) = (self.declarator.node(), self.declarator.node().item());
-        let function = Function::cast(item);
-        let linkage = function.map_or_else(|| Variable::cast(item)?.linkage(), Function::linkage);
-        (linkage.is_none(), function.is_some(), node.span().start)
-    }
+/// The order of a declarator in memory. What other modules can see comes first. Then variables of the module come before
+/// those of functions.
+pub(crate) fn placement_rank(declarator: Node<'_>) -> (bool, bool, u32) {
+    let function = Function::cast(declarator.item());
+    let linkage = function.map_or_else(|| Variable::cast(declarator.item())?.linkage(), Function::linkage);
+    (linkage.is_none(), function.is_some(), declarator.span().start)
 }

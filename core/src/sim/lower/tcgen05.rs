@@ -66,12 +66,7 @@ impl<'a> Lowering<'_, 'a, '_> {
             Opcode::Tcgen05Cp => {
                 self.tensor_address(resolved, OperandName::Taddr)?;
                 self.read(resolved, OperandName::SDesc)?;
-                let form = CopyForm {
-                    shape: shape(resolved)?,
-                    multicast: resolved.modifier_in(SlotName::Multicast),
-                    source_format: resolved.modifier_in(SlotName::SrcFmt).unwrap_or(Modifier::B8),
-                    decoder: decoder(resolved, OperandName::SDesc)?,
-                };
+                let form = copy_form(resolved)?;
                 TensorAction::Copy { form, blocks }
             }
             Opcode::Tcgen05Shift => {
@@ -86,7 +81,7 @@ impl<'a> Lowering<'_, 'a, '_> {
                     .and(resolved.operand_type(OperandName::CtaMask));
                 TensorAction::Commit { mbarrier, mask_bits: mask.map(|of| of.bits()) }
             }
-            _ => self.tensor_product(resolved, blocks)?,
+            _ => self.tensor_product(resolved)?,
         };
         Ok(Action::Tensor(Box::new(action)))
     }
@@ -103,15 +98,7 @@ impl<'a> Lowering<'_, 'a, '_> {
     }
 
     fn tensor_transfer(&mut self, resolved: &Resolved<'a>) -> LowerResult<TensorAction> {
-        let (shape, repeats) = (shape(resolved)?, resolved.modifier_as(SlotName::Num).unwrap_or(1u32));
-        let count = match shape {
-            TensorMemoryShape::_16x128b => 2 * repeats,
-            TensorMemoryShape::_16x256b => 4 * repeats,
-            _ => repeats,
-        };
-        let is_packed = resolved.has(Modifier::Pack16b) || resolved.has(Modifier::Unpack16b);
-        let (transfer, registers) =
-            (Transfer { shape, registers: count, is_packed }, register_names(resolved, OperandName::R));
+        let (transfer, registers) = (transfer(resolved)?, register_names(resolved, OperandName::R));
         self.tensor_address(resolved, OperandName::Taddr)?;
         self.read_or(resolved, OperandName::ImmHalfSplitoff, ABSENT)?;
         let (action, given) = if resolved.opcode() == Opcode::Tcgen05St {
@@ -124,13 +111,12 @@ impl<'a> Lowering<'_, 'a, '_> {
             let reduction = (self.outputs.len() > given).then(|| alu::combine(resolved)).transpose()?;
             (TensorAction::Load { transfer, registers, reduction }, given)
         };
-        if given == count as usize { Ok(action) } else { Err(WRONG_LENGTH.into()) }
+        if given == transfer.registers as usize { Ok(action) } else { Err(WRONG_LENGTH.into()) }
     }
 
-    fn tensor_product(&mut self, resolved: &Resolved<'a>, blocks: u32) -> LowerResult<TensorAction> {
-        let is_a_in_tensor_memory = matches!(resolved.operand_in(OperandName::A), Some(Operand::Address(_)));
+    fn tensor_product(&mut self, resolved: &Resolved<'a>) -> LowerResult<TensorAction> {
         self.tensor_address(resolved, OperandName::DTmem)?;
-        if is_a_in_tensor_memory {
+        if is_a_in_tensor_memory(resolved) {
             self.tensor_address(resolved, OperandName::A)?;
         } else {
             self.read(resolved, OperandName::A)?;
@@ -147,29 +133,58 @@ impl<'a> Lowering<'_, 'a, '_> {
         self.read_or(resolved, OperandName::DisableOutputLane, ABSENT)?;
         self.inputs.resize(count, ABSENT);
 
-        let has_short_blocks = resolved.has(Modifier::Block16) || resolved.has(Modifier::ScaleVec4X);
-        let target = Platform::of(self.linker.module).target;
-        let kind = ProductKind {
-            kind: resolved.modifier_in(SlotName::Kind).ok_or("it lacks a kind")?,
-            blocks,
-            is_sparse: resolved.operand_in(OperandName::SpMetaTmem).is_some(),
-            is_weight_stationary: matches!(resolved.opcode(), Opcode::Tcgen05MmaWs | Opcode::Tcgen05MmaWsSp),
-            scale_block: resolved.has(Modifier::BlockScale).then_some(if has_short_blocks { 16 } else { 32 }),
-            has_k96: target.is_none_or(|target| matches!(target.number, 103 | 107)),
-        };
-        if resolved.operand_in(OperandName::ScaleInputD).is_some() && kind.kind == Modifier::KindI8 {
-            return Err("it scales an integer accumulator, which the manual gives no meaning".into());
-        }
-        let form = ProductForm {
-            kind,
-            is_a_in_tensor_memory,
-            shifts_a: resolved.has(Modifier::Ashift),
-            instruction: decoder(resolved, OperandName::Idesc)?,
-            matrix: decoder(resolved, OperandName::BDesc)?,
-            zero_columns: Decoder::of(resolved, OperandName::ZeroColumnMaskDesc),
-        };
-        Ok(TensorAction::Product { form, collector: collector(resolved, kind.is_weight_stationary) })
+        let form =
+            product_form(resolved, Platform::of(self.linker.module).target.map(|it| it.number.into()))?;
+        Ok(TensorAction::Product { form, collector: collector(resolved, form.kind.is_weight_stationary) })
     }
+}
+
+pub(super) fn copy_form(resolved: &Resolved<'_>) -> LowerResult<CopyForm> {
+    Ok(CopyForm {
+        shape: shape(resolved)?,
+        multicast: resolved.modifier_in(SlotName::Multicast),
+        source_format: resolved.modifier_in(SlotName::SrcFmt).unwrap_or(Modifier::B8),
+        decoder: decoder(resolved, OperandName::SDesc)?,
+    })
+}
+
+pub(super) fn transfer(resolved: &Resolved<'_>) -> LowerResult<Transfer> {
+    let (shape, repeats) = (shape(resolved)?, resolved.modifier_as(SlotName::Num).unwrap_or(1u32));
+    let count = match shape {
+        TensorMemoryShape::_16x128b => 2 * repeats,
+        TensorMemoryShape::_16x256b => 4 * repeats,
+        _ => repeats,
+    };
+    let is_packed = resolved.has(Modifier::Pack16b) || resolved.has(Modifier::Unpack16b);
+    Ok(Transfer { shape, registers: count, is_packed })
+}
+
+fn is_a_in_tensor_memory(resolved: &Resolved<'_>) -> bool {
+    matches!(resolved.operand_in(OperandName::A), Some(Operand::Address(_)))
+}
+
+/// `target` is the number of the module's, if it has one.
+pub(super) fn product_form(resolved: &Resolved<'_>, target: Option<u32>) -> LowerResult<ProductForm> {
+    let has_short_blocks = resolved.has(Modifier::Block16) || resolved.has(Modifier::ScaleVec4X);
+    let kind = ProductKind {
+        kind: resolved.modifier_in(SlotName::Kind).ok_or("it lacks a kind")?,
+        blocks: resolved.modifier_as(SlotName::CtaGroup).unwrap_or(1),
+        is_sparse: resolved.operand_in(OperandName::SpMetaTmem).is_some(),
+        is_weight_stationary: matches!(resolved.opcode(), Opcode::Tcgen05MmaWs | Opcode::Tcgen05MmaWsSp),
+        scale_block: resolved.has(Modifier::BlockScale).then_some(if has_short_blocks { 16 } else { 32 }),
+        has_k96: target.is_none_or(|target| matches!(target, 103 | 107)),
+    };
+    if resolved.operand_in(OperandName::ScaleInputD).is_some() && kind.kind == Modifier::KindI8 {
+        return Err("it scales an integer accumulator, which the manual gives no meaning".into());
+    }
+    Ok(ProductForm {
+        kind,
+        is_a_in_tensor_memory: is_a_in_tensor_memory(resolved),
+        shifts_a: resolved.has(Modifier::Ashift),
+        instruction: decoder(resolved, OperandName::Idesc)?,
+        matrix: decoder(resolved, OperandName::BDesc)?,
+        zero_columns: Decoder::of(resolved, OperandName::ZeroColumnMaskDesc),
+    })
 }
 
 fn shape(resolved: &Resolved<'_>) -> LowerResult<TensorMemoryShape> {

@@ -30,7 +30,7 @@ pub(in crate::sim) struct ProductForm {
 }
 
 /// One thread's operands. Those that the instruction lacks are 0.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(in crate::sim) struct ProductOperands {
     pub d: u32,
     pub a: u64,

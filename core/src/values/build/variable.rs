@@ -41,6 +41,7 @@ impl<'a> Builder<'a> {
             self.variables.push(Variable {
                 name: name.into(),
                 label,
+                declaration: declarator.map(|it| it.node().id()),
                 space: storage
                     .and_then(|storage| StateSpace::from_modifier(Modifier::from_name(storage.space)?)),
                 alignment: storage.map_or(1, |storage| storage.alignment()),

@@ -1,0 +1,115 @@
+//! What each barrier guards: the regions that are used just before an arrival, and just after a wait.
+
+use alloc::{
+    collections::{BTreeMap, BTreeSet},
+    vec,
+    vec::Vec,
+};
+
+use super::{Activity, Barrier, BarrierKind, Party, Region, kernel::Kernel};
+use crate::task::Pace;
+
+/// The most blocks that are searched from one instruction.
+const MOST_BLOCKS: usize = 256;
+
+/// A region's index, and whether it is written.
+type Use = (usize, bool);
+
+struct Search<'k, 'a> {
+    kernel: &'k Kernel<'a>,
+    /// By instruction.
+    uses: BTreeMap<usize, Vec<Use>>,
+}
+
+pub(super) async fn explain(
+    kernel: &Kernel<'_>,
+    barriers: &mut [Barrier],
+    regions: [&[Region]; 2],
+    pace: &Pace,
+) {
+    let (regions, mut search) =
+        (regions.into_iter().flatten().collect::<Vec<_>>(), Search { kernel, uses: BTreeMap::new() });
+    for (index, region) in regions.iter().enumerate() {
+        for (parties, is_write) in [(&region.writers, true), (&region.readers, false)] {
+            search
+                .indices(parties)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|it| search.uses.entry(it).or_default().push((index, is_write)));
+        }
+        pace.spend(16).await;
+    }
+    for barrier in barriers {
+        let stop = if barrier.kind == BarrierKind::Mbarrier { Activity::Wait } else { Activity::BarrierWait };
+        let reports = |it: &Party| matches!(it.activity, Activity::BulkLoad | Activity::RemoteStore);
+        let (mut before, mut after) = (BTreeSet::new(), BTreeSet::new());
+        // A copy vouches for its own bytes, and the arrival beside it only announces them.
+        let has_copies = barrier.arrivals.iter().any(reports);
+        for party in barrier.arrivals.iter().filter(|it| reports(it) == has_copies) {
+            for index in search.indices(core::slice::from_ref(party)) {
+                if has_copies {
+                    before.extend(search.uses.get(&index).into_iter().flatten());
+                } else {
+                    search.nearest(index, false, stop, &mut before, pace).await;
+                }
+            }
+        }
+        for index in search.indices(&barrier.waits) {
+            search.nearest(index, true, stop, &mut after, pace).await;
+        }
+        let names = |is_filled: bool| {
+            let guarded = before.iter().filter(|&&(region, is_write)| {
+                is_write == is_filled && after.contains(&(region, !is_filled))
+            });
+            guarded.map(|&(region, _)| regions[region].name.clone()).collect()
+        };
+        (barrier.fills, barrier.frees) = (names(true), names(false));
+    }
+}
+
+impl Search<'_, '_> {
+    fn indices(&self, parties: &[Party]) -> impl Iterator<Item = usize> {
+        parties
+            .iter()
+            .flat_map(|it| &it.instructions.nodes)
+            .filter_map(|&node| self.kernel.flow.index_of(node))
+    }
+
+    /// Adds the uses from an instruction up to the first wait that has a use before it.
+    async fn nearest(
+        &self,
+        start: usize,
+        is_forward: bool,
+        stop: Activity,
+        found: &mut BTreeSet<Use>,
+        pace: &Pace,
+    ) {
+        let (flow, mut seen) = (self.kernel.flow, BTreeSet::new());
+        let mut pending = vec![(flow.block_of(start), Some(start), false)];
+        'paths: while let Some((block, from, mut has_use)) = pending.pop() {
+            let mut sites: Vec<_> = self
+                .kernel
+                .sites_in(block)
+                .iter()
+                .filter(|it| from.is_none_or(|from| it.index != from && (it.index > from) == is_forward))
+                .collect();
+            pace.spend(1 + sites.len() / 4).await;
+            if !is_forward {
+                sites.reverse();
+            }
+            for site in sites {
+                if site.activity == stop && (has_use || stop == Activity::BarrierWait) {
+                    continue 'paths;
+                }
+                let own = self.uses.get(&site.index).map_or(&[][..], Vec::as_slice);
+                found.extend(own);
+                has_use |= !own.is_empty();
+            }
+            for &next in if is_forward { flow.successors(block) } else { flow.predecessors(block) } {
+                if seen.len() < MOST_BLOCKS && seen.insert((next, has_use)) {
+                    pending.push((next, None, has_use));
+                }
+            }
+        }
+    }
+}
