@@ -83,7 +83,12 @@ fn time_product(stem: &str, units: &str) -> Outcome {
 
     let (machine, time) = run(&text, &launch)?;
     let [a, b] = factors.map(|it| numbers(it.element_type, &it.bytes()));
-    let (a, b, start) = (a?, b?, Instant::now());
+    let (a, mut b) = (a?, b?);
+    // The kernels that use tensor maps take B by columns.
+    if units.contains("TMA") {
+        b = (0..SIZE * SIZE).map(|index| b[index % SIZE * SIZE + index / SIZE]).collect();
+    }
+    let start = Instant::now();
     let expected = black_box(multiply(&a, &b));
     let plain = start.elapsed();
     // The factors are small quarters, so every order of summation gives the same sums.

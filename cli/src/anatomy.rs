@@ -133,10 +133,8 @@ fn barrier(barrier: &Barrier) -> Vec<String> {
 
 fn main_loop(found: &MainLoop) -> [String; 2] {
     let MainLoop { warps, lines: [first, last], .. } = found;
-    let figure = |count: Option<u64>| count.map_or("unknown".into(), |it| it.to_string());
-    let [flops, loaded, stored] = [found.flops, found.bytes_loaded, found.bytes_stored].map(figure);
     [
-        format!("lines {first}–{last}, {warps}, turns: {}", found.trips.as_deref().unwrap_or("unknown")),
-        format!("    each turn: {flops} FLOPs, {loaded} bytes loaded, {stored} bytes stored"),
+        format!("lines {first}–{last}, {warps}, turns: {}", found.trips.as_deref().unwrap_or("not known")),
+        format!("    each turn: {}", found.figures(|count| count.to_string())),
     ]
 }

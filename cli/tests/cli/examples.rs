@@ -59,6 +59,10 @@ fn answer(id: &str, json: &Value) -> (&'static str, Vec<f64>) {
             ("out", first.chunks(4 * 128).flat_map(|tile| tile.chunks(4).rev()).flatten().copied().collect())
         }
         "tensor_cores" => ("c", each(0..16 * 8, &|i| sum(&|k| first[i / 8 * n + k] * second[i % 8 * n + k]))),
+        "hopper" | "blackwell" => (
+            "c",
+            each(0..first.len() / n * 32, &|i| sum(&|k| first[i / 32 * n + k] * second[i % 32 * n + k])),
+        ),
         _ => panic!("the example {id} needs an answer here"),
     }
 }

@@ -1,6 +1,7 @@
 //! The `ptxplore` binary as a user runs it. One test binary, because each one costs a link.
 
 mod accesses;
+mod anatomy;
 mod ast;
 mod cfg;
 mod check;

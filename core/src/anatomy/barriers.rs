@@ -36,6 +36,16 @@ pub(super) async fn all(
         barriers.push(mbarrier(kernel, &touches, offsets));
         pace.spend(touches.len()).await;
     }
+    // Triton sets up many that it never uses.
+    let is_unused = |it: &Barrier| it.arrivals.is_empty() && it.waits.is_empty();
+    let mut unused: Vec<_> = barriers
+        .extract_if(.., |it| is_unused(it) && touches.iter().all(|it| !it.spans.is_empty()))
+        .collect();
+    unused.sort_by_key(|it| it.count);
+    for alike in unused.chunk_by(|a, b| a.count == b.count) {
+        let offsets = alike.iter().flat_map(|it| it.offsets.iter().copied()).collect();
+        barriers.push(Barrier { name: "unused".into(), ..mbarrier(kernel, &touches, offsets) });
+    }
     barriers.extend(named(kernel, reach, pace).await);
     barriers
 }

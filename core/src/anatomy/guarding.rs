@@ -6,7 +6,11 @@ use alloc::{
     vec::Vec,
 };
 
-use super::{Activity, Barrier, BarrierKind, Party, Region, kernel::Kernel};
+use super::{
+    Activity, Barrier, BarrierKind, Party, Region,
+    kernel::{Kernel, Site},
+    reach::Reach,
+};
 use crate::task::Pace;
 
 /// The most blocks that are searched from one instruction.
@@ -17,18 +21,20 @@ type Use = (usize, bool);
 
 struct Search<'k, 'a> {
     kernel: &'k Kernel<'a>,
+    reach: &'k Reach,
     /// By instruction.
     uses: BTreeMap<usize, Vec<Use>>,
 }
 
 pub(super) async fn explain(
     kernel: &Kernel<'_>,
+    reach: &Reach,
     barriers: &mut [Barrier],
     regions: [&[Region]; 2],
     pace: &Pace,
 ) {
     let (regions, mut search) =
-        (regions.into_iter().flatten().collect::<Vec<_>>(), Search { kernel, uses: BTreeMap::new() });
+        (regions.into_iter().flatten().collect::<Vec<_>>(), Search { kernel, reach, uses: BTreeMap::new() });
     for (index, region) in regions.iter().enumerate() {
         for (parties, is_write) in [(&region.writers, true), (&region.readers, false)] {
             search
@@ -46,16 +52,21 @@ pub(super) async fn explain(
         // A copy vouches for its own bytes, and the arrival beside it only announces them.
         let has_copies = barrier.arrivals.iter().any(reports);
         for party in barrier.arrivals.iter().filter(|it| reports(it) == has_copies) {
+            let counts = |site: &Site<'_>, is_write: bool| match (party.activity, site.activity) {
+                (Activity::Commit, own) => matches!(own, Activity::TensorProduct | Activity::TensorCopy),
+                (_, Activity::BulkLoad | Activity::TensorProduct) => !is_write,
+                _ => true,
+            };
             for index in search.indices(core::slice::from_ref(party)) {
                 if has_copies {
                     before.extend(search.uses.get(&index).into_iter().flatten());
                 } else {
-                    search.nearest(index, false, stop, &mut before, pace).await;
+                    before.extend(search.nearest(index, false, stop, &counts, pace).await);
                 }
             }
         }
         for index in search.indices(&barrier.waits) {
-            search.nearest(index, true, stop, &mut after, pace).await;
+            after.extend(search.nearest(index, true, stop, &|_, _| true, pace).await);
         }
         let names = |is_filled: bool| {
             let guarded = before.iter().filter(|&&(region, is_write)| {
@@ -75,16 +86,18 @@ impl Search<'_, '_> {
             .filter_map(|&node| self.kernel.flow.index_of(node))
     }
 
-    /// Adds the uses from an instruction up to the first wait that has a use before it.
+    /// The uses that count from an instruction up to the next wait, on the paths of its warps. Waits on mbarriers with
+    /// no use between them are as one.
     async fn nearest(
         &self,
         start: usize,
         is_forward: bool,
         stop: Activity,
-        found: &mut BTreeSet<Use>,
+        counts: &dyn Fn(&Site<'_>, bool) -> bool,
         pace: &Pace,
-    ) {
-        let (flow, mut seen) = (self.kernel.flow, BTreeSet::new());
+    ) -> Vec<Use> {
+        let (flow, mut seen, mut found) = (self.kernel.flow, BTreeSet::new(), Vec::new());
+        let warps = self.reach.warps_in(flow.block_of(start));
         let mut pending = vec![(flow.block_of(start), Some(start), false)];
         'paths: while let Some((block, from, mut has_use)) = pending.pop() {
             let mut sites: Vec<_> = self
@@ -102,14 +115,18 @@ impl Search<'_, '_> {
                     continue 'paths;
                 }
                 let own = self.uses.get(&site.index).map_or(&[][..], Vec::as_slice);
-                found.extend(own);
+                found.extend(own.iter().filter(|it| counts(site, it.1)));
                 has_use |= !own.is_empty();
             }
             for &next in if is_forward { flow.successors(block) } else { flow.predecessors(block) } {
-                if seen.len() < MOST_BLOCKS && seen.insert((next, has_use)) {
+                if self.reach.warps_in(next).meets(warps)
+                    && seen.len() < MOST_BLOCKS
+                    && seen.insert((next, has_use))
+                {
                     pending.push((next, None, has_use));
                 }
             }
         }
+        found
     }
 }

@@ -47,6 +47,8 @@ pub(super) struct Kernel<'a> {
     /// The blocks of a cluster.
     pub cluster: Option<u32>,
     pub layout: Layout,
+    /// The load of the [mailbox](super::mailbox), once one is found.
+    pub mailbox_load: Option<usize>,
     /// In text order.
     pub sites: Vec<Site<'a>>,
     /// The address that each `mapa` is given, and the index of each `brx.idx`, by instruction.
@@ -66,6 +68,7 @@ impl<'a> Kernel<'a> {
             is_block_assumed: setting.block.is_none() && values.block_shape().required.is_none(),
             cluster: None,
             layout: Layout::of(values, document),
+            mailbox_load: None,
             sites: Vec::new(),
             sources: BTreeMap::new(),
         };

@@ -6,7 +6,6 @@ use core::cmp::Reverse;
 use super::{
     Activity, MainLoop, Region, Role, Warps,
     kernel::{Kernel, Site, Term},
-    mailbox::Mailbox,
     products::{Product, chain_length},
     reach::Reach,
     sampler::Sampler,
@@ -33,11 +32,11 @@ pub(super) async fn all(
     kernel: &Kernel<'_>,
     reach: &Reach,
     roles: &[Role],
-    mailbox: Option<&Mailbox>,
     shared: &[Region],
     pace: &Pace,
 ) -> (Vec<MainLoop>, Option<[u32; 3]>) {
-    let dispatcher = mailbox.and_then(|it| kernel.flow.loops_around(kernel.flow.block_of(it.load)).next());
+    let dispatcher =
+        kernel.mailbox_load.and_then(|it| kernel.flow.loops_around(kernel.flow.block_of(it)).next());
     let mut chosen = BTreeMap::new();
     for role in roles {
         if let Some((weight, index)) = busiest_loop(kernel, reach, role.warps, dispatcher) {
@@ -52,12 +51,15 @@ pub(super) async fn all(
         loops.push(describe(kernel, reach, index));
         pace.spend(kernel.flow.instructions().len()).await;
     }
-    let main = loops
-        .first()
-        .map(|it| turn(kernel, it.index))
-        .filter(|turn| turn.iter().any(|(site, _)| site.activity.is_product()));
-    let unrolled = || kernel.sites.iter().map(|site| (site, Some(1))).collect();
-    let tile = tile(kernel, reach, &main.unwrap_or_else(unrolled), shared);
+    let multiplies = |turn: &Turn<'_, '_>| turn.iter().any(|(site, _)| site.activity.is_product());
+    let mut turns: Turn<'_, '_> =
+        loops.iter().map(|it| turn(kernel, it.index)).filter(multiplies).flatten().collect();
+    turns.sort_by_key(|(site, _)| site.index);
+    turns.dedup_by_key(|(site, _)| site.index);
+    if turns.is_empty() {
+        turns.extend(kernel.sites.iter().map(|site| (site, Some(1))));
+    }
+    let tile = tile(kernel, reach, &turns, shared);
     (loops, tile)
 }
 

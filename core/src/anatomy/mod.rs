@@ -92,21 +92,22 @@ impl Anatomy {
     ) -> Self {
         let mut kernel = Kernel::survey(item, values, setting, &pace.stage(0.0..0.2)).await;
         let mut mailbox = Mailbox::find(&kernel, pace).await;
-        let (reach, touches) = loop {
-            let reach = Reach::of(&mut kernel, mailbox.as_ref(), &pace.stage(0.2..0.4)).await;
-            let touches = touches::all(&kernel, &reach, &pace.stage(0.4..0.8)).await;
-            if mailbox.take_if(|mailbox| mailbox.is_disturbed(&touches)).is_none() {
-                break (reach, touches);
-            }
-        };
+        let mut reach = Reach::of(&mut kernel, mailbox.as_ref(), &pace.stage(0.2..0.4)).await;
+        if let Some(found) = &mailbox
+            && found.is_disturbed(&touches::all(&kernel, &reach, &pace.stage(0.4..0.6)).await)
+        {
+            (mailbox, reach) = (None, Reach::of(&mut kernel, None, pace).await);
+        }
+        kernel.mailbox_load = mailbox.as_ref().map(|it| it.load);
+        let touches = touches::all(&kernel, &reach, &pace.stage(0.6..0.8)).await;
         let roles = roles::all(&kernel, &reach, mailbox.as_ref(), pace).await;
         let (mut shared, mut unknown) =
             (regions::of(&kernel, &touches, Memory::Shared, pace).await, Vec::new());
         let tensor = regions::of(&kernel, &touches, Memory::Tensor, pace).await;
         let mut barriers = barriers::all(&kernel, &reach, &touches, pace).await;
-        guarding::explain(&kernel, &mut barriers, [&shared, &tensor], pace).await;
+        guarding::explain(&kernel, &reach, &mut barriers, [&shared, &tensor], pace).await;
         regions::add_mbarriers(&mut shared, &barriers);
-        let (loops, tile) = main_loop::all(&kernel, &reach, &roles, mailbox.as_ref(), &shared, pace).await;
+        let (loops, tile) = main_loop::all(&kernel, &reach, &roles, &shared, pace).await;
         words::list_unknown(&kernel, &touches, &mut unknown);
         Self {
             headline: words::headline(&kernel, &roles, &shared, loops.first(), tile),

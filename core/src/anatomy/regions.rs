@@ -38,7 +38,7 @@ impl<'t, 'k, 'a> Group<'t, 'k, 'a> {
         self.touches.iter().fold(Warps::default(), |all, it| all | it.warps)
     }
 
-    fn kinds(&self) -> BTreeSet<(bool, Activity, Option<MatrixRole>)> {
+    fn kinds(&self) -> BTreeSet<Kind> {
         self.touches.iter().map(|it| kind(it)).collect()
     }
 
@@ -74,8 +74,10 @@ impl<'t, 'k, 'a> Group<'t, 'k, 'a> {
     }
 }
 
-fn kind(touch: &Touch<'_, '_>) -> (bool, Activity, Option<MatrixRole>) {
-    (touch.is_write, touch.site.activity, touch.matrix)
+type Kind = (bool, Activity, Option<MatrixRole>, bool);
+
+fn kind(touch: &Touch<'_, '_>) -> Kind {
+    (touch.is_write, touch.site.activity, touch.matrix, touch.is_of_map)
 }
 
 fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
@@ -133,18 +135,18 @@ pub(super) async fn of(
         pace.spend(1 + touches.len() / 8).await;
     }
     let is_alike = |a: &Group<'_, '_, '_>, b: &Group<'_, '_, '_>| {
-        let touch_each_other = overlap(&a.hull, &b.hull)
-            || b.touches[0].is_exact
-                && b.touches[0].spans.len() == 1
-                && a.touches[0].spans.len() == 1
-                && b.touches[0].site.activity > Activity::AsyncCopy;
-        kind(a.touches[0]) == kind(b.touches[0]) && touch_each_other
+        let is_plain = |it: &Touch<'_, '_>| {
+            it.is_exact && it.spans.len() == 1 && it.site.activity > Activity::TensorCopy
+        };
+        let abut = is_plain(a.touches[0]) && is_plain(b.touches[0]) && a.warps() == b.warps();
+        kind(a.touches[0]) == kind(b.touches[0]) && (overlap(&a.hull, &b.hull) || abut)
     };
     let mut groups = link(kernel, merged(groups, is_alike, pace).await, pace).await;
     groups.sort_by_key(|it| it.hull.start);
     let is_same_use = |a: &Group<'_, '_, '_>, b: &Group<'_, '_, '_>| {
         let (first, second) = (a.extent().0, b.extent().0);
-        let abut = first.end == second.start
+        let abut = memory == Memory::Shared
+            && first.end == second.start
             && a.stages(&first).or(b.stages(&second)).is_none()
             && a.warps() == b.warps();
         (overlap(&first, &second) || abut) && a.kinds() == b.kinds()
@@ -213,8 +215,9 @@ fn likelihood(
     let latest = writer.indices().filter(|&index| index < start).max();
     let rank = match writes {
         Activity::Allocate if reads != Activity::SharedLoad => return None,
-        Activity::MapEdit if reads != Activity::MapEdit => return None,
-        _ if reads == Activity::MapEdit && latest.is_none() => return None,
+        _ if writer.touches[0].is_of_map != reader.touches[0].is_of_map => return None,
+        _ if reader.touches[0].is_of_map => return Some((0, Reverse(usize::from(writes == reads)))),
+        Activity::TensorStore if reader.touches[0].matrix == Some(MatrixRole::D) => 1,
         _ if is_own && !writer.loops(kernel).is_disjoint(&reader.loops(kernel)) => 0,
         _ if !is_own
             && (writes.is_copy_in() && reader.touches[0].matrix.is_some() || writes.is_product()) =>
@@ -251,7 +254,10 @@ fn region(
             .parties(group.touches.iter().filter(|it| it.is_write == is_write).map(|it| (it.site, it.warps)))
     };
     let matrix = group.touches.iter().filter_map(|it| it.matrix).min();
-    let name = variable.map_or_else(|| name(group, matrix, memory), |it| it.label.clone());
+    let name = variable.map_or_else(
+        || name(group, matrix, memory, group.indices().any(|it| Some(it) == kernel.mailbox_load)),
+        |it| it.label.clone(),
+    );
     Region {
         name,
         start: extent.start,
@@ -264,7 +270,7 @@ fn region(
     }
 }
 
-fn name(group: &Group<'_, '_, '_>, matrix: Option<MatrixRole>, memory: Memory) -> String {
+fn name(group: &Group<'_, '_, '_>, matrix: Option<MatrixRole>, memory: Memory, is_mailbox: bool) -> String {
     let has = |activity| group.touches.iter().any(|it| it.site.activity == activity);
     String::from(match matrix {
         Some(MatrixRole::D) => "accumulator",
@@ -274,6 +280,7 @@ fn name(group: &Group<'_, '_, '_>, matrix: Option<MatrixRole>, memory: Memory) -
         None if has(Activity::MapEdit) => "tensor map",
         None if has(Activity::BulkStore) => "output",
         None if has(Activity::BulkLoad) || has(Activity::AsyncCopy) => "input",
+        None if is_mailbox => "table of roles",
         None => "scratch",
     })
 }

@@ -190,7 +190,7 @@ impl<'k, 'a> Sampler<'k, 'a> {
         match expr {
             Expr::Input(Input::Counter(of_loop)) => choice(self.rounds(of_loop as usize, lanes)?, false),
             _ if bounds.max - bounds.min < MOST_CHOICES && !self.is_counted(id) => {
-                choice(uniform(&mut (bounds.min..=bounds.max)), true)
+                choice(uniform(&mut (bounds.min..=bounds.max)), self.goes_round(id))
             }
             Expr::Input(Input::Special { name: "%cluster_ctarank" | "%cluster_ctaid", .. }) => {
                 choice(uniform(&mut (0..kernel.cluster?.min(16).into())), false)
@@ -220,6 +220,16 @@ impl<'k, 'a> Sampler<'k, 'a> {
                 self.choice(part, lanes)
             }
         }
+    }
+
+    /// Whether it changes from one round of a loop to the next, and not with data.
+    fn goes_round(&self, id: ExprId) -> bool {
+        let inputs = self.kernel.inputs(Term::Expr(id));
+        let is_phi = |value| matches!(self.kernel.values.ssa().definition(value), Definition::Phi { .. });
+        inputs.into_iter().any(|it| {
+            matches!(it, Input::Counter(_) | Input::Cycle(_))
+                || matches!(it, Input::Unknown(value) if is_phi(value))
+        })
     }
 
     /// Whether it is a counter at another width, which a short loop gives few values.

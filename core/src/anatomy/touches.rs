@@ -50,6 +50,8 @@ pub(super) struct Touch<'k, 'a> {
     pub spans: Vec<Range<u64>>,
     /// If not, a span is only the room that it has.
     pub is_exact: bool,
+    /// Whether it is part of making a tensor map.
+    pub is_of_map: bool,
     operand: OperandName,
     reading: Reading,
 }
@@ -125,6 +127,8 @@ pub(super) async fn all<'k, 'a>(kernel: &'k Kernel<'a>, reach: &Reach, pace: &Pa
         pace.report(done, kernel.sites.len());
         pace.spend(1).await;
     }
+    keep_to_initialised(&mut touches);
+    find_map_stores(&mut touches, pace).await;
     size_tensor_copies(kernel, &mut touches, pace).await;
     touches
 }
@@ -147,6 +151,7 @@ fn listed<'k, 'a>(
             warps,
             spans: Vec::new(),
             is_exact,
+            is_of_map: false,
             operand,
             reading,
         });
@@ -247,6 +252,32 @@ async fn spans(
     spans.sort_unstable_by_key(|span| (span.start, span.end));
     spans.dedup();
     Some(spans)
+}
+
+/// A loop's last round may step past the end of a ring, where nothing is ever used.
+fn keep_to_initialised(touches: &mut [Touch<'_, '_>]) {
+    let inits = || touches.iter().filter(|it| it.site.activity == Activity::Initialise);
+    let known: BTreeSet<_> = inits().flat_map(|it| &it.spans).map(|span| span.start).collect();
+    let are_all_known = inits().all(|it| !it.spans.is_empty());
+    for touch in touches.iter_mut().filter(|it| it.memory == Memory::Mbarriers && are_all_known) {
+        if touch.spans.iter().any(|span| known.contains(&span.start)) {
+            touch.spans.retain(|span| known.contains(&span.start));
+        }
+    }
+}
+
+/// A tensor map starts as plain stores, just before its fields are set.
+async fn find_map_stores(touches: &mut [Touch<'_, '_>], pace: &Pace) {
+    let mut map = None;
+    for touch in touches.iter_mut().rev().filter(|it| it.memory == Memory::Shared) {
+        map = if touch.site.activity == Activity::MapEdit { touch.spans.first().cloned() } else { map };
+        map = map.filter(|map| {
+            touch.spans.iter().all(|span| map.start <= span.start && span.end <= map.end)
+                && matches!(touch.site.activity, Activity::MapEdit | Activity::SharedStore)
+        });
+        touch.is_of_map = map.is_some();
+        pace.spend(1).await;
+    }
 }
 
 /// An address that starts from a variable stays inside it.

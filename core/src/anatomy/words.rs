@@ -154,3 +154,16 @@ impl Barrier {
         }
     }
 }
+
+impl MainLoop {
+    /// What one turn does, such as `524288 FLOPs, 24576 bytes loaded`. `number` writes a figure.
+    pub fn figures(&self, number: fn(u64) -> String) -> String {
+        let all =
+            [(self.flops, "FLOPs"), (self.bytes_loaded, "bytes loaded"), (self.bytes_stored, "bytes stored")];
+        let figure = |(count, what): (Option<u64>, &str)| {
+            count.map_or(format!("{what} not known"), |count| format!("{} {what}", number(count)))
+        };
+        let figures: Vec<_> = all.into_iter().filter(|it| it.0 != Some(0)).map(figure).collect();
+        if figures.is_empty() { "no FLOPs, and no global memory".into() } else { figures.join(", ") }
+    }
+}

@@ -98,7 +98,7 @@ pub struct GraphLayout {
     pub blocks: Vec<Rectangle>,
     /// Outer ones before those inside them.
     pub frames: Vec<Frame>,
-    /// One for each edge.
+    /// One for each edge between two places, or from an unfolded block to itself.
     pub routes: Vec<Route>,
     /// Everything is inside this.
     pub bounds: Rectangle,
@@ -112,22 +112,51 @@ impl Flow {
 
     /// [`layout`](Self::layout) in slices.
     pub fn laying_out<'a>(&'a self, width: f64, height: impl Fn(usize) -> f64 + 'a) -> Task<'a, GraphLayout> {
-        Task::new(async move |pace| self.layout_paced(width, &height, &pace).await)
+        self.laying_out_folded(width, height, |_| false)
     }
 
-    async fn layout_paced(&self, width: f64, height: &dyn Fn(usize) -> f64, pace: &Pace) -> GraphLayout {
+    /// The same, where each block that `is_joined` shares the place of the one before it. Edges within a place have no route.
+    pub fn laying_out_folded<'a>(
+        &'a self,
+        width: f64,
+        height: impl Fn(usize) -> f64 + 'a,
+        is_joined: impl Fn(usize) -> bool + 'a,
+    ) -> Task<'a, GraphLayout> {
+        Task::new(async move |pace| {
+            let mut row = 0;
+            let next = |block| {
+                row += usize::from(block > 0 && !is_joined(block));
+                row
+            };
+            let rows = (0..self.blocks().len()).map(next).collect_paced(&pace).await;
+            self.layout_paced(width, &height, &rows, &pace).await
+        })
+    }
+
+    /// `rows` has each block's place in the column.
+    async fn layout_paced(
+        &self,
+        width: f64,
+        height: &dyn Fn(usize) -> f64,
+        rows: &[usize],
+        pace: &Pace,
+    ) -> GraphLayout {
         let (mut layout, mut deepest) = (GraphLayout::default(), 0);
         self.loops()
             .iter()
             .for_each_paced(pace, |found| deepest = found.depth.clamp(deepest, DEEPEST_FRAME))
             .await;
-        let bottom = self.stack(&mut layout, width, deepest, height, &pace.stage(0.0..0.2)).await;
+        let bottom = self.stack(&mut layout, width, deepest, height, rows, &pace.stage(0.0..0.2)).await;
         let margin = deepest as f64 * FRAME_PADDING;
-        let forward = self.lanes(true, &pace.stage(0.2..0.5)).await;
-        let backward = self.lanes(false, &pace.stage(0.5..0.8)).await;
+        let forward = self.lanes(true, rows, &pace.stage(0.2..0.5)).await;
+        let backward = self.lanes(false, rows, &pace.stage(0.5..0.8)).await;
         let pace = pace.stage(0.8..1.0);
         layout.routes.reserve(self.edges().len());
-        for &edge in self.edges() {
+        for &edge in self
+            .edges()
+            .iter()
+            .filter(|it| it.from == it.to && is_alone(rows, it.to) || rows[it.from] != rows[it.to])
+        {
             let (from, to) = (layout.blocks[edge.from], layout.blocks[edge.to]);
             let beside = |side: f64, lane: f64| {
                 Points::Beside([
@@ -137,7 +166,7 @@ impl Flow {
                     [side, to.y + PORT],
                 ])
             };
-            let points = match edge.to.checked_sub(edge.from) {
+            let points = match rows[edge.to].checked_sub(rows[edge.from]) {
                 // A branch to the next block stands apart from the fall-through to it.
                 Some(1) => {
                     let x = width / 2.0
@@ -168,12 +197,18 @@ impl Flow {
         width: f64,
         deepest: usize,
         height: &dyn Fn(usize) -> f64,
+        rows: &[usize],
         pace: &Pace,
     ) -> f64 {
         let framed = self.framed_loops(pace).await;
         layout.blocks.reserve(self.blocks().len());
         let (mut y, mut open): (f64, Vec<usize>) = (0.0, Vec::new());
         for block in 0..=self.blocks().len() {
+            if block > 0 && rows.get(block) == rows.get(block - 1) {
+                layout.blocks.push(layout.blocks[block - 1]);
+                pace.spend(1).await;
+                continue;
+            }
             let innermost =
                 self.blocks().get(block).and_then(|block| block.innermost_loop).map(|index| framed[index]);
             let mut around: Vec<_> =
@@ -223,13 +258,17 @@ impl Flow {
         framed
     }
 
-    async fn lanes(&self, is_forward: bool, pace: &Pace) -> EdgeLanes {
+    async fn lanes(&self, is_forward: bool, rows: &[usize], pace: &Pace) -> EdgeLanes {
         let mut shortest_first = Vec::new();
         for to in 0..self.blocks().len() {
             // Positions count ports: a block's entry is at twice its index, and its exit just after.
             let span = match self.graph.predecessors[to] {
-                [first, ..] if is_forward && first + 1 < to => Some((2 * first + 1, 2 * to)),
-                [.., last] if !is_forward && last >= to => Some((2 * to, 2 * last + 1)),
+                [first, ..] if is_forward && rows[first] + 1 < rows[to] => {
+                    Some((2 * rows[first] + 1, 2 * rows[to]))
+                }
+                [.., last] if !is_forward && last >= to && (rows[last] > rows[to] || is_alone(rows, to)) => {
+                    Some((2 * rows[to], 2 * rows[last] + 1))
+                }
                 _ => None,
             };
             shortest_first.extend(span.map(|(start, end)| (end - start, to, start)));
@@ -256,6 +295,10 @@ impl Flow {
         nearest.into_iter().flatten().for_each_paced(pace, drop).await;
         lanes
     }
+}
+
+fn is_alone(rows: &[usize], block: usize) -> bool {
+    [block.wrapping_sub(1), block + 1].iter().all(|&other| rows.get(other) != Some(&rows[block]))
 }
 
 /// The lanes on one side of the column.

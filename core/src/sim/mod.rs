@@ -48,6 +48,7 @@ mod support;
 mod swizzle;
 mod tensor;
 mod tensor_map;
+mod timeline;
 mod unreached;
 mod view;
 
@@ -77,6 +78,7 @@ pub use self::{
         AccumulatorShare, MatrixPart, MatrixPlace, MatrixRole, ProductView, TensorCells, TensorMemoryView,
     },
     tensor_map::{BoxRow, Im2col, Im2colMode, TensorCopy, TensorLayout, TensorType},
+    timeline::{Arrow, Bar, BarKind, MAX_TIMELINE_BARS, Timeline, Track, Unit, Worker},
     unreached::Unreached,
     view::{Awaited, LaneState, Region, RegisterView, WarpView},
 };

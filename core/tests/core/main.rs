@@ -2,6 +2,7 @@
 
 mod accesses;
 mod analysis;
+mod anatomy;
 mod arrays;
 mod check;
 mod conformance;
@@ -44,6 +45,7 @@ mod source;
 mod summary;
 mod support;
 mod tensor_cores;
+mod timeline;
 mod typed;
 mod values;
 mod views;

@@ -10,7 +10,7 @@ use leptos::{
 use crate::{
     arrangement::{Arrangement, PaneTabs, columns},
     config::HostEvent,
-    layout::View,
+    layout::{Purpose, View},
     lazy::{Unavailable, lazy},
     panes::status::StatusLine,
     problems::Problems,
@@ -56,6 +56,17 @@ pub fn App(session: Session) -> impl IntoView {
             return session.editor.step_history(is_redo);
         }
         let (layout, running) = (explorer.layout, explorer.running);
+        let has_command_key = event.ctrl_key() || event.meta_key();
+        // With Option, a Mac types signs such as `#`, which must still be typed.
+        let purpose = (1..)
+            .zip(Purpose::ALL)
+            .find(|(number, _)| event.key() == number.to_string() && event.alt_key() && !has_command_key);
+        let asks_for_palette = has_command_key && event.key() == "k";
+        if config.is_page && (asks_for_palette || purpose.is_some()) {
+            event.prevent_default();
+            return purpose
+                .map_or_else(|| layout.has_palette.set(true), |(_, purpose)| layout.arrange(purpose));
+        }
         let is_in_use = running.is_started.get() || layout.is_chosen(View::Run);
         // A stray letter should not start a run.
         let command = Command::of_key(&event)
@@ -95,7 +106,7 @@ pub fn App(session: Session) -> impl IntoView {
             event.prevent_default();
             session.open_files(
                 files,
-                if explorer.is_comparing.get() { Target::Compare } else { Target::Source },
+                if explorer.layout.is_comparing.get() { Target::Compare } else { Target::Source },
             );
         }
     };
@@ -106,7 +117,7 @@ pub fn App(session: Session) -> impl IntoView {
             class:embedded=!config.is_page
             class:runnable=explorer.layout.offers(View::Run)
             class:narrow=is_narrow
-            data-dropping=move || is_dropping.get().then(|| match explorer.is_comparing.get() {
+            data-dropping=move || is_dropping.get().then(|| match explorer.layout.is_comparing.get() {
                 true => "Drop a build to compare with",
                 false => "Drop PTX, its source, a launch or a log of ptxas",
             })

@@ -41,7 +41,6 @@ pub fn Arrangement() -> impl IntoView {
     });
 
     let columns = columns(explorer);
-    let has_three_columns = columns.len() == 3;
     let edges: &[f64] = match columns.len() {
         3 => &[0.0, 0.42, 0.615, 1.0],
         2 => &[0.0, 0.5, 1.0],
@@ -60,11 +59,9 @@ pub fn Arrangement() -> impl IntoView {
 
     let has_details = layout.offers(View::Inspector) || layout.panes().contains(&Pane::Details);
     let is_split = has_details && !columns.is_empty();
-    // Thirty-two lanes need the room, as long expressions do, so these views take the tree's too.
-    let is_wide = Memo::new(move |_| {
-        has_three_columns
-            && matches!(layout.chosen_in(Pane::Table), Some(View::Run | View::Code | View::Accesses))
-    });
+    let is_wide = Memo::new(move |_| layout.is_wide());
+    // With nothing to list, the problems leave their room to the Inspector.
+    let is_quiet = Memo::new(move |_| layout.is_chosen(View::Problems) && problems.list.read().is_empty());
     let bottom = RwSignal::new(FIRST_BOTTOM);
     let style = move || {
         let widths =
@@ -78,12 +75,12 @@ pub fn Arrangement() -> impl IntoView {
     };
     let front = move || layout.front.get().name();
     view! {
-        <div class="arrangement" role=is_page.then_some("main") prop:style=style data-front=front class:wide=is_wide class:comparing=explorer.is_comparing>
+        <div class="arrangement" role=is_page.then_some("main") prop:style=style data-front=front class:wide=is_wide class:comparing=explorer.layout.is_comparing>
             {panes}
             {is_split.then(|| view! { <Divider label="Resize the lower pane" axis=Axis::Down at=bottom bounds=|| (0.0, 1.04) /> })}
-            {move || explorer.is_comparing.get().then(|| view! { <DeferredPane pane=Deferred::Compare /> })}
+            {move || explorer.layout.is_comparing.get().then(|| view! { <DeferredPane pane=Deferred::Compare /> })}
             {has_details.then(|| view! {
-                <div class="details">
+                <div class="details" class:quiet=is_quiet>
                     {layout.offers(View::Inspector).then(|| view! { <DeferredPane pane=Deferred::Inspector /> })}
                     {contents(explorer, Pane::Details)}
                 </div>
@@ -104,6 +101,7 @@ fn contents(explorer: Explorer, pane: Pane) -> impl IntoView {
     let chosen = move || match layout.chosen_in(pane)? {
         View::Summary => Some(view! { <DeferredPane pane=Deferred::Summary /> }.into_any()),
         View::Lines => Some(view! { <DeferredPane pane=Deferred::Lines /> }.into_any()),
+        View::Anatomy => Some(view! { <DeferredPane pane=Deferred::Anatomy /> }.into_any()),
         View::Code => Some(view! { <DeferredPane pane=Deferred::Code /> }.into_any()),
         View::Accesses => Some(view! { <DeferredPane pane=Deferred::Accesses /> }.into_any()),
         View::Graph => Some(view! { <DeferredPane pane=Deferred::Graph /> }.into_any()),
@@ -120,10 +118,10 @@ fn contents(explorer: Explorer, pane: Pane) -> impl IntoView {
 /// Shown in place of the dividers on a narrow screen.
 #[component]
 pub fn PaneTabs() -> impl IntoView {
-    let layout = expect_context::<Explorer>().layout;
+    let (layout, is_page) = (expect_context::<Explorer>().layout, expect_context::<Config>().is_page);
     let tab = move |pane: Pane| {
         view! {
-            <button aria-pressed=move || (layout.front.get() == pane).to_string() on:click=move |_| layout.front.set(pane)>
+            <button hidden=move || pane == Pane::Tree && layout.is_wide() && layout.front.get() != pane && is_page aria-pressed=move || (layout.front.get() == pane).to_string() on:click=move |_| layout.front.set(pane)>
                 {move || layout.chosen_in(pane).map(View::label)}
             </button>
         }

@@ -66,8 +66,10 @@ impl Handle {
         let owner = Owner::new_root(None);
         Ok(owner.clone().with(|| {
             let config = Config::new(embedded.is_none(), is_read_only, site, listener);
-            let session =
-                Session::new(Explorer::new(Layout::new(views)), Store::new(lasting, per_tab), config);
+            let layout = Layout::new(views);
+            // A host that names the tree's pane wants to see it.
+            layout.keeps_tree.set(embedded.is_some());
+            let session = Session::new(Explorer::new(layout), Store::new(lasting, per_tab), config);
             if config.is_page {
                 session.import();
                 session.watch_page();

@@ -26,6 +26,7 @@ pub enum View {
     Summary,
     Lines,
     Table,
+    Anatomy,
     Code,
     Accesses,
     Graph,
@@ -36,12 +37,13 @@ pub enum View {
 }
 
 /// Each view with its name in links and attributes, its label, and its pane.
-const VIEWS: [(View, &str, &str, Option<Pane>); 12] = [
+const VIEWS: [(View, &str, &str, Option<Pane>); 13] = [
     (View::Source, "source", "Source", Some(Pane::Source)),
     (View::Tree, "tree", "Tree", Some(Pane::Tree)),
     (View::Summary, "summary", "Summary", Some(Pane::Tree)),
     (View::Lines, "lines", "Lines", Some(Pane::Tree)),
     (View::Table, "table", "Instructions", Some(Pane::Table)),
+    (View::Anatomy, "anatomy", "Anatomy", Some(Pane::Table)),
     (View::Code, "code", "Code", Some(Pane::Table)),
     (View::Accesses, "accesses", "Accesses", Some(Pane::Table)),
     (View::Graph, "graph", "Graph", Some(Pane::Table)),
@@ -71,10 +73,53 @@ impl View {
     fn pane(self) -> Option<Pane> {
         VIEWS[self as usize].3
     }
+
+    /// The arrangement that it belongs to, unless all have it.
+    pub fn purpose(self) -> Option<Purpose> {
+        match (self, self.pane()?) {
+            (Self::Table, _) | (_, Pane::Tree) => Some(Purpose::Read),
+            (Self::Run, _) => Some(Purpose::Run),
+            (_, pane) => (pane == Pane::Table).then_some(Purpose::Understand),
+        }
+    }
+}
+
+/// What the user came for. Each has its own arrangement of the page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Read,
+    Understand,
+    Run,
+    Compare,
+}
+
+impl Purpose {
+    pub const ALL: [Self; 4] = [Self::Read, Self::Understand, Self::Run, Self::Compare];
+
+    pub fn label(self) -> &'static str {
+        ["Read", "Understand", "Run", "Compare"][self as usize]
+    }
+
+    pub fn question(self) -> &'static str {
+        [
+            "What does this line say?",
+            "What does the kernel do?",
+            "What happens when it runs?",
+            "What changed?",
+        ][self as usize]
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct Layout {
+    pub is_comparing: RwSignal<bool>,
+    /// The view that Understand comes back to.
+    last_understood: StoredValue<View>,
+    /// Set while the tree's pane stands beside the graph, as it does in a link that names both.
+    pub keeps_tree: RwSignal<bool>,
+    /// Set by an example that opens on its anatomy, until that has selected the main loop.
+    pub seeks_main_loop: StoredValue<bool>,
+    pub has_palette: RwSignal<bool>,
     offered: StoredValue<Vec<View>>,
     chosen: [RwSignal<Option<View>>; Pane::ALL.len()],
     /// The view whose tab was just pressed. Each view draws its own tabs, so the focus must be handed on.
@@ -90,6 +135,11 @@ impl Layout {
     pub fn new(offered: Vec<View>) -> Self {
         let first_in = |pane| offered.iter().copied().find(|view| view.pane() == Some(pane));
         Self {
+            is_comparing: RwSignal::default(),
+            last_understood: StoredValue::new(View::Anatomy),
+            keeps_tree: RwSignal::default(),
+            seeks_main_loop: StoredValue::new(false),
+            has_palette: RwSignal::default(),
             chosen: Pane::ALL.map(|pane| RwSignal::new(first_in(pane))),
             front: RwSignal::new(offered.iter().find_map(|view| view.pane()).unwrap_or(Pane::Source)),
             pressed: StoredValue::new(None),
@@ -123,12 +173,44 @@ impl Layout {
     pub fn choose(self, view: View) {
         if let Some(pane) = view.pane().filter(|_| self.offers(view) && !untrack(|| self.is_chosen(view))) {
             self.pressed.set_value(None);
+            if view.purpose() == Some(Purpose::Understand) {
+                self.last_understood.set_value(view);
+            }
             self.chosen[pane as usize].set(Some(view));
         }
     }
 
-    /// Chooses a view, and on a narrow screen turns to its pane.
+    pub fn purpose(self) -> Purpose {
+        let of_view = || self.chosen_in(Pane::Table).and_then(View::purpose).unwrap_or(Purpose::Read);
+        if self.is_comparing.get() { Purpose::Compare } else { of_view() }
+    }
+
+    pub fn arrange(self, purpose: Purpose) {
+        self.keeps_tree.set(false);
+        self.is_comparing.set(purpose == Purpose::Compare);
+        match purpose {
+            Purpose::Read => {
+                self.choose(View::Table);
+                self.front.set(Pane::Source);
+            }
+            Purpose::Understand => self.show(self.last_understood.get_value()),
+            Purpose::Run => self.show(View::Run),
+            Purpose::Compare => {}
+        }
+    }
+
+    /// Whether the tree's pane gives its room to a view that needs it: thirty-two lanes do, and so do long expressions.
+    pub fn is_wide(self) -> bool {
+        let is_beside = |view| view == View::Table || view == View::Graph && self.keeps_tree.get();
+        self.panes().starts_with(&Pane::ALL[..3]) && !self.chosen_in(Pane::Table).is_some_and(is_beside)
+    }
+
+    /// Chooses a view in its arrangement, and on a narrow screen turns to its pane.
     pub fn show(self, view: View) {
+        self.is_comparing.maybe_update(std::mem::take);
+        if view.pane() == Some(Pane::Tree) && untrack(|| self.is_wide()) {
+            self.choose(View::Table);
+        }
         self.choose(view);
         if let Some(pane) = view.pane().filter(|_| self.offers(view)) {
             self.front.set(pane);
@@ -138,6 +220,7 @@ impl Layout {
     /// The chosen views, with the one that a narrow screen shows last.
     pub fn open_views(self) -> Vec<View> {
         let mut panes = self.panes();
+        panes.retain(|&pane| pane != Pane::Tree || !self.is_wide());
         panes.sort_by_key(|&pane| pane == self.front.get());
         panes.into_iter().filter_map(|pane| self.chosen_in(pane)).collect()
     }

@@ -13,6 +13,7 @@ mod json;
 mod layout;
 mod lazy;
 mod model;
+mod palette;
 mod panes;
 mod problems;
 mod running;

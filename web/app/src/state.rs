@@ -79,6 +79,15 @@ impl Focus {
     }
 }
 
+/// A role of the anatomy, as the other panes know it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ChosenRole {
+    pub label: String,
+    pub warps: Vec<usize>,
+    /// The first and last instruction of each stretch that its warps never get to, in text order.
+    pub others: Vec<[NodeId; 2]>,
+}
+
 /// A kernel with the count of edits, since a run also depends on the text outside its kernel.
 pub type KernelVersion = (NodeId, u32);
 
@@ -124,7 +133,8 @@ pub struct Explorer {
     pub scope: RwSignal<Option<Scope>>,
     /// The figure of the summary that the table is limited to, with its instructions in text order.
     pub picked: RwSignal<Option<(String, Vec<Anchor>)>>,
-    pub is_comparing: RwSignal<bool>,
+    /// The role whose code stands out.
+    pub role: RwSignal<Option<ChosenRole>>,
     pub hidden: RwSignal<Vec<Noise>>,
     pub expansion: RwSignal<Expansion>,
     /// Counts the changes to the text. An id may outlive one, so it does not tell that the text is the same.
@@ -219,7 +229,7 @@ impl Explorer {
             hovered_group: RwSignal::default(),
             filter: RwSignal::default(),
             picked: RwSignal::default(),
-            is_comparing: RwSignal::default(),
+            role: RwSignal::default(),
             hidden: RwSignal::default(),
             selected_in: RwSignal::new(None),
             expansion: RwSignal::default(),
@@ -268,6 +278,9 @@ impl Explorer {
 
     /// Makes an item the current function and kernel, as far as it is one.
     pub fn visit(self, item: Node<'_>) {
+        if has_code(item) && self.function.get_untracked() != Some(item.id()) {
+            self.role.maybe_update(|role| role.take().is_some());
+        }
         for (visited, _) in self.visited.into_iter().zip(VISITABLE).filter(|(_, takes)| takes(item)) {
             let anchor = Some(Anchor::of(item));
             visited.maybe_update(|visited| std::mem::replace(visited, anchor) != anchor);
@@ -311,6 +324,18 @@ impl Explorer {
         self.traced.read().as_ref().is_some_and(|traced| traced.binary_search(&instruction).is_ok())
     }
 
+    /// Whether a node is in code that the chosen role never runs.
+    pub fn is_dimmed(self, id: NodeId) -> bool {
+        self.role.read().as_ref().is_some_and(|role| {
+            let document = self.document.read_untracked();
+            let id = document
+                .node(id)
+                .and_then(|it| it.ancestors().find(|it| it.kind() == Kind::Instruction))
+                .map_or(id, Node::id);
+            role.others.get(role.others.partition_point(|it| it[1] < id)).is_some_and(|it| it[0] <= id)
+        })
+    }
+
     /// The offsets of the breakpoints, with one set or cleared on the instruction around a node.
     pub fn breakpoints_toggled(self, id: NodeId) -> Option<Vec<u32>> {
         let (document, mut breakpoints) = (self.document.read_untracked(), self.breakpoints.get_untracked());
@@ -334,7 +359,6 @@ impl Explorer {
         }));
         self.filter.set(filter.into());
         self.scope.set(None);
-        self.is_comparing.set(false);
         self.layout.show(View::Table);
     }
 
@@ -343,6 +367,7 @@ impl Explorer {
         self.jobs.clear();
         self.queries.read_value().profiles.maybe_update(|profiles| profiles.take().is_some());
         self.running.stop();
+        self.role.maybe_update(|role| role.take().is_some());
         self.running.commands.maybe_update(|commands| !std::mem::take(commands).is_empty());
         self.hover(None);
         self.hover_all(&[]);

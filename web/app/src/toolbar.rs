@@ -12,12 +12,13 @@ use crate::{
     drafts::DraftMenu,
     editor::EditorHandle,
     files::download_text,
-    layout::Pane,
+    layout::{Pane, Purpose},
     lazy::lazy,
+    palette::Palette,
     session::{Example, Session, Target, examples},
     share::ShareMenu,
     state::{Explorer, Scope},
-    widgets::{picker::ScopePicker, popup::Popup},
+    widgets::{lazy::lazy_view, picker::ScopePicker, popup::Popup},
 };
 
 const SITE_LINKS: [(&str, &str); 3] =
@@ -26,6 +27,9 @@ const SITE_LINKS: [(&str, &str); 3] =
 #[component]
 pub fn Toolbar(theme: RwSignal<Option<String>>) -> impl IntoView {
     let session = expect_context::<Session>();
+    let has_palette = session.explorer.layout.has_palette;
+    // A palette that could not be downloaded must not stay open unseen.
+    Effect::new(move || _ = session.explorer.downloads.missing.get().map(|_| has_palette.set(false)));
     let toggle_theme = move |_| {
         let system_is_dark = || {
             window()
@@ -44,33 +48,43 @@ pub fn Toolbar(theme: RwSignal<Option<String>>) -> impl IntoView {
             <h1><span class="logo" aria-hidden="true"></span><span class="wordmark">"PTX Explorer"</span></h1>
             <ExampleMenu />
             <OpenButton />
-            <DraftMenu />
+            <span id="drafts"><DraftMenu /></span>
             <span class="optional"><TextActions /></span>
-            <ShareMenu />
+            <span id="share"><ShareMenu /></span>
+            <Arrangements />
             <FunctionJump />
+            <button class="search" aria-label="Command palette" title="Find any action, kernel, label or page (Ctrl+K)" on:click=move |_| has_palette.set(true)></button>
             <nav class="site-links optional" aria-label="Site"><SiteLinks /></nav>
             <div class="more"><Popup label="More"><div data-closes><TextActions /><SiteLinks /></div></Popup></div>
             <button class="theme" aria-label="Switch between light and dark" title="Light or dark" on:click=toggle_theme></button>
         </header>
+        {move || has_palette.get().then(|| lazy_view(palette()))}
     }
 }
 
 #[component]
 fn TextActions() -> impl IntoView {
     let session = expect_context::<Session>();
-    let is_comparing = session.explorer.is_comparing;
     view! {
         <FormatButton />
-        <button
-            title="Compare with another build"
-            aria-pressed=move || is_comparing.get().to_string()
-            on:click=move |_| is_comparing.set(!is_comparing.get())
-        >
-            "Compare"
-        </button>
-        <button title="Download the text" on:click=move |_| download_text(session)>"Save"</button>
+        <button class="save" title="Download the text" on:click=move |_| download_text(session)>"Save"</button>
     }
 }
+
+#[component]
+fn Arrangements() -> impl IntoView {
+    let layout = expect_context::<Explorer>().layout;
+    let button = move |purpose: Purpose| {
+        view! {
+            <button title=purpose.question() aria-pressed=move || (layout.purpose() == purpose).to_string() on:click=move |_| layout.arrange(purpose)>
+                {purpose.label()}
+            </button>
+        }
+    };
+    view! { <nav class="purposes" aria-label="Arrangements">{Purpose::ALL.map(button)}</nav> }
+}
+
+lazy!(palette, palette: fn() -> AnyView = || view! { <Palette /> }.into_any());
 
 #[component]
 fn SiteLinks() -> impl IntoView {
@@ -108,7 +122,7 @@ fn OpenButton() -> impl IntoView {
         input.set_value("");
     };
     view! {
-        <button on:click=move |_| input.get().into_iter().for_each(|input| input.click())>"Open"</button>
+        <button id="open" on:click=move |_| input.get().into_iter().for_each(|input| input.click())>"Open"</button>
         <input type="file" multiple hidden node_ref=input on:change=on_change />
     }
 }
@@ -131,7 +145,7 @@ fn FormatButton() -> impl IntoView {
         }
     };
     let on_click = move |_| explorer.downloads.once_arrived(formatter(), tidy);
-    view! { <button title="Indent and align the text" on:click=on_click>"Format"</button> }
+    view! { <button class="format" title="Indent and align the text" on:click=on_click>"Format"</button> }
 }
 
 /// Names the current function, and jumps to another.

@@ -9,6 +9,7 @@ import {
   highlightSpecialChars,
   keymap,
   placeholder,
+  runScopeHandlers,
 } from "@codemirror/view";
 import { completion, hoverCards, prose } from "./assist";
 import { breakpointGutter, GutterMark } from "./breakpoints";
@@ -40,6 +41,7 @@ export class Editor {
   readonly #selected = new MovingMark("data-selected", "exact");
   readonly #current = new MovingMark("data-current", "");
   readonly #blamed = new MovingMark("data-blamed", "");
+  readonly #dimmed = new MovingMark("data-dimmed", "");
   readonly #currentLine = new GutterMark("current");
   readonly #breakpoints = new GutterMark("breakpoint");
   /** The latest change to each kind of mark. A dispatch lays the page out, so they go together. */
@@ -85,7 +87,7 @@ export class Editor {
       completion(host, mirror),
       [marksInView(host, mirror, "read"), marksInView(host, mirror, "written")],
       [this.#linked.extension, this.#selected.extension, marksInView(host, mirror, "traced")],
-      [this.#current, this.#blamed, this.#currentLine, this.#breakpoints].map((mark) => mark.extension),
+      [this.#current, this.#blamed, this.#dimmed, this.#currentLine, this.#breakpoints].map((mark) => mark.extension),
       // CodeMirror would only log a trap.
       EditorView.exceptionSink.of((error) => reportError(error)),
       EditorState.readOnly.of(isReadOnly),
@@ -250,6 +252,17 @@ export class Editor {
 
   showBlamed(ranges: Range[]): void {
     this.#move(this.#blamed, ranges);
+  }
+
+  showDimmed(ranges: Range[]): void {
+    this.#move(this.#dimmed, ranges);
+  }
+
+  /** Does what a key does. Ctrl+Space is the same on a Mac, and the other commands have Cmd. */
+  press(key: string, hasCommandKey: boolean): void {
+    const metaKey = hasCommandKey && key !== " " && navigator.platform.startsWith("Mac");
+    this.#view.focus();
+    runScopeHandlers(this.#view, new KeyboardEvent("keydown", { key, metaKey, ctrlKey: hasCommandKey && !metaKey }), "editor");
   }
 
   showBreakpoints(positions: Uint32Array): void {

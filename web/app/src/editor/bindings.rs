@@ -36,6 +36,10 @@ extern "C" {
     pub fn show_current(this: &Editor, ranges: JsValue);
     #[wasm_bindgen(method, js_name = showBlamed)]
     pub fn show_blamed(this: &Editor, ranges: JsValue);
+    #[wasm_bindgen(method, js_name = showDimmed)]
+    pub fn show_dimmed(this: &Editor, ranges: JsValue);
+    #[wasm_bindgen(method)]
+    pub fn press(this: &Editor, key: &str, has_command_key: bool);
     #[wasm_bindgen(method, js_name = showBreakpoints)]
     pub fn show_breakpoints(this: &Editor, positions: Vec<u32>);
     #[wasm_bindgen(method)]

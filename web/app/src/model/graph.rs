@@ -1,15 +1,17 @@
 //! A function's control-flow graph as shapes and text.
 
-use std::{collections::HashMap, fmt::Write, sync::Arc};
+use std::{collections::HashMap, fmt::Write, ops::Range, sync::Arc};
 
 use ptxplore_core::{
     Document,
+    anatomy::Anatomy,
     flow::{EdgeKind, Flow, GraphLayout, Rectangle, Route},
     summary::Summary,
     syntax::{Field, NodeId, ast::Instruction},
 };
 use ptxplore_web::words::grouped_count;
 
+use super::folds::Fold;
 use crate::jobs::Slices;
 
 pub const WIDTH: f64 = 340.0;
@@ -63,29 +65,74 @@ impl Band {
 #[derive(Debug)]
 pub struct Drawing {
     pub flow: Arc<Flow>,
+    pub anatomy: Option<Arc<Anatomy>>,
     pub layout: GraphLayout,
     /// What each conditional branch does to a warp.
     pub verdicts: HashMap<NodeId, &'static str>,
+    folds: Vec<Fold>,
 }
 
 impl Drawing {
-    pub async fn of(flow: Arc<Flow>, summary: Option<&Summary>, slices: &Slices) -> Self {
-        let height = |block: usize| {
-            HEADING + LINE * flow.blocks()[block].instructions.len().min(MOST_LINES) as f64 + 6.0
-        };
-        let layout = slices.run(flow.laying_out(WIDTH, height)).await;
+    pub async fn of(
+        flow: Arc<Flow>,
+        summary: Option<&Summary>,
+        anatomy: Option<Arc<Anatomy>>,
+        folds: Vec<Fold>,
+        slices: &Slices,
+    ) -> Self {
         let verdicts = summary
             .into_iter()
             .flat_map(|summary| &summary.branches)
             .map(|branch| (branch.instruction, if branch.is_uniform { "uniform" } else { "may diverge" }))
             .collect();
-        Self { flow, layout, verdicts }
+        let mut drawing = Self { flow, anatomy, layout: GraphLayout::default(), verdicts, folds };
+        let height = |block: usize| {
+            let lines = if drawing.fold_of(block).is_some() {
+                0
+            } else {
+                drawing.flow.blocks()[block].instructions.len().min(MOST_LINES)
+            };
+            HEADING + LINE * (lines + usize::from(!drawing.title(block).is_empty())) as f64 + 6.0
+        };
+        drawing.layout =
+            slices.run(drawing.flow.laying_out_folded(WIDTH, height, |block| drawing.is_joined(block))).await;
+        drawing
+    }
+
+    pub fn fold_of(&self, block: usize) -> Option<Fold> {
+        Fold::around(block, &self.folds, &self.flow, self.anatomy.as_deref())
+    }
+
+    /// Whether the block is in the box of the one before it.
+    pub fn is_joined(&self, block: usize) -> bool {
+        block > 0 && self.fold_of(block).is_some_and(|fold| self.fold_of(block - 1) == Some(fold))
+    }
+
+    /// The instructions of the box that starts with a block.
+    pub fn contents(&self, block: usize) -> Range<usize> {
+        let blocks = self.flow.blocks();
+        let last = (block + 1..blocks.len()).take_while(|&next| self.is_joined(next)).last().unwrap_or(block);
+        blocks[block].instructions.start..blocks[last].instructions.end
+    }
+
+    /// What that box does, if it is anything of note.
+    pub fn title(&self, block: usize) -> String {
+        self.anatomy.as_ref().map(|anatomy| anatomy.title([self.contents(block)])).unwrap_or_default()
+    }
+
+    /// What a click on a block's heading folds or unfolds.
+    pub fn handle_of(&self, block: usize) -> Option<Fold> {
+        let headed =
+            self.flow.blocks()[block].innermost_loop.filter(|&it| self.flow.loops()[it].header == block);
+        self.fold_of(block).or(headed.map(Fold::Loop))
     }
 
     pub fn lines(&self, block: usize) -> Vec<Line> {
         let ids = &self.flow.instructions()[self.flow.blocks()[block].instructions.clone()];
         let shown = |ids: &[NodeId]| ids.iter().copied().map(Line::Instruction).collect::<Vec<_>>();
-        if ids.len() <= MOST_LINES {
+        if self.fold_of(block).is_some() {
+            return Vec::new();
+        } else if ids.len() <= MOST_LINES {
             return shown(ids);
         }
         let (first, last) = (MOST_LINES - LAST_LINES - 1, ids.len() - LAST_LINES);
@@ -115,9 +162,24 @@ impl Drawing {
         };
         let headed =
             block.innermost_loop.map(|found| &self.flow.loops()[found]).filter(|found| found.header == index);
+        let main = self.anatomy.as_ref().and_then(|it| Some(it.loops.first()?.index));
+        let name_of = |of_loop| if main == Some(of_loop) { "main loop" } else { "loop" };
+        let size = || grouped_count(self.contents(index).len(), "instruction");
+        match (self.fold_of(index), &self.anatomy) {
+            (Some(Fold::Role(role)), Some(anatomy)) => {
+                return (format!("▸ {}", anatomy.roles[role].warps), size());
+            }
+            (Some(Fold::Loop(of_loop)), _) => return (format!("▸ {}", name_of(of_loop)), size()),
+            _ => {}
+        }
         let note = match headed {
             Some(found) => {
-                format!("loop of {}, depth {}", grouped_count(found.instructions, "instruction"), found.depth)
+                format!(
+                    "▾ {} of {}, depth {}",
+                    block.innermost_loop.map_or("", name_of),
+                    grouped_count(found.instructions, "instruction"),
+                    found.depth
+                )
             }
             None if !block.is_reachable => "unreachable".into(),
             None => grouped_count(block.instructions.len(), "instruction"),

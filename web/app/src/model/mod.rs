@@ -2,6 +2,7 @@
 
 pub mod code;
 pub mod comparison;
+pub mod folds;
 pub mod graph;
 pub mod inspection;
 pub mod lines;

@@ -150,6 +150,10 @@ fn row(listing: Listing, index: usize) -> AnyView {
             data-number=index + 1
             aria-selected=unsubscribing(move || (listing.active.get() == Some(index)).to_string())
             data-selected=unsubscribing(move || listing.stands_for(index, &explorer.selected.read()).then_some("part"))
+            data-dimmed=unsubscribing(move || {
+                let is_dimmed = |line: &Line| !line.instructions().is_empty() && line.instructions().iter().all(|&id| explorer.is_dimmed(id));
+                explorer.role.read().is_some() && listing.with_line(index, is_dimmed) == Some(true)
+            })
             data-linked=unsubscribing(move || is_linked().then_some("exact"))
             on:mouseover=move |_| explorer.hover_all(&instructions())
             on:click=move |_| listing.choose(index)

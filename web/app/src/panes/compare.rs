@@ -127,7 +127,7 @@ pub fn ComparePane() -> impl IntoView {
                     {options}
                 </select>
                 <span class="count" role="status">{verdict}</span>
-                <button class="export" on:click=move |_| explorer.is_comparing.set(false)>"Close"</button>
+                <button class="export" on:click=move |_| explorer.layout.is_comparing.set(false)>"Close"</button>
             </div>
             <VirtualList
                 viewport=Viewport::new(move || comparison.read().as_ref().map_or(0, |comparison| comparison.rows.len()))

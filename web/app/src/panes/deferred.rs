@@ -3,8 +3,8 @@
 use leptos::{prelude::*, task::spawn_local};
 
 use super::{
-    accesses::AccessesPane, code::CodePane, compare::ComparePane, graph::GraphPane, inspector::InspectorPane,
-    lines::LinesPane, run::RunPane, summary::SummaryPane, uses::UsesPane,
+    accesses::AccessesPane, anatomy::AnatomyPane, code::CodePane, compare::ComparePane, graph::GraphPane,
+    inspector::InspectorPane, lines::LinesPane, run::RunPane, summary::SummaryPane, uses::UsesPane,
 };
 use crate::{
     layout::{Pane, View},
@@ -22,6 +22,7 @@ lazy!(analysis, lines_pane: Draw = || view! { <LinesPane /> }.into_any());
 lazy!(analysis, graph_pane: Draw = || view! { <GraphPane /> }.into_any());
 lazy!(analysis, compare_pane: Draw = || view! { <ComparePane /> }.into_any());
 lazy!(values, accesses_pane: Draw = || view! { <AccessesPane /> }.into_any());
+lazy!(anatomy, anatomy_pane: Draw = || view! { <AnatomyPane /> }.into_any());
 lazy!(code, code_pane: Draw = || view! { <CodePane /> }.into_any());
 lazy!(run, run_pane: Draw = || view! { <RunPane /> }.into_any());
 
@@ -31,6 +32,7 @@ pub enum Deferred {
     Uses,
     Summary,
     Lines,
+    Anatomy,
     Code,
     Accesses,
     Graph,
@@ -45,6 +47,7 @@ impl Deferred {
             Self::Uses => uses_pane(),
             Self::Summary => summary_pane(),
             Self::Lines => lines_pane(),
+            Self::Anatomy => anatomy_pane(),
             Self::Code => code_pane(),
             Self::Accesses => accesses_pane(),
             Self::Graph => graph_pane(),
@@ -59,6 +62,7 @@ impl Deferred {
             Self::Uses => (View::Uses, Pane::Details, "pane problems uses"),
             Self::Summary => (View::Summary, Pane::Tree, "pane tree"),
             Self::Lines => (View::Lines, Pane::Tree, "pane tree"),
+            Self::Anatomy => (View::Anatomy, Pane::Table, "pane table"),
             Self::Code => (View::Code, Pane::Table, "pane table"),
             Self::Accesses => (View::Accesses, Pane::Table, "pane table"),
             Self::Graph => (View::Graph, Pane::Table, "pane table"),
@@ -68,7 +72,7 @@ impl Deferred {
                     .into_any();
             }
             Self::Compare => {
-                let close = view! { <button class="export" on:click=move |_| explorer.is_comparing.set(false)>"Close"</button> };
+                let close = view! { <button class="export" on:click=move |_| explorer.layout.is_comparing.set(false)>"Close"</button> };
                 return view! { <div class="compare"><div class="pane-bar">{close}</div>{message}</div> }
                     .into_any();
             }

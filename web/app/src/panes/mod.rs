@@ -1,6 +1,7 @@
 //! The views of the document.
 
 mod accesses;
+mod anatomy;
 mod assembled;
 mod code;
 mod compare;

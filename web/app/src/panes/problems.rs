@@ -100,7 +100,7 @@ pub fn ProblemsPane() -> impl IntoView {
     };
     let why_empty = move || {
         let text = match explorer.jobs.activity.get() {
-            _ if problems.is_current.get() => "No problems. Mistakes appear here as you type.",
+            _ if problems.is_current.get() => "No problems.",
             Some(activity) if activity.is_cancelled => "Not checked.",
             _ => "Checking…",
         };

@@ -66,6 +66,9 @@ pub fn StatusLine() -> impl IntoView {
             {move || session.progress.get().map(|done| view! { <progress aria-label="Opening" value=done></progress> })}
             <Activity />
             {undo}
+            {move || explorer.role.read().as_ref().map(|role| view! {
+                <span class="undo"><span>{format!("Showing {}", role.label)}</span><button class="action" on:click=move |_| explorer.role.set(None)>"Show all"</button></span>
+            })}
             {move || needs_controls.get().then(|| view! { <RunControls /> })}
             <span class="keeping" class:failed=is_at_risk>{words}</span>
             {move || is_at_risk().then(|| view! { <button class="action" on:click=move |_| session.save_again()>"Save again"</button> })}

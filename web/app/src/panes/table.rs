@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::{ev::KeyboardEvent, html, prelude::*};
 use ptxplore_core::syntax::{Kind, Node, NodeId, ast::Instruction};
-use ptxplore_web::words::grouped;
+use ptxplore_web::{anchor::Anchor, words::grouped};
 
 use crate::{
     editor::EditorHandle,
@@ -18,10 +18,11 @@ use crate::{
         table::{self, Column, Query, Sort},
     },
     session::Session,
-    state::Explorer,
+    state::{Explorer, Scope},
     widgets::{
         activity::Waiting,
         code::{fill, node_under},
+        column_grip::column_grip,
         picker::ScopePicker,
         popup::Popup,
         tabs::Tabs,
@@ -39,6 +40,8 @@ struct Table {
     /// Those that the user wants, and those of them that have anything to show.
     wanted: RwSignal<Vec<Column>>,
     columns: Memo<Vec<Column>>,
+    /// By column: the pixels that the user has given it.
+    resized: RwSignal<[Option<f64>; Column::ALL.len()]>,
     /// `None` while they are being found.
     found: Memo<Option<Arc<Vec<NodeId>>>>,
     rows: Signal<Arc<Vec<NodeId>>>,
@@ -73,6 +76,7 @@ impl Table {
             explorer,
             sort,
             wanted,
+            resized: RwSignal::default(),
             columns: Memo::new(move |_| {
                 wanted
                     .get()
@@ -99,7 +103,7 @@ impl Table {
             let line_digits = explorer.document.read().line_count().checked_ilog10();
             (explorer.filter.get(), explorer.scope.get(), explorer.opened.get(), line_digits)
         });
-        Memo::new(move |_| {
+        let fitting = Memo::new(move |_| {
             occasion.track();
             if rough_length.get() <= table::WIDTH_SAMPLE {
                 explorer.document.track();
@@ -109,9 +113,19 @@ impl Table {
             let (rows, mut columns) = (self.rows.read_untracked(), self.columns.get());
             // The last column is never cut: the list scrolls sideways instead.
             columns.pop();
-            let width =
-                |column: Column| format!("calc({}ch + 11px) ", column.width(&document, &queries, &rows));
-            format!("--cells: {}max-content", columns.into_iter().map(width).collect::<String>())
+            columns
+                .into_iter()
+                .map(|column| (column, column.width(&document, &queries, &rows)))
+                .collect::<Vec<_>>()
+        });
+        Memo::new(move |_| {
+            let width = |(column, characters): (Column, usize)| {
+                self.resized.read()[column as usize].map_or_else(
+                    || format!("calc({characters}ch + 11px) "),
+                    |pixels| format!("{}px ", pixels as u32),
+                )
+            };
+            format!("--cells: {}max-content", fitting.get().into_iter().map(width).collect::<String>())
         })
     }
 
@@ -252,6 +266,11 @@ lazy!(export, csv_export: fn(Session, Table) -> Job<()> = |session, Table { expl
 #[component]
 fn TableBar(table: Table, total: Memo<usize>) -> impl IntoView {
     let (explorer, session) = (table.explorer, expect_context::<Session>());
+    let limit = move |_| {
+        let function =
+            explorer.function.get().and_then(|id| Some(Anchor::of(explorer.document.read().node(id)?)));
+        explorer.scope.set(function.map(Scope::Function).filter(|_| explorer.scope.read().is_none()));
+    };
     let job = StoredValue::new(None);
     let export = move |_| {
         explorer
@@ -263,13 +282,13 @@ fn TableBar(table: Table, total: Memo<usize>) -> impl IntoView {
             <Tabs pane=Pane::Table />
             <div class="table-tools">
             <input type="search" placeholder="Filter" aria-label="Filter instructions" title=FILTER_HELP spellcheck="false" bind:value=explorer.filter />
-            <ScopePicker
-                name="Filter by function"
-                nothing="All functions"
-                offers_nothing=true
-                value=explorer.scope
-                on_pick=move |scope| explorer.scope.set(scope)
-            />
+            {if session.config.is_page { view! {
+                <button class="toggle" title="List only what the picker above names" aria-pressed=move || explorer.scope.read().is_some().to_string() on:click=limit>
+                    {move || if matches!(explorer.scope.get(), Some(Scope::Module(_))) { "This module" } else { "This function" }}
+                </button>
+            }.into_any() } else { view! {
+                <ScopePicker name="Filter by function" nothing="All functions" offers_nothing=true value=explorer.scope on_pick=move |scope| explorer.scope.set(scope) />
+            }.into_any() }}
             <span class="count">{move || format!("{} of {}", grouped(table.rows.read().len()), grouped(total.get()))}</span>
             <ColumnMenu columns=table.wanted />
             <button class="export" aria-label="Export the table as CSV" disabled=move || table.found.read().is_none() on:click=export>"CSV"</button>
@@ -299,15 +318,16 @@ fn ColumnMenu(columns: RwSignal<Vec<Column>>) -> impl IntoView {
     view! { <Popup label="Columns">{Column::ALL.map(choice)}</Popup> }
 }
 
-fn heading(Table { sort, columns, .. }: Table) -> impl IntoView {
+fn heading(Table { sort, columns, resized, .. }: Table) -> impl IntoView {
     let cell = move |column: Column| {
         let order = move || {
             (sort.get().column == column)
                 .then(|| if sort.get().is_descending { "descending" } else { "ascending" })
         };
         view! {
-            <div role="columnheader" data-column=column.name() aria-sort=order>
+            <div role="columnheader" aria-label=column.name() data-column=column.name() aria-sort=order>
                 <button title=column.meaning() on:click=move |_| sort.set(sort.get().toggled(column))>{column.name()}</button>
+                {(columns.read_untracked().last() != Some(&column)).then(|| column_grip(column.name(), move || resized.read()[column as usize], move |width| resized.write()[column as usize] = width))}
             </div>
         }
     };
@@ -382,6 +402,7 @@ fn table_row(table: Table, index: usize) -> AnyView {
             aria-selected=unsubscribing(move || (table.active.get() == Some(index)).to_string())
             data-linked=linked
             data-band=source_band
+            data-dimmed=unsubscribing(move || id.get().is_some_and(|id| explorer.is_dimmed(id)))
             data-current=unsubscribing(move || id.get().is_some_and(|id| explorer.running.is_current(id)))
             data-traced=unsubscribing(move || id.get().is_some_and(|id| explorer.is_traced(id)))
             node_ref=element

@@ -226,6 +226,7 @@ fn tree_row(tree: Tree, index: usize) -> AnyView {
             aria-expanded=move || row.get()?.is_open.map(|is_open| is_open.to_string())
             aria-selected=unsubscribing(move || (tree.active.get() == Some(index)).to_string())
             data-linked=mark(explorer.hovered)
+            data-dimmed=unsubscribing(move || id().is_some_and(|id| explorer.is_dimmed(id)))
             on:mouseover=move |event| explorer.hover(node_under(&event, caption).or_else(id))
             on:click=move |_| tree.activate(index)
             on:dblclick=toggle

@@ -6,7 +6,7 @@ use ptxplore_web::{anchor::Anchor, link::ShareLink};
 
 use super::Session;
 use crate::{
-    layout::{Pane, View},
+    layout::{Pane, Purpose, View},
     state::Scope,
 };
 
@@ -52,11 +52,11 @@ impl Session {
         }));
         self.editor
             .select_text(shared.range.map(span).filter(|span| document.text().get(span.range()).is_some()));
-        shared
-            .panes
-            .iter()
-            .filter_map(|name| View::from_name(name))
-            .for_each(|view| explorer.layout.show(view));
+        let views = || shared.panes.iter().filter_map(|name| View::from_name(name));
+        explorer.layout.keeps_tree.set(views().any(|view| view.purpose() == Some(Purpose::Read)));
+        views().for_each(|view| explorer.layout.show(view));
+        // Showing the tree's pane may have put the table in the place of another view.
+        views().for_each(|view| explorer.layout.choose(view));
         explorer.layout.is_as_shared.set_value(!shared.panes.is_empty());
     }
 }

@@ -21,7 +21,7 @@ use wasm_bindgen::JsValue;
 use self::editing::Replaced;
 pub use self::{
     editing::{Cause, Edit},
-    reading::{Example, examples, read_file},
+    reading::{Example, examples, fetch_text, read_file},
     routing::Target,
     save_record::SaveRecord,
     saving::SaveStatus,

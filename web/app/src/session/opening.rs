@@ -19,6 +19,7 @@ use super::{
 };
 use crate::{
     config::HostEvent,
+    layout::View,
     lazy::lazy,
     storage::{
         Current, Shelf, StorageError,
@@ -329,8 +330,12 @@ impl Session {
         });
         match origin {
             Origin::Example(id) => {
+                let view =
+                    examples().into_iter().find(|it| it.id == id).and_then(|it| View::from_name(&it.view?));
                 store.set_current(&Current { example: Some(id), ..Current::default() });
                 self.explorer.select_first_instruction();
+                self.explorer.layout.seeks_main_loop.set_value(view.is_some());
+                view.into_iter().for_each(|view| self.explorer.layout.show(view));
             }
             Origin::Kept(_) if is_stored => {
                 self.remember_draft();

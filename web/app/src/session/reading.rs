@@ -15,6 +15,8 @@ pub struct Example {
     pub id: String,
     pub title: String,
     pub description: String,
+    /// The name of the view that it opens in, if it asks for one.
+    pub view: Option<String>,
 }
 
 pub fn examples() -> Vec<Example> {

@@ -172,7 +172,6 @@ impl Session {
             replaced.extend(replaces.then_some(what));
             // A launch that does not fit must be seen not to.
             if let Some(view) = view.filter(|&view| !is_with_ptx || view == View::Run) {
-                self.explorer.is_comparing.set(false);
                 self.explorer.layout.show(view);
             }
         }
@@ -186,7 +185,6 @@ impl Session {
                     "Attached {name}. Choose it in the launch, as a buffer's contents or as what is expected."
                 ));
             }
-            self.explorer.is_comparing.set(false);
             self.explorer.layout.show(View::Run);
         }
         (!replaced.is_empty()).then(|| format!("Replaced {}.", replaced.join(", ")))

@@ -4,6 +4,7 @@ pub mod activity;
 pub mod camera;
 pub mod chart;
 pub mod code;
+pub mod column_grip;
 pub mod divider;
 pub mod fragments;
 pub mod lazy;

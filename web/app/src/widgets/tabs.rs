@@ -3,6 +3,7 @@
 use leptos::{html, prelude::*};
 
 use crate::{
+    config::Config,
     layout::{Pane, View},
     problems::Problems,
     state::Explorer,
@@ -41,7 +42,18 @@ pub fn Tabs(pane: Pane) -> impl IntoView {
             </button>
         }
     };
-    explorer.layout.views_in(pane).into_iter().map(tab).collect_view()
+    // On the page, a pane has only the views of the arrangement in front.
+    let is_page = expect_context::<Config>().is_page;
+    let purpose =
+        Memo::new(move |_| explorer.layout.chosen_in(pane).and_then(View::purpose).filter(|_| is_page));
+    move || {
+        let mut views = explorer.layout.views_in(pane);
+        views.retain(|view| purpose.get().is_none_or(|purpose| view.purpose() == Some(purpose)));
+        match views[..] {
+            [only] if is_page => view! { <h2>{only.label()}</h2> }.into_any(),
+            _ => views.into_iter().map(tab).collect_view().into_any(),
+        }
+    }
 }
 
 /// Unless the user has moved on. Of the buttons for one view, only the one that is shown can take it.

@@ -213,10 +213,11 @@ impl Column {
         let widest = match self {
             Self::Function if longest > 60 => 16,
             Self::Function => 11,
-            Self::Modifiers => 22,
-            _ => 44,
+            _ => 56,
         };
-        longest.min(usual.max(14)).clamp(self.name().len().min(7) + 1, widest)
+        longest
+            .min(usual.max(if self == Self::Modifiers { 32 } else { 14 }))
+            .clamp(self.name().len().min(7) + 1, widest)
     }
 
     pub fn write_cell(self, instruction: Instruction<'_>, queries: &Queries, markup: &mut Markup) {

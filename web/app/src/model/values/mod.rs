@@ -9,6 +9,7 @@ use leptos::prelude::*;
 use ptxplore_core::{
     Demangled,
     accesses::{Accesses, Setting},
+    anatomy::Anatomy,
     sim::Launch,
     syntax::{Node, NodeId, ast::Function},
 };
@@ -17,7 +18,7 @@ use ptxplore_web::workspace::kernel_of;
 use self::hints::Hints;
 use super::{queries::Queries, run::is_nameless_for};
 use crate::{
-    jobs::{FETCH_MS, Job},
+    jobs::{AT_ONCE_MS, FETCH_MS, Job},
     lazy::lazy,
     state::Explorer,
 };
@@ -95,6 +96,21 @@ impl ItemValues {
     fn around(node: Node<'_>, queries: &Queries) -> Option<Arc<Accesses>> {
         Self::of(node.item(), queries).get()?.accesses.clone()
     }
+}
+
+/// The anatomy of an item, for the user's launch if it has one. It is `None` if the item is too large.
+pub fn anatomy_of(item: Node<'_>, queries: &Queries) -> Job<Option<Arc<Anatomy>>> {
+    let (id, launches) = (item.id(), queries.launches.get());
+    let name = Function::cast(item)
+        .filter(|_| !launches.is_empty())
+        .and_then(|kernel| queries.demangled(kernel.name()));
+    queries.jobs.shared_for(Some(id), (launches.clone(), name.is_some()), || {
+        let (setting, flow) = (setting_of(item, name.as_deref(), &launches).0, queries.item_flow(item));
+        queries.jobs.start("Working out the anatomy", AT_ONCE_MS, async move |analysis, slices| {
+            flow.wait().await;
+            slices.run(analysis.anatomy(analysis.node(id)?, setting)).await.map(Arc::new)
+        })
+    })
 }
 
 fn setting_of(item: Node<'_>, name: Option<&Demangled>, launches: &[String]) -> (Setting, LaunchUse) {

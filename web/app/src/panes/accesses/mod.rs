@@ -189,6 +189,7 @@ fn row(list: AccessList, index: usize) -> AnyView {
             aria-setsize=unsubscribing(move || list.order.read().len())
             aria-selected=unsubscribing(move || (list.active.get() == Some(index)).to_string())
             data-linked=linked
+            data-dimmed=unsubscribing(move || node.get().is_some_and(|id| explorer.is_dimmed(id)))
             on:mouseover=move |_| explorer.hover(node.get())
             on:click=move |_| list.select(index)
         >

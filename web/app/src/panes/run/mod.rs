@@ -13,6 +13,7 @@ mod operations;
 mod position;
 mod registers;
 mod runner;
+mod timeline;
 mod verdicts;
 
 use leptos::prelude::*;
@@ -28,6 +29,7 @@ use self::{
     position::Position,
     registers::RegisterSheet,
     runner::{Runner, Sheet},
+    timeline::TimelineSheet,
 };
 use crate::{
     editor::adopt_rules,
@@ -40,7 +42,8 @@ use crate::{
 /// They come with this pane's code, and so cost the first download nothing.
 const RULES: &str = concat!(
     include_str!("../../../../../public/styles/operations.css"),
-    include_str!("../../../../../public/styles/debugging.css")
+    include_str!("../../../../../public/styles/debugging.css"),
+    include_str!("../../../../../public/styles/timeline.css")
 );
 
 /// It stays while hidden, so that a run goes on while the table or the graph is in front.
@@ -65,6 +68,7 @@ pub fn RunPane() -> impl IntoView {
                 Sheet::Launch => view! { <LaunchForm launcher=runner.launcher /> }.into_any(),
                 Sheet::Registers => view! { <RegisterSheet runner /><LastAccess runner /> }.into_any(),
                 Sheet::Memory => view! { <MemorySheet runner /><LastAccess runner /> }.into_any(),
+                Sheet::Timeline => view! { <TimelineSheet runner /> }.into_any(),
                 Sheet::Operations => view! { <OperationSheet runner /> }.into_any(),
                 Sheet::TensorMemory => view! { <TensorMemorySheet runner /> }.into_any(),
                 Sheet::Accesses => view! { <AccessList runner /> }.into_any(),

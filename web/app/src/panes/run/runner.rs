@@ -37,6 +37,7 @@ pub enum Sheet {
     Launch,
     Registers,
     Memory,
+    Timeline,
     Operations,
     TensorMemory,
     Accesses,
@@ -44,10 +45,11 @@ pub enum Sheet {
 }
 
 impl Sheet {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Launch,
         Self::Registers,
         Self::Memory,
+        Self::Timeline,
         Self::Operations,
         Self::TensorMemory,
         Self::Accesses,
@@ -64,7 +66,8 @@ impl Sheet {
     }
 
     pub fn label(self) -> &'static str {
-        ["Launch", "Registers", "Memory", "Operations", "Tensor memory", "Accesses", "Output"][self as usize]
+        ["Launch", "Registers", "Memory", "Timeline", "Operations", "Tensor memory", "Accesses", "Output"]
+            [self as usize]
     }
 }
 
@@ -97,6 +100,8 @@ pub struct Runner {
     pub finding: RwSignal<Option<Finding>>,
     /// The breakpoints that have stopped this run.
     pub stops: StoredValue<Vec<NodeId>>,
+    /// The most steps that this run has taken.
+    pub furthest: StoredValue<u64>,
     /// Counts the goals that were set, so that a run towards an old one stops.
     pub goal_number: StoredValue<u32>,
 }
@@ -130,6 +135,7 @@ impl Runner {
             stop_error: RwSignal::default(),
             finding: RwSignal::default(),
             stops: StoredValue::default(),
+            furthest: StoredValue::new(0),
             goal_number: StoredValue::new(0),
         };
         let show_launch = explorer.running.show_launch;
@@ -318,6 +324,7 @@ impl Runner {
         self.explorer.running.stop();
         self.origin.set_value(None);
         self.stops.write_value().clear();
+        self.furthest.set_value(0);
         self.machine.set(None);
         self.refusal.set(None);
         self.stop_error.set(None);
@@ -362,6 +369,7 @@ impl Runner {
             let hit = machine.hit().filter(|_| status == Status::Stopped);
             hit.inspect(|&hit| self.finding.set(Some(Finding::Hit("stop", hit.clone()))));
             self.blame(machine);
+            self.furthest.update_value(|furthest| *furthest = machine.steps().max(*furthest));
             (
                 machine.fault().map(|fault| fault.site.warp).or(hit.map(|hit| hit.site.warp)),
                 has_output,

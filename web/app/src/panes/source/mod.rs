@@ -8,6 +8,7 @@ mod problem;
 mod view_menu;
 
 use leptos::{html, prelude::*};
+use ptxplore_core::Span;
 
 use self::{
     attached::AttachedMenu,
@@ -69,6 +70,15 @@ pub fn SourcePane() -> impl IntoView {
     });
     handle.sync(move |editor| editor.show_current(handle.ranges(explorer.running.current.read().as_slice())));
     handle.sync(move |editor| editor.show_blamed(handle.ranges(&explorer.running.blamed.read())));
+    handle.sync(move |editor| {
+        let (role, document) = (explorer.role.read(), explorer.document.read_untracked());
+        let range = |&[first, last]: &[_; 2]| {
+            Some(handle.range(Span::new(document.node(first)?.span().start, document.node(last)?.span().end)))
+        };
+        editor.show_dimmed(to_js(
+            &role.iter().flat_map(|role| &role.others).filter_map(range).collect::<Vec<_>>(),
+        ));
+    });
     handle.sync(move |editor| {
         let (breakpoints, document) = (explorer.breakpoints.read(), explorer.document.read());
         let start = |&id| Some(handle.range(document.node(id)?.span()).from);

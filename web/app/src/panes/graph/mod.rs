@@ -1,16 +1,20 @@
 //! The control-flow graph of the function that holds the selection.
 
+mod landmarks;
+
 use std::sync::Arc;
 
 use leptos::{ev::KeyboardEvent, prelude::*};
 use ptxplore_core::syntax::ast::{Function, Instruction};
 use ptxplore_web::words::grouped_count;
 
+use self::landmarks::{Folding, landmarks};
 use crate::{
     editor::EditorHandle,
     jobs::AT_ONCE_MS,
     layout::Pane,
     model::graph::{Band, Drawing, EDGE_STYLES, HEADING, LINE, LONGEST_LINE, Line, WIDTH, around_opcode},
+    model::{folds::Fold, values::anatomy_of},
     state::{Explorer, Focus},
     widgets::{activity::Waiting, camera::Camera, tabs::Tabs, unsubscribe::unsubscribing},
 };
@@ -22,6 +26,10 @@ const LEAST_READABLE_ZOOM: f64 = 0.3;
 pub fn GraphPane() -> impl IntoView {
     let (explorer, editor) = (expect_context::<Explorer>(), expect_context::<EditorHandle>());
     let function = explorer.function;
+    let anatomy = explorer.jobs.memo(move || {
+        Some(anatomy_of(explorer.document.read().node(function.get()?)?, &explorer.queries.read_value()))
+    });
+    let folding = Folding::new(explorer, anatomy);
     let drawing = explorer.jobs.memo(move || {
         let (document, queries) = (explorer.document.read(), explorer.queries.read_value());
         let item = document.node(function.get()?)?;
@@ -29,9 +37,10 @@ pub fn GraphPane() -> impl IntoView {
             Some(function) => Some(queries.summary(function)?),
             None => None,
         };
-        let flow = queries.flow(item)?;
+        let (flow, anatomy, folds) =
+            (queries.flow(item)?, Option::clone(&*anatomy.get()?), folding.folds.get());
         Some(explorer.jobs.start("Laying out", AT_ONCE_MS, async move |_, slices| {
-            Drawing::of(flow, summary.as_deref(), &slices).await
+            Drawing::of(flow, summary.as_deref(), anatomy, folds, &slices).await
         }))
     });
     // An edit leaves the camera where it is.
@@ -48,10 +57,22 @@ pub fn GraphPane() -> impl IntoView {
     Effect::new(move |before: Option<_>| {
         let shown =
             (subject.get(), explorer.opened.get(), explorer.layout.front.get(), camera.frame.get().is_some());
-        if before.as_ref() != Some(&shown) {
+        let is_new = before.as_ref() != Some(&shown);
+        if is_new {
             fit(false);
         }
-        if let Some(drawing) = drawing
+        // A selection that the user has made counts for more.
+        let start = drawing
+            .read_untracked()
+            .as_ref()
+            .filter(|it| {
+                is_new && block_in(it, &explorer.selected.read_untracked()).is_none_or(|block| block == 0)
+            })
+            .and_then(|it| Some(it.layout.blocks[Fold::first_block(it.anatomy.as_ref()?)?]));
+        if let Some(start) = start {
+            explorer.selected_in.track();
+            camera.reveal(start);
+        } else if let Some(drawing) = drawing
             .read_untracked()
             .as_ref()
             .filter(|_| explorer.selected_in.get() != Some(Pane::Table) || before.is_none())
@@ -75,6 +96,15 @@ pub fn GraphPane() -> impl IntoView {
                     drawing.block_of(next).inspect(|&block| camera.reveal(drawing.layout.blocks[block]));
                 }
             }),
+            "f" => drawing.read_untracked().iter().for_each(|drawing| {
+                let around = |block: usize| {
+                    drawing.fold_of(block).or(drawing.flow.blocks()[block].innermost_loop.map(Fold::Loop))
+                };
+                block_in(drawing, &selected)
+                    .and_then(around)
+                    .into_iter()
+                    .for_each(|fold| folding.toggle(fold));
+            }),
             "Enter" if selected.node().is_some() => editor.go_to(selected.span.start),
             key if camera.press(key) => {}
             _ => return,
@@ -88,7 +118,9 @@ pub fn GraphPane() -> impl IntoView {
             .as_ref()
             .filter(|_| camera.transform.get().zoom >= LEAST_READABLE_ZOOM)
             .map_or(&[][..], |drawing| &drawing.layout.blocks);
-        blocks.partition_point(|block| block.bottom() < top)..blocks.partition_point(|block| block.y < bottom)
+        let range = blocks.partition_point(|block| block.bottom() < top)
+            ..blocks.partition_point(|block| block.y < bottom);
+        range.filter(|&index| index == 0 || blocks[index].y != blocks[index - 1].y).collect::<Vec<_>>()
     });
     let band = Memo::new(move |_| Band::around(camera.heights()));
     let counts = move || {
@@ -114,6 +146,7 @@ pub fn GraphPane() -> impl IntoView {
                 <button aria-label="Zoom in" on:click=move |_| camera.zoom(1)>"+"</button>
                 <button on:click=move |_| fit(true)>"Fit"</button>
             </div>
+            {landmarks(folding, drawing, camera)}
             <div
                 class="canvas"
                 role="group"
@@ -129,7 +162,7 @@ pub fn GraphPane() -> impl IntoView {
                 <svg>
                     <g transform=transform>
                         {move || drawing.read().as_deref().map(|drawing| backdrop(drawing, band.get()))}
-                        <For each=move || in_view.get() key=|index| *index children=move |index| block(explorer, drawing, index) />
+                        <For each=move || in_view.get() key=|index| *index children=move |index| block(explorer, folding, drawing, index) />
                     </g>
                 </svg>
             </div>
@@ -162,10 +195,17 @@ fn backdrop(drawing: &Drawing, band: Band) -> impl IntoView + use<> {
     }
 }
 
-fn block(explorer: Explorer, drawing: Memo<Option<Arc<Drawing>>>, index: usize) -> impl IntoView {
+fn block(
+    explorer: Explorer,
+    folding: Folding,
+    drawing: Memo<Option<Arc<Drawing>>>,
+    index: usize,
+) -> impl IntoView {
     let holds = move |focus: Memo<Focus>| {
         unsubscribing(move || {
-            (block_in(drawing.read().as_ref()?, &focus.read()) == Some(index)).then_some("part")
+            let drawing = drawing.get()?;
+            let place = |block: usize| drawing.layout.blocks.get(block);
+            (place(block_in(&drawing, &focus.read())?) == place(index)).then_some("part")
         })
     };
     unsubscribing(move || {
@@ -173,23 +213,32 @@ fn block(explorer: Explorer, drawing: Memo<Option<Arc<Drawing>>>, index: usize) 
         let drawing = drawing.as_ref()?;
         let place = *drawing.layout.blocks.get(index)?;
         let (name, note) = drawing.heading(&document, index);
+        let (title, handle) = (drawing.title(index), drawing.handle_of(index));
+        let (top, first) = (
+            HEADING + if title.is_empty() { 0.0 } else { LINE },
+            drawing.flow.instructions().get(drawing.contents(index).start).copied(),
+        );
         let lines = drawing
             .lines(index)
             .into_iter()
             .enumerate()
-            .map(|(row, shown)| line(explorer, drawing, shown, HEADING + LINE * row as f64))
+            .map(|(row, shown)| line(explorer, drawing, shown, top + LINE * row as f64))
             .collect_view();
         Some(view! {
             <g
                 class="block"
                 class:unreachable=!drawing.flow.blocks()[index].is_reachable
                 transform=format!("translate(0 {})", place.y)
+                class:folded=drawing.fold_of(index).is_some()
+                data-dimmed=unsubscribing(move || first.is_some_and(|id| explorer.is_dimmed(id)))
                 data-linked=holds(explorer.hovered)
                 data-selected=holds(explorer.selected)
             >
                 <rect class="border" width=WIDTH height=place.height />
                 <text class="name" x="8" y="15">{name}</text>
                 <text class="note" x=WIDTH - 8.0 y="15">{note}</text>
+                {(!title.is_empty()).then(|| view! { <text class="deeds" x="8" y=HEADING + 10.0>{title}</text> })}
+                {handle.map(|fold| view! { <rect class="handle" width=WIDTH height=top on:click=move |_| folding.toggle(fold) /> })}
                 {lines}
             </g>
         })
