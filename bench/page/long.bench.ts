@@ -56,6 +56,7 @@ test("one function of a million instructions", async ({ page }) => {
     await expect(page.getByText("Instruction mix")).toBeVisible(PATIENCE);
   });
   await measure(page, "the graph", peer, async () => {
+    await button(page, "Understand");
     await button(page, "Graph");
     await expect(page.locator(".canvas .block").first()).toBeVisible(PATIENCE);
   });

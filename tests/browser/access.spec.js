@@ -5,10 +5,13 @@ for (const colorScheme of ["light", "dark"]) {
     await page.emulateMedia({ colorScheme });
     expect(await seriousViolations(page)).toEqual([]);
     await explorer.clickAt("fma.rn", "%f2");
-    for (const view of ["Summary", "Graph", "Share"]) await explorer.button(view).click();
+    await explorer.show("Summary");
+    expect(await seriousViolations(page)).toEqual([]);
+    await explorer.show("Graph");
+    await explorer.button("Share").click();
     expect(await seriousViolations(page)).toEqual([]);
     await explorer.paste("add.s32 %r1, %r2;\nld.globl.f32 %f1, [%rd1];");
-    await explorer.button("Lines").click();
+    await explorer.show("Lines");
     await expect(explorer.status).toContainText("2 errors");
     expect(await seriousViolations(page)).toEqual([]);
   });

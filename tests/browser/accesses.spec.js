@@ -15,7 +15,7 @@ async function pick(explorer, kernel) {
 
 test("the worst access is first, with its picture, and is linked both ways", async ({ explorer, page }) => {
   await explorer.open(fixture("accesses/patterns.ptx"));
-  await explorer.button("Accesses").click();
+  await explorer.show("Accesses");
   await pick(explorer, "tile_plain");
   await expect(rows(page)).toHaveCount(3);
   await expect(rows(page).first()).toContainText(/Line 259wasteful: 32 ways.*shared read, 4 B.*128 bytes apart/);
@@ -41,12 +41,12 @@ test("the worst access is first, with its picture, and is linked both ways", asy
 test("a verdict that waits for a parameter leads to the launch, and follows it", async ({ explorer, page }) => {
   await explorer.open(fixture("accesses/patterns.ptx"));
   await pick(explorer, "row_per_thread");
-  await explorer.button("Accesses").click();
+  await explorer.show("Accesses");
   await expect(rows(page).first()).toContainText("32 sectors?");
   const give = async (button, value) => {
     await explorer.button(button).click();
     await page.getByRole("form", { name: "Launch" }).getByRole("textbox", { name: /2 value$/ }).fill(value);
-    await explorer.button("Accesses").first().click();
+    await explorer.show("Accesses");
   };
   await give("Give its value", "2");
   await expect(rows(page).first()).toContainText(/wasteful: 8(–9)? sectors.*= 2 from the launch/);
@@ -60,7 +60,7 @@ test("a verdict that waits for a parameter leads to the launch, and follows it",
 
 test("a launch that does not fit is not used, and says why", async ({ explorer, page }) => {
   await explorer.open(file("p.ptx", PATTERNS), file("l.json", '{"kernel": "unit_stride", "block": 32, "args": [{"type": "u8", "value": 1}]}'));
-  await explorer.button("Accesses").first().click();
+  await explorer.show("Accesses");
   await expect(pane(page)).toContainText("The launch is not used");
   await expect(rows(page)).toHaveCount(2);
 });
@@ -68,7 +68,7 @@ test("a launch that does not fit is not used, and says why", async ({ explorer, 
 test("a finding of the summary leads here, and a link keeps the view", async ({ explorer, page, browser }) => {
   await explorer.open(fixture("accesses/patterns.ptx"));
   await pick(explorer, "array_of_structs");
-  await explorer.button("Summary").click();
+  await explorer.show("Summary");
   await page.getByRole("button", { name: /^Line 103\..*12 sectors/ }).click();
   await expect(selected(list(page))).toContainText("Line 103");
   await explorer.button("Share").click();
@@ -79,7 +79,7 @@ test("a finding of the summary leads here, and a link keeps the view", async ({ 
 });
 
 test("each kind of text gives a clear state", async ({ explorer, page }) => {
-  await explorer.button("Accesses").click();
+  await explorer.show("Accesses");
   for (const [text, state] of [
     [".extern .func f(.param .u32 a);", "No code yet"],
     [".entry k() { ret; }", "has no access"],
@@ -94,7 +94,7 @@ test("each kind of text gives a clear state", async ({ explorer, page }) => {
 test("of thousands of accesses only those in view are drawn", async ({ explorer, page }) => {
   const loads = Array.from({ length: 5000 }, (_, index) => `ld.shared.u32 %r3, [%r2+${4 * index}];`);
   await explorer.open(file("many.ptx", `.entry k() {\nmov.u32 %r1, %tid.x;\nshl.b32 %r2, %r1, 2;\n${loads.join("\n")}\n}`));
-  await explorer.button("Accesses").click();
+  await explorer.show("Accesses");
   await expect(pane(page)).toContainText("5,000 efficient");
   await list(page).press("End");
   await expect(selected(list(page))).toContainText("Line 5003");
@@ -108,8 +108,8 @@ test("a function that is too large for values says so", async ({ explorer, page 
   await explorer.open(file("deep.ptx", `.entry k() {\n${body.join("\n")}\nst.shared.u32 [%r0], 0;\n}`));
   await explorer.rows.first().click();
   await expect(explorer.inspector).toContainText("too large to work out its values");
-  await explorer.button("Accesses").click();
+  await explorer.show("Accesses");
   await expect(pane(page)).toContainText("too large to work out its addresses");
-  await explorer.button("Code").click();
+  await explorer.show("Code");
   await expect(page.getByRole("listbox", { name: "CUDA C++" }).getByRole("option").first()).toBeVisible();
 });

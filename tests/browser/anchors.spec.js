@@ -15,12 +15,12 @@ const picker = (explorer) => explorer.button("Go to a kernel or module");
 test("the current function stays when another is pasted above it", async ({ explorer, page }) => {
   await explorer.paste(TWO);
   await explorer.clickAt("add.s32", "add");
-  await explorer.button("Summary").click();
+  await explorer.show("Summary");
   await explorer.source.locator(".cm-line").nth(1).click();
   await explorer.pasteHere(".entry pasted() { exit; }");
   await expect(explorer.status).toContainText("3 kernels");
   await expect(page.getByRole("region", { name: "Summary" }).getByRole("heading", { level: 2 })).toHaveText("second");
-  await explorer.button("Graph").click();
+  await explorer.show("Graph");
   await expect(page.getByRole("group", { name: "Control-flow graph" })).toContainText("st.global");
   await explorer.button("Run").click();
   await expect(page.getByRole("form", { name: "Launch" }).locator(".title code")).toHaveText("second");
@@ -44,8 +44,7 @@ test("what is shown of a function follows an edit in a function above it", async
 test("a breakpoint, the function filter and the selection outlast Format and its undo", async ({ explorer, page }) => {
   await explorer.paste(TWO);
   await explorer.toggleBreakpoint(6);
-  await explorer.button("Filter by function").click();
-  await page.getByRole("option", { name: "second" }).click();
+  await explorer.limitTo("second");
   await explorer.clickAt("st.global", "%r2");
   const holds = async (line) => {
     await expect(explorer.breakpoints).toHaveText([line]);
@@ -73,7 +72,7 @@ test("a figure of the summary clears an old filter, and its rows follow an edit"
   await explorer.paste(TWO);
   await explorer.clickAt("add.s32", "add");
   await explorer.filter.fill("trap");
-  await explorer.button("Summary").click();
+  await explorer.show("Summary");
   await explorer.button("memory 1").click();
   await expect(explorer.column("opcode")).toHaveText(["st"]);
   await explorer.source.press("ControlOrMeta+Home");

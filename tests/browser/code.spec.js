@@ -5,7 +5,7 @@ const code = (page) => page.getByRole("listbox", { name: "CUDA C++" });
 const line = (page, text) => code(page).getByRole("option").filter({ hasText: text });
 
 test("a statement is linked to its instructions both ways, and a click selects", async ({ explorer, page }) => {
-  await explorer.button("Code").click();
+  await explorer.show("Code");
   await expect(code(page)).toContainText("__global__ void saxpy(");
   await line(page, "fma").hover();
   await expect(linked(explorer.source).last()).toHaveText(/^st.global.f32/);
@@ -28,7 +28,7 @@ test("a statement is linked to its instructions both ways, and a click selects",
 test("it shows the current function and follows edits, while Copy and Download give the module", async ({ explorer, page }) => {
   const kernel = (name) => `.entry ${name}(.param .u64 out) {\n.reg .b64 %rd1;\nld.param.u64 %rd1, [out];\nst.global.u32 [%rd1], 41;\n}\n`;
   await explorer.paste(kernel("first") + kernel("second").replace("41", "52"));
-  await explorer.button("Code").click();
+  await explorer.show("Code");
   await expect(code(page)).toContainText("= 41");
   await explorer.clickAt("52", "52");
   await page.keyboard.press("End");
@@ -45,7 +45,7 @@ test("it shows the current function and follows edits, while Copy and Download g
 });
 
 test("a snippet and a broken function have code, and a prototype has none", async ({ explorer, page }) => {
-  await explorer.button("Code").click();
+  await explorer.show("Code");
   await explorer.paste("mov.u32 %r1, %tid.x;\nst.shared.u32 [%r1], 5;");
   await expect(code(page)).toContainText("threadIdx.x");
   await explorer.paste(".entry cut() {\nfrob.b32 %r1, <b>;\nadd.s32 %r2,");

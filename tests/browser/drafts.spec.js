@@ -232,9 +232,9 @@ test("a draft stored in format 2 opens whole, with the changes that its page lef
   await page.reload();
   await expect(explorer.source).toContainText(/größe 🚀.*ret; } \/\/ the last keys$/);
   await expect(explorer.breakpoints).toHaveText(["10"]);
-  await explorer.button("Lines").click();
+  await explorer.show("Lines");
   await expect(page.getByText("int lane = threadIdx.x;")).toBeVisible();
-  await explorer.button("Summary").click();
+  await explorer.show("Summary");
   await expect(page.getByText("4 real registers")).toBeVisible();
   await explorer.button("Run").click();
   await expect(page.getByRole("textbox", { name: "Threads x" })).toHaveValue("12");

@@ -18,6 +18,9 @@ export function seeded(seed) {
   return (bound) => Math.floor(((state = (state * 48_271) % 2_147_483_647) / 2_147_483_647) * bound);
 }
 
+/** The tabs of the arrangements that have any. */
+const VIEWS = { Read: ["Tree", "Summary", "Lines"], Understand: ["Anatomy", "Code", "Accesses", "Graph"] };
+
 export class Explorer {
   constructor(page) {
     this.page = page;
@@ -40,6 +43,20 @@ export class Explorer {
 
   button(name) {
     return this.page.getByRole("button", { name, exact: true });
+  }
+
+  /** Turns to the arrangement that has a view, and brings the view to the front. */
+  async show(view) {
+    const purpose = Object.keys(VIEWS).find((name) => VIEWS[name].includes(view));
+    await this.page.getByRole("navigation", { name: "Arrangements" }).getByRole("button", { name: purpose ?? view }).click();
+    if (purpose) await this.page.locator(".pane-bar").getByRole("button", { name: view, exact: true }).locator("visible=true").click();
+  }
+
+  /** Goes to a function, and lists only its instructions. */
+  async limitTo(name) {
+    await this.button("Go to a kernel or module").click();
+    await this.page.getByRole("option", { name }).click();
+    await this.button("This function").click();
   }
 
   /** Replaces the whole text, and goes to its start. */

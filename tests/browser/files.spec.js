@@ -54,9 +54,9 @@ test("a source, a launch, a log and another build each go to their place, and ou
   await explorer.open(file("k.ptx", build(2)));
   await page.reload();
   await expect(explorer.breakpoints).toHaveText(["9"]);
-  await explorer.button("Lines").click();
+  await explorer.show("Lines");
   await expect(page.getByText("int j = i + N;")).toBeVisible();
-  await explorer.button("Summary").click();
+  await explorer.show("Summary");
   await expect(page.getByText("of an earlier build: 9 real registers")).toBeVisible();
   await explorer.button("Run").click();
   await expect(threads(page)).toHaveValue("12");

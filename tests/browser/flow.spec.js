@@ -55,7 +55,7 @@ test("a store's address is traced back to its kernel parameter", async ({ explor
 });
 
 test("the graph shows the loop and the unreachable block, and is linked", async ({ explorer, page }) => {
-  await explorer.button("Graph").click();
+  await explorer.show("Graph");
   await expect(graph(page).locator(".note")).toHaveText(["3 instructions", "loop of 3 instructions, depth 1", "3 instructions", "unreachable"]);
   await graph(page).locator(".line", { hasText: "setp" }).hover();
   await expect(linked(explorer.source)).toHaveText(["setp.lt.u32 %p1, %r1, 9;"]);
@@ -65,7 +65,7 @@ test("the graph shows the loop and the unreachable block, and is linked", async 
 
 test("keys walk the graph's instructions across blocks, and lead to the source", async ({ explorer, page }) => {
   await explorer.clickAt("setp", "%r1");
-  await explorer.button("Graph").click();
+  await explorer.show("Graph");
   const current = graph(page).locator(".line[data-selected]");
   for (const [key, text] of [["ArrowDown", "bra"], ["ArrowDown", "mad.wide"], ["ArrowUp", "bra"], ["ArrowUp", "setp"]]) {
     await graph(page).press(key);
@@ -87,14 +87,14 @@ test("the graph says which branches may split a warp", async ({ explorer, page }
     trap;
     DONE: ret;
   }`);
-  await explorer.button("Graph").click();
+  await explorer.show("Graph");
   await expect(graph(page).locator(".verdict")).toHaveText(["uniform", "may diverge"]);
 });
 
 test("the graph of a thousand blocks pans, zooms and fits with few elements", async ({ explorer, page }) => {
   const blocks = Array.from({ length: 1000 }, (_, index) => `L${index}: @%p1 bra L${(index * 37) % 1000};`);
   await explorer.paste(blocks.join("\n"));
-  await explorer.button("Graph").click();
+  await explorer.show("Graph");
   await expect(page.getByText(/^1,000 blocks/)).toBeVisible();
   const drawing = graph(page).locator("svg > g");
   const [frame, before] = [await graph(page).boundingBox(), await drawing.boundingBox()];
@@ -113,7 +113,7 @@ test("in a Triton matmul, the main loop is found and its mma instructions are co
   await explorer.filter.fill("loop: is:product");
   await expect(page.getByText("64 of 734")).toBeVisible();
   await explorer.column("opcode").first().click();
-  await explorer.button("Graph").click();
+  await explorer.show("Graph");
   await expect(graph(page).locator(".block[data-selected] .note")).toContainText("loop of");
   await expect(graph(page).locator(".block[data-selected]")).toBeInViewport();
 });

@@ -42,7 +42,8 @@ test("a tab keeps the keyboard's focus when its view takes over the pane", async
   };
   await pressAndKeep("Summary");
   await pressAndKeep("Tree");
-  await pressAndKeep("Run");
+  await explorer.show("Understand");
+  await pressAndKeep("Code");
   await pressAndKeep("Graph");
 });
 

@@ -18,7 +18,7 @@ ret;
 .section .debug_str { name: .b8 0 }`;
 
 test("an example comes with its source, linked both ways", async ({ explorer, page }) => {
-  await explorer.button("Lines").click();
+  await explorer.show("Lines");
   const line = lines(page).getByRole("option").filter({ hasText: "blockIdx.x" });
   await line.hover();
   await expect(linked(explorer.source)).toContainText(["%ctaid.x", "%ntid.x", "%tid.x", "mad.lo"]);
@@ -29,7 +29,7 @@ test("an example comes with its source, linked both ways", async ({ explorer, pa
 test("inlined code names its chain, and a dropped source file gives the text", async ({ explorer, page }) => {
   await explorer.paste(INLINED);
   await expect(explorer.column("source")).toHaveText(["k.cu:2", "lib.h:9 ← k.cu:2", "k.cu:3"]);
-  await explorer.button("Lines").click();
+  await explorer.show("Lines");
   await page.locator("input[type=file]").setInputFiles(file("k.cu", "void k() {\r\n  next(<b>1</b>);\r\n}\r\n"));
   await expect(lines(page).getByRole("option")).toHaveText(["k.cu", "22  next(<b>1</b>);", "13}", /^lib\.h.*Drop this file/, "19"]);
   await expect(explorer.rows).toHaveCount(3);
@@ -37,7 +37,7 @@ test("inlined code names its chain, and a dropped source file gives the text", a
 
 test("the lines can be sorted by their instructions", async ({ explorer, page }) => {
   await explorer.paste(".entry k() {\n.loc 1 1 1\ntrap;\n.loc 1 2 1\ntrap; trap; trap;\n.loc 1 3 1\ntrap; ret;\n}");
-  await explorer.button("Lines").click();
+  await explorer.show("Lines");
   await explorer.button("Most first").click();
   await expect(lines(page).locator(".place")).toHaveText(["2", "3", "1"]);
 });

@@ -4,7 +4,7 @@ const summary = (page) => page.getByRole("region", { name: "Summary" });
 
 test("the summary of a Triton matmul has its loop, and a figure filters the table", async ({ explorer, page }) => {
   await explorer.open(fixture("corpus/triton/matmul.sm_80.ptx"));
-  await explorer.button("Summary").click();
+  await explorer.show("Summary");
   await expect(summary(page)).toContainText(".reqntid 128");
   await expect(explorer.button("shared set at launch")).toBeVisible();
   await summary(page).locator(".loop-mix").getByRole("button", { name: "tensor 64" }).click();
@@ -14,7 +14,7 @@ test("the summary of a Triton matmul has its loop, and a figure filters the tabl
 });
 
 test("pasted output of ptxas shows the real registers", async ({ explorer, page }) => {
-  await explorer.button("Summary").click();
+  await explorer.show("Summary");
   await expect(summary(page)).toContainText("Registers here are virtual");
   await page.getByRole("textbox", { name: "Output of ptxas -v" }).fill(`ptxas info    : Compiling entry function 'saxpy' for 'sm_80'
 ptxas info    : Function properties for saxpy
@@ -26,7 +26,7 @@ ptxas info    : Used 10 registers, used 0 barriers, 376 bytes cmem[0]`);
 test("a finding leads to its place, and a callee to its own summary", async ({ explorer, page }) => {
   await explorer.paste(".func helper() { ret; }\n.entry k() {\ncall helper, ();\nL: div.u32 %r1, %r1, %r2;\n@%p1 bra L;\n}");
   await explorer.clickAt("call helper", "call");
-  await explorer.button("Summary").click();
+  await explorer.show("Summary");
   await summary(page).getByRole("button", { name: /^Line 4\./ }).click();
   await expect(explorer.column("opcode")).toHaveText(["div"]);
   await explorer.button("helper 1 call").click();
@@ -58,6 +58,6 @@ test("any two functions can be compared, and a file that is not PTX is never the
   await expect(page.getByRole("alert")).toContainText("Attached cuda-source.cu as a source");
   await page.getByLabel("File to compare with").setInputFiles(file("broken.ptx", ".entry k() { mov.u32 %r1, 1; ? }"));
   await expect(verdict).toContainText("but a file has errors");
-  await explorer.button("Compare").press("Enter");
+  await explorer.button("Read").press("Enter");
   await expect(explorer.table).toBeVisible();
 });

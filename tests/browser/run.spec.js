@@ -62,9 +62,9 @@ test("a divergent kernel steps forward and back, lit in source, table and graph"
   await run.press("Step back");
   await expect(run.register("%r2")).toHaveCount(0);
 
-  await explorer.button("Instructions").click();
+  await explorer.show("Read");
   await expect(explorer.table.locator("[data-current]")).toContainText("mul");
-  await explorer.button("Graph").click();
+  await explorer.show("Graph");
   await run.press("Step", 2);
   await expect(page.locator(".canvas [data-current]")).toContainText("neg.s32");
   await explorer.button("Run").click();
@@ -80,7 +80,7 @@ test("a 32-way bank conflict vanishes with padding", async ({ explorer }) => {
   await run.press("Accesses");
   await expect(access).toContainText("32-way bank conflict");
   await expect(run.pane.getByRole("listitem").filter({ hasText: "st.global" })).toContainText("4 sectors");
-  await explorer.button("Instructions").click();
+  await explorer.show("Read");
   for (const [column, text] of [["runs", "1"], ["lanes", "32"], ["conflicts", "31 (32-way)"]]) {
     await expect(explorer.row("%r2, [%r4]").locator(`[data-column=${column}]`)).toHaveText(text);
   }

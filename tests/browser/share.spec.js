@@ -10,7 +10,7 @@ const pressed = (explorer, name) => expect(explorer.button(name).first()).toHave
 test("a link carries the text, the selection and the open panes, and nothing reaches the server", async ({ explorer, page, browser }) => {
   await explorer.paste("// größe 😀\n.entry k() {\n mov.u32 %r1, %tid.x;\n shl.b32 %r2, %r1, 2;\n}");
   await explorer.clickAt("shl.b32", "%r2");
-  await explorer.button("Graph").click();
+  await explorer.show("Graph");
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await explorer.button("Share").click();
   await expect(page.getByText("Copied.")).toBeVisible();
@@ -22,16 +22,16 @@ test("a link carries the text, the selection and the open panes, and nothing rea
   await reader.page.goto(link);
   await expect(reader.source).toContainText("// größe 😀");
   await expect(reader.source.locator("[data-selected]")).toHaveText("%r2");
-  await expect(selected(reader.tree)).toContainText("%r2");
   await expect(reader.page.getByRole("group", { name: "Control-flow graph" })).toContainText("shl.b32");
+  await reader.show("Read");
+  await expect(selected(reader.tree)).toContainText("%r2");
   await reader.page.close();
 });
 
 test("a link carries the filter, the function, the front tabs and the selected text, and scrolls to the selection", async ({ explorer, page, browser }) => {
   await explorer.paste(`.entry a() { ret; }\n.entry b() {\n${"mov.u32 %r1, 1;\n".repeat(300)}neg.s32 %r2, %r1;\nret;\n}`);
   await explorer.filter.fill("%r");
-  await explorer.button("Filter by function").click();
-  await page.getByRole("option", { name: /^kernel b/ }).click();
+  await explorer.limitTo(/^kernel b/);
   await explorer.source.press("ControlOrMeta+End");
   await explorer.clickAt("neg.s32", "%r2");
   await page.keyboard.press("Shift+End");
@@ -44,7 +44,8 @@ test("a link carries the filter, the function, the front tabs and the selected t
   await expect(selected(reader.table)).toBeInViewport();
   await expect(selected(reader.tree)).toBeInViewport();
   await expect(reader.filter).toHaveValue("%r");
-  await expect(reader.button("Filter by function")).toHaveText("b");
+  await expect(reader.button("Go to a kernel or module")).toHaveText("b");
+  await pressed(reader, "This function");
   await expect(reader.page.getByRole("region", { name: "Problem list" })).toBeVisible();
   expect([await reader.page.evaluate(() => getSelection().toString()), range]).toEqual([range, expect.stringContaining(", %r1;")]);
   await reader.page.close();

@@ -89,8 +89,7 @@ test("a column can be hidden", async ({ explorer, page }) => {
 });
 
 test("the table is filtered by function, through edits", async ({ explorer, page }) => {
-  await explorer.button("Filter by function").click();
-  await page.getByRole("option", { name: "ns::helper(int)" }).click();
+  await explorer.limitTo("ns::helper(int)");
   await expect(explorer.column("opcode")).toHaveText(["st", "ret"]);
   await explorer.source.focus();
   await page.keyboard.type("// new\n");
@@ -153,4 +152,21 @@ test("JSON has the whole tree", async ({ explorer }) => {
   expect(modules[0].items.map((item) => item.kind)).toEqual(["version", "target", "function", "function"]);
   const body = modules[0].items[2].children.find((child) => child.field === "body");
   expect(body.children.map((statement) => statement.line)).toEqual([4, 5]);
+});
+
+test("a column is resized by dragging or by keys, and a double click gives its own width back", async ({ explorer, page }) => {
+  const grip = page.getByRole("separator", { name: "Resize opcode" });
+  const width = async () => Math.round((await explorer.column("opcode").first().boundingBox()).width);
+  const [before, { x, y, width: thickness }] = [await width(), await grip.boundingBox()];
+  await page.mouse.move(x + thickness - 1, y + 5);
+  await page.mouse.down();
+  await page.mouse.move(x + thickness + 60, y + 5);
+  await page.mouse.up();
+  await expect.poll(width).toBeGreaterThan(before + 50);
+  const dragged = await width();
+  await grip.press("ArrowLeft");
+  await expect.poll(width).toBe(dragged - 16);
+  await grip.dblclick();
+  await expect.poll(width).toBe(before);
+  await expect(explorer.table.locator("[aria-sort=ascending], [aria-sort=descending]", { hasText: "opcode" })).toHaveCount(0);
 });

@@ -4,10 +4,10 @@ import { expect, file, fixtureText, test } from "./explorer.js";
 const kernel = (body) => `.version 8.0\n.target sm_80\n.address_size 64\n.entry k()\n{\n${body}\n}\n`;
 
 /** Brings every view to the front in turn, so that each has to deal with the text. */
-async function showEveryView({ page }) {
-  for (const [tab, region] of [["Summary"], ["Lines", "Source lines"], ["Tree"], ["Graph"], ["Run"], ["Instructions", "Table"]]) {
+async function showEveryView(explorer) {
+  for (const [tab, region] of [["Summary"], ["Lines", "Source lines"], ["Tree"], ["Anatomy"], ["Graph"], ["Run"], ["Read", "Table"]]) {
     // oxlint-disable-next-line no-await-in-loop
-    await page.getByRole("button", { name: tab, exact: true }).click().then(() => page.getByRole("region", { name: region ?? tab, exact: true }).waitFor());
+    await explorer.show(tab).then(() => explorer.page.getByRole("region", { name: region ?? tab, exact: true }).waitFor());
   }
 }
 
@@ -55,7 +55,7 @@ test("markup in a file's name and in its text stays text in every view", async (
 
 test("the rest of the code loads on first use, and a failed download can be tried again", async ({ explorer, page }) => {
   await page.route("**/split_analysis.*.wasm", (route) => route.abort());
-  await explorer.button("Graph").click();
+  await explorer.show("Graph");
   await expect(page.getByRole("alert")).toContainText("could not be downloaded");
   await page.unrouteAll();
   await explorer.button("Try again").click();

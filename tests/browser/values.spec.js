@@ -116,6 +116,6 @@ test("a launch may know its kernel by the demangled name, and a buffer's name st
   const launch = { kernel: "k", block: 32, args: [{ buffer: "<b>in</b>", type: "f32", len: 1024 }, { type: "u32", value: 1 }] };
   await explorer.open(file("k.ptx", STRIDED.replace("k(", "_Z1kPfj(")), file("k.json", JSON.stringify(launch)));
   await explorer.expectHint("ld.global", "<b>in</b>[32·tid.x]");
-  await explorer.button("Instructions").click();
+  await explorer.show("Read");
   await expect(explorer.column("value").filter({ hasText: "<b>in</b>[" })).toHaveCount(1);
 });

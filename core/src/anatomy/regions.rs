@@ -34,6 +34,10 @@ impl<'t, 'k, 'a> Group<'t, 'k, 'a> {
         self.touches.append(&mut other.touches);
     }
 
+    fn is_exact(&self) -> bool {
+        self.touches.iter().any(|it| it.is_exact)
+    }
+
     fn warps(&self) -> Warps {
         self.touches.iter().fold(Warps::default(), |all, it| all | it.warps)
     }
@@ -52,7 +56,7 @@ impl<'t, 'k, 'a> Group<'t, 'k, 'a> {
 
     /// Where it starts and ends. What only has room counts from its start, if anything else has a size.
     fn extent(&self) -> (Range<u64>, bool) {
-        let is_known = self.touches.iter().any(|it| it.is_exact);
+        let is_known = self.is_exact();
         let ends = self.touches.iter().flat_map(|it| {
             it.spans.iter().map(move |span| if it.is_exact || !is_known { span.end } else { span.start + 1 })
         });
@@ -170,6 +174,16 @@ async fn link<'t, 'k, 'a>(
         }
         index
     };
+    // A copy of unknown size may reach anywhere in its room, but hardly into bytes that are written and read as a unit.
+    let ends = |it: &Group<'_, '_, '_>, is_write| (it.hull.start, it.hull.end, is_write);
+    let exact: BTreeSet<_> =
+        groups.iter().filter(|it| it.is_exact()).map(|it| ends(it, it.touches[0].is_write)).collect();
+    let is_apart = |unit: &Group<'_, '_, '_>, copy: &Group<'_, '_, '_>| {
+        !copy.is_exact()
+            && exact.contains(&ends(unit, true))
+            && exact.contains(&ends(unit, false))
+            && !copy.touches.iter().flat_map(|it| &it.spans).any(|span| unit.hull.contains(&span.start))
+    };
     for (index, group) in groups.iter().enumerate() {
         let first = group.touches[0];
         // What is written to tensor memory before a product may be what it adds to.
@@ -178,7 +192,7 @@ async fn link<'t, 'k, 'a>(
             continue;
         }
         let writers = groups.iter().enumerate().filter(|&(other, it)| {
-            other != index && it.touches[0].is_write && overlap(&it.hull, &group.hull)
+            other != index && it.touches[0].is_write && overlap(&it.hull, &group.hull) && !is_apart(it, group) && !is_apart(group, it)
         });
         let ranked: Vec<_> =
             writers.filter_map(|(other, it)| Some((likelihood(kernel, it, group)?, other))).collect();

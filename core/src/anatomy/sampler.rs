@@ -190,7 +190,9 @@ impl<'k, 'a> Sampler<'k, 'a> {
         match expr {
             Expr::Input(Input::Counter(of_loop)) => choice(self.rounds(of_loop as usize, lanes)?, false),
             _ if bounds.max - bounds.min < MOST_CHOICES && !self.is_counted(id) => {
-                choice(uniform(&mut (bounds.min..=bounds.max)), self.goes_round(id))
+                // The test that wraps a stage must agree with the stage, or that would grow without end.
+                let stage = self.unsettled_part(expr, lanes).and_then(|part| self.choice(part, lanes));
+                stage.or_else(|| choice(uniform(&mut (bounds.min..=bounds.max)), self.goes_round(id)))
             }
             Expr::Input(Input::Special { name: "%cluster_ctarank" | "%cluster_ctaid", .. }) => {
                 choice(uniform(&mut (0..kernel.cluster?.min(16).into())), false)
@@ -220,6 +222,16 @@ impl<'k, 'a> Sampler<'k, 'a> {
                 self.choice(part, lanes)
             }
         }
+    }
+
+    /// An operand that is not known in some lanes, and that follows from a phi whose values are being sought.
+    fn unsettled_part(&mut self, expr: Expr, lanes: u32) -> Option<ExprId> {
+        (!self.unsettled.is_empty()).then_some(())?;
+        expr.parts().find(|&part| {
+            let mut inputs = self.kernel.inputs(Term::Expr(part)).into_iter();
+            inputs.any(|it| matches!(it, Input::Unknown(value) if self.unsettled.contains(&value)))
+                && lanes & !self.evaluate(Term::Expr(part)).known != 0
+        })
     }
 
     /// Whether it changes from one round of a loop to the next, and not with data.

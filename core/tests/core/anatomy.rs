@@ -170,6 +170,10 @@ fn a_run_keeps_to_the_anatomy() {
         }
         let is_pipelined = name.contains("/modern/")
             && (anatomy.tile.is_some() || anatomy.barriers.iter().any(|it| it.kind == BarrierKind::Mbarrier));
+        let stages = |name| anatomy.shared.iter().find(|it| it.name == name).map(|it| it.stages);
+        if let Some((a, b)) = stages("A").zip(stages("B")).filter(|_| anatomy.headline.contains("stages")) {
+            assert!(a == b || anatomy.tile.is_none(), "{name}: A has {a} stages, and B has {b}");
+        }
         assert!(!is_pipelined || anatomy.unknown.is_empty(), "{name}: {:?}", anatomy.unknown);
     }
     println!("{counts:#?}");
@@ -277,7 +281,8 @@ fn a_block_of_no_stated_size_is_large_enough_for_every_role() {
 #[test]
 fn a_stage_is_followed_through_nested_loops() {
     let anatomy = of_text(
-        ".extern .shared .b8 smem[]; .entry k(.param .u32 n) .reqntid 32 { ld.param.u32 %n, [n]; mov.u32 %s, 0; mov.u32 %i, 0; mov.u32 %base, smem;
+        ".extern .shared .b8 smem[]; .entry k(.param .u32 n) .reqntid 32 { .reg .u32 %n, %s, %i, %base, %k, %a, %t; .reg .pred %p, %q;
+         ld.param.u32 %n, [n]; mov.u32 %s, 0; mov.u32 %i, 0; mov.u32 %base, smem;
          TILE: mov.u32 %k, 0;
          STEP: mad.lo.u32 %a, %s, 8, %base; mbarrier.arrive.shared.b64 _, [%a+64];
          add.u32 %t, %s, 1; setp.eq.u32 %p, %t, 5; selp.u32 %s, 0, %t, %p; add.u32 %k, %k, 1; setp.lt.u32 %q, %k, %n; @%q bra STEP;
