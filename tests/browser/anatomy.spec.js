@@ -67,15 +67,18 @@ test("a large graph opens on the main loop, and roles and loops fold", async ({ 
   await expect(role("warp 4: load (TMA)")).toHaveAttribute("aria-expanded", "false");
   await expect(role("warp 5: multiply")).toHaveAttribute("aria-expanded", "true");
   await expect(graph(page).locator(".block", { hasText: "mbarrier.try_wait" }).first()).toBeAttached();
-  await explorer.button("Fit").click();
-  const folded = graph(page).locator(".block.folded");
-  await expect(folded).toHaveCount(2);
+  const boxes = async () => {
+    await explorer.button("Fit").click();
+    return (await graph(page).locator("path.blocks").getAttribute("d")).match(/M/g).length;
+  };
+  const first = await boxes();
   await role("warp 4: load (TMA)").click();
-  await explorer.button("Fit").click();
-  await expect(folded).toHaveCount(1);
+  await expect.poll(boxes).toBeGreaterThan(first);
+  await role("warp 4: load (TMA)").click();
+  await expect.poll(boxes).toBe(first);
   await explorer.button("Fold loops").click();
   await expect(explorer.button("Unfold loops")).toBeFocused();
-  await expect.poll(() => folded.count()).toBeGreaterThan(2);
+  await expect.poll(boxes).toBeLessThan(first);
 });
 
 for (const [colorScheme, width] of [["light", 1280], ["dark", 390]]) {

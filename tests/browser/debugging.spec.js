@@ -28,11 +28,11 @@ test("a pasted kernel that hangs says why, with no launch", async ({ explorer, p
 
 test("both sides of a race can be stepped to", async ({ explorer }) => {
   const run = await hazard(explorer, "ring_released_early");
-  await expect(run.alert).toContainText("async race");
-  const steps = run.alert.getByRole("button", { name: /^Step to line/ });
-  await steps.last().click();
+  await expect(run.progress).toContainText("with 1 hazard");
+  await expect(explorer.source.locator("[data-blamed]").first()).toContainText(/cp.async.bulk|ld.shared/);
+  await run.pane.getByRole("group", { name: "Output" }).getByRole("button", { name: /^Step to line/ }).last().click();
   await expect(run.current).toContainText("ld.shared");
-  await steps.first().click();
+  await run.alert.getByRole("button", { name: /^Step to line/ }).first().click();
   await expect(run.current).toContainText("cp.async.bulk");
   await expect(run.alert).toContainText("async race");
 });
@@ -47,7 +47,7 @@ test("a wrong element shows in the difference, and leads to its last write", asy
   await map.click({ position: { x: (width * 2.5) / 4, y: (height * 3.5) / 6 } });
   await expect(run.pane).toContainText("y[1, 0, 2] is inf, and should be 14");
   await expect(run.alert).toContainText(/last write.*[Tt]hread \(?14/);
-  await expect(explorer.source.locator("[data-blamed]")).toHaveText("st.global.f32 [%y], %f;");
+  await expect(explorer.source.locator("[data-selected]")).toHaveText("st.global.f32 [%y], %f;");
   expect(await seriousViolations(page)).toEqual([]);
 
   const started = page.waitForEvent("download");
@@ -73,7 +73,7 @@ test("an array is chosen in the form and kept with the draft, and a broken one i
   await expect(page.getByText(/cut\.npy.*is cut short/)).toBeVisible();
   await explorer.choose(fixture("arrays/ramp.npy"));
   const run = await RunPane.on(explorer, undefined, 12);
-  await run.pane.getByRole("combobox", { name: "x contents" }).selectOption("file");
+  await run.pane.getByRole("combobox", { name: "x contents" }).selectOption("array file");
   await run.pane.getByRole("combobox", { name: "x file" }).selectOption("ramp.npy");
   await explorer.saved();
   await page.reload();

@@ -25,7 +25,8 @@ test("only PTX replaces PTX", async ({ explorer, page }) => {
   await explorer.paste("trap;");
   for (const [given, message] of [
     [file("k.cu", "__global__ void k() {}"), "Attached k.cu as a source, but the open PTX has no line information"],
-    [file("x.npy", Buffer.concat([Buffer.from("\x93NUMPY"), Buffer.alloc(99), Buffer.from("x")])), "Could not open x.npy: this looks like a binary file"],
+    [file("x.npy", "1, 2, 3"), "Could not open x.npy: it is not a .npy file"],
+    [file("x.bin", Buffer.concat([Buffer.from("\x93NUMPY"), Buffer.alloc(99), Buffer.from("x")])), "Could not open x.bin: this looks like a binary file"],
     [file("notes.txt", "buy milk"), "Could not open notes.txt"],
     [file("package.json", "{}"), "Could not open package.json: this JSON is not a launch"],
   ]) {

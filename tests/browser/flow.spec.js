@@ -56,7 +56,7 @@ test("a store's address is traced back to its kernel parameter", async ({ explor
 
 test("the graph shows the loop and the unreachable block, and is linked", async ({ explorer, page }) => {
   await explorer.show("Graph");
-  await expect(graph(page).locator(".note")).toHaveText(["3 instructions", "loop of 3 instructions, depth 1", "3 instructions", "unreachable"]);
+  await expect(graph(page).locator(".note")).toHaveText(["3 instructions", "▾ loop of 3 instructions, depth 1", "3 instructions", "unreachable"]);
   await graph(page).locator(".line", { hasText: "setp" }).hover();
   await expect(linked(explorer.source)).toHaveText(["setp.lt.u32 %p1, %r1, 9;"]);
   await explorer.pointAt("mad.wide", "mad");

@@ -68,7 +68,7 @@ test("a pasted Triton kernel for sm_100 steps with no typing, and its work is dr
   await page.keyboard.press("F6");
   await expect(explorer.source.locator("[data-current]")).toContainText("tcgen05.ld");
   await run.button("Operations").click();
-  await expect(run.mbarriers.last()).toContainText(/^global_smem\+\d+/);
+  await expect(run.mbarriers.last()).toContainText(/^dynamic shared memory\+\d+/);
 
   const product = run.operations.filter({ hasText: "tcgen05.mma 128×64×16" }).first();
   await product.hover();
@@ -118,7 +118,7 @@ test("a block of rank 1 shows its own wait, mbarrier and shared memory", async (
 test("only a kernel that needs them has the sheets, and mma is drawn by its fragments", async ({ explorer }) => {
   await explorer.example("SAXPY");
   const run = await runPane(explorer);
-  await expect(run.pane.locator(".sheets .tab")).toHaveText(["Launch", "Registers", "Memory", "Accesses", "Output"]);
+  await expect(run.pane.locator(".sheets .tab")).toHaveText(["Launch", "Registers", "Memory", "Timeline", "Accesses", "Output"]);
   await explorer.paste(fixtureText("corpus/triton/matmul.sm_80.ptx"));
   await run.button("Operations").click();
   await expect(run.pane.getByRole("img", { name: "A 16×16" })).toBeVisible();

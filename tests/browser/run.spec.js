@@ -102,8 +102,8 @@ test("a missing bar.sync is caught as a race that names both accesses", async ({
   await explorer.paste(REVERSE.replace("bar.sync 0;", ""));
   await run.press("Run kernel");
   const race = run.pane.locator("[data-kind=race]").first();
-  await expect(race.getByRole("button", { name: "Line 10" })).toBeVisible();
-  await race.getByRole("button", { name: "Line 14" }).click();
+  await expect(race.getByRole("button", { name: "Line 10", exact: true })).toBeVisible();
+  await race.getByRole("button", { name: "Line 14", exact: true }).click();
   await expect(explorer.source.locator("[data-selected]")).toContainText("ld.shared");
 });
 

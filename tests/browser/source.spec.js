@@ -27,6 +27,7 @@ test("every example opens without a problem", async ({ explorer, page }) => {
   await forEachCase(explorer, examples.map(({ id, title }) => [id, title]), async (id, title) => {
     await explorer.example(title);
     await expect(explorer.title).toHaveText(`${id}.ptx`);
+    await explorer.show("Read");
     await expect(explorer.rows.first()).toBeVisible();
     await expect(page.getByText("No problems.")).toBeVisible();
   });

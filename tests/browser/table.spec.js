@@ -75,7 +75,7 @@ test("the bar's labels fit beside a five-figure count", async ({ explorer, page 
   await page.setViewportSize({ width: 1440, height: 900 });
   await explorer.paste("ret;\n".repeat(20_000));
   await expect(page.getByText("20,000 of 20,000")).toBeVisible();
-  for (const label of ["All functions", "Columns"]) {
+  for (const label of ["This function", "Columns"]) {
     const cut = await page.getByText(label, { exact: true }).evaluate((text) => text.scrollWidth - text.clientWidth);
     expect(cut, label).toBe(0);
   }
@@ -91,7 +91,7 @@ test("a column can be hidden", async ({ explorer, page }) => {
 test("the table is filtered by function, through edits", async ({ explorer, page }) => {
   await explorer.limitTo("ns::helper(int)");
   await expect(explorer.column("opcode")).toHaveText(["st", "ret"]);
-  await explorer.source.focus();
+  await explorer.source.press("ControlOrMeta+Home");
   await page.keyboard.type("// new\n");
   await expect(explorer.column("line")).toHaveText(["5", "6"]);
 });
@@ -158,7 +158,7 @@ test("a column is resized by dragging or by keys, and a double click gives its o
   const grip = page.getByRole("separator", { name: "Resize opcode" });
   const width = async () => Math.round((await explorer.column("opcode").first().boundingBox()).width);
   const [before, { x, y, width: thickness }] = [await width(), await grip.boundingBox()];
-  await page.mouse.move(x + thickness - 1, y + 5);
+  await page.mouse.move(x + thickness / 2, y + 5);
   await page.mouse.down();
   await page.mouse.move(x + thickness + 60, y + 5);
   await page.mouse.up();

@@ -192,7 +192,11 @@ async fn link<'t, 'k, 'a>(
             continue;
         }
         let writers = groups.iter().enumerate().filter(|&(other, it)| {
-            other != index && it.touches[0].is_write && overlap(&it.hull, &group.hull) && !is_apart(it, group) && !is_apart(group, it)
+            other != index
+                && it.touches[0].is_write
+                && overlap(&it.hull, &group.hull)
+                && !is_apart(it, group)
+                && !is_apart(group, it)
         });
         let ranked: Vec<_> =
             writers.filter_map(|(other, it)| Some((likelihood(kernel, it, group)?, other))).collect();

@@ -155,10 +155,13 @@ fn a_missing_barrier_shows_wherever_the_real_launch_shows_it() {
             let guessed = Launch::guess(kernel_of(&mutant));
             let (expected, found) = (finished(&mutant, &real), finished(&mutant, &guessed));
             let place = format!("{}:{}", sample_name(&path), barrier.node().position().line);
-            assert!(has_race(&found) || !has_race(&expected), "{place}: {}", described(&guessed));
-            assert_eq!(found.fault(), None, "{place}");
+            // A warp that gets ahead of `mbarrier.init` faults.
+            let fault = |machine: &Machine| machine.fault().map(|it| it.kind);
+            let shows = |machine| has_race(machine) || fault(machine) == Some(FaultKind::Mbarrier);
+            assert!(shows(&found) || !shows(&expected), "{place}: {}", described(&guessed));
+            assert_eq!(fault(&found), fault(&expected), "{place}");
             mutants += 1;
-            unseen.extend((!has_race(&found)).then_some(place));
+            unseen.extend((!shows(&found)).then_some(place));
         }
     }
     println!("{} of {mutants} kernels with a barrier removed show a race", mutants - unseen.len());
@@ -435,4 +438,13 @@ fn most_of_the_corpus_runs_to_the_end() {
         println!("{root}: {finished} finish, {unsupported} meet something unsupported, and {failed} fail");
     }
     assert_known_misses("guessed-runs", stopped);
+}
+
+#[test]
+fn a_hang_is_not_left_for_a_launch_with_nothing_to_do() {
+    for (version, fault) in [("bad", Some(FaultKind::Deadlock)), ("good", None)] {
+        let document = parse_valid(&fixture(&format!("hazards/producer_first_parity.{version}.ptx")));
+        let machine = finished(&document, &Launch::guess(kernel_of(&document)));
+        assert_eq!(machine.fault().map(|it| it.kind), fault);
+    }
 }

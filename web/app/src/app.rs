@@ -1,7 +1,7 @@
 //! The frame of the explorer.
 
 use leptos::{
-    ev::{DragEvent, KeyboardEvent},
+    ev::{DragEvent, KeyboardEvent, keydown},
     html,
     prelude::*,
     task::spawn_local,
@@ -79,6 +79,16 @@ pub fn App(session: Session) -> impl IntoView {
             running.commands.write().push(command);
         }
     };
+
+    if config.is_page {
+        // Before the first click, and when the focused element has gone, keys go to the body.
+        let listener = window_event_listener(keydown, move |event| {
+            if document().body().is_some_and(|body| event.target() == Some(body.into())) {
+                on_key(event);
+            }
+        });
+        on_cleanup(move || listener.remove());
+    }
 
     // At the first sign of a user, so that it is there before the first click. A failure is reported on use.
     let has_prefetched = StoredValue::new(false);

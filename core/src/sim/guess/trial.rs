@@ -105,6 +105,10 @@ impl TrialResult {
         let hides_problem = match (old.warning_class, old.outcome) {
             // The real run may take more steps than a trial, so a slow launch is better than one that faults.
             (_, TrialOutcome::TooLong) if matches!(self.outcome, TrialOutcome::Faults(..)) => true,
+            // A kernel that hangs is brought for that reason. Less work would only keep it from the wait.
+            _ if matches!(old.fault, Some((FaultKind::Deadlock, _))) => {
+                shrinks && !is_shape && !matches!(change, PlanChange::Cluster(_))
+            }
             _ if self.warning_class.is_sync_hazard() => false,
             // A fault suggests a wrong block shape, so only a new shape may drop the hazard.
             (WarningClass::Hazard, TrialOutcome::Faults(..)) => !is_shape,

@@ -11,6 +11,7 @@ use super::Sheet;
 
 /// A smaller share of the whole would not be seen.
 const LEAST_SHARE: f64 = 0.6;
+const LEAST_LABELLED_SHARE: f64 = 4.0;
 /// With more regions than this, the small ones are folded away.
 const MOST_ROWS: usize = 3;
 const MOST_REGIONS: usize = 200;
@@ -48,7 +49,12 @@ impl Sheet {
             let share = |bytes: u64| 100.0 * bytes as f64 / end as f64;
             let (left, width) =
                 (share(region.start).min(100.0 - LEAST_SHARE), share(region.size).max(LEAST_SHARE));
-            let stages = (0..region.stages).map(|stage| view! { <i>{if region.stages > 1 { format!("{} · {stage}", region.name) } else { region.name.clone() }}</i> });
+            let label = |stage| match region.stages {
+                count if width / f64::from(count) < LEAST_LABELLED_SHARE => String::new(),
+                1 => region.name.clone(),
+                _ => format!("{} · {stage}", region.name),
+            };
+            let stages = (0..region.stages).map(|stage| view! { <i>{label(stage)}</i> });
             let link = self
                 .link("stages", &self.nodes(region), Warps::default(), stages.collect_view().into_any())
                 .attr("tabindex", "-1");
@@ -86,10 +92,11 @@ impl Sheet {
                 </li>
             }
         };
-        let (rest, main): (Vec<_>, Vec<_>) = regions
+        let (rest, mut main): (Vec<_>, Vec<_>) = regions
             .iter()
             .take(MOST_REGIONS)
             .partition(|it| regions.len() > MOST_ROWS && is_small(it) && it.matrix.is_none());
+        main.sort_by_key(|it| it.matrix.is_none());
         let names = rest
             .iter()
             .take(4)

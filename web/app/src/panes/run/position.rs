@@ -25,7 +25,12 @@ pub fn Position(runner: Runner) -> impl IntoView {
             }
             _ if is_busy.get() => format!("Running: {steps}"),
             _ if machine.fault().is_some() => format!("Stopped after {steps}"),
-            _ if machine.is_finished() => format!("Finished in {steps}"),
+            _ if machine.is_finished() => {
+                match machine.warnings().iter().filter(|it| it.kind.is_hazard()).count() {
+                    0 => format!("Finished in {steps}"),
+                    hazards => format!("Finished in {steps}, with {}", grouped_count(hazards, "hazard")),
+                }
+            }
             (Some(line), None) => format!("Line {line} is next, after {steps}"),
             (Some(line), Some(awaited)) => {
                 format!("Waiting on line {line} for {}, after {steps}", in_words(runner, awaited))
