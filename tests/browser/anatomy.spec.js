@@ -69,7 +69,7 @@ test("a large graph opens on the main loop, and roles and loops fold", async ({ 
   await expect(graph(page).locator(".block", { hasText: "mbarrier.try_wait" }).first()).toBeAttached();
   const boxes = async () => {
     await explorer.button("Fit").click();
-    return (await graph(page).locator("path.blocks").getAttribute("d")).match(/M/g).length;
+    return new Set((await graph(page).locator("path.blocks").getAttribute("d")).split("M")).size;
   };
   const first = await boxes();
   await role("warp 4: load (TMA)").click();

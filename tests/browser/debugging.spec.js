@@ -77,6 +77,7 @@ test("an array is chosen in the form and kept with the draft, and a broken one i
   await run.pane.getByRole("combobox", { name: "x file" }).selectOption("ramp.npy");
   await explorer.saved();
   await page.reload();
+  await explorer.show("Run");
   await run.press("Run kernel");
   await run.press("Memory");
   await run.pane.getByRole("combobox", { name: "Memory region" }).selectOption("x (global)");

@@ -68,12 +68,11 @@ test("a pasted Triton kernel for sm_100 steps with no typing, and its work is dr
   await page.keyboard.press("F6");
   await expect(explorer.source.locator("[data-current]")).toContainText("tcgen05.ld");
   await run.button("Operations").click();
-  await expect(run.mbarriers.last()).toContainText(/^dynamic shared memory\+\d+/);
+  await expect(run.mbarriers.last()).toContainText(/^global_smem\+\d+/);
 
   const product = run.operations.filter({ hasText: "tcgen05.mma 128×64×16" }).first();
-  await product.hover();
-  await expect(explorer.source.locator("[data-linked]").first()).toContainText("tcgen05.mma");
   await product.click();
+  await expect(explorer.source.locator("[data-linked]").first()).toContainText("tcgen05.mma");
   await expect(run.figure("Product")).toContainText("A 128×16 f16 · B 16×64 f16 · D 128×64 f32");
   await pointAt(run.figure("Product").locator("[data-role=D] svg"), [1, 2], [1, 2]);
   const [, row, column] = (await run.figure("Product").locator(".reading").textContent()).match(/D\[(\d+), (\d+)\]/);

@@ -98,6 +98,7 @@ test("the table is filtered by function, through edits", async ({ explorer, page
 
 test("the picker finds a kernel by its demangled name", async ({ explorer, page }) => {
   await explorer.button("Go to a kernel or module").click();
+  await expect(page.getByRole("combobox", { name: "Find a function" })).toBeFocused();
   await page.keyboard.type("main<float>");
   await page.keyboard.press("Enter");
   await expect(selected(explorer.tree)).toContainText("main<…>");

@@ -26,7 +26,7 @@ named_enum! {
         TensorStore = "tcgen05.st",
         /// From shared memory to tensor memory.
         TensorCopy = "tcgen05.cp",
-        /// A load from global memory, or through a generic address.
+        /// A load from global memory or a texture, or through a generic address.
         GlobalLoad = "global load",
         /// A store there.
         GlobalStore = "global store",
@@ -34,8 +34,8 @@ named_enum! {
         GlobalAtomic = "global atomic",
         /// `ex2`, which is how compilers write `exp`.
         Exponential = "exp",
-        /// A store to another block's shared memory that reports to an mbarrier.
-        RemoteStore = "st.async",
+        /// A store or a copy to another block's shared memory that reports to an mbarrier.
+        RemoteStore = "remote store",
         /// A load of a matrix fragment from shared memory.
         MatrixLoad = "matrix load",
         /// A store of one.
@@ -93,12 +93,21 @@ impl Activity {
             WgmmaMmaAsync | WgmmaMmaAsyncSp => Self::WarpgroupProduct,
             Mma | MmaSp | WmmaMma => Self::WarpProduct,
             CpAsyncBulk | CpAsyncBulkTensor | CpReduceAsyncBulk | CpReduceAsyncBulkTensor => {
-                if resolved.operand_in(OperandName::Mbar).is_some() {
-                    Self::BulkLoad
-                } else {
-                    Self::BulkStore
+                let places = values.places_in(index);
+                match resolved.operand_in(OperandName::Mbar) {
+                    None => Self::BulkStore,
+                    _ if places.len() == 3
+                        && places.iter().all(|it| it.space == Some(StateSpace::Shared)) =>
+                    {
+                        Self::RemoteStore
+                    }
+                    _ => Self::BulkLoad,
                 }
             }
+            Tex | Tld4 | Suld | MultimemLdReduce => Self::GlobalLoad,
+            Sust | MultimemSt | MultimemStAsync => Self::GlobalStore,
+            Sured | MultimemRed | MultimemRedAsync => Self::GlobalAtomic,
+            MultimemCpAsyncBulk | MultimemCpReduceAsyncBulk => Self::BulkStore,
             CpAsync => Self::AsyncCopy,
             Tcgen05Ld | Tcgen05LdRed => Self::TensorLoad,
             Tcgen05St => Self::TensorStore,

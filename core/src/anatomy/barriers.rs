@@ -21,8 +21,8 @@ use crate::{
 
 const NAMED_BARRIERS: u64 = 16;
 
-/// A barrier's kind, number and count.
-type Key = (BarrierKind, Option<u64>, Option<u64>);
+/// A barrier's kind, its number, and its count if it states one.
+type Key = (BarrierKind, Option<u64>, Option<Option<u64>>);
 
 pub(super) async fn all(
     kernel: &Kernel<'_>,
@@ -33,7 +33,7 @@ pub(super) async fn all(
     let touches: Vec<_> = touches.iter().filter(|it| it.memory == Memory::Mbarriers).collect();
     let mut barriers = Vec::new();
     for offsets in rings(&touches, pace).await {
-        barriers.push(mbarrier(kernel, &touches, offsets));
+        barriers.push(mbarrier(kernel, reach, &touches, offsets));
         pace.spend(touches.len()).await;
     }
     // Triton sets up many that it never uses.
@@ -44,7 +44,7 @@ pub(super) async fn all(
     unused.sort_by_key(|it| it.count);
     for alike in unused.chunk_by(|a, b| a.count == b.count) {
         let offsets = alike.iter().flat_map(|it| it.offsets.iter().copied()).collect();
-        barriers.push(Barrier { name: "unused".into(), ..mbarrier(kernel, &touches, offsets) });
+        barriers.push(Barrier { name: "unused".into(), ..mbarrier(kernel, reach, &touches, offsets) });
     }
     barriers.extend(named(kernel, reach, pace).await);
     barriers
@@ -85,7 +85,12 @@ fn common<'s>(
     all.first().copied().filter(|_| all.len() == 1)?
 }
 
-fn mbarrier(kernel: &Kernel<'_>, touches: &[&Touch<'_, '_>], offsets: BTreeSet<u64>) -> Barrier {
+fn mbarrier(
+    kernel: &Kernel<'_>,
+    reach: &Reach,
+    touches: &[&Touch<'_, '_>],
+    offsets: BTreeSet<u64>,
+) -> Barrier {
     let own: Vec<_> =
         touches.iter().filter(|it| it.spans.iter().any(|span| offsets.contains(&span.start))).collect();
     let with = |activity| own.iter().map(|it| it.site).filter(move |site| site.activity == activity);
@@ -101,12 +106,18 @@ fn mbarrier(kernel: &Kernel<'_>, touches: &[&Touch<'_, '_>], offsets: BTreeSet<u
         Some(variable) => format!("{}+{}", variable.label, first - variable.offset),
         None => format!("mbarrier {first}"),
     };
-    let announcing =
-        with(Activity::Arrive).filter(|it| it.resolved.operand_in(OperandName::TxCount).is_some());
+    let count =
+        common(kernel, with(Activity::Initialise), OperandName::Count).and_then(|it| it.try_into().ok());
+    let announcing: Vec<_> =
+        with(Activity::Arrive).filter(|it| it.resolved.operand_in(OperandName::TxCount).is_some()).collect();
+    // Several instructions may each serve a phase of their own, or all the same one.
+    let is_announced_once = matches!(announcing[..], [only] if reach.threads(only) == 1)
+        || count == Some(1) && announcing.iter().all(|it| it.resolved.opcode() != Opcode::MbarrierExpectTx);
     Barrier {
-        count: common(kernel, with(Activity::Initialise), OperandName::Count)
-            .and_then(|it| it.try_into().ok()),
-        expected_bytes: common(kernel, announcing, OperandName::TxCount),
+        count,
+        is_count_known: count.is_some(),
+        expected_bytes: common(kernel, announcing.into_iter(), OperandName::TxCount)
+            .filter(|_| is_announced_once),
         arrivals: parties(false),
         waits: parties(true),
         initialisers: kernel.instructions(with(Activity::Initialise).map(|site| site.index)),
@@ -122,6 +133,7 @@ fn empty(name: String, kind: BarrierKind) -> Barrier {
         kind,
         offsets,
         count: None,
+        is_count_known: true,
         expected_bytes: None,
         arrivals,
         waits,
@@ -146,21 +158,24 @@ async fn named(kernel: &Kernel<'_>, reach: &Reach, pace: &Pace) -> Vec<Barrier> 
                 let outcomes = sampler.outcomes(site.index, kernel.operand(site, name)?, lanes)?;
                 Some(outcomes.iter().filter_map(|it| it.values().next()).collect::<BTreeSet<_>>())
             };
-            let keys: Vec<_> =
-                match (site.resolved.opcode(), values(OperandName::B).and_then(|it| it.first().copied())) {
-                    _ if lanes == 0 => continue,
-                    (Opcode::BarrierClusterArrive | Opcode::BarrierClusterWait, _) => {
-                        [(BarrierKind::Cluster, None, None)].into()
-                    }
-                    (_, count) => match values(OperandName::A) {
-                        Some(numbers) => numbers
-                            .into_iter()
-                            .filter(|&it| it < NAMED_BARRIERS)
-                            .map(|it| (BarrierKind::Named, Some(it), count))
-                            .collect(),
-                        None => [(BarrierKind::Named, None, count)].into(),
-                    },
-                };
+            let count = site
+                .resolved
+                .operand_in(OperandName::B)
+                .map(|_| values(OperandName::B).filter(|it| it.len() == 1)?.first().copied());
+            let keys: Vec<_> = match (site.resolved.opcode(), count) {
+                _ if lanes == 0 => continue,
+                (Opcode::BarrierClusterArrive | Opcode::BarrierClusterWait, _) => {
+                    [(BarrierKind::Cluster, None, None)].into()
+                }
+                (_, count) => match values(OperandName::A) {
+                    Some(numbers) => numbers
+                        .into_iter()
+                        .filter(|&it| it < NAMED_BARRIERS)
+                        .map(|it| (BarrierKind::Named, Some(it), count))
+                        .collect(),
+                    None => [(BarrierKind::Named, None, count)].into(),
+                },
+            };
             keys.into_iter()
                 .for_each(|key| uses.entry(key).or_default().push((site, [warp].into_iter().collect())));
             pace.spend(sampler.effort()).await;
@@ -183,7 +198,8 @@ async fn named(kernel: &Kernel<'_>, reach: &Reach, pace: &Pace) -> Vec<Barrier> 
             kind == BarrierKind::Named || site.activity == Activity::BarrierArrive
         };
         Barrier {
-            count: count.and_then(|it| it.try_into().ok()),
+            count: count.flatten().and_then(|it| it.try_into().ok()),
+            is_count_known: count != Some(None),
             waits,
             arrivals: kernel.parties(sites.iter().copied().filter(arrives)),
             ..empty(name, kind)

@@ -11,7 +11,7 @@ use super::{
     kernel::{Kernel, Site},
     reach::Reach,
 };
-use crate::task::Pace;
+use crate::{isa::Opcode, task::Pace};
 
 /// The most blocks that are searched from one instruction.
 const MOST_BLOCKS: usize = 256;
@@ -47,22 +47,23 @@ pub(super) async fn explain(
     }
     for barrier in barriers {
         let stop = if barrier.kind == BarrierKind::Mbarrier { Activity::Wait } else { Activity::BarrierWait };
-        let reports = |it: &Party| matches!(it.activity, Activity::BulkLoad | Activity::RemoteStore);
+        let reports = |activity| matches!(activity, Activity::BulkLoad | Activity::RemoteStore);
         let (mut before, mut after) = (BTreeSet::new(), BTreeSet::new());
         // A copy vouches for its own bytes, and the arrival beside it only announces them.
-        let has_copies = barrier.arrivals.iter().any(reports);
-        for party in barrier.arrivals.iter().filter(|it| reports(it) == has_copies) {
-            let counts = |site: &Site<'_>, is_write: bool| match (party.activity, site.activity) {
+        let has_copies = barrier.arrivals.iter().any(|it| reports(it.activity));
+        for arrival in search.indices(&barrier.arrivals).filter_map(|it| kernel.site_at(it)) {
+            let is_for_copies = arrival.resolved.opcode() == Opcode::CpAsyncMbarrierArrive;
+            let counts = |site: &Site<'_>, is_write: bool| match (arrival.activity, site.activity) {
                 (Activity::Commit, own) => matches!(own, Activity::TensorProduct | Activity::TensorCopy),
+                (_, own) if is_for_copies => own == Activity::AsyncCopy,
+                (_, Activity::AsyncCopy) => kernel.waits_for_copies,
                 (_, Activity::BulkLoad | Activity::TensorProduct) => !is_write,
                 _ => true,
             };
-            for index in search.indices(core::slice::from_ref(party)) {
-                if has_copies {
-                    before.extend(search.uses.get(&index).into_iter().flatten());
-                } else {
-                    before.extend(search.nearest(index, false, stop, &counts, pace).await);
-                }
+            if reports(arrival.activity) {
+                before.extend(search.uses.get(&arrival.index).into_iter().flatten());
+            } else if is_for_copies || !has_copies {
+                before.extend(search.nearest(arrival.index, false, stop, &counts, pace).await);
             }
         }
         for index in search.indices(&barrier.waits) {

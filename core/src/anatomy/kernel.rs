@@ -20,6 +20,8 @@ use crate::{
 
 /// The most phis that are followed back from one operand.
 const MOST_PHIS: usize = 8;
+/// How many dominators of a block are searched for the conditions that lead to it.
+pub(super) const NEAREST_BRANCHES: usize = 8;
 
 /// An instruction of note.
 pub(super) struct Site<'a> {
@@ -53,6 +55,10 @@ pub(super) struct Kernel<'a> {
     pub sites: Vec<Site<'a>>,
     /// The address that each `mapa` is given, and the index of each `brx.idx`, by instruction.
     pub sources: BTreeMap<usize, Term>,
+    /// The predicates that `elect.sync` sets.
+    pub elections: Vec<ValueId>,
+    /// Whether it has a `cp.async.wait_group` or `wait_all`.
+    pub waits_for_copies: bool,
 }
 
 impl<'a> Kernel<'a> {
@@ -71,6 +77,8 @@ impl<'a> Kernel<'a> {
             mailbox_load: None,
             sites: Vec::new(),
             sources: BTreeMap::new(),
+            elections: Vec::new(),
+            waits_for_copies: false,
         };
         kernel.cluster = setting.cluster.or(kernel.directive(".reqnctapercluster"));
         for (index, &id) in flow.instructions().iter().enumerate() {
@@ -83,6 +91,11 @@ impl<'a> Kernel<'a> {
                     _ => None,
                 };
                 kernel.sources.extend(source.and_then(|it| Some((index, kernel.term(it)?))));
+                if resolved.opcode() == Opcode::ElectSync {
+                    kernel.elections.extend(values.ssa().results(index).last());
+                }
+                kernel.waits_for_copies |=
+                    matches!(resolved.opcode(), Opcode::CpAsyncWaitGroup | Opcode::CpAsyncWaitAll);
                 let activity = Activity::of(&resolved, index, values);
                 kernel.sites.extend(activity.map(|activity| Site { index, block, activity, resolved }));
             }
@@ -169,6 +182,11 @@ impl<'a> Kernel<'a> {
             }
         }
         found
+    }
+
+    /// The site's own guard and the nearest branches that lead to it: each instruction, and whether its guard then holds.
+    pub fn conditions(&self, site: &Site<'_>) -> impl Iterator<Item = (usize, bool)> {
+        [(site.index, true)].into_iter().chain(self.flow.branches_before(site.block, NEAREST_BRANCHES))
     }
 
     pub fn writer(&self, value: ValueId) -> Option<usize> {

@@ -32,6 +32,7 @@ mod regions;
 mod roles;
 mod sampler;
 mod touches;
+mod turn;
 mod warps;
 mod words;
 
@@ -103,7 +104,8 @@ impl Anatomy {
         let roles = roles::all(&kernel, &reach, mailbox.as_ref(), pace).await;
         let (mut shared, mut unknown) =
             (regions::of(&kernel, &touches, Memory::Shared, pace).await, Vec::new());
-        let tensor = regions::of(&kernel, &touches, Memory::Tensor, pace).await;
+        let mut tensor = regions::of(&kernel, &touches, Memory::Tensor, pace).await;
+        regions::tell_apart(&mut tensor, &shared);
         let mut barriers = barriers::all(&kernel, &reach, &touches, pace).await;
         guarding::explain(&kernel, &reach, &mut barriers, [&shared, &tensor], pace).await;
         regions::add_mbarriers(&mut shared, &barriers);

@@ -97,7 +97,10 @@ pub struct Barrier {
     pub offsets: Vec<u64>,
     /// The arrivals that complete a phase. A barrier of all threads has none.
     pub count: Option<u32>,
-    /// The bytes that an arrival announces.
+    /// If not, there is no `count` either.
+    #[cfg_attr(feature = "serde", serde(rename = "count_known"))]
+    pub is_count_known: bool,
+    /// The bytes that are announced for a phase, if there are any and that is known.
     pub expected_bytes: Option<u64>,
     /// Who arrives, or starts what reports to it.
     pub arrivals: Vec<Party>,

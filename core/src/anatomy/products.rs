@@ -131,9 +131,14 @@ impl Product {
         })
     }
 
+    /// How many a warp makes at once. Each pair of quads has its own `.m8n8k4` of halves.
+    pub fn copies(&self) -> u32 {
+        if self.shape == [8, 8, 4] && self.types[0] == "f16" { 4 } else { 1 }
+    }
+
     /// Its operations in one block, if so many warps run it.
     pub fn flops(&self, warps: u32) -> u64 {
-        2 * self.shape.iter().map(|&size| u64::from(size)).product::<u64>() * u64::from(warps)
+        2 * self.shape.iter().map(|&size| u64::from(size)).product::<u64>() * u64::from(warps * self.copies())
             / u64::from(self.warps * self.blocks)
     }
 

@@ -1,19 +1,21 @@
 //! Which lanes of each warp may get to each block, and run each instruction of note.
 
-use alloc::{vec, vec::Vec};
+use alloc::{collections::BTreeSet, vec, vec::Vec};
 
 use hashbrown::HashMap;
 
 use super::{
     Warps,
-    kernel::{Kernel, Site},
+    kernel::{Kernel, Site, Term},
     mailbox::Mailbox,
     sampler::Sampler,
 };
 use crate::{
+    flow::{Definition, ValueId},
     isa::WARP_SIZE,
     lanes::{each_lane, lanes_where},
     task::Pace,
+    values::{Input, Lanes},
 };
 
 const MOST_THREADS: u32 = 1024;
@@ -26,6 +28,8 @@ pub(super) struct Reach {
     blocks: Vec<Vec<u32>>,
     /// By instruction.
     running: HashMap<usize, Vec<u32>>,
+    /// The warps in which only an elected lane runs an instruction.
+    elected: HashMap<usize, Warps>,
 }
 
 impl Reach {
@@ -41,7 +45,7 @@ impl Reach {
             let (mut is_reached, mut needed) = (vec![false; kernel.flow.blocks().len()], usual);
             for warp in kernel.warps().iter() {
                 for (lanes, is_reached) in
-                    walk(kernel, warp, None, pace).await.into_iter().zip(&mut is_reached)
+                    walk(kernel, warp, HashMap::new(), pace).await.into_iter().zip(&mut is_reached)
                 {
                     if lanes != 0 && !core::mem::replace(is_reached, true) {
                         needed = needed.max(((warp + 1) * WARP_SIZE) as u32);
@@ -50,25 +54,33 @@ impl Reach {
             }
             kernel.block[0] = needed.next_multiple_of(WARPGROUP_THREADS);
         }
+        let flags = flags(kernel, pace).await;
         for warp in kernel.warps().iter() {
-            let contents = mailbox.and_then(|it| it.contents.get(warp)).map_or(&[][..], Vec::as_slice);
-            let mut blocks = walk(kernel, warp, mailbox.zip(contents.first()), pace).await;
-            for content in contents.iter().skip(1) {
-                let others = walk(kernel, warp, mailbox.zip(Some(content)), pace).await;
-                blocks.iter_mut().zip(others).for_each(|(all, own)| *all |= own);
-            }
-            let mut sampler = Sampler::new(kernel, warp, HashMap::new());
-            for site in &kernel.sites {
-                reach
-                    .running
-                    .entry(site.index)
-                    .or_default()
-                    .push(sampler.guarded(site.index, blocks[site.block]));
-                pace.spend(1).await;
+            let mut known = HashMap::new();
+            let (blocks, running) = survey(kernel, warp, mailbox, &flags, known.clone(), pace).await;
+            known.extend(kernel.elections.iter().map(|&it| (it, 0)));
+            let unelected = if known.is_empty() {
+                running.clone()
+            } else {
+                survey(kernel, warp, mailbox, &flags, known, pace).await.1
+            };
+            for ((site, lanes), others) in kernel.sites.iter().zip(running).zip(unelected) {
+                reach.running.entry(site.index).or_default().push(lanes);
+                if lanes != 0 && others == 0 {
+                    reach.elected.entry(site.index).or_default().0 |= 1 << warp;
+                }
             }
             reach.blocks.push(blocks);
         }
         reach
+    }
+
+    /// How many threads run an instruction, if every condition that may hold does.
+    pub fn threads(&self, site: &Site<'_>) -> u64 {
+        let elected = self.elected.get(&site.index).copied().unwrap_or_default();
+        let of_warp =
+            |(warp, lanes): (u32, &u32)| if elected.0 >> warp & 1 == 1 { 1 } else { lanes.count_ones() };
+        (0..).zip(self.lanes_running(site)).map(of_warp).sum::<u32>().into()
     }
 
     pub fn warps_in(&self, block: usize) -> Warps {
@@ -85,14 +97,65 @@ impl Reach {
     }
 }
 
-/// The lanes of a warp in each block, while a mailbox holds one value.
-async fn walk(kernel: &Kernel<'_>, warp: usize, letter: Option<(&Mailbox, &u64)>, pace: &Pace) -> Vec<u32> {
+/// The phis that conditions depend on.
+async fn flags(kernel: &Kernel<'_>, pace: &Pace) -> BTreeSet<ValueId> {
+    let (ssa, mut found) = (kernel.values.ssa(), BTreeSet::new());
+    for condition in (0..kernel.flow.instructions().len()).filter_map(|it| kernel.values.condition(it)) {
+        found.extend(kernel.inputs(Term::Expr(condition)).into_iter().filter_map(|input| match input {
+            Input::Unknown(value) => matches!(ssa.definition(value), Definition::Phi { .. }).then_some(value),
+            _ => None,
+        }));
+        pace.spend(16).await;
+    }
+    found
+}
+
+/// The lanes of a warp in each block, and at each site. A flag is known if it is the same on all the paths of this warp.
+async fn survey(
+    kernel: &Kernel<'_>,
+    warp: usize,
+    mailbox: Option<&Mailbox>,
+    flags: &BTreeSet<ValueId>,
+    mut known: HashMap<ValueId, u64>,
+    pace: &Pace,
+) -> (Vec<u32>, Vec<u32>) {
+    let letters = mailbox.and_then(|it| Some((it.value, it.contents.get(warp).filter(|it| !it.is_empty())?)));
+    let walk_all = async |known: &HashMap<ValueId, u64>| {
+        let Some((value, contents)) = letters else { return walk(kernel, warp, known.clone(), pace).await };
+        let mut blocks = vec![0; kernel.flow.blocks().len()];
+        for &content in contents {
+            let known = known.clone().into_iter().chain([(value, content)]).collect();
+            blocks.iter_mut().zip(walk(kernel, warp, known, pace).await).for_each(|(all, own)| *all |= own);
+        }
+        blocks
+    };
+    let (mut blocks, before) = (walk_all(&known).await, known.len());
+    let mut sampler = Sampler::new(kernel, warp, known.clone());
+    for &flag in flags {
+        let ways =
+            kernel.values.ssa().operands(flag).filter(|it| it.from.is_none_or(|from| blocks[from] != 0));
+        let all: BTreeSet<_> = ways
+            .map(|it| sampler.evaluate(Term::Expr(kernel.values.of_value(it.value))))
+            .map(|lanes| lanes.get(0).filter(|&first| lanes == Lanes::uniform(first)))
+            .collect();
+        known.extend(all.first().copied().flatten().filter(|_| all.len() == 1).map(|value| (flag, value)));
+        pace.spend(8).await;
+    }
+    if known.len() > before {
+        blocks = walk_all(&known).await;
+    }
+    let (mut sampler, mut running) = (Sampler::new(kernel, warp, known), Vec::new());
+    for site in &kernel.sites {
+        running.push(sampler.guarded(site.index, blocks[site.block]));
+        pace.spend(1).await;
+    }
+    (blocks, running)
+}
+
+/// The lanes of a warp in each block, while some values are known.
+async fn walk(kernel: &Kernel<'_>, warp: usize, known: HashMap<ValueId, u64>, pace: &Pace) -> Vec<u32> {
     let (flow, threads) = (kernel.flow, kernel.block.iter().product::<u32>() as usize);
-    let mut sampler = Sampler::new(
-        kernel,
-        warp,
-        letter.map(|(mailbox, &content)| (mailbox.value, content)).into_iter().collect(),
-    );
+    let mut sampler = Sampler::new(kernel, warp, known);
     let (mut lanes, mut pending) = (vec![0; flow.blocks().len()], vec![0]);
     lanes[0] = lanes_where(|lane| warp * WARP_SIZE + lane < threads);
     while let Some(from) = pending.pop() {

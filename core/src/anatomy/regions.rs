@@ -292,6 +292,7 @@ fn name(group: &Group<'_, '_, '_>, matrix: Option<MatrixRole>, memory: Memory, i
     let has = |activity| group.touches.iter().any(|it| it.site.activity == activity);
     String::from(match matrix {
         Some(MatrixRole::D) => "accumulator",
+        Some(MatrixRole::A) if group.touches.iter().any(|it| it.matrix == Some(MatrixRole::B)) => "A and B",
         Some(role) => role.name().trim_start_matches("the "),
         None if memory == Memory::Tensor => "columns",
         None if has(Activity::Allocate) => "tensor-memory address",
@@ -312,6 +313,12 @@ fn number_namesakes(regions: &mut [Region]) {
             .zip(namesakes)
             .for_each(|(number, &(name, index))| regions[index].name = format!("{name} {number}"));
     }
+}
+
+/// A barrier names what it guards, so no name may be in both memories.
+pub(super) fn tell_apart(tensor: &mut [Region], shared: &[Region]) {
+    let taken: BTreeSet<_> = shared.iter().map(|it| &it.name).collect();
+    tensor.iter_mut().filter(|it| taken.contains(&it.name)).for_each(|it| it.name += " in tensor memory");
 }
 
 /// Adds a region for each run of mbarriers that has no other region between.

@@ -94,16 +94,20 @@ fn registers(kernel: &Kernel<'_>, reach: &Reach, warps: Warps, busiest: Option<&
     let count = |site| kernel.constant(site, OperandName::ImmRegCount)?.try_into().ok();
     let set = match busiest {
         Some(busiest) => {
+            let earlier: Vec<_> =
+                own().filter(|it| it.block != busiest.block || it.index < busiest.index).collect();
+            let last_in = |block| earlier.iter().rfind(|it| it.block == block).copied();
             let mut blocks =
                 core::iter::successors(Some(busiest.block), |&it| kernel.flow.blocks()[it].dominator);
-            let is_before = |site: &&Site<'_>| {
-                site.activity == Activity::SetRegisters
-                    && (site.block != busiest.block || site.index < busiest.index)
-            };
-            own()
-                .next()
-                .and_then(|_| blocks.find_map(|block| kernel.sites_in(block).iter().rfind(is_before)))
-                .and_then(count)
+            if let Some(site) = earlier.first().and_then(|_| blocks.find_map(last_in)) {
+                return count(site);
+            }
+            // The roles may have met again since.
+            let mut counts = own().filter(|it| it.index < busiest.index).map(count);
+            if let Some(first) = counts.next() {
+                return first.filter(|_| counts.all(|it| it == first));
+            }
+            None
         }
         None => own().filter_map(count).min(),
     };

@@ -8,7 +8,7 @@ use core::mem;
 
 use hashbrown::HashMap;
 
-use super::kernel::{Kernel, Term};
+use super::kernel::{Kernel, NEAREST_BRANCHES, Term};
 use crate::{
     flow::{Definition, ValueId},
     isa::WARP_SIZE,
@@ -26,8 +26,6 @@ const MOST_PHIS: usize = 32;
 const DEEPEST: usize = 8;
 /// The evaluations after which nothing more is tried in a warp.
 const BUDGET: usize = 200_000;
-/// How many dominators of a block are searched for the conditions that lead to it.
-const NEAREST_BRANCHES: usize = 8;
 const SHARED_WINDOW: u64 = 1 << 56;
 
 /// One way in which an expression can come out.

@@ -117,8 +117,11 @@ pub(super) async fn all<'k, 'a>(kernel: &'k Kernel<'a>, reach: &Reach, pace: &Pa
         for mut touch in listed(kernel, site, warps, descriptors) {
             touch.matrix =
                 touch.matrix.or(factors.get(&site.index).copied().filter(|_| touch.memory == Memory::Shared));
-            touch.spans =
-                spans(kernel, &touch, descriptors, &mut samplers, reach, pace).await.unwrap_or_default();
+            // Only a copy has something else to give it a size.
+            if touch.is_exact || matches!(site.activity, Activity::BulkLoad | Activity::BulkStore) {
+                touch.spans =
+                    spans(kernel, &touch, descriptors, &mut samplers, reach, pace).await.unwrap_or_default();
+            }
             if touch.spans.is_empty() && touch.memory == Memory::Shared {
                 touch.spans.extend(whole_variable(kernel, &touch));
             }
@@ -312,6 +315,7 @@ async fn size_tensor_copies(kernel: &Kernel<'_>, touches: &mut [Touch<'_, '_>], 
         .collect();
     let announcement =
         |copy: &Site<'_>| announcements.partition_point(|it| it.index < copy.index).checked_sub(1);
+    let loop_of = |site: &Site<'_>| kernel.flow.loops_around(site.block).next();
     let mut copies = BTreeMap::<_, usize>::new();
     kernel.with(Activity::BulkLoad).for_each(|copy| *copies.entry(announcement(copy)).or_default() += 1);
     for touch in touches.iter_mut().filter(|it| is_open(it)) {
@@ -323,7 +327,7 @@ async fn size_tensor_copies(kernel: &Kernel<'_>, touches: &mut [Touch<'_, '_>], 
             own.and_then(|it| kernel.constant(announcements[it], OperandName::TxCount)).filter(|&it| it > 0);
         let is_shared = site.resolved.operand_in(OperandName::CtaMask).is_some()
             || site.resolved.modifier_as(SlotName::CtaGroup) == Some(2u32);
-        let is_alone = own.is_some_and(|it| copies[&own] == 1 && announcements[it].block == site.block);
+        let is_alone = own.is_some_and(|it| copies[&own] == 1 && loop_of(announcements[it]) == loop_of(site));
         touch.is_exact = expected.is_some()
             && is_alone
             && !is_shared

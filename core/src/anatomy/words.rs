@@ -98,8 +98,8 @@ pub(super) fn list_unknown(kernel: &Kernel<'_>, touches: &[Touch<'_, '_>], all: 
         }));
     };
     for (memory, place) in [
-        (Memory::Shared, "address in shared memory"),
-        (Memory::Tensor, "address in tensor memory"),
+        (Memory::Shared, "place in shared memory"),
+        (Memory::Tensor, "place in tensor memory"),
         (Memory::Mbarriers, "mbarrier"),
     ] {
         let mut lost =
@@ -107,7 +107,7 @@ pub(super) fn list_unknown(kernel: &Kernel<'_>, touches: &[Touch<'_, '_>], all: 
         add(&mut lost, &|count| format!("The {place} of {count} is not known."));
     }
     let is_generic =
-        |index: &usize| kernel.values.places_in(*index).first().is_none_or(|it| it.space.is_none());
+        |index: &usize| kernel.values.places_in(*index).first().is_some_and(|it| it.space.is_none());
     let accesses = kernel.sites.iter().filter(|it| {
         matches!(it.activity, Activity::GlobalLoad | Activity::GlobalStore | Activity::GlobalAtomic)
     });
@@ -126,7 +126,7 @@ impl Barrier {
     pub fn need(&self) -> String {
         let arrivals = match (self.kind, self.count) {
             (BarrierKind::Mbarrier, Some(count)) => counted(count as usize, "arrival"),
-            (BarrierKind::Mbarrier, None) => "an unknown count".into(),
+            _ if !self.is_count_known => "an unknown count".into(),
             (_, Some(count)) => counted(count as usize, "thread"),
             (_, None) => "all threads".into(),
         };

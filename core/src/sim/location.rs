@@ -28,6 +28,9 @@ impl Machine {
             _ => (&self.state.memory.segment(space).layout, address, None),
         };
         let extent = &layout.extents[layout.find(address, 1)?];
-        Some(Location { name: &extent.name, offset: address - extent.address, rank })
+        let is_dynamic = space == Space::Shared && extent.address == self.program.dynamic_shared().0;
+        let name =
+            self.program.dynamic_names.first().filter(|_| is_dynamic).map_or(&*extent.name, |name| name);
+        Some(Location { name, offset: address - extent.address, rank })
     }
 }

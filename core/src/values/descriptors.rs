@@ -1,11 +1,11 @@
 //! Cutting the expression of a packed operand into its fields.
 
-use alloc::{boxed::Box, string::String};
+use alloc::boxed::Box;
 
 use crate::{
     isa::{
         Resolved,
-        layout::{BitField, Encoding, Layout, LayoutUse, Reading},
+        layout::{BitField, Encoding, Layout, LayoutUse},
     },
     values::{
         Expr, ExprId, Operator, Sign, Values,
@@ -66,6 +66,7 @@ impl Packed {
     }
 }
 
+#[cfg(feature = "sim")]
 impl Values {
     /// The expression of a field that varies, in an instruction's packed operand with this label.
     pub(crate) fn packed_expr(&self, instruction: usize, label: &str, field: &str) -> Option<ExprId> {
@@ -80,7 +81,8 @@ impl Values {
         resolved: &Resolved<'_>,
         label: &str,
         field: &str,
-    ) -> Option<String> {
+    ) -> Option<alloc::string::String> {
+        use crate::isa::layout::Reading;
         let (field, Cut::Bits(bits)) = self.packed_field(instruction, label, field)? else { return None };
         match field.read(bits, resolved.facts(), &|name| name.into()) {
             Reading::Usual(words) | Reading::Notable(words) => Some(words),
@@ -98,7 +100,9 @@ impl Values {
             .zip(packed.fields.iter().copied())
             .find(|(field, _)| field.name == name)
     }
+}
 
+impl Values {
     /// The packed operands of an instruction, in the order written.
     pub(super) fn packed_in(&self, instruction: usize) -> &[Packed] {
         let rest = &self.packed[self.packed.partition_point(|packed| packed.instruction < instruction)..];

@@ -297,5 +297,77 @@ fn an_address_that_depends_on_data_is_said_to_be_unknown() {
         ".extern .shared .b8 smem[]; .entry k() { ld.global.u32 %r1, [%rd1]; mov.u32 %r2, smem; add.u32 %r1, %r1, %r2; st.shared.u32 [%r1], %r1; }",
     );
     assert!(anatomy.shared.is_empty());
-    assert_eq!(anatomy.unknown[0].text, "The address in shared memory of 1 instruction is not known.");
+    assert_eq!(anatomy.unknown[0].text, "The place in shared memory of 1 instruction is not known.");
+}
+
+/// A kernel of 128 threads. `%p1` holds in its first thread, and `%r3` counts the turns of a loop around `body`.
+fn looping(body: &str) -> Anatomy {
+    of_text(&format!(
+        ".entry k(.param .u64 x, .param .u32 n) .reqntid 128 {{ .reg .b32 %r<9>; .reg .b64 %rd<4>; .reg .f32 %f<9>; .reg .pred %p<9>;
+         .shared .align 1024 .b8 buf[32768]; .shared .b64 full;
+         ld.param.u64 %rd1, [x]; ld.param.u32 %r1, [n]; mov.u32 %r2, %tid.x; mov.u32 %r3, 0; setp.eq.u32 %p1, %r2, 0;
+         @%p1 mbarrier.init.shared.b64 [full], 1;
+         TURN: {body} add.s32 %r3, %r3, 1; setp.lt.s32 %p7, %r3, %r1; @%p7 bra TURN; ret; }}"
+    ))
+}
+
+const BOX: &str = "cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes";
+
+#[test]
+fn a_turn_counts_what_its_threads_really_do() {
+    let product =
+        "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f1, %f2, %f3, %f4}, %rd2, %rd3, 1, 1, 1, 0, 0;";
+    let either = format!("setp.eq.u32 %p2, %r3, 0; @%p2 {product} @!%p2 {product}");
+    assert_eq!(looping(&either).tile, Some([64, 8, 16]));
+    let pair = format!(
+        "mov.u32 %r5, %cluster_ctarank; setp.eq.and.u32 %p3, %r5, 0, %p1; @%p3 mbarrier.arrive.expect_tx.shared.b64 _, [full], 8192;
+         @%p1 {BOX}.cta_group::2 [buf], [%rd1, {{%r3}}], [full];"
+    );
+    for (body, figures) in [
+        (&*either, "16384 FLOPs"),
+        (&pair, "4096 bytes loaded"),
+        (
+            "setp.lt.u32 %p2, %r2, 16; @%p2 st.global.u32 [%rd1], 0; @!%p2 st.global.u32 [%rd1], 1;",
+            "512 bytes stored",
+        ),
+        ("elect.sync _|%p2, -1; @%p2 st.global.u32 [%rd1], 0;", "16 bytes stored"),
+        ("cp.async.bulk.global.shared::cta.bulk_group [%rd1], [buf], 256;", "32768 bytes stored"),
+        (
+            "@%p1 cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [buf], [buf+64], 64, [full];",
+            "no FLOPs, and no global memory",
+        ),
+        (
+            "mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16 {%r4, %r5, %r6, %r7}, {%r1, %r1}, {%r1, %r1}, {%r4, %r5, %r6, %r7};",
+            "8192 FLOPs",
+        ),
+        ("tex.1d.v4.f32.s32 {%f1, %f2, %f3, %f4}, [%rd1, {%r3}];", "bytes loaded not known"),
+    ] {
+        assert_eq!(looping(body).loops[0].figures(|count| count.to_string()), figures, "{body}");
+    }
+    assert!(looping("ld.acquire.gpu.global.u32 %r1, [%rd1];").loops.is_empty());
+}
+
+#[test]
+fn a_barrier_needs_only_what_is_known() {
+    let announce =
+        |how: &str| format!("@%p1 mbarrier.{how} [full], 4096; @%p1 {BOX} [buf], [%rd1, {{%r3}}], [full];");
+    let last = announce("arrive.expect_tx.shared.b64 _,");
+    assert_eq!(looping(&last).barriers[0].need(), "1 arrival and 4096 bytes");
+    assert_eq!(looping(&(announce("expect_tx.shared.b64") + &last)).barriers[0].expected_bytes, None);
+    assert_eq!(looping("bar.sync 1, %r1;").barriers[1].need(), "an unknown count");
+}
+
+#[test]
+fn a_role_has_the_registers_that_its_own_warps_ask_for() {
+    let (less, more) = ("setmaxnreg.dec.sync.aligned.u32 40;", "setmaxnreg.inc.sync.aligned.u32 232;");
+    for setting in [
+        format!("@%p1 {less} @!%p1 {more}"),
+        format!("@%p1 bra LESS; {more} bra MEET; LESS: {less} MEET: bar.sync 0;"),
+    ] {
+        let anatomy = of_text(&format!(
+            ".entry k(.param .u64 x) .reqntid 384 .maxnreg 168 {{ ld.param.u64 %rd1, [x]; mov.u32 %r1, %tid.x; setp.lt.u32 %p1, %r1, 128;
+             {setting} @!%p1 bra STORE; {ENDS}"
+        ));
+        assert_eq!(Vec::from_iter(anatomy.roles.iter().map(|it| it.registers)), [Some(40), Some(232)]);
+    }
 }

@@ -155,16 +155,17 @@ fn a_missing_barrier_shows_wherever_the_real_launch_shows_it() {
             let guessed = Launch::guess(kernel_of(&mutant));
             let (expected, found) = (finished(&mutant, &real), finished(&mutant, &guessed));
             let place = format!("{}:{}", sample_name(&path), barrier.node().position().line);
-            // A warp that gets ahead of `mbarrier.init` faults.
+            // A warp that gets ahead of `mbarrier.init` or `tcgen05.dealloc` may fault.
             let fault = |machine: &Machine| machine.fault().map(|it| it.kind);
-            let shows = |machine| has_race(machine) || fault(machine) == Some(FaultKind::Mbarrier);
+            let shows =
+                |it: &Machine| it.fault().is_some() || it.warnings().iter().any(|it| it.kind.is_hazard());
             assert!(shows(&found) || !shows(&expected), "{place}: {}", described(&guessed));
             assert_eq!(fault(&found), fault(&expected), "{place}");
             mutants += 1;
             unseen.extend((!shows(&found)).then_some(place));
         }
     }
-    println!("{} of {mutants} kernels with a barrier removed show a race", mutants - unseen.len());
+    println!("{} of {mutants} kernels with a barrier removed show a hazard", mutants - unseen.len());
     assert_known_misses("removed-barriers", unseen);
 }
 

@@ -63,7 +63,7 @@ fn grid(
         let name = name.unwrap_or_else(|| format!("register {}", holder.register));
         reading.set(Some(format!(
             "{}[{row}, {column}]: {who} {}, {name}{part}",
-            map.operand.to_uppercase(),
+            map.operand.to_ascii_uppercase(),
             holder.thread
         )));
         thread.set(Some(holder.thread));
@@ -74,7 +74,7 @@ fn grid(
         reading.set(None);
         explorer.hover(None);
     };
-    let caption = format!("{} {}×{}", map.operand.to_uppercase(), map.rows, map.columns);
+    let caption = format!("{} {}×{}", map.operand.to_ascii_uppercase(), map.rows, map.columns);
     let tints = (0..TINTS)
         .map(|tint| view! { <path data-tint=tint d=cells(map, |_, register| register % TINTS == tint) /> })
         .collect_view();

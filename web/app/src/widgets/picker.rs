@@ -8,11 +8,13 @@ use ptxplore_web::{
 };
 
 use super::{
+    lazy::lazy_view_of,
     popup::Popup,
     unsubscribe::unsubscribing,
     virtual_list::{Viewport, VirtualList},
 };
 use crate::{
+    lazy::lazy,
     model::queries::Queries,
     state::{Explorer, Scope},
 };
@@ -28,12 +30,11 @@ pub fn ScopePicker(
 ) -> impl IntoView {
     let explorer = expect_context::<Explorer>();
     let label = Memo::new(move |_| Choice::of(explorer, value.get(), nothing).title);
-    view! {
-        <Popup label name>
-            <Choices nothing offers_nothing value on_pick />
-        </Popup>
-    }
+    let choices = move || lazy_view_of(choice_list(), Offer { nothing, offers_nothing, value, on_pick });
+    view! { <Popup label name>{choices()}</Popup> }
 }
+
+lazy!(tools, choice_list: fn(Offer) -> AnyView = |offer| list(offer).into_any());
 
 #[derive(Default)]
 struct Choice {
@@ -90,13 +91,15 @@ fn scopes(document: &Document, queries: &Queries, query: &str) -> Vec<Scope> {
     scopes
 }
 
-#[component]
-fn Choices(
+#[derive(Clone, Copy)]
+struct Offer {
     nothing: &'static str,
     offers_nothing: bool,
     value: Signal<Option<Scope>>,
     on_pick: Callback<Option<Scope>>,
-) -> impl IntoView {
+}
+
+fn list(Offer { nothing, offers_nothing, value, on_pick }: Offer) -> impl IntoView {
     let explorer = expect_context::<Explorer>();
     let query = RwSignal::new(String::new());
     let choices = Memo::new(move |_| {

@@ -387,9 +387,14 @@ impl Runner {
             _ => {}
         }
         self.show_position();
-        if let Some(Finding::Hit(_, hit)) = self.finding.get() {
-            self.explorer.select(Some(hit.site.instruction), Pane::Details);
-        }
+        let hazard = || {
+            let machine = self.machine.read();
+            let first = machine.as_ref()?.warnings().iter().find(|it| it.kind.is_hazard());
+            first.filter(|_| status == Status::Finished).map(|it| it.site)
+        };
+        let site =
+            if let Some(Finding::Hit(_, hit)) = self.finding.get() { Some(hit.site) } else { hazard() };
+        site.into_iter().for_each(|site| self.explorer.select(Some(site.instruction), Pane::Details));
     }
 
     /// Lights the instructions of the fault and the hazards.

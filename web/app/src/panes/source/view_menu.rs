@@ -3,7 +3,11 @@
 use leptos::prelude::*;
 use ptxplore_core::syntax::Noise;
 
-use crate::{state::Explorer, widgets::popup::Popup};
+use crate::{
+    lazy::lazy,
+    state::Explorer,
+    widgets::{lazy::lazy_view, popup::Popup},
+};
 
 const SWITCHES: [(Noise, &str); 4] = [
     (Noise::Locations, "Hide .loc lines"),
@@ -14,6 +18,12 @@ const SWITCHES: [(Noise, &str); 4] = [
 
 #[component]
 pub fn ViewMenu() -> impl IntoView {
+    view! { <Popup label="View">{lazy_view(view_switches())}</Popup> }
+}
+
+lazy!(tools, view_switches: fn() -> AnyView = || switches().into_any());
+
+fn switches() -> impl IntoView {
     let explorer = expect_context::<Explorer>();
     let switch = move |(noise, label): (Noise, &'static str)| {
         let toggle = move |event| {
@@ -29,12 +39,10 @@ pub fn ViewMenu() -> impl IntoView {
     };
     let demangles = explorer.queries.read_value().demangles;
     view! {
-        <Popup label="View">
-            {SWITCHES.map(switch)}
-            <label class="check">
-                <input type="checkbox" bind:checked=demangles />
-                "Demangle names"
-            </label>
-        </Popup>
+        {SWITCHES.map(switch)}
+        <label class="check">
+            <input type="checkbox" bind:checked=demangles />
+            "Demangle names"
+        </label>
     }
 }
