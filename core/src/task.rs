@@ -89,7 +89,7 @@ impl Pace {
     }
 
     /// Does another task as this work.
-    #[cfg(feature = "demangle")]
+    #[cfg(any(feature = "demangle", feature = "sim"))]
     pub async fn run<T>(&self, mut task: Task<'_, T>) -> T {
         loop {
             match task.advance() {
