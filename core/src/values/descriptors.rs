@@ -1,12 +1,13 @@
 //! Cutting the expression of a packed operand into its fields.
 
 use alloc::boxed::Box;
+#[cfg(feature = "sim")]
+use alloc::string::String;
 
+#[cfg(feature = "sim")]
+use crate::isa::{Resolved, layout::Reading};
 use crate::{
-    isa::{
-        Resolved,
-        layout::{BitField, Encoding, Layout, LayoutUse},
-    },
+    isa::layout::{BitField, Encoding, Layout, LayoutUse},
     values::{
         Expr, ExprId, Operator, Sign, Values,
         arena::{Arena, Linear},
@@ -81,8 +82,7 @@ impl Values {
         resolved: &Resolved<'_>,
         label: &str,
         field: &str,
-    ) -> Option<alloc::string::String> {
-        use crate::isa::layout::Reading;
+    ) -> Option<String> {
         let (field, Cut::Bits(bits)) = self.packed_field(instruction, label, field)? else { return None };
         match field.read(bits, resolved.facts(), &|name| name.into()) {
             Reading::Usual(words) | Reading::Notable(words) => Some(words),
