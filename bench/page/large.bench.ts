@@ -83,7 +83,7 @@ test("opening", async ({ page }) => {
   for (const { build, times } of ours) report(`${build.name}: all three panes, median`, percentile(times, 0.5), percentile(peer, 0.5));
 });
 
-test("typing, hovering and scrolling, at the 95th percentile", async ({ page, browser }) => {
+test("typing and scrolling, at the 95th percentile", async ({ page, browser }) => {
   const other = await browser.newPage();
   await show(other, bare);
   await show(page, explorer);
@@ -102,13 +102,34 @@ test("typing, hovering and scrolling, at the 95th percentile", async ({ page, br
       stalls.ours.push(await longestStall(page, async () => void note(`keystroke ${what}`, await keystrokes(page))));
     }
     await typeInPeer();
-    for (const [name, selector] of Object.entries(PANES)) note(`hover in the ${name}`, await hovers(page, selector));
     for (const [name, selector] of Object.entries(PANES)) note(`scroll the ${name} by 120 px`, await scrolls(page, selector, 120));
   }
   report("bare CodeMirror keystroke", percentile(peer, 0.95));
   for (const [what, times] of ours) report(what, percentile(times, 0.95), percentile(peer, 0.95));
   report("longest stall of the bare CodeMirror", Math.max(...stalls.peer));
   report("longest stall while typing and re-checking", Math.max(...stalls.ours), Math.max(...stalls.peer));
+});
+
+test("hovering, at the 95th percentile", async ({ page, browser }) => {
+  const [other, pipeline] = [await browser.newPage(), await browser.newPage()];
+  await show(other, bare);
+  await show(page, explorer);
+  await placeCaret(page, IN_CODE);
+  await explorer.visit(pipeline);
+  await pipeline.locator("input[type=file]").setInputFiles(`${given("SHARED")}/modern/attention_f16.sm_100.ptx`);
+  await pipeline.getByRole("button", { name: "Understand" }).click();
+  await pipeline.getByRole("region", { name: "Main loop" }).getByRole("button").first().click();
+  const places = [
+    ...Object.entries(PANES).map(([name, selector]) => ({ name, selector, of: page, times: [] as number[] })),
+    { name: "anatomy", selector: ".anatomy .parts", of: pipeline, times: [] as number[] },
+  ];
+  const peer: number[] = [];
+  for (let turn = 0; turn < TURNS; turn++) {
+    peer.push(...(await hovers(other, PANES.source)));
+    for (const { of, selector, times } of places) times.push(...(await hovers(of, selector)));
+  }
+  report("bare CodeMirror", percentile(peer, 0.95));
+  for (const { name, times } of places) report(`hover in the ${name}`, percentile(times, 0.95), percentile(peer, 0.95));
 });
 
 test("dragging, at the 95th percentile", async ({ browser }) => {

@@ -4,7 +4,7 @@ import { buildSync } from "esbuild";
 import { current, type Build } from "./builds";
 
 /** A path that ./x bench has put in the environment. */
-export function given(name: "USUAL" | "LARGE" | "HUGE" | "BENCH" | "MATMUL" | "TIMING"): string {
+export function given(name: "SHARED" | "USUAL" | "LARGE" | "HUGE" | "BENCH" | "MATMUL" | "TIMING"): string {
   const path = process.env[`PTXPLORE_${name}`];
   if (!path) throw new Error(`PTXPLORE_${name} is not set. Run ./x bench.`);
   return path;
