@@ -8,7 +8,7 @@ use alloc::{
 };
 
 use super::{
-    Activity, Barrier, BarrierKind, Instructions, Warps,
+    Activity, Barrier, BarrierKind, Instructions, Unknown, Warps,
     kernel::{Kernel, Site, Term},
     reach::Reach,
     sampler::Sampler,
@@ -20,9 +20,22 @@ use crate::{
 };
 
 const NAMED_BARRIERS: u64 = 16;
+/// Each is compared with the others.
+const MOST_INSTRUCTIONS: usize = 4096;
 
 /// A barrier's kind, its number, and its count if it states one.
 type Key = (BarrierKind, Option<u64>, Option<Option<u64>>);
+
+/// The instructions that use a barrier, if there are too many to sort out.
+pub(super) fn excess(kernel: &Kernel<'_>, touches: &[Touch<'_, '_>]) -> Option<Unknown> {
+    let named = kernel.with(Activity::BarrierWait).chain(kernel.with(Activity::BarrierArrive));
+    let sites = touches.iter().filter(|it| it.memory == Memory::Mbarriers).map(|it| it.site).chain(named);
+    let indices: Vec<_> = sites.map(|site| site.index).collect();
+    (indices.len() > MOST_INSTRUCTIONS).then(|| Unknown {
+        text: format!("The barriers are left out, since over {MOST_INSTRUCTIONS} instructions use them."),
+        instructions: kernel.instructions(indices),
+    })
+}
 
 pub(super) async fn all(
     kernel: &Kernel<'_>,

@@ -13,8 +13,9 @@ use super::{
 };
 use crate::{isa::Opcode, task::Pace};
 
-/// The most blocks that are searched from one instruction.
+/// The most blocks, and instructions of note, that are searched from one instruction.
 const MOST_BLOCKS: usize = 256;
+const MOST_SITES: usize = 8192;
 
 /// A region's index, and whether it is written.
 type Use = (usize, bool);
@@ -100,18 +101,18 @@ impl Search<'_, '_> {
         let (flow, mut seen, mut found) = (self.kernel.flow, BTreeSet::new(), Vec::new());
         let warps = self.reach.warps_in(flow.block_of(start));
         let mut pending = vec![(flow.block_of(start), Some(start), false)];
+        let mut sites_left = MOST_SITES;
         'paths: while let Some((block, from, mut has_use)) = pending.pop() {
-            let mut sites: Vec<_> = self
-                .kernel
-                .sites_in(block)
-                .iter()
-                .filter(|it| from.is_none_or(|from| it.index != from && (it.index > from) == is_forward))
-                .collect();
-            pace.spend(1 + sites.len() / 4).await;
-            if !is_forward {
-                sites.reverse();
-            }
-            for site in sites {
+            let sites = self.kernel.sites_in(block);
+            let sites = match from {
+                Some(from) if is_forward => &sites[sites.partition_point(|it| it.index <= from)..],
+                Some(from) => &sites[..sites.partition_point(|it| it.index < from)],
+                None => sites,
+            };
+            for place in 0..sites.len().min(sites_left) {
+                let site = &sites[if is_forward { place } else { sites.len() - 1 - place }];
+                sites_left -= 1;
+                pace.spend(1).await;
                 if site.activity == stop && (has_use || stop == Activity::BarrierWait) {
                     continue 'paths;
                 }

@@ -102,11 +102,15 @@ impl Anatomy {
         kernel.mailbox_load = mailbox.as_ref().map(|it| it.load);
         let touches = touches::all(&kernel, &reach, &pace.stage(0.6..0.8)).await;
         let roles = roles::all(&kernel, &reach, mailbox.as_ref(), pace).await;
-        let (mut shared, mut unknown) =
-            (regions::of(&kernel, &touches, Memory::Shared, pace).await, Vec::new());
+        let mut shared = regions::of(&kernel, &touches, Memory::Shared, pace).await;
         let mut tensor = regions::of(&kernel, &touches, Memory::Tensor, pace).await;
         regions::tell_apart(&mut tensor, &shared);
-        let mut barriers = barriers::all(&kernel, &reach, &touches, pace).await;
+        let mut unknown = Vec::from_iter(barriers::excess(&kernel, &touches));
+        let mut barriers = if unknown.is_empty() {
+            barriers::all(&kernel, &reach, &touches, pace).await
+        } else {
+            Vec::new()
+        };
         guarding::explain(&kernel, &reach, &mut barriers, [&shared, &tensor], pace).await;
         regions::add_mbarriers(&mut shared, &barriers);
         let (loops, tile) = main_loop::all(&kernel, &reach, &roles, &shared, pace).await;

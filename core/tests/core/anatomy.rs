@@ -371,3 +371,10 @@ fn a_role_has_the_registers_that_its_own_warps_ask_for() {
         assert_eq!(Vec::from_iter(anatomy.roles.iter().map(|it| it.registers)), [Some(40), Some(232)]);
     }
 }
+
+#[test]
+fn too_many_barriers_are_said_to_be_left_out() {
+    let anatomy = looping(&"bar.sync 0;".repeat(5000));
+    assert!(anatomy.barriers.is_empty());
+    assert!(anatomy.unknown[0].text.starts_with("The barriers are left out"));
+}

@@ -100,9 +100,9 @@ pub fn build(site: &mut Site, instruction: &InstructionDoc, all: &[InstructionDo
 
 fn support(opcode: Opcode) -> Markup {
     match sim::support(opcode) {
-        Support::Whole => html! { "Yes, in the explorer's Run tab" },
+        Support::Whole => html! { "Yes, under Run in the explorer" },
         Support::Partly(left_out) => {
-            html! { "Yes, in the explorer's Run tab. Left out: " (prose(left_out)) "." }
+            html! { "Yes, under Run in the explorer. Left out: " (prose(left_out)) "." }
         }
         _ => html! { "No: a run stops when it gets here" },
     }

@@ -131,7 +131,7 @@ impl Sheet {
         let lacking = [
             (loops.is_empty(), "no main loop"),
             (shared.is_empty() && unknown.is_empty(), "no shared memory"),
-            (barriers.is_empty(), "no barrier"),
+            (barriers.is_empty() && unknown.is_empty(), "no barrier"),
         ];
         let lacking: Vec<_> = lacking.into_iter().filter(|it| it.0).map(|it| it.1).collect();
         view! {
