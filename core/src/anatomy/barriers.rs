@@ -121,8 +121,7 @@ fn mbarrier(
     };
     let count =
         common(kernel, with(Activity::Initialise), OperandName::Count).and_then(|it| it.try_into().ok());
-    let announcing: Vec<_> =
-        with(Activity::Arrive).filter(|it| it.resolved.operand_in(OperandName::TxCount).is_some()).collect();
+    let announcing: Vec<_> = with(Activity::Arrive).filter(|it| it.announces()).collect();
     // Several instructions may each serve a phase of their own, or all the same one.
     let is_announced_once = matches!(announcing[..], [only] if reach.threads(only) == 1)
         || count == Some(1) && announcing.iter().all(|it| it.resolved.opcode() != Opcode::MbarrierExpectTx);

@@ -31,6 +31,13 @@ pub(super) struct Site<'a> {
     pub resolved: Resolved<'a>,
 }
 
+impl Site<'_> {
+    /// Whether it tells an mbarrier how many bytes to expect.
+    pub fn announces(&self) -> bool {
+        self.activity == Activity::Arrive && self.resolved.operand_in(OperandName::TxCount).is_some()
+    }
+}
+
 /// What an operand holds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Term {

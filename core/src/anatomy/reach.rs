@@ -55,14 +55,13 @@ impl Reach {
             kernel.block[0] = needed.next_multiple_of(WARPGROUP_THREADS);
         }
         let flags = flags(kernel, pace).await;
+        let nobody_elected: HashMap<_, _> = kernel.elections.iter().map(|&it| (it, 0)).collect();
         for warp in kernel.warps().iter() {
-            let mut known = HashMap::new();
-            let (blocks, running) = survey(kernel, warp, mailbox, &flags, known.clone(), pace).await;
-            known.extend(kernel.elections.iter().map(|&it| (it, 0)));
-            let unelected = if known.is_empty() {
+            let (blocks, running) = survey(kernel, warp, mailbox, &flags, HashMap::new(), pace).await;
+            let unelected = if nobody_elected.is_empty() {
                 running.clone()
             } else {
-                survey(kernel, warp, mailbox, &flags, known, pace).await.1
+                survey(kernel, warp, mailbox, &flags, nobody_elected.clone(), pace).await.1
             };
             for ((site, lanes), others) in kernel.sites.iter().zip(running).zip(unelected) {
                 reach.running.entry(site.index).or_default().push(lanes);

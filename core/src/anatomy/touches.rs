@@ -309,10 +309,7 @@ async fn size_tensor_copies(kernel: &Kernel<'_>, touches: &mut [Touch<'_, '_>], 
             .collect::<BTreeSet<_>>()
     };
     let starts = [Activity::BulkStore, Activity::BulkLoad].map(starts);
-    let announcements: Vec<_> = kernel
-        .with(Activity::Arrive)
-        .filter(|it| it.resolved.operand_in(OperandName::TxCount).is_some())
-        .collect();
+    let announcements: Vec<_> = kernel.with(Activity::Arrive).filter(|it| it.announces()).collect();
     let announcement =
         |copy: &Site<'_>| announcements.partition_point(|it| it.index < copy.index).checked_sub(1);
     let loop_of = |site: &Site<'_>| kernel.flow.loops_around(site.block).next();

@@ -84,12 +84,12 @@ pub(super) fn figures(kernel: &Kernel<'_>, reach: &Reach, index: usize) -> [Opti
         };
         let copies: Vec<_> =
             turn.iter().map(|it| it.0).filter(|it| it.activity == Activity::BulkLoad).collect();
-        let is_announced = !copies.is_empty() && turn.iter().any(|(site, _)| announces(site));
+        let is_announced = !copies.is_empty() && turn.iter().any(|(site, _)| site.announces());
         let is_for_pair = copies.iter().any(|it| it.resolved.modifier_as(SlotName::CtaGroup) == Some(2u32));
         let loaded = |site: &Site<'_>| match site.activity {
             Activity::BulkLoad if is_announced => Some(0),
             // The size of a box is not in the text, but what is announced for it is. A pair's leader speaks for both.
-            _ if is_announced && announces(site) => {
+            _ if is_announced && site.announces() => {
                 let bytes = kernel.constant(site, OperandName::TxCount)?.checked_mul(reach.threads(site))?;
                 Some(bytes >> u32::from(is_for_pair && is_for_some_blocks(kernel, site)))
             }
@@ -98,10 +98,6 @@ pub(super) fn figures(kernel: &Kernel<'_>, reach: &Reach, index: usize) -> [Opti
         [sum(&|site| flops(kernel, reach, site)), sum(&loaded), sum(&|site| bytes(kernel, reach, site, true))]
     });
     [0, 1, 2].map(|which| Some(first[which]?.max(second[which]?)))
-}
-
-fn announces(site: &Site<'_>) -> bool {
-    site.activity == Activity::Arrive && site.resolved.operand_in(OperandName::TxCount).is_some()
 }
 
 fn is_for_some_blocks(kernel: &Kernel<'_>, site: &Site<'_>) -> bool {
