@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { expect, file, fixture, fixtureText, seriousViolations, test } from "./explorer.js";
+import { boxOf, expect, file, fixture, fixtureText, seriousViolations, test } from "./explorer.js";
 import { RunPane } from "./run-pane.js";
 
 const RAMP = readFileSync(fixture("arrays/ramp.npy"));
@@ -43,7 +43,7 @@ test("a wrong element shows in the difference, and leads to its last write", asy
   await expect(run.alert).toContainText("y[1, 0, 2]");
   await run.press("Show");
   const map = run.pane.getByRole("application", { name: "Heat map" });
-  const { width, height } = await map.boundingBox();
+  const { width, height } = await boxOf(map);
   await map.click({ position: { x: (width * 2.5) / 4, y: (height * 3.5) / 6 } });
   await expect(run.pane).toContainText("y[1, 0, 2] is inf, and should be 14");
   await expect(run.alert).toContainText(/last write.*[Tt]hread \(?14/);

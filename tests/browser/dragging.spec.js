@@ -1,5 +1,5 @@
 // While something is dragged the page does less, and it catches up when that rests.
-import { expect, file, selected, test } from "./explorer.js";
+import { boxOf, expect, file, selected, test } from "./explorer.js";
 
 const MOVES = file("moves.ptx", Array.from({ length: 2000 }, (_, index) => `mov.u32 %r1, ${index};\n`).join(""));
 
@@ -18,7 +18,7 @@ test("a jump of a list shows at once the rows that it then settles on", async ({
     const settled = list.locator("[id$=-row-1005]");
     expect(previewed.text).toMatch(/100\d/);
     await expect(settled).toContainText(previewed.text);
-    expect((await settled.boundingBox()).y).toBe(previewed.top);
+    expect((await boxOf(settled)).y).toBe(previewed.top);
   };
   await jump(explorer.table);
   await jump(explorer.tree);

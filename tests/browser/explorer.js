@@ -19,7 +19,14 @@ export function seeded(seed) {
 }
 
 /** The tabs of the arrangements that have any. */
-const VIEWS = { Read: ["Tree", "Summary", "Lines"], Understand: ["Anatomy", "Code", "Accesses", "Graph"] };
+const VIEWS = { Read: ["Tree", "Summary", "Lines"], Understand: ["Anatomy", "Code", "Accesses", "Graph", "Cost"] };
+
+/** Where an element is. The page replaces elements as it marks them, and one that has just gone has no box. */
+export async function boxOf(locator) {
+  let box;
+  await expect.poll(async () => (box = await locator.boundingBox())).not.toBeNull();
+  return box;
+}
 
 export class Explorer {
   constructor(page) {
@@ -139,7 +146,7 @@ export class Explorer {
 
   /** Moves the pointer to a word of a source line. The editor replaces elements as it marks them. */
   async pointAt(lineText, word) {
-    const box = await this.line(lineText).getByText(word, { exact: true }).last().boundingBox();
+    const box = await boxOf(this.line(lineText).getByText(word, { exact: true }).last());
     await this.page.mouse.move(box.x + box.width / 2, box.y + box.height / 2);
   }
 

@@ -1,4 +1,4 @@
-import { expect, fixture, linked, test } from "./explorer.js";
+import { boxOf, expect, fixture, linked, test } from "./explorer.js";
 
 const KERNEL = `.version 8.0
 .target sm_80
@@ -97,14 +97,14 @@ test("the graph of a thousand blocks pans, zooms and fits with few elements", as
   await explorer.show("Graph");
   await expect(page.getByText(/^1,000 blocks/)).toBeVisible();
   const drawing = graph(page).locator("svg > g");
-  const [frame, before] = [await graph(page).boundingBox(), await drawing.boundingBox()];
+  const [frame, before] = [await boxOf(graph(page)), await boxOf(drawing)];
   await graph(page).hover();
   await page.mouse.wheel(0, 300);
-  await expect.poll(async () => Math.round(before.y - (await drawing.boundingBox()).y)).toBe(300);
+  await expect.poll(async () => Math.round(before.y - (await boxOf(drawing)).y)).toBe(300);
   await explorer.button("Zoom in").click();
-  await expect.poll(async () => (await drawing.boundingBox()).height).toBeGreaterThan(before.height);
+  await expect.poll(async () => (await boxOf(drawing)).height).toBeGreaterThan(before.height);
   await explorer.button("Fit").click();
-  await expect.poll(async () => (await drawing.boundingBox()).height).toBeLessThan(frame.height);
+  await expect.poll(async () => (await boxOf(drawing)).height).toBeLessThan(frame.height);
   expect(await page.locator("*").count()).toBeLessThan(5000);
 });
 

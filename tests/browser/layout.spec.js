@@ -1,14 +1,14 @@
-import { expect, file, selected, test } from "./explorer.js";
+import { boxOf, expect, file, selected, test } from "./explorer.js";
 
 test("all three panes are side by side at 1280 px, and a divider drags", async ({ explorer, page }) => {
   await page.setViewportSize({ width: 1280, height: 720 });
   await Promise.all([explorer.source, explorer.tree, explorer.table].map((pane) => expect(pane).toBeInViewport()));
-  const divider = await page.getByRole("separator", { name: "Resize source and tree" }).boundingBox();
+  const divider = await boxOf(page.getByRole("separator", { name: "Resize source and tree" }));
   await page.mouse.move(divider.x + 1, 300);
   await page.mouse.down();
   await page.mouse.move(300, 300);
   await page.mouse.up();
-  await expect.poll(async () => Math.round((await explorer.tree.boundingBox()).x)).toBe(301);
+  await expect.poll(async () => Math.round((await boxOf(explorer.tree)).x)).toBe(301);
 });
 
 test("a phone shows one pane at a time, each at the selection", async ({ explorer, page }) => {
@@ -70,7 +70,7 @@ for (const width of [1280, 390]) {
     await explorer.open(file(`${"long_".repeat(30)}.ptx`, `.entry matmul_kernel() {\n${"ret;\n".repeat(12_000)}}`));
     if (width < 900) await page.getByRole("navigation", { name: "Panes" }).getByRole("button", { name: "Instructions" }).click();
     await expect(explorer.status).toContainText("Storage is full");
-    expect((await explorer.filter.boundingBox()).width).toBeGreaterThan(90);
+    expect((await boxOf(explorer.filter)).width).toBeGreaterThan(90);
     await explorer.example("SAXPY");
     await explorer.drafts();
     await expect(page.locator(".drafts")).toContainText("long_long");

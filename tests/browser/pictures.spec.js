@@ -1,4 +1,4 @@
-import { expect, fixtureText, seriousViolations, test } from "./explorer.js";
+import { boxOf, expect, fixtureText, seriousViolations, test } from "./explorer.js";
 
 /** Triton's product with a warp that loads by TMA, one that multiplies, and four that store. */
 const TRITON = fixtureText("pictures/matmul_specialised.sm_100.ptx");
@@ -50,7 +50,7 @@ async function runPane(explorer, text) {
 /** Moves the pointer to the middle of a cell of a picture. */
 async function pointAt(picture, [row, rows], [column, columns]) {
   await picture.scrollIntoViewIfNeeded();
-  const { x, y, width, height } = await picture.boundingBox();
+  const { x, y, width, height } = await boxOf(picture);
   await picture.page().mouse.move(x + ((column + 0.5) / columns) * width, y + ((row + 0.5) / rows) * height);
 }
 

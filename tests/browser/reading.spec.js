@@ -1,4 +1,4 @@
-import { expect, file, fixture, linked, selected, test } from "./explorer.js";
+import { boxOf, expect, file, fixture, linked, selected, test } from "./explorer.js";
 
 const lines = (page) => page.getByRole("listbox", { name: "Source lines" });
 
@@ -64,7 +64,7 @@ test("a fragment's cell names its lane and register, and a register lights its c
   await explorer.paste("mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16\n{%r1, %r2}, {%r3, %r4}, {%r5}, {%r6, %r7};");
   await explorer.clickAt("mma", "mma");
   const grid = explorer.inspector.getByRole("img", { name: "A 16×8" });
-  const { width, height } = await grid.boundingBox();
+  const { width, height } = await boxOf(grid);
   await grid.hover({ position: { x: (5.5 * width) / 8, y: (9.5 * height) / 16 } });
   await expect(explorer.inspector).toContainText("A[9, 5]: lane 6, %r4, part 2 of 2");
   await expect(linked(explorer.source)).toHaveText(["%r4"]);

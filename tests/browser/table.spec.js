@@ -1,4 +1,4 @@
-import { expect, fixture, selected, test } from "./explorer.js";
+import { boxOf, expect, fixture, selected, test } from "./explorer.js";
 
 const TWO_FUNCTIONS = `.version 8.0
 .target sm_80
@@ -65,10 +65,10 @@ test("the columns of a long table keep their widths through an edit", async ({ e
   await explorer.paste("ret;\nadd.s32 %r100, %r200, %r300;\n".repeat(75));
   await expect(explorer.status).toContainText("150 instructions");
   const heading = explorer.table.getByRole("columnheader", { name: "operands" });
-  const before = await heading.boundingBox();
+  const before = await boxOf(heading);
   await page.keyboard.type("ret;\n");
   await expect(explorer.status).toContainText("151 instructions");
-  expect(await heading.boundingBox()).toEqual(before);
+  expect(await boxOf(heading)).toEqual(before);
 });
 
 test("the bar's labels fit beside a five-figure count", async ({ explorer, page }) => {
@@ -157,8 +157,8 @@ test("JSON has the whole tree", async ({ explorer }) => {
 
 test("a column is resized by dragging or by keys, and a double click gives its own width back", async ({ explorer, page }) => {
   const grip = page.getByRole("separator", { name: "Resize opcode" });
-  const width = async () => Math.round((await explorer.column("opcode").first().boundingBox()).width);
-  const [before, { x, y, width: thickness }] = [await width(), await grip.boundingBox()];
+  const width = async () => Math.round((await boxOf(explorer.column("opcode").first())).width);
+  const [before, { x, y, width: thickness }] = [await width(), await boxOf(grip)];
   await page.mouse.move(x + thickness / 2, y + 5);
   await page.mouse.down();
   await page.mouse.move(x + thickness + 60, y + 5);
