@@ -3,7 +3,7 @@
 use std::{env, num::NonZeroUsize, path::PathBuf, str::FromStr};
 
 use clap::{Parser, Subcommand, ValueEnum};
-use ptxplore_core::sim::Options;
+use ptxplore_core::{cost::Gpu, sim::Options};
 
 use crate::output::printable_line;
 
@@ -55,6 +55,10 @@ pub enum Command {
     Explain(ExplainArgs),
     /// Run a kernel in the interpreter, and print its buffers
     Run(RunArgs),
+    /// List the modules of a library, an archive or a dump, by target and kernel
+    Modules(ModulesArgs),
+    /// Run `ptxas`, and print real registers, occupancy, and the SASS beside the PTX
+    Assemble(AssembleArgs),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -71,7 +75,7 @@ pub enum TreeFormat {
 
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub struct ModuleChoice {
-    /// Look only at the Nth module of a dump, counting from 1
+    /// Look only at the Nth module of a dump or a binary, counting from 1
     #[arg(long, value_name = "N")]
     pub module: Option<NonZeroUsize>,
 }
@@ -81,6 +85,9 @@ pub struct CheckArgs {
     /// Report only what the parser finds
     #[arg(long)]
     pub syntax_only: bool,
+    /// Also put the errors and warnings in this output of `ptxas` on their lines
+    #[arg(long, value_name = "LOG")]
+    pub assembled: Option<PathBuf>,
     /// `json` prints one object per line
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub format: Format,
@@ -92,7 +99,65 @@ pub struct CheckArgs {
 }
 
 #[derive(Debug, clap::Args)]
+pub struct ModulesArgs {
+    /// Only the modules and kernels that have all these words in their target, member or name
+    #[arg(long, value_name = "WORDS")]
+    pub search: Option<String>,
+    /// `json` prints one object
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    /// A file with PTX in it, or `-` for standard input
+    pub file: PathBuf,
+}
+
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub struct OccupancyArgs {
+    /// The GPU of the occupancy, such as `H100` or `sm_90` [default: that of the figures]
+    #[arg(long, value_name = "NAME", value_parser = gpu)]
+    pub gpu: Option<Gpu>,
+    /// The threads of a block [default: those that the kernel asks for, or 256]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
+    pub block: Option<u32>,
+    /// The shared memory that the launch adds
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    pub dynamic_shared: u64,
+}
+
+fn gpu(name: &str) -> Result<Gpu, String> {
+    Gpu::from_name(name).ok_or_else(|| {
+        format!("choose from {}", Vec::from_iter(Gpu::ALL.iter().map(Gpu::to_string)).join(", "))
+    })
+}
+
+#[derive(Debug, clap::Args)]
+pub struct AssembleArgs {
+    /// The architecture to assemble for [default: the module's, or that of `--gpu`]
+    #[arg(long, value_name = "sm_XX")]
+    pub target: Option<String>,
+    /// Print only the functions with this name, mangled or not
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
+    /// Write the log and the SASS to this file, for the page or `--assembled`, instead of printing the SASS
+    #[arg(long, short, value_name = "F")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub occupancy: OccupancyArgs,
+    #[command(flatten)]
+    pub choice: ModuleChoice,
+    /// A PTX file, or `-` for standard input
+    pub file: PathBuf,
+    /// Further options of `ptxas`
+    #[arg(last = true, value_name = "OPTION")]
+    pub ptxas: Vec<String>,
+}
+
+#[derive(Debug, clap::Args)]
 pub struct StatsArgs {
+    /// Add real registers, spills and occupancy from a cubin, a binary that holds one, or the output of `ptxas -v`
+    #[arg(long, value_name = "F")]
+    pub assembled: Option<PathBuf>,
+    #[command(flatten)]
+    pub occupancy: OccupancyArgs,
     /// Summarise only the functions with this name, mangled or not
     #[arg(long, value_name = "NAME")]
     pub function: Option<String>,
@@ -124,17 +189,23 @@ pub struct AccessesArgs {
 
 #[derive(Debug, clap::Args)]
 pub struct DiffArgs {
+    /// Compare these two functions, whatever their names
+    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"])]
+    pub pair: Vec<String>,
+    /// The real resources of each build: a cubin, a binary that holds one, or the output of `ptxas -v`
+    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], action = clap::ArgAction::Set)]
+    pub assembled: Vec<PathBuf>,
     /// `json` prints one object
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub format: Format,
     #[command(flatten)]
     pub choice: ModuleChoice,
-    /// The old PTX file, or `-` for standard input
+    /// The old PTX file, or a unified diff, or `-` for standard input
     #[arg(value_name = "A")]
     pub old: PathBuf,
-    /// The new one
+    /// The new one, unless A is a diff
     #[arg(value_name = "B")]
-    pub new: PathBuf,
+    pub new: Option<PathBuf>,
 }
 
 #[derive(Debug, clap::Args)]

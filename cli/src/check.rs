@@ -2,30 +2,37 @@
 
 use std::io::{self, Write};
 
-use ptxplore_core::{Code, Diagnostic, Severity, records::Located};
+use ptxplore_core::{Code, Diagnostic, Severity, cost::Complaint, records::Located};
 use serde::Serialize;
 
 use crate::{
     Outcome,
     args::{CheckArgs, Format},
     excerpt,
-    input::Input,
-    output::{counted, printable_line, report_io_error, to_stdout, write_json},
+    input::{Input, read_text},
+    output::{counted, printable_line, report_io_error, to_stdout, with_path, write_json},
 };
 
 pub fn run(args: &CheckArgs) -> io::Result<Outcome> {
-    let mut worst = Outcome::Clean;
+    let (mut worst, log) = (Outcome::Clean, args.assembled.as_deref().map(read_text).transpose()?);
+    if log.is_some() && args.files.len() > 1 {
+        return Err(io::Error::other("`--assembled` goes with one file"));
+    }
     for path in &args.files {
         worst = worst.max(match Input::read(path, args.choice) {
-            Ok(input) => check_file(&input, args)?,
+            Ok(input) => check_file(&input, log.as_deref(), args)?,
             Err(error) => report_io_error(&error),
         });
     }
     Ok(worst)
 }
 
-fn check_file(input: &Input, args: &CheckArgs) -> io::Result<Outcome> {
-    let diagnostics = if args.syntax_only { input.syntax_diagnostics() } else { input.diagnostics() };
+fn check_file(input: &Input, log: Option<&str>, args: &CheckArgs) -> io::Result<Outcome> {
+    let mut diagnostics = if args.syntax_only { input.syntax_diagnostics() } else { input.diagnostics() };
+    diagnostics.extend(
+        complaints(input, log).map_err(with_path(args.assembled.as_deref().unwrap_or(&args.files[0])))?,
+    );
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
     to_stdout(|out| match args.format {
         Format::Json => diagnostics.iter().try_for_each(|diagnostic| write_record(out, input, diagnostic)),
         Format::Text => {
@@ -36,14 +43,31 @@ fn check_file(input: &Input, args: &CheckArgs) -> io::Result<Outcome> {
     Ok(outcome(&diagnostics))
 }
 
+/// What `ptxas` said in a log that was given, or else in the log that the PTX stood in.
+fn complaints(input: &Input, log: Option<&str>) -> io::Result<Vec<Diagnostic>> {
+    let document = input.analysis.document();
+    let Some(log) = log else {
+        let around =
+            Complaint::around(document).into_iter().filter_map(|it| it.diagnostic(document, it.line));
+        let as_warning = |mut diagnostic: Diagnostic| {
+            diagnostic.severity = Severity::Warning;
+            diagnostic
+        };
+        // It may have been an older `ptxas`, or another text, so this decides nothing.
+        return Ok(around.map(as_warning).collect());
+    };
+    let misfit = || io::Error::other("it names a line that the PTX does not have");
+    Complaint::read(log).iter().map(|it| it.diagnostic(document, it.line).ok_or_else(misfit)).collect()
+}
+
 /// Shows syntax errors on standard error, for a command whose own output is something else.
 pub fn report_syntax_errors(input: &Input) -> Outcome {
     report_errors(input, input.syntax_diagnostics())
 }
 
-/// Shows the errors among some diagnostics on standard error.
+/// Shows the errors among some diagnostics on standard error, and what was unwrapped.
 pub fn report_errors(input: &Input, mut errors: Vec<Diagnostic>) -> Outcome {
-    errors.retain(Diagnostic::is_error);
+    errors.retain(|diagnostic| diagnostic.is_error() || diagnostic.code == Code::Unwrapped);
     // The exit status still tells of the errors if they cannot be shown.
     let _ = excerpt::write_all(&mut anstream::stderr().lock(), input, &errors);
     outcome(&errors)

@@ -1,25 +1,29 @@
 //! `ptxplore diff`
 
 use std::{
+    collections::BTreeSet,
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use clap::builder::styling::{AnsiColor, Style};
 use ptxplore_core::{
-    Document, Span,
+    Build, Change, Document, Span,
     diff::{self, Cell, Count, Part, Row, Status},
+    is_known_as,
     syntax::{NodeId, ast::Function},
 };
 use serde_json::{Value, json};
 
 use crate::{
     args::{DiffArgs, Format},
-    check::report_syntax_errors,
+    cfg::no_such_function,
+    check::{report_errors, report_syntax_errors},
     function_names::FunctionNames,
     input::Input,
     outcome::Outcome,
-    output::{counted, printable, printable_line, to_stdout, write_json},
+    output::{counted, printable, printable_line, to_stdout, with_path, write_json},
+    real_cost,
 };
 
 /// The unchanged rows shown on each side of a difference.
@@ -30,31 +34,70 @@ const MAX_CONTEXT_LENGTH: usize = 160;
 
 struct DiffReport<'a> {
     inputs: &'a [Input; 2],
-    /// The parts that differ, each with the number of its module.
-    parts: Vec<(usize, Part)>,
+    parts: Vec<Part>,
+    /// The number of each part's module.
+    modules: Vec<usize>,
+    overview: Vec<Change>,
     has_errors: bool,
 }
 
 pub fn run(args: &DiffArgs) -> io::Result<Outcome> {
-    if args.old == Path::new("-") && args.new == Path::new("-") {
-        return Err(io::Error::other("only one of the two files can be `-`, which is standard input"));
-    }
-    let inputs = [Input::read(&args.old, args.choice)?, Input::read(&args.new, args.choice)?];
-    let errors = report_syntax_errors(&inputs[0]).max(report_syntax_errors(&inputs[1]));
-    let mut report = DiffReport { inputs: &inputs, parts: Vec::new(), has_errors: errors != Outcome::Clean };
+    let inputs = read_inputs(args)?;
+    let labels = FunctionNames::of(inputs.iter().flat_map(Input::modules));
+    // Both sides of a diff have the same note.
+    let mut old_diagnostics = inputs[0].syntax_diagnostics();
+    old_diagnostics.retain(|diagnostic| args.new.is_some() || diagnostic.is_error());
+    let errors = report_errors(&inputs[0], old_diagnostics).max(report_syntax_errors(&inputs[1]));
+    let by_hand = args.pair.chunks(2).map(|names| {
+        Ok([only_function(&inputs[0], &names[0], &labels)?, only_function(&inputs[1], &names[1], &labels)?])
+    });
+    let by_hand = by_hand.collect::<io::Result<Vec<_>>>()?;
+
+    let (mut parts, mut modules) = (Vec::new(), Vec::new());
     let (mut old_modules, mut new_modules) = (inputs[0].modules(), inputs[1].modules());
     loop {
         let (old, new) = (old_modules.next(), new_modules.next());
         let Some(module) = old.or(new) else { break };
-        let differing =
-            diff::modules(old, new).into_iter().filter(|part| part.differences().next().is_some());
-        report.parts.extend(differing.map(|part| (module.index() + 1, part)));
+        parts.extend(diff::comparing_paired(old, new, &by_hand).finish());
+        modules.resize(parts.len(), module.index() + 1);
     }
+    let [old, new] =
+        [0, 1].map(|side| real_cost::read(args.assembled.get(side).map(PathBuf::as_path), &inputs[side]));
+    let assembled = [old?, new?];
+    let builds = [0, 1].map(|side| Build { analysis: &inputs[side].analysis, assembled: &assembled[side] });
+    let overview = Change::overview(builds, &parts).finish();
+    let report =
+        DiffReport { inputs: &inputs, parts, modules, overview, has_errors: errors != Outcome::Clean };
     to_stdout(|out| match args.format {
         Format::Json => write_json(out, &report.json(), false),
-        Format::Text => report.write_text(out),
+        Format::Text => report.write_text(out, &labels),
     })?;
-    Ok(if report.parts.is_empty() { errors } else { Outcome::InputHasErrors })
+    Ok(if report.is_same() { errors } else { Outcome::InputHasErrors })
+}
+
+fn read_inputs(args: &DiffArgs) -> io::Result<[Input; 2]> {
+    if args.old == Path::new("-") && args.new.as_deref() == Some(Path::new("-")) {
+        return Err(io::Error::other("only one of the two files can be `-`, which is standard input"));
+    }
+    let first = Input::read(&args.old, args.choice)?;
+    let no_diff =
+        || with_path(&args.old)(io::Error::other("it is no diff of PTX, so a second file is needed"));
+    Ok(match &args.new {
+        Some(new) => [first, Input::read(new, args.choice)?],
+        None => [first.old_side().ok_or_else(no_diff)?, first],
+    })
+}
+
+/// The name as typed of the function that the user means.
+fn only_function(input: &Input, wanted: &str, labels: &FunctionNames<'_>) -> io::Result<String> {
+    let functions = input.modules().flat_map(|module| module.functions()).map(Function::name);
+    let found = functions.filter(|&name| is_known_as(name, wanted) || labels.short(name) == wanted);
+    let error = match Vec::from_iter(BTreeSet::from_iter(found))[..] {
+        [name] => return Ok(name.to_owned()),
+        [] => no_such_function(wanted),
+        _ => io::Error::other(format!("several functions are known as `{wanted}`: give the mangled name")),
+    };
+    Err(with_path(Path::new(&input.name))(error))
 }
 
 impl DiffReport<'_> {
@@ -62,16 +105,25 @@ impl DiffReport<'_> {
         self.inputs.each_ref().map(|input| input.analysis.document())
     }
 
+    /// The parts that differ, each with the number of its module.
+    fn differing(&self) -> impl Iterator<Item = (usize, &Part)> {
+        self.modules.iter().copied().zip(&self.parts).filter(|(_, part)| part.differences().next().is_some())
+    }
+
+    fn is_same(&self) -> bool {
+        self.overview.is_empty() && self.differing().next().is_none()
+    }
+
     fn json(&self) -> Value {
         let [old, new] = self.documents();
         let cell = |document: &Document, cell: Option<Cell>| {
             cell.map(|Cell { span, .. }| {
-                json!({ "line": document.position(span.start).line, "span": span, "text": &document.text()[span.range()] })
+                json!({ "line": document.position(span.start).line, "span": document.original_span(span), "text": &document.text()[span.range()] })
             })
         };
         let row =
             |row: &Row| json!({ "status": row.status, "old": cell(old, row.old), "new": cell(new, row.new) });
-        let parts = self.parts.iter().map(|(module, part)| {
+        let parts = self.differing().map(|(module, part)| {
             json!({
                 "module": module,
                 "old": name(old, part.old),
@@ -82,20 +134,28 @@ impl DiffReport<'_> {
                 "rows": Vec::from_iter(part.differences().map(row)),
             })
         });
-        let is_same = self.parts.is_empty() && !self.has_errors;
-        json!({ "same": is_same, "errors": self.has_errors, "parts": Vec::from_iter(parts) })
+        let overview = self.overview.iter().map(|change| {
+            let (part, mut record) = (&self.parts[change.part], json!(change));
+            record["module"] = json!(self.modules[change.part]);
+            record["old"] = json!(name(old, part.old));
+            record["new"] = json!(name(new, part.new));
+            record["classes"] = json!(part.classes);
+            record
+        });
+        let is_same = self.is_same() && !self.has_errors;
+        json!({ "same": is_same, "errors": self.has_errors, "overview": Vec::from_iter(overview), "parts": Vec::from_iter(parts) })
     }
 
-    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        if self.parts.is_empty() {
+    fn write_text(&self, out: &mut dyn Write, labels: &FunctionNames<'_>) -> io::Result<()> {
+        if self.is_same() {
             return Ok(());
         }
         let [old, new] = self.inputs.each_ref().map(|input| printable_line(&input.name));
-        let labels = FunctionNames::of(self.inputs.iter().flat_map(Input::modules));
         writeln!(out, "--- {old}\n+++ {new}")?;
-        for (module, part) in &self.parts {
+        self.write_overview(out, labels)?;
+        for (module, part) in self.differing() {
             let bold = Style::new().bold();
-            writeln!(out, "\n{bold}{}{bold:#}", printable(&self.title(*module, part, &labels)))?;
+            writeln!(out, "\n{bold}{}{bold:#}", printable(&self.title(module, part, labels)))?;
             for (heading, counts) in
                 [("classes", &part.classes), ("opcodes", &part.opcodes), ("bytes", &part.bytes)]
             {
@@ -104,10 +164,31 @@ impl DiffReport<'_> {
             self.write_rows(out, part)?;
         }
         let totals = [Status::Changed, Status::Removed, Status::Added].map(|status| {
-            let rows = self.parts.iter().flat_map(|(_, part)| &part.rows);
+            let rows = self.parts.iter().flat_map(|part| &part.rows);
             format!("{} {status}", counted(rows.filter(|row| row.status == status).count(), "line"))
         });
         writeln!(out, "\n{}", totals.join(", "))
+    }
+
+    /// A lone function with no figures but its classes needs none, since its own heading has those.
+    fn write_overview(&self, out: &mut dyn Write, labels: &FunctionNames<'_>) -> io::Result<()> {
+        let has_figures =
+            |it: &Change| [&it.loops, &it.accesses, &it.resources].iter().any(|it| !it.is_empty());
+        if self.overview.len() < 2 && !self.overview.iter().any(has_figures) {
+            return Ok(());
+        }
+        writeln!(out, "\n{} changed, the most first", counted(self.overview.len(), "function"))?;
+        for change in &self.overview {
+            let (part, [old, new]) = (&self.parts[change.part], change.instructions);
+            let title = self.title(self.modules[change.part], part, labels);
+            let differences = counted(change.differences, "difference");
+            writeln!(out, "{}: {differences}, {old} -> {new} instructions", printable(&title))?;
+            let figures = [&part.classes, &change.loops, &change.accesses, &change.resources];
+            for (heading, counts) in ["classes", "loops", "accesses", "resources"].into_iter().zip(figures) {
+                write_counts(out, heading, counts)?;
+            }
+        }
+        Ok(())
     }
 
     fn title(&self, module: usize, part: &Part, labels: &FunctionNames<'_>) -> String {

@@ -38,7 +38,7 @@ impl<'a> Excerpt<'a> {
             code: diagnostic.code.name(),
             message: &diagnostic.message,
             span: diagnostic.span,
-            shows_line: !matches!(diagnostic.code, Code::NotPtx | Code::TooMany),
+            shows_line: !matches!(diagnostic.code, Code::NotPtx | Code::TooMany | Code::Unwrapped),
             label: None,
             related: diagnostic.related.as_ref().map(|related| (related.span, &*related.message)),
             notes: &[],
@@ -86,6 +86,7 @@ struct SourceLine {
 
 impl SourceLine {
     fn around(document: &Document, span: Span) -> Option<Self> {
+        let (span, document) = (document.original_span(span), document.original());
         let number = document.position(span.start).line;
         let line = document.line_span(number);
         if line.len() > MAX_LINE_BYTES {
@@ -99,7 +100,8 @@ impl SourceLine {
             _ => char::REPLACEMENT_CHARACTER,
         };
         let text = document.text()[line.range()].chars().map(harmless).collect();
-        let [start, end] = [span.start, span.end].map(|offset| offset.min(line.end) - line.start);
+        let [start, end] =
+            [span.start, span.end].map(|offset| offset.clamp(line.start, line.end) - line.start);
         Some(Self { number, text, marked: Span::new(start, end) })
     }
 

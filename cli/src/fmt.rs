@@ -22,6 +22,11 @@ pub fn run(args: &FmtArgs) -> io::Result<Outcome> {
         return Err(io::Error::other("`--write` needs a file, and `-` is standard input"));
     }
     let input = Input::read(&args.file, args.choice)?;
+    if input.is_unwrapped() && (args.write || args.check) {
+        let reason =
+            "it holds more than PTX, so it cannot be formatted in place: `ptxplore fmt` alone prints its PTX";
+        return Err(with_path(&args.file)(io::Error::other(reason)));
+    }
     let style = if args.compact { Style::Compact } else { Style::Aligned };
     let document = input.analysis.document();
     let (typed, text) = match args.choice.module.and(input.modules().next()) {

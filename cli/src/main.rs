@@ -3,6 +3,7 @@
 mod accesses;
 mod anatomy;
 mod args;
+mod assemble;
 mod ast;
 mod cfg;
 mod check;
@@ -13,8 +14,10 @@ mod fmt;
 mod function_names;
 mod input;
 mod lift;
+mod modules;
 mod outcome;
 mod output;
+mod real_cost;
 mod run;
 mod stats;
 
@@ -37,6 +40,8 @@ fn main() -> ExitCode {
         Command::Lift(args) => lift::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Run(args) => run::run(&args),
+        Command::Modules(args) => modules::run(&args),
+        Command::Assemble(args) => assemble::run(&args),
         Command::Ast(args) => ast::run(&args),
     };
     let outcome: Outcome = result.unwrap_or_else(|error: io::Error| output::report_io_error(&error));

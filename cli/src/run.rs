@@ -38,6 +38,7 @@ pub fn run(args: &RunArgs) -> io::Result<Outcome> {
         }
         Err(error) => return Err(with_path(&args.file)(error)),
     };
+    report_errors(&input, input.notes().collect());
     let (mut launch, caveats) = match given {
         Some(launch) => (launch, None),
         None => {

@@ -18,6 +18,7 @@ use crate::{
     function_names::FunctionNames,
     input::Input,
     output::{counted, printable, printable_line, to_stdout, with_path, write_json},
+    real_cost,
 };
 
 pub fn run(args: &StatsArgs) -> io::Result<Outcome> {
@@ -25,9 +26,14 @@ pub fn run(args: &StatsArgs) -> io::Result<Outcome> {
     let stats = Stats::of(input.modules());
     let labels = FunctionNames::of(input.modules());
     let wanted = args.function.as_deref().map(|wanted| labels.resolve(wanted));
+    let build = real_cost::read(args.assembled.as_deref(), &input)?;
     let summarizes_all = args.format == Format::Json || stats.functions.len() == 1;
     let mut reports = Report::all(input.modules(), |name| {
         wanted.map_or(summarizes_all, |wanted| is_known_as(name, wanted))
+    })
+    .map(|mut report| {
+        report.cost = (!build.is_empty()).then(|| args.occupancy.cost(report.function, &build));
+        report
     })
     .peekable();
     if let Some(wanted) = wanted.filter(|_| reports.peek().is_none()) {
@@ -47,7 +53,15 @@ pub fn run(args: &StatsArgs) -> io::Result<Outcome> {
                     writeln!(out)?;
                 }
                 summary::write(out, &report, &labels)
-            })
+            })?;
+            if !build.is_empty() {
+                let functions = input.modules().flat_map(|module| module.functions());
+                let functions =
+                    functions.filter(|it| wanted.is_none_or(|wanted| is_known_as(it.name(), wanted)));
+                writeln!(out)?;
+                real_cost::write(out, functions, &build, args.occupancy, &labels)?;
+            }
+            Ok(())
         }
     })?;
     Ok(report_syntax_errors(&input))

@@ -50,6 +50,8 @@ named_enum! {
         Snippet = "snippet",
         /// Code fences or a tool's banners were skipped.
         Wrapper = "wrapper",
+        /// The PTX was taken out of a log, a string, a diff or a binary.
+        Unwrapped = "unwrapped",
         /// C++ names stand where PTX has mangled ones.
         DemangledNames = "demangled-names",
         /// Invisible or non-ASCII characters were read as spaces.
@@ -100,6 +102,8 @@ named_enum! {
         Removed = "removed",
         /// Something that `ptxas` takes although the manual forbids it.
         Tolerated = "tolerated",
+        /// What `ptxas` itself said, in a log that the user gave.
+        Ptxas = "ptxas",
         /// More diagnostics were found than are listed.
         TooMany = "too-many",
     }

@@ -13,6 +13,8 @@
 //!
 //! | To | Start at | Feature |
 //! |---|---|---|
+//! | Find the PTX in a log, a string or a diff | [`Document::unwrapped`], [`intake`] | |
+//! | Open a fatbin, a library or a cubin | `intake::binary` | `binary` |
 //! | Parse, edit and walk a text | [`Document`], [`syntax`] | |
 //! | Ask about a text that changes, as an editor does | [`Analysis`] | |
 //! | Find what `ptxas` would refuse | [`check`] | |
@@ -21,13 +23,14 @@
 //! | Say what each register holds, and what each access costs | [`values`], [`accesses`] | |
 //! | Read a function as CUDA C++ | [`lift`] | |
 //! | Format, change and compare | [`print`](mod@print), [`rewrite`], [`diff`] | |
+//! | Read what `ptxas` made of it | [`cost`] | |
 //! | Say what an instruction does | `explain` | `explain` |
 //! | Run a kernel | `sim` | `sim` |
 //! | Do long work in slices | [`Task`] | |
 //! | Serialise results | `records` | `serde` |
 //! | Read C++ and Rust names | `demangle` | `demangle` |
 //!
-//! The crate needs `alloc`. Without its default feature, `std`, it needs nothing else.
+//! The crate needs `alloc`. Without its default feature, `std`, it needs nothing else. Only `binary` turns `std` on again.
 //!
 //! What these pages show keeps working in later releases.
 
@@ -35,6 +38,8 @@
 #![warn(missing_docs, missing_debug_implementations)]
 
 extern crate alloc;
+#[cfg(feature = "binary")]
+extern crate std;
 
 #[macro_use]
 mod macros;
@@ -44,6 +49,7 @@ mod analysis;
 #[cfg(feature = "sim")]
 pub mod anatomy;
 pub mod check;
+pub mod cost;
 #[cfg(feature = "demangle")]
 mod demangle;
 mod diagnostic;
@@ -51,6 +57,7 @@ pub mod diff;
 #[cfg(feature = "explain")]
 pub mod explain;
 pub mod flow;
+pub mod intake;
 pub mod isa;
 mod lanes;
 pub mod lift;
@@ -69,12 +76,13 @@ pub mod stats;
 pub mod summary;
 pub mod syntax;
 mod task;
+mod unwrapping;
 pub mod values;
 mod words;
 
-pub use analysis::Analysis;
 #[cfg(feature = "demangle")]
 pub use analysis::Labels;
+pub use analysis::{Analysis, Build, Change};
 #[cfg(feature = "demangle")]
 pub use demangle::{Demangled, Demangler, demangle, is_known_as, labelling, looks_mangled};
 pub use diagnostic::{Code, Diagnostic, Fix, Related, Severity};

@@ -26,3 +26,21 @@ pub const MAX_EXPLAINED_BYTES: usize = 32 << 10;
 
 /// How many of the loops around a block list it in a serialised graph, from the innermost outwards.
 pub const MAX_LOOPS_LISTING_A_BLOCK: usize = 64;
+
+/// The most wrappings that are taken off a text, such as a string in a log in a quotation.
+pub const MAX_WRAPPINGS: usize = 8;
+
+/// The largest binary, and the most that its archives may unpack to. Both must fit in WebAssembly's 4 GB.
+pub const MAX_BINARY_BYTES: usize = 1 << 30;
+
+/// How many times its size a binary may unpack to, with all of its images. NVIDIA's libraries stay under 20.
+pub const MAX_EXPANSION: usize = 200;
+
+/// What even the smallest binary may unpack to.
+pub const LEAST_UNPACKED_ALLOWANCE: usize = 64 << 20;
+
+/// The deepest nesting of archives and compressed files.
+pub const MAX_CONTAINER_DEPTH: usize = 4;
+
+/// The most modules and cubins of one binary.
+pub const MAX_IMAGES: usize = 100_000;

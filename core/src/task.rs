@@ -88,8 +88,13 @@ impl Pace {
         poll_fn(|_| if left.get() == 0 { Poll::Pending } else { Poll::Ready(()) })
     }
 
+    /// Gives way after work that took a whole slice.
+    #[cfg(feature = "binary")]
+    pub fn end_slice(&self) -> impl Future<Output = ()> {
+        self.spend(EFFORT_PER_SLICE)
+    }
+
     /// Does another task as this work.
-    #[cfg(any(feature = "demangle", feature = "sim"))]
     pub async fn run<T>(&self, mut task: Task<'_, T>) -> T {
         loop {
             match task.advance() {

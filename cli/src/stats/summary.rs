@@ -24,7 +24,9 @@ pub fn write(out: &mut dyn Write, report: &Report<'_>, labels: &FunctionNames<'_
         writeln!(out, "  {title:<16}{}", printable(text))?;
     }
     writeln!(out, "Counts are static: an instruction counts once, however often it runs.")?;
-    writeln!(out, "Registers are virtual: `ptxas -v` tells how many real ones are used.")?;
+    if report.cost.is_none() {
+        writeln!(out, "Registers are virtual: `ptxplore assemble` or `--assembled` gives the real ones.")?;
+    }
     report.summary.findings.iter().try_for_each(|finding| {
         writeln!(out, "\nnote[{}]: {}\n  {}", finding.kind, lines(report, &finding.places), finding.reason)
     })

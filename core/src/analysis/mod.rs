@@ -1,5 +1,6 @@
 //! One object that answers questions about a document, and keeps the answers through edits.
 
+mod changes;
 mod code;
 mod edit;
 #[cfg(feature = "demangle")]
@@ -10,6 +11,7 @@ use core::ops::Deref;
 
 use once_cell::race::OnceBox;
 
+pub use self::changes::{Build, Change};
 #[cfg(feature = "demangle")]
 pub use self::labels::Labels;
 use crate::{

@@ -15,6 +15,7 @@
 //! ```
 
 mod align;
+mod likeness;
 mod listing;
 mod mapping;
 mod marks;
@@ -25,7 +26,7 @@ mod search;
 mod shape;
 mod totals;
 
-use alloc::vec::Vec;
+use alloc::{string::String, vec::Vec};
 
 use self::{
     pairing::ModuleItems,
@@ -137,7 +138,7 @@ named_enum! {
 #[non_exhaustive]
 pub struct Count {
     /// What is counted.
-    pub name: alloc::string::String,
+    pub name: String,
     /// The old figure.
     pub old: u64,
     /// The new figure.
@@ -147,7 +148,8 @@ pub struct Count {
 /// Compares two modules, where `None` is an empty one.
 ///
 /// The first part is what stands outside functions. The old module's functions follow, and then those
-/// that only the new one has. They are matched by name, and a lone one left on each side makes a pair.
+/// that only the new one has. They are matched by name, then by mangled names that differ only in namespaces and numbers,
+/// and a lone one left on each side makes a pair.
 pub fn modules(old: Option<Module<'_>>, new: Option<Module<'_>>) -> Vec<Part> {
     comparing_modules(old, new).finish()
 }
@@ -159,10 +161,19 @@ pub fn functions(old: Node<'_>, new: Node<'_>) -> Part {
 
 /// The work of [`modules`], to be done in slices.
 pub fn comparing_modules<'a>(old: Option<Module<'a>>, new: Option<Module<'a>>) -> Task<'a, Vec<Part>> {
+    comparing_paired(old, new, &[])
+}
+
+/// As [`comparing_modules`], but some functions are first paired by hand, each by its old name and its new.
+pub fn comparing_paired<'a>(
+    old: Option<Module<'a>>,
+    new: Option<Module<'a>>,
+    by_hand: &'a [[String; 2]],
+) -> Task<'a, Vec<Part>> {
     Task::new(async move |pace| {
         let is_snippet = [old, new].map(|module| module.is_some_and(Module::is_snippet));
         let (old, new) = (ModuleItems::of(old, &pace).await, ModuleItems::of(new, &pace).await);
-        let functions = pairing::pairs(&old, &new, &pace).await;
+        let functions = pairing::pairs(&old, &new, by_hand, &pace).await;
         let (mut parts, mut resolver) = (Vec::with_capacity(1 + functions.len()), Resolver::default());
         let share = |bytes: usize| bytes as f64 / (old.bytes + new.bytes).max(1) as f64;
         let mut done = 0;

@@ -1,12 +1,12 @@
 //! Which function of one module is compared with which of the other.
 
-use alloc::vec::Vec;
+use alloc::{string::String, vec::Vec};
 
 use hashbrown::HashMap;
 
-use super::shape::is_definition;
+use super::{likeness, shape::is_definition};
 use crate::{
-    paced::filled,
+    paced::{Paced, filled},
     syntax::{Field, Kind, Module, Node},
     task::Pace,
 };
@@ -47,37 +47,77 @@ impl<'a> ModuleItems<'a> {
 pub(super) async fn pairs<'s, 'a>(
     old: &'s ModuleItems<'a>,
     new: &'s ModuleItems<'a>,
+    by_hand: &[[String; 2]],
     pace: &Pace,
 ) -> Vec<[&'s [Node<'a>]; 2]> {
-    let name = |items: &[Node<'a>]| items[0].child(Field::Name).map(Node::text);
-    // The new functions from last to first, each with the next of its name, and the first of each name.
-    let mut waiting = Vec::with_capacity(new.definitions.len() + 1);
-    let mut first = HashMap::with_capacity(new.definitions.len() + 1);
-    for items in new.functions().rev() {
-        let next = first.insert(name(items), Some(waiting.len())).flatten();
-        waiting.push((items, next));
+    let functions: [Vec<_>; 2] =
+        [old.functions().collect_paced(pace).await, new.functions().collect_paced(pace).await];
+    let name =
+        |side: usize, index: usize| functions[side][index][0].child(Field::Name).map_or("", Node::text);
+    let mut pairing = Pairing {
+        partners: filled(None, functions[0].len(), pace).await,
+        is_taken: filled(false, functions[1].len(), pace).await,
+    };
+    for names in by_hand {
+        let [old, new] =
+            [0, 1].map(|side| pairing.unpaired(side).find(|&index| name(side, index) == names[side]));
+        old.zip(new).inspect(|&(old, new)| pairing.pair(old, new));
+    }
+
+    // Each new function with the next of its name, and the first of each name.
+    let mut next = filled(None, functions[1].len(), pace).await;
+    let mut first = HashMap::with_capacity(functions[1].len());
+    for index in (0..next.len()).rev().filter(|&index| !pairing.is_taken[index]) {
+        next[index] = first.insert(name(1, index), Some(index)).flatten();
         pace.spend(1).await;
     }
-    let mut is_taken = filled(false, waiting.len(), pace).await;
-    let (mut pairs, mut removed) = (Vec::with_capacity(old.definitions.len() + 1), Vec::new());
-    for items in old.functions() {
-        let taken = first.get_mut(&name(items)).and_then(|first| {
-            let index = (*first)?;
-            (*first, is_taken[index]) = (waiting[index].1, true);
-            Some(waiting[index].0)
-        });
-        removed.extend(taken.is_none().then_some(pairs.len()));
-        pairs.push([items, taken.unwrap_or_default()]);
+    for old in 0..functions[0].len() {
+        if let Some(first) = first.get_mut(name(0, old)).filter(|_| pairing.partners[old].is_none())
+            && let Some(new) = *first
+        {
+            *first = next[new];
+            pairing.pair(old, new);
+        }
         pace.spend(1).await;
     }
-    let old_count = pairs.len();
-    for (&(items, _), is_taken) in waiting.iter().zip(is_taken).rev() {
-        pairs.extend((!is_taken).then_some([&[], items]));
-        pace.spend(1).await;
+
+    let left: [Vec<_>; 2] = [0, 1].map(|side| pairing.unpaired(side).collect());
+    let mut names = [Vec::new(), Vec::new()];
+    for side in 0..2 {
+        names[side] = left[side].iter().map(|&index| name(side, index)).collect_paced(pace).await;
     }
-    if let (&[lone], &[[_, added]]) = (&removed[..], &pairs[old_count..]) {
-        pairs[lone][1] = added;
-        pairs.pop();
+    for [old, new] in likeness::pairs([&names[0], &names[1]], pace).await {
+        pairing.pair(left[0][old], left[1][new]);
     }
-    pairs
+    if let [[Some(old), None], [Some(new), None]] =
+        [0, 1].map(|side| [0, 1].map(|nth| pairing.unpaired(side).nth(nth)))
+    {
+        pairing.pair(old, new);
+    }
+
+    let kept = functions[0]
+        .iter()
+        .zip(&pairing.partners)
+        .map(|(&old, new)| [old, new.map_or(&[][..], |new| functions[1][new])]);
+    kept.chain(pairing.unpaired(1).map(|new| [&[][..], functions[1][new]])).collect_paced(pace).await
+}
+
+struct Pairing {
+    /// The index of the new function for each old one.
+    partners: Vec<Option<usize>>,
+    /// For each new one.
+    is_taken: Vec<bool>,
+}
+
+impl Pairing {
+    fn pair(&mut self, old: usize, new: usize) {
+        (self.partners[old], self.is_taken[new]) = (Some(new), true);
+    }
+
+    fn unpaired(&self, side: usize) -> impl Iterator<Item = usize> {
+        let count = [self.partners.len(), self.is_taken.len()][side];
+        (0..count).filter(
+            move |&index| if side == 0 { self.partners[index].is_none() } else { !self.is_taken[index] },
+        )
+    }
 }

@@ -22,7 +22,7 @@ pub struct Located<'a> {
 impl<'a> Located<'a> {
     /// Locates a diagnostic of `document`.
     pub fn new(diagnostic: &'a Diagnostic, document: &Document) -> Self {
-        let span = diagnostic.span;
+        let (span, document) = (document.original_span(diagnostic.span), document.original());
         let (start, end) = (document.position(span.start), document.position(span.end));
         Self {
             severity: diagnostic.severity.name(),

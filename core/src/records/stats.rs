@@ -5,6 +5,7 @@ use alloc::{collections::BTreeMap, string::String, vec::Vec};
 use serde::Serialize;
 
 use crate::{
+    cost::RealCost,
     isa::{Class, Effect, Needs, Resolver},
     stats::{FunctionStats, ModuleStats, Stats},
     summary::{Call, FindingKind, Footprint, Mix, Summarizer, Summary},
@@ -30,6 +31,8 @@ pub struct Report<'a> {
     pub function: Function<'a>,
     /// Its figures.
     pub summary: Summary,
+    /// Its real resources, if the caller knows any.
+    pub cost: Option<RealCost>,
     /// Its place in [`Stats::functions`].
     index: usize,
 }
@@ -38,7 +41,11 @@ impl<'a> StatsWithReports<'a> {
     /// Keeps the totals, and lists the functions that have a report. Both must be of the same modules.
     pub fn new<'text: 'a>(stats: &'a Stats<'a>, reports: impl IntoIterator<Item = Report<'text>>) -> Self {
         let functions = reports.into_iter().filter_map(|report| {
-            Some(FunctionRecord { counts: stats.functions.get(report.index)?, summary: report.record() })
+            Some(FunctionRecord {
+                counts: stats.functions.get(report.index)?,
+                summary: report.record(),
+                cost: report.cost,
+            })
         });
         Self {
             entries: stats.entries,
@@ -66,7 +73,12 @@ impl<'a> Report<'a> {
             current.take_if(|(known, _)| *known != module.index());
             let (_, summarizer) =
                 current.get_or_insert_with(|| (module.index(), Summarizer::new(module, &mut resolver)));
-            Some(Self { function, summary: summarizer.summarize(function, &mut resolver)?, index })
+            Some(Self {
+                function,
+                summary: summarizer.summarize(function, &mut resolver)?,
+                cost: None,
+                index,
+            })
         })
     }
 
@@ -148,6 +160,8 @@ struct FunctionRecord<'a> {
     #[serde(flatten)]
     counts: &'a FunctionStats<'a>,
     summary: SummaryRecord<'a>,
+    #[serde(flatten)]
+    cost: Option<RealCost>,
 }
 
 #[derive(Debug, Serialize)]

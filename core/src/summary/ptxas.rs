@@ -1,13 +1,17 @@
-//! Reading what `ptxas -v` prints.
+//! Reading what `ptxas -v` and `cuobjdump -res-usage` print.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 
-use crate::isa::Architecture;
+use crate::{isa::Architecture, syntax::ast::Function};
 
 const KERNEL: &str = "Compiling entry function '";
 const PROPERTIES: &str = "Function properties for ";
 
-/// What `ptxas -v` says of one function. A figure that it leaves out is `None`.
+/// From this architecture on, a cubin counts the shared memory that the system takes for each block.
+const FIRST_WITH_RESERVE: u16 = 90;
+const RESERVED_SHARED: u64 = 1024;
+
+/// The real resources of one function, from a log or a cubin. A figure that is not told is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -26,18 +30,32 @@ pub struct Assembled {
     pub spill_stores: Option<u64>,
     /// Bytes loaded by spills.
     pub spill_loads: Option<u64>,
+    /// The barriers of `bar.sync` that it uses.
+    pub barriers: Option<u64>,
 }
 
 impl Assembled {
-    /// The functions of a build log, in its order. Other lines are skipped.
+    /// The functions of a build log, or of what `cuobjdump -res-usage` prints, in their order. Other lines are skipped.
     pub fn read(log: &str) -> Vec<Self> {
         let mut functions: Vec<Self> = Vec::new();
         // The frames of callees may come between a kernel's name and its registers.
         let (mut kernel, mut frame) = (None::<usize>, None);
         // Only kernels name the target of a run of `ptxas`, and device functions may come before them.
         let (mut target, mut untargeted) = (None, 0);
+        let (mut dumped_for, mut dumped) = (None, None);
         for line in log.split(['\n', '\r']) {
-            if let Some((_, rest)) = line.split_once(KERNEL) {
+            if let Some(architecture) = line.trim().strip_prefix("arch = ") {
+                dumped_for = Some(architecture);
+            } else if let Some(name) =
+                line.trim().strip_prefix("Function ").and_then(|it| it.strip_suffix(':'))
+            {
+                dumped = Some(name);
+            } else if let Some(name) =
+                dumped.take().filter(|_| line.contains("STACK:") || line.contains("REG:"))
+            {
+                functions.push(Self::of_usage(name, dumped_for, line));
+                (target, untargeted) = (None, functions.len());
+            } else if let Some((_, rest)) = line.split_once(KERNEL) {
                 let mut quoted = rest.split('\'').step_by(2).map(String::from);
                 kernel = Some(functions.len());
                 functions.push(Self { name: quoted.next().unwrap_or_default(), ..Self::default() });
@@ -58,6 +76,7 @@ impl Assembled {
             } else if let Some(index) = kernel.take_if(|_| line.contains(": Used ")) {
                 functions[index].registers = figure(line, " registers");
                 functions[index].shared = figure(line, " bytes smem").or(Some(0));
+                functions[index].barriers = figure(line, " barriers");
             }
             if target.is_some() {
                 functions[untargeted..].iter_mut().for_each(|function| function.target.clone_from(&target));
@@ -67,6 +86,51 @@ impl Assembled {
         functions
     }
 
+    /// Reads `REG:32 STACK:64 SHARED:0`, and the further figures of [`usage`](Self::usage).
+    fn of_usage(name: &str, target: Option<&str>, line: &str) -> Self {
+        let figure =
+            |key: &str| line.split_whitespace().find_map(|word| word.strip_prefix(key)?.parse().ok());
+        let shared = figure("SHARED:").map(|bytes| Self::without_reserve(bytes, target.unwrap_or_default()));
+        Self {
+            name: name.into(),
+            target: target.map(String::from),
+            registers: figure("REG:"),
+            shared: figure("OWN_SHARED:").or(shared),
+            stack: figure("STACK:"),
+            spill_stores: figure("SPILL_STORES:"),
+            spill_loads: figure("SPILL_LOADS:"),
+            barriers: figure("BARRIERS:"),
+        }
+    }
+
+    /// A kernel's own shared memory, from the size in its cubin.
+    pub(crate) fn without_reserve(bytes: u64, target: &str) -> u64 {
+        let has_reserve = Architecture::from_name(target).is_some_and(|it| it.number >= FIRST_WITH_RESERVE);
+        bytes.checked_sub(RESERVED_SHARED).filter(|_| has_reserve).unwrap_or(bytes)
+    }
+
+    /// Its figures as text that [`read`](Self::read) takes, in the manner of `cuobjdump -res-usage`.
+    pub fn usage(&self) -> String {
+        let figures = [
+            ("REG", self.registers),
+            ("STACK", self.stack),
+            ("OWN_SHARED", self.shared),
+            ("SPILL_STORES", self.spill_stores),
+            ("SPILL_LOADS", self.spill_loads),
+            ("BARRIERS", self.barriers),
+        ];
+        let figures: String =
+            figures.iter().filter_map(|(key, value)| Some(format!(" {key}:{}", (*value)?))).collect();
+        let target = self.target.as_ref().map(|target| format!("arch = {target}\n")).unwrap_or_default();
+        format!("{target} Function {}:\n {figures}\n", self.name)
+    }
+
+    /// The entry of a function that [`find`](Self::find) takes for the target of its module.
+    pub fn of<'a>(functions: &'a [Self], function: Function<'_>) -> Option<&'a Self> {
+        let module = function.node().document().module_at(function.node().span().start)?;
+        Self::find(functions, function.name(), module.target())
+    }
+
     /// Whether a text is a build log with functions to [`read`](Self::read), and not code that quotes one.
     pub fn is_log(text: &str) -> bool {
         let mut names_function = false;
@@ -74,8 +138,8 @@ impl Assembled {
             if line.starts_with(".version") {
                 return false;
             }
-            names_function |=
-                !line.starts_with(['/', '*']) && (line.contains(KERNEL) || line.contains(PROPERTIES));
+            names_function |= !line.starts_with(['/', '*'])
+                && (line.contains(KERNEL) || line.contains(PROPERTIES) || line.starts_with("REG:"));
         }
         names_function
     }

@@ -1,6 +1,6 @@
 //! A text and its tree, kept in step through edits.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{boxed::Box, string::String, vec::Vec};
 use core::{fmt, ops::Range};
 
 use super::{
@@ -9,11 +9,11 @@ use super::{
     ast::Instruction,
     foreign::Foreign,
     identity::{self, ItemIdentity, SideTable, Splice},
-    lines::LineIndex,
+    lines::{LineIndex, boundary_before},
     module,
     parser::{Scratch, parse_item},
 };
-use crate::{Position, Span, limits::MAX_TEXT_BYTES};
+use crate::{Position, Span, intake::Origin, limits::MAX_TEXT_BYTES};
 
 /// A text and its syntax tree.
 ///
@@ -39,6 +39,8 @@ pub struct Document {
     /// Set when the text is not PTX. There are then no modules.
     pub(crate) foreign: Option<Foreign>,
     lines: LineIndex,
+    /// The text that this one was taken from, unparsed, until the next edit.
+    taken_from: Option<Box<(Self, Origin)>>,
     /// Counts edits.
     revision: u32,
 }
@@ -93,8 +95,44 @@ impl Document {
     }
 
     /// The line and column of a byte offset. LF, CRLF and CR each end a line.
+    ///
+    /// In a document that was [`unwrapped`](Self::unwrapped), they are those of the [`original`](Self::original).
     pub fn position(&self, offset: u32) -> Position {
-        self.lines.position(&self.text, offset)
+        let original = self.original();
+        original.lines.position(&original.text, self.origin().map_or(offset, |origin| origin.offset(offset)))
+    }
+
+    /// The line of a byte offset in this very text, as [`line_span`](Self::line_span) counts them.
+    pub fn line_of(&self, offset: u32) -> u32 {
+        self.lines.line(&self.text, offset)
+    }
+
+    /// How it came out of another text, if it was [`unwrapped`](Self::unwrapped) and has not been edited since.
+    pub fn origin(&self) -> Option<&Origin> {
+        self.taken_from.as_deref().map(|(_, origin)| origin)
+    }
+
+    /// The text that it came out of, which has lines but no modules. With no [`origin`](Self::origin), it is its own.
+    pub fn original(&self) -> &Self {
+        self.taken_from.as_deref().map_or(self, |(original, _)| original)
+    }
+
+    /// Where a span stood in the [`original`](Self::original).
+    pub fn original_span(&self, span: Span) -> Span {
+        let Some((original, origin)) = self.taken_from.as_deref() else { return span };
+        let Span { start, end } = origin.span(span);
+        let [start, end] = [start, end].map(|offset| boundary_before(&original.text, offset as usize) as u32);
+        Span::new(start, end)
+    }
+
+    pub(crate) fn taken_from(self, original: &str, origin: Origin) -> Self {
+        Self { taken_from: Some(Box::new((Loading::new(original).document, origin))), ..self }
+    }
+
+    /// A text that is not PTX has at least one.
+    pub(crate) fn syntax_error_count(&self) -> usize {
+        usize::from(self.foreign.is_some())
+            + self.items.iter().map(|item| item.errors as usize).sum::<usize>()
     }
 
     /// The number of lines, counting the empty one after a final line break.
@@ -132,6 +170,7 @@ impl Document {
     pub(crate) fn edit_items(&mut self, span: Span, replacement: &str) -> Result<Splice, EditError> {
         self.check_edit(span, replacement)?;
         let was_refused = self.foreign.is_some_and(Foreign::is_refusal);
+        self.taken_from = None;
         self.text.replace_range(span.range(), replacement);
         if was_refused || Foreign::refusal(&self.text).is_some() {
             let (text, removed) = (core::mem::take(&mut self.text), 0..self.items.len());
@@ -235,6 +274,7 @@ impl Loading {
             landmarks: Vec::new(),
             foreign,
             lines,
+            taken_from: None,
             revision: 0,
         };
         Self { document, scratch: Scratch::default(), offset }

@@ -7,7 +7,7 @@ impl Document {
     /// The rest of the outermost node that starts on the line holding `offset` and goes on past it.
     pub fn fold_at(&self, offset: u32) -> Option<Span> {
         self.module_at(offset)?;
-        let line = self.line_span(self.position(offset).line);
+        let line = self.line_span(self.line_of(offset));
         let item = Node::root(self, self.item_index(line.end))?;
         let last =
             item.nodes_from(line.end.checked_sub(1)?).next().filter(|last| last.span().start < line.end)?;

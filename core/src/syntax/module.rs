@@ -1,6 +1,6 @@
 //! The modules of a document.
 
-use alloc::vec::Vec;
+use alloc::{string::String, vec::Vec};
 use core::{fmt, ops::Range};
 
 use super::{
@@ -82,6 +82,18 @@ impl<'a> Module<'a> {
     pub fn span(self) -> Span {
         let items = self.parsed_items();
         Span::new(items[0].span.start, items[items.len() - 1].span.end)
+    }
+
+    /// What `ptxas` would take of it: its text with no fences or banners, and each line at its number in the document.
+    pub fn text_alone(self) -> String {
+        let (all, mut done) = (self.document.text(), self.span().start as usize);
+        let mut text = "\n".repeat(self.document.line_of(done as u32) as usize - 1);
+        for wrapper in self.directives(Kind::Wrapper) {
+            text += &all[done..wrapper.span().start as usize];
+            text.extend(wrapper.text().matches('\n'));
+            done = wrapper.span().end as usize;
+        }
+        text + all[done..self.span().end as usize].trim_end_matches('\0')
     }
 
     /// Its top-level nodes.

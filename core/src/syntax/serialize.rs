@@ -24,7 +24,7 @@ impl Serialize for Module<'_> {
         let mut record = serializer.serialize_struct("Module", 4)?;
         record.serialize_field("version", &self.version())?;
         record.serialize_field("target", &self.target())?;
-        record.serialize_field("span", &self.span())?;
+        record.serialize_field("span", &self.document().original_span(self.span()))?;
         record.serialize_field("items", &Sequence(self.nodes()))?;
         record.end()
     }
@@ -38,7 +38,7 @@ impl Serialize for Node<'_> {
         let mut record = serializer.serialize_struct("Node", 6 + optional.iter().sum::<usize>())?;
         record.serialize_field("kind", &self.kind())?;
         record.serialize_field("field", &self.field())?;
-        record.serialize_field("span", &self.span())?;
+        record.serialize_field("span", &self.document().original_span(self.span()))?;
         record.serialize_field("line", &position.line)?;
         record.serialize_field("column", &position.column)?;
         if self.is_broken() {

@@ -19,7 +19,7 @@ pub struct BlockShape {
 }
 
 impl BlockShape {
-    pub(super) fn of(function: Option<Function<'_>>) -> Self {
+    pub(crate) fn of(function: Option<Function<'_>>) -> Self {
         let sizes = |name: &str| {
             let mut numbers = function?.signature().directives().find(|it| it.name() == name)?.numbers();
             let sizes = [(); 3].map(|()| numbers.next().unwrap_or(1).min(u16::MAX.into()));

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::support::*;
 
-const LAYERS: [&str; 18] = [
-    "syntax", "isa", "model", "check", "flow", "values", "accesses", "lift", "print", "rewrite", "diff",
-    "explain", "stats", "summary", "sim", "anatomy", "analysis", "records",
+const LAYERS: [&str; 20] = [
+    "intake", "syntax", "isa", "model", "check", "flow", "values", "accesses", "lift", "print", "rewrite",
+    "diff", "explain", "stats", "summary", "cost", "sim", "anatomy", "analysis", "records",
 ];
 
 fn sources(path: PathBuf) -> Vec<PathBuf> {
