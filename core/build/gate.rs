@@ -1,4 +1,4 @@
-//! `since 8.6 sm_100a or 8.8 sm_100f`, and `until 6.4 sm_70`.
+//! `since 8.6 sm_100a or 8.8 sm_100f`, and `until 6.4 sm_70 instead TEXT`.
 
 use crate::{
     catalog::Catalog,
@@ -43,6 +43,12 @@ pub fn since(line: &Line, text: &str, catalog: &Catalog, pool: &mut Pool) -> Res
 }
 
 pub fn until(line: &Line, text: &str, catalog: &Catalog) -> Result<String> {
+    let (text, instead) =
+        text.split_once(" instead ").map_or((text, None), |(text, help)| (text, Some(help)));
     let (first, target) = text.split_once(' ').unwrap_or((text, "sm_10"));
-    Ok(format!("Gate::Until({}, {})", version(line, first)?, architecture(line, target, catalog)?))
+    Ok(format!(
+        "Gate::Until({}, {}, {instead:?})",
+        version(line, first)?,
+        architecture(line, target, catalog)?
+    ))
 }

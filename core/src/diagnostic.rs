@@ -38,6 +38,8 @@ named_enum! {
         Unclosed = "unclosed",
         /// A number that is misspelt or too large.
         BadNumber = "bad-number",
+        /// A name with a character that PTX does not allow there.
+        BadName = "bad-name",
         /// A directive that PTX does not have.
         UnknownDirective = "unknown-directive",
         /// A directive or statement in a place that does not take it.
@@ -94,6 +96,12 @@ named_enum! {
         Mismatch = "mismatch",
         /// A function that is declared but never gets a body.
         Undefined = "undefined",
+        /// An `.extern` name that only linking can resolve.
+        Unresolved = "unresolved",
+        /// More shared or constant memory than there is.
+        TooMuchMemory = "too-much-memory",
+        /// An instruction that `ptxas` leaves out.
+        Ignored = "ignored",
         /// Something that the module's `.version` does not have yet.
         NeedsVersion = "needs-version",
         /// Something that the module's `.target` does not have.

@@ -4,7 +4,7 @@ use alloc::{string::String, vec::Vec};
 
 use once_cell::race::OnceBox;
 
-use super::debug::DebugReferences;
+use super::{debug::DebugReferences, usage::Usage};
 use crate::{
     Diagnostic, Span,
     syntax::{Field, Kind, Node},
@@ -18,6 +18,8 @@ pub(crate) type BodyReports<'a> = &'a dyn Fn(Node<'_>) -> Option<&'a OnceBox<Bod
 pub(crate) struct BodyReport {
     pub(super) diagnostics: Vec<Diagnostic>,
     pub(super) references: DebugReferences,
+    /// Its spans count from the start of the item, so no edit has to move them.
+    pub(super) usage: Usage,
 }
 
 impl BodyReport {

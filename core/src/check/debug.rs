@@ -206,3 +206,26 @@ impl<'a> Context<'a, '_> {
         }
     }
 }
+
+/// Checks free text, such as a string. `ptxas` looks for comments first, so it takes anything after a `//` or `/*`.
+pub(super) fn ascii_only(node: Option<Node<'_>>) -> Verdict {
+    let Some(node) = node else { return Ok(()) };
+    let mut previous = ' ';
+    for (offset, character) in node.text().char_indices() {
+        if previous == '/' && matches!(character, '/' | '*') {
+            break;
+        }
+        if !character.is_ascii() {
+            let span = Span::new(0, character.len_utf8() as u32).shifted(node.span().start + offset as u32);
+            let message =
+                format!("`{character}` is not ASCII, and `ptxas` takes only ASCII outside comments");
+            return Err(Diagnostic::error(Code::UnexpectedToken, span, message)
+                .with_help(
+                    "replace it; a compiler's `.file` has the source's path, so rename that file or folder",
+                )
+                .into());
+        }
+        previous = character;
+    }
+    Ok(())
+}

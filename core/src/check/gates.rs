@@ -5,7 +5,10 @@ use alloc::{boxed::Box, format};
 use super::context::{Context, Verdict};
 use crate::{
     Code, Diagnostic, Span,
-    isa::{self, Architecture, Entry, Needs, gate::Gate},
+    isa::{
+        self, Architecture, Entry, Needs,
+        gate::{Features, Gate},
+    },
     syntax::{Node, NodeId, Version},
     words::quoted,
 };
@@ -70,14 +73,15 @@ impl Context<'_, '_> {
         let platform = self.state.platform;
         let failed = gates.clone().find(|gate| !gate.admits(platform))?;
         let subject = subject();
-        if let Gate::Until(version, from) = *failed {
+        if let Gate::Until(version, from, instead) = *failed {
             let targets =
                 if from != Architecture::OLDEST { format!(" for {from} and newer") } else { "".into() };
-            let removed = Diagnostic::error(
+            let mut removed = Diagnostic::error(
                 Code::Removed,
                 span,
                 format!("{subject} was removed in PTX {version}{targets}"),
             );
+            removed.help = instead.map(Into::into);
             return Some(self.cite_header(removed, self.state.version_node, None));
         }
         let first_version = |target| {
@@ -99,17 +103,25 @@ impl Context<'_, '_> {
         let (needs, target) = (Needs::of(gates.clone()), platform.target?);
         let message =
             format!("{subject} needs {}, but this module's target is {target}", needs.describe_targets());
-        // The nearest target upwards, and among its variants the most portable.
-        let able =
-            Architecture::all().map(|(able, _)| able).filter(|&able| first_version(Some(able)).is_some());
-        let nearest =
-            able.min_by_key(|able| (able.number < target.number, *able)).map(|nearest| format!("{nearest}"));
-        let error = Diagnostic::error(Code::NeedsTarget, span, message);
-        Some(self.cite_header(
-            error,
-            self.state.target_node,
-            nearest.as_deref().map(|nearest| (".target", nearest)),
-        ))
+        let mut error = Diagnostic::error(Code::NeedsTarget, span, message);
+        // The nearest target upwards. An `a` target is older than its `f`, and is what people build for.
+        let able = Architecture::all()
+            .filter_map(|(able, introduced)| Some((able, first_version(Some(able))?.max(introduced))));
+        let Some((nearest, version)) = able.min_by_key(|(able, _)| {
+            (able.number < target.number, able.number, able.features == Features::Family, *able)
+        }) else {
+            return Some(error);
+        };
+        let advice = format!("use `.target {nearest}`, with `.version {version}` or later");
+        error.help = Some(if nearest.number < target.number {
+            format!(
+                "what an `a` target adds does not carry forward to later GPUs, so {target} needs other instructions; \
+                for the older GPU, {advice}"
+            )
+        } else {
+            advice
+        });
+        Some(self.cite_header(error, self.state.target_node, Some((".target", &format!("{nearest}")))))
     }
 
     pub fn cite_header(

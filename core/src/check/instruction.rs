@@ -41,12 +41,20 @@ impl<'a> Context<'a, '_> {
             None => diagnostics.push(wrong_count(instruction, bindings)),
         }
         self.parts = parts;
+        if (!diagnostics.is_empty() || self.met_undeclared.get())
+            && !self.is_report_full()
+            && self.has_bad_name(instruction.node())
+        {
+            return self.met_undeclared.set(false);
+        }
+        diagnostics.extend(bindings.first().and_then(|binding| mnemonic::split_name(instruction, binding)));
+        let is_noted = bindings.first().is_some_and(|it| self.state.usages.current.note(instruction, it));
         let is_call = bindings.first().is_some_and(|binding| binding.form.has_effect(Effect::Call));
         if is_call && !diagnostics.iter().any(Diagnostic::is_error) {
             diagnostics.extend(self.call(instruction).err().map(|error| *error));
         }
         // A call rests on its callee's signature too.
-        if diagnostics.is_empty() && !is_call && !self.met_undeclared.get() {
+        if diagnostics.is_empty() && !is_call && !is_noted && !self.met_undeclared.get() {
             self.state.passed.add_latest();
         }
         diagnostics.into_iter().for_each(|diagnostic| self.report(diagnostic));
@@ -128,7 +136,7 @@ impl<'a> Context<'a, '_> {
         if let Some(rule) = applying().find(|rule| rule.gate().is_some_and(fails)) {
             let (span, name) = subject(rule);
             let lacking = match rule.then {
-                Consequence::Gate(Gate::Until(version, _)) => {
+                Consequence::Gate(Gate::Until(version, ..)) => {
                     mnemonic::now_required(instruction, binding, rule.when).map(|mut error| {
                         error.severity =
                             if self.state.is_snippet { Severity::Warning } else { Severity::Error };

@@ -37,6 +37,29 @@ pub(super) fn now_required(
     Mnemonic::of(instruction).with_addition(binding, slot, &[])
 }
 
+/// The error for white space among the words that `ptxas` reads as one name.
+pub(super) fn split_name(instruction: Instruction<'_>, binding: &Binding) -> Option<Diagnostic> {
+    let mut end = instruction.node().child(Field::Opcode)?.span().end;
+    for (word, slot) in instruction.modifiers().zip(binding.slot_of) {
+        if slot >= binding.form.head || LOOSE_WORDS.contains(&word.text()) {
+            break;
+        }
+        let gap = Span::new(core::mem::replace(&mut end, word.span().end), word.span().start);
+        if !gap.is_empty() {
+            let message = format!(
+                "{} is part of the instruction's name, so no space can come before it",
+                quoted(word.text())
+            );
+            return Some(Diagnostic::error(Code::BadModifier, word.span(), message).with_fix(
+                "Remove the space",
+                gap,
+                "",
+            ));
+        }
+    }
+    None
+}
+
 fn name_of(id: u16) -> &'static str {
     MODIFIERS[usize::from(id)].name
 }
@@ -72,6 +95,17 @@ impl<'a> Mnemonic<'a> {
             span,
             format!("{} is not a PTX instruction", quoted(self.word)),
         );
+        let in_ptx = match self.word {
+            "return" => "a function ends with `ret;`",
+            "goto" | "break" | "continue" => "branch to a label with `bra LABEL;`",
+            "int" | "unsigned" | "long" | "float" | "double" | "bool" => {
+                "declare a register, as in `.reg .s32 name;`"
+            }
+            _ => "",
+        };
+        if !in_ptx.is_empty() {
+            return error.with_help(in_ptx);
+        }
         let words = || Opcode::ALL.iter().map(|opcode| opcode.first_word());
         let fitting = words().filter(|word| valid_bindings(word, &self.ids).next().is_some());
         match nearest(self.word, fitting).or_else(|| nearest(self.word, words())) {
@@ -304,6 +338,9 @@ impl<'a> Mnemonic<'a> {
         error
     }
 }
+
+/// The words of a name that `ptxas` reads as modifiers.
+const LOOSE_WORDS: [&str; 3] = [".sync", ".cc", ".query_cancel"];
 
 const ROUNDING_MODES: [&str; 10] =
     [".rn", ".rz", ".rm", ".rp", ".rna", ".rs", ".rni", ".rzi", ".rmi", ".rpi"];

@@ -29,9 +29,11 @@ mod names;
 mod operand;
 mod passed;
 mod qualifiers;
+mod resources;
 mod scalar;
 mod state;
 mod tuning;
+mod usage;
 mod vector;
 mod walk;
 

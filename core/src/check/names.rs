@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The functions that OptiX supplies when it links a module.
-const OPTIX_PREFIXES: [&str; 2] = ["_optix_", "_rt_"];
+pub(super) const OPTIX_PREFIXES: [&str; 2] = ["_optix_", "_rt_"];
 
 /// A longer search for a similar name would take too long for each mistake in a large module.
 const MOST_NAMES_COMPARED: usize = 500;
@@ -109,6 +109,17 @@ impl<'a> Context<'a, '_> {
             .map(Found::of)
             .or_else(|| SpecialRegister::from_name(name.text()).map(Found::Special))
             .or_else(reported)
+    }
+
+    /// Whether an instruction has a name such as `a.b` or `.L1`, whose declaration has the error.
+    pub fn has_bad_name(&self, instruction: Node<'a>) -> bool {
+        let is_declared = |node: Node<'a>| {
+            let mut visible = self.names.visible(node).take(MOST_NAMES_COMPARED);
+            visible.any(|symbol| &self.text[symbol.name.range()] == node.text())
+        };
+        instruction
+            .descendants()
+            .any(|node| matches!(node.kind(), Kind::Component | Kind::Modifier) && is_declared(node))
     }
 
     /// Reports an undeclared name, once in its scope, where that is a mistake.

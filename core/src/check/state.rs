@@ -1,6 +1,6 @@
 //! What the checker remembers between the items of a module.
 
-use super::{debug::DebugInfo, names::Undeclared, passed::PassedInstructions};
+use super::{debug::DebugInfo, names::Undeclared, passed::PassedInstructions, usage::Usages};
 use crate::{
     Span,
     isa::{Architecture, gate::Platform},
@@ -24,6 +24,7 @@ pub(super) struct ModuleState {
     pub functions: NameMap<NodeId>,
     pub debug: DebugInfo,
     pub passed: PassedInstructions,
+    pub usages: Usages,
     /// Whether a syntax error spoilt an item, which may be the very thing that seems to be missing.
     pub has_broken_item: bool,
 }
@@ -46,6 +47,7 @@ impl ModuleState {
             functions: NameMap::default(),
             debug: DebugInfo::default(),
             passed: PassedInstructions::default(),
+            usages: Usages::default(),
             has_broken_item: false,
         }
     }

@@ -4,6 +4,7 @@ use alloc::{format, vec::Vec};
 
 use super::{
     context::{Context, Verdict, refuse},
+    debug::ascii_only,
     declaration::small_number,
     gates::since,
 };
@@ -111,6 +112,7 @@ impl<'a> Context<'a, '_> {
     pub fn pragma(&self, pragma: Pragma<'a>, is_in_body: bool) -> Verdict {
         self.directive_gate(".pragma", pragma.node())?;
         for (string, text) in pragma.node().children_in(Field::Value).zip(pragma.strings()) {
+            ascii_only(Some(string))?;
             let name = text.split(' ').next().unwrap_or(text);
             match name {
                 "used_bytes_mask" => self.feature(since!(8, 3), string, "this pragma")?,

@@ -5,13 +5,15 @@ use alloc::{boxed::Box, vec::Vec};
 use super::{
     body::{BodyReport, BodyReports},
     context::Context,
+    debug::ascii_only,
     declaration::Level,
+    usage::Usage,
 };
 use crate::{
     isa::Resolver,
     model::Names,
     syntax::{
-        Children, Kind, Node,
+        Children, Field, Kind, Node,
         ast::{Alias, Block, BranchTargets, Function, Item, Pragma, Statement},
     },
     task::Pace,
@@ -38,11 +40,14 @@ impl<'a> Context<'a, '_> {
                 // A snippet may have been cut from inside a function.
                 let level = if self.state.is_snippet { Level::Unknown } else { Level::Module };
                 self.variable_statement(variable, level);
+                self.note_variables(item, pace).await;
                 pace.spend(item.span().len() as usize / BYTES_PER_EFFORT).await;
             }
             Item::Function(function) => {
                 self.function_header(function);
                 self.link_function(function);
+                // A prototype decides the function's place in the order.
+                self.usage_of(item);
             }
             _ if item.kind() == Kind::Section && !item.is_broken() => self.section(item, pace).await,
             _ => self.directive(item, self.state.is_snippet),
@@ -51,7 +56,7 @@ impl<'a> Context<'a, '_> {
             Block::of_item(item).filter(|_| item.kind() == Kind::Function || self.state.is_snippet)
         {
             match kept(item).map(|slot| (slot, slot.get())) {
-                Some((_, Some(report))) => self.repeat(report),
+                Some((_, Some(report))) => self.repeat(item, report),
                 slot => {
                     let report = self.body(body, resolver, pace).await;
                     if let Some(((slot, _), report)) =
@@ -74,12 +79,22 @@ impl<'a> Context<'a, '_> {
             self.end_of_header();
             self.report_undefined_functions();
             self.end_of_debug_info();
+            if !self.state.is_newer() {
+                self.whole_program(pace).await;
+            }
         }
     }
 
-    fn repeat(&mut self, report: &BodyReport) {
+    fn repeat(&mut self, item: Node<'a>, report: &BodyReport) {
         report.diagnostics.iter().for_each(|diagnostic| self.report.push(diagnostic.clone()));
         self.state.debug.references.extend(&report.references);
+        self.keep_usage(item, &report.usage);
+    }
+
+    fn keep_usage(&mut self, item: Node<'a>, relative: &Usage) {
+        if let Some(kept) = self.usage_of(item) {
+            *kept = relative.shifted(item.span().start);
+        }
     }
 
     /// Checks a body, and gives all that it found unless the list of diagnostics overflowed.
@@ -105,11 +120,13 @@ impl<'a> Context<'a, '_> {
             pace.spend(STATEMENTS_AT_ONCE + pause.span().len() as usize / BYTES_PER_EFFORT).await;
         }
         self.scope_end = u32::MAX;
+        let usage = self.finish_usage(item, pace).await.shifted(item.span().start.wrapping_neg());
+        self.keep_usage(item, &usage);
         let own = core::mem::replace(&mut self.names, outside);
         self.local_names(item, &own.locals, pace).await;
         let references = core::mem::replace(&mut self.state.debug.references, earlier);
         self.state.debug.references.extend(&references);
-        Some(BodyReport { diagnostics: self.report.since(count)?.to_vec(), references })
+        Some(BodyReport { diagnostics: self.report.since(count)?.to_vec(), references, usage })
     }
 
     /// Checks some statements, and gives the last. That is left unchecked if it is a `.branchtargets`, which may be long.
@@ -169,9 +186,10 @@ impl<'a> Context<'a, '_> {
             Kind::Target => self.target(node),
             Kind::Pragma => Pragma::cast(node).map_or(Ok(()), |pragma| self.pragma(pragma, is_in_body)),
             Kind::Alias => Alias::cast(node).map_or(Ok(()), |alias| self.alias(alias)),
-            Kind::File => self.file(node),
+            Kind::File => self.file(node).and(ascii_only(node.child(Field::Path))),
+            Kind::LineMarker => ascii_only(Some(node)),
             Kind::SourceSection => self.source_section(node),
-            Kind::DwarfLine => self.directive_gate("@@DWARF", node),
+            Kind::DwarfLine => self.directive_gate("@@DWARF", node).and(ascii_only(Some(node))),
             Kind::IntermediateLoc => self.directive_gate(".loc_intermediate", node),
             _ => Ok(()),
         };

@@ -114,8 +114,8 @@ pub(crate) struct Way {
 #[derive(Debug)]
 pub(crate) enum Gate {
     Since(&'static [Way]),
-    /// Removed from this version on, for this architecture and later ones.
-    Until(Version, Architecture),
+    /// Removed from this version on, for this architecture and later ones, with what to write instead.
+    Until(Version, Architecture, Option<&'static str>),
 }
 
 impl Gate {
@@ -141,7 +141,7 @@ impl Gate {
             Self::Since(_) => self
                 .first_version(platform.target)
                 .is_some_and(|first| platform.version.is_none_or(|version| version >= first)),
-            Self::Until(removed, from) => {
+            Self::Until(removed, from, _) => {
                 !(platform.version.is_some_and(|version| version >= removed)
                     && platform.target.is_some_and(|target| target.includes(from)))
             }
@@ -196,7 +196,7 @@ impl Needs {
         targets.sort_by_key(|&(target, since)| (since, target));
         let removed = gates
             .filter_map(
-                |gate| if let Gate::Until(version, from) = *gate { Some((version, from)) } else { None },
+                |gate| if let Gate::Until(version, from, _) = *gate { Some((version, from)) } else { None },
             )
             .min();
         Self { version, targets, removed }

@@ -5,7 +5,7 @@ use alloc::{format, vec::Vec};
 use super::{
     Document, Kind, Module, Node, Version,
     arena::{ParsedItem, Rare},
-    parser::{Scratch, parse_item},
+    parser::{Scratch, is_name_like, parse_item},
 };
 use crate::{Code, Diagnostic, Severity, Span, diagnostic::DiagnosticList};
 
@@ -104,13 +104,23 @@ impl Module<'_> {
 fn report_module(module: Module<'_>, report: &mut DiagnosticList) {
     let document = module.document();
     let newer = module.version().filter(|&version| version > Version::LATEST);
+    let mut bad_names = Vec::new();
     for item in module.parsed_items().iter().filter(|item| item.errors > 0) {
         // In a module newer than we know, an unknown directive is a warning, and only the diagnostic tells
         // which it is.
         let needs_messages = !report.is_full() || newer.is_some();
         let errors = if needs_messages { error_diagnostics(document, item) } else { Vec::new() };
         let only_counted = item.errors as usize - errors.len();
+        let text = &document.text()[item.span.start as usize..];
+        // A label is used above its declaration too.
+        let declared = errors.iter().filter(|error| error.code == Code::BadName && !report.is_full());
+        declared.for_each(|error| {
+            bad_names.push((&text[error.span.range()], item.span.start + error.span.start))
+        });
         for mut error in errors {
+            if repeats_bad_name(document.text(), item.span.start + error.span.start, &bad_names) {
+                continue;
+            }
             if error.code == Code::UnknownDirective && newer.is_some() {
                 error.severity = Severity::Warning;
                 error.help = Some(format!("it may be new since PTX {}", Version::LATEST));
@@ -142,6 +152,19 @@ fn report_module(module: Module<'_>, report: &mut DiagnosticList) {
             report.push(outside_function(fragment));
         }
     }
+}
+
+/// Whether an error is at a name that has one already, where it is first declared.
+fn repeats_bad_name(text: &str, offset: u32, bad_names: &[(&str, u32)]) -> bool {
+    if bad_names.is_empty() {
+        return false;
+    }
+    let start = text[..offset as usize].trim_end_matches(is_name_like).len();
+    let word = &text[start..text.len() - text[start..].trim_start_matches(is_name_like).len()];
+    // A guard's `@` and `!` are no part of its name.
+    let first =
+        bad_names.iter().find(|(name, _)| *name == word || *name == word.trim_start_matches(['@', '!']));
+    first.is_some_and(|&(_, declared)| declared != offset)
 }
 
 /// The first errors of an item. If they were only counted, it is parsed again.

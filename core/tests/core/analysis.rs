@@ -118,7 +118,7 @@ fn a_prototype_or_a_target_inside_a_body_reaches_later_bodies() {
     for statement in [".extern .func f();", ".target sm_80"] {
         replace(&mut analysis, "ret;", &format!("{statement}\nret;"));
         assert_same_as_fresh(&analysis);
-        errors.push(analysis.diagnostics().finish().len());
+        errors.push(analysis.diagnostics().finish().iter().filter(|found| found.is_error()).count());
     }
     assert_eq!(errors, [2, 1, 0]);
 }

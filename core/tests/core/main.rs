@@ -1,6 +1,7 @@
 //! The core through its public interface. One binary, because each one costs a link.
 
 mod accesses;
+mod advice;
 mod analysis;
 mod anatomy;
 mod arrays;

@@ -47,6 +47,8 @@ pub(super) struct Parser<'a> {
     pub open_braces: u32,
     /// The offset of the last token with an error, so that no token gets two.
     pub last_error_at: Option<u32>,
+    /// Whether a C `if` or loop has been reported, which covers a later `else`.
+    pub has_c_control: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -67,6 +69,7 @@ impl<'a> Parser<'a> {
             expression_depth: 0,
             open_braces: 0,
             last_error_at: None,
+            has_c_control: false,
         };
         parser.bump();
         parser

@@ -30,6 +30,12 @@ pub(super) enum NameContext {
 impl Parser<'_> {
     #[inline]
     pub fn name(&mut self, kind: Kind, field: Field, context: NameContext, what: &str) -> ParseResult {
+        if context != NameContext::Use
+            && let Some(length) = self.bad_name_length(context)
+        {
+            self.bad_name(kind, field, length);
+            return Ok(());
+        }
         let is_plain = match self.current.lexeme {
             Lexeme::PercentWord => true,
             Lexeme::Word => matches!(self.byte_after(), b',' | b';' | b']' | b')' | b'+' | b'\n'),

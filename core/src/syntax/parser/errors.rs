@@ -4,6 +4,7 @@ use alloc::{format, string::String};
 
 use super::{
     ErrorReported, Keyword, ParseResult,
+    bad_name::NAME_HELP,
     cursor::{Marker, Parser, RawToken},
 };
 use crate::{
@@ -80,7 +81,11 @@ impl Parser<'_> {
             }
         }
         let message = format!("expected {what}, found `{}`", self.quote(self.current));
-        Diagnostic::error(Code::UnexpectedToken, self.current.span, message)
+        let error = Diagnostic::error(Code::UnexpectedToken, self.current.span, message);
+        let is_in_name = matches!(self.previous.lexeme, Lexeme::Word | Lexeme::PercentWord)
+            && self.previous.span.end == self.current.span.start
+            && matches!(self.current.lexeme, Lexeme::Dotted | Lexeme::Float | Lexeme::At);
+        if is_in_name { error.with_help(NAME_HELP) } else { error }
     }
 
     pub fn quote(&self, token: RawToken) -> String {
@@ -119,16 +124,17 @@ impl Parser<'_> {
                 );
                 match character {
                     '\u{2010}'..='\u{2015}' | '\u{2212}' => {
-                        stray.with_help("a minus sign is `-`").with_fix("Use `-`", span, "-")
+                        stray.with_help("a minus sign is the ASCII `-`").with_fix("Use `-`", span, "-")
                     }
                     '.' => Diagnostic { message: "a `.` needs a word right after it".into(), ..stray },
-                    '“' | '”' | '\'' => stray.with_help("a string is written in plain `\"` quotes"),
+                    '“' | '”' | '\'' => stray.with_help("a string is written in plain ASCII `\"` quotes"),
                     '\u{1B}' => {
                         stray.with_help("it starts a terminal colour code; save the PTX without colours")
                     }
                     '\u{FFFD}' => {
                         stray.with_help("it stands for bytes that were not UTF-8; save the file as UTF-8")
                     }
+                    '\u{80}'.. => stray.with_help("`ptxas` takes only ASCII outside comments"),
                     _ => stray,
                 }
             }
@@ -307,6 +313,7 @@ fn number_help(text: &str) -> &'static str {
             "a leading `0` means octal, which has no digit 8 or 9"
         }
         [.., b'f' | b'F'] if !text.starts_with("0x") => "PTX has no `f` suffix: write `1.0`, not `1.0f`",
+        _ if text.contains('_') => "if it is meant as a name, a name cannot start with a digit",
         [.., b'u' | b'l' | b'L'] => "the only suffix of an integer is a capital `U`",
         _ => "numbers look like `42`, `0x2A`, `052`, `0b101010`, `1.5e3` or `0f3F800000`",
     }

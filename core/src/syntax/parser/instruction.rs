@@ -2,6 +2,7 @@
 
 use super::{
     ErrorReported, ParseResult,
+    c_statement::ASSIGNMENT_HELP,
     cursor::{Marker, Parser},
     demangled::NameContext,
 };
@@ -13,8 +14,12 @@ use crate::{
 impl Parser<'_> {
     // @!%p1 ld.global.v2.f32 {%f1, %f2}, [%rd1+8];
     pub fn instruction(&mut self) {
+        let is_done = self.try_fast_instruction();
+        if !is_done && (self.bad_label() || self.c_statement()) {
+            return;
+        }
         self.instructions += 1;
-        if self.try_fast_instruction() {
+        if is_done {
             return;
         }
         self.recovering(Kind::Instruction, Field::Statement, |parser| {
@@ -30,6 +35,9 @@ impl Parser<'_> {
             parser.modifiers();
             if !parser.at(Lexeme::Semicolon) && !parser.at_end_without_operands() {
                 parser.separated(|parser| parser.top_operand(takes_lists))?;
+            }
+            if parser.at(Lexeme::Equals) {
+                return Err(parser.expected_with_help("`,` or `;`", ASSIGNMENT_HELP));
             }
             parser.semicolon("`,` or `;`")
         });

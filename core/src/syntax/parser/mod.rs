@@ -3,6 +3,8 @@
 //! An item is parsed from its own first byte and with no knowledge of other items. That is what
 //! lets an edit re-parse only the items it touches.
 
+mod bad_name;
+mod c_statement;
 mod cursor;
 mod demangled;
 mod directive;
@@ -24,7 +26,10 @@ use alloc::{boxed::Box, vec::Vec};
 use once_cell::race::OnceBox;
 
 use self::cursor::Parser;
-pub(crate) use self::keyword::{Keyword, keyword};
+pub(crate) use self::{
+    bad_name::is_name_like,
+    keyword::{Keyword, keyword},
+};
 use super::{
     Field, Kind,
     arena::{self, ParsedItem, RawNode},

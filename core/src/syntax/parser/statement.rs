@@ -4,6 +4,7 @@ use alloc::format;
 
 use super::{
     Keyword, ParseResult,
+    c_statement::ASSIGNMENT_HELP,
     cursor::{Parser, RawToken},
     demangled::NameContext,
     keyword,
@@ -107,7 +108,14 @@ impl Parser<'_> {
             Lexeme::Dotted => self.body_directive(),
             Lexeme::OpenBrace => self.block(Field::Statement),
             Lexeme::HashLine if self.at_line_marker() => self.leaf(Kind::LineMarker, Field::Statement),
-            _ => self.unexpected(Field::Statement, "an instruction, a label or a declaration"),
+            _ => self.no_statement(),
+        }
+    }
+
+    #[cold]
+    fn no_statement(&mut self) {
+        if !self.bad_label() && !self.c_statement() {
+            self.unexpected(Field::Statement, "an instruction, a label or a declaration");
         }
     }
 
@@ -122,10 +130,9 @@ impl Parser<'_> {
                         "",
                     )
                 }),
-                Lexeme::PercentWord if parser.peek().lexeme == Lexeme::Equals => parser.expected_with_help(
-                    what,
-                    "PTX has no `=`: the result is the first operand, as in `add.s32 %r1, %r2, 1;`",
-                ),
+                Lexeme::PercentWord if parser.peek().lexeme == Lexeme::Equals => {
+                    parser.expected_with_help(what, ASSIGNMENT_HELP)
+                }
                 _ => parser.expected(what),
             };
             if field == Field::Item && parser.at_section_shape() {
@@ -160,7 +167,11 @@ impl Parser<'_> {
             Keyword::Linkage | Keyword::Space | Keyword::Align | Keyword::Attribute => {
                 self.variable(Field::Statement)
             }
-            _ => self.stray_directive(Field::Statement),
+            _ => {
+                if !self.bad_label() {
+                    self.stray_directive(Field::Statement);
+                }
+            }
         }
     }
 

@@ -12,7 +12,10 @@ impl Parser<'_> {
                 parser.leaf(Kind::Keyword, Field::Linkage);
             }
             parser.space_and_type("a state space such as `.reg` or `.global`")?;
-            if parser.at(Lexeme::Dotted) && !parser.at_line_start() {
+            if parser.at(Lexeme::Dotted)
+                && !parser.at_line_start()
+                && parser.bad_name_length(NameContext::Declaration).is_none()
+            {
                 return Err(parser.expected_with_help(
                     "a name",
                     "the type comes last, as in `.shared .align 16 .v4 .f32 tile[64];`",
