@@ -32,8 +32,9 @@ Usage: ./x COMMAND
   bench [native|page]
                 Measure every figure of docs/performance.md; needs the shared test data
   fuzz TARGET [MINUTES]
-                Fuzz read, run or link, by default for 20 minutes; needs a C++ compiler
+                Fuzz read, run, link or intake, by default for 20 minutes; needs a C++ compiler
   examples      Compile public/examples/*.cu to PTX; needs nvcc
+  costs         Record what NVIDIA's tools say in tests/fixtures/cost/; needs nvcc and a C++ compiler
   same-sass [FILES]
                 Check that formatting changes no SASS, by default in the shared corpus; needs ptxas
   round-trip [--compile] [PATHS]
@@ -115,6 +116,7 @@ case $command in
   bench) run_benchmarks "${@:2}" ;;
   fuzz) run_fuzzer "${@:2}" ;;
   examples) exec bash scripts/examples.sh ;;
+  costs) exec bash scripts/costs.sh ;;
   same-sass) run_same_sass "${@:2}" ;;
   round-trip) run_round_trip "${@:2}" ;;
   verdicts) exec node scripts/verdicts.mjs "${@:2}" ;;

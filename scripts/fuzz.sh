@@ -2,6 +2,8 @@
 # Runs one of the targets in fuzz/ under cargo-fuzz. Builds on toolchain.sh.
 
 LONGEST_INPUT=3000
+# A container needs room for its headers.
+LONGEST_CONTAINER=12000
 
 # seed_corpus TARGET FOLDER
 seed_corpus() {
@@ -9,6 +11,8 @@ seed_corpus() {
   if [ "$1" = link ]; then
     cp tests/fixtures/storage/l* public/examples/*.json "$2"
     echo '{"name":"a.ptx","text":"ret;","selection":[0,4],"panes":["run"],"launch":"{}"}' >"$2/link.json"
+  elif [ "$1" = intake ]; then
+    cp tests/fixtures/intake/* tests/fixtures/cost/*.{cubin,log,sass,usage} "$2"
   else
     find tests public/examples -name '*.ptx' -size -${LONGEST_INPUT}c -exec cp {} "$2" \;
     cargo run --locked --bin ptxplore-site -- --modules "$2"
@@ -23,8 +27,9 @@ seed_corpus() {
 
 # run_fuzzer TARGET [MINUTES]
 run_fuzzer() {
-  local target=${1:-} minutes=${2:-20}
-  [ -f "fuzz/targets/$target.rs" ] || bad_usage "fuzz takes read, run or link."
+  local target=${1:-} minutes=${2:-20} longest=$LONGEST_INPUT
+  [ "$target" != intake ] || longest=$LONGEST_CONTAINER
+  [ -f "fuzz/targets/$target.rs" ] || bad_usage "fuzz takes read, run, link or intake."
   setup_native
   export PATH=$PATH:$CACHE/cargo-fuzz/bin
   have cargo-fuzz || run cargo install cargo-fuzz --locked --debug --root "$CACHE/cargo-fuzz"
@@ -33,5 +38,5 @@ run_fuzzer() {
   cargo fetch --locked --manifest-path fuzz/Cargo.toml
   # The code has no `unsafe` for a sanitizer to watch, and without one a stable Rust will do.
   run cargo fuzz run --sanitizer none --codegen-units 16 "$target" -- \
-    -max_total_time=$((60 * minutes)) -max_len=$LONGEST_INPUT -timeout=10 -rss_limit_mb=2048
+    -max_total_time=$((60 * minutes)) -max_len=$longest -timeout=10 -rss_limit_mb=2048
 }

@@ -44,7 +44,7 @@ test("a source, a launch, a log and another build each go to their place, and ou
   await explorer.drop(explorer.source, SOURCE);
   await expect(page.getByRole("listbox", { name: "Source lines" })).toContainText("int j = i + N;");
   await explorer.choose(file("build.log", logFor("sm_75", 7) + logFor("sm_80", 9)));
-  await expect(page.getByRole("region", { name: "Summary" })).toContainText("ptxas for sm_80: 9 real registers");
+  await expect(page.getByRole("table", { name: "Resources" }).locator("[aria-current]")).toContainText(/sm_80\s*9/);
   await explorer.choose(launch());
   await expect(threads(page)).toHaveValue("12");
   await explorer.button("Compare").click();

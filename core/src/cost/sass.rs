@@ -190,7 +190,7 @@ fn spill(
     }
 }
 
-/// The text may have gained lines above the function, so the listing's first line, which is its header, is also tried.
+/// The text may have gained lines above the function. A listing mostly starts at the body's `{`, which tells how many.
 async fn by_ptx_lines<'a>(
     function: Function<'_>,
     read: &[Line<'a>],
@@ -198,8 +198,8 @@ async fn by_ptx_lines<'a>(
     pace: &Pace,
 ) -> Option<Origins<'a>> {
     let document = function.node().document();
-    let header = document.line_of(function.node().span().start);
-    'shifts: for shift in [header.wrapping_sub(first), 0] {
+    let brace = document.line_of(function.body()?.node().span().start);
+    'shifts: for shift in [brace.wrapping_sub(first), 0] {
         let (mut origins, mut current) = (Origins::new(), Arc::<[NodeId]>::default());
         for line in read {
             pace.spend(4).await;
@@ -223,17 +223,14 @@ async fn by_ptx_lines<'a>(
 
 /// `None` for a line that no machine code can come from, such as a blank one.
 fn instructions_on(document: &Document, line: u32) -> Option<Vec<NodeId>> {
-    let nodes = document
-        .tokens(document.line_span(line))
-        .into_iter()
-        .filter_map(|token| document.node_at(token.span.start));
-    let (mut instructions, mut has_code) = (Vec::new(), false);
-    for node in nodes {
-        has_code |= node.kind() != Kind::Block;
-        instructions.extend(node.ancestors().find(|it| it.kind() == Kind::Instruction).map(Node::id));
-    }
+    let span = document.line_span(line);
+    let nodes = document.tokens(span).into_iter().filter_map(|token| document.node_at(token.span.start));
+    let mut instructions: Vec<_> = nodes
+        .filter_map(|node| node.ancestors().find(|it| it.kind() == Kind::Instruction))
+        .map(Node::id)
+        .collect();
     instructions.dedup();
-    has_code.then_some(instructions)
+    (!instructions.is_empty() || document.text()[span.range()].contains(['{', '}'])).then_some(instructions)
 }
 
 /// Stores and products stay on their own lines, however much else is merged. So they show a listing of another text.
@@ -242,7 +239,7 @@ fn may_come_from(text: &str, origins: &[NodeId], document: &Document) -> bool {
         "STG" | "STS" => {
             &["st", "wmma", "stmatrix", "mbarrier", "tensormap", "tcgen05", "atom", "red", "cp", "multimem"]
         }
-        "HMMA" | "HGMMA" => &["mma", "wmma", "wgmma"],
+        "HMMA" => &["mma", "wmma"],
         _ => return true,
     };
     let mut origins = origins.iter().filter_map(|&id| Instruction::cast(document.node(id)?)).peekable();

@@ -114,10 +114,12 @@ pub fn App(session: Session) -> impl IntoView {
         let files = event.data_transfer().and_then(|data| data.files());
         if let Some(files) = files.filter(|files| config.is_page && files.length() > 0) {
             event.prevent_default();
-            session.open_files(
-                files,
-                if explorer.layout.is_comparing.get() { Target::Compare } else { Target::Source },
-            );
+            let target = match explorer.layout.is_comparing.get() {
+                true => Target::Compare,
+                false if explorer.layout.is_chosen(View::Cost) => Target::Cost,
+                false => Target::Source,
+            };
+            session.open_files(gloo::file::FileList::from(files).to_vec(), target);
         }
     };
 
@@ -129,7 +131,7 @@ pub fn App(session: Session) -> impl IntoView {
             class:narrow=is_narrow
             data-dropping=move || is_dropping.get().then(|| match explorer.layout.is_comparing.get() {
                 true => "Drop a build to compare with",
-                false => "Drop PTX, its source, a launch or a log of ptxas",
+                false => "Drop PTX, a log or a binary that holds it, or what goes with it",
             })
             data-theme=theme
             tabindex="-1"
@@ -146,6 +148,7 @@ pub fn App(session: Session) -> impl IntoView {
             <PaneTabs />
             <Arrangement />
             <StatusLine />
+            {move || session.dialog.get().map(|draw| draw())}
         </div>
     }
 }

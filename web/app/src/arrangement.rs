@@ -105,6 +105,7 @@ fn contents(explorer: Explorer, pane: Pane) -> impl IntoView {
         View::Code => Some(view! { <DeferredPane pane=Deferred::Code /> }.into_any()),
         View::Accesses => Some(view! { <DeferredPane pane=Deferred::Accesses /> }.into_any()),
         View::Graph => Some(view! { <DeferredPane pane=Deferred::Graph /> }.into_any()),
+        View::Cost => Some(view! { <DeferredPane pane=Deferred::Cost /> }.into_any()),
         View::Problems => Some(view! { <ProblemsPane /> }.into_any()),
         View::Uses => Some(view! { <DeferredPane pane=Deferred::Uses /> }.into_any()),
         View::Source | View::Tree | View::Table | View::Run | View::Inspector => None,

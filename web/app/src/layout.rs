@@ -30,6 +30,7 @@ pub enum View {
     Code,
     Accesses,
     Graph,
+    Cost,
     Run,
     Inspector,
     Problems,
@@ -37,7 +38,7 @@ pub enum View {
 }
 
 /// Each view with its name in links and attributes, its label, and its pane.
-const VIEWS: [(View, &str, &str, Option<Pane>); 13] = [
+const VIEWS: [(View, &str, &str, Option<Pane>); 14] = [
     (View::Source, "source", "Source", Some(Pane::Source)),
     (View::Tree, "tree", "Tree", Some(Pane::Tree)),
     (View::Summary, "summary", "Summary", Some(Pane::Tree)),
@@ -47,6 +48,7 @@ const VIEWS: [(View, &str, &str, Option<Pane>); 13] = [
     (View::Code, "code", "Code", Some(Pane::Table)),
     (View::Accesses, "accesses", "Accesses", Some(Pane::Table)),
     (View::Graph, "graph", "Graph", Some(Pane::Table)),
+    (View::Cost, "cost", "Cost", Some(Pane::Table)),
     (View::Run, "run", "Run", Some(Pane::Table)),
     (View::Inspector, "inspector", "Inspector", None),
     (View::Problems, "problems", "Problems", Some(Pane::Details)),

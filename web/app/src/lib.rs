@@ -8,6 +8,7 @@ mod drafts;
 mod editor;
 mod files;
 mod handle;
+mod intake;
 mod jobs;
 mod json;
 mod layout;

@@ -5,6 +5,7 @@ use leptos::{prelude::*, task::spawn_local};
 use ptxplore_core::{Analysis, Diagnostic, Severity, Task};
 
 use crate::{
+    intake::complaints,
     jobs::{Job, SLICE_MS},
     lazy::lazy,
     state::Explorer,
@@ -36,7 +37,9 @@ impl Problems {
             explorer.opened.track();
             problems.list.set(Vec::new());
         });
+        let log = Memo::new(move |_| explorer.attachments.read().log.clone());
         Effect::new(move || {
+            let log = log.get();
             explorer.document.track();
             explorer.downloads.retry.track();
             problems.is_current.set(false);
@@ -47,6 +50,12 @@ impl Problems {
             spawn_local(async move {
                 let pause = TimeoutFuture::new(TYPING_PAUSE_MS);
                 let checker = explorer.downloads.fetch_or_report(checker()).await;
+                let complaints = match log {
+                    Some(log) => {
+                        explorer.downloads.fetch_or_report(complaints()).await.map(|read| (read, log))
+                    }
+                    None => None,
+                };
                 pause.await;
                 if !is_wanted() {
                     return;
@@ -54,7 +63,14 @@ impl Problems {
                 problems.is_typing.set(false);
                 job.set_value(checker.map(|check| {
                     explorer.jobs.start("Checking", SLICE_MS, async move |document, slices| {
-                        problems.list.set(slices.run(check(document)).await);
+                        let mut list = slices.run(check(document)).await;
+                        for complaint in complaints.iter().flat_map(|(read, log)| read(log, document)) {
+                            list.insert(
+                                list.partition_point(|it| it.span.start <= complaint.span.start),
+                                complaint,
+                            );
+                        }
+                        problems.list.set(list);
                         problems.is_current.set(true);
                     })
                 }));

@@ -288,7 +288,7 @@ impl Explorer {
     }
 
     /// Visits the function of a name, and tells whether there is one.
-    fn visit_named(self, name: &str) -> bool {
+    pub fn visit_named(self, name: &str) -> bool {
         let document = self.document.read_untracked();
         let found = definitions(&document).find(|function| function.name() == name);
         found.inspect(|function| self.visit(function.node())).is_some()

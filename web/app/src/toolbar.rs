@@ -116,7 +116,7 @@ fn OpenButton() -> impl IntoView {
     let on_change = move |_| {
         let Some(input) = input.get() else { return };
         if let Some(files) = input.files() {
-            session.open_files(files, Target::Source);
+            session.open_files(gloo::file::FileList::from(files).to_vec(), Target::Source);
         }
         // Otherwise choosing the same file again, after rebuilding it, would do nothing.
         input.set_value("");

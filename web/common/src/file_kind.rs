@@ -1,6 +1,10 @@
 //! Classifying an opened file as PTX, source, launch or log, so that only PTX replaces the open text.
 
-use ptxplore_core::{Document, summary::Assembled};
+use ptxplore_core::{
+    Diagnostic, Document,
+    cost::{Complaint, is_listing},
+    summary::Assembled,
+};
 use serde::{Deserialize, de::IgnoredAny};
 
 /// The file extensions of the languages that compile to PTX.
@@ -49,9 +53,33 @@ pub fn by_name(name: &str, text: &str) -> Option<Result<FileKind, String>> {
 
 /// Classifies any other file by its contents, or says why it cannot be used.
 pub fn by_contents(document: &Document) -> Result<FileKind, String> {
+    let is_report = |text| Assembled::is_log(text) || is_listing(text) || !Complaint::read(text).is_empty();
     match document.why_not_ptx() {
+        // A listing has directives, and a complaint may quote an instruction.
+        _ if document.may_be_wrapped()
+            && document.modules().all(|it| it.is_snippet())
+            && is_report(document.text()) =>
+        {
+            Ok(FileKind::Log)
+        }
         None => Ok(FileKind::Ptx),
-        Some(_) if Assembled::is_log(document.text()) => Ok(FileKind::Log),
-        Some(why) => Err(why.help.map_or(why.message.clone(), |help| format!("{}; {help}", why.message))),
+        Some(_) if is_report(document.text()) => Ok(FileKind::Log),
+        Some(why) => Err(advice(why)),
     }
+}
+
+/// A diagnostic's message with its help.
+pub fn advice(why: Diagnostic) -> String {
+    why.help.map_or(why.message.clone(), |help| format!("{}; {help}", why.message))
+}
+
+/// The names of the kernels that a source in CUDA C++ or Python may define.
+pub fn kernel_names(source: &str) -> impl Iterator<Item = &str> {
+    let headers = ["__global__", "def "].into_iter().flat_map(|keyword| source.split(keyword).skip(1));
+    headers.filter_map(|header| {
+        let before_parentheses = header.split('(').take(3).map(str::trim_end);
+        let mut names = before_parentheses
+            .filter_map(|it| it.rsplit(|it: char| !it.is_alphanumeric() && it != '_').next());
+        names.find(|name| !name.is_empty() && !name.starts_with("__"))
+    })
 }

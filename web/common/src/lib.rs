@@ -3,6 +3,7 @@
 pub mod anchor;
 pub mod exercise;
 pub mod file_kind;
+pub mod found;
 pub mod link;
 pub mod pages;
 pub mod token_colour;

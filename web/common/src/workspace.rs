@@ -43,6 +43,31 @@ pub struct Attachments {
     /// The `.npy` files that launches may name.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub arrays: Vec<BinaryFile>,
+    /// The output of `nvdisasm` or `cuobjdump -sass`.
+    pub listing: Option<Log>,
+    /// What the text was taken from.
+    pub original: Option<Original>,
+    #[serde(default)]
+    pub compared: Compared,
+}
+
+/// How the other build is compared.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Compared {
+    /// Whether it is the old side.
+    pub is_older: bool,
+    /// Its real resources.
+    pub log: Option<Log>,
+    /// The names of a function of the text and of one of that build, which the user has paired.
+    pub pairs: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Original {
+    pub name: String,
+    /// How the PTX was found.
+    pub note: String,
+    pub text: Arc<str>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,6 +93,9 @@ pub struct Log {
     pub text: Arc<str>,
     /// Set once the text that it was given for has been replaced by a rebuilt one.
     pub is_of_earlier_build: bool,
+    /// The number and the text of each line that it complains of, from when it was given.
+    #[serde(default)]
+    pub quotes: Vec<(u32, String)>,
 }
 
 impl Setup {
@@ -103,8 +131,10 @@ impl Attachments {
     }
 
     pub fn bytes(&self) -> usize {
-        let texts = self.files().map(|file| file.text.len()).chain(self.log.iter().map(|log| log.text.len()));
-        texts.chain(self.arrays.iter().map(|file| file.bytes.len())).sum()
+        let logs = [&self.log, &self.listing, &self.compared.log].into_iter().flatten().map(|log| &log.text);
+        let texts =
+            self.files().map(|file| &file.text).chain(logs).chain(self.original.iter().map(|it| &it.text));
+        texts.map(|text| text.len()).chain(self.arrays.iter().map(|file| file.bytes.len())).sum()
     }
 }
 

@@ -6,7 +6,11 @@ use std::io::Read;
 
 use flate2::bufread::{DeflateDecoder, MultiGzDecoder};
 use memchr::memmem;
-use object::read::archive::ArchiveFile;
+use object::{
+    Endianness,
+    elf::FileHeader64,
+    read::{archive::ArchiveFile, elf::FileHeader},
+};
 use rawzip::{CompressionMethod, ZipArchive};
 
 use super::{
@@ -118,6 +122,10 @@ impl Search {
             Some(Format::Archive) => self.archive(&part, pace).await,
             Some(Format::Host) if bytes.get(18..20) == Some(ELF_MACHINE_CUDA) => {
                 self.add_whole(&part, ImageKind::Cubin, 0..bytes.len())
+            }
+            // The sections are listed last, so a library that lacks them may lack fatbins too.
+            Some(Format::Host) if is_cut_short(bytes) => {
+                Err(BinaryError::damaged("the file", "its sections are missing"))
             }
             _ => self.scan(&part, pace).await,
         }
@@ -278,6 +286,12 @@ impl Search {
         let too_many = || BinaryError(format!("it has more than the limit of {MAX_IMAGES} images"));
         (self.images.len() <= MAX_IMAGES).then_some(()).ok_or_else(too_many)
     }
+}
+
+fn is_cut_short(bytes: &[u8]) -> bool {
+    FileHeader64::<Endianness>::parse(bytes).is_ok_and(|header| {
+        header.endian().is_ok_and(|endian| header.section_headers(endian, bytes).is_err())
+    })
 }
 
 fn bomb() -> BinaryError {

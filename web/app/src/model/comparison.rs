@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use ptxplore_core::{
-    Analysis, Document, Span,
+    Analysis, Build, Change, Document, Span,
     diff::{self, Cell, Count, Part, Row, Status},
+    summary::Assembled,
     syntax::{NodeId, ast::Function},
 };
+use ptxplore_web::workspace::{Compared, Log};
 
 use super::queries::Queries;
 use crate::jobs::Slices;
@@ -31,8 +33,12 @@ pub enum ComparisonRow {
 }
 
 pub struct Comparison {
-    pub new: Arc<Analysis>,
+    other: Arc<Analysis>,
+    /// Whether the other build is the old side.
+    pub is_other_older: bool,
     parts: Vec<Part>,
+    pub overview: Vec<Change>,
+    /// In the order of the overview, and then what stands outside functions.
     pub rows: Vec<ComparisonRow>,
     pub differences: usize,
     /// The first syntax error of either text. What was not understood was not compared.
@@ -40,25 +46,35 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// Of two `chosen` functions, or else of all by name.
+    /// `log` is that of the open text.
     pub async fn of(
-        old: &Document,
-        new: Arc<Analysis>,
-        chosen: Option<(NodeId, NodeId)>,
+        open: &Analysis,
+        log: Option<&Log>,
+        other: Arc<Analysis>,
+        how: &Compared,
         slices: &Slices,
     ) -> Self {
+        let assembled = [log, how.log.as_ref()].map(|log| {
+            log.filter(|log| !log.is_of_earlier_build)
+                .map(|log| Assembled::read(&log.text))
+                .unwrap_or_default()
+        });
+        let builds = [(open, &assembled[0]), (&other, &assembled[1])]
+            .map(|(analysis, assembled)| Build { analysis, assembled });
+        let [old, new] = oldest_first(builds, how.is_older);
+        let by_hand: Vec<_> =
+            how.pairs.iter().map(|pair| oldest_first(pair.clone().into(), how.is_older)).collect();
         let mut parts = Vec::new();
-        if let Some((before, after)) =
-            chosen.and_then(|(before, after)| old.node(before).zip(new.node(after)))
-        {
-            parts.push(slices.run(diff::comparing_functions(before, after)).await);
-        } else {
-            for index in 0..old.modules().len().max(new.modules().len()) {
-                parts.extend(slices.run(diff::comparing_modules(old.module(index), new.module(index))).await);
-            }
+        for index in 0..open.modules().len().max(other.modules().len()) {
+            let modules = [old, new].map(|build| build.analysis.module(index));
+            parts.extend(slices.run(diff::comparing_paired(modules[0], modules[1], &by_hand)).await);
         }
+        let overview = slices.run(Change::overview([old, new], &parts)).await;
+        let outside = (0..parts.len()).filter(|&number| parts[number].old.or(parts[number].new).is_none());
+        let order = overview.iter().map(|change| change.part).chain(outside);
         let (mut rows, mut differences) = (Vec::new(), 0);
-        for (number, part) in parts.iter().enumerate().filter(|(_, part)| part.differences().next().is_some())
+        for (number, part) in
+            order.map(|it| (it, &parts[it])).filter(|(_, part)| part.differences().next().is_some())
         {
             rows.push(ComparisonRow::Heading(number));
             for (index, row) in part.rows.iter().enumerate() {
@@ -75,28 +91,40 @@ impl Comparison {
                 }
             }
         }
-        let error = [old, new.document()]
+        let error = [open.document(), other.document()]
             .into_iter()
             .flat_map(Document::syntax_diagnostics)
             .find(|found| found.is_error());
-        Self { new, parts, rows, differences, error: error.map(|error| error.message) }
+        let error = error.map(|error| error.message);
+        Self { other, is_other_older: how.is_older, parts, overview, rows, differences, error }
+    }
+
+    /// The old text and the new.
+    pub fn documents<'a>(&'a self, open: &'a Document) -> [&'a Document; 2] {
+        oldest_first([open, &self.other], self.is_other_older)
+    }
+
+    pub fn classes(&self, part: usize) -> &[Count] {
+        &self.parts[part].classes
     }
 
     /// A function's name, and the change in its figures.
-    pub fn heading(&self, part: usize, old: &Document, queries: &Queries) -> (String, String) {
+    pub fn heading(&self, part: usize, open: &Document, queries: &Queries) -> (String, String) {
         let part = &self.parts[part];
         let name = |document: &Document, id: Option<NodeId>, label: &dyn Fn(Function<'_>) -> String| {
             Some(Function::cast(document.node(id?)?).map_or("statements".to_owned(), label))
         };
-        let old = name(old, part.old, &|function| queries.label(function));
-        let new =
-            name(&self.new, part.new, &|function| queries.label_among(self.new.known_labels(), function));
-        let title = match (old, new) {
-            (None, None) => "Outside functions".to_owned(),
-            (Some(old), Some(new)) if old != new => format!("{old} → {new}"),
-            (Some(both), Some(_)) => both,
-            (Some(old), None) => format!("{old}, removed"),
-            (None, Some(new)) => format!("{new}, added"),
+        let [of_open, of_other] = oldest_first([part.old, part.new], self.is_other_older);
+        let names = [
+            name(open, of_open, &|function| queries.label(function)),
+            name(&self.other, of_other, &|function| queries.label_among(self.other.known_labels(), function)),
+        ];
+        let title = match oldest_first(names, self.is_other_older) {
+            [None, None] => "Outside functions".to_owned(),
+            [Some(old), Some(new)] if old != new => format!("{old} → {new}"),
+            [Some(both), Some(_)] => both,
+            [Some(old), None] => format!("{old}, removed"),
+            [None, Some(new)] => format!("{new}, added"),
         };
         let change = |Count { name, old, new, .. }: &Count, unit| format!("{name} {old} → {new}{unit}");
         let classes = part.classes.iter().map(|count| change(count, ""));
@@ -111,6 +139,11 @@ impl Comparison {
         let part = &self.parts[part];
         (part.rows[row], part.marks(&part.rows[row]))
     }
+}
+
+/// Turns what is of the open text and of the other build into what is of the old and of the new, and back.
+fn oldest_first<T>([open, other]: [T; 2], is_other_older: bool) -> [T; 2] {
+    if is_other_older { [other, open] } else { [open, other] }
 }
 
 /// A cell's text on one line.

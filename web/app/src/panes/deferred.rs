@@ -3,8 +3,9 @@
 use leptos::{prelude::*, task::spawn_local};
 
 use super::{
-    accesses::AccessesPane, anatomy::AnatomyPane, code::CodePane, compare::ComparePane, graph::GraphPane,
-    inspector::InspectorPane, lines::LinesPane, run::RunPane, summary::SummaryPane, uses::UsesPane,
+    accesses::AccessesPane, anatomy::AnatomyPane, code::CodePane, compare::ComparePane, cost::CostPane,
+    graph::GraphPane, inspector::InspectorPane, lines::LinesPane, run::RunPane, summary::SummaryPane,
+    uses::UsesPane,
 };
 use crate::{
     layout::{Pane, View},
@@ -24,6 +25,7 @@ lazy!(analysis, compare_pane: Draw = || view! { <ComparePane /> }.into_any());
 lazy!(values, accesses_pane: Draw = || view! { <AccessesPane /> }.into_any());
 lazy!(anatomy, anatomy_pane: Draw = || view! { <AnatomyPane /> }.into_any());
 lazy!(code, code_pane: Draw = || view! { <CodePane /> }.into_any());
+lazy!(cost, cost_pane: Draw = || view! { <CostPane /> }.into_any());
 lazy!(run, run_pane: Draw = || view! { <RunPane /> }.into_any());
 
 #[derive(Clone, Copy)]
@@ -36,6 +38,7 @@ pub enum Deferred {
     Code,
     Accesses,
     Graph,
+    Cost,
     Run,
     Compare,
 }
@@ -51,6 +54,7 @@ impl Deferred {
             Self::Code => code_pane(),
             Self::Accesses => accesses_pane(),
             Self::Graph => graph_pane(),
+            Self::Cost => cost_pane(),
             Self::Run => run_pane(),
             Self::Compare => compare_pane(),
         }
@@ -66,6 +70,7 @@ impl Deferred {
             Self::Code => (View::Code, Pane::Table, "pane table"),
             Self::Accesses => (View::Accesses, Pane::Table, "pane table"),
             Self::Graph => (View::Graph, Pane::Table, "pane table"),
+            Self::Cost => (View::Cost, Pane::Table, "pane table"),
             Self::Run => (View::Run, Pane::Table, "pane table run"),
             Self::Inspector => {
                 return view! { <div class="pane inspector"><div class="pane-bar"><h2>"Inspector"</h2></div>{message}</div> }

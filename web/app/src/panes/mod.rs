@@ -2,9 +2,9 @@
 
 mod accesses;
 mod anatomy;
-mod assembled;
 mod code;
 mod compare;
+mod cost;
 pub mod deferred;
 mod graph;
 pub mod inspector;

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use leptos::prelude::*;
+use leptos::{html, prelude::*};
 use ptxplore_core::{
     Document,
     isa::Class,
@@ -14,12 +14,15 @@ use ptxplore_core::{
 };
 use ptxplore_web::words::{grouped, grouped_count};
 
-use super::assembled::{LogField, real_figures};
+use super::cost::{LogField, real_figures};
 use crate::{
+    editor::adopt_rules,
     layout::{Pane, View},
     state::Explorer,
     widgets::{activity::Waiting, chart::step_chart, prose::prose, tabs::Tabs},
 };
+
+const RULES: &str = include_str!("../../../../public/styles/summary.css");
 
 /// Longer lists are cut, to keep the pane light.
 const MOST_LISTED: usize = 30;
@@ -27,7 +30,8 @@ const MOST_LISTED: usize = 30;
 #[component]
 pub fn SummaryPane() -> impl IntoView {
     let explorer = expect_context::<Explorer>();
-    let function = explorer.function;
+    let (function, pane) = (explorer.function, NodeRef::<html::Section>::new());
+    Effect::new(move || _ = pane.get().map(|pane| adopt_rules(&pane, RULES)));
     let has_function = Memo::new(move |_| {
         function.get().is_some_and(|id| explorer.document.read().node(id).and_then(Function::cast).is_some())
     });
@@ -50,7 +54,7 @@ pub fn SummaryPane() -> impl IntoView {
         ))
     };
     view! {
-        <section class="pane tree" aria-label="Summary">
+        <section class="pane tree" aria-label="Summary" node_ref=pane>
             <div class="pane-bar"><Tabs pane=Pane::Tree /></div>
             <div class="report" tabindex="0">
                 {move || contents().map_or_else(stand_in, IntoAny::into_any)}

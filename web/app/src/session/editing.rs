@@ -11,11 +11,11 @@ use leptos::prelude::*;
 use ptxplore_core::{Document, Span};
 use ptxplore_web::{
     anchor::differs_only_in_spacing,
-    workspace::{Attachments, Log, Setup, Unchanged},
+    workspace::{Attachments, Setup, Unchanged},
 };
 
-use super::{SaveRecord, Session};
-use crate::{config::HostEvent, model::lines::source_names, state::definitions};
+use super::{SaveRecord, Session, Target};
+use crate::{config::HostEvent, intake::paste_unwrapper, model::lines::source_names, state::definitions};
 
 /// How many replaced workspaces the editor's undo can lead back to. Their drafts stay in any case.
 const MOST_REPLACED: usize = 20;
@@ -67,11 +67,11 @@ impl Replaced {
 
     /// What a rebuilt text takes over.
     pub fn inheritance(&self, name: Option<String>, breakpoints: Vec<u32>) -> (Setup, Attachments) {
-        let log = self.attachments.log.clone().map(|log| Log { is_of_earlier_build: !self.is_blank, ..log });
-        (
-            Setup { name, launches: self.setup.launches.clone(), breakpoints },
-            Attachments { log, ..self.attachments.clone() },
-        )
+        let mut attachments = Attachments { original: None, ..self.attachments.clone() };
+        for log in attachments.log.iter_mut().chain(&mut attachments.listing) {
+            log.is_of_earlier_build = !self.is_blank;
+        }
+        (Setup { name, launches: self.setup.launches.clone(), breakpoints }, attachments)
     }
 }
 
@@ -84,6 +84,16 @@ pub fn fingerprint(text: &str) -> u64 {
 impl Session {
     /// Tells whether the edit was made.
     pub fn edit(self, edit: &Edit<'_>) -> bool {
+        let (is_input, text) = (self.config.is_page && edit.cause == Cause::Input, edit.inserted);
+        // What `ptxas` said is about the text, and no part of it.
+        if is_input
+            && text.trim_start().starts_with("ptxas ")
+            && text.contains(" : ")
+            && !text.contains("\n.version")
+        {
+            self.open_files(vec![gloo::file::File::new("the pasted text", text)], Target::Source);
+            return false;
+        }
         let document = self.explorer.document.read_untracked();
         let (length, is_all) =
             (document.text().len() as u32, edit.removed.len() as usize == document.text().len());
@@ -125,6 +135,10 @@ impl Session {
             Some(old) => self.return_to(old),
             None if is_whole => self.start_afresh(starts_another),
             None => self.changed(|unchanged| unchanged.after_edit(edit.removed, length)),
+        }
+        if is_input && is_all && text.len() > 1 && self.explorer.document.read_untracked().may_be_wrapped() {
+            let edits = self.explorer.edits.get_untracked();
+            self.explorer.downloads.once_arrived(paste_unwrapper(), move |unwrap| unwrap(self, edits));
         }
         true
     }

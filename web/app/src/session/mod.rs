@@ -1,5 +1,6 @@
 //! The open workspace: where it comes from, and how it is kept.
 
+mod batch;
 mod deleting;
 mod editing;
 mod linking;
@@ -20,7 +21,9 @@ use wasm_bindgen::JsValue;
 
 use self::editing::Replaced;
 pub use self::{
+    batch::Found,
     editing::{Cause, Edit},
+    opening::Request,
     reading::{Example, examples, fetch_text, read_file},
     routing::Target,
     save_record::SaveRecord,
@@ -29,6 +32,7 @@ pub use self::{
 use crate::{
     config::Config,
     editor::EditorHandle,
+    intake::Dialog,
     state::{Explorer, definitions},
     storage::Store,
 };
@@ -57,6 +61,10 @@ pub struct Session {
     /// The share that is done, while a text is being opened.
     pub progress: RwSignal<Option<f64>>,
     pub undo: RwSignal<Option<Undo>, LocalStorage>,
+    /// What stands in front of the page.
+    pub dialog: RwSignal<Option<Dialog>, LocalStorage>,
+    /// The name of the last binary with several modules, and the list of them.
+    pub library: RwSignal<Option<(String, Dialog)>, LocalStorage>,
     /// Of the open workspace.
     record: StoredValue<Rc<SaveRecord>, LocalStorage>,
     /// Of those that were put aside and are not stored.
@@ -83,6 +91,8 @@ impl Session {
             is_held_back: RwSignal::new(false),
             progress: RwSignal::new(None),
             undo: RwSignal::new_local(None),
+            dialog: RwSignal::new_local(None),
+            library: RwSignal::new_local(None),
             record: StoredValue::new_local(SaveRecord::new()),
             unstored: RwSignal::new_local(Vec::new()),
             replaced: StoredValue::new_local(Vec::new()),

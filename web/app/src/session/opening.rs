@@ -1,10 +1,10 @@
 //! Opening a workspace in the place of the last.
 
-use std::{pin::Pin, rc::Rc};
+use std::{ops::ControlFlow, pin::Pin, rc::Rc};
 
 use gloo::timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
-use ptxplore_core::{Document, Span, syntax::Loading};
+use ptxplore_core::{Document, Span, Task, syntax::Loading};
 use ptxplore_web::{
     anchor::OffsetMap,
     link::{LinkError, ShareLink, is_link},
@@ -19,6 +19,8 @@ use super::{
 };
 use crate::{
     config::HostEvent,
+    editor::next_turn,
+    jobs::SLICE_MS,
     layout::View,
     lazy::lazy,
     storage::{
@@ -48,7 +50,7 @@ pub(super) enum Origin {
 
 /// One request to open something. A later one takes its place.
 #[derive(Clone, Copy)]
-pub(super) struct Request(Session, u32);
+pub struct Request(Session, u32);
 
 impl Request {
     pub fn is_wanted(self) -> bool {
@@ -66,6 +68,23 @@ impl Request {
             TimeoutFuture::new(0).await;
         }
         self.is_wanted().then(|| loading.finish())
+    }
+
+    /// Does a task in slices. `None` once it is no longer wanted.
+    pub async fn run<T>(self, mut task: Task<'_, T>) -> Option<T> {
+        let mut since = js_sys::Date::now();
+        while self.is_wanted() {
+            match task.advance() {
+                ControlFlow::Break(result) => return Some(result),
+                ControlFlow::Continue(rest) => task = rest,
+            }
+            if js_sys::Date::now() - since > SLICE_MS {
+                self.0.progress.set(Some(task.progress()));
+                next_turn().await;
+                since = js_sys::Date::now();
+            }
+        }
+        None
     }
 
     pub fn end(self) {
@@ -224,7 +243,7 @@ impl Session {
         )
     }
 
-    pub(super) fn new_request(self) -> Request {
+    pub fn new_request(self) -> Request {
         *self.request.write_value() += 1;
         self.progress.set(Some(0.0));
         self.explorer.notice.set(None);

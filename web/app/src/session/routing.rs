@@ -1,101 +1,43 @@
 //! Sending each opened or dropped file where it belongs.
 
-use std::pin::Pin;
+use std::{collections::HashSet, pin::Pin, rc::Rc};
 
 use gloo::timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
-use ptxplore_core::{Document, sim::Array};
+use ptxplore_core::summary::Assembled;
 use ptxplore_web::{
-    file_kind::{self, FileKind},
-    workspace::{BinaryFile, File, Log, Setup},
+    file_kind::FileKind,
+    found::{Findings, Reports},
+    workspace::{Compared, File, Log, Setup},
 };
 
 use super::{
-    Session,
+    Found, Session,
+    batch::Batch,
     opening::{Origin, Request},
-    reading::read_file,
 };
-use crate::{layout::View, lazy::lazy, model::lines::source_names};
+use crate::{intake::Library, layout::View, lazy::lazy, model::lines::source_names, state::definitions};
 
 /// How often files that wait for their turn look whether it has come.
 const WAITING_MS: u32 = 20;
 
-/// Every save of a draft copies its arrays. The allowance is for a header.
-const MAX_ARRAY_BYTES: u64 = (64 << 20) + 4096;
-
-type Router = fn(Session, Vec<gloo::file::File>, Target, Request) -> Pin<Box<dyn Future<Output = ()>>>;
+type Router =
+    fn(Session, Vec<gloo::file::File>, Target, Request) -> Pin<Box<dyn Future<Output = Option<()>>>>;
 
 lazy!(tools, router: Router = |session, files, target, request| Box::pin(session.route(files, target, request)));
 
-/// What a file of PTX is for.
+/// What some files are given for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
     Source,
     Compare,
-}
-
-/// Some files that were given together.
-#[derive(Default)]
-struct Batch {
-    ptx: Option<(String, Document)>,
-    /// With the purpose of each, or why it seems to have none.
-    rest: Vec<(File, Result<FileKind, String>)>,
-    arrays: Vec<BinaryFile>,
-    messages: Vec<String>,
-}
-
-impl Batch {
-    async fn read(files: &[gloo::file::File], request: Request) -> Option<Self> {
-        let mut batch = Self::default();
-        for file in files {
-            let name = file.name();
-            if file_kind::is_array(&name) {
-                match read_array(file).await {
-                    Ok(bytes) => batch.arrays.push(BinaryFile::new(name, bytes)),
-                    Err(reason) => batch.refuse(&name, &reason),
-                }
-                continue;
-            }
-            let text = match read_file(file).await {
-                Ok(text) => text,
-                Err(reason) => {
-                    batch.refuse(&name, &reason);
-                    continue;
-                }
-            };
-            if let Some(purpose) = file_kind::by_name(&name, &text) {
-                batch.rest.push((File { name, text: text.into() }, purpose));
-                continue;
-            }
-            let document = request.parse(text).await?;
-            match file_kind::by_contents(&document) {
-                Ok(FileKind::Ptx) if batch.ptx.is_none() => batch.ptx = Some((name, document)),
-                purpose => batch.rest.push((File { name, text: document.text().into() }, purpose)),
-            }
-        }
-        request.is_wanted().then_some(batch)
-    }
-
-    fn refuse(&mut self, name: &str, reason: &str) {
-        self.messages.push(format!("Could not open {name}: {reason}."));
-    }
-}
-
-async fn read_array(file: &gloo::file::File) -> Result<Vec<u8>, String> {
-    if file.size() > MAX_ARRAY_BYTES {
-        return Err(format!(
-            "the page keeps arrays of up to {} MiB, and `ptxplore run` takes larger ones",
-            MAX_ARRAY_BYTES >> 20
-        ));
-    }
-    let bytes = gloo::file::futures::read_as_bytes(file).await.map_err(|error| error.to_string())?;
-    Array::from_npy(&bytes).map(|_| bytes).map_err(|error| error.message)
+    /// As for the source, but a binary with the open text's kernels gives only its figures.
+    Cost,
 }
 
 impl Session {
     /// Opens the PTX among some files, and gives it the others.
-    pub fn open_files(self, files: web_sys::FileList, target: Target) {
-        let files = gloo::file::FileList::from(files).to_vec();
+    pub fn open_files(self, files: Vec<gloo::file::File>, target: Target) {
         self.progress.set(Some(0.0));
         spawn_local(async move {
             // Files that follow a long text are meant for it, so they wait for it.
@@ -111,37 +53,155 @@ impl Session {
         });
     }
 
-    async fn route(self, files: Vec<gloo::file::File>, target: Target, request: Request) {
-        let Some(mut batch) = Batch::read(&files, request).await else { return };
-        let (mut other, mut is_opened) = (None, false);
-        match batch.ptx.take() {
-            Some((name, document)) if target == Target::Source => {
-                let extras = (Setup { name: Some(name), ..Setup::default() }, Default::default());
-                is_opened = self.show(request, document, extras, Origin::File).await;
-                if !is_opened {
-                    return;
+    async fn route(self, files: Vec<gloo::file::File>, target: Target, request: Request) -> Option<()> {
+        let mut batch = Batch::read(self, &files, target, request).await?;
+        let (mut has_ptx, mut is_opened, mut figures) = (batch.ptx.is_some(), false, Vec::new());
+        if let Some(found) = batch.ptx.take() {
+            is_opened = self.take(found, target, request).await?;
+        }
+        for library in std::mem::take(&mut batch.binaries) {
+            let modules = library.modules();
+            if has_ptx || modules.is_err() || target == Target::Cost {
+                let fitting = library.figures(request).await?.map(|all| self.fitting(all, target));
+                match fitting {
+                    Ok(fitting) if !fitting.is_empty() => {
+                        figures.extend(fitting);
+                        continue;
+                    }
+                    Ok(_) if has_ptx || modules.is_err() => {
+                        let reason = modules
+                            .err()
+                            .unwrap_or("it has no machine code for the PTX that came with it".into());
+                        batch.refuse(library.name(), &reason);
+                        continue;
+                    }
+                    Ok(_) => {}
+                    Err(reason) => {
+                        batch.refuse(library.name(), &reason);
+                        continue;
+                    }
                 }
             }
-            Some((name, document)) => other = Some(File { name, text: document.text().into() }),
-            None => {}
+            has_ptx = true;
+            match self.open_library(&library, target, request).await? {
+                Ok(opened) => is_opened = opened,
+                Err(reason) => batch.refuse(library.name(), &reason),
+            }
         }
         // Undoing the opening brings back all that the other files replace, too.
-        let undo = self.undo.get_untracked().filter(|_| is_opened);
-        self.undoably(|| self.attach(&mut batch, other, is_opened));
+        let undo = self.undo.get_untracked().filter(|_| has_ptx);
+        self.undoably(|| self.attach(&mut batch, Log::of_figures(&figures), target, is_opened));
         if undo.is_some() {
             self.undo.set(undo);
         }
         self.explorer.notice.set(Some(batch.messages.join(" ")).filter(|text| !text.is_empty()));
+        Some(())
+    }
+
+    /// Takes a binary's only module, or offers them all. It tells whether the text was replaced.
+    async fn open_library(
+        self,
+        library: &Rc<dyn Library>,
+        target: Target,
+        request: Request,
+    ) -> Option<Result<bool, String>> {
+        if library.modules() == Ok(1) {
+            return match library.unpack(None, request).await? {
+                Ok(found) => self.take(found, target, request).await.map(Ok),
+                Err(reason) => Some(Err(reason)),
+            };
+        }
+        self.library.set(Some((library.name().into(), library.dialog(Target::Source))));
+        self.dialog.set(Some(library.dialog(target)));
+        Some(Ok(false))
+    }
+
+    /// The figures of the functions that the open text has, or in Compare the other build.
+    fn fitting(self, mut figures: Vec<Assembled>, target: Target) -> Vec<Assembled> {
+        let (document, attachments) =
+            (self.explorer.document.read_untracked(), self.explorer.attachments.read_untracked());
+        let other = attachments.other.as_ref().filter(|_| target == Target::Compare);
+        let names: HashSet<_> = match other {
+            Some(other) => {
+                other.text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_' && it != '$').collect()
+            }
+            None => definitions(&document).map(|function| function.name()).collect(),
+        };
+        figures.retain(|function| names.contains(&*function.name));
+        figures
+    }
+
+    /// Opens some PTX, or compares with it. It tells whether it opened it, and `None` if the user or a later request forbade that.
+    pub async fn take(
+        self,
+        Found { name, document, findings }: Found,
+        target: Target,
+        request: Request,
+    ) -> Option<bool> {
+        if target == Target::Compare && findings.older.is_none() {
+            let (file, log) = (File { name, text: document.text().into() }, findings.reports.log);
+            self.undoably(|| {
+                self.change_attachments(|attachments| {
+                    let old = attachments.other.replace(file.clone());
+                    let is_rebuilt = old.as_ref().is_some_and(|old| old.name == file.name);
+                    let kept = Some(std::mem::take(&mut attachments.compared)).filter(|_| is_rebuilt);
+                    attachments.compared = Compared { log, ..kept.unwrap_or_default() };
+                    old.filter(|old| *old != file).map(|old| format!("Replaced {}.", old.name))
+                })
+            });
+            return Some(false);
+        }
+        let extras = (Setup { name: Some(name), ..Setup::default() }, Default::default());
+        self.show(request, document, extras, Origin::File).await.then_some(())?;
+        if findings.original.is_some() {
+            self.explorer.select_first_instruction();
+        }
+        let undo = self.undo.get_untracked();
+        self.take_findings(findings);
+        self.undo.set(undo);
+        Some(true)
+    }
+
+    /// Attaches what came with the open text. A diff opens in Compare.
+    pub fn take_findings(self, findings: Findings) {
+        if findings.older.is_some() {
+            self.explorer.layout.is_comparing.set(true);
+        }
+        if findings != Findings::default() {
+            self.change_attachments(|attachments| findings.attach(attachments));
+        }
+    }
+
+    /// Tells whether anything was replaced, and the view that shows it.
+    fn attach_reports(self, mut reports: Reports, target: Target) -> (Option<View>, bool) {
+        if target == Target::Compare
+            && self.explorer.attachments.read_untracked().other.is_some()
+            && reports.log.is_some()
+        {
+            return (
+                None,
+                self.change_attachments(|all| {
+                    std::mem::replace(&mut all.compared.log, reports.log).is_some()
+                }),
+            );
+        }
+        reports.log = reports.log.map(|log| log.quoting(&self.explorer.document.read_untracked(), 0));
+        let has_figures = reports.log.as_ref().is_some_and(|log| !Assembled::read(&log.text).is_empty());
+        let view = if has_figures || reports.listing.is_some() { View::Cost } else { View::Problems };
+        (Some(view), self.change_attachments(|attachments| reports.attach(attachments)))
     }
 
     /// Gives a message if anything was replaced.
-    fn attach(self, batch: &mut Batch, other: Option<File>, is_with_ptx: bool) -> Option<String> {
+    fn attach(
+        self,
+        batch: &mut Batch,
+        figures: Option<Log>,
+        target: Target,
+        is_with_ptx: bool,
+    ) -> Option<String> {
         let (named, mut replaced) = (source_names(&self.explorer.document.read_untracked()), Vec::new());
-        if let Some(file) = other {
-            let old = self.change_attachments(|attachments| attachments.other.replace(file.clone()));
-            replaced.extend(old.filter(|old| *old != file).map(|old| old.name));
-        }
-        for (file, purpose) in std::mem::take(&mut batch.rest) {
+        let figures = figures.map(|log| (File { name: String::new(), text: log.text }, Ok(FileKind::Log)));
+        for (file, purpose) in figures.into_iter().chain(std::mem::take(&mut batch.rest)) {
             let (name, is_named) = (file.name.clone(), named.contains(&file.name));
             let (view, what, replaces) =
                 match purpose.or_else(|why| is_named.then_some(FileKind::Source).ok_or(why)) {
@@ -156,9 +216,8 @@ impl Session {
                         (Some(View::Run), "the launch".into(), replaces)
                     }
                     Ok(FileKind::Log) => {
-                        let log = Log { text: file.text, is_of_earlier_build: false };
-                        let old = self.change_attachments(|attachments| attachments.log.replace(log));
-                        (Some(View::Summary), "the log".into(), old.is_some())
+                        let (view, replaces) = self.attach_reports(Reports::read(&file.text), target);
+                        (view, "the log".into(), replaces)
                     }
                     Ok(FileKind::Ptx) => {
                         batch.refuse(&name, "one file of PTX opens at a time, and Compare takes another");

@@ -6,6 +6,7 @@ pub mod chart;
 pub mod code;
 pub mod column_grip;
 pub mod divider;
+pub mod file_chooser;
 pub mod fragments;
 pub mod lazy;
 pub mod picker;

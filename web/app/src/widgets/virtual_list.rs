@@ -74,6 +74,15 @@ impl Viewport {
         self.wanted.set(Some(row));
     }
 
+    /// Puts `row` at the top.
+    pub fn put_at_top(self, row: usize) {
+        self.scroller
+            .get_untracked()
+            .inspect(|scroller| scroller.set_scroll_top((row as f64 * self.row) as i32));
+        // A very long list is scaled.
+        self.reveal(row);
+    }
+
     /// Once the rows have been drawn, scrolls sideways to the first that a selector finds, unless any is in view.
     pub fn reveal_sideways(self, selector: &'static str) {
         let scroll = move || {

@@ -1,4 +1,4 @@
-//! What a log of `ptxas -v` adds to the summary.
+//! The field for a log of `ptxas`, and what the log adds to the summary.
 
 use leptos::prelude::*;
 use ptxplore_core::{
@@ -16,14 +16,15 @@ pub fn LogField() -> impl IntoView {
         Memo::new(move |_| session.explorer.attachments.read().log.as_ref().map(|log| log.text.clone()));
     let change = move |event| {
         let typed = event_target_value(&event);
-        let log = (!typed.is_empty()).then(|| Log { text: typed.into(), is_of_earlier_build: false });
+        let log = (!typed.is_empty())
+            .then(|| Log::new(&typed).quoting(&session.explorer.document.read_untracked(), 0));
         session.change_attachments(|attachments| attachments.log = log);
     };
     view! {
         <textarea
             rows="2"
             aria-label="Output of ptxas -v"
-            placeholder="Paste the output of ptxas -v here to see real registers and spills."
+            placeholder="Paste the output of ptxas -v here to see real registers and spills, and its errors on their lines."
             prop:value=move || text.get().as_deref().unwrap_or_default().to_owned()
             on:input=change
         ></textarea>

@@ -41,6 +41,7 @@ use crate::{
 
 /// They come with this pane's code, and so cost the first download nothing.
 const RULES: &str = concat!(
+    include_str!("../../../../../public/styles/run-pane.css"),
     include_str!("../../../../../public/styles/operations.css"),
     include_str!("../../../../../public/styles/debugging.css"),
     include_str!("../../../../../public/styles/timeline.css")

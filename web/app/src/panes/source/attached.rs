@@ -14,7 +14,12 @@ use crate::{
 pub fn AttachedMenu() -> impl IntoView {
     let attachments = expect_context::<Explorer>().attachments;
     let count = Memo::new(move |_| {
-        attachments.with(|all| all.files().count() + all.log.iter().count() + all.arrays.len())
+        attachments.with(|all| {
+            all.files().count()
+                + all.log.iter().chain(&all.listing).count()
+                + all.original.iter().count()
+                + all.arrays.len()
+        })
     });
     let label = Signal::derive(move || format!("Files ({})", count.get()));
     view! { <div class="attached" hidden=move || count.get() == 0><Popup label>{lazy_view(attached_list())}</Popup></div> }
@@ -41,17 +46,24 @@ fn list() -> AnyView {
         }
     };
     let rows = move || {
-        let Attachments { sources, log, other, arrays } = attachments.get();
+        let Attachments { sources, log, other, arrays, listing, original, .. } = attachments.get();
         let sources = sources.into_iter().map(|file| {
             row(file.name, "Source, shown in Lines", |all, name| all.sources.retain(|file| file.name != name))
         });
-        let log = log.map(|_| row("the log of ptxas".into(), "Read in Summary", |all, _| all.log = None));
-        let other =
-            other.map(|file| row(file.name, "The other build, in Compare", |all, _| all.other = None));
+        let log =
+            log.map(|_| row("the log of ptxas".into(), "Read in Cost and Problems", |all, _| all.log = None));
+        let listing = listing.map(|_| row("the SASS".into(), "Shown in Cost", |all, _| all.listing = None));
+        let original =
+            original.map(|it| row(it.name, "What the text was taken from", |all, _| all.original = None));
+        let other = other.map(|file| {
+            row(file.name, "The other build, in Compare", |all, _| {
+                (all.other, all.compared) = Default::default()
+            })
+        });
         let arrays = arrays.into_iter().map(|file| {
             row(file.name, "An array, for launches", |all, name| all.arrays.retain(|file| file.name != name))
         });
-        sources.chain(log).chain(other).chain(arrays).collect_view()
+        sources.chain(original).chain(log).chain(listing).chain(other).chain(arrays).collect_view()
     };
     rows.into_any()
 }

@@ -19,11 +19,13 @@ use self::{
 };
 use crate::{
     editor::{Editor, EditorHandle, Range, to_js},
+    intake::origin_bar,
     jobs::Job,
     layout::Pane,
     problems::Problems,
     session::Session,
     state::{Explorer, Focus},
+    widgets::lazy::lazy_view,
 };
 
 #[component]
@@ -101,6 +103,7 @@ pub fn SourcePane() -> impl IntoView {
     // Keys that came before the first text would go to a blank one, which that then replaces.
     let visibility =
         move || (explorer.opened.get() == 0 && session.progress.read().is_some()).then_some("hidden");
+    let has_original = Memo::new(move |_| explorer.attachments.read().original.is_some());
     let history_button = move |is_redo: bool| {
         let name = if is_redo { "Redo the edit" } else { "Undo the edit" };
         view! {
@@ -126,6 +129,7 @@ pub fn SourcePane() -> impl IntoView {
                 <AttachedMenu />
                 <ViewMenu />
             </div>
+            {move || has_original.get().then(|| lazy_view(origin_bar()))}
             <div class="editor" style:visibility=visibility node_ref=parent></div>
         </section>
     }
