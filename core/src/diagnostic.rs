@@ -260,7 +260,7 @@ impl DiagnosticList {
 
     /// The diagnostics in text order, ending with a count of those left out.
     pub fn finish(mut self) -> Vec<Diagnostic> {
-        self.listed.sort_by_key(|diagnostic| diagnostic.span.start);
+        tiny_sort::stable::sort_by_key(&mut self.listed, |diagnostic| diagnostic.span.start);
         if self.omitted > 0 {
             let severity = if self.omitted_error { Severity::Error } else { Severity::Note };
             let place = Span::at(self.listed.last().map_or(0, |last| last.span.start));

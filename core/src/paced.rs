@@ -54,7 +54,7 @@ pub(crate) async fn filled<T: Clone>(value: T, count: usize, pace: &Pace) -> Vec
 /// `items.sort_unstable()`
 pub(crate) async fn sort<T: Ord + Copy>(items: &mut Vec<T>, pace: &Pace) {
     for chunk in items.chunks_mut(CHUNK) {
-        chunk.sort_unstable();
+        tiny_sort::stable::sort(chunk);
         pace.spend(chunk.len() / 4).await;
     }
     if items.len() <= CHUNK {

@@ -34,7 +34,7 @@ test("only PTX replaces PTX", async ({ explorer, page }) => {
     await explorer.drop(explorer.table, given).then(() => expect(page.getByRole("alert")).toContainText(message));
   }
   await explorer.choose(fixture("corpus/not-ptx/binary.cubin"));
-  await expect(page.getByRole("alert")).toContainText("cuobjdump -ptx");
+  await expect(page.getByRole("alert")).toContainText("nvcc -ptx");
   await expect(explorer.column("opcode")).toHaveText(["trap"]);
 });
 

@@ -19,6 +19,7 @@ test("every sample opens with its instructions and no error", async ({ explorer,
       continue;
     }
     if (SEVERAL_MODULES.test(name)) await explorer.button("Open all").click();
+    if (name.endsWith(".diff")) await page.getByRole("region", { name: "Comparison" }).getByRole("button", { name: "Close" }).click();
     await expect(note(page)).toContainText(`In ${name}, the PTX was found by`);
     await expect(explorer.status).toContainText(new RegExp(`${kernels} kernels?.* ${instructions} instructions`));
     await expect(page.getByRole("button", { name: /^Problems \(\d+\)/ })).toBeVisible();

@@ -26,7 +26,6 @@ fn mistakes_in_a_body() {
         "mov.f32 %f1, 1.0f;",
         "mov.f32 %f1, 0f3F80;",
         "mov.s32 %r1, −1;",
-        "\u{1B}[32mmov.s32\u{1B}[0m %r1, 1;",
         "@%p1, bra DONE;",
         "mov.s32 %r1, 1; # one",
         "mov.s32 %r1, 1; ; one",

@@ -236,7 +236,7 @@ fn broken_operand_rule(
 
 fn wrong_count(instruction: Instruction<'_>, bindings: &[Binding]) -> Diagnostic {
     let mut counts: Vec<_> = bindings.iter().flat_map(written_counts).collect();
-    counts.sort_unstable();
+    tiny_sort::unstable::sort(&mut counts);
     counts.dedup();
     let operands = || instruction.node().children_in(Field::Operand);
     let (written, mnemonic) = (operands().count(), quoted(&instruction.mnemonic()));

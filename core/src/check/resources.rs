@@ -82,7 +82,7 @@ impl Context<'_, '_> {
                 steps_left = steps_left.saturating_sub(user.names.len() + user.allocations.len());
                 done += 1;
             }
-            reached[1..].sort_unstable();
+            tiny_sort::unstable::sort(&mut reached[1..]);
             self.kernel(name, &reached, &all);
         }
         for (name, _) in indices.iter() {

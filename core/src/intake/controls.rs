@@ -27,7 +27,7 @@ fn after_sequence(text: &str) -> &str {
         let byte = if character.is_ascii() { character as u8 } else { b'x' };
         state = Some(state_change(state, byte).0).filter(|&next| next != State::Anywhere).unwrap_or(state);
     }
-    ""
+    &text[text.len()..]
 }
 
 /// The modules that have binary bytes before or after them, as in a cache entry.

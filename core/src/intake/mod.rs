@@ -171,17 +171,20 @@ impl Origin {
         for (wrapping, _) in &self.layers {
             steps.extend(Some(wrapping.remedy().into()).filter(|step| !steps.contains(step)));
         }
-        let help = match () {
-            () if self.has(Wrapping::InlineAsm) => {
-                "a constant that the compiler works out has a stand-in value, and a statement that a macro builds is left out"
-            }
-            () if self.has(Wrapping::Elisions) => {
-                "what was left out is not checked, and its names are unknown"
-            }
-            () => "`ptxas` takes only the PTX itself",
-        };
         let message = format!("the PTX was found by {}", list(steps, "and"));
-        Diagnostic::note(Code::Unwrapped, Span::at(0), message).with_help(help)
+        Diagnostic::note(Code::Unwrapped, Span::at(0), message)
+            .with_help(self.caveat().unwrap_or("`ptxas` takes only the PTX itself"))
+    }
+
+    /// What the PTX cannot be trusted for, if anything.
+    pub fn caveat(&self) -> Option<&'static str> {
+        match () {
+            () if self.has(Wrapping::InlineAsm) => {
+                Some("computed constants have stand-ins, and statements built by macros are left out")
+            }
+            () if self.has(Wrapping::Elisions) => Some("what was left out is not checked"),
+            () => None,
+        }
     }
 
     /// The PTX with the skipped lines of `original` as comments.
@@ -196,7 +199,8 @@ impl Origin {
                 if index == written {
                     let kept = skipped.chars().filter(|&it| !it.is_control() || it == '\t');
                     let kept: String = kept.take(LONGEST_COMMENT).collect();
-                    text.extend([if kept.trim().is_empty() { "" } else { "// " }, kept.trim_end(), "\n"]);
+                    let is_plain = kept.trim().is_empty() || kept.trim_start().starts_with("//");
+                    text.extend([if is_plain { "" } else { "// " }, kept.trim_end(), "\n"]);
                     written += 1;
                 }
             }

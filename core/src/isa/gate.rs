@@ -177,7 +177,7 @@ impl Needs {
         let mut able: Vec<_> = Architecture::all()
             .filter_map(|(target, introduced)| Some((target, first_version(target)?.max(introduced))))
             .collect();
-        able.sort();
+        tiny_sort::stable::sort(&mut able);
         let version = able.iter().map(|&(_, version)| version).min().unwrap_or(Version::LATEST);
         let mut targets: Vec<(Architecture, Version)> = Vec::new();
         for (target, first) in able {
@@ -193,7 +193,7 @@ impl Needs {
             }
         }
         targets.retain(|&(target, _)| target != Architecture::OLDEST);
-        targets.sort_by_key(|&(target, since)| (since, target));
+        tiny_sort::stable::sort_by_key(&mut targets, |&(target, since)| (since, target));
         let removed = gates
             .filter_map(
                 |gate| if let Gate::Until(version, from, _) = *gate { Some((version, from)) } else { None },
@@ -245,7 +245,7 @@ impl Needs {
         };
         let mut targets: Vec<_> =
             self.targets.iter().map(|&(target, _)| target).filter(|&target| !is_implied(target)).collect();
-        targets.sort();
+        tiny_sort::stable::sort(&mut targets);
         describe(targets)
     }
 }

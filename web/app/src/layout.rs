@@ -223,7 +223,7 @@ impl Layout {
     pub fn open_views(self) -> Vec<View> {
         let mut panes = self.panes();
         panes.retain(|&pane| pane != Pane::Tree || !self.is_wide());
-        panes.sort_by_key(|&pane| pane == self.front.get());
+        tiny_sort::stable::sort_by_key(&mut panes, |&pane| pane == self.front.get());
         panes.into_iter().filter_map(|pane| self.chosen_in(pane)).collect()
     }
 }

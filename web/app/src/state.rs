@@ -354,7 +354,7 @@ impl Explorer {
         self.picked.set(figure.map(|(name, instructions)| {
             let mut anchors: Vec<_> =
                 instructions.iter().filter_map(|&id| document.node(id)).map(Anchor::of).collect();
-            anchors.sort_unstable();
+            tiny_sort::stable::sort(&mut anchors);
             (name, anchors)
         }));
         self.filter.set(filter.into());

@@ -96,14 +96,15 @@ impl Findings {
     /// The text for the editor and what goes with it, if a document has PTX inside it.
     pub fn unwrap(name: &str, outer: &Document) -> Option<(String, Self)> {
         let inner = outer.unwrapped()?;
-        let (note, is_one_module) = (inner.origin()?.note(), inner.modules().len() == 1);
+        let (origin, is_one_module) = (inner.origin()?, inner.modules().len() == 1);
+        let note = origin.note().message + &origin.caveat().map(|it| format!("; {it}")).unwrap_or_default();
         let mut reports =
             Reports::within(outer.text(), if is_one_module { |it| it.line.is_some() } else { |_| false });
         reports.log = reports.log.map(|log| log.quoting(&inner, inner.position(0).line - 1));
         let older = inner
             .old_side()
-            .map(|old| File { name: "the old side".into(), text: old.text_in_place().into() });
-        let original = Some(Original::new(name, &note, outer.text()));
+            .map(|old| File { name: "the text before it".into(), text: old.text_in_place().into() });
+        let original = Some(Original { name: name.into(), note, text: outer.text().into() });
         Some((inner.text_in_place(), Self { reports, original, older }))
     }
 
@@ -123,13 +124,5 @@ impl Findings {
             (attachments.other, attachments.compared) =
                 (self.older, Compared { is_older: true, ..Compared::default() });
         }
-    }
-}
-
-impl Original {
-    /// A binary has no text.
-    pub fn new(name: &str, note: &Diagnostic, text: &str) -> Self {
-        let help = note.help.as_deref().map(|help| format!("; {help}")).unwrap_or_default();
-        Self { name: name.into(), note: format!("{}{help}", note.message), text: text.into() }
     }
 }

@@ -67,6 +67,7 @@ pub struct Original {
     pub name: String,
     /// How the PTX was found.
     pub note: String,
+    /// A binary has none.
     pub text: Arc<str>,
 }
 

@@ -122,7 +122,7 @@ impl Binary {
         };
         let message = format!("this binary holds {what}, and no PTX");
         Some(Diagnostic::error(Code::NotPtx, Span::at(0), message).with_help(
-            "compile the source with `nvcc -ptx`, or build with `-gencode arch=compute_80,code=compute_80` to embed PTX, as `cuobjdump -ptx` would show",
+            "compile the source with `nvcc -ptx`, or add `-gencode arch=compute_80,code=compute_80` so that the binary has PTX",
         ))
     }
 

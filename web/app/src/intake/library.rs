@@ -115,7 +115,11 @@ impl OpenBinary {
         let Some(figures) = request.run(Assembled::of_cubins(cubins)).await else { return Ok(None) };
         findings.reports.log =
             Log::of_figures(&figures.map_err(|error| error.to_string())?).or(findings.reports.log);
-        findings.original.get_or_insert_with(|| Original::new(&self.name, &self.binary.note(chosen), ""));
+        findings.original.get_or_insert_with(|| Original {
+            name: self.name.to_string(),
+            note: self.binary.note(chosen).message,
+            text: "".into(),
+        });
         let name = match chosen.filter(|_| self.modules.len() > 1) {
             Some(index) => {
                 let stem = self.name.split('.').next().unwrap_or_default();

@@ -69,10 +69,14 @@ fn OriginalText(original: Original) -> impl IntoView {
     rows.iter().position(|row| row.0 == Some(line as usize)).inspect(|&row| viewport.reveal(row));
     let row = move |index: usize| {
         let (number, range) = rows[index].clone();
-        // Control characters are shown by their pictures, since they are often what was taken off.
-        let visible =
-            |it: char| char::from_u32(0x2400 + it as u32).filter(|_| it < ' ' && it != '\t').unwrap_or(it);
-        let shown: String = text[range].trim_end_matches('\n').chars().map(visible).collect();
+        // Control characters are spelled out, since they are often what was taken off.
+        let mut shown = String::new();
+        for character in text[range].trim_end_matches('\n').chars() {
+            match character {
+                '\0'..'\t' | '\x0B'..' ' => shown.extend(['^', char::from(character as u8 + b'@')]),
+                _ => shown.push(character),
+            }
+        }
         view! { <div class="row" role="listitem"><span class="number">{number}</span><span>{shown}</span></div> }.into_any()
     };
     view! {

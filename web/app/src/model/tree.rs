@@ -64,8 +64,7 @@ impl Expansion {
 
     pub fn follow(&mut self, shift: &OffsetMap<'_>) {
         let chosen = std::mem::take(&mut self.chosen).into_iter();
-        self.chosen =
-            chosen.filter_map(|(anchor, is_open)| Some((anchor.shifted(shift)?, is_open))).collect();
+        self.chosen.extend(chosen.filter_map(|(anchor, is_open)| Some((anchor.shifted(shift)?, is_open))));
         self.revealed = self.revealed.iter().filter_map(|anchor| anchor.shifted(shift)).collect();
     }
 
@@ -77,7 +76,9 @@ impl Expansion {
         let resolved = revealed
             .chain(&self.chosen)
             .filter_map(|(anchor, &is_open)| Some((anchor.resolve(document)?.id(), is_open)));
-        let mut list = RowList { settings: resolved.collect(), is_small, hidden, rows: Vec::new() };
+        let mut list = RowList { settings: BTreeMap::new(), is_small, hidden, rows: Vec::new() };
+        // Collecting a map would bring a sort into the first download.
+        list.settings.extend(resolved);
         for module in document.modules() {
             let is_open = !has_module_rows || !self.closed_modules.contains(&module.index());
             if has_module_rows {

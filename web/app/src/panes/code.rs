@@ -19,11 +19,14 @@ use crate::{
     state::{Explorer, Focus},
     widgets::{
         activity::Waiting,
+        rules::styled_by,
         tabs::Tabs,
         unsubscribe::{unsubscribing, unsubscribing_memo},
         virtual_list::{Viewport, VirtualList},
     },
 };
+
+const RULES: &str = include_str!("../../../../public/styles/code.css");
 
 /// A longer line is cut. The initializer of a table may have a million characters.
 const LONGEST_LINE: usize = 2000;
@@ -113,7 +116,7 @@ pub fn CodePane() -> impl IntoView {
         Some(view! { <p class="empty">{text}</p> }.into_any())
     };
     view! {
-        <section class="pane table lifted" aria-label="Code">
+        <section class="pane table lifted" aria-label="Code" node_ref=styled_by(RULES)>
             <div class="pane-bar"><Tabs pane=Pane::Table /><Exports /></div>
             <VirtualList
                 viewport

@@ -9,10 +9,12 @@ use ptxplore_core::syntax::Node;
 use crate::{
     editor::EditorHandle,
     layout::Pane,
+    lazy::lazy,
     model::pointing::caret_node,
     problems::Problems,
     state::Explorer,
     widgets::{
+        lazy::lazy_view,
         prose::prose,
         tabs::Tabs,
         unsubscribe::unsubscribing,
@@ -22,6 +24,32 @@ use crate::{
 
 #[component]
 pub fn ProblemsPane() -> impl IntoView {
+    let (explorer, problems) = (expect_context::<Explorer>(), expect_context::<Problems>());
+    // Once there, the list stays, and keeps its place.
+    let has_had_any =
+        Memo::new(move |before: Option<&bool>| before == Some(&true) || !problems.list.read().is_empty());
+    let why_empty = move || {
+        let text = match explorer.jobs.activity.get() {
+            _ if problems.is_current.get() => "No problems.",
+            Some(activity) if activity.is_cancelled => "Not checked.",
+            _ => "Checking…",
+        };
+        problems.list.read().is_empty().then_some(text)
+    };
+    view! {
+        <section class="pane problems" aria-label="Problem list">
+            <div class="pane-bar">
+                <Tabs pane=Pane::Details />
+            </div>
+            {move || has_had_any.get().then(|| lazy_view(problem_list()))}
+            {move || why_empty().map(|text| view! { <p class="empty">{text}</p> })}
+        </section>
+    }
+}
+
+lazy!(problems, problem_list: fn() -> AnyView = list);
+
+fn list() -> AnyView {
     let (explorer, editor, problems) =
         (expect_context::<Explorer>(), expect_context::<EditorHandle>(), expect_context::<Problems>());
     let viewport = Viewport::new(move || problems.list.read().len()).with_lines(2);
@@ -98,29 +126,16 @@ pub fn ProblemsPane() -> impl IntoView {
         }
         .into_any()
     };
-    let why_empty = move || {
-        let text = match explorer.jobs.activity.get() {
-            _ if problems.is_current.get() => "No problems.",
-            Some(activity) if activity.is_cancelled => "Not checked.",
-            _ => "Checking…",
-        };
-        problems.list.read().is_empty().then_some(text)
-    };
     view! {
-        <section class="pane problems" aria-label="Problem list">
-            <div class="pane-bar">
-                <Tabs pane=Pane::Details />
-            </div>
-            <VirtualList
-                viewport
-                row
-                attr:role="listbox"
-                attr:aria-label="Problems"
-                attr:tabindex="0"
-                attr:aria-activedescendant=move || active.get().map(|index| format!("problem-{index}"))
-                on:keydown=on_key
-            />
-            {move || why_empty().map(|text| view! { <p class="empty">{text}</p> })}
-        </section>
+        <VirtualList
+            viewport
+            row
+            attr:role="listbox"
+            attr:aria-label="Problems"
+            attr:tabindex="0"
+            attr:aria-activedescendant=move || active.get().map(|index| format!("problem-{index}"))
+            on:keydown=on_key
+        />
     }
+    .into_any()
 }

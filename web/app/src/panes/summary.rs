@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use leptos::{html, prelude::*};
+use leptos::prelude::*;
 use ptxplore_core::{
     Document,
     isa::Class,
@@ -16,10 +16,9 @@ use ptxplore_web::words::{grouped, grouped_count};
 
 use super::cost::{LogField, real_figures};
 use crate::{
-    editor::adopt_rules,
     layout::{Pane, View},
     state::Explorer,
-    widgets::{activity::Waiting, chart::step_chart, prose::prose, tabs::Tabs},
+    widgets::{activity::Waiting, chart::step_chart, prose::prose, rules::styled_by, tabs::Tabs},
 };
 
 const RULES: &str = include_str!("../../../../public/styles/summary.css");
@@ -30,8 +29,7 @@ const MOST_LISTED: usize = 30;
 #[component]
 pub fn SummaryPane() -> impl IntoView {
     let explorer = expect_context::<Explorer>();
-    let (function, pane) = (explorer.function, NodeRef::<html::Section>::new());
-    Effect::new(move || _ = pane.get().map(|pane| adopt_rules(&pane, RULES)));
+    let (function, pane) = (explorer.function, styled_by(RULES));
     let has_function = Memo::new(move |_| {
         function.get().is_some_and(|id| explorer.document.read().node(id).and_then(Function::cast).is_some())
     });

@@ -23,6 +23,7 @@ use crate::{
         activity::Waiting,
         code::{fill, node_under},
         column_grip::column_grip,
+        lazy::lazy_view_of,
         picker::ScopePicker,
         popup::Popup,
         tabs::Tabs,
@@ -299,6 +300,12 @@ fn TableBar(table: Table, total: Memo<usize>) -> impl IntoView {
 
 #[component]
 fn ColumnMenu(columns: RwSignal<Vec<Column>>) -> impl IntoView {
+    view! { <Popup label="Columns">{lazy_view_of(column_choices(), columns)}</Popup> }
+}
+
+lazy!(tools, column_choices: fn(RwSignal<Vec<Column>>) -> AnyView = choices);
+
+fn choices(columns: RwSignal<Vec<Column>>) -> AnyView {
     let choice = move |column: Column| {
         let toggle = move |_| {
             columns.set(
@@ -315,7 +322,7 @@ fn ColumnMenu(columns: RwSignal<Vec<Column>>) -> impl IntoView {
             </label>
         }
     };
-    view! { <Popup label="Columns">{Column::ALL.map(choice)}</Popup> }
+    Column::ALL.map(choice).into_any()
 }
 
 fn heading(Table { sort, columns, resized, .. }: Table) -> impl IntoView {

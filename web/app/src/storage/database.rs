@@ -108,9 +108,9 @@ impl Transaction {
 
     /// Newest first.
     pub async fn headings(&self) -> Result<Vec<Heading>, StorageError> {
-        let mut all: Vec<_> =
+        let mut all: Vec<Heading> =
             self.headings.get_all(None, None)?.await?.into_iter().filter_map(read).collect();
-        all.sort_by(|first, second| second.saved.total_cmp(&first.saved));
+        tiny_sort::stable::sort_by(&mut all, |first, second| second.saved.total_cmp(&first.saved));
         Ok(all)
     }
 

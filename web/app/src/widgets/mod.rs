@@ -15,6 +15,7 @@ pub mod popup;
 pub mod prose;
 pub mod resize;
 pub mod retry;
+pub mod rules;
 pub mod run_controls;
 pub mod tabs;
 pub mod trace;

@@ -206,7 +206,7 @@ impl Column {
         };
         let mut lengths: Vec<_> =
             sample.filter_map(|&id| Instruction::cast(document.node(id)?)).map(length).collect();
-        lengths.sort_unstable();
+        tiny_sort::unstable::sort(&mut lengths);
         // A few long cells, such as those with mangled names, are cut rather than widening every row.
         let usual = lengths.get(lengths.len() * 9 / 10).map_or(0, |usual| usual + 4);
         let longest = lengths.last().copied().unwrap_or(0);

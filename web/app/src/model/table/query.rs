@@ -149,7 +149,10 @@ impl Query {
             rows.reverse();
         }
         // Stable in both directions, so equal rows stay in source order.
-        keyed.sort_by(|(a, _), (b, _)| if is_descending { b.cmp(a) } else { a.cmp(b) });
+        tiny_sort::stable::sort_by(
+            &mut keyed,
+            |(a, _), (b, _)| if is_descending { b.cmp(a) } else { a.cmp(b) },
+        );
         rows.extend(keyed.into_iter().map(|(_, id)| id));
         rows
     }

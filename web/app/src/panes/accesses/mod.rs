@@ -21,12 +21,15 @@ use crate::{
     widgets::{
         activity::Waiting,
         prose::prose,
+        rules::styled_by,
         tabs::Tabs,
         unsubscribe::{unsubscribing, unsubscribing_memo},
         values::cost,
         virtual_list::{Viewport, VirtualList},
     },
 };
+
+const RULES: &str = include_str!("../../../../../public/styles/accesses.css");
 
 #[derive(Clone, Copy)]
 struct AccessList {
@@ -123,7 +126,7 @@ pub fn AccessesPane() -> impl IntoView {
         Some(view! { <p class="empty">{text}</p> }.into_any())
     };
     view! {
-        <section class="pane table judged" aria-label="Access list">
+        <section class="pane table judged" aria-label="Access list" node_ref=styled_by(RULES)>
             <div class="pane-bar">
                 <Tabs pane=Pane::Table />
                 <a class="export" href=config.url("manual/accesses.html") target="_blank" rel="noopener">"How they are judged ↗"</a>

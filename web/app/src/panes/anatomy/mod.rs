@@ -6,7 +6,7 @@ mod roles;
 
 use std::sync::Arc;
 
-use leptos::{html, prelude::*};
+use leptos::prelude::*;
 use ptxplore_core::{
     anatomy::{Anatomy, MAX_ANATOMY_INSTRUCTIONS, MainLoop, Party, Unknown, Warps},
     syntax::NodeId,
@@ -15,11 +15,10 @@ use ptxplore_web::words::grouped;
 
 use crate::{
     config::Config,
-    editor::adopt_rules,
     layout::Pane,
     model::values::anatomy_of,
     state::Explorer,
-    widgets::{activity::Waiting, prose::prose, tabs::Tabs},
+    widgets::{activity::Waiting, prose::prose, rules::styled_by, tabs::Tabs},
 };
 
 const RULES: &str = include_str!("../../../../../public/styles/anatomy.css");
@@ -146,8 +145,7 @@ impl Sheet {
 #[component]
 pub fn AnatomyPane() -> impl IntoView {
     let (explorer, config, pane) =
-        (expect_context::<Explorer>(), expect_context::<Config>(), NodeRef::<html::Section>::new());
-    Effect::new(move || _ = pane.get().map(|pane| adopt_rules(&pane, RULES)));
+        (expect_context::<Explorer>(), expect_context::<Config>(), styled_by(RULES));
     on_cleanup(move || explorer.hover_all(&[]));
     let found = explorer.jobs.memo(move || {
         Some(anatomy_of(

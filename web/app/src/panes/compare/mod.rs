@@ -4,7 +4,7 @@ mod overview;
 
 use std::sync::Arc;
 
-use leptos::{html, prelude::*};
+use leptos::prelude::*;
 use ptxplore_core::{
     Analysis, Document, Span,
     diff::Cell,
@@ -14,7 +14,6 @@ use ptxplore_web::words::grouped_count;
 
 use self::overview::overview;
 use crate::{
-    editor::adopt_rules,
     jobs::{AT_ONCE_MS, Slices},
     layout::Pane,
     model::comparison::{Comparison, ComparisonRow, Shown},
@@ -23,6 +22,7 @@ use crate::{
     widgets::{
         activity::Waiting,
         file_chooser::FileChooser,
+        rules::styled_by,
         unsubscribe::unsubscribing,
         virtual_list::{Viewport, VirtualList},
     },
@@ -44,8 +44,7 @@ async fn parse(text: &str, slices: &Slices) -> Document {
 pub fn ComparePane() -> impl IntoView {
     let (explorer, session) = (expect_context::<Explorer>(), expect_context::<Session>());
     let (jobs, file) = (explorer.jobs, Memo::new(move |_| explorer.attachments.read().other.clone()));
-    let pane = NodeRef::<html::Section>::new();
-    Effect::new(move || _ = pane.get().map(|pane| adopt_rules(&pane, RULES)));
+    let pane = styled_by(RULES);
     // An edit ends every job, but the other build need not be parsed again.
     let parsed = StoredValue::new(None::<(Arc<str>, Arc<Analysis>)>);
     let other = jobs.memo(move || {
@@ -126,7 +125,7 @@ pub fn ComparePane() -> impl IntoView {
                     view! {
                         <div class="row" role="listitem" data-status=row.status.name() on:click=move |_| explorer.select(own.map(|cell| cell.node), Pane::Details)>
                             {side(old, row.old, marks[0])}
-                            <span class="sign" aria-label=row.status.name()></span>
+                            <span class="sign" role="img" aria-label=row.status.name()></span>
                             {side(new, row.new, marks[1])}
                         </div>
                     }

@@ -3,7 +3,7 @@
 mod log;
 mod sass;
 
-use leptos::{html, prelude::*};
+use leptos::prelude::*;
 use ptxplore_core::{
     cost::{Gpu, Occupancy, RealCost},
     summary::Assembled,
@@ -14,11 +14,10 @@ use ptxplore_web::words::{grouped, grouped_count};
 pub use self::log::{LogField, real_figures};
 use self::sass::SassList;
 use crate::{
-    editor::adopt_rules,
     layout::Pane,
     session::Target,
     state::Explorer,
-    widgets::{file_chooser::FileChooser, prose::prose, tabs::Tabs},
+    widgets::{file_chooser::FileChooser, prose::prose, rules::styled_by, tabs::Tabs},
 };
 
 const RULES: &str = include_str!("../../../../../public/styles/cost.css");
@@ -55,9 +54,7 @@ fn with_function<T>(explorer: Explorer, read: impl FnOnce(Function<'_>) -> T) ->
 
 #[component]
 pub fn CostPane() -> impl IntoView {
-    let (explorer, pane, choices) =
-        (expect_context::<Explorer>(), NodeRef::<html::Section>::new(), Choices::default());
-    Effect::new(move || _ = pane.get().map(|pane| adopt_rules(&pane, RULES)));
+    let (explorer, pane, choices) = (expect_context::<Explorer>(), styled_by(RULES), Choices::default());
     let log = Memo::new(move |_| explorer.attachments.read().log.clone());
     let build =
         Memo::new(move |_| log.read().as_ref().map(|log| Assembled::read(&log.text)).unwrap_or_default());
@@ -80,6 +77,7 @@ pub fn CostPane() -> impl IntoView {
                 .into_any()
         }
     };
+    let is_typed = RwSignal::new(false);
     let age = move || {
         let is_old = log.read().as_ref()?.is_of_earlier_build;
         is_old.then(|| view! { <p class="caveat">"These figures are of an earlier build of this text."</p> })
@@ -94,7 +92,7 @@ pub fn CostPane() -> impl IntoView {
                 {figures}
                 {age}
                 {move || is_kernel.get().then(|| view! { <OccupancyForm choices cost /> })}
-                <details open=log.read_untracked().is_none()><summary>"Output of ptxas"</summary><LogField /></details>
+                <details prop:open=move || is_typed.get() || log.read().is_none() on:input=move |_| is_typed.set(true)><summary>"Output of ptxas"</summary><LogField /></details>
             </div>
             <SassList target />
         </section>

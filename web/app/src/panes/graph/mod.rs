@@ -16,8 +16,10 @@ use crate::{
     model::graph::{Band, Drawing, EDGE_STYLES, HEADING, LINE, LONGEST_LINE, Line, WIDTH, around_opcode},
     model::{folds::Fold, values::anatomy_of},
     state::{Explorer, Focus},
-    widgets::{activity::Waiting, camera::Camera, tabs::Tabs, unsubscribe::unsubscribing},
+    widgets::{activity::Waiting, camera::Camera, rules::styled_by, tabs::Tabs, unsubscribe::unsubscribing},
 };
+
+const RULES: &str = include_str!("../../../../../public/styles/graph.css");
 
 /// Below this zoom nobody could read the text, and the blocks are drawn as one shape.
 const LEAST_READABLE_ZOOM: f64 = 0.3;
@@ -138,7 +140,7 @@ pub fn GraphPane() -> impl IntoView {
         })
     };
     view! {
-        <section class="pane table graph" aria-label="Graph">
+        <section class="pane table graph" aria-label="Graph" node_ref=styled_by(RULES)>
             <div class="pane-bar">
                 <Tabs pane=Pane::Table />
                 <span class="count">{counts}</span>
