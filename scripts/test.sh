@@ -32,8 +32,9 @@ clippy() {
     --config profile.dev.package.ptxplore-core.opt-level=0 "$@" -- -D warnings
 }
 
+# Their tests are in JavaScript, so --all-targets would only lint the same code twice.
 lint_web() {
-  clippy -p ptxplore-app -p ptxplore-api --target "$WASM" --all-targets
+  clippy -p ptxplore-app -p ptxplore-api --target "$WASM" --lib --bins --examples
 }
 
 lint_bench_and_fuzz() {

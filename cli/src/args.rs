@@ -1,6 +1,6 @@
 //! The command line.
 
-use std::{env, num::NonZeroUsize, path::PathBuf, str::FromStr};
+use std::{ffi::OsString, num::NonZeroUsize, path::PathBuf, str::FromStr};
 
 use clap::{Parser, Subcommand, ValueEnum};
 use ptxplore_core::{cost::Gpu, sim::Options};
@@ -20,12 +20,12 @@ pub struct Args {
 }
 
 impl Args {
-    /// The process's arguments. If they are wrong or ask for help, this prints and exits.
-    pub fn read() -> Self {
-        Self::try_parse().unwrap_or_else(|error| {
+    /// If the arguments are wrong or ask for help, this prints and exits.
+    pub fn read(arguments: &[OsString]) -> Self {
+        Self::try_parse_from(arguments).unwrap_or_else(|error| {
             // The only error that the copies lose is bad UTF-8, whose message quotes nothing.
             let safe =
-                env::args_os().map(|argument| printable_line(&argument.to_string_lossy()).into_owned());
+                arguments.iter().map(|argument| printable_line(&argument.to_string_lossy()).into_owned());
             Self::try_parse_from(safe).err().unwrap_or(error).exit()
         })
     }

@@ -8,8 +8,11 @@ use std::{
 };
 
 use ptxplore_core::{
-    Analysis, Diagnostic, Document,
-    intake::binary::{Binary, Image, ImageKind},
+    Analysis, Diagnostic, Document, Severity,
+    intake::{
+        Wrapping,
+        binary::{Binary, Image, ImageKind},
+    },
     limits::{MAX_BINARY_BYTES, MAX_TEXT_BYTES},
     summary::Assembled,
     syntax::Module,
@@ -127,7 +130,15 @@ impl Input {
             .binary
             .iter()
             .map(|(binary, chosen)| binary.why_no_ptx().unwrap_or_else(|| binary.note(*chosen)));
-        of_binary.chain(self.analysis.origin().map(|origin| origin.note()))
+        let of_text = self.analysis.origin().map(|origin| {
+            let mut note = origin.note();
+            // A file of that name is meant for `ptxas`, which would refuse it.
+            if self.name.ends_with(".ptx") && !origin.has(Wrapping::Bytes) {
+                note.severity = Severity::Warning;
+            }
+            note
+        });
+        of_binary.chain(of_text)
     }
 }
 
@@ -148,18 +159,12 @@ fn images(binary: &Binary, chosen: Option<usize>) -> io::Result<Vec<&Image>> {
 }
 
 fn unpack(images: &[&Image]) -> io::Result<Vec<u8>> {
-    if images.iter().map(|image| image.size).sum::<usize>() > MAX_TEXT_BYTES {
-        return Err(io::Error::other(format!(
-            "its PTX is longer than the limit of {} MiB: `ptxplore modules` lists the modules, and `--module` picks one",
-            MAX_TEXT_BYTES >> 20
-        )));
-    }
-    let mut bytes = Vec::new();
-    for image in images {
-        bytes.extend(bytes.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
-        bytes.extend(image.unpack().finish().map_err(io::Error::other)?);
-    }
-    Ok(bytes)
+    let advice = if images.len() > 1 {
+        "; `ptxplore modules` lists the modules, and `--module` picks one"
+    } else {
+        ""
+    };
+    Image::unpack_all(images).finish().map_err(|error| io::Error::other(format!("{error}{advice}")))
 }
 
 pub fn decode(bytes: Vec<u8>) -> io::Result<(String, Encoding)> {

@@ -14,7 +14,9 @@ const STAND_INS: [u8; 5] = [16, 0, 32, 2, 4];
 impl Document {
     /// Whether [`unwrapped`](Self::unwrapped) has anything to try. This test is cheap, and links none of it into a program.
     pub fn may_be_wrapped(&self) -> bool {
-        self.syntax_error_count() > 0
+        // Some prefixes read as comments or line markers.
+        let is_empty = || self.modules().all(|module| module.is_snippet() && module.instruction_count() == 0);
+        self.syntax_error_count() > 0 || !self.text().is_empty() && is_empty()
     }
 
     /// The PTX inside this text, if that reads better than the text itself. Its positions are those of this text.
@@ -32,7 +34,9 @@ impl Document {
         let inner = self.may_be_wrapped().then(|| self.side(Side::New))??;
         let is_better =
             self.why_not_ptx().is_some() || inner.syntax_error_count() < self.syntax_error_count();
-        (is_better && inner.why_not_ptx().is_none()).then_some(inner)
+        // A hunk may have only a directive.
+        let is_diff_of_ptx = inner.origin()?.has(Wrapping::Diff) && self.text().contains(".ptx");
+        (is_diff_of_ptx || is_better && inner.why_not_ptx().is_none()).then_some(inner)
     }
 
     /// The old side, if this is the new side of a diff that was [`unwrapped`](Self::unwrapped).
@@ -53,7 +57,7 @@ impl Document {
     fn side(&self, side: Side) -> Option<Self> {
         let Unwrapped { text, origin } = unwrap(self.text(), side)?;
         let mut inner = Self::parse(text);
-        if origin.has(Wrapping::InlineAsm) {
+        if inner.text().contains(STAND_IN) {
             inner.suit_stand_ins();
         }
         Some(inner.taken_from(self.text(), origin))

@@ -7,6 +7,8 @@ use crate::{Code, Diagnostic, Document, Severity, Span, limits::MAX_DIAGNOSTICS,
 /// How far edits may have moved a line, for a complaint to follow it.
 const FARTHEST_MOVE: u32 = 2000;
 
+const MOST_BLANK_LINES: u32 = 3;
+
 /// One error or warning of `ptxas`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -79,6 +81,11 @@ impl Complaint {
         let span = match line {
             Some(line) if line == 0 || line > document.line_count() => return None,
             Some(line) => {
+                // A log does not tell how many blank lines its module starts with.
+                let has_quote =
+                    |&line: &u32| quoted.clone().any(|word| Self::quote(document, line).contains(word));
+                let line =
+                    (line.saturating_sub(MOST_BLANK_LINES).max(1)..=line).rfind(has_quote).unwrap_or(line);
                 let whole = document.line_span(line);
                 let (text, code) = (&document.text()[whole.range()], Self::quote(document, line));
                 // A short name is also part of other words.

@@ -10,6 +10,7 @@ use object::{
 use crate::{
     Task,
     intake::binary::{BinaryError, Image},
+    isa::Architecture,
     summary::Assembled,
 };
 
@@ -33,7 +34,8 @@ const FORMAT_SIZED: u8 = 4;
 const NEWER_ABI: u8 = 8;
 const OLDER_FLAG_SPECIFIC: u32 = 0x800;
 
-/// The low twelve bits of `STL` and `LDL`, from `sm_70` on.
+/// From this architecture on an instruction has 128 bits, and the low twelve tell `STL` and `LDL`.
+const FIRST_WITH_WIDE_WORDS: u16 = 70;
 const STORE_LOCAL: u128 = 0x387;
 const LOAD_LOCAL: u128 = 0x983;
 
@@ -111,8 +113,13 @@ fn read(elf: &Elf<'_>, target: String) -> Vec<Assembled> {
         let barriers = own().find(|it| it.0 == BARRIER_COUNT).and_then(|it| it.1.first().copied());
         let annotations = own().filter(|it| it.0 == ANNOTATIONS).flat_map(|it| pairs(it.1));
         let spills: Vec<_> = annotations.filter(|it| it.0 == ANNOTATION_SPILL).map(|it| it.1).collect();
-        // Older toolkits mark no spills, so a stack without marks may still hold some.
-        let is_known = !spills.is_empty() || stack == Some(0);
+        // Older toolkits mark no spills, and a recursive callee has a stack that is not counted.
+        let stores_locally =
+            data(section).as_chunks().0.iter().any(|&word| u128::from_le_bytes(word) & 0xFFF == STORE_LOCAL);
+        let has_wide_words =
+            Architecture::from_name(&target).is_some_and(|it| it.number >= FIRST_WITH_WIDE_WORDS);
+        let is_known = !spills.is_empty() || if has_wide_words { !stores_locally } else { stack == Some(0) };
+        let stack = stack.filter(|&size| size > 0 || !(has_wide_words && stores_locally));
         let spilled = |opcode| is_known.then(|| spilled_bytes(data(section), &spills, opcode));
         let is_linked = elf.kind() == object::ObjectKind::Executable;
         Some(Assembled {

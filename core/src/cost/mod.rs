@@ -28,7 +28,7 @@ pub use self::{
 use crate::{
     summary::Assembled,
     syntax::{
-        Module,
+        Kind, Module,
         ast::{Function, Variable},
     },
 };
@@ -90,5 +90,7 @@ fn names_dynamic_shared(function: Function<'_>) -> bool {
     };
     let mut arrays =
         module.into_iter().flat_map(Module::variables).filter(is_dynamic).flat_map(Variable::declarators);
-    arrays.any(|array| function.node().text().contains(array.name()))
+    arrays.any(|array| {
+        function.node().descendants().any(|node| node.kind() == Kind::Symbol && node.text() == array.name())
+    })
 }

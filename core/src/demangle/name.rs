@@ -99,9 +99,9 @@ pub(super) fn last_component(path: &str) -> String {
         let symbol = if depth == 0 && short == "operator" { operator_length(rest) } else { 0 };
         match character {
             _ if symbol > 0 => short.push_str(&rest[..symbol]),
-            '<' | '(' | '{' => depth += 1,
+            '<' | '(' | '{' | '[' => depth += 1,
             '>' if depth == 1 => (depth, short) = (0, short + "<…>"),
-            '>' | ')' | '}' => depth = depth.saturating_sub(1),
+            '>' | ')' | '}' | ']' => depth = depth.saturating_sub(1),
             // The `::` of `operator ns::T` is part of its name.
             ':' if depth == 0 && !short.starts_with("operator ") => short.clear(),
             _ if depth == 0 => short.push(character),

@@ -24,6 +24,10 @@ fn after_sequence(text: &str) -> &str {
         if character == '\n' || index > 0 && state == State::Ground {
             return &text[index..];
         }
+        // Buildkite ends its timestamps with a bell, where the standard has none.
+        if character == '\x07' {
+            return &text[index + 1..];
+        }
         let byte = if character.is_ascii() { character as u8 } else { b'x' };
         state = Some(state_change(state, byte).0).filter(|&next| next != State::Anywhere).unwrap_or(state);
     }

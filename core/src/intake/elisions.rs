@@ -12,7 +12,8 @@ pub(super) fn closed(text: &str) -> Option<Extract<'_>> {
     for line in text.split_inclusive('\n') {
         let code = code_of(line).trim();
         let bare = code.trim_start_matches(['[', '(', '<', ' ']);
-        let is_omission = DOTS.iter().any(|dots| bare.starts_with(dots)) || bare.starts_with("snip");
+        let is_omission = DOTS.iter().any(|dots| bare.starts_with(dots))
+            || bare.len() < code.len() && bare.starts_with("snip");
         if is_omission && !code.ends_with(';') {
             extract.copy(&line[line.trim_end_matches(['\r', '\n']).len()..]);
             has_any = true;

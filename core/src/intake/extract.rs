@@ -64,6 +64,15 @@ impl<'a> Extract<'a> {
         self.text += text;
     }
 
+    /// Adds code to the last line, so that later lines keep their numbers, unless that ends in a comment.
+    pub fn add_to_line(&mut self, code: &str) {
+        self.truncate(self.text.trim_end().len());
+        if self.text.rsplit('\n').next().is_some_and(|line| line.contains("//")) {
+            self.end_line();
+        }
+        self.add(code);
+    }
+
     pub fn end_line(&mut self) {
         if !self.text.is_empty() && !self.text.ends_with('\n') {
             self.add("\n");
@@ -74,14 +83,7 @@ impl<'a> Extract<'a> {
     pub fn close_blocks(&mut self, start: usize) {
         let depth = self.text[start..].lines().fold(0, super::line_kind::depth_after);
         if depth > 0 {
-            // On the last line, so that later lines keep their numbers.
-            let last = self.text.trim_end_matches(['\r', '\n']).len();
-            let has_comment = self.text[..last].rsplit('\n').next().is_some_and(|line| line.contains("//"));
-            match has_comment {
-                true => self.end_line(),
-                false => self.truncate(last),
-            }
-            self.add(&" }".repeat(depth));
+            self.add_to_line(&" }".repeat(depth));
         }
         self.end_line();
     }
@@ -95,14 +97,12 @@ impl<'a> Extract<'a> {
         }
     }
 
-    /// Takes back what was added from `start` on, unless it has PTX. It tells whether it has.
-    pub fn keep_if_ptx(&mut self, start: usize) -> bool {
-        let has_ptx = super::line_kind::has_ptx(&self.text[start..]);
-        match has_ptx {
+    /// Ends the line of what was added from `start` on if that is wanted, and else takes it back.
+    pub fn keep_if(&mut self, start: usize, is_wanted: impl FnOnce(&str) -> bool) {
+        match is_wanted(&self.text[start..]) {
             true => self.end_line(),
             false => self.truncate(start),
         }
-        has_ptx
     }
 
     pub fn unless_empty(self) -> Option<Self> {

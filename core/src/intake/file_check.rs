@@ -2,7 +2,7 @@
 
 use super::{
     extract::Extract,
-    line_kind::{has_statement, is_word, split_word},
+    line_kind::{has_mnemonic, has_ptx, has_statement, is_word, split_word},
 };
 
 /// The kind of a line such as `; CHECK-NEXT: ret;`, and what it expects. Tests choose their own word for `CHECK`.
@@ -27,7 +27,7 @@ pub(super) fn expectations(text: &str) -> Option<Extract<'_>> {
         match name.rsplit('-').next() {
             Some("LABEL") => {
                 extract.close_blocks(start);
-                extract.keep_if_ptx(start);
+                extract.keep_if(start, has_ptx);
                 start = extract.text.len();
             }
             Some(
@@ -38,12 +38,13 @@ pub(super) fn expectations(text: &str) -> Option<Extract<'_>> {
         }
     }
     extract.close_blocks(start);
-    extract.keep_if_ptx(start);
+    extract.keep_if(start, has_ptx);
     extract.unless_empty()
 }
 
 /// A variable `[[X:…]]` becomes the name `%X`, and a pattern `{{…}}` a number or a name.
 fn copy_pattern<'a>(extract: &mut Extract<'a>, mut rest: &'a str) {
+    let start = extract.text.len();
     while let Some(open) = rest.as_bytes().windows(2).position(|pair| pair == b"[[" || pair == b"{{") {
         let (sign, closer) = if rest[open..].starts_with('[') { ('[', "]]") } else { ('{', "}}") };
         // Of three in a row, the first is PTX's own.
@@ -60,6 +61,7 @@ fn copy_pattern<'a>(extract: &mut Extract<'a>, mut rest: &'a str) {
             ('{', _) if matches!(inside, "$" | "^") || !continues_word && inside.starts_with(' ') => {
                 "".into()
             }
+            ('{', _) if continues_word && inside.ends_with('?') => "".into(),
             ('{', _) if continues_word || inside.starts_with("[0-9") => "0".into(),
             ('{', _) => "%any".into(),
             (_, name) => alloc::format!("{}{name}", if continues_word { "" } else { "%" }),
@@ -68,5 +70,13 @@ fn copy_pattern<'a>(extract: &mut Extract<'a>, mut rest: &'a str) {
         rest = &rest[end..];
     }
     extract.copy(rest);
+    // A test may expect only the start of an instruction. One with a single word or operand is too little to read.
+    let code = super::line_kind::code_of(&extract.text[start..]).trim();
+    if has_mnemonic(code) && !code.contains(';') && !code.starts_with("call") {
+        match code.contains(',') && !code.ends_with(',') || code == "ret" {
+            true => extract.add_to_line(";"),
+            false => extract.truncate(start),
+        }
+    }
     extract.end_line();
 }

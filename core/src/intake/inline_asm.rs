@@ -3,8 +3,8 @@
 use alloc::{format, string::String, vec::Vec};
 
 use super::{
-    extract::{Extract, offset_in},
-    line_kind::{is_word, split_word},
+    extract::Extract,
+    line_kind::{has_mnemonic, has_module, is_word},
     literals::{Literal, Literals, after_space},
 };
 use crate::words::abbreviate;
@@ -27,50 +27,58 @@ impl Operand<'_> {
         types.into_iter().find(|&(constraint, _)| constraint == self.constraint).map(|(_, name)| name)
     }
 
-    fn short_expression(&self) -> String {
-        abbreviate(self.expression, LONGEST_EXPRESSION).replace("*/", "* /")
-    }
-
     fn constant(&self) -> Option<String> {
         let is_literal = self.expression.trim_start_matches('-').starts_with(|it: char| it.is_ascii_digit())
             && self.expression[1..].chars().all(is_word);
         matches!(self.constraint, "n" | "i").then(|| match is_literal {
             true => self.expression.trim_end_matches(['u', 'U', 'l', 'L']).into(),
-            false => format!("/*{}{STAND_IN}", self.short_expression()),
+            false => stand_in(self.expression),
         })
     }
 }
 
+/// A constant that only the compiler knows.
+pub(super) fn stand_in(expression: &str) -> String {
+    format!("/*{}{STAND_IN}", shortened(expression))
+}
+
+fn shortened(expression: &str) -> String {
+    abbreviate(expression, LONGEST_EXPRESSION).replace("*/", "* /")
+}
+
+/// A module beside them is what they were compiled to, and is read in their place.
 pub(super) fn statements(text: &str) -> Option<Extract<'_>> {
-    text.contains("asm").then_some(())?;
-    let (mut extract, mut literals) = (Extract::new(text), Literals::from(text, 0).peekable());
-    let mut passed = 0;
-    while let Some(first) = literals.next() {
+    (text.contains("asm") && !has_module(text)).then_some(())?;
+    let (mut extract, mut passed) = (Extract::new(text), 0);
+    while let Some(first) = Literals::from(text, passed).next() {
         let keyword = keyword_before(text.get(passed..first.start).unwrap_or_default());
         passed = first.end;
         let Some(keyword) = keyword else { continue };
         let (is_rust, mut template) = (keyword.ends_with('!'), Vec::from([first]));
-        let follows = |passed: usize, next: &Literal<'_>| {
-            let between = after_space(text.get(passed..next.start).unwrap_or_default());
-            after_space(between.strip_prefix(',').filter(|_| is_rust).unwrap_or(between)).is_empty()
-        };
-        while let Some(next) = literals.next_if(|next| follows(passed, next)) {
+        let rest = loop {
+            let rest = after_space(&text[passed..]);
+            let rest = rest.strip_prefix(',').filter(|_| is_rust).map_or(rest, after_space);
+            let Some(next) = Literals::starting(text, rest) else { break rest };
             passed = next.end;
             template.push(next);
-        }
-        let (start, rest) = (extract.text.len(), after_space(&text[passed..]));
-        if is_rust {
-            write_rust(&mut extract, keyword, &template);
-        } else if rest.starts_with([':', ')']) {
-            write_cuda(&mut extract, keyword, &template, &operands(text, rest));
-        }
-        // The template alone decides: the host's assembly has operands too.
+        };
         let mut plain = Extract::new(text);
         template.iter().for_each(|literal| literal.decode(&mut plain, Extract::copy));
-        match plain.text.split_inclusive(';').any(super::line_kind::has_ptx) {
-            true => extract.end_line(),
-            false => extract.truncate(start),
+        // The host's assembly has no modifiers, and what follows a macro's part of a template is no operand.
+        if !has_mnemonic(&plain.text) || !is_rust && !rest.starts_with([':', ')']) {
+            continue;
         }
+        let start = extract.text.len();
+        // A template may end a block that an earlier statement began.
+        let unopened = plain.text.matches('}').count().saturating_sub(plain.text.matches('{').count());
+        extract.replace(&keyword[..1], &"{ ".repeat(1 + unopened / (1 + usize::from(is_rust))));
+        let legend = match is_rust {
+            true => write_rust(&mut extract, &template, rest),
+            false => write_cuda(&mut extract, &template, &operands(text, rest)),
+        };
+        extract.close_blocks(start);
+        extract.add_to_line(&legend);
+        extract.end_line();
     }
     extract.unless_empty()
 }
@@ -93,8 +101,7 @@ fn operands<'a>(text: &'a str, mut rest: &'a str) -> Vec<Operand<'a>> {
             rest = after;
             continue;
         }
-        let constraint = rest.starts_with('"').then(|| Literals::from(text, offset_in(text, rest)).next());
-        let Some(constraint) = constraint.flatten() else { return operands };
+        let Some(constraint) = Literals::starting(text, rest) else { return operands };
         let Some(inside) = after_space(&text[constraint.end..]).strip_prefix('(') else { return operands };
         let mut depth = 1;
         let Some(close) = inside.find(|character| {
@@ -109,20 +116,15 @@ fn operands<'a>(text: &'a str, mut rest: &'a str) -> Vec<Operand<'a>> {
     }
 }
 
-fn write_cuda<'a>(
-    extract: &mut Extract<'a>,
-    keyword: &'a str,
-    template: &[Literal<'a>],
-    operands: &[Operand<'_>],
-) {
-    let (mut opening, mut legend) = (String::from("{ "), Vec::new());
+/// Gives a comment that says what the operands are.
+fn write_cuda<'a>(extract: &mut Extract<'a>, template: &[Literal<'a>], operands: &[Operand<'_>]) -> String {
+    let mut legend = Vec::new();
     for (number, operand) in operands.iter().enumerate() {
         if let Some(name) = operand.register_type() {
-            opening += &format!(".reg .{name} %{number}; ");
-            legend.push(format!("%{number} is {}", operand.short_expression()));
+            extract.add(&format!(".reg .{name} %{number}; "));
+            legend.push(format!("%{number} is {}", shortened(operand.expression)));
         }
     }
-    extract.replace(&keyword[..1], &opening);
     for literal in template {
         literal.decode(extract, |extract, mut rest| {
             while let Some(at) = rest.find('%') {
@@ -139,43 +141,52 @@ fn write_cuda<'a>(
             extract.copy(rest);
         });
     }
-    close_block(extract);
-    if !legend.is_empty() {
-        extract.add(&format!(" // {}", legend.join(", ")));
-    }
+    if legend.is_empty() { String::new() } else { format!(" // {}", legend.join(", ")) }
 }
 
 /// `{}`, `{0}` and `{x}` become `%0` and `%x`. Rust's classes of registers give no types, so none is declared.
-fn write_rust<'a>(extract: &mut Extract<'a>, keyword: &'a str, template: &[Literal<'a>]) {
-    extract.replace(&keyword[..1], "{ ");
+fn write_rust<'a>(extract: &mut Extract<'a>, template: &[Literal<'a>], rest: &str) -> String {
+    let operands: Vec<_> = rest.split(';').next().unwrap_or_default().split(',').map(str::trim).collect();
     let mut unnamed = 0..;
     for literal in template {
-        literal.decode(extract, |extract, mut rest| {
-            while let Some(at) = rest.find(['{', '}']) {
-                extract.copy(&rest[..at]);
-                let (name, after) = split_word(&rest[at + 1..]);
-                let is_operand = rest[at..].starts_with('{') && after.starts_with('}');
-                let is_doubled = rest[at + 1..].starts_with(&rest[at..=at]);
-                let end = at + if is_operand { name.len() + 2 } else { 1 + usize::from(is_doubled) };
-                match name {
-                    _ if !is_operand => extract.copy(&rest[at..=at]),
-                    "" => extract.replace(&rest[at..end], &format!("%{}", unnamed.next().unwrap_or(0))),
-                    name => extract.replace(&rest[at..end], &format!("%{name}")),
-                }
-                rest = &rest[end..];
-            }
-            extract.copy(rest);
+        literal.decode(extract, |extract, part| {
+            copy_format(extract, part, |field| {
+                let position = if field.is_empty() { unnamed.next() } else { field.parse().ok() };
+                let named =
+                    || operands.iter().find_map(|it| it.strip_prefix(field)?.trim_start().strip_prefix('='));
+                let operand = position.map_or_else(named, |position: usize| operands.get(position).copied());
+                let constant = operand.and_then(|it| it.trim_start().strip_prefix("const "));
+                let register = || position.map_or(format!("%{field}"), |position| format!("%{position}"));
+                constant.map_or_else(register, |it| stand_in(it.trim_end_matches(')')))
+            });
         });
         extract.end_line();
     }
-    close_block(extract);
+    String::new()
 }
 
-/// On the template's last line, so that later lines keep their numbers.
-fn close_block(extract: &mut Extract<'_>) {
-    extract.truncate(extract.text.trim_end().len());
-    if extract.text.rsplit('\n').next().is_some_and(|line| line.contains("//")) {
-        extract.end_line();
+/// Copies part of a format string of Rust or Python, with what `fill` gives for each field.
+pub(super) fn copy_format<'a>(
+    extract: &mut Extract<'a>,
+    mut rest: &'a str,
+    mut fill: impl FnMut(&str) -> String,
+) {
+    while let Some(at) = rest.find(['{', '}']) {
+        extract.copy(&rest[..at]);
+        let (brace, after) = rest[at..].split_at(1);
+        let field = after.find(['{', '}']).filter(|&end| brace == "{" && after[end..].starts_with('}'));
+        // A modifier that is filled in cannot be known, and stays to be reported.
+        let filled = field.filter(|_| !extract.text.ends_with('.')).map(|end| (end, fill(&after[..end])));
+        rest = match filled {
+            Some((end, text)) => {
+                extract.replace(&rest[at..at + end + 2], &text);
+                &after[end + 1..]
+            }
+            None => {
+                extract.copy(brace);
+                after.strip_prefix(brace).unwrap_or(after)
+            }
+        };
     }
-    extract.add(" }");
+    extract.copy(rest);
 }

@@ -21,7 +21,7 @@ pub(super) enum LineKind {
     Statement,
     /// What may be part of a statement, or a mistaken one.
     Code,
-    /// A word or two, which could be anything.
+    /// One word, which could be anything.
     Doubtful,
     /// A sentence, a prompt or a rule.
     Foreign,
@@ -38,14 +38,8 @@ impl LineKind {
             () if line.starts_with("/*") => Self::Comment,
             () if has_statement(line) => Self::Statement,
             () if is_code(code_of(line).trim_end(), first) => Self::Code,
-            () if words().nth(2).is_some() || !first.starts_with(is_word) || first.ends_with('>') => {
-                Self::Foreign
-            }
-            () if words().nth(1).is_some()
-                && (line.ends_with(':') || first.starts_with(char::is_uppercase)) =>
-            {
-                Self::Foreign
-            }
+            () if words().nth(1).is_some() || !first.starts_with(char::is_alphanumeric) => Self::Foreign,
+            () if first.contains(|it| !is_word(it) && it != ':') => Self::Foreign,
             () => Self::Doubtful,
         }
     }
@@ -84,6 +78,20 @@ pub(super) fn is_version(text: &str) -> bool {
     number.is_some_and(|number| number.trim_start().starts_with(|it: char| it.is_ascii_digit()))
 }
 
+/// Whether a text has the header of a module anywhere.
+pub(super) fn has_module(text: &str) -> bool {
+    text.match_indices(".version").any(|(at, _)| is_version(&text[at..])) && text.contains(".target")
+}
+
+/// Whether some statement of a template starts like one of PTX, whatever is wrong with the rest of it.
+pub(super) fn has_mnemonic(template: &str) -> bool {
+    template.split([';', '\n']).any(|statement| {
+        let statement = statement.trim_start_matches(|it: char| it == '{' || it.is_whitespace());
+        statement.starts_with(".reg")
+            || after_mnemonic(statement).is_some_and(|rest| !rest.trim_start().starts_with(['(', '=']))
+    })
+}
+
 /// Whether a statement starts a line, perhaps after braces or a label.
 pub(super) fn has_statement(line: &str) -> bool {
     let line = line.trim_start_matches(|it: char| it == '{' || it.is_whitespace());
@@ -105,7 +113,8 @@ pub(super) fn is_statement(text: &str) -> bool {
     }
 }
 
-fn is_instruction(text: &str) -> bool {
+/// What follows the guard, the opcode and the modifiers that a text starts with.
+fn after_mnemonic(text: &str) -> Option<&str> {
     let unguarded = match text.strip_prefix('@') {
         Some(guard) => split_word(guard.trim_start_matches(['!', '%', ' '])).1.trim_start(),
         None => text,
@@ -116,29 +125,42 @@ fn is_instruction(text: &str) -> bool {
         Some((opcode, modifiers)) => {
             opcode.starts_with(|it: char| it.is_ascii_lowercase())
                 && !opcode.contains(':')
-                && modifiers.ends_with(is_word)
+                && !modifiers.is_empty()
         }
         None => BARE_OPCODES.contains(&mnemonic),
     };
-    // A call or an assignment of another language has one of the others first.
-    let first_sign = || rest.bytes().take(LONGEST_STATEMENT).find(|byte| b";=(\"\n".contains(byte));
-    is_mnemonic && rest.starts_with([' ', '\t', ';']) && first_sign() == Some(b';')
+    is_mnemonic.then_some(rest)
+}
+
+fn is_instruction(text: &str) -> bool {
+    after_mnemonic(text).is_some_and(|rest| {
+        // A call or an assignment of another language has one of the others first.
+        let first_sign = rest.bytes().take(LONGEST_STATEMENT).find(|byte| b";=(\"\n".contains(byte));
+        rest.starts_with([' ', '\t', ';', '{']) && first_sign == Some(b';')
+    })
 }
 
 fn is_code(line: &str, first: &str) -> bool {
-    let is_directive = |word: &str| QUALIFIERS.contains(&word) || OTHER_DIRECTIVES.contains(&word);
+    // Other languages have these words too, but follow them with no directive, number or target.
+    let second = line.split_whitespace().nth(1).unwrap_or_default();
+    let lacks_dot = (QUALIFIERS.contains(&first) || OTHER_DIRECTIVES.contains(&first))
+        && (second.starts_with(|it: char| it == '.' || it.is_ascii_digit()) || second.starts_with("sm_"));
+    let is_statement = line.ends_with(';') && first.starts_with(|it: char| it.is_ascii_lowercase());
     let has_register =
         || line.split('%').skip(1).any(|name| name.starts_with(|it: char| it.is_ascii_lowercase()));
     let starts_like_code = match first.as_bytes() {
-        [b'.' | b'$' | b'#', next, ..] => is_word(char::from(*next)),
+        [b'#', ..] => {
+            ["#include", "#define", "#if", "#line", "#endif"].iter().any(|word| first.starts_with(word))
+        }
+        [b'.' | b'$', next, ..] => is_word(char::from(*next)),
         [b'(', ..] => line.len() == 1 || line.contains(".param"),
         [first, ..] => b"@%{})".contains(first),
         [] => false,
     };
-    starts_like_code
-        || line.ends_with(';')
-        || is_directive(first)
-        || has_register()
-        || line.contains(" .entry ")
-        || line.contains(" .func ")
+    // A damaged comment, and the marks of a merge, are mistakes in a file of PTX.
+    let is_debris = matches!(first, "/" | "*/" | "<<<<<<<" | ">>>>>>>");
+    let names_function =
+        line.split_whitespace().take(3).any(|word| matches!(word.trim_start_matches('.'), "entry" | "func"))
+            && line.contains('(');
+    starts_like_code || is_debris || names_function || is_statement || lacks_dot || has_register()
 }

@@ -15,6 +15,8 @@ pub(super) struct Literal<'a> {
     /// What is between the quotes.
     pub body: &'a str,
     is_raw: bool,
+    /// Whether it is one of Python with fields in braces.
+    pub is_format: bool,
     /// The offsets of the opening quote's prefix, and of what follows the closing quote.
     pub start: usize,
     pub end: usize,
@@ -30,6 +32,12 @@ pub(super) struct Literals<'a> {
 impl<'a> Literals<'a> {
     pub fn from(text: &'a str, next: usize) -> Self {
         Self { text, next }
+    }
+
+    /// The literal that `rest`, which is the end of `text`, starts with.
+    pub fn starting(text: &'a str, rest: &'a str) -> Option<Literal<'a>> {
+        let (start, prefix) = (offset_in(text, rest), rest.trim_start_matches(['r', 'R', '#']));
+        prefix.starts_with('"').then(|| Self::from(text, start).at(offset_in(text, prefix)))?
     }
 
     /// The literal whose first quote is at `at`.
@@ -61,7 +69,7 @@ impl<'a> Literals<'a> {
         }
         let (body, is_closed) = (&inside[..length], inside[length..].starts_with(&closer));
         let end = at + opener + length + if is_closed { closer.len() } else { 0 };
-        Some(Literal { body, is_raw, start, end })
+        Some(Literal { body, is_raw, is_format: prefix == "f", start, end })
     }
 }
 
@@ -100,10 +108,14 @@ fn after_comment(text: &str) -> &str {
     text[2..].split_once(closer).map_or(&text[text.len()..], |(_, rest)| rest)
 }
 
-/// A text from its first token on.
+/// A text from its first token on. Of the preprocessor's branches, only the first counts.
 pub(super) fn after_space(mut text: &str) -> &str {
     loop {
-        let rest = after_comment(text.trim_start_matches(|it: char| it.is_whitespace() || it == '\\'));
+        let mut rest = after_comment(text.trim_start_matches(|it: char| it.is_whitespace() || it == '\\'));
+        if rest.starts_with('#') {
+            let end = if rest.starts_with("#el") { "#endif" } else { "\n" };
+            rest = rest.split_once(end).map_or(&rest[rest.len()..], |(_, after)| after);
+        }
         if rest.len() == text.len() {
             return text;
         }

@@ -19,6 +19,7 @@ mod elisions;
 mod extract;
 mod fences;
 mod file_check;
+mod html;
 mod inline_asm;
 mod line_kind;
 mod literals;
@@ -47,6 +48,8 @@ named_enum! {
         Colours = "colours",
         /// Bytes that are no text, before or after a module.
         Bytes = "bytes",
+        /// HTML's entities and tags.
+        Html = "html",
         /// A unified diff.
         Diff = "diff",
         /// The `CHECK` lines of a compiler's test.
@@ -71,6 +74,7 @@ impl Wrapping {
         match self {
             Self::Colours => "dropping colour codes",
             Self::Bytes => "skipping bytes that are no text",
+            Self::Html => "decoding HTML",
             Self::Diff => "taking one side of a diff",
             Self::FileCheck => "reading the `CHECK` lines of a test",
             Self::Strings => "decoding strings",
@@ -86,6 +90,7 @@ impl Wrapping {
         match self {
             Self::Colours => controls::without_colours(text),
             Self::Bytes => controls::between_bytes(text),
+            Self::Html => html::decoded(text),
             Self::Diff => unified_diff::side(text, side),
             Self::FileCheck => file_check::expectations(text),
             Self::Strings => strings::contents(text),

@@ -4,7 +4,7 @@ use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
 use super::{
     extract::Extract,
-    line_kind::{has_statement, is_statement},
+    line_kind::{is_statement, is_version},
     unified_diff::is_hunk_header,
 };
 
@@ -13,22 +13,42 @@ const LONGEST_PREFIX: usize = 256;
 /// The lines that vote on the prefix.
 const MOST_VOTES: usize = 1000;
 
-/// The lines that have the prefix of most statements, without it.
+/// The prefixes that one text may have.
+const MOST_SHAPES: usize = 16;
+
+/// The lines that have the prefix of some statement, without it.
 pub(super) fn stripped(text: &str) -> Option<Extract<'_>> {
-    let shape = commonest_shape(text)?;
+    // Each with whether it starts a module. The commonest is tried first, so that no mistake passes for a prefix.
+    let mut shapes = Vec::from([(commonest_shape(text)?, false)]);
+    for line in text.lines() {
+        let known = shapes.iter().position(|(shape, _)| after_prefix(line, shape).is_some());
+        let prefix = prefix_before(line, is_statement).filter(|prefix| !prefix.trim().is_empty());
+        let starts_module = prefix.is_some_and(|prefix| is_version(&line[prefix.len()..]));
+        match (known, prefix) {
+            (Some(known), _) => shapes[known].1 |= starts_module,
+            (None, Some(prefix)) if shapes.len() < MOST_SHAPES => {
+                shapes.push((shape_of(prefix), starts_module))
+            }
+            _ => {}
+        }
+    }
+    let has_several_speakers = shapes.iter().filter(|(_, starts_module)| *starts_module).count() > 1;
     // Processes that print at once mix their lines, so each one's are put together.
     let (mut speakers, mut places) = (Vec::<Vec<&str>>::new(), BTreeMap::new());
     let mut current = 0;
     for line in text.split_inclusive('\n') {
-        let content = match after_prefix(line, &shape) {
-            Some(rest) => {
-                let next = places.len();
-                current = *places.entry(identity(&line[..line.len() - rest.len()])).or_insert(next);
-                rest.strip_prefix([' ', '\t']).unwrap_or(rest)
-            }
-            None if has_statement(line) => line,
-            None => continue,
-        };
+        let content =
+            match (0..shapes.len()).find_map(|shape| Some((shape, after_prefix(line, &shapes[shape].0)?))) {
+                Some((shape, rest)) => {
+                    let speaker =
+                        (has_several_speakers.then_some(shape), identity(&line[..line.len() - rest.len()]));
+                    let next = places.len();
+                    current = *places.entry(speaker).or_insert(next);
+                    rest.strip_prefix([' ', '\t']).unwrap_or(rest)
+                }
+                None if prefix_before(line, is_statement).is_some() => line,
+                None => continue,
+            };
         speakers.resize_with(speakers.len().max(current + 1), Vec::new);
         speakers[current].push(content);
     }

@@ -67,16 +67,19 @@ fn last_statement(lines: &[Line<'_>]) -> usize {
     last
 }
 
-/// How many of the lines that lead away from some PTX belong to it.
-fn adjoining<'a>(lines: impl Iterator<Item = &'a Line<'a>>) -> usize {
-    let (mut kept, mut count) = (0, 0);
-    for &(_, kind) in lines {
-        count += 1;
-        match kind {
-            LineKind::Foreign => return kept,
-            LineKind::Blank | LineKind::Doubtful => {}
-            _ => kept = count,
-        }
+/// How many of the lines that lead away from some PTX belong to it. With no foreign line among them, all do.
+fn adjoining<'a>(lines: impl Iterator<Item = &'a Line<'a>> + Clone) -> usize {
+    if lines.clone().all(|line| line.1 != LineKind::Foreign) {
+        return lines.count();
     }
-    count
+    // Other code next to a foreign line is that language's.
+    let is_ours = |&&(line, kind): &&Line<'_>| match kind {
+        LineKind::Code => line.trim_start().starts_with(['.', '@', ')']),
+        kind => !matches!(kind, LineKind::Foreign | LineKind::Doubtful),
+    };
+    (1..)
+        .zip(lines.take_while(is_ours))
+        .filter(|(_, line)| line.1 != LineKind::Blank)
+        .last()
+        .map_or(0, |(count, _)| count)
 }

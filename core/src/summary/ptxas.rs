@@ -42,6 +42,8 @@ impl Assembled {
         let (mut kernel, mut frame) = (None::<usize>, None);
         // Only kernels name the target of a run of `ptxas`, and device functions may come before them.
         let (mut target, mut untargeted) = (None, 0);
+        // Only code that is yet to be linked lists device functions, which have no registers of their own.
+        let is_relocatable = log.contains("REG:0 ") || log.contains("--compile-only");
         let (mut dumped_for, mut dumped) = (None, None);
         for line in log.split(['\n', '\r']) {
             if let Some(architecture) = line.trim().strip_prefix("arch = ") {
@@ -53,7 +55,7 @@ impl Assembled {
             } else if let Some(name) =
                 dumped.take().filter(|_| line.contains("STACK:") || line.contains("REG:"))
             {
-                functions.push(Self::of_usage(name, dumped_for, line));
+                functions.push(Self::of_usage(name, dumped_for, line, is_relocatable));
                 (target, untargeted) = (None, functions.len());
             } else if let Some((_, rest)) = line.split_once(KERNEL) {
                 let mut quoted = rest.split('\'').step_by(2).map(String::from);
@@ -87,14 +89,16 @@ impl Assembled {
     }
 
     /// Reads `REG:32 STACK:64 SHARED:0`, and the further figures of [`usage`](Self::usage).
-    fn of_usage(name: &str, target: Option<&str>, line: &str) -> Self {
+    fn of_usage(name: &str, target: Option<&str>, line: &str, is_relocatable: bool) -> Self {
         let figure =
             |key: &str| line.split_whitespace().find_map(|word| word.strip_prefix(key)?.parse().ok());
-        let shared = figure("SHARED:").map(|bytes| Self::without_reserve(bytes, target.unwrap_or_default()));
+        let shared = figure("SHARED:").map(|bytes| {
+            Self::without_reserve(bytes, target.filter(|_| !is_relocatable).unwrap_or_default())
+        });
         Self {
             name: name.into(),
             target: target.map(String::from),
-            registers: figure("REG:"),
+            registers: figure("REG:").filter(|&registers| registers > 0),
             shared: figure("OWN_SHARED:").or(shared),
             stack: figure("STACK:"),
             spill_stores: figure("SPILL_STORES:"),

@@ -160,3 +160,10 @@ fn complaints_land_on_their_lines_and_names() {
     ];
     assert_eq!(Vec::from_iter(landed), expected);
 }
+
+#[test]
+fn code_that_is_yet_to_be_linked_has_no_reserve_in_its_shared_memory() {
+    let kernel = "arch = sm_90\n Function k:\n  REG:24 STACK:0 SHARED:1024\n";
+    let shared = |more: &str| Assembled::read(&format!("{kernel}{more}"))[0].shared;
+    assert_eq!([shared(""), shared(" Function f:\n  REG:0 STACK:0 SHARED:0\n")], [Some(0), Some(1024)]);
+}

@@ -1,7 +1,7 @@
 //! PTX inside other text: it comes out whole, its positions are the user's, and no mistake is unwrapped away.
 
 use fastrand::Rng;
-use ptxplore_core::{Code, Document, check::check, intake::Wrapping};
+use ptxplore_core::{Code, Document, check::check, diff, intake::Wrapping};
 
 use crate::support::*;
 
@@ -51,6 +51,31 @@ fn wrappings(ptx: &str) -> Vec<(&'static str, String)> {
         ("python sum", format!("ptx = ({}'')\n", lines(&|it| format!("{it} +\n")))),
         ("notebook", format!("{{\"text\": [\n{}\"\"]}}", lines(&|it| format!("  {it},\n")))),
         ("traceback", log.clone()),
+        ("list of lines", serde_json::to_string_pretty(&Vec::from_iter(ptx.lines())).unwrap()),
+        ("log of records", lines(&|it| format!("{{\"log\": {it}, \"stream\": \"stderr\"}}\n"))),
+        (
+            "html",
+            format!(
+                "<p>See:</p>\n<pre><code class=\"ptx\">\n{}</code></pre>\n",
+                ptx.replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+            ),
+        ),
+        (
+            "after its source",
+            format!(
+                "extern \"C\" __global__ void k() {{\n  asm(\"mov.u32 %0, 1;\" : \"=r\"(a));\n}}\n{ptx}me@box:~$\n"
+            ),
+        ),
+        ("after its ir", format!("define void @k() {{\n  ret void\n}}\n{ptx}real 0m0.1s\n")),
+        ("buildkit", prefixed(ptx, |line| format!("#12 0.{line} "))),
+        ("buildkite", prefixed(ptx, |line| format!("\x1B_bk;t={line}\x07"))),
+        (
+            "journal",
+            prefixed(ptx, |line| {
+                format!("{} 23:59 box run[7]: ", if line < 19 { "Apr 30" } else { "May 01" })
+            }),
+        ),
+        ("marked line", prefixed(ptx, |line| format!("{} {line:2} | ", if line == 19 { '>' } else { ' ' }))),
         ("log in json", format!("{{\"stderr\": {}}}", escaped(&log))),
         (
             "message on the first line",
@@ -164,6 +189,8 @@ fn mistakes_in_plain_ptx_are_not_unwrapped_away() {
         ("\"k.cu\"\n", "\"k.cu\"\nglobal .u32 x;\n"),
         ("\"k.cu\"\n", "\"k.cu\"\nx\n"),
         ("\tadd.s32", "\tfoo add.s32"),
+        ("//\n// A test", "/ A test of things\n// A test"),
+        ("\"k.cu\"\n", "\"k.cu\"\nvisble entry more ()\n"),
     ];
     for (right, wrong) in mistakes {
         let document = Document::parse(MODULE.replace(right, wrong));
@@ -295,5 +322,60 @@ fn damaged_wrappings_give_positions_inside_the_original() {
                 "{text}"
             );
         }
+    }
+}
+
+#[test]
+fn templates_are_read_however_libraries_lay_them_out() {
+    let source = r#"
+        asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16" "{%0}, [%1];" : "=r"(a) : "r"(b));
+        asm("add.s32 \n %0, \n %1, 1;" : "=r"(a) : "r"(b));
+        asm(
+        #if NEW
+            "ld.global.L2::128B.u32 %0, [%1];"
+        #else
+            "ld.global.u32 %0, [%1];"
+        #endif
+            : "=r"(a) : "l"(p));
+        asm("{ .reg .pred p;"); asm("@p trap; }");"#;
+    for text in [source.to_owned(), format!("import cupy\nkernel = cupy.RawKernel(r'''{source}''', 'k')")] {
+        let inner = unwrapped(&text);
+        let opcodes: Vec<_> = inner.instructions().map(|it| it.opcode()).collect();
+        assert_eq!(
+            (opcodes, error_codes(&inner)),
+            (vec!["ldmatrix", "add", "ld", "trap"], vec![]),
+            "{}",
+            inner.text()
+        );
+    }
+    assert_eq!(
+        error_codes(&unwrapped(r#"void f() { asm("mov.u32 %0, 1" : "=r"(a)); }"#)),
+        [Code::MissingSemicolon]
+    );
+    let python = unwrapped("def f(x):\n  return asm_of(f\"{{ shl.b32 $0, $1, {n}; }}\", x)\n");
+    assert_eq!(
+        (instructions(&python), error_codes(&python)),
+        (vec!["shl.b32 $0, $1, /*n*/ 1;".into()], vec![])
+    );
+}
+
+#[test]
+fn a_hunk_may_start_or_end_within_a_header_or_a_call() {
+    let hunks = [
+        " \t.param .u64 a,\n-\t.param .u32 b,\n+\t.param .u64 b,\n \t.param .u32 c,\n",
+        " )\n-.maxntid 128\n+.maxntid 256\n {\n",
+        " \tparam0\n \t);\n+\tmembar.gl;\n \tcall.uni (retval0),\n \tf,\n",
+        " }\n-.entry k(\n+.visible .entry k(\n \t.param .u64 a,\n",
+    ];
+    for hunk in hunks.map(String::from).into_iter().chain([hunks.join("@@ -9 +9 @@\n")]) {
+        let new = unwrapped(&format!("--- a/k.ptx\n+++ b/k.ptx\n@@ -1 +1 @@\n{hunk}"));
+        let old = new.old_side().unwrap();
+        assert_eq!([&old, &new].map(error_codes), [[], []], "{}", new.text());
+        assert!(
+            diff::modules(old.module(0), new.module(0))
+                .iter()
+                .any(|part| part.differences().next().is_some()),
+            "{hunk}"
+        );
     }
 }

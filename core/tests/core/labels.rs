@@ -50,3 +50,8 @@ fn thousands_of_instances_are_labelled_in_slices() {
     assert!(slices > 100, "{slices}");
     assert!(labels.iter().enumerate().all(|(number, label)| *label == format!("k<…, {number}>")));
 }
+
+#[test]
+fn an_abi_tag_is_no_part_of_a_short_name() {
+    assert_eq!(ptxplore_core::demangle("_ZN8__main__10mandelbrotB2v1B4cw51Ef").unwrap().short, "mandelbrot");
+}

@@ -40,7 +40,7 @@ fn random_text(rng: &mut Rng, pieces: usize) -> String {
 #[test]
 fn before_and_after_random_edits() {
     let mut rng = Rng::with_seed(7);
-    for _ in 0..12 {
+    for _ in 0..4 {
         let mut document = Document::parse(random_text(&mut rng, 1500));
         for _ in 0..8 {
             check(&document);

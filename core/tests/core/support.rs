@@ -1,8 +1,11 @@
 //! Sample files, seeded damage, and short ways to look at a document.
 
 use std::{
+    collections::BTreeMap,
     env, fs,
+    hash::{DefaultHasher, Hash, Hasher},
     path::{Path, PathBuf},
+    sync::Mutex,
 };
 
 use fastrand::Rng;
@@ -178,4 +181,15 @@ pub fn launched_kernel<'a>(document: &'a Document, launch: &Launch) -> Function<
     let mut kernels =
         document.module(0).unwrap().functions().filter(|it| it.is_entry() && it.body().is_some());
     kernels.find(|kernel| launch.kernel.is_empty() || kernel.name() == launch.kernel).unwrap()
+}
+
+/// The guess for a kernel of a sample. Several tests want each, and guessing takes most of their time.
+pub fn guessed_launch(kernel: Function<'_>) -> Launch {
+    static KNOWN: Mutex<BTreeMap<u64, Launch>> = Mutex::new(BTreeMap::new());
+    let mut hasher = DefaultHasher::new();
+    (kernel.node().document().text(), kernel.node().span()).hash(&mut hasher);
+    let known = KNOWN.lock().unwrap().get(&hasher.finish()).cloned();
+    let launch = known.unwrap_or_else(|| Launch::guess(kernel));
+    KNOWN.lock().unwrap().insert(hasher.finish(), launch.clone());
+    launch
 }

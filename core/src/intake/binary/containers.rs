@@ -18,7 +18,7 @@ use super::{
     fatbin::{self, Compression, read_at_most},
 };
 use crate::{
-    intake::line_kind::is_version,
+    intake::line_kind::{has_module, is_version},
     limits::{LEAST_UNPACKED_ALLOWANCE, MAX_BINARY_BYTES, MAX_CONTAINER_DEPTH, MAX_EXPANSION, MAX_IMAGES},
     task::Pace,
 };
@@ -29,12 +29,14 @@ const BYTES_PER_SEARCH: usize = 1 << 20;
 /// A `.target` follows a `.version` within so many bytes.
 const LONGEST_HEADER: usize = 256;
 
+pub(super) const TAR_MAGIC: Range<usize> = 257..262;
+
 const ELF_MACHINE_CUDA: &[u8] = &[190, 0];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {
     Fatbin,
-    /// An object, a program or a library, for Linux or for Windows.
+    /// An object, a program or a library, for Linux or for Windows. A tar file is searched in the same way.
     Host,
     Archive,
     Zip,
@@ -54,7 +56,8 @@ impl Format {
             (b"PK\x03\x04", Self::Zip),
             (b"\x1F\x8B\x08", Self::Gzip),
         ];
-        magics.into_iter().find(|(magic, _)| head.starts_with(magic)).map(|(_, format)| format)
+        let tar = head.get(TAR_MAGIC).filter(|&magic| magic == b"ustar").map(|_| Self::Host);
+        magics.into_iter().find(|(magic, _)| head.starts_with(magic)).map(|(_, format)| format).or(tar)
     }
 }
 
@@ -111,8 +114,7 @@ impl Search {
                 let inner =
                     self.inflate(MultiGzDecoder::new(bytes), "the gzip file", &pace.stage(0.0..0.5)).await?;
                 let inner = Part::of(inner, part.member.clone(), part.depth + 1);
-                let is_text = !inner.bytes().iter().take(LONGEST_HEADER).any(|&byte| byte == 0);
-                if part.depth == 0 && is_text && Format::of(inner.bytes()).is_none() {
+                if part.depth == 0 && is_text(inner.bytes()) && Format::of(inner.bytes()).is_none() {
                     // Whatever the text is, the user means it.
                     return self.add_whole(&inner, ImageKind::Ptx, 0..inner.range.len());
                 }
@@ -126,6 +128,9 @@ impl Search {
             // The sections are listed last, so a library that lacks them may lack fatbins too.
             Some(Format::Host) if is_cut_short(bytes) => {
                 Err(BinaryError::damaged("the file", "its sections are missing"))
+            }
+            None if is_text(bytes) && has_module(&String::from_utf8_lossy(bytes)) => {
+                self.add_whole(&part, ImageKind::Ptx, 0..bytes.len())
             }
             _ => self.scan(&part, pace).await,
         }
@@ -286,6 +291,10 @@ impl Search {
         let too_many = || BinaryError(format!("it has more than the limit of {MAX_IMAGES} images"));
         (self.images.len() <= MAX_IMAGES).then_some(()).ok_or_else(too_many)
     }
+}
+
+fn is_text(bytes: &[u8]) -> bool {
+    !bytes.iter().take(LONGEST_HEADER).any(|&byte| byte == 0)
 }
 
 fn is_cut_short(bytes: &[u8]) -> bool {

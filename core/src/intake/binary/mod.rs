@@ -12,7 +12,7 @@ use core::{fmt, ops::Range};
 use self::fatbin::Compression;
 pub use self::query::Query;
 use super::line_kind::{code_of, split_word};
-use crate::{Code, Diagnostic, Span, Task, counted, words::list};
+use crate::{Code, Diagnostic, Span, Task, counted, limits::MAX_TEXT_BYTES, words::list};
 
 named_enum! {
     /// What an [`Image`] holds.
@@ -81,7 +81,7 @@ pub struct Binary {
 
 impl Binary {
     /// How many bytes of a file [`recognizes`](Self::recognizes) needs.
-    pub const HEAD_BYTES: usize = 8;
+    pub const HEAD_BYTES: usize = containers::TAR_MAGIC.end;
 
     /// Whether a file that starts so is one of the containers that are read.
     pub fn recognizes(head: &[u8]) -> bool {
@@ -149,6 +149,27 @@ impl Image {
                 bytes.truncate(bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
             }
             Ok(bytes)
+        })
+    }
+
+    /// The texts of some images of PTX, one after the other. The task also fails if that is too long.
+    pub fn unpack_all<'a>(images: &'a [&'a Self]) -> Task<'a, Result<Vec<u8>, BinaryError>> {
+        Task::new(async move |pace| {
+            if images.iter().fold(0, |sum, image| image.size.saturating_add(sum)) > MAX_TEXT_BYTES {
+                let limit = MAX_TEXT_BYTES >> 20;
+                return Err(BinaryError(format!("its PTX is longer than the limit of {limit} MiB")));
+            }
+            let mut all = Vec::new();
+            for image in images {
+                let bytes = pace.run(image.unpack()).await?;
+                // Members of an archive may each be wrapped in their own way.
+                let is_one_of_several_files = images.len() > 1 && image.range.len() == image.store.0.len();
+                let inner = is_one_of_several_files
+                    .then(|| super::unwrap(&String::from_utf8_lossy(&bytes), super::Side::New));
+                all.extend(all.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
+                all.extend(inner.flatten().map_or(bytes, |inner| inner.text.into_bytes()));
+            }
+            Ok(all)
         })
     }
 

@@ -174,7 +174,7 @@ fn every_sample_kernel_starts_and_is_refused_only_for_what_is_unsupported() {
         for module in document.modules() {
             for function in module.functions().filter(|it| it.is_entry() && it.body().is_some()) {
                 let mut machine =
-                    Machine::new(module, &Launch::guess(function), Options::default()).expect(&name);
+                    Machine::new(module, &guessed_launch(function), Options::default()).expect(&name);
                 finished += usize::from(machine.run(Until::End, 20_000) == Status::Finished);
                 let refusal = machine.fault().filter(|fault| fault.kind == FaultKind::Unsupported);
                 for (id, _) in machine.profiles().filter(|(_, profile)| profile.active_lanes > 0) {

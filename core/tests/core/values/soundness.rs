@@ -323,7 +323,7 @@ fn expressions_give_the_registers_of_the_corpus_under_guessed_launches() {
             let kernels = analysis.module(0).into_iter().flat_map(|module| module.functions());
             let kernels = kernels.filter(|it| it.is_entry() && it.body().is_some());
             let counts =
-                kernels.map(|kernel| follow(&name, &analysis, kernel, &Launch::guess(kernel), true, rng));
+                kernels.map(|kernel| follow(&name, &analysis, kernel, &guessed_launch(kernel), true, rng));
             counts.collect::<Vec<_>>()
         },
     ));

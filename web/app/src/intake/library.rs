@@ -96,12 +96,8 @@ impl Library for OpenBinary {
 impl OpenBinary {
     async fn found(&self, chosen: Option<usize>, request: Request) -> Result<Option<Found>, String> {
         let images = chosen.map_or_else(|| self.modules.iter().collect(), |index| vec![&self.modules[index]]);
-        let mut bytes = Vec::new();
-        for image in &images {
-            let Some(unpacked) = request.run(image.unpack()).await else { return Ok(None) };
-            bytes.extend(bytes.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
-            bytes.extend(unpacked.map_err(|error| error.to_string())?);
-        }
+        let Some(bytes) = request.run(Image::unpack_all(&images)).await else { return Ok(None) };
+        let bytes = bytes.map_err(|error| error.to_string())?;
         let text = read_file(&gloo::file::File::new("", &*bytes)).await?;
         drop(bytes);
         let Some(mut document) = request.parse(text).await else { return Ok(None) };
