@@ -80,7 +80,7 @@ fn runs(document: &Document) -> Vec<(Launch, Option<Machine>)> {
     let mut runs = Vec::new();
     for module in document.modules() {
         for kernel in module.functions().filter(|function| function.is_entry() && function.body().is_some()) {
-            let launch = Launch::guess(kernel);
+            let launch = guessed_launch(kernel);
             let mut options = Options::default();
             options.most_steps = 1_000_000;
             let mut machine = Machine::new(module, &launch, options).ok();
