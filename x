@@ -50,7 +50,8 @@ build_site() {
   setup_wasm_split
   run trunk build --locked --release --cargo-profile web --features split
   run bash scripts/split.sh
-  run node scripts/package.mjs
+  # Naming the page too gives the core the page's features, so that it is not compiled again.
+  run node scripts/package.mjs --package ptxplore-app --features ptxplore-app/split
   mkdir -p dist/api
   cp web/api/build/package/{*.js,LICENSE-*} dist/api/
 }

@@ -9,7 +9,7 @@ import { buildSync } from "esbuild";
 const [CRATE, TARGET] = ["ptxplore-api", "wasm32-unknown-unknown"];
 const [api, build] = ["web/api", "web/api/build"];
 const [generated, staged] = [`${build}/generated`, `${build}/package`];
-const entryPoints = { ptxplore: `${api}/ts/index.ts`, parser: `${api}/ts/parser.ts` };
+const entryPoints = { ptxplore: `${api}/ts/index.ts`, parser: `${api}/ts/parser.ts`, "kernels-wasm": `${api}/ts/kernels-wasm.ts` };
 
 /** @type {(path: string) => string} */
 const read = (path) => readFileSync(path, "utf8");
@@ -78,7 +78,8 @@ function thirdPartyLicences() {
   return [...users].map(([text, names]) => `==== ${names.join(", ")} ====\n\n${text}`).join("\n");
 }
 
-run("cargo", "build", "--locked", "--package", CRATE, "--target", TARGET, "--profile", "web");
+// Further arguments go to Cargo.
+run("cargo", "build", "--locked", "--package", CRATE, "--target", TARGET, "--profile", "web", ...process.argv.slice(2));
 /** @type {{ target_directory: string, packages: { name: string, version: string, source: string | null, manifest_path: string }[] }} */
 const workspace = JSON.parse(outputOf("cargo", "metadata", "--locked", "--format-version", "1", "--filter-platform", TARGET));
 const version = workspace.packages.find(({ name }) => name === CRATE)?.version;
@@ -86,9 +87,11 @@ const version = workspace.packages.find(({ name }) => name === CRATE)?.version;
 rmSync(build, { recursive: true, force: true });
 mkdirSync(`${staged}/types`, { recursive: true });
 wrap("parser");
+wrap("kernels");
 await writeVocabulary(wrap("full"));
 run("npx", "tsc", "--project", api);
-buildSync({ entryPoints, outdir: staged, bundle: true, minify: true, format: "esm", target: "es2022" });
+rmSync(`${staged}/types/kernels-wasm.d.ts`);
+buildSync({ entryPoints, outdir: staged, bundle: true, minify: true, format: "esm", target: "es2022", external: ["./kernels-wasm.js"] });
 
 writeFileSync(`${staged}/package.json`, JSON.stringify({ ...JSON.parse(read(`${api}/package.json`)), version }, null, 2));
 writeFileSync(`${staged}/LICENSE-THIRD-PARTY`, thirdPartyLicences());

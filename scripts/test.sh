@@ -7,12 +7,9 @@ setup_test_tools() {
   setup_large_module
 }
 
-# Optimising the page and the package keeps one core busy for minutes, so they get a head start. Cargo makes one
-# wait for the other, and build_site shows any error.
+# Optimising the page and the package keeps one core busy for minutes, so they get a head start. build_site shows any error.
 precompile_wasm() {
-  local build=(cargo build --locked --target "$WASM" --profile web)
-  "${build[@]}" -p ptxplore-app --features split >/dev/null 2>&1 &
-  "${build[@]}" -p ptxplore-api >/dev/null 2>&1 &
+  cargo build --locked --target "$WASM" --profile web -p ptxplore-app -p ptxplore-api --features ptxplore-app/split >/dev/null 2>&1 &
 }
 
 check_format() {

@@ -1,4 +1,4 @@
-// What the six functions give, from the installed tarball.
+// What the synchronous functions give, from the installed tarball.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { fixture, installPackage, kernel, nodesOf } from "./support.js";
@@ -9,7 +9,7 @@ const errorsOf = (text) => ptx.check(text).filter(({ severity }) => severity ===
 const slice = (text, { start, end }) => text.slice(start, end);
 
 test("each entry point offers its functions, with the same results", () => {
-  assert.deepEqual(Object.keys(ptx), ALL.toSorted());
+  assert.deepEqual(Object.keys(ptx), [...ALL, "RunError", "accesses", "anatomy", "diff", "lift", "run"].toSorted());
   assert.deepEqual(Object.keys(parser), ["format", "parse"]);
   const text = fixture("nvcc/calls.sm_80.ptx");
   assert.deepEqual(parser.parse(text), ptx.parse(text));

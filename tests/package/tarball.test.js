@@ -41,13 +41,19 @@ test("it works through require, and through a bundler with no settings", () => {
 });
 
 /** Real results as typed literals: `tsc` refuses a field that is missing, extra or of another type. */
-function typedResults() {
+async function typedResults() {
   const broken = kernel(`.reg .b32 a, a; .local .b8 x[4000000001][4000000001]; st.local.b8 [x], 1;
     @!%p1 mov.b64 %rd1, 0xFFFFFFFFFFFFFFFF; mov.f32 %f1, 0f7FC00000; frobnicate; shfl.up.b32 a, a, 1, 0
     ld.f32 %f1, [%rd1-4]; ret; bra L; L:`);
   const small = [broken, "", fixture("pasted/bare-instructions.txt"), fixture("pasted/clean.ptx")];
   const larger = ["nvcc/calls.sm_80.ptx", "nvcc/hopper.sm_90a.ptx", "triton/matmul.sm_80.ptx"].map(fixture);
+  const [blackwell, hopper] = ["blackwell", "hopper"].map((name) => readFileSync(join(checkout, `public/examples/${name}.ptx`), "utf8"));
+  const race = kernel(".shared .b32 x; .reg .b32 a; mov.u32 a, %tid.x; st.shared.b32 [x], a; trap;");
   const calls = [
+    ["Anatomy", await ptx.anatomy(blackwell)],
+    ["AccessReport", await ptx.accesses(hopper)],
+    ["Diff", await ptx.diff(larger[2], hopper)],
+    ["RunReport", await ptx.run(race, { block: 64, profile: true }).catch(({ report }) => report)],
     ...small.map((text) => ["Tree", ptx.parse(text)]),
     ...[...small, "%laneid", "mad", ".reg .b32 a"].map((text) => ["Answer", ptx.explain(text)]),
     ...[...small, ...larger].flatMap((text) => [
@@ -61,8 +67,8 @@ function typedResults() {
 }
 
 for (const [module, moduleResolution] of [["nodenext", "nodenext"], ["esnext", "bundler"]]) {
-  test(`its types fit real results under strict tsc, with ${moduleResolution} resolution`, () => {
-    write("results.ts", typedResults());
+  test(`its types fit real results under strict tsc, with ${moduleResolution} resolution`, async () => {
+    write("results.ts", await typedResults());
     write("usage.ts", readFileSync(new URL("usage.ts", import.meta.url)));
     // With no DOM, no Node types and no `skipLibCheck`, the declarations must stand by themselves.
     const strictness = { strict: true, exactOptionalPropertyTypes: true, lib: ["es2022"], types: [] };

@@ -125,7 +125,7 @@ fn after_mnemonic(text: &str) -> Option<&str> {
         Some((opcode, modifiers)) => {
             opcode.starts_with(|it: char| it.is_ascii_lowercase())
                 && !opcode.contains(':')
-                && !modifiers.is_empty()
+                && modifiers.ends_with(|it| it != ':')
         }
         None => BARE_OPCODES.contains(&mnemonic),
     };

@@ -128,7 +128,7 @@ impl<'a> Line<'a> {
         let is_whole = has_statement(self.text)
             || self.code().starts_with(['.', '{', '}'])
             || self.code().ends_with(':');
-        !is_whole && !self.code().split_once([' ', '\t']).is_some_and(|(first, _)| !first.ends_with(','))
+        !is_whole && self.code().split_once([' ', '\t']).is_none_or(|(first, _)| first.ends_with(','))
     }
 
     fn leaves_statement_open(self) -> bool {

@@ -15,6 +15,7 @@ mod accesses;
 #[cfg(feature = "sim")]
 mod anatomy;
 mod diagnostic;
+mod diff;
 mod graph;
 #[cfg(feature = "sim")]
 mod run;
@@ -23,6 +24,7 @@ mod stats;
 pub use self::{
     accesses::{AccessReport, FunctionAccesses, JudgedAccess},
     diagnostic::Located,
+    diff::DiffReport,
     graph::{Graph, Graphs},
     stats::{Report, StatsWithReports},
 };

@@ -190,6 +190,11 @@ impl<'a> RunReport<'a> {
         });
     }
 
+    /// Takes the buffers out, for a caller that hands them on as arrays.
+    pub fn take_buffers(&mut self) -> Vec<Contents<'a>> {
+        core::mem::take(&mut self.buffers)
+    }
+
     /// The launch's buffers, and then its variables.
     pub fn contents(&self) -> impl Iterator<Item = Contents<'a>> {
         self.buffers.iter().chain(&self.variables).copied()

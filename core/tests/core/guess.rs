@@ -10,7 +10,7 @@ use ptxplore_core::{
 
 use crate::{
     known_misses::{assert_known_misses, sample_name},
-    support::{files_in, fixture, fixtures, in_slices, parse_valid, read, roots, table},
+    support::{files_in, fixture, fixtures, guessed_launch, in_slices, parse_valid, read, roots, table},
 };
 
 fn argument(argument: &Argument) -> String {

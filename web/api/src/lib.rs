@@ -17,7 +17,7 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 pub use self::{
-    input::{Input, text_within_limit},
+    input::{Input, matching, require_match, text_within_limit},
     plain::to_js,
 };
 

@@ -8,8 +8,8 @@ export interface Wasm<Exports> {
   instantiate: (module: WebAssembly.Module) => Exports;
 }
 
-/** Runs `call` on an instance. `text` is what the call works on. */
-export type Engine<Exports> = <Result>(text: string, call: (exports: Exports) => Result) => Result;
+/** Runs `call` on an instance. `text` is what the call works on, unless it works on more. */
+export type Engine<Exports> = <Result>(text: string | undefined, call: (exports: Exports) => Result) => Result;
 
 /** WebAssembly's memory never shrinks, so an instance that has seen a longer text is let go. */
 const LONGEST_KEPT = 4 << 20;
@@ -24,7 +24,7 @@ export function engine<Exports>(wasm: Wasm<Exports>): Engine<Exports> {
     // A call that throws may have left the instance in any state, so only one that returns gives it back.
     idle = undefined;
     const result = call(exports);
-    if (text.length <= LONGEST_KEPT) idle = exports;
+    if (text !== undefined && text.length <= LONGEST_KEPT) idle = exports;
     return result;
   };
 }

@@ -6,6 +6,7 @@ mod files;
 mod fit;
 #[cfg(feature = "serde")]
 mod json;
+mod parameters;
 mod setting;
 mod validate;
 

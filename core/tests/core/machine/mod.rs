@@ -28,7 +28,7 @@ use ptxplore_core::{
     syntax::ast::Instruction,
 };
 
-use crate::support::samples;
+use crate::support::{guessed_launch, samples};
 
 /// A kernel whose threads each start with `%t`, their index in the block, and `%out`, the address of their
 /// word of the buffer `out`. At the label `END` they store `%r0` there.

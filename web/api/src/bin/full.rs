@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use js_sys::{JsString, Object, RangeError, Reflect};
-use ptxplore_api::{DiagnosticRecord, Input, records, text_within_limit, to_js};
+use js_sys::{JsString, Object, Reflect};
+use ptxplore_api::{DiagnosticRecord, Input, matching, records, require_match, text_within_limit, to_js};
 use ptxplore_core::{
     Code,
+    accesses::{Direction, Grade},
+    anatomy::{Activity, BarrierKind},
     check::check_module,
     explain::{Explanation, Topic, answer},
     flow::EdgeKind,
-    is_known_as,
     isa::{Class, Opcode, Role},
     records::{Graphs, Report, StatsWithReports},
+    sim::{ElementType, FaultKind},
     stats::Stats,
     summary::FindingKind,
     syntax::{Field, Kind},
@@ -68,17 +70,6 @@ pub fn cfg(text: &JsString, module: Option<f64>, wanted: Option<String>) -> Resu
     input.to_js(&graphs)
 }
 
-fn matching(wanted: &Option<String>) -> impl Fn(&str) -> bool {
-    move |name| wanted.as_ref().is_none_or(|wanted| is_known_as(name, wanted))
-}
-
-fn require_match(wanted: &Option<String>, is_found: bool) -> Result<(), RangeError> {
-    match wanted {
-        Some(wanted) if !is_found => Err(RangeError::new(&format!("no function is named `{wanted}`"))),
-        _ => Ok(()),
-    }
-}
-
 /// The members of each string union in the package's types. Only the package's build calls this.
 #[wasm_bindgen]
 pub fn vocabulary() -> Result<JsValue, JsValue> {
@@ -88,10 +79,16 @@ pub fn vocabulary() -> Result<JsValue, JsValue> {
         };
     }
     let unions = BTreeMap::from([
+        ("Activity", names!(Activity)),
+        ("BarrierKind", names!(BarrierKind)),
         ("Code", names!(Code)),
+        ("Direction", names!(Direction)),
         ("EdgeKind", names!(EdgeKind)),
+        ("ElementType", names!(ElementType)),
+        ("FaultKind", names!(FaultKind)),
         ("Field", names!(Field)),
         ("FindingKind", names!(FindingKind)),
+        ("Grade", names!(Grade)),
         ("InstructionClass", names!(Class)),
         ("Kind", names!(Kind)),
         ("Opcode", names!(Opcode)),

@@ -1,6 +1,10 @@
 export type * from "../vocabulary.js";
+export type * from "./accesses.js";
+export type * from "./anatomy.js";
+export type * from "./diff.js";
 export type * from "./explain.js";
 export type * from "./graph.js";
 export type * from "./options.js";
+export type * from "./run.js";
 export type * from "./stats.js";
 export type * from "./syntax.js";
