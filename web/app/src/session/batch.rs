@@ -20,6 +20,9 @@ use crate::{
 /// Every save of a draft copies its arrays. The allowance is for a header.
 const MAX_ARRAY_BYTES: u64 = (64 << 20) + 4096;
 
+/// A larger binary takes the place of the last library in memory.
+const MOST_BYTES_BESIDE_A_LIBRARY: u64 = 16 << 20;
+
 /// Some PTX to open.
 pub struct Found {
     pub name: String,
@@ -52,8 +55,9 @@ impl Batch {
             let outcome = if file_kind::is_array(&name) {
                 read_array(file).await.map(|bytes| batch.arrays.push(BinaryFile::new(name.clone(), bytes)))
             } else if head.is_ok_and(|head| Binary::recognizes(&head)) {
-                // The last one may be as large.
-                session.library.set(None);
+                if file.size() > MOST_BYTES_BESIDE_A_LIBRARY {
+                    session.library.set(None);
+                }
                 let open = session.explorer.downloads.fetch_or_report(binary_opener()).await?;
                 open(file.clone(), request).await?.map(|library| batch.binaries.push(library))
             } else {
