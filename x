@@ -17,6 +17,8 @@ root=$(CDPATH='' cd "$(dirname "$0")" && pwd)
 . "$root/scripts/bench.sh"
 # shellcheck source=scripts/fuzz.sh
 . "$root/scripts/fuzz.sh"
+# shellcheck source=scripts/editors.sh
+. "$root/scripts/editors.sh"
 make_absolute PTXPLORE_BASELINE PTXPLORE_SHARED PTXPLORE_LARGE
 caller=$PWD
 cd "$root"
@@ -28,6 +30,7 @@ Usage: ./x COMMAND
   serve [ARGS]  Serve the explorer and rebuild it on every change; ARGS go to trunk serve
   build         Write the static site to dist/
   package       Write the JavaScript package's tarball to web/api/build/
+  extension     Write the VS Code extension to editors/vscode/build/
   test          Run every check: format, lints, Rust tests, docs and browser tests
   bench [native|page]
                 Measure every figure of docs/performance.md; needs the shared test data
@@ -113,6 +116,7 @@ case $command in
     setup_page
     run node scripts/package.mjs
     ;;
+  extension) pack_extension ;;
   test) run_tests ;;
   bench) run_benchmarks "${@:2}" ;;
   fuzz) run_fuzzer "${@:2}" ;;

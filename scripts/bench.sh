@@ -36,6 +36,7 @@ run_benchmarks() {
       run "$PTXPLORE_BENCH" baseline "$target/release/ptxplore" "$PTXPLORE_BASELINE/target/release/ptxplore" \
         "$PTXPLORE_USUAL" "$PTXPLORE_LARGE" "$PTXPLORE_HUGE"
     run "$PTXPLORE_BENCH" keystroke "$PTXPLORE_LARGE"
+    run "$PTXPLORE_BENCH" lsp "$target/release/ptxplore" "$PTXPLORE_LARGE"
     run "$PTXPLORE_BENCH" values "$PTXPLORE_USUAL" "$PTXPLORE_LARGE" "$PTXPLORE_HUGE"
     run "$PTXPLORE_BENCH" layout
     run "$PTXPLORE_BENCH" run "$PTXPLORE_MATMUL"

@@ -63,6 +63,7 @@ run_tests() {
   step 'Clippy: core without std' lint_no_std
   step 'Rust tests: compiling' run cargo test --locked --no-run
   step 'Rust tests: running' run cargo test --locked
+  step 'Editors' test_editors
   step 'rustdoc' check_rustdoc
   step 'Site and package' build_site
   step 'Package tests' run node --test --test-concurrency=2 tests/package/*.test.js

@@ -6,6 +6,7 @@ mod hazards;
 mod interpreter;
 mod keystroke;
 mod layout;
+mod lsp;
 mod modern;
 mod parse;
 mod support;
@@ -15,7 +16,7 @@ use std::{env, process::ExitCode};
 
 const USAGE: &str = "usage: ptxplore-bench (parse FILE | turn FILE | check PTXPLORE PTXAS FILE... \
     | baseline PTXPLORE OTHER FILE... | keystroke FILE | values FILE... | layout | run PEER | modern FOLDER \
-    | hazards PTXPLORE PEER FOLDER)";
+    | hazards PTXPLORE PEER FOLDER | lsp PTXPLORE FILE)";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -30,6 +31,7 @@ fn main() -> ExitCode {
             baseline::compare(ptxplore, other, files)
         }
         [command, path] if command == "keystroke" => keystroke::measure(path),
+        [command, ptxplore, path] if command == "lsp" => lsp::measure(ptxplore, path),
         [command, files @ ..] if command == "values" => values::compare(files),
         [command] if command == "layout" => layout::measure(),
         [command, peer] if command == "run" => interpreter::measure(peer),

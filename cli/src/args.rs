@@ -59,6 +59,15 @@ pub enum Command {
     Modules(ModulesArgs),
     /// Run `ptxas`, and print real registers, occupancy, and the SASS beside the PTX
     Assemble(AssembleArgs),
+    /// Serve an editor: a language server on standard input and output
+    Lsp(LspArgs),
+}
+
+#[derive(Debug, clap::Args)]
+pub struct LspArgs {
+    /// Changes nothing; some editors pass it
+    #[arg(long)]
+    pub stdio: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -14,6 +14,7 @@ mod fmt;
 mod function_names;
 mod input;
 mod lift;
+mod lsp;
 mod modules;
 mod outcome;
 mod output;
@@ -43,6 +44,7 @@ pub fn main(arguments: &[OsString]) -> u8 {
         Command::Run(args) => run::run(&args),
         Command::Modules(args) => modules::run(&args),
         Command::Assemble(args) => assemble::run(&args),
+        Command::Lsp(_) => lsp::run(),
         Command::Ast(args) => ast::run(&args),
     };
     let outcome: Outcome = result.unwrap_or_else(|error: io::Error| output::report_io_error(&error));

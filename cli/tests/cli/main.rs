@@ -14,6 +14,7 @@ mod explain;
 mod fmt;
 mod intake;
 mod lift;
+mod lsp;
 mod messages;
 mod run;
 mod stats;

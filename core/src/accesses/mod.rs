@@ -22,6 +22,7 @@
 
 mod cause;
 mod convergence;
+mod hints;
 mod judge;
 mod participation;
 mod pattern;
@@ -41,6 +42,7 @@ pub(crate) use self::request::lane_request;
 #[cfg(feature = "sim")]
 pub(crate) use self::warp::count_sectors;
 pub use self::{
+    hints::Hint,
     setting::{KnownArgument, Setting},
     warp::{BankConflicts, Space, WarpAccess},
 };

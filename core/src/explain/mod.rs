@@ -12,11 +12,13 @@
 //! ```
 
 mod answer;
+mod card;
 mod completion;
 mod excerpt;
 mod form;
 mod instruction;
 mod operand;
+mod outline;
 pub mod reference;
 mod template;
 mod topic;
@@ -24,9 +26,11 @@ mod topic;
 use self::template::{ENTRY_PROSE, OPCODE_PROSE};
 pub use self::{
     answer::{Answer, answer},
+    card::{Card, card},
     completion::{Completion, Completions, complete},
     excerpt::Excerpt,
     instruction::{Explanation, ModifierMeaning, OperandMeaning, instruction},
+    outline::{Declared, NameKind, outline},
     topic::{Topic, topic, word},
 };
 use crate::isa::{Class, Effect, Entry, Opcode};

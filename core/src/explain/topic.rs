@@ -3,7 +3,7 @@
 use alloc::{format, string::String, vec::Vec};
 
 use crate::{
-    Span,
+    Document, Span,
     isa::{self, Entry, Needs, Opcode, SpecialRegister, Type, TypeKind},
     model::{Meaning, Names, Origin, Storage, Symbol},
     syntax::{
@@ -30,6 +30,16 @@ pub struct Topic {
 }
 
 impl Topic {
+    /// The summary, and for a name the line of its declaration.
+    pub fn with_declaration(&self, document: &Document) -> String {
+        match self.declaration {
+            Some(span) => {
+                format!("{} Declared on line {}.", self.summary, document.position(span.start).line)
+            }
+            None => self.summary.clone(),
+        }
+    }
+
     fn new(node: Node<'_>, summary: String) -> Self {
         Self { title: node.preview(60), summary, needs: None, declaration: None }
     }

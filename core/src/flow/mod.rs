@@ -103,6 +103,14 @@ impl Flow {
         &self.loops
     }
 
+    /// The label and the index of the loop whose header starts with an instruction.
+    pub fn loop_starting_at(&self, instruction: usize) -> Option<(NodeId, usize)> {
+        let index = self.block_of(instruction);
+        let block = &self.blocks()[index];
+        let of_loop = block.innermost_loop.filter(|&of_loop| self.loops()[of_loop].header == index)?;
+        Some((block.label.filter(|_| block.instructions.start == instruction)?, of_loop))
+    }
+
     /// The block that holds an instruction.
     pub fn block_of(&self, instruction: usize) -> usize {
         self.graph.blocks.partition_point(|block| block.instructions.start <= instruction).saturating_sub(1)

@@ -17,6 +17,17 @@ named_enum! {
     }
 }
 
+impl Role {
+    /// What happens to the operand: `read`, `written` or `updated`.
+    pub fn participle(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "written",
+            Self::Update => "updated",
+        }
+    }
+}
+
 /// A named place for an operand.
 #[derive(Debug)]
 pub struct OperandSlot {

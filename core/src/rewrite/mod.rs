@@ -26,7 +26,7 @@ use core::fmt;
 pub use self::{
     build::{Builder, Operand, Statement},
     edits::Edits,
-    rename::rename,
+    rename::{check_rename, rename, rename_edits},
 };
 use crate::{Diagnostic, Span, syntax::lexer::is_word_byte};
 

@@ -1,6 +1,6 @@
 //! Renaming a symbol, and proving that every name still means what it did.
 
-use alloc::vec::Vec;
+use alloc::{string::String, vec::Vec};
 
 use super::{
     Error,
@@ -31,43 +31,81 @@ use crate::{
 ///
 /// If the new name is malformed, collides or captures, or the module has a syntax error, which may hide a use.
 pub fn rename(node: Node<'_>, new: &str) -> Result<Document, Error> {
-    let name = node.child(Field::Name).unwrap_or(node);
-    let text = node.document().text();
-    let module = node.document().module_at(name.span().start).ok_or(Error::NotDeclared)?;
-    refuse_errors(module.syntax_diagnostics())?;
+    Ok(renamed(node, new)?.0)
+}
 
-    let before = Bindings::of(module);
-    let Some(&(_, NameBinding::Symbol(number))) = before.names.iter().find(|(span, _)| *span == name.span())
-    else {
-        return Err(Error::NotDeclared);
-    };
+/// What [`rename`] changes: each span with its new text, in text order.
+///
+/// # Errors
+///
+/// Those of [`rename`].
+pub fn rename_edits(node: Node<'_>, new: &str) -> Result<Vec<(Span, String)>, Error> {
+    Ok(renamed(node, new)?.1)
+}
+
+/// Tells whether [`rename`] would refuse a node whatever the new name is.
+///
+/// # Errors
+///
+/// Those of [`rename`] that do not depend on the new name.
+pub fn check_rename(node: Node<'_>) -> Result<(), Error> {
+    Renaming::of(node)?.check_old_name()
+}
+
+/// A symbol that is to be renamed.
+struct Renaming<'a> {
+    module: Module<'a>,
+    before: Bindings<'a>,
+    number: usize,
+    old: &'a str,
+}
+
+impl<'a> Renaming<'a> {
+    fn of(node: Node<'a>) -> Result<Self, Error> {
+        let name = node.child(Field::Name).unwrap_or(node);
+        let module = node.document().module_at(name.span().start).ok_or(Error::NotDeclared)?;
+        refuse_errors(module.syntax_diagnostics())?;
+        let before = Bindings::of(module);
+        match before.names.iter().find(|(span, _)| *span == name.span()) {
+            Some(&(_, NameBinding::Symbol(number))) => Ok(Self { module, before, number, old: name.text() }),
+            _ => Err(Error::NotDeclared),
+        }
+    }
+
+    fn check_old_name(&self) -> Result<(), Error> {
+        let declaration = self.before.symbols[self.number];
+        let is_member = declaration.child(Field::Name).is_none_or(|declared| declared.text() != self.old);
+        if is_member || is_in_label_range(&self.before, declaration, self.old) {
+            return Err(Error::InRange);
+        }
+        if is_in_unclear_debug_data(self.module, &self.before, declaration, self.old) {
+            return Err(Error::Ambiguous);
+        }
+        Ok(())
+    }
+}
+
+fn renamed(node: Node<'_>, new: &str) -> Result<(Document, Vec<(Span, String)>), Error> {
+    let (renaming, text) = (Renaming::of(node)?, node.document().text());
+    let Renaming { module, ref before, number, old } = renaming;
     let declaration = before.symbols[number];
     // The digits that end a range's stem would be read as part of each number.
     if !is_name(new) || count(declaration).is_some() && split_number(new).is_some() {
         return Err(Error::InvalidName(new.into()));
     }
-    let old = name.text();
-    let is_member = declaration.child(Field::Name).is_none_or(|declared| declared.text() != old);
-    if is_member || is_in_label_range(&before, declaration, old) {
-        return Err(Error::InRange);
-    }
-    if is_in_label_range(&before, declaration, new) {
+    renaming.check_old_name()?;
+    if is_in_label_range(before, declaration, new) {
         return Err(Error::Capture);
-    }
-    if is_in_unclear_debug_data(module, &before, declaration, old) {
-        return Err(Error::Ambiguous);
     }
 
     let uses = before.names.iter().filter(|(_, binding)| *binding == NameBinding::Symbol(number));
-    let mut changes: Vec<_> =
+    let mut spans: Vec<_> =
         uses.map(|(span, _)| Span::new(span.start, span.start + old.len() as u32)).collect();
-    changes.sort_unstable();
+    spans.sort_unstable();
     // In compact text, only its `%` parts a name from the word before it.
-    let spaced = [" ", new].concat();
-    let touches_word = |span: Span| text[..span.start as usize].ends_with(is_name_character);
-    let changes =
-        changes.into_iter().map(|span| (span, if touches_word(span) { spaced.as_str() } else { new }));
-    let renamed = Document::parse(splice(text, changes));
+    let gap = |span: Span| if text[..span.start as usize].ends_with(is_name_character) { " " } else { "" };
+    let changes: Vec<_> = spans.into_iter().map(|span| (span, [gap(span), new].concat())).collect();
+    let renamed = Document::parse(splice(text, changes.iter().map(|(span, new)| (*span, new.as_str()))));
 
     let parsed =
         renamed.module(module.index()).filter(|module| refuse_errors(module.syntax_diagnostics()).is_ok());
@@ -78,7 +116,7 @@ pub fn rename(node: Node<'_>, new: &str) -> Result<Document, Error> {
     if !before.names.iter().map(|name| name.1).eq(after.names.iter().map(|name| name.1)) {
         return Err(Error::Capture);
     }
-    Ok(renamed)
+    Ok((renamed, changes))
 }
 
 /// Whether a `B<3>` in the label's function stands for `name`.

@@ -140,6 +140,11 @@ impl Document {
         self.lines.line(&self.text, u32::MAX)
     }
 
+    /// The offset at which a line starts, counted from 1, or the end of the text. It is quick however long the line is.
+    pub fn line_start(&self, line: u32) -> u32 {
+        self.lines.line_start(&self.text, line)
+    }
+
     /// The bytes of a line, counted from 1, without its line break.
     pub fn line_span(&self, line: u32) -> Span {
         let start = self.lines.line_start(&self.text, line);

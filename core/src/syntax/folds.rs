@@ -1,6 +1,6 @@
 //! What an editor may fold away.
 
-use super::{Document, Kind, Node};
+use super::{Document, Kind, Module, Node};
 use crate::Span;
 
 impl Document {
@@ -14,11 +14,27 @@ impl Document {
         let node = last
             .ancestors()
             .take_while(|node| node.span().start >= line.start)
-            .filter(|node| {
-                node.span().end > line.end && !matches!(node.kind(), Kind::Fragment | Kind::DataRun)
-            })
+            .filter(|&node| node.span().end > line.end && can_fold(node))
             .last()?;
-        let closing_bracket = u32::from(node.text().ends_with(['}', ')']));
-        Some(Span::new(line.end, node.span().end - closing_bracket))
+        Some(rest_of(node, line.end))
     }
+
+    /// The [fold](Self::fold_at) of every line that has one, in text order.
+    pub fn folds(&self) -> impl Iterator<Item = Span> {
+        let mut line_end = 0;
+        self.modules().flat_map(Module::nodes).flat_map(Node::descendants).filter_map(move |node| {
+            let start = Some(node.span().start).filter(|&start| start >= line_end && can_fold(node))?;
+            line_end = start + memchr::memchr2(b'\n', b'\r', node.text().as_bytes())? as u32;
+            Some(rest_of(node, line_end))
+        })
+    }
+}
+
+fn can_fold(node: Node<'_>) -> bool {
+    !matches!(node.kind(), Kind::Fragment | Kind::DataRun)
+}
+
+fn rest_of(node: Node<'_>, line_end: u32) -> Span {
+    let closing_bracket = u32::from(node.text().ends_with(['}', ')']));
+    Span::new(line_end, node.span().end - closing_bracket)
 }

@@ -18,6 +18,7 @@ mod module;
 mod node;
 mod noise;
 mod parser;
+mod pointing;
 #[cfg(feature = "serde")]
 mod serialize;
 mod tokens;

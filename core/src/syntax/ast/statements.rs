@@ -82,6 +82,11 @@ impl<'a> Node<'a> {
 }
 
 impl<'a> Instruction<'a> {
+    /// The instruction that a node is, or is a part of.
+    pub fn around(node: Node<'a>) -> Option<Self> {
+        node.ancestors().take_while(|node| node.kind() != Kind::Block).find_map(Self::cast)
+    }
+
     /// The condition under which it runs.
     pub fn guard(self) -> Option<Guard<'a>> {
         self.0.children().next().and_then(Guard::cast)

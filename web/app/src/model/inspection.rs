@@ -2,8 +2,8 @@
 
 use ptxplore_core::{
     Span,
-    explain::{self, Excerpt, Explanation, Topic},
-    isa::{Class, FragmentMap, Opcode, Resolved, Role},
+    explain::{self, Card, Excerpt, Explanation, Topic},
+    isa::{Class, FragmentMap, Opcode, Resolved},
     syntax::{Kind, Node, NodeId, ast::Instruction},
 };
 
@@ -49,7 +49,7 @@ pub struct Part {
 impl Inspection {
     /// Of the instruction that holds `node`, or else of the nearest thing that can be explained.
     pub fn of(node: Node<'_>, queries: &Queries) -> Option<Self> {
-        let Some(instruction) = instruction_around(node) else {
+        let Some(instruction) = Instruction::around(node) else {
             return node
                 .ancestors()
                 .take(3)
@@ -70,7 +70,7 @@ impl Inspection {
 
     /// The same as [`of`](Self::of), where the first download has all that it takes.
     pub fn from_excerpt(node: Node<'_>, queries: &Queries) -> Option<Self> {
-        let instruction = instruction_around(node).filter(|instruction| instruction.guard().is_none())?;
+        let instruction = Instruction::around(node).filter(|instruction| instruction.guard().is_none())?;
         let resolved = queries.resolve(instruction)?;
         let (explanation, form) = (EXCERPT.instruction(&resolved)?, resolved.form());
         let parts = parts(instruction, &explanation, EXCERPT.title(form)?, None, queries);
@@ -106,7 +106,7 @@ impl Inspection {
             words.filter_map(|word| Some(Part::new(word, queries, None, explain::topic(word)?.summary)));
         let parts = explained.filter(|part| !topic.summary.contains(&part.meaning)).collect();
         Self {
-            summary: with_declaration(&topic, node),
+            summary: topic.with_declaration(node.document()),
             pages: word_page(&topic.title).into_iter().collect(),
             needs: topic.needs.map(|needs| needs.to_string()),
             parts,
@@ -127,18 +127,6 @@ fn opcode_page(opcode: Opcode) -> (String, String) {
 
 fn word_page(word: &str) -> Option<(String, String)> {
     Some((word.into(), pages::word(word)?))
-}
-
-pub fn instruction_around(node: Node<'_>) -> Option<Instruction<'_>> {
-    node.ancestors().take_while(|node| node.kind() != Kind::Block).find_map(Instruction::cast)
-}
-
-pub fn role_word(role: Role) -> &'static str {
-    match role {
-        Role::Read => "read",
-        Role::Write => "written",
-        _ => "updated",
-    }
 }
 
 pub fn fragments(resolved: &Resolved<'_>) -> Vec<Fragment> {
@@ -166,7 +154,7 @@ fn parts(
             Kind::Guard => (None, guard.clone()?),
             Kind::Opcode => (None, title.to_owned()),
             Kind::Modifier => (None, modifier()?.meaning.clone()),
-            _ => operand().map(|operand| (Some(role_word(operand.role)), operand.meaning.clone()))?,
+            _ => operand().map(|operand| (Some(operand.role.participle()), operand.meaning.clone()))?,
         };
         let decoded = node.value().map(|value| value.to_string()).filter(|value| value != node.text());
         Some(Part::new(
@@ -179,33 +167,9 @@ fn parts(
     instruction.node().descendants().skip(1).take(1000).filter_map(part).collect()
 }
 
-fn with_declaration(topic: &Topic, node: Node<'_>) -> String {
-    match topic.declaration {
-        Some(span) => {
-            format!("{} Declared on line {}.", topic.summary, node.document().position(span.start).line)
-        }
-        None => topic.summary.clone(),
-    }
-}
-
 /// What a hover card says: a heading, and a paragraph or two.
 pub fn card(node: Node<'_>, queries: &Queries) -> Option<(String, Vec<String>)> {
-    let own = explain::topic(node).map(|topic| (with_declaration(&topic, node), topic.title));
-    let inspection = instruction_around(node).and_then(|_| Inspection::of(node, queries)).unwrap_or_default();
-    let part = inspection.parts.into_iter().find(|part| part.span.covers(node.span()));
-    let (title, paragraphs) = match (node.kind(), part, own) {
-        (Kind::Opcode, Some(part), _) => (
-            part.meaning,
-            vec![Some(inspection.summary), inspection.formula.map(|formula| format!("`{formula}`"))],
-        ),
-        (Kind::Modifier, Some(part), _) => (format!("`{}`", node.text()), vec![Some(part.meaning)]),
-        (_, Some(Part { role: Some(role), meaning, .. }), own) => (
-            format!("{meaning} ({role})"),
-            vec![own.map(|(summary, title)| format!("`{title}` · {summary}"))],
-        ),
-        (_, _, Some((summary, title))) => (format!("`{title}`"), vec![Some(summary)]),
-        _ => return None,
-    };
-    let value = queries.values.peek().and_then(|tools| (tools.card)(node, queries));
-    Some((title, paragraphs.into_iter().chain([value]).flatten().collect()))
+    let Card { title, mut paragraphs, .. } = explain::card(node)?;
+    paragraphs.extend(queries.values.peek().and_then(|tools| (tools.card)(node, queries)));
+    Some((title, paragraphs))
 }

@@ -8,7 +8,6 @@ pub mod inspection;
 pub mod lines;
 pub mod markup;
 pub mod picture;
-pub mod pointing;
 pub mod queries;
 pub mod run;
 pub mod searches;

@@ -14,7 +14,7 @@ use ptxplore_web::{
     words::{grouped_count, module_summary},
 };
 
-use super::{code::Piece, inspection::role_word, markup::Markup, queries::Queries};
+use super::{code::Piece, markup::Markup, queries::Queries};
 
 /// In a document with more instructions, functions start closed so that they can be surveyed.
 const MOST_INSTRUCTIONS_OPEN: usize = 2000;
@@ -215,6 +215,6 @@ fn slot_name(node: Node<'_>, queries: &Queries) -> Option<String> {
         .map(|modifier| modifier.slot.name().to_owned());
     modifier.or_else(|| {
         let operand = resolved.operands().find(|operand| operand.operand.node() == node)?;
-        Some(format!("{} ({})", operand.slot.name(), role_word(operand.role)))
+        Some(format!("{} ({})", operand.slot.name(), operand.role.participle()))
     })
 }

@@ -10,7 +10,6 @@ use crate::{
     editor::EditorHandle,
     layout::Pane,
     lazy::lazy,
-    model::pointing::caret_node,
     problems::Problems,
     state::Explorer,
     widgets::{
@@ -56,7 +55,7 @@ fn list() -> AnyView {
     let active = RwSignal::new(None);
     let visit = move |index: usize| {
         let Some(offset) = problems.list.read().get(index).map(|problem| problem.span.start) else { return };
-        let node = caret_node(&explorer.document.read(), offset).map(Node::id);
+        let node = explorer.document.read().caret_node(offset).map(Node::id);
         active.set(Some(index));
         explorer.select(node, Pane::Source);
         editor.go_to(offset);

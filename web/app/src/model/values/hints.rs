@@ -4,8 +4,7 @@ use leptos::prelude::ReadUntracked;
 use ptxplore_core::{
     Document, Span,
     accesses::Accesses,
-    flow::Flow,
-    syntax::{Module, Node, NodeId},
+    syntax::{Module, Node},
 };
 use wasm_bindgen::JsValue;
 
@@ -62,33 +61,8 @@ impl Hints {
 }
 
 fn add(hints: &mut Vec<Hint>, accesses: &Accesses, document: &Document, span: Span) {
-    let (flow, printer) = (accesses.values().flow(), accesses.printer(document));
-    let end = |id: NodeId| document.node(id).map_or(0, |node| node.span().end);
-    let first = flow.instructions().partition_point(|&id| end(id) <= span.start);
-    let mut push = |end: u32, text: String, cost: String| {
-        if span.start < end && end <= span.end && text.len() + cost.len() > 0 {
-            hints.push((document.utf16_offset(end), text, cost));
-        }
-    };
-    for (index, &id) in flow.instructions().iter().enumerate().skip(first).take(MOST_INSTRUCTIONS) {
-        if let Some((label, of_loop)) = loop_starting_at(flow, index) {
-            push(end(label), printer.counted_loop(of_loop), String::new());
-        }
-        if end(id) > span.end {
-            break;
-        }
-        let wasteful = accesses.verdicts_of(id).iter().filter(|verdict| verdict.grade.is_bad());
-        let costs: Vec<_> = wasteful.map(|verdict| verdict.cost_text()).collect();
-        push(end(id), printer.hint(index).unwrap_or_default(), costs.join(", "));
-    }
-}
-
-/// The label and the index of the loop whose header starts with an instruction.
-pub(super) fn loop_starting_at(flow: &Flow, instruction: usize) -> Option<(NodeId, usize)> {
-    let index = flow.block_of(instruction);
-    let block = &flow.blocks()[index];
-    let of_loop = block.innermost_loop.filter(|&of_loop| flow.loops()[of_loop].header == index)?;
-    Some((block.label.filter(|_| block.instructions.start == instruction)?, of_loop))
+    let found = accesses.hints(document, span).take(MOST_INSTRUCTIONS);
+    hints.extend(found.map(|hint| (document.utf16_offset(hint.offset), hint.value, hint.cost)));
 }
 
 pub fn of_instruction(instruction: Node<'_>, queries: &Queries) -> Option<String> {

@@ -3,12 +3,12 @@
 use ptxplore_core::{
     Document,
     accesses::{Accesses, Grade, Verdict},
-    syntax::{Field, Kind, Node, NodeId},
+    syntax::{Field, Kind, Node, NodeId, ast::Instruction},
     values::{Description, Descriptor, Equation},
 };
 
-use super::{ItemValues, hints::loop_starting_at};
-use crate::model::{inspection::instruction_around, queries::Queries};
+use super::ItemValues;
+use crate::model::queries::Queries;
 
 /// All that is known about a selected node.
 #[derive(Default)]
@@ -52,7 +52,7 @@ impl Report {
     /// `None` if the node has no value, and while that is being worked out.
     pub fn of(node: Node<'_>, queries: &Queries) -> Option<Self> {
         let label = || node.ancestors().take(2).find(|node| node.kind() == Kind::Label);
-        let statement = instruction_around(node).map(|instruction| instruction.node()).or_else(label)?;
+        let statement = Instruction::around(node).map(|instruction| instruction.node()).or_else(label)?;
         let values = ItemValues::of(node.item(), queries).get()?;
         let Some(accesses) = &values.accesses else {
             return Some(Self { is_too_large: queries.flow(node.item()).is_some(), ..Self::default() });
@@ -62,7 +62,7 @@ impl Report {
         let Some(index) = flow.index_of(statement.id()) else {
             let next = flow.instructions().partition_point(|&id| id < statement.id());
             flow.instructions().get(next)?;
-            let (_, of_loop) = loop_starting_at(flow, next)?;
+            let (_, of_loop) = flow.loop_starting_at(next)?;
             return Some(Self { counting: Some(printer.counted_loop(of_loop)), ..Self::default() });
         };
         let Description { mut facts, mut definitions, .. } =
@@ -105,18 +105,6 @@ fn register(node: Node<'_>) -> Node<'_> {
 
 /// A paragraph on the value of a register, or on that of a whole instruction for its opcode.
 pub fn card(node: Node<'_>, queries: &Queries) -> Option<String> {
-    let instruction = instruction_around(node)?.node();
-    let accesses = ItemValues::around(node, queries)?;
-    let printer = accesses.printer(node.document());
-    if node.kind() == Kind::Opcode {
-        let hint = printer.hint(accesses.values().flow().index_of(instruction.id())?)?;
-        return Some(format!("Value: `{hint}`"));
-    }
-    let packed = || {
-        let descriptors = printer.descriptors(accesses.values().flow().index_of(instruction.id())?);
-        descriptors.into_iter().find(|it| node.ancestors().take(2).any(|node| node.id() == it.node))
-    };
-    let text = packed().map(|descriptor| descriptor.summary);
-    let text = text.or_else(|| Some(printer.describe_register(register(node).id())?.facts.pop()?.text))?;
-    Some(format!("Value: `{text}`"))
+    Instruction::around(node)?;
+    Some(format!("Value: `{}`", ItemValues::around(node, queries)?.value_at(node)?))
 }

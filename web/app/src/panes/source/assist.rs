@@ -8,7 +8,7 @@ use wasm_bindgen::JsValue;
 use crate::{
     editor::{Range, to_js},
     lazy::lazy,
-    model::{inspection::card, pointing::pointed_node, queries::Queries},
+    model::{inspection::card, queries::Queries},
 };
 
 /// Answers for a position in the editor's units.
@@ -32,7 +32,7 @@ struct Words {
 }
 
 fn card_at(document: &Document, queries: &Queries, position: u32) -> JsValue {
-    to_js(&pointed_node(document, document.byte_offset(position)).and_then(|node| {
+    to_js(&document.pointed_node(document.byte_offset(position)).and_then(|node| {
         let (title, paragraphs) = untrack(|| card(node, queries))?;
         // The card of a whole directive belongs to the word under the pointer.
         let Range { from, to } = if node.has_children() {

@@ -18,10 +18,7 @@ use crate::{
     editor::{Range, to_js},
     layout::{Pane, View},
     lazy::Download,
-    model::{
-        pointing::{caret_node, pointed_node},
-        uses::Relation,
-    },
+    model::uses::Relation,
     session::{Cause, Edit, Session},
     state::Explorer,
 };
@@ -199,12 +196,12 @@ impl Host {
     }
 
     pub fn hover(&self, position: Option<u32>) {
-        self.explorer.hover(position.and_then(|position| self.find(position, pointed_node)));
+        self.explorer.hover(position.and_then(|position| self.find(position, Document::pointed_node)));
     }
 
     pub fn caret(&self, position: u32, is_by_edit: bool) {
         let select = if is_by_edit { Explorer::select_in_passing } else { Explorer::select };
-        select(self.explorer, self.find(position, caret_node), Pane::Source);
+        select(self.explorer, self.find(position, Document::caret_node), Pane::Source);
     }
 
     #[wasm_bindgen(js_name = showSelection)]
