@@ -31,7 +31,7 @@ wait_for("fix", function() return #vim.diagnostic.get(0) == 0 end)
 wait_for("hints", function() return screen():find("sectors") ~= nil end)
 seen.mended = screen()
 
-vim.fn.search("bra \\zsAGAIN")
+vim.fn.search("total")
 wait_for("colours", function()
   screen()
   seen.colours = vim.tbl_map(function(token) return token.type end, vim.lsp.semantic_tokens.get_at_pos() or {})

@@ -30,5 +30,5 @@ test("Neovim shows our diagnostics and hints, and applies a fix", (context) => {
   assert.match(seen.broken, /^E .*ld\.glbal\.f32/m);
   assert.match(seen.mended, /ld\.global\.f32 value, \[address\]; x\[32·tid\.x\] ⚠ 32 sectors/);
   assert.doesNotMatch(seen.mended, /^E /m);
-  assert.deepEqual(seen.colours, ["label"]);
+  assert.deepEqual(seen.colours, ["property"]);
 });

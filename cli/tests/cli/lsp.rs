@@ -224,7 +224,7 @@ fn hints_give_values_loops_and_wasteful_accesses_within_the_range() {
         here.map(|hint| hint["label"].as_str().unwrap()).collect()
     };
     assert_eq!(after("[address];"), ["x[32·tid.x]", "⚠ 32 sectors"]);
-    assert!(after("AGAIN:")[0].contains('7'), "{hints}");
+    assert_eq!(after("AGAIN:"), ["k = 0, 1, … for 8 rounds"]);
     let one_line = client.ask("inlayHint", json!({ "range": lines(15, 16) }));
     assert_eq!(field(&one_line, "label"), after("[address];"));
     assert!(one_line[1]["tooltip"].as_str().unwrap().contains("128 bytes apart"));
@@ -264,6 +264,16 @@ fn a_name_leads_to_its_declaration_and_its_uses() {
 }
 
 #[test]
+fn a_list_of_branch_targets_refers_to_its_labels() {
+    let (mut client, buffer) = opened(".entry k() { ways: .branchtargets A; brx.idx 0, ways; A: bra A ; }");
+    for at in ["A;", "A:", "A ;"] {
+        let found = client.ask("documentHighlight", buffer.at(at));
+        let starts = Vec::from_iter(list(&found).iter().map(|it| it["range"]["start"].clone()));
+        assert_eq!(starts, ["A;", "A:", "A ;"].map(|it| buffer.position(it)));
+    }
+}
+
+#[test]
 fn a_rename_changes_every_use_or_says_why_not() {
     let (mut client, buffer) = opened(KERNEL);
     assert_eq!(buffer.slice(&client.ask("prepareRename", buffer.at("otal]"))), "total");
@@ -299,18 +309,19 @@ fn a_rename_changes_every_use_or_says_why_not() {
 
 #[test]
 fn symbols_and_folds_follow_the_structure() {
-    let text =
-        format!("{KERNEL}.func f();\n.func f() {{\n{{\n.param .b32 argument;\n.local .b32 own; }}\n}}");
+    let text = format!(
+        "{KERNEL}.func f();\n.func f() {{\n{{\n.param .b32 argument;\n.local .b32 own; }}\nUNUSED: B0: t: .branchtargets B<1>;}}"
+    );
     let (mut client, buffer) = opened(&text);
     let symbols = client.ask("documentSymbol", json!({}));
     assert_eq!(field(&symbols, "name"), ["total", "copy", "f"]);
     assert_eq!(field(&symbols[1]["children"], "name"), ["x", "AGAIN"]);
-    assert_eq!(field(&symbols[2]["children"], "name"), ["own"]);
+    assert_eq!(field(&symbols[2]["children"], "name"), ["own", "B0", "t"]);
     assert_eq!(buffer.slice(&symbols[1]["selectionRange"]), "_Z4copyPf");
     assert_eq!(buffer.slice(&symbols[1]["range"]), KERNEL[KERNEL.find(".entry").unwrap()..].trim_end());
     let folds = client.ask("foldingRange", json!({}));
     assert_eq!(field(&folds, "startLine"), [6, 7, 25, 26]);
-    assert_eq!(field(&folds, "endLine"), [22, 22, 28, 28]);
+    assert_eq!(field(&folds, "endLine"), [22, 22, 29, 28]);
 }
 
 #[test]

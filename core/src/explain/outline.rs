@@ -1,12 +1,12 @@
 //! What a document declares, and what kind of thing each name is.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{collections::BTreeSet, string::String, vec::Vec};
 
 use super::topic::describe;
 use crate::{
     Document, Span, Task,
     isa::SpecialRegister,
-    model::{Meaning, ModuleScope, Names, Origin, Symbol, SymbolTable},
+    model::{Meaning, ModuleScope, Names, Origin, Symbol, SymbolTable, is_use},
     syntax::{Kind, Node},
     task::Pace,
 };
@@ -70,7 +70,8 @@ pub struct Declared {
 
 /// The functions and variables of a document, and the parameters, variables and labels of each function, in text order.
 ///
-/// Registers and the arguments of calls are left out. So is a prototype of a function that has a body elsewhere.
+/// Registers and the arguments of calls are left out. So are a prototype of a function that has a body elsewhere, and a
+/// label that its function never names, of which a debug build has thousands.
 pub fn outline(document: &Document) -> Task<'_, Vec<Declared>> {
     Task::new(async move |pace| {
         let (mut all, text) = (Vec::new(), document.text());
@@ -99,9 +100,19 @@ pub fn outline(document: &Document) -> Task<'_, Vec<Declared>> {
 }
 
 async fn locals(item: Node<'_>, pace: &Pace) -> Vec<Declared> {
-    let mut all = Vec::new();
-    for symbol in SymbolTable::keep(item, pace).await.symbols(item) {
-        all.extend(declared(item.document(), symbol));
+    let (table, mut targets, mut all) = (SymbolTable::keep(item, pace).await, BTreeSet::new(), Vec::new());
+    let is_label = |symbol: &Symbol| matches!(symbol.meaning, Meaning::Label);
+    for node in item.descendants() {
+        if is_use(node) || node.kind() == Kind::LabelRange {
+            let labels = table.branch_targets(node).into_iter().flatten().filter(is_label);
+            targets.extend(labels.map(|label| label.declaration));
+        }
+        pace.spend(usize::from(node.index() % 8 == 0)).await;
+    }
+    for symbol in table.symbols(item) {
+        if !is_label(&symbol) || targets.contains(&symbol.declaration) {
+            all.extend(declared(item.document(), symbol));
+        }
         pace.spend(2).await;
     }
     all.sort_by_key(|declared| declared.name);

@@ -50,7 +50,9 @@ async fn uses_paced<'a>(node: Node<'a>, flow: Option<&Flow>, pace: &Pace) -> Vec
     // In a range, `g01` is `g1`.
     let member = symbol.and_then(|symbol| symbol.count.and(split_number(node.text())));
     let may_be_same = |name| name == node.text() || member.is_some() && split_number(name) == member;
-    if is_outer || !is_use(node) {
+    // The flow has only the names in instructions, and a `.branchtargets` names labels too.
+    let is_label = symbol.is_some_and(|symbol| matches!(symbol.meaning, Meaning::Label));
+    if is_outer || is_label || !is_use(node) {
         for item in node.module().nodes().filter(|&item| is_outer || item == own) {
             // Most items never spell the name, and need no symbol table.
             let mut names = None;
@@ -69,7 +71,7 @@ async fn uses_paced<'a>(node: Node<'a>, flow: Option<&Flow>, pace: &Pace) -> Vec
             }
         }
     }
-    if is_outer {
+    if is_outer || is_label {
         return found;
     }
     // The flow knows which uses write.

@@ -19,3 +19,10 @@ fn a_line_folds_what_starts_on_it_and_keeps_the_closing_brace() {
 fn other_lines_fold_nothing() {
     assert_eq!([2, 3, 5, 6, 7, 8, 10].map(fold_on), [None; 7]);
 }
+
+#[test]
+fn the_list_has_the_fold_of_each_line() {
+    let document = Document::parse(TEXT);
+    let listed: Vec<_> = document.folds().map(|span| &TEXT[span.range()]).collect();
+    assert_eq!(listed, Vec::from_iter((1..=10).filter_map(fold_on)));
+}
