@@ -55,6 +55,8 @@ build_site() {
   run bash scripts/split.sh
   # Naming the page too gives the core the page's features, so that it is not compiled again.
   run node scripts/package.mjs --package ptxplore-app --features ptxplore-app/split
+  node scripts/licences.mjs ptxplore-app "$WASM" node_modules/{@codemirror,@lezer,@marijn}/* \
+    node_modules/{crelt,style-mod,w3c-keyname} >dist/LICENSE-THIRD-PARTY.txt
   mkdir -p dist/api
   cp web/api/build/package/{*.js,LICENSE-*} dist/api/
 }

@@ -1,7 +1,7 @@
 // Builds the JavaScript package, and its tarball, in web/api/build/. Run it as ./x package.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { deflateRawSync, gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
@@ -62,26 +62,10 @@ async function writeVocabulary(binary) {
   }
 }
 
-/** The licences of the libraries that are compiled in, with each text once. */
-function thirdPartyLicences() {
-  const edges = ["--edges", "normal,no-proc-macro", "--prefix", "none"];
-  const tree = `\n${outputOf("cargo", "tree", "--locked", "--package", CRATE, "--target", TARGET, ...edges)}`;
-  const crates = workspace.packages.filter(({ source, name, version }) => source && tree.includes(`\n${name} v${version}`));
-  const libraries = [...crates.map((crate) => [crate.name, dirname(crate.manifest_path)]), ["fflate", "node_modules/fflate"]];
-  const users = new Map();
-  for (const [name, folder = ""] of libraries) {
-    for (const file of readdirSync(folder).filter((file) => file.startsWith("LICENSE"))) {
-      const text = read(join(folder, file));
-      users.set(text, [...(users.get(text) ?? []), name]);
-    }
-  }
-  return [...users].map(([text, names]) => `==== ${names.join(", ")} ====\n\n${text}`).join("\n");
-}
-
 // Further arguments go to Cargo.
 run("cargo", "build", "--locked", "--package", CRATE, "--target", TARGET, "--profile", "web", ...process.argv.slice(2));
-/** @type {{ target_directory: string, packages: { name: string, version: string, source: string | null, manifest_path: string }[] }} */
-const workspace = JSON.parse(outputOf("cargo", "metadata", "--locked", "--format-version", "1", "--filter-platform", TARGET));
+/** @type {{ target_directory: string, packages: { name: string, version: string }[] }} */
+const workspace = JSON.parse(outputOf("cargo", "metadata", "--locked", "--format-version", "1", "--no-deps"));
 const version = workspace.packages.find(({ name }) => name === CRATE)?.version;
 
 rmSync(build, { recursive: true, force: true });
@@ -94,7 +78,7 @@ rmSync(`${staged}/types/kernels-wasm.d.ts`);
 buildSync({ entryPoints, outdir: staged, bundle: true, minify: true, format: "esm", target: "es2022", external: ["./kernels-wasm.js"] });
 
 writeFileSync(`${staged}/package.json`, JSON.stringify({ ...JSON.parse(read(`${api}/package.json`)), version }, null, 2));
-writeFileSync(`${staged}/LICENSE-THIRD-PARTY`, thirdPartyLicences());
+writeFileSync(`${staged}/LICENSE-THIRD-PARTY`, outputOf("node", "scripts/licences.mjs", CRATE, TARGET, "node_modules/fflate"));
 copyFileSync("docs/javascript.md", `${staged}/README.md`);
 for (const licence of ["LICENSE-MIT", "LICENSE-APACHE"]) copyFileSync(licence, `${staged}/${licence}`);
 
