@@ -102,9 +102,9 @@ fn an_extern_name_gets_one_warning() {
 #[test]
 fn a_bad_name_gets_one_error_however_it_is_used() {
     for (name, words) in [
-        ("a.b", "contain `.`"),
-        ("x.addr.1", "contain `.`"),
-        (".L1", "contain `.`"),
+        ("a.b", "contain a dot"),
+        ("x.addr.1", "contain a dot"),
+        (".L1", "contain a dot"),
         ("my-name", "contain `-`"),
         ("a@b", "contain `@`"),
         ("größe", "ASCII"),

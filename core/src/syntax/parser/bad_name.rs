@@ -55,9 +55,11 @@ impl Parser<'_> {
         let (name, start) = (&self.rest()[..length], self.current.span.start);
         let is_odd = |character: char| !(character.is_ascii() && is_word_byte(character as u8));
         self.report(|_| {
-            let reason = match name.strip_prefix('%').unwrap_or(name).matches(is_odd).next() {
-                Some(odd) if !name.as_bytes()[0].is_ascii_digit() => format!("contain {}", quoted(odd)),
-                _ => "start with a digit".into(),
+            let odd = name.strip_prefix('%').unwrap_or(name).matches(is_odd).next();
+            let reason = match odd.filter(|_| !name.as_bytes()[0].is_ascii_digit()) {
+                Some(".") => "contain a dot".into(),
+                Some(odd) => format!("contain {}", quoted(odd)),
+                None => "start with a digit".into(),
             };
             let message = format!("{} is not a valid name: a name cannot {reason}", quoted(name));
             Diagnostic::error(Code::BadName, Span::new(start, start + length as u32), message)
