@@ -66,6 +66,7 @@ impl SourceMap {
         // `inlined_at` names the latest `.loc` with the same file, line and column.
         let mut latest: BTreeMap<(SourceLine, u64), usize> = BTreeMap::new();
         let key = |loc: Loc<'_>| Some((SourceLine { file: loc.file()?, line: loc.line()? }, loc.column()?));
+        let (mut assembly, mut current_key) = (InlineAssembly::new(item), None);
         for node in item.descendants() {
             if node.kind() == Kind::Instruction {
                 map.of_instruction.push(current);
@@ -77,6 +78,15 @@ impl SourceMap {
             else {
                 continue;
             };
+            // In inline assembly, LLVM counts each line of the string as one more line of the source. Triton's
+            // strings are not in the source at all, so the place of the statement stays in force.
+            let counts_on = |(line, column): (SourceLine, u64)| {
+                (line.file, column) == (place.0.file, place.1) && line.line <= place.0.line
+            };
+            if current_key.is_some_and(counts_on) && assembly.contains(node) {
+                continue;
+            }
+            current_key = Some(place);
             let call = loc
                 .inlined_at()
                 .and_then(key)
@@ -142,6 +152,29 @@ impl SourceMap {
     /// Where the document has the text of a line, in a comment of `nvcc -src-in-ptx`.
     pub fn embedded_text(&self, line: SourceLine) -> Option<Span> {
         self.embedded.get(&line).copied()
+    }
+}
+
+/// Follows the comments that compilers put around inline assembly.
+struct InlineAssembly {
+    /// How far the text has been read.
+    offset: usize,
+    is_open: bool,
+}
+
+impl InlineAssembly {
+    fn new(item: Node<'_>) -> Self {
+        Self { offset: item.span().start as usize, is_open: false }
+    }
+
+    /// Nodes must be asked about in text order.
+    fn contains(&mut self, node: Node<'_>) -> bool {
+        let start = node.span().start as usize;
+        let unread = &node.document().text()[core::mem::replace(&mut self.offset, start)..start];
+        if let Some((before, _)) = unread.rsplit_once(" inline asm") {
+            self.is_open = before.ends_with("// begin");
+        }
+        self.is_open
     }
 }
 

@@ -26,6 +26,18 @@ fn inlined_instructions_count_for_each_call_on_their_chain() {
     assert_eq!(SourceLine::new(2, 196).path(document.module(0).unwrap()), Some("lib.h"));
 }
 
+#[test]
+fn the_lines_of_inline_assembly_keep_the_place_of_its_statement() {
+    let document = Document::parse(
+        ".entry k() { .loc 1 17 29, function_name a, inlined_at 1 40 5
+        // begin inline asm\n.loc 1 17 29\ntrap;\n.loc 1 18 29\ntrap;\n// end inline asm\n.loc 1 19 29\nret; }",
+    );
+    let map = SourceMap::of(items(&document).next().unwrap());
+    let chains =
+        [0, 1, 2].map(|instruction| map.chain(instruction).map(|place| place.line).collect::<Vec<_>>());
+    assert_eq!(chains, [vec![17, 40], vec![17, 40], vec![19]]);
+}
+
 fn shown(text: &str, kinds: &[Noise]) -> String {
     let mut shown = text.to_owned();
     for span in Document::parse(text).noise(kinds).iter().rev() {
