@@ -132,6 +132,16 @@ impl Gpu {
         Architecture { number: self.number, ..Architecture::OLDEST }
     }
 
+    /// The most shared memory that one block can have, in bytes.
+    pub fn shared_per_block(self) -> u64 {
+        (self.shared_kib << 10) - self.reserved_shared()
+    }
+
+    /// What the system takes for each block.
+    fn reserved_shared(self) -> u64 {
+        if self.number >= 80 { 1024 } else { 0 }
+    }
+
     /// The threads of a block that a kernel's directives ask for, and whether they do. If not, it is a usual number.
     pub fn threads_for(kernel: Function<'_>) -> (u32, bool) {
         let shape = BlockShape::of(Some(kernel));
@@ -150,7 +160,7 @@ impl Gpu {
                 registers.min(REGISTERS).saturating_mul(WARP_SIZE as u64).next_multiple_of(REGISTER_UNIT);
             Some((REGISTERS / PARTITIONS).checked_div(each)? * PARTITIONS / warps)
         };
-        let (reserved, unit) = if self.number >= 80 { (1024, 128) } else { (0, 256) };
+        let (reserved, unit) = (self.reserved_shared(), if self.number >= 80 { 128 } else { 256 });
         let shared =
             kernel.shared.unwrap_or(0).saturating_add(dynamic_shared).min(u32::MAX.into()) + reserved;
         let allowed = [

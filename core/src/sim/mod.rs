@@ -60,7 +60,7 @@ pub use self::{
     error::{LaunchError, LaunchPart},
     event::{Event, EventKind, LaneAccess, SyncObject},
     fault::{Fault, FaultKind, Note, Site},
-    guess::Guess,
+    guess::{Guess, ParameterUse},
     hazards::Unchecked,
     lanes::WarpId,
     launch::{Argument, Buffer, Fill, Launch, Member, TensorMap},

@@ -10,6 +10,7 @@ mod coverage;
 mod inputs;
 mod memory;
 mod origins;
+mod parameters;
 mod plan;
 mod rounds;
 mod runner;
@@ -23,7 +24,7 @@ mod usage;
 
 use alloc::vec;
 
-pub use self::caveats::Guess;
+pub use self::{caveats::Guess, parameters::ParameterUse};
 use self::{caveats::NOT_TRIED, search::search, usage::Usage};
 use super::{Launch, lower::check_length};
 use crate::{Task, syntax::ast::Function};
