@@ -19,7 +19,9 @@ root=$(CDPATH='' cd "$(dirname "$0")" && pwd)
 . "$root/scripts/fuzz.sh"
 # shellcheck source=scripts/editors.sh
 . "$root/scripts/editors.sh"
-make_absolute PTXPLORE_BASELINE PTXPLORE_SHARED PTXPLORE_LARGE
+# shellcheck source=scripts/python.sh
+. "$root/scripts/python.sh"
+make_absolute PTXPLORE_BASELINE PTXPLORE_SHARED PTXPLORE_LARGE PTXPLORE_SITE
 caller=$PWD
 cd "$root"
 
@@ -31,7 +33,10 @@ Usage: ./x COMMAND
   build         Write the static site to dist/
   package       Write the JavaScript package's tarball to web/api/build/
   extension     Write the VS Code extension to editors/vscode/build/
+  wheel         Write the Python package's wheel, with the site in it, to python/build/
   test          Run every check: format, lints, Rust tests, docs and browser tests
+  triton        Test the Python package on real Triton kernels
+  pip-install   Test the Python package as pip builds it from the last commit
   bench [native|page]
                 Measure every figure of docs/performance.md; needs the shared test data
   fuzz TARGET [MINUTES]
@@ -119,7 +124,10 @@ case $command in
     run node scripts/package.mjs
     ;;
   extension) pack_extension ;;
+  wheel) build_wheel ;;
   test) run_tests ;;
+  triton) test_triton ;;
+  pip-install) test_pip_install ;;
   bench) run_benchmarks "${@:2}" ;;
   fuzz) run_fuzzer "${@:2}" ;;
   examples) exec bash scripts/examples.sh ;;

@@ -57,6 +57,7 @@ run_tests() {
 
   step 'rustfmt' check_format
   step 'JavaScript lints and types' check_scripts
+  step 'Python lints and types' lint_python
   step 'Clippy: native crates' clippy --all-targets
   step 'Clippy: page and package' lint_web
   step 'Clippy: bench and fuzz' lint_bench_and_fuzz
@@ -67,6 +68,7 @@ run_tests() {
   step 'rustdoc' check_rustdoc
   step 'Site and package' build_site
   step 'Package tests' run node --test --test-concurrency=2 tests/package/*.test.js
+  step 'Python tests' test_python
   step 'Firefox tests' run npm run test:firefox
   step 'Chromium tests' run npm test
 }

@@ -1,12 +1,16 @@
 //! `ptxplore accesses`
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    path::Path,
+};
 
 use clap::builder::styling::{AnsiColor, Style};
 use ptxplore_core::{
     accesses::{Grade, Setting},
     is_known_as,
     records::{AccessReport, FunctionAccesses, JudgedAccess},
+    sim::Launch,
 };
 
 use crate::{
@@ -24,43 +28,55 @@ pub fn run(args: &AccessesArgs) -> io::Result<Outcome> {
     launch::check_sources(&args.file, args.launch.as_deref())?;
     let input = Input::read(&args.file, args.choice)?;
     let names = FunctionNames::of(input.modules());
-    let report = match judge(args, &input, &names) {
+    let given = || args.launch.as_deref().map(|path| Ok((launch::read(path)?, path))).transpose();
+    let report = match given().and_then(|given| judge(&input, args.function.as_deref(), given, &names)) {
         Ok(report) => report,
         // Syntax errors probably explain the missing function, so report those.
         Err(_) if report_syntax_errors(&input) != Outcome::Clean => return Ok(Outcome::InputHasErrors),
         Err(error) => return Err(error),
     };
-    to_stdout(|out| match args.format {
-        Format::Json => write_json(out, &report, false),
-        Format::Text if report.functions.is_empty() => writeln!(out, "There is no function with a body."),
-        Format::Text => report.functions.iter().enumerate().try_for_each(|(index, function)| {
-            write!(out, "{}", if index > 0 { "\n" } else { "" })?;
-            write_function(out, function, &report.accesses, &names)
-        }),
-    })?;
+    to_stdout(|out| write(out, args.format, &report, &names))?;
     Ok(report_syntax_errors(&input))
 }
 
-fn judge<'a>(
-    args: &AccessesArgs,
+pub fn write(
+    out: &mut dyn Write,
+    format: Format,
+    report: &AccessReport<'_>,
+    names: &FunctionNames<'_>,
+) -> io::Result<()> {
+    match format {
+        Format::Json => write_json(out, report, false),
+        Format::Text if report.functions.is_empty() => writeln!(out, "There is no function with a body."),
+        Format::Text => report.functions.iter().enumerate().try_for_each(|(index, function)| {
+            write!(out, "{}", if index > 0 { "\n" } else { "" })?;
+            write_function(out, function, &report.accesses, names)
+        }),
+    }
+}
+
+/// A launch comes with its path, for errors.
+pub fn judge<'a>(
     input: &'a Input,
+    function: Option<&str>,
+    given: Option<(Launch, &Path)>,
     names: &FunctionNames<'_>,
 ) -> io::Result<AccessReport<'a>> {
-    if let Some(path) = &args.launch {
-        let mut launch = launch::read(path)?;
-        let wanted = args.function.as_deref().unwrap_or(&launch.kernel);
-        let (_, kernel) = choose::kernel(input, Some(wanted), "--function").map_err(with_path(&args.file))?;
+    let in_file = with_path(Path::new(&input.name));
+    if let Some((mut launch, path)) = given {
+        let wanted = function.unwrap_or(&launch.kernel);
+        let (_, kernel) = choose::kernel(input, Some(wanted), "--function").map_err(in_file)?;
         launch.kernel = kernel.name().into();
         let setting = launch.setting(kernel).map_err(io::Error::other).map_err(with_path(path))?;
         return Ok(AccessReport::of([kernel], &setting));
     }
-    let wanted = args.function.as_deref().map(|wanted| names.resolve(wanted));
+    let wanted = function.map(|wanted| names.resolve(wanted));
     let functions = input.modules().flat_map(|module| module.functions());
     let chosen =
         functions.filter(|function| wanted.is_none_or(|wanted| is_known_as(function.name(), wanted)));
     let report = AccessReport::of(chosen, &Setting::default());
     match wanted.filter(|_| report.functions.is_empty()) {
-        Some(wanted) => Err(with_path(&args.file)(no_such_function(wanted))),
+        Some(wanted) => Err(in_file(no_such_function(wanted))),
         None => Ok(report),
     }
 }

@@ -1,12 +1,17 @@
 //! `ptxplore anatomy`
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    path::Path,
+};
 
 use clap::builder::styling::Style;
 use ptxplore_core::{
     accesses::Setting,
     anatomy::{Anatomy, Barrier, Instructions, MAX_ANATOMY_INSTRUCTIONS, MainLoop, Party, Region},
     records::AnatomyReport,
+    sim::Launch,
+    syntax::ast::Function,
 };
 
 use crate::{
@@ -33,25 +38,39 @@ pub fn run(args: &AccessesArgs) -> io::Result<Outcome> {
         Err(_) if report_syntax_errors(&input) != Outcome::Clean => return Ok(Outcome::InputHasErrors),
         Err(error) => return Err(with_path(&args.file)(error)),
     };
-    let setting =
-        given.zip(args.launch.as_deref()).map_or(Ok(Setting::default()), |(mut launch, path)| {
-            launch.kernel = kernel.name().into();
-            launch.setting(kernel).map_err(io::Error::other).map_err(with_path(path))
-        })?;
-    let anatomy = input.analysis.anatomy(kernel.node(), setting).finish().ok_or_else(|| {
+    let anatomy = describe(&input, kernel, given.zip(args.launch.as_deref()))?;
+    to_stdout(|out| write(out, args.format, &input, kernel, &anatomy))?;
+    Ok(report_syntax_errors(&input))
+}
+
+/// A launch comes with its path, for errors.
+pub fn describe(input: &Input, kernel: Function<'_>, given: Option<(Launch, &Path)>) -> io::Result<Anatomy> {
+    let setting = given.map_or(Ok(Setting::default()), |(mut launch, path)| {
+        launch.kernel = kernel.name().into();
+        launch.setting(kernel).map_err(io::Error::other).map_err(with_path(path))
+    })?;
+    input.analysis.anatomy(kernel.node(), setting).finish().ok_or_else(|| {
         io::Error::other(format!(
             "the kernel is too large: an anatomy takes up to {MAX_ANATOMY_INSTRUCTIONS} instructions"
         ))
-    })?;
-    to_stdout(|out| match args.format {
-        Format::Json => write_json(out, &AnatomyReport::new(kernel.name(), &anatomy), false),
+    })
+}
+
+pub fn write(
+    out: &mut dyn Write,
+    format: Format,
+    input: &Input,
+    kernel: Function<'_>,
+    anatomy: &Anatomy,
+) -> io::Result<()> {
+    match format {
+        Format::Json => write_json(out, &AnatomyReport::new(kernel.name(), anatomy), false),
         Format::Text => {
             let name = FunctionNames::of(input.modules()).readable(kernel.name()).to_string();
             writeln!(out, "{BOLD}{}{BOLD:#}: {}", printable_line(&name), anatomy.headline)?;
-            write_parts(out, &anatomy)
+            write_parts(out, anatomy)
         }
-    })?;
-    Ok(report_syntax_errors(&input))
+    }
 }
 
 fn write_parts(out: &mut dyn Write, anatomy: &Anatomy) -> io::Result<()> {

@@ -132,7 +132,7 @@ pub struct OccupancyArgs {
     pub dynamic_shared: u64,
 }
 
-fn gpu(name: &str) -> Result<Gpu, String> {
+pub fn gpu(name: &str) -> Result<Gpu, String> {
     Gpu::from_name(name).ok_or_else(|| {
         format!("choose from {}", Vec::from_iter(Gpu::ALL.iter().map(Gpu::to_string)).join(", "))
     })

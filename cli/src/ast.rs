@@ -21,9 +21,7 @@ const PREVIEW_LENGTH: usize = 72;
 pub fn run(args: &AstArgs) -> io::Result<Outcome> {
     let input = Input::read(&args.file, args.choice)?;
     let write = |out: &mut dyn Write| match args.format {
-        TreeFormat::Json => {
-            write_json(out, &BTreeMap::from([("modules", Vec::from_iter(input.modules()))]), !args.compact)
-        }
+        TreeFormat::Json => write_modules(out, &input, !args.compact),
         TreeFormat::Tree => write_tree(out, &input, args.compact),
     };
     match args.output.as_deref().filter(|path| path.as_os_str() != "-") {
@@ -39,7 +37,11 @@ pub fn run(args: &AstArgs) -> io::Result<Outcome> {
     Ok(report_syntax_errors(&input))
 }
 
-fn write_tree(out: &mut dyn Write, input: &Input, compact: bool) -> io::Result<()> {
+pub fn write_modules(out: &mut dyn Write, input: &Input, is_indented: bool) -> io::Result<()> {
+    write_json(out, &BTreeMap::from([("modules", Vec::from_iter(input.modules()))]), is_indented)
+}
+
+pub fn write_tree(out: &mut dyn Write, input: &Input, compact: bool) -> io::Result<()> {
     for module in input.modules() {
         writeln!(out, "module {} {:?}", module.index() + 1, module.span().range())?;
         module.nodes().try_for_each(|item| write_node(out, item, 1, compact))?;

@@ -44,7 +44,7 @@ fn check_file(input: &Input, log: Option<&str>, args: &CheckArgs) -> io::Result<
 }
 
 /// What `ptxas` said in a log that was given, or else in the log that the PTX stood in.
-fn complaints(input: &Input, log: Option<&str>) -> io::Result<Vec<Diagnostic>> {
+pub fn complaints(input: &Input, log: Option<&str>) -> io::Result<Vec<Diagnostic>> {
     let document = input.analysis.document();
     let Some(log) = log else {
         let around =
@@ -77,7 +77,7 @@ fn outcome(diagnostics: &[Diagnostic]) -> Outcome {
     if diagnostics.iter().any(Diagnostic::is_error) { Outcome::InputHasErrors } else { Outcome::Clean }
 }
 
-fn summary(diagnostics: &[Diagnostic]) -> String {
+pub fn summary(diagnostics: &[Diagnostic]) -> String {
     let listed = || diagnostics.iter().filter(|diagnostic| diagnostic.code != Code::TooMany);
     let count = |severity| listed().filter(|diagnostic| diagnostic.severity == severity).count();
     let mut parts = vec![match count(Severity::Error) {
@@ -98,7 +98,7 @@ struct Record<'a> {
     diagnostic: Located<'a>,
 }
 
-fn write_record(out: &mut dyn Write, input: &Input, diagnostic: &Diagnostic) -> io::Result<()> {
+pub fn write_record(out: &mut dyn Write, input: &Input, diagnostic: &Diagnostic) -> io::Result<()> {
     let diagnostic = Located::new(diagnostic, input.analysis.document());
     write_json(out, &Record { file: &input.name, diagnostic }, false)
 }

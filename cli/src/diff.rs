@@ -11,6 +11,7 @@ use ptxplore_core::{
     Build, Change, Document, Span,
     diff::{self, Cell, Count, Part, Row, Status},
     is_known_as,
+    summary::Assembled,
     syntax::{NodeId, ast::Function},
 };
 use serde_json::{Value, json};
@@ -32,8 +33,8 @@ const CONTEXT: usize = 2;
 /// Unchanged rows are cut to this many characters, since an initialiser can run to megabytes.
 const MAX_CONTEXT_LENGTH: usize = 160;
 
-struct DiffReport<'a> {
-    inputs: &'a [Input; 2],
+pub struct DiffReport<'a> {
+    inputs: [&'a Input; 2],
     parts: Vec<Part>,
     /// The number of each part's module.
     modules: Vec<usize>,
@@ -53,25 +54,10 @@ pub fn run(args: &DiffArgs) -> io::Result<Outcome> {
     });
     let by_hand = by_hand.collect::<io::Result<Vec<_>>>()?;
 
-    let (mut parts, mut modules) = (Vec::new(), Vec::new());
-    let (mut old_modules, mut new_modules) = (inputs[0].modules(), inputs[1].modules());
-    loop {
-        let (old, new) = (old_modules.next(), new_modules.next());
-        let Some(module) = old.or(new) else { break };
-        parts.extend(diff::comparing_paired(old, new, &by_hand).finish());
-        modules.resize(parts.len(), module.index() + 1);
-    }
     let [old, new] =
         [0, 1].map(|side| real_cost::read(args.assembled.get(side).map(PathBuf::as_path), &inputs[side]));
-    let assembled = [old?, new?];
-    let builds = [0, 1].map(|side| Build { analysis: &inputs[side].analysis, assembled: &assembled[side] });
-    let overview = Change::overview(builds, &parts).finish();
-    let report =
-        DiffReport { inputs: &inputs, parts, modules, overview, has_errors: errors != Outcome::Clean };
-    to_stdout(|out| match args.format {
-        Format::Json => write_json(out, &report.json(), false),
-        Format::Text => report.write_text(out, &labels),
-    })?;
+    let report = DiffReport::new(inputs.each_ref(), &by_hand, [old?, new?], errors != Outcome::Clean);
+    to_stdout(|out| report.write(out, args.format, &labels))?;
     Ok(if report.is_same() { errors } else { Outcome::InputHasErrors })
 }
 
@@ -89,7 +75,7 @@ fn read_inputs(args: &DiffArgs) -> io::Result<[Input; 2]> {
 }
 
 /// The name as typed of the function that the user means.
-fn only_function(input: &Input, wanted: &str, labels: &FunctionNames<'_>) -> io::Result<String> {
+pub fn only_function(input: &Input, wanted: &str, labels: &FunctionNames<'_>) -> io::Result<String> {
     let functions = input.modules().flat_map(|module| module.functions()).map(Function::name);
     let found = functions.filter(|&name| is_known_as(name, wanted) || labels.short(name) == wanted);
     let error = match Vec::from_iter(BTreeSet::from_iter(found))[..] {
@@ -100,9 +86,36 @@ fn only_function(input: &Input, wanted: &str, labels: &FunctionNames<'_>) -> io:
     Err(with_path(Path::new(&input.name))(error))
 }
 
-impl DiffReport<'_> {
+impl<'a> DiffReport<'a> {
+    pub fn new(
+        inputs: [&'a Input; 2],
+        by_hand: &[[String; 2]],
+        assembled: [Vec<Assembled>; 2],
+        has_errors: bool,
+    ) -> Self {
+        let (mut parts, mut modules) = (Vec::new(), Vec::new());
+        let (mut old_modules, mut new_modules) = (inputs[0].modules(), inputs[1].modules());
+        loop {
+            let (old, new) = (old_modules.next(), new_modules.next());
+            let Some(module) = old.or(new) else { break };
+            parts.extend(diff::comparing_paired(old, new, by_hand).finish());
+            modules.resize(parts.len(), module.index() + 1);
+        }
+        let builds =
+            [0, 1].map(|side| Build { analysis: &inputs[side].analysis, assembled: &assembled[side] });
+        let overview = Change::overview(builds, &parts).finish();
+        Self { inputs, parts, modules, overview, has_errors }
+    }
+
+    pub fn write(&self, out: &mut dyn Write, format: Format, labels: &FunctionNames<'_>) -> io::Result<()> {
+        match format {
+            Format::Json => write_json(out, &self.json(), false),
+            Format::Text => self.write_text(out, labels),
+        }
+    }
+
     fn documents(&self) -> [&Document; 2] {
-        self.inputs.each_ref().map(|input| input.analysis.document())
+        self.inputs.map(|input| input.analysis.document())
     }
 
     /// The parts that differ, each with the number of its module.
@@ -150,7 +163,7 @@ impl DiffReport<'_> {
         if self.is_same() {
             return Ok(());
         }
-        let [old, new] = self.inputs.each_ref().map(|input| printable_line(&input.name));
+        let [old, new] = self.inputs.map(|input| printable_line(&input.name));
         writeln!(out, "--- {old}\n+++ {new}")?;
         self.write_overview(out, labels)?;
         for (module, part) in self.differing() {

@@ -50,7 +50,7 @@ fn print<T: Serialize>(
     })
 }
 
-fn write_topic(out: &mut dyn Write, topic: &Topic) -> io::Result<()> {
+pub fn write_topic(out: &mut dyn Write, topic: &Topic) -> io::Result<()> {
     writeln!(out, "{}\n\n{}", printable(&topic.title), printable(&topic.summary))?;
     for form in Opcode::from_name(&topic.title).into_iter().flat_map(Opcode::forms) {
         writeln!(out, "\n  {}\n    {} Needs {}.", form.syntax(), form.summary(), form.needs())?;
@@ -58,7 +58,7 @@ fn write_topic(out: &mut dyn Write, topic: &Topic) -> io::Result<()> {
     topic.needs.iter().try_for_each(|needs| writeln!(out, "\nNeeds {needs}."))
 }
 
-fn write_explanation(out: &mut dyn Write, explanation: &Explanation) -> io::Result<()> {
+pub fn write_explanation(out: &mut dyn Write, explanation: &Explanation) -> io::Result<()> {
     writeln!(out, "{}", printable(&explanation.summary))?;
     if let Some(formula) = &explanation.formula {
         writeln!(out, "\n    {}", printable(formula))?;

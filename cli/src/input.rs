@@ -37,6 +37,15 @@ pub enum Contents {
     Binary(Binary),
 }
 
+impl Contents {
+    pub fn of(bytes: Vec<u8>) -> io::Result<Self> {
+        match Binary::recognizes(&bytes) {
+            true => Binary::open(bytes).finish().map(Self::Binary).map_err(io::Error::other),
+            false => Ok(Self::Text(bytes)),
+        }
+    }
+}
+
 pub struct Input {
     /// The path as given.
     pub name: String,
@@ -190,11 +199,7 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 }
 
 pub fn read_contents(path: &Path) -> io::Result<Contents> {
-    let contents = read_bytes(path).and_then(|bytes| match Binary::recognizes(&bytes) {
-        true => Binary::open(bytes).finish().map(Contents::Binary).map_err(io::Error::other),
-        false => Ok(Contents::Text(bytes)),
-    });
-    contents.map_err(with_path(path))
+    read_bytes(path).and_then(Contents::of).map_err(with_path(path))
 }
 
 /// Refuses an enormous file by its size, and an endless one as soon as it is past the limit.

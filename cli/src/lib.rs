@@ -8,6 +8,7 @@ mod ast;
 mod cfg;
 mod check;
 mod diff;
+pub mod embed;
 mod excerpt;
 mod explain;
 mod fmt;

@@ -22,7 +22,11 @@ use crate::{
 /// The figures in the file that `--assembled` names, or else those that came with the PTX.
 pub fn read(path: Option<&Path>, input: &Input) -> io::Result<Vec<Assembled>> {
     let Some(path) = path else { return input.assembled().map_err(with_path(Path::new(&input.name))) };
-    let figures = match read_contents(path)? {
+    of_contents(read_contents(path)?).map_err(with_path(path))
+}
+
+pub fn of_contents(contents: Contents) -> io::Result<Vec<Assembled>> {
+    let figures = match contents {
         Contents::Text(bytes) => decode(bytes).map(|(log, _)| Assembled::read(&log)),
         Contents::Binary(binary) => {
             Assembled::of_cubins(binary.images(ImageKind::Cubin).collect()).finish().map_err(io::Error::other)
@@ -30,9 +34,7 @@ pub fn read(path: Option<&Path>, input: &Input) -> io::Result<Vec<Assembled>> {
     };
     let nothing =
         "it has no real resources: give a cubin, a binary with machine code, or the output of `ptxas -v`";
-    figures
-        .and_then(|all| if all.is_empty() { Err(io::Error::other(nothing)) } else { Ok(all) })
-        .map_err(with_path(path))
+    figures.and_then(|all| if all.is_empty() { Err(io::Error::other(nothing)) } else { Ok(all) })
 }
 
 impl OccupancyArgs {

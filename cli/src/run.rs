@@ -4,12 +4,12 @@ mod arrays;
 pub mod choose;
 pub mod launch;
 mod progress;
-mod text;
+pub mod text;
 
 use std::io::{self, Write};
 
 use ptxplore_core::{
-    Severity,
+    Severity, Span,
     records::RunReport,
     sim::{Fault, Launch, LaunchError, Machine, Options, Site},
     syntax::Module,
@@ -97,9 +97,13 @@ fn report_launch_error(input: &Input, module: Module<'_>, error: &LaunchError) -
     if diagnostics.iter().any(|diagnostic| diagnostic.is_error() && diagnostic.span == span) {
         return Ok(report_errors(input, diagnostics));
     }
-    let (severity, message) = (Severity::Error, &*error.message);
+    write_launch_error(&mut anstream::stderr().lock(), input, &error.message, span)?;
+    Ok(Outcome::CannotRun)
+}
+
+pub fn write_launch_error(out: &mut dyn Write, input: &Input, message: &str, span: Span) -> io::Result<()> {
     Excerpt {
-        severity,
+        severity: Severity::Error,
         code: "launch",
         message,
         span,
@@ -109,8 +113,7 @@ fn report_launch_error(input: &Input, module: Module<'_>, error: &LaunchError) -
         notes: &[],
         help: None,
     }
-    .write(&mut anstream::stderr().lock(), input)?;
-    Ok(Outcome::CannotRun)
+    .write(out, input)
 }
 
 fn write_faults(out: &mut dyn Write, input: &Input, machine: &Machine) -> io::Result<()> {
@@ -125,7 +128,7 @@ fn write_faults(out: &mut dyn Write, input: &Input, machine: &Machine) -> io::Re
     machine.fault().map_or(Ok(()), |fault| write_fault(out, input, fault, Severity::Error))
 }
 
-fn write_fault(out: &mut dyn Write, input: &Input, fault: &Fault, severity: Severity) -> io::Result<()> {
+pub fn write_fault(out: &mut dyn Write, input: &Input, fault: &Fault, severity: Severity) -> io::Result<()> {
     let span =
         |site: &Site| input.analysis.node(site.instruction).map(|node| node.span()).unwrap_or_default();
     let has_two_blocks = fault.other.is_some_and(|other| other.block != fault.site.block);

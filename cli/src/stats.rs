@@ -8,6 +8,7 @@ use ptxplore_core::{
     is_known_as,
     records::{Report, StatsWithReports},
     stats::Stats,
+    summary::Assembled,
 };
 
 use crate::{
@@ -23,30 +24,35 @@ use crate::{
 
 pub fn run(args: &StatsArgs) -> io::Result<Outcome> {
     let input = Input::read(&args.file, args.choice)?;
+    let build = real_cost::read(args.assembled.as_deref(), &input)?;
+    to_stdout(|out| write(out, args, &input, &build))?;
+    Ok(report_syntax_errors(&input))
+}
+
+pub fn write(out: &mut dyn Write, args: &StatsArgs, input: &Input, build: &[Assembled]) -> io::Result<()> {
     let stats = Stats::of(input.modules());
     let labels = FunctionNames::of(input.modules());
     let wanted = args.function.as_deref().map(|wanted| labels.resolve(wanted));
-    let build = real_cost::read(args.assembled.as_deref(), &input)?;
     let summarizes_all = args.format == Format::Json || stats.functions.len() == 1;
     let mut reports = Report::all(input.modules(), |name| {
         wanted.map_or(summarizes_all, |wanted| is_known_as(name, wanted))
     })
     .map(|mut report| {
-        report.cost = (!build.is_empty()).then(|| args.occupancy.cost(report.function, &build));
+        report.cost = (!build.is_empty()).then(|| args.occupancy.cost(report.function, build));
         report
     })
     .peekable();
     if let Some(wanted) = wanted.filter(|_| reports.peek().is_none()) {
         return Err(with_path(&args.file)(no_such_function(wanted)));
     }
-    to_stdout(|out| match args.format {
+    match args.format {
         // Going through a `Value` sorts the keys.
         Format::Json => {
             write_json(out, &serde_json::to_value(StatsWithReports::new(&stats, reports))?, false)
         }
         Format::Text => {
             if args.function.is_none() {
-                write_text(out, &input, &stats, &labels)?;
+                write_text(out, input, &stats, &labels)?;
             }
             reports.enumerate().try_for_each(|(place, report)| {
                 if place > 0 || args.function.is_none() {
@@ -59,12 +65,11 @@ pub fn run(args: &StatsArgs) -> io::Result<Outcome> {
                 let functions =
                     functions.filter(|it| wanted.is_none_or(|wanted| is_known_as(it.name(), wanted)));
                 writeln!(out)?;
-                real_cost::write(out, functions, &build, args.occupancy, &labels)?;
+                real_cost::write(out, functions, build, args.occupancy, &labels)?;
             }
             Ok(())
         }
-    })?;
-    Ok(report_syntax_errors(&input))
+    }
 }
 
 fn write_text(

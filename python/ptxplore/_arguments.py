@@ -1,0 +1,171 @@
+"""Python's values as the arguments of a launch, checked against the kernel's parameters."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._buffers import Buffer, gather
+from ._tensor_map import TensorMap
+from ._views import View, element_type, is_array
+
+_FLOATS = ("f16", "bf16", "f32", "f64")
+
+
+class Parameter(NamedTuple):
+    """Each is a type such as `f32`, or `None` if there is no such thing or it is not known."""
+
+    declared: str | None = None
+    used_as: str | None = None
+    points_to: str | None = None
+
+
+class Arguments:
+    """Collects the arguments of one launch."""
+
+    def __init__(self, *, strided: bool) -> None:
+        self._strided = strided
+        self._pointers: list[tuple[View, dict[str, Any]]] = []
+
+    def convert(self, value: Any, name: str, parameter: Parameter) -> dict[str, Any]:
+        """Its JSON. Pointers are filled in by `buffers`."""
+        if isinstance(value, TensorMap):
+            return {"tensor_map": self._tensor_map(value, name)}
+        if is_array(value):
+            return self._array(View.of(value, name), parameter)
+        if isinstance(value, tuple):
+            members = (self.convert(it, f"{name}[{index}]", Parameter()) for index, it in enumerate(value))
+            return {"struct": list(members)}
+        if isinstance(value, bytes):
+            return {"struct": [{"type": "u8", "value": byte} for byte in value]}
+        return _scalar(value, name, parameter)
+
+    def buffers(self) -> list[Buffer]:
+        buffers = gather([view for view, _ in self._pointers])
+        holders = {view: buffer for buffer in buffers for view in buffer.views}
+        for view, pointer in self._pointers:
+            pointer.update(pointer=holders[view].name, byte_offset=holders[view].offset(view))
+        return buffers
+
+    def _pointer(self, view: View) -> dict[str, Any]:
+        self._pointers.append((view, {}))
+        return self._pointers[-1][1]
+
+    def _array(self, view: View, parameter: Parameter) -> dict[str, Any]:
+        if parameter.declared in _FLOATS:
+            raise TypeError(f"`{view.name}` is an array, and its parameter is a `.{parameter.declared}`")
+        if not (self._strided or view.array.flags.c_contiguous):
+            raise ValueError(
+                f"`{view.name}` is not contiguous in row-major order, and a kernel gets only its address: "
+                "pass a contiguous copy, or `strided=True` if the kernel is told the strides"
+            )
+        if _is_misread(view.element_type, parameter.points_to):
+            raise TypeError(
+                f"`{view.name}` is of {view.type_name}, and the kernel seems to take its elements for "
+                f"`{parameter.points_to}`: convert it, or pass `check_types=False` if that is meant"
+            )
+        return self._pointer(view)
+
+    def _tensor_map(self, given: TensorMap, name: str) -> dict[str, Any]:
+        view = View.of(given.array, name)
+        array = view.array
+        if (
+            given.strides is None
+            and array.ndim
+            and array.shape[-1] > 1
+            and array.strides[-1] != array.itemsize
+        ):
+            raise ValueError(f"`{name}` is a tensor map, so its array's last dimension must be contiguous")
+        fields = {
+            "memory": self._pointer(view),
+            "type": given.type or {"s8": "u8", "s16": "u16"}.get(view.element_type, view.element_type),
+            "dims": _integers(array.shape[::-1] if given.dims is None else given.dims),
+            "strides": _integers(array.strides[-2::-1] if given.strides is None else given.strides),
+            "box": _integers(given.box),
+            "swizzle": given.swizzle,
+            "interleave": given.interleave,
+            "outside": given.outside,
+        }
+        if given.element_strides is not None:
+            fields["element_strides"] = _integers(given.element_strides)
+        if given.im2col is not None:
+            fields["im2col"] = dict(given.im2col)
+        return fields
+
+
+def variable_buffers(variables: Mapping[str, Any], others: Iterable[Buffer]) -> list[Buffer]:
+    """A module's variable has memory of its own, so its array may overlap no other."""
+    views = [view for buffer in others for view in buffer.views]
+    own = [View.of(array, name) for name, array in variables.items()]
+    for buffer in gather([*own, *views]):
+        if buffer.views[0] in own and len(buffer.views) > 1:
+            raise ValueError(f"the variable `{buffer.views[0].name}` overlaps `{buffer.views[1].name}`")
+    for view in own:
+        if not view.array.flags.c_contiguous:
+            raise ValueError(f"the variable `{view.name}` is not contiguous in row-major order")
+    return [Buffer([view], keeps_alignment=False) for view in own]
+
+
+def _integers(values: Iterable[int]) -> list[int]:
+    return [operator.index(value) for value in values]
+
+
+def _bits(type_name: str) -> int:
+    return int(type_name.lstrip("bfsu").partition("x")[0])
+
+
+def _is_misread(held: str, taken_for: str | None) -> bool:
+    """Unsigned integers stand for plain bits, and code handles narrow elements several at a time."""
+    if taken_for is None or taken_for == held or held[0] == "u":
+        return False
+    if taken_for in _FLOATS:
+        return held in _FLOATS or _bits(held) >= _bits(taken_for) >= 32
+    return _bits(held) == 64 and _bits(taken_for) == 32
+
+
+def _scalar(value: Any, name: str, parameter: Parameter) -> dict[str, Any]:
+    declared = parameter.declared
+    if isinstance(value, np.generic):
+        own = element_type(value.dtype.name, name)
+        is_float = own in _FLOATS or value.dtype.name.startswith("float8_")
+        # It keeps its type unless the parameter has one. Narrow floats are also declared as unsigned.
+        untyped = [
+            None,
+            own,
+            f"b{_bits(own)}",
+            *([f"u{_bits(own)}"] if is_float and _bits(own) <= 16 else []),
+        ]
+        if declared in untyped:
+            return {"type": own, "value": hex(int.from_bytes(value.tobytes(), "little"))}
+        value = value.item()
+
+    if value is not None and not isinstance(value, int | float):
+        raise TypeError(
+            f"`{name}` is a {type(value).__name__}; an argument is a number, an array, a `TensorMap`, "
+            "`None` for a null pointer, or a tuple or bytes for a structure"
+        )
+    if declared is None:
+        raise TypeError(f"`{name}` is part of a structure, so it needs a type, as in `numpy.int32(1)`")
+    # Compilers often declare a float as plain bits.
+    is_untyped = declared in ("b16", "b32", "b64")
+    meant = parameter.used_as if is_untyped and parameter.used_as in _FLOATS else declared
+    is_integer = parameter.points_to is not None or (parameter.used_as or "").startswith("s")
+    if meant in ("b32", "b64") and isinstance(value, float) and not is_integer:
+        meant = f"f{_bits(declared)}"
+    if meant in _FLOATS and value is not None:
+        return {"type": meant, "value": repr(float(value))}
+    if isinstance(value, float):
+        raise TypeError(f"`{name}` is a float, and its parameter is a `.{declared}` that takes an integer")
+    if value is None and (meant in _FLOATS or _bits(declared) < 64):
+        raise TypeError(
+            f"`{name}` is `None`, and its parameter is a `.{declared}`, which is no 64-bit pointer"
+        )
+    # Compilers declare signed integers as unsigned too.
+    number = int(value or 0)
+    return {
+        "type": f"{'s' if number < 0 or declared[0] == 's' else 'u'}{_bits(declared)}",
+        "value": str(number),
+    }
