@@ -2,8 +2,10 @@
 # Lints, builds and tests the Python package. Builds on toolchain.sh.
 
 MIN_PYTHON_VERSION=3.11
-PYTHON_TOOLS=(maturin==1.17.3 mypy==2.5.0 ruff==0.17.8)
-PYTHON_TEST_PACKAGES=(ml_dtypes==0.7.0 numpy==2.4.6 pytest==9.2.0)
+NUMPY=numpy==2.4.6
+# mypy reads NumPy's types.
+PYTHON_TOOLS=(maturin==1.17.3 mypy==2.5.0 "$NUMPY" ruff==0.17.8)
+PYTHON_TEST_PACKAGES=(ml_dtypes==0.7.0 "$NUMPY" pytest==9.2.0)
 TRITON_VERSION=3.9.0
 
 # Debian's Python comes without what a virtual environment needs.
@@ -34,7 +36,7 @@ python_environment() {
 
 # Sets `python_tools` to the folder of their programs.
 setup_python_tools() {
-  python_environment python-tools "${PYTHON_TOOLS[@]}" "${PYTHON_TEST_PACKAGES[@]}"
+  python_environment python-tools "${PYTHON_TOOLS[@]}"
   python_tools=$CACHE/python-tools/bin
 }
 
@@ -82,6 +84,9 @@ test_wheel() {
   make_test_wheel "$scratch/wheel"
   install_in_scratch "$scratch"/wheel/*.whl "${PYTHON_TEST_PACKAGES[@]}"
   run_pytest "$scratch/env/bin/python" python/tests --ignore python/tests/triton
+  # The native module's stubs can only be compared with it once it is built.
+  "$python_tools/python" -m zipfile --extract "$scratch"/wheel/*.whl "$scratch/unpacked"
+  (cd "$scratch/unpacked" && run "$python_tools/python" -m mypy.stubtest ptxplore._native)
 }
 
 # Needs the site, and a browser.

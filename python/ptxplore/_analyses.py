@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import operator
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -90,4 +91,6 @@ def diff(old: Source, new: Source | None = None, *, pairs: Mapping[str, str] | N
 def launch_json(launch: Launch | None) -> str | None:
     if launch is None:
         return None
-    return json.dumps(dict(launch)) if isinstance(launch, Mapping) else Path(launch).read_text("utf-8-sig")
+    if isinstance(launch, Mapping):
+        return json.dumps(dict(launch), default=operator.index)
+    return Path(launch).read_text("utf-8-sig")

@@ -36,6 +36,8 @@ class Arguments:
             return {"tensor_map": self._tensor_map(value, name)}
         if is_array(value):
             return self._array(View.of(value, name), parameter)
+        if isinstance(value, tuple | bytes) and parameter.declared is not None:
+            raise TypeError(f"`{name}` is a structure, and its parameter is a `.{parameter.declared}`")
         if isinstance(value, tuple):
             members = (self.convert(it, f"{name}[{index}]", Parameter()) for index, it in enumerate(value))
             return {"struct": list(members)}
@@ -144,8 +146,8 @@ def _scalar(value: Any, name: str, parameter: Parameter) -> dict[str, Any]:
 
     if value is not None and not isinstance(value, int | float):
         raise TypeError(
-            f"`{name}` is a {type(value).__name__}; an argument is a number, an array, a `TensorMap`, "
-            "`None` for a null pointer, or a tuple or bytes for a structure"
+            f"`{name}` has the type {type(value).__name__}; an argument is a number, "
+            "a NumPy or DLPack array, a `TensorMap`, `None`, or a tuple or bytes for a structure"
         )
     if declared is None:
         raise TypeError(f"`{name}` is part of a structure, so it needs a type, as in `numpy.int32(1)`")

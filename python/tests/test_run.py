@@ -109,6 +109,7 @@ def test_untyped_bits_take_the_type_that_the_code_uses():
         (".u32 v", [1]),
         (".u32 v", None),
         (".f32 v", None),
+        (".f32 v", b"a"),
         (".f32 v", 1e60),
         (".f64 v", np.zeros(1)),
         (".b32 v", np.complex64(1)),

@@ -2,6 +2,8 @@
 
 import triton
 import triton.language as tl
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
 
 
 @triton.jit
@@ -68,3 +70,9 @@ def accumulate(x, total):
 @triton.jit
 def is_blackwell(out):
     tl.store(out, 1 if tl.target_info.cuda_capability_geq(10) else 2)
+
+
+@gluon.jit
+def count(out):
+    offsets = gl.arange(0, 128, gl.BlockedLayout([1], [32], [4], [0]))
+    gl.store(out + offsets, offsets)

@@ -121,6 +121,12 @@ def test_the_kernel_sees_its_target(target):
     assert out[0] == (1 if target == "sm_100a" else 2)
 
 
+def test_gluon():
+    out = np.zeros(128, np.int32)
+    Kernel(kernels.count, "sm_90a")[(1,)](out)
+    assert out.tolist() == list(range(128))
+
+
 def test_autotuning_and_heuristics():
     x, out = np.ones(96, np.float32), np.zeros(96, np.float32)
     sized = triton.heuristics({"n": lambda args: args["x"].numel()})(kernels.add)
