@@ -17,7 +17,7 @@ PANES = "source tree summary lines table anatomy code accesses graph run inspect
 
 _NO_SITE = (
     "this build of ptxplore does not have the explorer, since the site had not been built. "
-    "Install a released wheel, or run `./x wheel` in a checkout and install the wheel that it writes."
+    "In a checkout, run `./x wheel` and then `pip install --force-reinstall python/build/*.whl`."
 )
 
 
