@@ -9,12 +9,12 @@ use std::{
 use clap::builder::styling::{AnsiColor, Style};
 use ptxplore_core::{
     Build, Change, Document, Span,
-    diff::{self, Cell, Count, Part, Row, Status},
+    diff::{Cell, Count, Part, Status},
     is_known_as,
+    records::DiffReport,
     summary::Assembled,
-    syntax::{NodeId, ast::Function},
+    syntax::ast::Function,
 };
-use serde_json::{Value, json};
 
 use crate::{
     args::{DiffArgs, Format},
@@ -33,15 +33,6 @@ const CONTEXT: usize = 2;
 /// Unchanged rows are cut to this many characters, since an initialiser can run to megabytes.
 const MAX_CONTEXT_LENGTH: usize = 160;
 
-pub struct DiffReport<'a> {
-    inputs: [&'a Input; 2],
-    parts: Vec<Part>,
-    /// The number of each part's module.
-    modules: Vec<usize>,
-    overview: Vec<Change>,
-    has_errors: bool,
-}
-
 pub fn run(args: &DiffArgs) -> io::Result<Outcome> {
     let inputs = read_inputs(args)?;
     let labels = FunctionNames::of(inputs.iter().flat_map(Input::modules));
@@ -56,9 +47,10 @@ pub fn run(args: &DiffArgs) -> io::Result<Outcome> {
 
     let [old, new] =
         [0, 1].map(|side| real_cost::read(args.assembled.get(side).map(PathBuf::as_path), &inputs[side]));
-    let report = DiffReport::new(inputs.each_ref(), &by_hand, [old?, new?], errors != Outcome::Clean);
-    to_stdout(|out| report.write(out, args.format, &labels))?;
-    Ok(if report.is_same() { errors } else { Outcome::InputHasErrors })
+    let assembled = [old?, new?];
+    let diff = Diff::new(inputs.each_ref(), &by_hand, &assembled, errors != Outcome::Clean);
+    to_stdout(|out| diff.write(out, args.format, &labels))?;
+    Ok(if diff.report.has_differences() { Outcome::InputHasErrors } else { errors })
 }
 
 fn read_inputs(args: &DiffArgs) -> io::Result<[Input; 2]> {
@@ -86,89 +78,43 @@ pub fn only_function(input: &Input, wanted: &str, labels: &FunctionNames<'_>) ->
     Err(with_path(Path::new(&input.name))(error))
 }
 
-impl<'a> DiffReport<'a> {
+pub struct Diff<'a> {
+    inputs: [&'a Input; 2],
+    report: DiffReport<'a>,
+}
+
+impl<'a> Diff<'a> {
+    /// `has_errors` also counts an input that could not be unwrapped.
     pub fn new(
         inputs: [&'a Input; 2],
         by_hand: &[[String; 2]],
-        assembled: [Vec<Assembled>; 2],
+        assembled: &'a [Vec<Assembled>; 2],
         has_errors: bool,
     ) -> Self {
-        let (mut parts, mut modules) = (Vec::new(), Vec::new());
-        let (mut old_modules, mut new_modules) = (inputs[0].modules(), inputs[1].modules());
-        loop {
-            let (old, new) = (old_modules.next(), new_modules.next());
-            let Some(module) = old.or(new) else { break };
-            parts.extend(diff::comparing_paired(old, new, by_hand).finish());
-            modules.resize(parts.len(), module.index() + 1);
-        }
         let builds =
             [0, 1].map(|side| Build { analysis: &inputs[side].analysis, assembled: &assembled[side] });
-        let overview = Change::overview(builds, &parts).finish();
-        Self { inputs, parts, modules, overview, has_errors }
+        let mut report = DiffReport::new(builds, inputs.map(|input| input.modules().collect()), by_hand);
+        report.has_errors = has_errors;
+        Self { inputs, report }
     }
 
     pub fn write(&self, out: &mut dyn Write, format: Format, labels: &FunctionNames<'_>) -> io::Result<()> {
         match format {
-            Format::Json => write_json(out, &self.json(), false),
+            Format::Json => write_json(out, &self.report.record(Document::original_span), false),
             Format::Text => self.write_text(out, labels),
         }
     }
 
-    fn documents(&self) -> [&Document; 2] {
-        self.inputs.map(|input| input.analysis.document())
-    }
-
-    /// The parts that differ, each with the number of its module.
-    fn differing(&self) -> impl Iterator<Item = (usize, &Part)> {
-        self.modules.iter().copied().zip(&self.parts).filter(|(_, part)| part.differences().next().is_some())
-    }
-
-    fn is_same(&self) -> bool {
-        self.overview.is_empty() && self.differing().next().is_none()
-    }
-
-    fn json(&self) -> Value {
-        let [old, new] = self.documents();
-        let cell = |document: &Document, cell: Option<Cell>| {
-            cell.map(|Cell { span, .. }| {
-                json!({ "line": document.position(span.start).line, "span": document.original_span(span), "text": &document.text()[span.range()] })
-            })
-        };
-        let row =
-            |row: &Row| json!({ "status": row.status, "old": cell(old, row.old), "new": cell(new, row.new) });
-        let parts = self.differing().map(|(module, part)| {
-            json!({
-                "module": module,
-                "old": name(old, part.old),
-                "new": name(new, part.new),
-                "classes": part.classes,
-                "opcodes": part.opcodes,
-                "bytes": part.bytes,
-                "rows": Vec::from_iter(part.differences().map(row)),
-            })
-        });
-        let overview = self.overview.iter().map(|change| {
-            let (part, mut record) = (&self.parts[change.part], json!(change));
-            record["module"] = json!(self.modules[change.part]);
-            record["old"] = json!(name(old, part.old));
-            record["new"] = json!(name(new, part.new));
-            record["classes"] = json!(part.classes);
-            record
-        });
-        let is_same = self.is_same() && !self.has_errors;
-        json!({ "same": is_same, "errors": self.has_errors, "overview": Vec::from_iter(overview), "parts": Vec::from_iter(parts) })
-    }
-
     fn write_text(&self, out: &mut dyn Write, labels: &FunctionNames<'_>) -> io::Result<()> {
-        if self.is_same() {
+        if !self.report.has_differences() {
             return Ok(());
         }
         let [old, new] = self.inputs.map(|input| printable_line(&input.name));
         writeln!(out, "--- {old}\n+++ {new}")?;
         self.write_overview(out, labels)?;
-        for (module, part) in self.differing() {
-            let bold = Style::new().bold();
-            writeln!(out, "\n{bold}{}{bold:#}", printable(&self.title(module, part, labels)))?;
+        for index in self.report.differing() {
+            let (part, bold) = (&self.report.parts[index], Style::new().bold());
+            writeln!(out, "\n{bold}{}{bold:#}", printable(&self.title(index, labels)))?;
             for (heading, counts) in
                 [("classes", &part.classes), ("opcodes", &part.opcodes), ("bytes", &part.bytes)]
             {
@@ -177,7 +123,7 @@ impl<'a> DiffReport<'a> {
             self.write_rows(out, part)?;
         }
         let totals = [Status::Changed, Status::Removed, Status::Added].map(|status| {
-            let rows = self.parts.iter().flat_map(|part| &part.rows);
+            let rows = self.report.parts.iter().flat_map(|part| &part.rows);
             format!("{} {status}", counted(rows.filter(|row| row.status == status).count(), "line"))
         });
         writeln!(out, "\n{}", totals.join(", "))
@@ -187,13 +133,13 @@ impl<'a> DiffReport<'a> {
     fn write_overview(&self, out: &mut dyn Write, labels: &FunctionNames<'_>) -> io::Result<()> {
         let has_figures =
             |it: &Change| [&it.loops, &it.accesses, &it.resources].iter().any(|it| !it.is_empty());
-        if self.overview.len() < 2 && !self.overview.iter().any(has_figures) {
+        if self.report.overview.len() < 2 && !self.report.overview.iter().any(has_figures) {
             return Ok(());
         }
-        writeln!(out, "\n{} changed, the most first", counted(self.overview.len(), "function"))?;
-        for change in &self.overview {
-            let (part, [old, new]) = (&self.parts[change.part], change.instructions);
-            let title = self.title(self.modules[change.part], part, labels);
+        writeln!(out, "\n{} changed, the most first", counted(self.report.overview.len(), "function"))?;
+        for change in &self.report.overview {
+            let (part, [old, new]) = (&self.report.parts[change.part], change.instructions);
+            let title = self.title(change.part, labels);
             let differences = counted(change.differences, "difference");
             writeln!(out, "{}: {differences}, {old} -> {new} instructions", printable(&title))?;
             let figures = [&part.classes, &change.loops, &change.accesses, &change.resources];
@@ -204,11 +150,11 @@ impl<'a> DiffReport<'a> {
         Ok(())
     }
 
-    fn title(&self, module: usize, part: &Part, labels: &FunctionNames<'_>) -> String {
-        let [old, new] = self.documents();
+    fn title(&self, part: usize, labels: &FunctionNames<'_>) -> String {
+        let [old, new] = self.report.documents;
         let readable =
             |name: &str| if name.is_empty() { "Bare statements".to_owned() } else { labels.short(name) };
-        let title = match (name(old, part.old), name(new, part.new)) {
+        let title = match self.report.names(part).into() {
             (None, None) => "Outside functions".to_owned(),
             (Some(old), None) => format!("{} (removed)", readable(old)),
             (None, Some(new)) => format!("{} (added)", readable(new)),
@@ -216,14 +162,14 @@ impl<'a> DiffReport<'a> {
             (Some(old), Some(new)) => format!("{} -> {}", readable(old), readable(new)),
         };
         if old.modules().len().max(new.modules().len()) > 1 {
-            format!("Module {module}: {title}")
+            format!("Module {}: {title}", self.report.modules[part])
         } else {
             title
         }
     }
 
     fn write_rows(&self, out: &mut dyn Write, part: &Part) -> io::Result<()> {
-        let [old, new] = self.documents();
+        let [old, new] = self.report.documents;
         let line = |document: &Document, cell: Option<Cell>| {
             cell.map_or(String::new(), |cell| document.position(cell.span.start).line.to_string())
         };
@@ -262,11 +208,6 @@ fn write_counts(out: &mut dyn Write, heading: &str, counts: &[Count]) -> io::Res
     let counts =
         Vec::from_iter(counts.iter().map(|count| format!("{} {} -> {}", count.name, count.old, count.new)));
     writeln!(out, "  {heading}: {}", printable(&counts.join(", ")))
-}
-
-/// A function's name. That of bare statements is empty.
-fn name(document: &Document, item: Option<NodeId>) -> Option<&str> {
-    Some(Function::cast(document.node(item?)?).map_or("", Function::name))
 }
 
 /// A cell's text on one line, in a style that is inverted at the marks.

@@ -23,7 +23,7 @@ use crate::{
     accesses, anatomy,
     args::{self, Format, ModuleChoice, OccupancyArgs, StatsArgs},
     ast, check,
-    diff::{DiffReport, only_function},
+    diff::{Diff, only_function},
     excerpt,
     explain::{write_explanation, write_topic},
     function_names::FunctionNames,
@@ -159,9 +159,9 @@ impl Ptx {
         });
         let by_hand = by_hand.collect::<io::Result<Vec<_>>>()?;
         let has_errors = inputs.iter().any(|it| it.syntax_diagnostics().iter().any(Diagnostic::is_error));
-        let report =
-            DiffReport::new(inputs, &by_hand, [inputs[0].assembled()?, inputs[1].assembled()?], has_errors);
-        Output::new(|out, format| report.write(out, format, &names))
+        let assembled = [inputs[0].assembled()?, inputs[1].assembled()?];
+        let diff = Diff::new(inputs, &by_hand, &assembled, has_errors);
+        Output::new(|out, format| diff.write(out, format, &names))
     }
 }
 

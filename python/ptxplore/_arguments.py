@@ -19,15 +19,17 @@ class Parameter(NamedTuple):
     """Each is a type such as `f32`, or `None` if there is no such thing or it is not known."""
 
     declared: str | None = None
-    used_as: str | None = None
+    as_float: str | None = None
+    as_integer: str | None = None
+    as_negative_integer: str | None = None
     points_to: str | None = None
 
 
 class Arguments:
     """Collects the arguments of one launch."""
 
-    def __init__(self, *, strided: bool) -> None:
-        self._strided = strided
+    def __init__(self, *, strided: bool, check_types: bool) -> None:
+        self._strided, self._check_types = strided, check_types
         self._pointers: list[tuple[View, dict[str, Any]]] = []
 
     def convert(self, value: Any, name: str, parameter: Parameter) -> dict[str, Any]:
@@ -64,7 +66,7 @@ class Arguments:
                 f"`{view.name}` is not contiguous in row-major order, and a kernel gets only its address: "
                 "pass a contiguous copy, or `strided=True` if the kernel is told the strides"
             )
-        if _is_misread(view.element_type, parameter.points_to):
+        if self._check_types and _is_misread(view.element_type, parameter.points_to):
             raise TypeError(
                 f"`{view.name}` is of {view.type_name}, and the kernel seems to take its elements for "
                 f"`{parameter.points_to}`: convert it, or pass `check_types=False` if that is meant"
@@ -151,23 +153,13 @@ def _scalar(value: Any, name: str, parameter: Parameter) -> dict[str, Any]:
         )
     if declared is None:
         raise TypeError(f"`{name}` is part of a structure, so it needs a type, as in `numpy.int32(1)`")
-    # Compilers often declare a float as plain bits.
-    is_untyped = declared in ("b16", "b32", "b64")
-    meant = parameter.used_as if is_untyped and parameter.used_as in _FLOATS else declared
-    is_integer = parameter.points_to is not None or (parameter.used_as or "").startswith("s")
-    if meant in ("b32", "b64") and isinstance(value, float) and not is_integer:
-        meant = f"f{_bits(declared)}"
-    if meant in _FLOATS and value is not None:
-        return {"type": meant, "value": repr(float(value))}
-    if isinstance(value, float):
-        raise TypeError(f"`{name}` is a float, and its parameter is a `.{declared}` that takes an integer")
-    if value is None and (meant in _FLOATS or _bits(declared) < 64):
-        raise TypeError(
-            f"`{name}` is `None`, and its parameter is a `.{declared}`, which is no 64-bit pointer"
-        )
-    # Compilers declare signed integers as unsigned too.
-    number = int(value or 0)
-    return {
-        "type": f"{'s' if number < 0 or declared[0] == 's' else 'u'}{_bits(declared)}",
-        "value": str(number),
-    }
+    if value is None:
+        if parameter.as_integer not in ("u64", "s64"):
+            raise TypeError(f"`{name}` is `None`, and its parameter is a `.{declared}`, which is no 64-bit pointer")
+        value = 0
+    if isinstance(value, int) and parameter.as_integer is not None:
+        integer_type = parameter.as_negative_integer if value < 0 else parameter.as_integer
+        return {"type": integer_type, "value": str(int(value))}
+    if parameter.as_float is None:
+        raise TypeError(f"`{name}` is {value!r}, which its parameter, a `.{declared}`, does not take")
+    return {"type": parameter.as_float, "value": repr(float(value))}

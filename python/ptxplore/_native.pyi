@@ -9,8 +9,8 @@ _Both: TypeAlias = tuple[str, str]
 _Listed: TypeAlias = tuple[list[_Both], str]
 # Contents, or a path.
 _Source: TypeAlias = bytes | str
-# The declared type, the type that it is used as, and what it points to.
-_Parameter: TypeAlias = tuple[str | None, str | None, str | None]
+# The declared type, and then the other fields of `_arguments.Parameter`.
+_Parameter: TypeAlias = tuple[str | None, list[str | None]]
 # The excerpt, whether it is a hazard, and the source lines of each site.
 _Located: TypeAlias = tuple[str, bool, list[list[tuple[str, int]]]]
 

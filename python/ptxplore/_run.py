@@ -60,10 +60,10 @@ def run(
     named = args if isinstance(args, Mapping) else {f"args[{index}]": it for index, it in enumerate(args)}
     if len(named) != len(signature):
         raise TypeError(f"`{name}` has {len(signature)} parameters, and `args` has {len(named)}")
-    arguments = Arguments(strided=strided)
+    arguments = Arguments(strided=strided, check_types=check_types)
     converted = [
-        arguments.convert(value, label, Parameter(declared, used_as, points_to if check_types else None))
-        for (label, value), (declared, used_as, points_to) in zip(named.items(), signature, strict=True)
+        arguments.convert(value, label, Parameter(declared, *types))
+        for (label, value), (declared, types) in zip(named.items(), signature, strict=True)
     ]
     buffers = arguments.buffers()
     of_variables = variable_buffers(variables or {}, buffers)

@@ -6,10 +6,7 @@ use std::{
 };
 
 use ptxplore::embed::{Finding, Run};
-use ptxplore_core::{
-    sim::{Array, ArrayFile, ElementType, Machine, Options, ParameterUse, Status, Until},
-    syntax::ast::Variable,
-};
+use ptxplore_core::sim::{Array, ArrayFile, ElementType, Machine, Options, ParameterUse, Status, Until};
 use pyo3::{prelude::*, pybacked::PyBackedBytes, types::PyBytes};
 
 use crate::ptx::{Both, Ptx, both, read_launch};
@@ -20,8 +17,8 @@ const STEPS_PER_SLICE: u64 = 1 << 12;
 /// Looking for Ctrl+C takes the GIL, which a busy thread is slow to give up.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
 
-/// Its declared type unless it is an array or a vector, the type that it is used as, and what it points to.
-type Parameter = (Option<String>, Option<&'static str>, Option<&'static str>);
+/// Its declared type, and then the other fields of a [`ParameterUse`].
+type Parameter = (Option<String>, [Option<&'static str>; 4]);
 
 /// The excerpt, whether it is a hazard, and the source lines of each site.
 type Located = (String, bool, Vec<Vec<(String, u64)>>);
@@ -34,22 +31,12 @@ type Ended<'py> = (Both, Vec<Located>, HashMap<String, Bound<'py, PyBytes>>);
 pub fn kernel(py: Python<'_>, ptx: &Ptx, wanted: Option<&str>) -> PyResult<(String, Vec<Parameter>)> {
     ptx.ask(py, |ptx| {
         let (_, kernel) = ptx.kernel(wanted)?;
-        let parameters =
-            kernel.parameters().zip(ParameterUse::all(kernel).finish()).map(|(parameter, used)| {
-                (
-                    scalar_type(parameter),
-                    used.value.map(ElementType::name),
-                    used.pointee.map(ElementType::name),
-                )
-            });
+        let parameters = ParameterUse::all(kernel).finish().into_iter().map(|it| {
+            let types = [it.float, it.integer, it.negative_integer, it.pointee];
+            (it.declared, types.map(|it| it.map(ElementType::name)))
+        });
         Ok((kernel.name().to_owned(), parameters.collect()))
     })
-}
-
-fn scalar_type(parameter: Variable<'_>) -> Option<String> {
-    let is_array = parameter.declarators().any(|it| it.dimensions().next().is_some());
-    let name = parameter.type_name().filter(|_| !is_array && parameter.vector_length().is_none())?;
-    Some(name.trim_start_matches('.').to_owned())
 }
 
 /// `contents` gives the bytes of a buffer or variable. It is not asked until the sizes are known to be allowed.

@@ -6,7 +6,6 @@ mod files;
 mod fit;
 #[cfg(feature = "serde")]
 mod json;
-mod parameters;
 mod setting;
 mod validate;
 

@@ -1,6 +1,6 @@
 //! The WebAssembly that `ptxplore` loads on first use: the interpreter, and the analyses of values.
 
-use std::sync::Arc;
+use std::{cell::LazyCell, sync::Arc};
 
 use js_sys::{JsString, RangeError, TypeError, Uint8Array};
 use ptxplore_api::{Input, matching, require_match, to_js};
@@ -10,7 +10,7 @@ use ptxplore_core::{
     anatomy::MAX_ANATOMY_INSTRUCTIONS,
     check::check_module,
     records::{AccessReport, AnatomyReport, DiffReport, RunReport},
-    sim::{Array, ElementType, Launch, Machine, Options, Until},
+    sim::{Array, Launch, Machine, Options, ParameterUse, Until},
     syntax::{Module, ast::Function},
 };
 use serde_json::{Value, json};
@@ -49,6 +49,7 @@ fn launch(json: &str, kernel: Function<'_>) -> Result<Launch, TypeError> {
     let refusal = |error: serde_json::Error| TypeError::new(&error.to_string());
     let mut launch: Value = serde_json::from_str(json).map_err(refusal)?;
     launch["kernel"] = kernel.name().into();
+    let parameters = LazyCell::new(|| ParameterUse::all(kernel).finish());
     for (index, argument) in
         launch.get_mut("args").and_then(Value::as_array_mut).into_iter().flatten().enumerate()
     {
@@ -56,8 +57,8 @@ fn launch(json: &str, kernel: Function<'_>) -> Result<Launch, TypeError> {
             let unknown = format!(
                 "the kernel does not tell the type of `args[{index}]`: give it as in `{{ type: \"f32\", value: 2 }}`"
             );
-            let element_type =
-                ElementType::of_parameter(kernel, index, number).ok_or_else(|| TypeError::new(&unknown))?;
+            let element_type = parameters.get(index).and_then(|parameter| parameter.number_type(number));
+            let element_type = element_type.ok_or_else(|| TypeError::new(&unknown))?;
             *argument = json!({ "type": element_type, "value": number });
         }
     }
