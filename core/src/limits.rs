@@ -33,7 +33,7 @@ pub const MAX_WRAPPINGS: usize = 8;
 /// The largest binary, and the most that its archives may unpack to. Both must fit in WebAssembly's 4 GB.
 pub const MAX_BINARY_BYTES: usize = 1 << 30;
 
-/// How many times its size a binary may unpack to, with all of its images. NVIDIA's libraries stay under 20.
+/// How many times its size a binary may unpack to, with all of its images. Only a compression bomb comes near it.
 pub const MAX_EXPANSION: usize = 200;
 
 /// What even the smallest binary may unpack to.
