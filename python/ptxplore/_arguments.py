@@ -155,7 +155,9 @@ def _scalar(value: Any, name: str, parameter: Parameter) -> dict[str, Any]:
         raise TypeError(f"`{name}` is part of a structure, so it needs a type, as in `numpy.int32(1)`")
     if value is None:
         if parameter.as_integer not in ("u64", "s64"):
-            raise TypeError(f"`{name}` is `None`, and its parameter is a `.{declared}`, which is no 64-bit pointer")
+            raise TypeError(
+                f"`{name}` is `None`, and its parameter is a `.{declared}`, which is no 64-bit pointer"
+            )
         value = 0
     if isinstance(value, int) and parameter.as_integer is not None:
         integer_type = parameter.as_negative_integer if value < 0 else parameter.as_integer
