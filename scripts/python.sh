@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Lints, builds and tests the Python package. Builds on toolchain.sh.
+# shellcheck disable=SC2030,SC2031 # What reads `scratch` runs inside the subshell that sets it.
 
 MIN_PYTHON_VERSION=3.11
 NUMPY=numpy==2.4.6
