@@ -1,6 +1,6 @@
 //! What `ptxas` made of some PTX: its machine code, its complaints, and how many blocks fit on a GPU.
 //!
-//! The real registers and spills of a function are an [`Assembled`](crate::summary::Assembled).
+//! The real registers and spills of a function are an [`Assembled`].
 //!
 //! ```
 //! use ptxplore_core::{cost::{Gpu, Limit}, summary::Assembled};
