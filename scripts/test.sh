@@ -30,8 +30,9 @@ clippy() {
 }
 
 # Their tests are in JavaScript, so --all-targets would only lint the same code twice.
+# With the profile and features of the site, the macros and build scripts are not compiled again.
 lint_web() {
-  clippy -p ptxplore-app -p ptxplore-api --target "$WASM" --lib --bins --examples
+  clippy -p ptxplore-app -p ptxplore-api --target "$WASM" --profile web --features ptxplore-app/split --lib --bins --examples
 }
 
 lint_bench_and_fuzz() {
@@ -59,7 +60,6 @@ run_tests() {
   step 'JavaScript lints and types' check_scripts
   step 'Python lints and types' lint_python
   step 'Clippy: native crates' clippy --all-targets
-  step 'Clippy: page and package' lint_web
   step 'Clippy: bench and fuzz' lint_bench_and_fuzz
   step 'Clippy: core without std' lint_no_std
   step 'Rust tests: compiling' run cargo test --locked --no-run
@@ -67,6 +67,7 @@ run_tests() {
   step 'Editors' test_editors
   step 'rustdoc' check_rustdoc
   step 'Site and package' build_site
+  step 'Clippy: page and package' lint_web
   step 'Package tests' run node --test --test-concurrency=2 tests/package/*.test.js
   step 'Python tests' test_python
   step 'Firefox tests' run npm run test:firefox
