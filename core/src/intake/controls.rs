@@ -1,10 +1,21 @@
-//! Control characters: a terminal's colours, and binary bytes around a module.
+//! Control characters: line ends, a terminal's colours, and binary bytes around a module.
+
+use alloc::borrow::Cow;
 
 use anstyle_parse::state::{State, state_change};
 
 use super::{extract::Extract, line_kind::is_version};
 
 const ESCAPE: char = '\x1B';
+
+/// The text with a line feed for each carriage return that ends a line alone. Every byte keeps its offset.
+pub(super) fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    let mut changed = Cow::Borrowed(text);
+    for (at, _) in text.match_indices('\r').filter(|&(at, _)| !text[at + 1..].starts_with('\n')) {
+        changed.to_mut().replace_range(at..=at, "\n");
+    }
+    changed
+}
 
 pub(super) fn without_colours(text: &str) -> Option<Extract<'_>> {
     text.contains(ESCAPE).then_some(())?;

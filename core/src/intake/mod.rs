@@ -133,9 +133,10 @@ pub struct Origin {
 ///
 /// It judges by the look of lines. Whether the result is PTX is for the parser to say.
 pub fn unwrap(original: &str, side: Side) -> Option<Unwrapped> {
+    let original = controls::with_line_feeds(original);
     let (mut inner, mut origin) = (None::<String>, Origin::default());
     while origin.layers.len() < MAX_WRAPPINGS {
-        let text = inner.as_deref().unwrap_or(original);
+        let text = inner.as_deref().unwrap_or(&original);
         let peeled = Wrapping::ALL.iter().filter(|_| text.len() <= MAX_TEXT_BYTES).find_map(|&wrapping| {
             Some((wrapping, wrapping.take_off(text, side).filter(|extract| extract.text != text)?))
         });
@@ -195,6 +196,7 @@ impl Origin {
     /// The PTX with the skipped lines of `original` as comments.
     pub(crate) fn in_place(&self, ptx: &str, original: &str) -> String {
         let (mut text, mut written) = (String::with_capacity(ptx.len()), 0);
+        let original = controls::with_line_feeds(original);
         let mut originals = original.split_inclusive('\n').enumerate().peekable();
         let (mut passed, mut offset) = (0, 0);
         for line in ptx.split_inclusive('\n') {

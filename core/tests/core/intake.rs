@@ -149,6 +149,14 @@ fn a_module_comes_out_of_every_wrapping_whole() {
 }
 
 #[test]
+fn a_carriage_return_alone_ends_a_line() {
+    for (name, text) in wrappings(MODULE).into_iter().filter(|(_, text)| !text.contains('\r')) {
+        let (with_feeds, with_returns) = (unwrapped(&text), unwrapped(&text.replace('\n', "\r")));
+        assert_eq!(with_returns.text_in_place(), with_feeds.text_in_place(), "{name}");
+    }
+}
+
+#[test]
 fn a_mistake_is_reported_where_it_is_in_the_users_text() {
     for (name, text) in wrappings(&MODULE.replace("%r1, -1", "%r9, -1")) {
         let inner = unwrapped(&text);
