@@ -57,6 +57,7 @@ pub mod diff;
 #[cfg(feature = "explain")]
 pub mod explain;
 pub mod flow;
+mod hardware;
 pub mod intake;
 pub mod isa;
 mod lanes;

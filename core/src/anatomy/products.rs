@@ -10,13 +10,12 @@ use super::{
     kernel::{Kernel, Site, Term},
 };
 use crate::{
+    hardware::WARPGROUP_WARPS,
     isa::{Opcode, OperandName as N, SlotName},
     sim::{MatrixRole, tensor_extents},
     syntax::ast::Operand,
     task::Pace,
 };
-
-const WARPGROUP_WARPS: u32 = 4;
 
 /// The operands that are descriptors of matrices in shared memory.
 pub(super) fn shared_operands(site: &Site<'_>) -> impl Iterator<Item = (N, Option<MatrixRole>)> {

@@ -12,14 +12,14 @@ use super::{
 };
 use crate::{
     flow::{Definition, ValueId},
+    hardware::{MOST_THREADS, WARPGROUP_WARPS},
     isa::WARP_SIZE,
     lanes::{each_lane, lanes_where},
     task::Pace,
     values::{Input, Lanes},
 };
 
-const MOST_THREADS: u32 = 1024;
-const WARPGROUP_THREADS: u32 = 128;
+const WARPGROUP_THREADS: u32 = WARPGROUP_WARPS * WARP_SIZE as u32;
 
 /// Each list is by warp.
 #[derive(Default)]

@@ -19,6 +19,8 @@ use crate::{sim::MatrixRole, task::Pace};
 struct Group<'t, 'k, 'a> {
     touches: Vec<&'t Touch<'k, 'a>>,
     hull: Range<u64>,
+    /// For loads, the kind of store that last wrote their bytes. Loads of one kind may read different things there.
+    source: Option<Activity>,
 }
 
 impl<'t, 'k, 'a> Group<'t, 'k, 'a> {
@@ -26,6 +28,7 @@ impl<'t, 'k, 'a> Group<'t, 'k, 'a> {
         Some(Self {
             touches: vec![touch],
             hull: touch.spans.first()?.start..touch.spans.iter().map(|it| it.end).max()?,
+            source: None,
         })
     }
 
@@ -88,6 +91,26 @@ fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
     a.start < b.end && b.start < a.end
 }
 
+/// The groups have one touch each, and are in the order of the text.
+async fn find_sources(groups: &mut [Group<'_, '_, '_>], pace: &Pace) {
+    /// Only so many of the latest are looked at.
+    const MOST_STORES: usize = 64;
+    let mut stores = Vec::new();
+    for group in groups {
+        match group.touches[0].site.activity {
+            store @ (Activity::SharedStore | Activity::MatrixStore) => {
+                stores.push((store, group.hull.clone()))
+            }
+            Activity::SharedLoad | Activity::MatrixLoad => {
+                let mut latest = stores.iter().rev().take(MOST_STORES);
+                group.source = latest.find(|(_, hull)| overlap(hull, &group.hull)).map(|it| it.0);
+            }
+            _ => {}
+        }
+        pace.spend(2).await;
+    }
+}
+
 /// Merges each group into an earlier one that it fits. They must be in the order of their starts.
 async fn merged<'t, 'k, 'a>(
     groups: Vec<Group<'t, 'k, 'a>>,
@@ -119,6 +142,7 @@ pub(super) async fn of(
     pace: &Pace,
 ) -> Vec<Region> {
     let mut groups: Vec<_> = touches.iter().filter(|it| it.memory == memory).filter_map(Group::new).collect();
+    find_sources(&mut groups, pace).await;
     groups.sort_by_key(|it| it.hull.start);
     let mut regions = Vec::new();
     let variables = kernel.layout.variables.iter().filter(|_| memory == Memory::Shared);
@@ -143,7 +167,8 @@ pub(super) async fn of(
             it.is_exact && it.spans.len() == 1 && it.site.activity > Activity::TensorCopy
         };
         let abut = is_plain(a.touches[0]) && is_plain(b.touches[0]) && a.warps() == b.warps();
-        kind(a.touches[0]) == kind(b.touches[0]) && (overlap(&a.hull, &b.hull) || abut)
+        (kind(a.touches[0]), a.source) == (kind(b.touches[0]), b.source)
+            && (overlap(&a.hull, &b.hull) || abut)
     };
     let mut groups = link(kernel, merged(groups, is_alike, pace).await, pace).await;
     groups.sort_by_key(|it| it.hull.start);

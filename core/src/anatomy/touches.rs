@@ -20,6 +20,7 @@ use super::{
 use crate::{
     accesses::lane_request,
     flow::ValueId,
+    hardware::TENSOR_MAP_BYTES,
     isa::{Opcode, OperandName, SlotName, typed::StateSpace},
     sim::{MatrixRole, tensor_extents},
     task::Pace,
@@ -27,7 +28,6 @@ use crate::{
 };
 
 const MBARRIER_BYTES: u64 = 8;
-const TENSOR_MAP_BYTES: u64 = 128;
 const COLUMN_MASK: u64 = 0xffff;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -194,7 +194,7 @@ fn listed<'k, 'a>(
             continue;
         }
         let reading = match site.activity {
-            A::MapEdit => Some(whole(TENSOR_MAP_BYTES)),
+            A::MapEdit => Some(whole(TENSOR_MAP_BYTES as u64)),
             A::Allocate => Some(whole(4)),
             _ => lane_request(resolved)
                 .map(|(lanes, width)| Reading::Address { lanes, size: width.into() })
@@ -322,8 +322,10 @@ async fn size_tensor_copies(kernel: &Kernel<'_>, touches: &mut [Touch<'_, '_>], 
         });
         let expected =
             own.and_then(|it| kernel.constant(announcements[it], OperandName::TxCount)).filter(|&it| it > 0);
-        let is_shared = site.resolved.operand_in(OperandName::CtaMask).is_some()
-            || site.resolved.modifier_as(SlotName::CtaGroup) == Some(2u32);
+        // Blocks that multicast a slice each write at addresses of their own.
+        let is_sliced = site.resolved.operand_in(OperandName::CtaMask).is_some()
+            && touch.spans.iter().any(|span| span.end - span.start > 1);
+        let is_shared = is_sliced || site.resolved.modifier_as(SlotName::CtaGroup) == Some(2u32);
         let is_alone = own.is_some_and(|it| copies[&own] == 1 && loop_of(announcements[it]) == loop_of(site));
         touch.is_exact = expected.is_some()
             && is_alone

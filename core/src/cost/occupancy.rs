@@ -5,6 +5,7 @@ use core::fmt;
 
 use crate::{
     counted,
+    hardware::MOST_THREADS,
     isa::{Architecture, WARP_SIZE},
     summary::Assembled,
     syntax::ast::Function,
@@ -19,8 +20,6 @@ const PARTITIONS: u64 = 4;
 
 /// A warp gets its registers in multiples of this.
 const REGISTER_UNIT: u64 = 256;
-
-const MOST_THREADS: u64 = 1024;
 
 /// The block of a kernel that states none.
 const USUAL_THREADS: u32 = 256;
@@ -166,7 +165,7 @@ impl Gpu {
         let allowed = [
             (Limit::Registers, by_registers(registers)),
             (Limit::Shared, (self.shared_kib << 10).checked_div(shared.next_multiple_of(unit))),
-            (Limit::Warps, Some(if u64::from(threads) > MOST_THREADS { 0 } else { by_warps })),
+            (Limit::Warps, Some(if threads > MOST_THREADS { 0 } else { by_warps })),
             (Limit::Blocks, Some(self.blocks)),
             (
                 Limit::Barriers,

@@ -4,7 +4,7 @@
 pub const MAX_RUN_INSTRUCTIONS: usize = 1_000_000;
 
 /// The most threads in a block, as on a GPU.
-pub const MAX_BLOCK_THREADS: u64 = 1024;
+pub const MAX_BLOCK_THREADS: u64 = crate::hardware::MOST_THREADS as u64;
 
 /// The most blocks in a cluster, as on a GPU.
 pub const MAX_CLUSTER_BLOCKS: u64 = 16;

@@ -12,9 +12,10 @@ use super::{
     lower::{check_length, lower},
     memory::DeviceMemory,
     program::Program,
-    tensor_map::{Descriptor, TENSOR_MAP_BYTES},
+    tensor_map::Descriptor,
 };
 use crate::{
+    hardware::TENSOR_MAP_BYTES,
     model::parameter_bytes,
     syntax::{Module, ast::Function},
     task::Pace,

@@ -1,10 +1,9 @@
 //! What a kernel's directives say of the blocks that it runs in.
 
 use super::{Bounds, Input};
-use crate::{isa::WARP_SIZE, syntax::ast::Function};
+use crate::{hardware::MOST_THREADS, isa::WARP_SIZE, syntax::ast::Function};
 
-/// The most threads of a block, and the most along each axis.
-const MOST_THREADS: u32 = 1024;
+/// The most threads of a block along each axis.
 const LARGEST_BLOCK: [u32; 3] = [1024, 1024, 64];
 const LARGEST_GRID: [u64; 3] = [(1 << 31) - 1, 65535, 65535];
 

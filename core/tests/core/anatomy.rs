@@ -378,3 +378,29 @@ fn too_many_barriers_are_said_to_be_left_out() {
     assert!(anatomy.barriers.is_empty());
     assert!(anatomy.unknown[0].text.starts_with("The barriers are left out"));
 }
+
+#[test]
+fn loads_of_the_same_bytes_go_with_the_stores_before_them() {
+    let anatomy = looping(
+        ".extern .shared .align 16 .b8 smem[]; mov.u32 %r4, smem; mad.lo.u32 %r5, %r2, 16, %r4; add.u32 %r6, %r2, %r4;
+         stmatrix.sync.aligned.m8n8.x4.shared.b16 [%r5], {%r1, %r1, %r1, %r1}; bar.sync 0; ld.shared.u32 %r7, [%r5]; bar.sync 0;
+         st.shared.u8 [%r6], %r7; bar.sync 0; ld.shared.u8 %r8, [%r6];",
+    );
+    let scratch = anatomy.shared.iter().filter(|it| it.name.starts_with("scratch"));
+    let loads = |it: &Region| it.readers.iter().map(|it| it.instructions.nodes.len()).sum::<usize>();
+    assert_eq!(Vec::from_iter(scratch.map(|it| (it.size, loads(it)))), [(2048, 1), (128, 1)]);
+}
+
+#[test]
+fn a_multicast_to_one_address_has_the_bytes_that_are_expected() {
+    let region = |address: &str| {
+        let anatomy = looping(&format!(
+            ".extern .shared .align 1024 .b8 smem[]; .reg .b16 %rs1; mov.u32 %r4, smem; mov.u32 %r5, %cluster_ctarank;
+             and.b32 %r5, %r5, 1; mad.lo.u32 %r5, %r5, 4096, %r4; @%p1 mbarrier.arrive.expect_tx.shared.b64 _, [full], 8192;
+             @%p1 {BOX}.multicast::cluster [{address}], [%rd1, {{%r3}}], [full], %rs1;"
+        ));
+        anatomy.shared.iter().find(|it| it.name == "input").map(|it| (it.size, it.is_size_known)).unwrap()
+    };
+    assert_eq!(region("%r4"), (8192, true));
+    assert!(!region("%r5").1);
+}

@@ -10,11 +10,11 @@ use super::{
     usage::Usage,
 };
 use crate::{
+    hardware::TENSOR_MAP_BYTES,
     model::parameter_bytes,
     sim::{
         Argument, Buffer, ElementType, Fill, Launch, Member, TensorMap,
         launch::{has_narrow_addresses, pointer_bytes},
-        tensor_map::TENSOR_MAP_BYTES,
     },
     syntax::ast::{Function, Variable},
 };

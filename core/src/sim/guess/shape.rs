@@ -3,12 +3,11 @@
 use alloc::{vec, vec::Vec};
 
 use crate::{
+    hardware::MOST_THREADS,
     isa::{Class, Opcode, Resolved, SlotName, typed::StateSpace},
-    sim::limits::{MAX_BLOCK_THREADS, MAX_CLUSTER_BLOCKS},
+    sim::limits::MAX_CLUSTER_BLOCKS,
     syntax::ast::Function,
 };
-
-const MAX_THREADS: u32 = MAX_BLOCK_THREADS as u32;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Needs {
@@ -77,7 +76,7 @@ impl Needs {
         };
         if let Some(most) = directive(kernel, ".maxntid") {
             // A kernel with a bound was most likely written for just that many threads.
-            let limit = count(&most).min(MAX_THREADS);
+            let limit = count(&most).min(MOST_THREADS);
             shapes.retain(|shape| count(shape) <= limit);
             shapes.sort_by_key(|shape| count(shape) != limit);
             let has_its_own_shape = most[0] < count(&most) && count(&most) == limit;
@@ -103,7 +102,7 @@ impl Needs {
 
 fn directive(kernel: Function<'_>, name: &str) -> Option<[u32; 3]> {
     let mut sizes = kernel.signature().directives().find(|it| it.name() == name)?.numbers();
-    Some([(); 3].map(|()| sizes.next().unwrap_or(1).clamp(1, MAX_THREADS.into()) as u32))
+    Some([(); 3].map(|()| sizes.next().unwrap_or(1).clamp(1, MOST_THREADS.into()) as u32))
 }
 
 fn count(shape: &[u32; 3]) -> u32 {

@@ -13,8 +13,8 @@ use alloc::{boxed::Box, string::String, vec::Vec};
 
 pub use self::buffer::{Buffer, Fill};
 pub(super) use self::{buffer::RANDOM_INTEGERS, fit::check_shared_bytes};
-use super::{ElementType, TensorLayout, TensorType, tensor_map::TENSOR_MAP_BYTES};
-use crate::syntax::ast::Function;
+use super::{ElementType, TensorLayout, TensorType};
+use crate::{hardware::TENSOR_MAP_BYTES, syntax::ast::Function};
 
 /// The size of the address that a buffer or a pointer passes.
 const POINTER_BYTES: u64 = 8;

@@ -8,6 +8,7 @@ use super::{
     wgmma::{immediate, warpgroup_form},
 };
 use crate::{
+    hardware::WARPGROUP_WARPS,
     isa::{Opcode, OperandName, Resolved},
     sim::{
         MatrixRole,
@@ -15,8 +16,6 @@ use crate::{
         tensor::{CellCopy, ProductOperands, SharedMatrix, TensorAddress, TensorProduct},
     },
 };
-
-const WARPGROUP_WARPS: u32 = 4;
 
 pub(crate) struct TensorExtents {
     /// The shared addresses of A, and of B or the source of a copy.

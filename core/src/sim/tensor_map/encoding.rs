@@ -6,12 +6,14 @@ use alloc::{format, string::String, vec::Vec};
 use core::ops::Range;
 
 use super::{Im2col, Im2colMode, TensorLayout, TensorType, layout::MAX_RANK};
-use crate::sim::{
-    Swizzle,
-    lanes::{from_bytes, to_bytes},
+use crate::{
+    hardware::TENSOR_MAP_BYTES,
+    sim::{
+        Swizzle,
+        lanes::{from_bytes, to_bytes},
+    },
 };
 
-pub(in crate::sim) const TENSOR_MAP_BYTES: usize = 128;
 pub(in crate::sim) const TENSOR_MAP_ALIGNMENT: u64 = 64;
 
 /// The numbers of `.swizzle_mode` and `.swizzle_atomicity`.

@@ -8,7 +8,7 @@ mod tensor_box;
 mod view;
 
 pub(super) use self::{
-    encoding::{BadMap, Descriptor, Field, TENSOR_MAP_ALIGNMENT, TENSOR_MAP_BYTES},
+    encoding::{BadMap, Descriptor, Field, TENSOR_MAP_ALIGNMENT},
     layout::MAX_RANK,
     tensor_box::{BadBox, BoxRequest, Run, TensorBox, Walk},
 };

@@ -2,13 +2,16 @@
 
 use alloc::{boxed::Box, format};
 
-use crate::sim::{
-    ByteRange, EventKind, Fault, FaultKind, Space,
-    fault::RunResult,
-    lanes::{LaneValues, groups},
-    program::Pointer,
-    run::step::Step,
-    tensor_map::{BadMap, Descriptor, Field, TENSOR_MAP_ALIGNMENT, TENSOR_MAP_BYTES},
+use crate::{
+    hardware::TENSOR_MAP_BYTES,
+    sim::{
+        ByteRange, EventKind, Fault, FaultKind, Space,
+        fault::RunResult,
+        lanes::{LaneValues, groups},
+        program::Pointer,
+        run::step::Step,
+        tensor_map::{BadMap, Descriptor, Field, TENSOR_MAP_ALIGNMENT},
+    },
 };
 
 const MAP_BYTES: u64 = TENSOR_MAP_BYTES as u64;
