@@ -1,7 +1,10 @@
 //! The untyped view of the tree.
 
 use alloc::{boxed::Box, string::String};
-use core::fmt;
+use core::{
+    fmt,
+    hash::{Hash, Hasher},
+};
 
 use super::{
     Constant, Document, Field, Kind, Module,
@@ -15,12 +18,20 @@ use crate::{Position, Span, words::abbreviate};
 /// Names a [`Node`] without borrowing its document. Ids sort by their items in text order.
 ///
 /// An edit that re-parses the node's item makes the id name nothing. It never comes to name another node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct NodeId {
     order: u32,
     run: u32,
     index: u32,
     revision: u32,
+}
+
+impl Hash for NodeId {
+    // One word hashes much faster than four, and a run looks up an id at every access.
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(u64::from(self.order ^ self.run.rotate_left(16)) << 32 | u64::from(self.index));
+    }
 }
 
 /// Where a node is stored.

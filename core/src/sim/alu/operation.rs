@@ -44,7 +44,7 @@ impl Operation {
             let inputs: [&LaneValues; N] = array::from_fn(|index| input(inputs, index));
             let Some(output) = outputs.first_mut() else { return };
             for (lane, result) in output.iter_mut().enumerate() {
-                *result = function(array::from_fn(|index| inputs[index][lane]));
+                *result = function(of_lane(&inputs, lane));
             }
         });
         Self { function, effort: 1 }
@@ -59,7 +59,7 @@ impl Operation {
             let inputs: [&LaneValues; N] = array::from_fn(|index| input(given, index));
             let (Some(output), mut doubts) = (outputs.first_mut(), 0) else { return };
             for (lane, result) in output.iter_mut().enumerate() {
-                let (value, is_doubtful) = function(array::from_fn(|index| inputs[index][lane]));
+                let (value, is_doubtful) = function(of_lane(&inputs, lane));
                 (*result, doubts) = (value, doubts | u32::from(is_doubtful));
             }
             if doubts != 0 {
@@ -85,7 +85,7 @@ impl Operation {
         let function: Arc<OverWarp> = Arc::new(move |inputs, outputs, mask| {
             let inputs: [&LaneValues; MOST_INPUTS] = array::from_fn(|index| input(inputs, index));
             for lane in (0..32).filter(|lane| mask >> lane & 1 != 0) {
-                let results = function(array::from_fn(|index| inputs[index][lane]));
+                let results = function(of_lane(&inputs, lane));
                 for (output, result) in outputs.iter_mut().zip(results) {
                     output[lane] = result;
                 }
@@ -98,6 +98,15 @@ impl Operation {
 #[inline]
 fn input<'a>(inputs: &[&'a LaneValues], index: usize) -> &'a LaneValues {
     inputs.get(index).unwrap_or(&&[0; 32])
+}
+
+/// It has no loop, since a build for size would keep that, and then not vectorise the loop over the lanes.
+#[inline(always)]
+fn of_lane<const N: usize>(inputs: &[&LaneValues; N], lane: usize) -> [u64; N] {
+    let value = |index: usize| inputs.get(index).map_or(0, |input| input[lane]);
+    let (all, mut values) = ([value(0), value(1), value(2), value(3), value(4)], [0; N]);
+    values.copy_from_slice(&all[..N]);
+    values
 }
 
 impl fmt::Debug for Operation {

@@ -63,7 +63,7 @@ pub(super) struct LocatedAccess {
 /// An instruction of a warp, its lanes and frame, and the warp's step at which its address register was last written.
 type LocationKey = (Pc, WarpId, u32, usize, u64);
 
-/// Where recent loads and stores of shared memory went. One that repeats with the same register need not be located again.
+/// Where recent loads from shared memory went. One that repeats with the same register need not be located again.
 #[derive(Debug)]
 pub(super) struct Locations(Vec<Option<(LocationKey, Addresses, MemoryTarget)>>);
 
@@ -145,7 +145,8 @@ impl Step<'_> {
         let addresses = pointer.addresses(self.values_of(source, buffer));
         let located = self.locate(request, &addresses)?;
         // Global memory may be freed.
-        if let Some(&target) = located.sole_target().filter(|target| target.space == Space::Shared)
+        if let Some(&target) =
+            located.sole_target().filter(|target| target.space == Space::Shared && !is_write)
             && let Some((slot, key)) = self.location_key()
         {
             self.locations.0[slot] = Some((key, located.addresses.clone(), target));
