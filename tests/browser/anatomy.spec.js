@@ -16,6 +16,12 @@ test("the Blackwell example opens on its anatomy and its main loop, and answers 
   await expect(explorer.source.locator("[data-selected]").first()).toBeInViewport();
 });
 
+test("a region of one column says so", async ({ explorer, page }) => {
+  await explorer.show("Understand");
+  await explorer.paste(".entry k() .reqntid 32 { .reg .b32 %r<2>; mov.b32 %r0, 0; tcgen05.ld.sync.aligned.32x32b.x1.b32 {%r1}, [%r0]; ret; }");
+  await expect(part(page, "Tensor memory")).toContainText("1 column at 0");
+});
+
 test("a plain kernel has a short anatomy, which follows an edit", async ({ explorer, page }) => {
   await explorer.show("Understand");
   await expect(pane(page)).toContainText("It has no main loop, no shared memory, no barrier.");

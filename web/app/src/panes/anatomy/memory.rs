@@ -27,7 +27,9 @@ impl Sheet {
         parties.chain(mbarriers.map(|it| &it.initialisers)).flat_map(|it| &it.nodes).copied().collect()
     }
 
-    pub fn memory(&self, regions: &[Region], unit: &'static str) -> AnyView {
+    /// `units` has the word for one, and for more.
+    pub fn memory(&self, regions: &[Region], units: [&str; 2]) -> AnyView {
+        let amount = |count: u64| format!("{} {}", grouped(count as usize), units[usize::from(count != 1)]);
         let end = regions.iter().map(|it| it.start + it.size).max().unwrap_or(1);
         let mut by_size: Vec<_> = regions.iter().take(MOST_REGIONS).collect();
         by_size.sort_by_key(|it| (it.matrix.is_none(), std::cmp::Reverse(it.size)));
@@ -69,13 +71,13 @@ impl Sheet {
             .collect_view();
         let row = |region: &Region| {
             let (each, bound) = (
-                grouped((region.size / u64::from(region.stages)) as usize),
+                amount(region.size / u64::from(region.stages)),
                 if region.is_size_known { "" } else { "up to " },
             );
             let size = if region.stages > 1 {
-                format!("{} × {each} {unit}", region.stages)
+                format!("{} × {each}", region.stages)
             } else {
-                format!("{bound}{each} {unit}")
+                format!("{bound}{each}")
             };
             let is_used = !region.writers.is_empty() || !region.readers.is_empty();
             view! {
@@ -105,7 +107,7 @@ impl Sheet {
             .collect::<Vec<_>>()
             .join(", ");
         view! {
-            <div class="map" aria-hidden="true"><div>{tracks}</div><span>{format!("{} {unit}", grouped(end as usize))}</span></div>
+            <div class="map" aria-hidden="true"><div>{tracks}</div><span>{amount(end)}</span></div>
             <ul class="regions">{main.into_iter().map(row).collect_view()}</ul>
             {(!rest.is_empty()).then(|| view! { <details><summary>{format!("Small: {names}")}</summary><ul class="regions">{rest.into_iter().map(row).collect_view()}</ul></details> })}
             {(regions.len() > MOST_REGIONS).then(|| view! { <p class="note">{format!("Only the first {MOST_REGIONS} regions are shown.")}</p> })}

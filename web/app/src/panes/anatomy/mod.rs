@@ -121,8 +121,8 @@ impl Sheet {
             Some(("Roles", self.roles())),
             (!loops.is_empty())
                 .then(|| ("Main loop", list(loops.iter().map(|it| self.main_loop(it)).collect()))),
-            (!shared.is_empty()).then(|| ("Shared memory", self.memory(shared, "B"))),
-            (!tensor.is_empty()).then(|| ("Tensor memory", self.memory(tensor, "columns"))),
+            (!shared.is_empty()).then(|| ("Shared memory", self.memory(shared, ["B"; 2]))),
+            (!tensor.is_empty()).then(|| ("Tensor memory", self.memory(tensor, ["column", "columns"]))),
             (!barriers.is_empty()).then(|| ("Barriers", self.barriers())),
             (!unknown.is_empty())
                 .then(|| ("Not known", list(unknown.iter().map(|it| self.unknown(it)).collect()))),
