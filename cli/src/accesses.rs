@@ -63,12 +63,10 @@ pub fn judge<'a>(
     names: &FunctionNames<'_>,
 ) -> io::Result<AccessReport<'a>> {
     let in_file = with_path(Path::new(&input.name));
-    if let Some((mut launch, path)) = given {
+    if let Some((launch, path)) = given {
         let wanted = function.unwrap_or(&launch.kernel);
         let (_, kernel) = choose::kernel(input, Some(wanted), "--function").map_err(in_file)?;
-        launch.kernel = kernel.name().into();
-        let setting = launch.setting(kernel).map_err(io::Error::other).map_err(with_path(path))?;
-        return Ok(AccessReport::of([kernel], &setting));
+        return Ok(AccessReport::of([kernel], &launch::setting(launch, path, kernel)?));
     }
     let wanted = function.map(|wanted| names.resolve(wanted));
     let functions = input.modules().flat_map(|module| module.functions());

@@ -45,10 +45,8 @@ pub fn run(args: &AccessesArgs) -> io::Result<Outcome> {
 
 /// A launch comes with its path, for errors.
 pub fn describe(input: &Input, kernel: Function<'_>, given: Option<(Launch, &Path)>) -> io::Result<Anatomy> {
-    let setting = given.map_or(Ok(Setting::default()), |(mut launch, path)| {
-        launch.kernel = kernel.name().into();
-        launch.setting(kernel).map_err(io::Error::other).map_err(with_path(path))
-    })?;
+    let setting =
+        given.map_or(Ok(Setting::default()), |(launch, path)| launch::setting(launch, path, kernel))?;
     input.analysis.anatomy(kernel.node(), setting).finish().ok_or_else(|| {
         io::Error::other(format!(
             "the kernel is too large: an anatomy takes up to {MAX_ANATOMY_INSTRUCTIONS} instructions"

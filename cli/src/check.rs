@@ -28,11 +28,8 @@ pub fn run(args: &CheckArgs) -> io::Result<Outcome> {
 }
 
 fn check_file(input: &Input, log: Option<&str>, args: &CheckArgs) -> io::Result<Outcome> {
-    let mut diagnostics = if args.syntax_only { input.syntax_diagnostics() } else { input.diagnostics() };
-    diagnostics.extend(
-        complaints(input, log).map_err(with_path(args.assembled.as_deref().unwrap_or(&args.files[0])))?,
-    );
-    diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
+    let diagnostics = diagnose(input, log, args.syntax_only)
+        .map_err(with_path(args.assembled.as_deref().unwrap_or(&args.files[0])))?;
     to_stdout(|out| match args.format {
         Format::Json => diagnostics.iter().try_for_each(|diagnostic| write_record(out, input, diagnostic)),
         Format::Text => {
@@ -43,8 +40,16 @@ fn check_file(input: &Input, log: Option<&str>, args: &CheckArgs) -> io::Result<
     Ok(outcome(&diagnostics))
 }
 
+/// Ours and those of `ptxas`, in text order.
+pub fn diagnose(input: &Input, log: Option<&str>, is_syntax_only: bool) -> io::Result<Vec<Diagnostic>> {
+    let mut all = if is_syntax_only { input.syntax_diagnostics() } else { input.diagnostics() };
+    all.extend(complaints(input, log)?);
+    all.sort_by_key(|diagnostic| diagnostic.span.start);
+    Ok(all)
+}
+
 /// What `ptxas` said in a log that was given, or else in the log that the PTX stood in.
-pub fn complaints(input: &Input, log: Option<&str>) -> io::Result<Vec<Diagnostic>> {
+fn complaints(input: &Input, log: Option<&str>) -> io::Result<Vec<Diagnostic>> {
     let document = input.analysis.document();
     let Some(log) = log else {
         let around =

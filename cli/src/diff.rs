@@ -8,7 +8,7 @@ use std::{
 
 use clap::builder::styling::{AnsiColor, Style};
 use ptxplore_core::{
-    Build, Change, Document, Span,
+    Build, Change, Diagnostic, Document, Span,
     diff::{Cell, Count, Part, Status},
     is_known_as,
     records::DiffReport,
@@ -40,15 +40,12 @@ pub fn run(args: &DiffArgs) -> io::Result<Outcome> {
     let mut old_diagnostics = inputs[0].syntax_diagnostics();
     old_diagnostics.retain(|diagnostic| args.new.is_some() || diagnostic.is_error());
     let errors = report_errors(&inputs[0], old_diagnostics).max(report_syntax_errors(&inputs[1]));
-    let by_hand = args.pair.chunks(2).map(|names| {
-        Ok([only_function(&inputs[0], &names[0], &labels)?, only_function(&inputs[1], &names[1], &labels)?])
-    });
-    let by_hand = by_hand.collect::<io::Result<Vec<_>>>()?;
+    let by_hand = resolve_pairs(inputs.each_ref(), args.pair.as_chunks().0, &labels)?;
 
     let [old, new] =
         [0, 1].map(|side| real_cost::read(args.assembled.get(side).map(PathBuf::as_path), &inputs[side]));
     let assembled = [old?, new?];
-    let diff = Diff::new(inputs.each_ref(), &by_hand, &assembled, errors != Outcome::Clean);
+    let diff = Diff::new(inputs.each_ref(), &by_hand, &assembled);
     to_stdout(|out| diff.write(out, args.format, &labels))?;
     Ok(if diff.report.has_differences() { Outcome::InputHasErrors } else { errors })
 }
@@ -66,8 +63,19 @@ fn read_inputs(args: &DiffArgs) -> io::Result<[Input; 2]> {
     })
 }
 
-/// The name as typed of the function that the user means.
-pub fn only_function(input: &Input, wanted: &str, labels: &FunctionNames<'_>) -> io::Result<String> {
+/// The names as typed of the functions that the user has paired.
+pub fn resolve_pairs(
+    inputs: [&Input; 2],
+    pairs: &[[String; 2]],
+    labels: &FunctionNames<'_>,
+) -> io::Result<Vec<[String; 2]>> {
+    let resolve = |[old, new]: &[String; 2]| {
+        Ok([only_function(inputs[0], old, labels)?, only_function(inputs[1], new, labels)?])
+    };
+    pairs.iter().map(resolve).collect()
+}
+
+fn only_function(input: &Input, wanted: &str, labels: &FunctionNames<'_>) -> io::Result<String> {
     let functions = input.modules().flat_map(|module| module.functions()).map(Function::name);
     let found = functions.filter(|&name| is_known_as(name, wanted) || labels.short(name) == wanted);
     let error = match Vec::from_iter(BTreeSet::from_iter(found))[..] {
@@ -84,17 +92,12 @@ pub struct Diff<'a> {
 }
 
 impl<'a> Diff<'a> {
-    /// `has_errors` also counts an input that could not be unwrapped.
-    pub fn new(
-        inputs: [&'a Input; 2],
-        by_hand: &[[String; 2]],
-        assembled: &'a [Vec<Assembled>; 2],
-        has_errors: bool,
-    ) -> Self {
+    pub fn new(inputs: [&'a Input; 2], by_hand: &[[String; 2]], assembled: &'a [Vec<Assembled>; 2]) -> Self {
         let builds =
             [0, 1].map(|side| Build { analysis: &inputs[side].analysis, assembled: &assembled[side] });
         let mut report = DiffReport::new(builds, inputs.map(|input| input.modules().collect()), by_hand);
-        report.has_errors = has_errors;
+        // This also counts an input that could not be unwrapped.
+        report.has_errors = inputs.iter().any(|it| it.syntax_diagnostics().iter().any(Diagnostic::is_error));
         Self { inputs, report }
     }
 

@@ -23,7 +23,7 @@ use crate::{
     accesses, anatomy,
     args::{self, Format, ModuleChoice, OccupancyArgs, StatsArgs},
     ast, check,
-    diff::{Diff, only_function},
+    diff::{Diff, resolve_pairs},
     excerpt,
     explain::{write_explanation, write_topic},
     function_names::FunctionNames,
@@ -87,11 +87,7 @@ impl Ptx {
     }
 
     pub fn check(&self, is_syntax_only: bool) -> io::Result<Diagnostics> {
-        let input = &self.input;
-        let mut all = if is_syntax_only { input.syntax_diagnostics() } else { input.diagnostics() };
-        all.extend(check::complaints(input, None)?);
-        all.sort_by_key(|diagnostic| diagnostic.span.start);
-        Diagnostics::new(input, &all)
+        Diagnostics::new(&self.input, &check::diagnose(&self.input, None, is_syntax_only)?)
     }
 
     pub fn format(&self, is_compact: bool) -> String {
@@ -154,13 +150,9 @@ impl Ptx {
     pub fn diff(&self, new: &Self, pairs: &[[String; 2]]) -> io::Result<Output> {
         let inputs = [&self.input, &new.input];
         let names = FunctionNames::of(inputs.into_iter().flat_map(Input::modules));
-        let by_hand = pairs.iter().map(|[old, new]| {
-            Ok([only_function(inputs[0], old, &names)?, only_function(inputs[1], new, &names)?])
-        });
-        let by_hand = by_hand.collect::<io::Result<Vec<_>>>()?;
-        let has_errors = inputs.iter().any(|it| it.syntax_diagnostics().iter().any(Diagnostic::is_error));
+        let by_hand = resolve_pairs(inputs, pairs, &names)?;
         let assembled = [inputs[0].assembled()?, inputs[1].assembled()?];
-        let diff = Diff::new(inputs, &by_hand, &assembled, has_errors);
+        let diff = Diff::new(inputs, &by_hand, &assembled);
         Output::new(|out, format| diff.write(out, format, &names))
     }
 }

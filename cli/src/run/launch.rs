@@ -5,7 +5,7 @@ use std::{
     path::Path,
 };
 
-use ptxplore_core::sim::Launch;
+use ptxplore_core::{accesses::Setting, sim::Launch, syntax::ast::Function};
 use serde_json::ser::{Formatter, Serializer};
 
 use crate::{
@@ -25,6 +25,12 @@ pub fn read(path: &Path) -> io::Result<Launch> {
         let kind = if error.is_data() { "" } else { "not valid JSON: " };
         with_path(path)(io::Error::other(format!("{kind}{error}")))
     })
+}
+
+/// What a launch tells of a kernel, whichever one it names. `path` is for errors.
+pub fn setting(mut launch: Launch, path: &Path, kernel: Function<'_>) -> io::Result<Setting> {
+    launch.kernel = kernel.name().into();
+    launch.setting(kernel).map_err(io::Error::other).map_err(with_path(path))
 }
 
 pub fn write(out: &mut dyn Write, launch: &Launch) -> io::Result<()> {

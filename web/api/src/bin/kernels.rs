@@ -96,8 +96,7 @@ pub fn run(
         ))
     };
     let mut options = Options::default();
-    (options.keep_history, options.most_steps) =
-        (false, max_steps.map_or(options.most_steps, |steps| steps as u64));
+    options.most_steps = max_steps.map_or(options.most_steps, |steps| steps as u64);
     let machine = launch.attach(contents).and_then(|()| Machine::new(module, &launch, options));
     let mut machine = machine.map_err(|error| {
         let line = error.span.map(|span| format!("line {}: ", input.document.position(span.start).line));
